@@ -1,0 +1,211 @@
+package poll
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const wakeToken = -1
+
+// epoll sleeps by parking its goroutine on Go's own poller, which watches the
+// epoll descriptor. A blocking system call would instead keep the scheduler's
+// monitor thread busy taking the P away and handing it back.
+type epoll struct {
+	fd, wakeFD int
+	locked     bool // a locked thread wakes faster from a blocking call
+	file       *os.File
+	conn       syscall.RawConn
+	try        func(uintptr) bool // attempt, bound once so that parking does not allocate
+
+	deadline time.Time // the one set on file; zero for none
+	rested   time.Time // when the goroutine last gave up its P
+	yield    bool      // the next attempt must park, whatever is ready
+	parked   bool
+
+	n      int
+	err    error
+	raw    [maxEvents]unix.EpollEvent
+	events [maxEvents]Event
+}
+
+func open(locked bool) (Poller, error) {
+	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("epoll_create1", err)
+	}
+	// NewFile only registers a descriptor that is already non-blocking.
+	err = unix.SetNonblock(fd, true)
+	p := &epoll{fd: fd, wakeFD: -1, locked: locked, file: os.NewFile(uintptr(fd), "epoll")}
+	p.try = p.attempt
+	if err = errors.Join(err, p.prepare()); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *epoll) prepare() (err error) {
+	// A failed registration is silent, and shows only here.
+	if err := p.file.SetReadDeadline(time.Time{}); err != nil {
+		return err
+	}
+	if p.conn, err = p.file.SyscallConn(); err != nil {
+		return err
+	}
+	if p.wakeFD, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
+		return os.NewSyscallError("eventfd", err)
+	}
+	// Edge-triggered, each write is an event and the counter need not be read.
+	return p.control(unix.EPOLL_CTL_ADD, p.wakeFD, wakeToken, unix.EPOLLIN|unix.EPOLLET)
+}
+
+func (p *epoll) Add(fd int, token int32, interest Ready) error {
+	return p.control(unix.EPOLL_CTL_ADD, fd, token, epollMask(interest))
+}
+
+func (p *epoll) Modify(fd int, token int32, interest Ready) error {
+	return p.control(unix.EPOLL_CTL_MOD, fd, token, epollMask(interest))
+}
+
+// Forget leaves it to close to drop the registration.
+func (p *epoll) Forget(int) {}
+
+func epollMask(interest Ready) (mask uint32) {
+	if interest == 0 {
+		return unix.EPOLLET // a hang-up cannot be masked, but this reports it once
+	}
+	if interest&Readable != 0 {
+		mask |= unix.EPOLLIN
+	}
+	if interest&Writable != 0 {
+		mask |= unix.EPOLLOUT
+	}
+	return mask
+}
+
+func (p *epoll) control(op, fd int, token int32, mask uint32) error {
+	event := unix.EpollEvent{Events: mask, Fd: token}
+	_, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_CTL, uintptr(p.fd), uintptr(op), uintptr(fd), uintptr(unsafe.Pointer(&event)), 0, 0)
+	if errno != 0 {
+		return os.NewSyscallError("epoll_ctl", errno)
+	}
+	return nil
+}
+
+func (p *epoll) Wait(timeout time.Duration) ([]Event, error) {
+	p.n, p.err = 0, nil
+	p.yield = time.Since(p.rested) > yieldEvery
+	switch {
+	case p.yield:
+		p.park(Forever) // attempt ends it at once
+	case timeout == 0:
+		p.collect()
+	case p.locked:
+		p.block(timeout)
+	default:
+		p.park(timeout)
+	}
+	if p.err != nil && !errors.Is(p.err, unix.EINTR) {
+		return nil, os.NewSyscallError("epoll_wait", p.err)
+	}
+	return p.translate(), nil
+}
+
+// collect takes what is ready now. The raw call bypasses the scheduler, which
+// is safe because it cannot block.
+func (p *epoll) collect() {
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&p.raw)), maxEvents, 0, 0, 0)
+	if errno != 0 {
+		p.err = errno
+		return
+	}
+	p.n = int(n)
+}
+
+func (p *epoll) block(timeout time.Duration) {
+	if p.collect(); p.n > 0 || p.err != nil {
+		return
+	}
+	millis := -1
+	if timeout > 0 {
+		millis = int((min(timeout, time.Hour) + time.Millisecond - 1) / time.Millisecond)
+	}
+	n, err := unix.EpollWait(p.fd, p.raw[:], millis)
+	p.n, p.err, p.rested = max(n, 0), err, time.Now()
+}
+
+func (p *epoll) park(timeout time.Duration) {
+	// A deadline that is too early costs one empty turn, so it only ever moves
+	// forward by expiring, and steady traffic touches no timer.
+	if timeout > 0 && (p.deadline.IsZero() || timeout < time.Until(p.deadline)-time.Microsecond*100) {
+		p.setDeadline(time.Now().Add(timeout))
+	}
+	p.parked = false
+	if err := p.conn.Read(p.try); errors.Is(err, os.ErrDeadlineExceeded) {
+		p.setDeadline(time.Time{}) // until then Read would not call attempt
+		p.collect()
+	} else if err != nil {
+		p.err = err
+	}
+	if p.parked {
+		p.rested = time.Now()
+	}
+}
+
+func (p *epoll) setDeadline(t time.Time) {
+	p.deadline, p.err = t, p.file.SetReadDeadline(t)
+}
+
+// attempt reports whether the wait is over. Go parks the goroutine if not.
+func (p *epoll) attempt(uintptr) bool {
+	if p.yield {
+		p.yield, p.parked = false, true
+		p.Wake()
+		return false
+	}
+	if p.collect(); p.n > 0 || p.err != nil {
+		return true
+	}
+	p.parked = true
+	return false
+}
+
+func (p *epoll) translate() []Event {
+	events := p.events[:0]
+	for i := range p.raw[:p.n] {
+		raw := &p.raw[i]
+		if raw.Fd == wakeToken {
+			continue
+		}
+		var ready Ready
+		if raw.Events&unix.EPOLLIN != 0 {
+			ready |= Readable
+		}
+		if raw.Events&unix.EPOLLOUT != 0 {
+			ready |= Writable
+		}
+		if raw.Events&(unix.EPOLLERR|unix.EPOLLHUP) != 0 {
+			ready |= Failed
+		}
+		events = append(events, Event{raw.Fd, ready})
+	}
+	return events
+}
+
+func (p *epoll) Wake() {
+	one := uint64(1)
+	// It fails only when the counter is full, after 2^64 calls.
+	_, _, _ = unix.RawSyscall(unix.SYS_WRITE, uintptr(p.wakeFD), uintptr(unsafe.Pointer(&one)), 8)
+}
+
+func (p *epoll) Close() {
+	if p.wakeFD >= 0 {
+		_ = unix.Close(p.wakeFD)
+	}
+	_ = p.file.Close()
+}

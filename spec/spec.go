@@ -1,0 +1,188 @@
+// Package spec reads a loopgen.yaml: it applies the defaults, checks all that
+// can be checked without Go types, and keeps positions for later errors.
+package spec
+
+import (
+	"go/token"
+	"time"
+)
+
+// A Spec describes one server, with every default filled in.
+type Spec struct {
+	Name      Text
+	Output    Text    // a directory relative to the spec; empty for the spec's own
+	Groups    []Group // those that are declared or used, in the spec's order
+	Blocking  Blocking
+	State     []State
+	Listeners []Listener
+	Clients   []Client
+	Shutdown  Shutdown
+}
+
+// Text is a string and where the spec says it. A default has the position of
+// the nearest thing that the spec does say.
+type Text struct {
+	Value string
+	Pos   token.Position
+}
+
+// A TypeRef names a Go type: Echo, ./handler.Echo or example.com/pkg.Echo.
+type TypeRef struct {
+	Package string // "." for the spec's directory, a path relative to it, or an import path
+	Name    string
+	Pos     token.Position
+}
+
+// A Group is a set of event loops.
+type Group struct {
+	Name            Text
+	Threads         Threads
+	Chooser         Chooser
+	ChooserType     *TypeRef // set for ChooserCustom
+	IORatio         int
+	Spin            bool
+	MaxPendingTasks int
+	Rejection       Rejection
+	OSThread        OSThread
+}
+
+// Threads is a number of loops: Fixed, or else PerCPU times GOMAXPROCS.
+type Threads struct{ Fixed, PerCPU int }
+
+// A Chooser is a way to pick the loop for a new connection.
+type Chooser string
+
+// The choosers.
+const (
+	ChooserAuto             Chooser = "auto"
+	ChooserPowerOfTwo       Chooser = "power_of_two"
+	ChooserRoundRobin       Chooser = "round_robin"
+	ChooserLeastConnections Chooser = "least_connections"
+	ChooserSourceHash       Chooser = "source_hash"
+	ChooserCustom           Chooser = ""
+)
+
+// Rejection says what becomes of a task that finds the queue full. The zero
+// value fails it.
+type Rejection struct {
+	Retries int // above 0 to back off
+	Delay   time.Duration
+	Type    *TypeRef // the user's own policy
+}
+
+// OSThread ties each loop of a group to a thread.
+type OSThread struct {
+	Lock     bool
+	Priority int // a nice value; 0 leaves it alone
+	CPUs     []int
+}
+
+// Blocking sizes the pool that runs awaited work.
+type Blocking struct{ Workers, Queue int }
+
+// A Scope says how many values of a State there are.
+type Scope string
+
+// The scopes, from narrow to wide.
+const (
+	ScopeConnection Scope = "connection"
+	ScopeLoop       Scope = "loop"
+	ScopeServer     Scope = "server"
+)
+
+// State is a value that constructors can ask for.
+type State struct {
+	Type  TypeRef
+	Scope Scope
+	With  []Entry
+}
+
+// A Listener is a bound socket and the pipeline of its connections.
+type Listener struct {
+	Name         Text   // the spec's name, for a lone listener that has none
+	Network      string // tcp, tcp4, tcp6, udp, udp4, udp6 or unix
+	Address      Text   // without its scheme
+	Boss         string // the group that accepts; empty if the workers do (always, for udp and reuse_port)
+	Group        string // the group that serves
+	Options      ListenOptions
+	ChildOptions ConnOptions
+	Acceptor     *TypeRef
+	Handlers     []Handler
+}
+
+// ListenOptions are those of a listening socket.
+type ListenOptions struct {
+	Backlog        int // 0 for the system's largest
+	ReuseAddress   bool
+	ReusePort      bool
+	MaxConnections int // 0 for as many as there are file descriptors
+}
+
+// ConnOptions are those of a connection, or of a UDP socket.
+type ConnOptions struct {
+	NoDelay                      bool
+	KeepAlive                    time.Duration  // 0 is off
+	ReceiveBuffer, SendBuffer    int            // 0 leaves them to the system
+	Linger                       *time.Duration // nil leaves it to the system
+	ReadIdle, WriteIdle, AllIdle time.Duration  // 0 is off
+	LowWatermark, HighWatermark  int
+	PauseOnUnwritable            bool
+	MaxReadBuffer                int
+	MaxWriteBuffer               int
+	CloseTimeout                 time.Duration
+}
+
+// A Client is the pipeline of connections that the program dials.
+type Client struct {
+	Name           Text
+	ConnectTimeout time.Duration
+	Options        ConnOptions
+	Handlers       []Handler
+}
+
+// A Handler is one entry of a pipeline: a built-in or a Go type.
+type Handler struct {
+	Codec   Text     // a built-in's short name, in lower snake case, or empty
+	Type    *TypeRef // nil for a built-in
+	With    []Entry
+	RouteBy Text
+	Routes  []Route
+}
+
+// A Route sends the messages with one key to a method.
+type Route struct {
+	Key     Value // a scalar
+	Default bool  // the key is the unquoted word default
+	Method  Text
+}
+
+// Shutdown bounds a graceful stop.
+type Shutdown struct{ QuietPeriod, Timeout time.Duration }
+
+// A Value is YAML whose meaning depends on a Go type, with its aliases and
+// merge keys resolved.
+type Value struct {
+	Kind    Kind
+	Pos     token.Position
+	Text    string  // of a Scalar
+	Items   []Value // of a List
+	Entries []Entry // of a Mapping, in order
+	quoted  bool
+}
+
+// Kind is the shape of a Value.
+type Kind int
+
+// The kinds.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Mapping
+)
+
+// An Entry is one key of a mapping.
+type Entry struct {
+	Key   Text
+	Value Value
+}
