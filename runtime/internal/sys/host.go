@@ -1,0 +1,105 @@
+package sys
+
+import (
+	"errors"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll"
+)
+
+// Host is the machine's own kernel.
+type Host struct{}
+
+// Poller opens the platform's poller.
+func (Host) Poller(locked bool) (poll.Poller, error) {
+	if err := startGoPoller(); err != nil {
+		return nil, err
+	}
+	return poll.Open(locked)
+}
+
+// startGoPoller makes Go open its own poller now. It does that on first need,
+// and crashes the process if there are no descriptors left by then.
+func startGoPoller() error {
+	r, w, err := pipe()
+	if err != nil {
+		return os.NewSyscallError("pipe", err)
+	}
+	closeFD(r) // which leaves the two descriptors that it needs
+	closeFD(w)
+	time.AfterFunc(time.Hour, func() {}).Stop()
+	return nil
+}
+
+// pipe does not use os.Pipe, which would itself start Go's poller.
+func pipe() (r, w int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	var fds [2]int
+	if err := unix.Pipe(fds[:]); err != nil {
+		return -1, -1, err
+	}
+	unix.CloseOnExec(fds[0])
+	unix.CloseOnExec(fds[1])
+	return fds[0], fds[1], nil
+}
+
+// LocalAddr returns the address that fd is bound to.
+func (Host) LocalAddr(fd int) netip.AddrPort {
+	sa, _ := unix.Getsockname(fd) // nil, and so no address, on failure
+	return fromSockaddr(sa)
+}
+
+// Send implements Kernel.
+func (Host) Send(fd int, b []byte, to netip.AddrPort) syscall.Errno {
+	switch addr, port := to.Addr(), int(to.Port()); {
+	case addr.Is4():
+		return errnoOf(unix.Sendto(fd, b, 0, &unix.SockaddrInet4{Port: port, Addr: addr.As4()}))
+	case addr.Is6():
+		return errnoOf(unix.Sendto(fd, b, 0, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: zoneIndex(addr.Zone())}))
+	}
+	return errnoOf(unix.Send(fd, b, 0))
+}
+
+// Err implements Kernel.
+func (Host) Err(fd int) syscall.Errno {
+	errno, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ERROR)
+	if err != nil {
+		return errnoOf(err)
+	}
+	return syscall.Errno(errno)
+}
+
+// CloseWrite implements Kernel.
+func (Host) CloseWrite(fd int) syscall.Errno { return errnoOf(unix.Shutdown(fd, unix.SHUT_WR)) }
+
+// Close implements Kernel.
+func (Host) Close(fd int, o *Options) {
+	if o.Linger != nil && *o.Linger > 0 {
+		go func() { _ = unix.Close(fd) }() // SO_LINGER blocks even a non-blocking socket
+		return
+	}
+	closeFD(fd)
+}
+
+// Reset implements Kernel.
+func (Host) Reset(fd int) {
+	_ = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // fails if it is reset already
+	closeFD(fd)
+}
+
+func errnoOf(err error) syscall.Errno {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return errno
+}
+
+// ioctlCount asks for a byte count, which is 0 on a socket that has failed.
+func ioctlCount(fd int, request uint) int {
+	n, _ := unix.IoctlGetInt(fd, request)
+	return int(int32(n))
+}

@@ -1,0 +1,105 @@
+// Package sys is all that an event loop asks of the operating system.
+//
+// A platform supplies:
+//
+//   - Host's Read, Write, Accept, Receive, Unread and Unsent, and closeFD
+//   - ConfigureThread and RunOnThread
+//   - the constants reusePort, keepAliveIdle, lingerSeconds and ReusePortBalances
+package sys
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"syscall"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll"
+)
+
+// A Kernel provides non-blocking sockets. Host is the real one; looptest has
+// another in memory. The calls on the path of a message return a bare errno,
+// which is 0 for success.
+type Kernel interface {
+	Poller(locked bool) (poll.Poller, error)
+	Listen(network, address string, l ListenOptions, o *Options) (Endpoint, error)
+	Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno)
+	// Dial blocks, so it runs off the loop.
+	Dial(ctx context.Context, network, address string, o *Options) (Endpoint, error)
+	LocalAddr(fd int) netip.AddrPort
+
+	Read(fd int, b []byte) (int, syscall.Errno)
+	Write(fd int, b []byte) (int, syscall.Errno)
+	Receive(fd int, into *Batch) syscall.Errno
+	// Send sends one datagram; on a connected socket, to is the zero value.
+	Send(fd int, b []byte, to netip.AddrPort) syscall.Errno
+
+	// Unread counts the bytes that have arrived and not been read.
+	Unread(fd int) int
+	// Unsent counts the written bytes that the peer has not acknowledged.
+	Unsent(fd int) int
+	// Err takes the socket's pending error.
+	Err(fd int) syscall.Errno
+
+	CloseWrite(fd int) syscall.Errno
+	Close(fd int, o *Options)
+	// Reset closes fd, discards what is unsent and tells the peer so.
+	Reset(fd int)
+}
+
+// An Endpoint is a socket that is listening or connected.
+type Endpoint struct {
+	FD            int
+	Local, Remote net.Addr
+	Unlink        func() // removes a Unix listener's file; nil for the others
+}
+
+// ListenOptions are the socket options of a listener.
+type ListenOptions struct {
+	Backlog                 int // 0 for the system's largest
+	ReuseAddress, ReusePort bool
+}
+
+// Options are the socket options of a connection.
+type Options struct {
+	TCP                       bool
+	NoDelay                   bool
+	KeepAlive                 time.Duration
+	ReceiveBuffer, SendBuffer int
+	Linger                    *time.Duration
+}
+
+const (
+	// MaxDatagram is the most that UDP carries in one datagram.
+	MaxDatagram = 65535 - 8
+	// MaxThreadName is the length in bytes at which a thread's name is cut.
+	MaxThreadName = 15
+)
+
+// A Batch holds the datagrams of one Receive, until the next.
+type Batch struct {
+	Datagrams []Datagram
+	space     *batchSpace
+}
+
+// A Datagram is a payload and its sender.
+type Datagram struct {
+	Data []byte
+	From netip.AddrPort
+}
+
+type kernelKey struct{}
+
+// Simulate returns a context that makes a server run on k, and overwrite
+// borrowed memory as soon as the loan ends.
+func Simulate(ctx context.Context, k Kernel) context.Context {
+	return context.WithValue(ctx, kernelKey{}, k)
+}
+
+// KernelOf returns the kernel that ctx asks for.
+func KernelOf(ctx context.Context) (k Kernel, simulated bool) {
+	if k, ok := ctx.Value(kernelKey{}).(Kernel); ok {
+		return k, true
+	}
+	return Host{}, false
+}

@@ -1,0 +1,125 @@
+package sys
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Package net opens every socket, so names, zones, dual stacks and the race
+// between IPv4 and IPv6 behave as Go programs expect. The loop then takes over
+// a duplicate of the descriptor.
+
+// Listen implements Kernel.
+func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoint, error) {
+	config := net.ListenConfig{Control: control(func(fd int) error {
+		return errors.Join(l.apply(fd), o.apply(fd))
+	})}
+	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
+	if strings.HasPrefix(network, "udp") {
+		conn, err := config.ListenPacket(context.Background(), network, address)
+		if err != nil {
+			return Endpoint{}, err
+		}
+		return takeOver(conn.(socket), Endpoint{Local: conn.LocalAddr()}, nil)
+	}
+
+	listener, err := config.Listen(context.Background(), network, address)
+	if network == "unix" && errors.Is(err, unix.EADDRINUSE) && removeStale(address) {
+		listener, err = config.Listen(context.Background(), network, address)
+	}
+	if err != nil {
+		return Endpoint{}, err
+	}
+	e := Endpoint{Local: listener.Addr()}
+	if listener, ok := listener.(*net.UnixListener); ok {
+		listener.SetUnlinkOnClose(false)
+		e.Unlink = unlinker(address)
+	}
+	return takeOver(listener.(socket), e, func(fd int) error {
+		if l.Backlog == 0 {
+			return nil
+		}
+		return os.NewSyscallError("listen", unix.Listen(fd, min(l.Backlog, math.MaxInt32)))
+	})
+}
+
+// removeStale removes a socket file that nobody listens on.
+func removeStale(path string) bool {
+	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
+		return false
+	}
+	conn, err := net.DialTimeout("unix", path, time.Second)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return errors.Is(err, unix.ECONNREFUSED) && os.Remove(path) == nil
+}
+
+// unlinker removes the file at path later, unless another has replaced it.
+func unlinker(path string) func() {
+	ours, err := os.Lstat(path)
+	if err != nil {
+		return nil // an abstract socket has no file
+	}
+	return func() {
+		if now, err := os.Lstat(path); err == nil && os.SameFile(ours, now) {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+// Dial implements Kernel.
+func (Host) Dial(ctx context.Context, network, address string, o *Options) (Endpoint, error) {
+	// Buffer sizes must be set before the handshake, and the rest after it,
+	// because net sets no-delay then.
+	dialer := net.Dialer{KeepAlive: -1, Control: control(o.applyBuffers)}
+	conn, err := dialer.DialContext(ctx, network, address)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	return takeOver(conn.(socket), Endpoint{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}, o.apply)
+}
+
+type socket interface {
+	syscall.Conn
+	Close() error
+}
+
+// takeOver closes s and returns e with a duplicate of its descriptor.
+func takeOver(s socket, e Endpoint, prepare func(fd int) error) (Endpoint, error) {
+	raw, err := s.SyscallConn()
+	if err == nil {
+		err = control(func(fd int) (err error) {
+			if prepare != nil {
+				if err := prepare(fd); err != nil {
+					return err
+				}
+			}
+			e.FD, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+			return os.NewSyscallError("dup", err)
+		})("", "", raw)
+	}
+	_ = s.Close()
+	if err != nil && e.Unlink != nil {
+		e.Unlink()
+	}
+	return e, err
+}
+
+func control(f func(fd int) error) func(string, string, syscall.RawConn) error {
+	return func(_, _ string, raw syscall.RawConn) (err error) {
+		if failed := raw.Control(func(fd uintptr) { err = f(int(fd)) }); failed != nil {
+			return failed
+		}
+		return err
+	}
+}

@@ -1,0 +1,45 @@
+//go:build darwin || freebsd
+
+package sys
+
+import (
+	"net/netip"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Accept implements Kernel.
+func (Host) Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno) {
+	conn, from, err := accept(fd)
+	if err != nil {
+		return -1, netip.AddrPort{}, errnoOf(err)
+	}
+	// The listener has proved the options valid, so this fails only after a
+	// reset, which the first read reports.
+	_ = o.apply(conn)
+	return conn, fromSockaddr(from), 0
+}
+
+// Unread implements Kernel.
+func (Host) Unread(fd int) int {
+	const fionread = 0x4004667f // _IOR('f', 127, int)
+	return ioctlCount(fd, fionread)
+}
+
+func closeFD(fd int) { _ = unix.Close(fd) }
+
+type batchSpace [MaxDatagram]byte
+
+// Receive implements Kernel, a datagram at a time.
+func (Host) Receive(fd int, into *Batch) syscall.Errno {
+	if into.space == nil {
+		into.space = new(batchSpace)
+	}
+	into.Datagrams = into.Datagrams[:0]
+	n, from, err := unix.Recvfrom(fd, into.space[:], 0)
+	if err == nil {
+		into.Datagrams = append(into.Datagrams, Datagram{into.space[:n:n], fromSockaddr(from)})
+	}
+	return errnoOf(err)
+}

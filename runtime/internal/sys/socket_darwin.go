@@ -1,0 +1,40 @@
+package sys
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// ReusePortBalances says whether the kernel spreads connections over the
+// sockets that share a port.
+const ReusePortBalances = false
+
+const (
+	reusePort     = unix.SO_REUSEPORT
+	keepAliveIdle = unix.TCP_KEEPALIVE
+	lingerSeconds = unix.SO_LINGER_SEC // SO_LINGER counts ticks here
+)
+
+// accept stands in for accept4. The lock keeps a child process from inheriting
+// the socket before it is marked.
+func accept(fd int) (int, unix.Sockaddr, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	conn, from, err := unix.Accept(fd)
+	if err != nil {
+		return -1, nil, err
+	}
+	unix.CloseOnExec(conn)
+	if err := unix.SetNonblock(conn, true); err != nil {
+		closeFD(conn)
+		return -1, nil, unix.ECONNABORTED
+	}
+	return conn, from, nil
+}
+
+// Unsent implements Kernel.
+func (Host) Unsent(fd int) int {
+	n, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_NWRITE) // 0 on a socket that has failed
+	return n
+}

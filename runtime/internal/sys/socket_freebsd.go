@@ -1,0 +1,23 @@
+package sys
+
+import "golang.org/x/sys/unix"
+
+// ReusePortBalances says whether the kernel spreads connections over the
+// sockets that share a port.
+const ReusePortBalances = true
+
+const (
+	reusePort     = unix.SO_REUSEPORT_LB
+	keepAliveIdle = unix.TCP_KEEPIDLE
+	lingerSeconds = unix.SO_LINGER
+)
+
+func accept(fd int) (int, unix.Sockaddr, error) {
+	return unix.Accept4(fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+}
+
+// Unsent implements Kernel.
+func (Host) Unsent(fd int) int {
+	const fionwrite = 0x40046677 // _IOR('f', 119, int)
+	return ioctlCount(fd, fionwrite)
+}
