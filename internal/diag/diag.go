@@ -1,0 +1,117 @@
+// Package diag collects the errors of a run and renders each as where, what
+// and what to do.
+package diag
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"slices"
+	"strings"
+)
+
+// MaxShown is the most diagnostics that Err renders. The rest are counted.
+const MaxShown = 20
+
+// A Diagnostic is one error. In the file given to Err, a column counts
+// characters, as YAML's do.
+type Diagnostic struct {
+	Pos     token.Position
+	Message string
+	Notes   []Note
+	Hint    string
+}
+
+// A Note points at a second place: Go source, or elsewhere in the spec.
+type Note struct {
+	Pos     token.Position
+	Message string
+}
+
+// Notef adds a note.
+func (d *Diagnostic) Notef(pos token.Position, format string, args ...any) *Diagnostic {
+	d.Notes = append(d.Notes, Note{pos, fmt.Sprintf(format, args...)})
+	return d
+}
+
+// Hintf says what to do, in place of any earlier hint.
+func (d *Diagnostic) Hintf(format string, args ...any) *Diagnostic {
+	d.Hint = fmt.Sprintf(format, args...)
+	return d
+}
+
+// A List accumulates diagnostics. The zero value is empty and ready to use.
+type List struct{ all []*Diagnostic }
+
+// Errorf adds a diagnostic, and returns it for notes and a hint.
+func (l *List) Errorf(pos token.Position, format string, args ...any) *Diagnostic {
+	d := &Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)}
+	l.all = append(l.all, d)
+	return d
+}
+
+// Len is the number of calls to Errorf, so it grows even with a repeat.
+func (l *List) Len() int { return len(l.all) }
+
+// Err renders the list, or returns nil if it is empty. Diagnostics in filename
+// come first, with an excerpt of source. The text has no final newline.
+func (l *List) Err(filename string, source []byte) error {
+	if len(l.all) == 0 {
+		return nil
+	}
+	all := l.distinct()
+	elsewhere := func(d *Diagnostic) int {
+		if d.Pos.Filename == filename {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(all, func(a, b *Diagnostic) int {
+		return cmp.Or(
+			cmp.Compare(elsewhere(a), elsewhere(b)),
+			cmp.Compare(a.Pos.Filename, b.Pos.Filename),
+			cmp.Compare(a.Pos.Line, b.Pos.Line),
+			cmp.Compare(a.Pos.Column, b.Pos.Column),
+		)
+	})
+
+	lines := splitLines(source)
+	var out []string
+	for _, d := range all[:min(len(all), MaxShown)] {
+		out = append(out, located(d.Pos, d.Message))
+		if d.Pos.Filename == filename {
+			out = append(out, excerpt(lines, d.Pos)...)
+		}
+		for _, n := range d.Notes {
+			out = append(out, "  "+located(n.Pos, n.Message))
+		}
+		if d.Hint != "" {
+			out = append(out, "  "+printable(d.Hint))
+		}
+	}
+	if len(all) > MaxShown {
+		out = append(out, fmt.Sprintf("and %d more; only the first %d errors are shown", len(all)-MaxShown, MaxShown))
+	}
+	return errors.New(strings.Join(out, "\n"))
+}
+
+// distinct drops repeats, which an alias makes of each mistake in its anchor.
+func (l *List) distinct() []*Diagnostic {
+	seen := make(map[Note]bool, len(l.all))
+	var kept []*Diagnostic
+	for _, d := range l.all {
+		if id := (Note{d.Pos, d.Message}); !seen[id] {
+			seen[id] = true
+			kept = append(kept, d)
+		}
+	}
+	return kept
+}
+
+func located(pos token.Position, message string) string {
+	if pos.Filename == "" && !pos.IsValid() {
+		return printable(message)
+	}
+	return printable(pos.String() + ": " + message)
+}
