@@ -19,8 +19,8 @@ type Spec struct {
 	Shutdown  Shutdown
 }
 
-// Text is a string and where the spec says it. A default has the position of
-// the nearest thing that the spec does say.
+// Text is a string and where the spec says it; columns count characters. A
+// default has the position of the nearest thing that the spec does say.
 type Text struct {
 	Value string
 	Pos   token.Position
@@ -185,4 +185,7 @@ const (
 type Entry struct {
 	Key   Text
 	Value Value
+
+	quotedKey bool
+	layer     int // 0 for the mapping's own keys; merged ones count up as they yield
 }

@@ -1,0 +1,136 @@
+package spec
+
+import (
+	"strings"
+	"unicode"
+)
+
+var handlerSection = newSection("a handler", []key[Handler]{{
+	name:  "codec",
+	doc:   "The short name of a built-in. A handler has either this or `type`.",
+	value: bind(codecForm, func(h *Handler) *Text { return &h.Codec }),
+}, {
+	name:  "type",
+	doc:   "A Go type of your own.",
+	value: bind(typeForm, func(h *Handler) **TypeRef { return &h.Type }),
+}, {
+	name:  "with",
+	doc:   "Values for the handler's exported fields: `max_frame` sets `MaxFrame`.",
+	value: bind(withForm, func(h *Handler) *[]Entry { return &h.With }),
+}, {
+	name:  "route_by",
+	doc:   "The field or method of the message that gives the key for `routes`.",
+	value: bind(selectorForm, func(h *Handler) *Text { return &h.RouteBy }),
+}, {
+	name:  "routes",
+	doc:   "The method for each key, at least one. An unquoted `default` takes all other keys.",
+	value: bind(routesForm(), func(h *Handler) *[]Route { return &h.Routes }),
+}})
+
+func pipelineForm() form[[]Handler] {
+	handler := checked(handlerSection, checkHandler)
+	handler.schema.Type = []string{"object"}
+	handler.schema.OneOf = []schema{{Required: []string{"codec"}}, {Required: []string{"type"}}}
+	list := listOf(handler).like("[{codec: line}, {type: ./handler.Echo}]")
+	list.schema.Type, list.schema.MinItems = []string{"array"}, 1
+	return form[[]Handler]{list.shape, func(r *reader, key string, v Value) ([]Handler, bool) {
+		if v.Kind == List && len(v.Items) == 0 {
+			r.Errorf(v.Pos, "%s is empty", key).Hintf("list at least one, as in %s", list.example)
+			return nil, false
+		}
+		return list.read(r, key, v)
+	}}
+}
+
+func checkHandler(r *reader, b block[Handler]) Handler {
+	switch {
+	case b.set("codec") && b.set("type"):
+		r.Errorf(b.keys["type"].key, "a handler has either a codec or a type, not both").
+			Notef(b.keys["codec"].key, "the codec is set here").
+			Hintf(`make them two handlers, each starting with "- "`)
+	case !b.has("codec") && !b.has("type"):
+		r.Errorf(b.pos, "a handler needs codec or type").
+			Hintf("add codec: NAME for a built-in, or type: ./handler.Name for your own")
+	}
+	if b.set("route_by") && !b.has("routes") {
+		r.Errorf(b.keys["route_by"].key, "route_by has no routes to choose from").Hintf("add routes, or remove route_by")
+	}
+	return b.val
+}
+
+var codecForm = scalar(shape{kind: "name", schema: typed("string")}, func(v Value) (Text, error) {
+	const want = "the name of a built-in, such as line"
+	t, err := v.line(want)
+	if t.Value = snakeCase(t.Value); err == nil && t.Value == "" {
+		err = v.expected(want)
+	}
+	return t, err
+})
+
+func snakeCase(s string) string {
+	var b strings.Builder
+	var last rune
+	for _, r := range s {
+		if unicode.IsLower(last) && unicode.IsUpper(r) {
+			b.WriteByte('_')
+		}
+		b.WriteRune(unicode.ToLower(r))
+		last = r
+	}
+	return strings.Join(strings.FieldsFunc(b.String(), isSeparator), "_")
+}
+
+var selectorForm = scalar(shape{kind: "Go name", schema: typed("string")}, func(v Value) (Text, error) {
+	return v.line("the name of a field or a method")
+})
+
+var withForm = form[[]Entry]{
+	shape{kind: "mapping", schema: typed("object", "null")},
+	func(r *reader, key string, v Value) ([]Entry, bool) {
+		if v.Kind != Mapping {
+			r.mismatch(key, v, "a mapping").Hintf("write each field and its value, as in {max_frame: 64KiB}")
+			return nil, false
+		}
+		return r.asTyped(v).Entries, true
+	},
+}
+
+func routesForm() form[[]Route] {
+	s := shape{kind: "mapping", schema: mappingSchema(typed("string"))}
+	s.schema.MinKeys = 1
+	return form[[]Route]{s, readRoutes}
+}
+
+func readRoutes(r *reader, key string, v Value) ([]Route, bool) {
+	const hint = "write each key and its method, as in {OpPing: Ping, default: Unknown}"
+	switch {
+	case v.Kind != Mapping:
+		r.mismatch(key, v, "a mapping").Hintf(hint)
+		return nil, false
+	case len(v.Entries) == 0:
+		r.Errorf(v.Pos, "%s is empty", key).Hintf(hint)
+		return nil, false
+	}
+	var routes []Route
+	for _, e := range r.distinct(v.Entries, routeID) {
+		if !isIdentifier(e.Value.Text) {
+			r.mismatch("route "+quote(e.Key.Value), e.Value, "the name of a method").Hintf(hint)
+			continue
+		}
+		routes = append(routes, Route{
+			Key:     Value{Kind: Scalar, Pos: e.Key.Pos, Text: e.Key.Value, quoted: e.quotedKey},
+			Default: isDefaultRoute(e),
+			Method:  Text{e.Value.Text, e.Value.Pos},
+		})
+	}
+	return routes, true
+}
+
+func isDefaultRoute(e Entry) bool { return e.Key.Value == "default" && !e.quotedKey }
+
+func routeID(e Entry) string {
+	if isDefaultRoute(e) {
+		return ""
+	}
+	return "key " + e.Key.Value
+}

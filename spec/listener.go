@@ -1,0 +1,91 @@
+package spec
+
+// A listenerDraft is a listener before its groups and its name are settled.
+type listenerDraft struct {
+	name, group, boss Text
+	address           address
+	options           block[ListenOptions]
+	childOptions      block[ConnOptions]
+	acceptor          *TypeRef
+	handlers          []Handler
+}
+
+var listenerSection = newSection("a listener", []key[listenerDraft]{{
+	name:  "name",
+	doc:   "Unique among listeners and clients. Required if there are several listeners; a lone one takes the spec's name.",
+	value: bind(nameForm, func(l *listenerDraft) *Text { return &l.name }),
+}, {
+	name: "address", required: true,
+	doc:   "Where to listen, as in `tcp://127.0.0.1:9000`, `udp://:8125` or `unix:///run/app.sock`.",
+	value: bind(addressForm, func(l *listenerDraft) *address { return &l.address }),
+}, {
+	name: "group", def: workerGroup,
+	doc:   "The group that serves the connections.",
+	value: bind(nameForm, func(l *listenerDraft) *Text { return &l.group }),
+}, {
+	name: "boss", def: bossGroup,
+	doc:   "The group that accepts. With `none`, or the same group as `group`, that group accepts for itself. There is no boss for udp or with `reuse_port`.",
+	value: bind(nameForm, func(l *listenerDraft) *Text { return &l.boss }),
+}, {
+	name:  "options",
+	doc:   "The options of the listening socket.",
+	value: bind(listenSection.form(), func(l *listenerDraft) *block[ListenOptions] { return &l.options }),
+}, {
+	name:  "child_options",
+	doc:   "The options of each connection, or of a udp socket.",
+	value: bind(childSection.form(), func(l *listenerDraft) *block[ConnOptions] { return &l.childOptions }),
+}, {
+	name: "acceptor", notOn: notUDP,
+	doc:   "A type that sees the listener open and close, and may refuse each connection.",
+	value: bind(typeForm, func(l *listenerDraft) **TypeRef { return &l.acceptor }),
+}, {
+	name: "handlers", required: true,
+	doc:   "The pipeline of each connection, from the codec to the last handler.",
+	value: bind(pipelineForm(), func(l *listenerDraft) *[]Handler { return &l.handlers }),
+}})
+
+var clientSection = newSection("a client", []key[Client]{{
+	name: "name", required: true,
+	doc:   "Unique among listeners and clients.",
+	value: bind(nameForm, func(c *Client) *Text { return &c.Name }),
+}, {
+	name: "options",
+	doc:  "The options of each connection.",
+	value: bindFunc(checked(dialSection, checkDialOptions), func(c *Client, from Client) {
+		c.ConnectTimeout, c.Options = from.ConnectTimeout, from.Options
+	}),
+}, {
+	name: "handlers", required: true,
+	doc:   "The pipeline of each connection, from the codec to the last handler.",
+	value: bind(pipelineForm(), func(c *Client) *[]Handler { return &c.Handlers }),
+}})
+
+func checkDialOptions(r *reader, b block[Client]) Client {
+	r.checkWriteBuffer(b.val.Options, b.mentions)
+	return b.val
+}
+
+// listener applies the rules and defaults that depend on the network.
+func (r *reader) listener(b block[listenerDraft]) Listener {
+	d := b.val
+	l := Listener{
+		Name:         d.name,
+		Network:      d.address.network,
+		Address:      d.address.text,
+		Options:      d.options.val,
+		ChildOptions: d.childOptions.val,
+		Acceptor:     d.acceptor,
+		Handlers:     d.handlers,
+	}
+	r.checkWriteBuffer(l.ChildOptions, d.childOptions.mentions)
+	r.checkNetwork(listenerSection.outline, b.mentions, d.address)
+	r.checkNetwork(listenSection.outline, d.options.mentions, d.address)
+	r.checkNetwork(childSection.outline, d.childOptions.mentions, d.address)
+
+	if family(l.Network) != tcp {
+		l.ChildOptions.NoDelay, l.ChildOptions.KeepAlive = false, 0
+	} else if !d.options.has("reuse_address") {
+		l.Options.ReuseAddress = true
+	}
+	return l
+}

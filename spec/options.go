@@ -1,0 +1,153 @@
+package spec
+
+import (
+	"slices"
+	"time"
+)
+
+var (
+	notUDP  = []string{udp}
+	onlyTCP = []string{udp, unix}
+)
+
+const defaultKeepAlive = 15 * time.Second
+
+var listenSection = newSection("a listener's options", []key[ListenOptions]{{
+	name: "backlog", def: "0", notOn: notUDP,
+	doc:   "The most connections that may wait to be accepted. 0 is the system's largest.",
+	value: bind(count(0), func(o *ListenOptions) *int { return &o.Backlog }),
+}, {
+	name:  "reuse_address",
+	doc:   "Sets SO_REUSEADDR, so that a restart can bind at once. By default it is on for tcp and off otherwise.",
+	value: bind(boolean, func(o *ListenOptions) *bool { return &o.ReuseAddress }),
+}, {
+	name: "reuse_port", def: "false", notOn: []string{unix},
+	doc:   "Gives each loop a socket of its own on the same port, with no boss.",
+	value: bind(boolean, func(o *ListenOptions) *bool { return &o.ReusePort }),
+}, {
+	name: "max_connections", def: "0", notOn: notUDP,
+	doc:   "The most connections open at once. 0 is as many as there are file descriptors.",
+	value: bind(count(0), func(o *ListenOptions) *int { return &o.MaxConnections }),
+}})
+
+var childSection = newSection("a listener's child_options",
+	connKeys("true", func(o *ConnOptions) *ConnOptions { return o }))
+
+var dialSection = newSection("a client's options", append([]key[Client]{{
+	name: "connect_timeout", def: "10s",
+	doc:   "The longest that a dial may take.",
+	value: bind(timeout, func(c *Client) *time.Duration { return &c.ConnectTimeout }),
+}}, connKeys("false", func(c *Client) *ConnOptions { return &c.Options })...))
+
+// connKeys are the options of a connection, accepted or dialled.
+func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
+	return []key[T]{{
+		name: "tcp_nodelay", def: "true", notOn: onlyTCP,
+		doc:   "Sends small writes at once, without Nagle's algorithm.",
+		value: bind(boolean, func(t *T) *bool { return &o(t).NoDelay }),
+	}, {
+		name: "keep_alive", def: defaultKeepAlive.String(), notOn: onlyTCP,
+		doc:   "The silence after which the system probes the peer. `true` is the default; `false` and 0 are off.",
+		value: bind(keepAliveForm, func(t *T) *time.Duration { return &o(t).KeepAlive }),
+	}, {
+		name: "receive_buffer", def: "0",
+		doc:   "Sets SO_RCVBUF. 0 leaves it to the system.",
+		value: bind(size(0), func(t *T) *int { return &o(t).ReceiveBuffer }),
+	}, {
+		name: "send_buffer", def: "0",
+		doc:   "Sets SO_SNDBUF. 0 leaves it to the system.",
+		value: bind(size(0), func(t *T) *int { return &o(t).SendBuffer }),
+	}, {
+		name: "linger", notOn: notUDP,
+		doc:   "Sets SO_LINGER; with 0, a close resets the connection. By default it is left to the system.",
+		value: bindFunc(seconds, func(t *T, d time.Duration) { o(t).Linger = &d }),
+	}, {
+		name: "read_idle", def: "0", notOn: notUDP,
+		doc:   "The time without a read after which the connection is idle. 0 is off.",
+		value: bind(duration, func(t *T) *time.Duration { return &o(t).ReadIdle }),
+	}, {
+		name: "write_idle", def: "0", notOn: notUDP,
+		doc:   "The time without a write after which the connection is idle. 0 is off.",
+		value: bind(duration, func(t *T) *time.Duration { return &o(t).WriteIdle }),
+	}, {
+		name: "all_idle", def: "0", notOn: notUDP,
+		doc:   "The time with neither a read nor a write after which the connection is idle. 0 is off.",
+		value: bind(duration, func(t *T) *time.Duration { return &o(t).AllIdle }),
+	}, {
+		name: "write_watermarks", def: "[32KiB, 64KiB]",
+		doc:   "With more unsent output than high, a connection is unwritable until it has less than low. Low is at most high, and high at most `max_write_buffer`.",
+		value: bindFunc(watermarksForm(), func(t *T, w [2]int) { o(t).LowWatermark, o(t).HighWatermark = w[0], w[1] }),
+	}, {
+		name: "pause_on_unwritable", def: pause,
+		doc:   "Stops reading and decoding while the connection is unwritable.",
+		value: bind(boolean, func(t *T) *bool { return &o(t).PauseOnUnwritable }),
+	}, {
+		name: "max_read_buffer", def: "64MiB",
+		doc:   "The most undecoded input that a connection may hold.",
+		value: bind(size(1), func(t *T) *int { return &o(t).MaxReadBuffer }),
+	}, {
+		name: "max_write_buffer", def: "32MiB",
+		doc:   "The most unsent output that a connection may hold. Past it, the connection is aborted.",
+		value: bind(size(1), func(t *T) *int { return &o(t).MaxWriteBuffer }),
+	}, {
+		name: "close_timeout", def: "5s",
+		doc:   "How long a close waits for its output to make progress before it gives up.",
+		value: bind(timeout, func(t *T) *time.Duration { return &o(t).CloseTimeout }),
+	}}
+}
+
+var keepAliveForm = form[time.Duration]{
+	shape{kind: seconds.kind + " or boolean", schema: anyOf(seconds.schema, boolean.schema)},
+	func(r *reader, key string, v Value) (time.Duration, bool) {
+		on, err := v.Bool()
+		switch {
+		case err != nil || v.word() == "1": // 1 could be a second or true
+			return seconds.read(r, key, v)
+		case on:
+			return defaultKeepAlive, true
+		}
+		return 0, true
+	},
+}
+
+func watermarksForm() form[[2]int] {
+	mark := size(1)
+	s := shape{kind: "two sizes, `[low, high]`", schema: listOf(mark).schema}
+	s.schema.MinItems, s.schema.MaxItems = 2, 2
+	return form[[2]int]{s, func(r *reader, key string, v Value) ([2]int, bool) {
+		if len(v.Items) != 2 {
+			r.Errorf(v.Pos, "%s must be a list of two sizes", key).Hintf("write [low, high], as in [32KiB, 64KiB]")
+			return [2]int{}, false
+		}
+		low, lowOK := mark.read(r, key, v.Items[0])
+		high, highOK := mark.read(r, key, v.Items[1])
+		if lowOK && highOK && low > high {
+			r.Errorf(v.Pos, "%s: the low watermark is above the high one", key).Hintf("write the smaller size first")
+			return [2]int{}, false
+		}
+		return [2]int{low, high}, lowOK && highOK
+	}}
+}
+
+func (r *reader) checkWriteBuffer(o ConnOptions, m mentions) {
+	if o.HighWatermark <= o.MaxWriteBuffer || !m.sound("write_watermarks", "max_write_buffer") {
+		return
+	}
+	culprit := "write_watermarks"
+	if !m.has(culprit) {
+		culprit = "max_write_buffer"
+	}
+	r.Errorf(m.keys[culprit].value, "the high write watermark, %d bytes, is above max_write_buffer, %d bytes", o.HighWatermark, o.MaxWriteBuffer).
+		Hintf("set lower write_watermarks, or a higher max_write_buffer")
+}
+
+// checkNetwork reports the keys of o that the spec sets to no effect.
+func (r *reader) checkNetwork(o outline, m mentions, a address) {
+	for _, k := range o.keys {
+		if m.set(k.name) && slices.Contains(k.notOn, family(a.network)) {
+			r.Errorf(m.keys[k.name].key, "%s means nothing for a %s listener", k.name, family(a.network)).
+				Notef(a.text.Pos, "the address is set here").
+				Hintf("remove %s", k.name)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package spec
+
+import (
+	"go/token"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/loopgen/loopgen/internal/diag"
+)
+
+// MaxSize is the most bytes that a spec may have.
+const MaxSize = 1 << 20
+
+// version is the newest version of the format that this package reads.
+const version = 1
+
+// Parse reads a spec. filename is used only in positions. The error's text
+// reports every mistake found, each with its position and an excerpt.
+func Parse(filename string, source []byte) (*Spec, error) {
+	r := &reader{filename: filename, homes: homes()}
+	if len(source) > MaxSize {
+		r.Errorf(token.Position{Filename: filename}, "the spec is larger than 1 MiB").
+			Hintf("check that this is the right file, or split it into several servers")
+		return nil, r.Err(filename, nil)
+	}
+	var s *Spec
+	if root, ok := r.document(source); ok && r.knownVersion(root) {
+		if top, ok := topLevel.read(r, "the spec", root); ok {
+			s = r.link(top)
+		}
+	}
+	if err := r.Err(filename, source); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// A reader is the state of one call to Parse.
+type reader struct {
+	diag.List
+	filename string
+	homes    map[string][]string // by folded key, the sections that have it
+}
+
+func (r *reader) at(line, column int) token.Position {
+	return token.Position{Filename: r.filename, Line: line, Column: column}
+}
+
+// knownVersion runs first, because the keys of a newer format would only bury
+// the one error that matters.
+func (r *reader) knownVersion(root Value) bool {
+	for _, e := range root.Entries {
+		if Fold(e.Key.Value) != "version" || e.layer > 0 {
+			continue
+		}
+		if n, err := e.Value.Int(); err == nil && n > version {
+			r.Errorf(e.Value.Pos, "the spec is version %d, but this loopgen reads version %d", n, version).
+				Hintf("upgrade loopgen")
+			return false
+		}
+	}
+	return true
+}
+
+// Fold lower-cases s and drops its underscores, hyphens and spaces. Keys and
+// fixed words match when their folds are equal.
+func Fold(s string) string {
+	return strings.Map(func(r rune) rune {
+		if isSeparator(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, s)
+}
+
+func isSeparator(r rune) bool { return r == '_' || r == '-' || unicode.IsSpace(r) }
+
+// quote sets the user's text apart in a message, cut to a readable length.
+func quote(s string) string {
+	const most = 60
+	n := 0
+	for i := range s {
+		if n++; n > most {
+			return strconv.Quote(s[:i]) + "..."
+		}
+	}
+	return strconv.Quote(s)
+}
