@@ -1,0 +1,29 @@
+// Command bench measures loopgen's servers beside their peers and prints
+// Markdown tables. It needs Linux and two cores with nothing else to do: the
+// servers run on core 0 and the load on core 1. Run it from this directory:
+//
+//	go run .                                  # every suite
+//	go run . -only loopgen,gnet echo accept
+//	go run . -only loopgen -add 'before=/tmp/echo -listen 127.0.0.1:{port}' echo
+//
+// A peer that is not installed is left out, and the output says why. One that
+// fails to build or answers wrongly ends the run with an error.
+//
+// # Reading a table
+//
+// Each figure but RSS is a median over the rounds.
+//
+//   - Over BASE: the rate over the baseline's in the same round, then the
+//     quartiles of that ratio. The first row stands in for a missing baseline.
+//   - Of ceiling: likewise, over a C epoll loop that parses nothing.
+//   - CPU: the server's user and system time for a request.
+//   - Busy: the share of the time for which the server ran. Well under 1, the
+//     load set the pace, and CPU says more than the rate does.
+//   - p50, p99: from sending a batch to its last reply, in a closed loop.
+//   - RSS: resident memory at the end. The kernel's socket memory is not in it.
+//
+// # Adding a suite
+//
+// Declare it in a suite_NAME.go, list it in suites, and put its peers in
+// peers/NAME. A new kind of load is a duel.Workload.
+package main

@@ -1,0 +1,112 @@
+//go:build linux
+
+package duel
+
+import (
+	"fmt"
+	"time"
+)
+
+// Pipelined is a closed loop on open connections: each sends Depth requests in
+// one write, waits for all the replies, and sends again.
+type Pipelined struct {
+	Exchange     Exchange
+	Conns, Depth int
+}
+
+type pipelinedLoad struct {
+	poller    *poller
+	batch     *batch
+	clients   []client
+	latencies []time.Duration
+}
+
+// A client is a connection and its batch in flight.
+type client struct {
+	socket socket
+	got    []byte
+	began  time.Time
+}
+
+// Open makes the connections.
+func (w Pipelined) Open(port int) (Load, error) {
+	batch, err := w.Exchange.batch(port, w.Depth)
+	if err != nil {
+		return nil, err
+	}
+	poller, err := newPoller()
+	if err != nil {
+		return nil, err
+	}
+	l := &pipelinedLoad{poller: poller, batch: batch}
+	for i := range w.Conns {
+		s, err := dial(port)
+		if err == nil {
+			l.clients = append(l.clients, client{socket: s, got: batch.buffer()})
+			err = poller.add(s, i)
+		}
+		if err != nil {
+			l.Close()
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *pipelinedLoad) Run(d time.Duration) (Sample, error) {
+	l.latencies = l.latencies[:0]
+	begin := time.Now()
+	for i := range l.clients {
+		if err := l.send(&l.clients[i], time.Now()); err != nil {
+			return Sample{}, err
+		}
+	}
+	for waiting := len(l.clients); waiting > 0; {
+		if time.Since(begin) > d+patience {
+			return Sample{}, fmt.Errorf("%d connections got no answer in %v", waiting, patience)
+		}
+		events, err := l.poller.ready()
+		if err != nil {
+			return Sample{}, err
+		}
+		for _, event := range events {
+			c := &l.clients[event.Fd]
+			done, err := c.receive(l.batch)
+			if err != nil {
+				return Sample{}, err
+			}
+			if !done {
+				continue
+			}
+			now := time.Now()
+			l.latencies = append(l.latencies, now.Sub(c.began))
+			if now.Sub(begin) >= d {
+				waiting--
+			} else if err := l.send(c, now); err != nil {
+				return Sample{}, err
+			}
+		}
+	}
+	return newSample(l.latencies, l.batch.depth, time.Since(begin)), nil
+}
+
+func (l *pipelinedLoad) send(c *client, now time.Time) error {
+	c.got, c.began = c.got[:0], now
+	return c.socket.send(l.batch.requests)
+}
+
+// receive reports whether this read brought the last of the replies.
+func (c *client) receive(b *batch) (done bool, err error) {
+	had := len(c.got)
+	if c.got, err = c.socket.receive(c.got); err != nil || len(c.got) == had {
+		return false, err
+	}
+	return b.complete(c.got)
+}
+
+func (l *pipelinedLoad) Close() {
+	for _, c := range l.clients {
+		c.socket.close()
+	}
+	l.poller.close()
+}

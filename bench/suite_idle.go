@@ -1,0 +1,17 @@
+//go:build linux
+
+package main
+
+import (
+	"time"
+
+	"github.com/loopgen/loopgen/bench/duel"
+)
+
+var idleSuite = suite{
+	name:        "idle",
+	contestants: echoServers,
+	trials: []trial{
+		footprint{Exchange: duel.Line(64), Conns: 15000, Settle: time.Second, Watch: 3 * time.Second},
+	},
+}
