@@ -32,7 +32,7 @@ func TestEchoPeers(t *testing.T) {
 		"pipelined": {{many.String(), many.String()}},
 		"longest":   {{"a\n" + longest + "\r", "a\n"}, {"\n" + longest + "\n", longest + "\n" + longest + "\n"}},
 	}
-	for _, peer := range echoPeers {
+	for _, peer := range []*contestant{gnetEcho, nbioEcho, netpollEcho, netEcho, nettyEcho} {
 		t.Run(peer.name, func(t *testing.T) {
 			s := startPeer(t, peer)
 			for name, script := range scripts {
@@ -65,7 +65,7 @@ func TestIdleFootprint(t *testing.T) {
 	for _, test := range []struct {
 		peer     *contestant
 		min, max int
-	}{{ceiling, 0, 500}, {goServer("net", "peers/echo/net"), 4096, 64 << 10}} {
+	}{{ceiling, 0, 500}, {netEcho, 4096, 64 << 10}} {
 		t.Run(test.peer.name, func(t *testing.T) {
 			s := startPeer(t, test.peer)
 			f, err := duel.MeasureIdle(t.Context(), s, duel.Idle{Exchange: duel.Line(64), Conns: conns, Watch: time.Millisecond})
@@ -80,7 +80,7 @@ func TestIdleFootprint(t *testing.T) {
 }
 
 func TestInterleave(t *testing.T) {
-	servers := []*duel.Server{startPeer(t, echoPeers[0]), startPeer(t, ceiling)}
+	servers := []*duel.Server{startPeer(t, gnetAccept), startPeer(t, ceiling)}
 	for _, w := range []duel.Workload{
 		duel.Pipelined{Exchange: duel.Line(64), Conns: 4, Depth: 2},
 		duel.Churn{Exchange: duel.Line(64), InFlight: 8},

@@ -4,9 +4,13 @@ package main
 
 import "github.com/loopgen/loopgen/bench/duel"
 
+// gnetAccept goes without gc_opt, under which every close scans a table of
+// 65,536 connections.
+var gnetAccept = goServer("gnet", "peers/echo/gnet", "poll_opt")
+
 var acceptSuite = suite{
 	name:        "accept",
-	contestants: echoServers,
+	contestants: []*contestant{loopgenEcho, ceiling, gnetAccept, nbioEcho, netpollEcho, netEcho, nettyEcho},
 	trials: []trial{
 		throughput{
 			title:    "Connect, echo a 64-byte line and close, 64 in flight",

@@ -4,19 +4,19 @@ package main
 
 import "github.com/loopgen/loopgen/bench/duel"
 
-var echoPeers = []*contestant{
-	goServer("gnet", "peers/echo/gnet", "poll_opt", "gc_opt"),
-	goServer("nbio", "peers/echo/nbio"),
-	goServer("netpoll", "peers/echo/netpoll"),
-	goServer("net", "peers/echo/net"),
-	nettyServer("peers/echo/netty/Echo.java"),
-}
-
-var echoServers = append([]*contestant{goServer("loopgen", "../examples/echo"), ceiling}, echoPeers...)
+// The line echo servers, which the idle and accept suites use too.
+var (
+	loopgenEcho = goServer("loopgen", "../examples/echo")
+	gnetEcho    = goServer("gnet", "peers/echo/gnet", "poll_opt", "gc_opt")
+	nbioEcho    = goServer("nbio", "peers/echo/nbio")
+	netpollEcho = goServer("netpoll", "peers/echo/netpoll")
+	netEcho     = goServer("net", "peers/echo/net")
+	nettyEcho   = nettyServer("peers/echo/netty/Echo.java")
+)
 
 var echoSuite = suite{
 	name:        "echo",
-	contestants: echoServers,
+	contestants: []*contestant{loopgenEcho, ceiling, gnetEcho, nbioEcho, netpollEcho, netEcho, nettyEcho},
 	trials: []trial{
 		throughput{
 			title:    "256 connections, 64-byte lines, 1 in flight",

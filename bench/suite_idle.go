@@ -10,7 +10,7 @@ import (
 
 var idleSuite = suite{
 	name:        "idle",
-	contestants: echoServers,
+	contestants: echoSuite.contestants,
 	trials: []trial{
 		footprint{Exchange: duel.Line(64), Conns: 15000, Settle: time.Second, Watch: 3 * time.Second},
 	},

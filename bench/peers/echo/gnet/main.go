@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command gnet is the line echo on gnet. Build it with -tags poll_opt,gc_opt.
+// Command gnet is the line echo on gnet. The suites choose its build tags.
 package main
 
 import (
