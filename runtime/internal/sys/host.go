@@ -79,8 +79,8 @@ func (Host) Err(fd int) syscall.Errno {
 func (Host) CloseWrite(fd int) syscall.Errno { return errnoOf(unix.Shutdown(fd, unix.SHUT_WR)) }
 
 // Close implements Kernel.
-func (Host) Close(fd int, o *Options) {
-	if o.Linger != nil && *o.Linger > 0 {
+func (Host) Close(fd int, linger *time.Duration) {
+	if linger != nil && *linger > 0 {
 		go func() { _ = unix.Close(fd) }() // SO_LINGER blocks even a non-blocking socket
 		return
 	}

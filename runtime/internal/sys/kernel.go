@@ -42,7 +42,8 @@ type Kernel interface {
 	Err(fd int) syscall.Errno
 
 	CloseWrite(fd int) syscall.Errno
-	Close(fd int, o *Options)
+	// Close is given the socket's Options.Linger.
+	Close(fd int, linger *time.Duration)
 	// Reset closes fd, discards what is unsent and tells the peer so.
 	Reset(fd int)
 }

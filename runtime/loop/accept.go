@@ -1,0 +1,156 @@
+package loop
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+const (
+	acceptsPerTurn = 128
+	acceptsAtClose = 1 << 16 // a backlog's worth, so that a flood cannot hold up a shutdown
+	acceptRetry    = 50 * time.Millisecond
+	acceptLogEvery = 10 * time.Second
+)
+
+// An acceptor takes connections from one listening socket.
+type acceptor struct {
+	binding
+	token    int32
+	watched  poll.Ready
+	retry    timer
+	quietTil time.Duration // of the log
+
+	wildcard bool           // connections differ in their local address
+	lastIP   netip.AddrPort // most share it, so they share one net.Addr
+	last     net.Addr
+}
+
+func newAcceptor(b binding) error {
+	a := &acceptor{binding: b, watched: poll.Readable, last: b.Local}
+	if tcp, ok := b.Local.(*net.TCPAddr); ok {
+		a.wildcard = tcp.IP == nil || tcp.IP.IsUnspecified()
+	}
+	a.retry.fire = func() { a.watch(poll.Readable) }
+	a.token = b.loop.enroll(a)
+	if err := b.loop.poller.Add(b.FD, a.token, a.watched); err != nil {
+		a.shutdown(abortAll)
+		return err
+	}
+	return nil
+}
+
+func (a *acceptor) watching() (int, poll.Ready) { return a.FD, a.watched }
+
+func (a *acceptor) watch(interest poll.Ready) {
+	err := a.loop.poller.Modify(a.FD, a.token, interest)
+	if err == nil {
+		a.watched = interest
+	}
+	if err != nil || interest == 0 {
+		a.loop.timers.arm(&a.retry, a.loop.now+acceptRetry)
+	}
+}
+
+func (a *acceptor) ready(poll.Ready) { a.accept(acceptsPerTurn) }
+
+func (a *acceptor) shutdown(p phase) {
+	if p != abortAll {
+		a.accept(acceptsAtClose) // these clients have connected, and may have sent
+	}
+	l := a.loop
+	l.timers.disarm(&a.retry)
+	l.poller.Forget(a.FD)
+	l.dismiss(a.token)
+	a.close(l.kernel)
+}
+
+func (a *acceptor) accept(limit int) {
+	for range limit {
+		fd, remote, errno := a.loop.kernel.Accept(a.FD, a.listener.socketOptions)
+		switch errno {
+		case 0:
+			a.admit(fd, remote)
+		case syscall.ECONNABORTED, syscall.EPROTO, syscall.EINTR: // about that one client
+		case syscall.EAGAIN:
+			return
+		default:
+			// Most likely there are no descriptors left. The clients wait in the
+			// backlog, where the poller would go on reporting them.
+			a.complain("cannot accept; trying again shortly", os.NewSyscallError("accept", errno))
+			a.watch(0)
+			return
+		}
+	}
+}
+
+// complain logs a condition that can last, now and then.
+func (a *acceptor) complain(msg string, err error) {
+	if l := a.loop; l.now >= a.quietTil {
+		a.quietTil = l.now + acceptLogEvery
+		l.report(msg, err, a.listener.label)
+	}
+}
+
+func (a *acceptor) admit(fd int, remote netip.AddrPort) {
+	ln, l := a.listener, a.loop
+	err := ln.admit(func() net.Addr { return peerAddr(remote) })
+	if err == nil {
+		if err = a.handOver(fd, remote); err == nil {
+			return
+		}
+	}
+	if _, panicked := asPanic(err); panicked {
+		l.report("cannot admit a connection", err, ln.label)
+	} else if errors.Is(err, errTooMany) {
+		a.complain("refusing connections", err)
+	}
+	l.kernel.Close(fd, nil)
+}
+
+// handOver gives an admitted connection to its loop.
+func (a *acceptor) handOver(fd int, remote netip.AddrPort) (err error) {
+	ln, worker, local := a.listener, a.loop, a.localAddr(fd)
+	if ln.config.ReusePort && sys.ReusePortBalances {
+		worker.connections.Add(1)
+	} else if worker, err = ln.config.Workers.assign(remote); err != nil {
+		a.loop.connections.Add(1) // for leave to take back
+		ln.leave(a.loop)
+		return err
+	}
+	if worker == a.loop {
+		ln.adopt(worker, fd, local, remote)
+	} else if !worker.tell(func() { ln.adopt(worker, fd, local, remote) }) {
+		ln.leave(worker)
+		return ErrClosed
+	}
+	return nil
+}
+
+func (a *acceptor) localAddr(fd int) net.Addr {
+	if a.wildcard {
+		if ip := a.loop.kernel.LocalAddr(fd); ip != a.lastIP {
+			a.lastIP, a.last = ip, net.TCPAddrFromAddrPort(ip)
+		}
+	}
+	return a.last
+}
+
+// adopt runs on the loop that is to serve the connection.
+func (ln *listener) adopt(l *reactor, fd int, local net.Addr, remote netip.AddrPort) {
+	s, err := ln.newSocket(l)
+	if err != nil {
+		l.report("constructor failed", err, ln.label)
+		l.kernel.Close(fd, nil)
+		ln.leave(l)
+		return
+	}
+	s.local, s.remote = local, remote
+	s.open(fd)
+}

@@ -1,0 +1,56 @@
+package loop
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+var networks = []string{"tcp", "tcp4", "tcp6", "udp", "udp4", "udp6", "unix"}
+
+func isTCP(network string) bool { return strings.HasPrefix(network, "tcp") }
+func isUDP(network string) bool { return strings.HasPrefix(network, "udp") }
+
+// splitAddress reads an address as a spec gives it. One without a scheme is on
+// the plain network.
+func splitAddress(text, plain string) (network, address string, err error) {
+	network, address, ok := strings.Cut(text, "://")
+	if !ok {
+		network, address = plain, text
+	}
+	if network = strings.ToLower(network); !slices.Contains(networks, network) {
+		return "", "", fmt.Errorf("address %q: the scheme must be one of %s", text, strings.Join(networks, ", "))
+	}
+	if address == "" {
+		return "", "", fmt.Errorf("address %q is empty", text)
+	}
+	if network != "unix" && strings.Trim(address, "0123456789") == "" {
+		address = ":" + address
+	}
+	return network, address, nil
+}
+
+// unmap turns an IPv4 address that came through a dual-stack socket into a plain one.
+func unmap(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }
+
+func (s *Socket) remoteAddr(from sender) net.Addr {
+	switch {
+	case from != sender{}:
+		return net.UDPAddrFromAddrPort(from.Value())
+	case s.rare != nil && s.rare.remote != nil:
+		return s.rare.remote
+	case s.local == nil || s.is(datagram):
+		return nil
+	}
+	return peerAddr(s.remote)
+}
+
+// peerAddr returns the address of an accepted connection's peer.
+func peerAddr(a netip.AddrPort) net.Addr {
+	if !a.IsValid() {
+		return &net.UnixAddr{Net: "unix", Name: "@"} // as net names a client that is not bound
+	}
+	return net.TCPAddrFromAddrPort(a)
+}

@@ -1,0 +1,132 @@
+package loop
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A job is one Await.
+type job struct {
+	socket *Socket
+	origin uint16
+	sender sender
+	work   func(context.Context) error
+	then   func(error) error
+	replay func() error // gives a stage its message again
+	loan   []byte       // the message's memory, under test
+
+	ctx     context.Context // nil until the job is in the pool
+	cancel  context.CancelFunc
+	claimed atomic.Bool // by a worker, or by a close that came first
+}
+
+// Await runs work on the server's blocking pool, once the current callback has
+// returned, and afterwards then, on the loop, with its error. A nil then passes
+// that error to the OnErrors.
+//
+// Meanwhile the connection decodes nothing, so replies keep their order and the
+// current message stays valid. Its timers and tasks do run, and must not touch
+// what work uses. A close cancels the context and skips then, and OnClose waits
+// for work to return.
+//
+// Await returns [ErrFull] if the pool is saturated, and [ErrAwaiting] if the
+// connection is awaiting already.
+func (c Conn[Out]) Await(work func(context.Context) error, then func(Conn[Out], error) error) error {
+	j := &job{work: work, sender: c.sender}
+	if then != nil {
+		j.then = func(err error) error { return then(c, err) }
+	}
+	return c.s.await(j)
+}
+
+// Serve awaits serve and writes its reply. It is for generated code.
+func Serve[In, Out any](c Conn[Out], serve func(context.Context, In) (Out, error), msg In) error {
+	var call struct { // one allocation for both
+		job
+		reply Out
+	}
+	call.sender = c.sender
+	call.work = func(ctx context.Context) (err error) {
+		call.reply, err = serve(ctx, msg)
+		return err
+	}
+	call.then = func(err error) error {
+		if err != nil {
+			return err
+		}
+		return c.Write(call.reply)
+	}
+	return c.s.await(&call.job)
+}
+
+// ServeOneWay awaits a serve that has no reply. It is for generated code.
+func ServeOneWay[In, Out any](c Conn[Out], serve func(context.Context, In) error, msg In) error {
+	return c.Await(func(ctx context.Context) error { return serve(ctx, msg) }, nil)
+}
+
+func (s *Socket) await(j *job) error {
+	switch {
+	case s.closed():
+		return ErrClosed
+	case s.heldBy(holdAwait):
+		return ErrAwaiting
+	case !s.site.server.pool.reserve():
+		return ErrFull
+	}
+	j.socket, j.origin = s, s.origin
+	s.extra().job = j
+	s.holds |= holdAwait
+	s.schedule()
+	return nil
+}
+
+func (s *Socket) startJob() {
+	if j := s.rare.job; j.ctx == nil {
+		j.ctx, j.cancel = context.WithCancel(context.Background())
+		s.site.server.pool.submit(j)
+	}
+}
+
+// cancelJob ends the hold at once if the work has not begun.
+func (s *Socket) cancelJob() {
+	j := s.rare.job
+	if j == nil {
+		return
+	}
+	if j.ctx == nil {
+		s.site.server.pool.unreserve()
+	} else {
+		j.cancel()
+	}
+	if j.claimed.CompareAndSwap(false, true) {
+		s.rare.job = nil
+		s.holds &^= holdAwait
+	}
+}
+
+// finishJob runs on the loop after the work.
+func (s *Socket) finishJob(j *job, err error) {
+	s.rare.job = nil
+	s.listenAgain(holdAwait)
+	s.call(j.origin, j.sender, func() error {
+		if _, panicked := asPanic(err); panicked || s.is(closing) {
+			return err
+		}
+		if j.then != nil {
+			err = j.then(err)
+		}
+		switch {
+		case err != nil || j.replay == nil || s.is(closing):
+			return err
+		case s.heldBy(holdAwait): // then has awaited in its turn
+			s.rare.job.replay = j.replay
+			return nil
+		}
+		return j.replay()
+	})
+	if s.heldBy(holdAwait) {
+		s.rare.job.loan = j.loan
+	} else {
+		s.loop.spoil(j.loan)
+	}
+}

@@ -1,0 +1,70 @@
+package loop
+
+import (
+	"hash/crc32"
+	"net/netip"
+)
+
+// A Chooser is a built-in way to pick a group's next loop.
+type Chooser int
+
+// The choosers.
+const (
+	// Auto takes the loops in turn: PowerOfTwo where it can, else RoundRobin.
+	Auto Chooser = iota
+	// PowerOfTwo takes them in turn with a mask, and needs 1, 2, 4, 8... loops.
+	PowerOfTwo
+	// RoundRobin takes them in turn with a modulo.
+	RoundRobin
+	// LeastConnections takes the loop with the fewest, and ties in turn.
+	LeastConnections
+	// SourceHash gives all connections from one IP address the same loop.
+	// Without an address, it takes the loops in turn.
+	SourceHash
+)
+
+// Next returns the loop that the group's chooser picks.
+func (g *Group) Next() Loop {
+	g.choosing.Lock()
+	defer g.choosing.Unlock()
+	return Loop{g.choose(netip.AddrPort{})}
+}
+
+// assign picks the loop for a connection, and counts it there at once, so that
+// a burst does not all go to the loop that was emptiest before it.
+func (g *Group) assign(peer netip.AddrPort) (l *reactor, err error) {
+	defer catch(&err) // the chooser may be the user's
+	g.choosing.Lock()
+	defer g.choosing.Unlock()
+	l = g.choose(unmap(peer))
+	l.connections.Add(1)
+	return l, nil
+}
+
+func (g *Group) choose(peer netip.AddrPort) *reactor {
+	n, chooser := len(g.loops), g.config.Chooser
+	if g.config.Choose != nil {
+		return g.loops[g.config.Choose(g, peer)]
+	}
+	if chooser == SourceHash && peer.IsValid() {
+		ip := peer.Addr().As16()
+		// The multiplication spreads the checksum into the high bits, which pick.
+		return g.loops[uint64(crc32.ChecksumIEEE(ip[:])*2654435761)*uint64(n)>>32]
+	}
+	// The turn stays below n. A counter that ran on would skip loops as it wrapped.
+	turn := g.turn
+	if chooser != RoundRobin && isPowerOfTwo(n) {
+		g.turn = (turn + 1) & (n - 1)
+	} else {
+		g.turn = (turn + 1) % n
+	}
+	best := g.loops[turn]
+	for i := 1; chooser == LeastConnections && i < n; i++ {
+		if l := g.loops[(turn+i)%n]; l.connections.Load() < best.connections.Load() {
+			best = l
+		}
+	}
+	return best
+}
+
+func isPowerOfTwo(n int) bool { return n&(n-1) == 0 }

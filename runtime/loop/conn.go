@@ -1,0 +1,171 @@
+package loop
+
+import (
+	"net"
+	"time"
+)
+
+// A Conn is a handler's handle on a connection, to which it writes values of
+// type Out. Use it on the connection's loop, from any callback there; other
+// goroutines use its [Conn.Ref].
+//
+// A Conn is comparable and can be stored. After the close its methods do
+// nothing, or return [ErrClosed], and its accessors still work. None of them
+// runs a callback before it returns.
+//
+// On a UDP listener a Conn stands for one sender. The socket is every sender's,
+// so Close, Abort and CloseWrite do nothing, and Pause and Await hold them all.
+type Conn[Out any] struct {
+	s      *Socket
+	w      Writer[Out]
+	sender sender
+}
+
+// Write encodes msg before it returns, so msg may be borrowed. The bytes are
+// sent by the end of the turn. Output past max_write_buffer aborts the
+// connection with [ErrWriteOverflow].
+func (c Conn[Out]) Write(msg Out) error {
+	if c.s == nil || c.s.is(writeClosed|datagram) {
+		if !c.s.address(c.sender) {
+			return ErrClosed
+		}
+	}
+	err := c.w.Write(msg)
+	if err != nil && isDrop(err) {
+		return nil
+	}
+	return err
+}
+
+// address reports whether the socket takes a datagram, and notes whom it is for.
+func (s *Socket) address(to sender) bool {
+	if s == nil || s.is(writeClosed) {
+		return false
+	}
+	s.rare.datagrams.to = to
+	return true
+}
+
+// Writable reports whether the peer is keeping up. It turns false above the
+// high watermark, and true again, with OnWritable, below the low one.
+func (c Conn[Out]) Writable() bool { return c.s != nil && !c.s.is(unwritable|writeClosed|broken) }
+
+// Pause stops messages, even those that have arrived already, until Resume.
+func (c Conn[Out]) Pause() {
+	if !c.s.closed() {
+		c.s.holds |= holdPause
+	}
+}
+
+// Resume undoes Pause. Messages come again unless an Await or the peer's
+// slowness still holds them.
+func (c Conn[Out]) Resume() {
+	if !c.s.closed() {
+		c.s.listenAgain(holdPause)
+	}
+}
+
+// CloseWrite sends what was written and then a FIN. Messages still arrive, and
+// the connection closes when they end.
+func (c Conn[Out]) CloseWrite() error {
+	if c.s.closed() {
+		return ErrClosed
+	}
+	if !c.s.shared() {
+		c.s.flags |= writeClosed
+		c.s.schedule()
+	}
+	return nil
+}
+
+// Close sends what was written and closes; OnClose is given cause. It gives up
+// if the peer takes nothing for close_timeout.
+func (c Conn[Out]) Close(cause error) {
+	if c.s != nil && !c.s.shared() {
+		c.s.close(cause)
+	}
+}
+
+// Abort discards the unsent output and resets the connection; OnClose is given
+// cause. It also cuts short a Close that is still sending.
+func (c Conn[Out]) Abort(cause error) {
+	if c.s != nil && !c.s.shared() && !c.s.is(lingering) {
+		c.s.abort(cause)
+	}
+}
+
+// RemoteAddr returns the peer's address. It is nil until a dial has connected.
+func (c Conn[Out]) RemoteAddr() net.Addr { return c.s.remoteAddr(c.sender) }
+
+// LocalAddr returns this end's address. It is nil until a dial has connected.
+func (c Conn[Out]) LocalAddr() net.Addr { return c.s.local }
+
+// Loop returns the loop that serves the connection.
+func (c Conn[Out]) Loop() Loop { return Loop{c.s.loop} }
+
+// Ref returns the handle for other goroutines.
+func (c Conn[Out]) Ref() Ref[Out] { return Ref[Out]{c} }
+
+// After runs f on the loop after d, unless the timer is stopped or the
+// connection closes first. An error from f is the handler's own.
+func (c Conn[Out]) After(d time.Duration, f func(Conn[Out]) error) Timer {
+	if c.s.closed() {
+		return Timer{}
+	}
+	t, origin := &connTimer{socket: c.s}, c.s.origin
+	t.fire = func() {
+		t.forget()
+		c.s.call(origin, c.sender, func() error { return f(c) })
+	}
+	Timer{t}.Reset(d)
+	return Timer{t}
+}
+
+// A Ref is a handle on a connection for any goroutine. It is comparable, and
+// can be stored.
+type Ref[Out any] struct{ c Conn[Out] }
+
+// Do runs f on the connection's loop, after what was asked before, unless the
+// connection closes first. It never blocks. It returns [ErrClosed] after the
+// close, and [ErrFull] if the loop's queue is full and this connection has a
+// task in it already.
+func (r Ref[Out]) Do(f func(Conn[Out])) error {
+	return r.c.s.post(func() {
+		r.c.s.runPosted(r.c.sender, func() error { f(r.c); return nil })
+	})
+}
+
+// Send writes msg as [Ref.Do] would. It copies a []byte, or a type with a Clone
+// method, and takes ownership of anything else. An error in encoding goes to
+// the OnErrors.
+func (r Ref[Out]) Send(msg Out) error {
+	if r.c.s == nil {
+		return ErrClosed
+	}
+	own := r.c.w.Clone(msg)
+	return r.c.s.post(func() {
+		r.c.s.runPosted(r.c.sender, func() error {
+			if r.c.s.is(writeClosed) {
+				return nil // as if it had closed altogether
+			}
+			return r.c.Write(own)
+		})
+	})
+}
+
+func (s *Socket) post(f func()) error {
+	if s == nil || s.gone.Load() {
+		return ErrClosed
+	}
+	err := s.loop.post(task{run: f, counted: true}, s.tasks.Add(1) > 1)
+	if err != nil {
+		s.tasks.Add(-1)
+	}
+	return err
+}
+
+func (s *Socket) runPosted(from sender, f func() error) {
+	if s.tasks.Add(-1); !s.is(closing) {
+		s.call(0, from, f)
+	}
+}

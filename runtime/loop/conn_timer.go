@@ -1,0 +1,52 @@
+package loop
+
+import "time"
+
+// A Timer is a callback that [Conn.After] has arranged. Use it on the
+// connection's loop. The zero Timer does nothing.
+type Timer struct{ t *connTimer }
+
+// Stop cancels the callback, and reports whether it was still to come.
+func (t Timer) Stop() bool {
+	if t.t == nil || !t.t.socket.loop.timers.disarm(&t.t.timer) {
+		return false
+	}
+	t.t.forget()
+	return true
+}
+
+// Reset makes the callback run after d, whether or not it has run or been
+// stopped. It does not allocate, so it suits a deadline that each message moves.
+func (t Timer) Reset(d time.Duration) {
+	if t.t == nil || t.t.socket.is(closing) {
+		return
+	}
+	l, r := t.t.socket.loop, t.t.socket.extra()
+	if t.t.place == 0 {
+		t.t.index = len(r.timers)
+		r.timers = append(r.timers, t.t)
+	}
+	l.timers.arm(&t.t.timer, later(l.clock(), d))
+}
+
+// A connTimer is listed with its socket while it is armed, for the close.
+type connTimer struct {
+	timer
+	socket *Socket
+	index  int
+}
+
+func (t *connTimer) forget() {
+	r := t.socket.rare
+	last := len(r.timers) - 1
+	r.timers[t.index] = r.timers[last]
+	r.timers[t.index].index = t.index
+	r.timers[last], r.timers = nil, r.timers[:last]
+}
+
+func (s *Socket) stopTimers() {
+	for _, t := range s.rare.timers {
+		s.loop.timers.disarm(&t.timer)
+	}
+	s.rare.timers = nil
+}

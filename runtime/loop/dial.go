@@ -1,0 +1,113 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// A Dialer makes connections with one of the spec's clients: the one whose last
+// handler is an H, and writes Out.
+type Dialer[H, Out any] struct {
+	client *client
+	build  func(Loop, H) (Conn[Out], error)
+}
+
+type client struct {
+	site
+	timeout time.Duration
+}
+
+// ClientConfig is an entry of a spec's clients, for generated code.
+type ClientConfig struct {
+	Name           string
+	ConnectTimeout time.Duration
+	Options        ConnOptions
+}
+
+// NewDialer adds a client to s. Build returns a Conn even when it fails. It is
+// for generated code.
+func NewDialer[H, Out any](s *Server, config ClientConfig, build func(Loop, H) (Conn[Out], error)) Dialer[H, Out] {
+	c := &client{timeout: config.ConnectTimeout}
+	s.addSite(&c.site, slog.String("client", config.Name), config.Options, drainDialed)
+	return Dialer[H, Out]{c, build}
+}
+
+// Dial connects to addr, which is host:port or has a scheme as in a spec, with
+// h as the last handler. Call it on l, which must be one of the server's worker
+// loops, and will serve the connection.
+//
+// It returns at once, and resolves the name off the loop. Writes queue until
+// the connection is made. A failure goes to OnClose, with no OnOpen before it.
+func (d Dialer[H, Out]) Dial(l Loop, addr string, h H) Conn[Out] {
+	if !d.client.server.serves(l) {
+		panic(fmt.Sprintf("loop: Dial on %s, which is not one of the server's worker loops", l.Name()))
+	}
+	c, err := d.build(l, h)
+	d.client.open.Add(1)
+	l.r.connections.Add(1)
+	c.s.join(l.r, &d.client.site)
+	if err != nil {
+		c.s.report("constructor failed", err)
+		c.s.pipeline = abandoned{c.s.pipeline}
+	} else {
+		err = c.s.dial(addr, d.client.timeout)
+	}
+	if err != nil {
+		c.s.abort(err)
+	}
+	return c
+}
+
+// Construct calls a client's constructors, and returns a panic as an error. It
+// is for generated code.
+func Construct(f func() error) error { return try(f) }
+
+// abandoned is a pipeline that was not built to the end.
+type abandoned struct{ Pipeline }
+
+func (a abandoned) Event(_ Event, cause error) error { return a.Pipeline.Event(EventAbandon, cause) }
+
+func (s *Socket) dial(addr string, timeout time.Duration) error {
+	l := s.loop
+	if l.phase >= drainDialed {
+		return ErrShutdown
+	}
+	network, address, err := splitAddress(addr, "tcp")
+	if err != nil {
+		return err
+	}
+	if isUDP(network) {
+		s.useDatagrams(true)
+	}
+	s.holds |= holdConnect
+	s.flags |= blocked
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	s.extra().cancelDial = cancel
+	go func() {
+		defer cancel()
+		e, err := l.kernel.Dial(ctx, network, address, s.options().forNetwork(network))
+		if !l.tell(func() { s.connected(e, err) }) && err == nil {
+			l.kernel.Reset(e.FD)
+		}
+	}()
+	return nil
+}
+
+func (s *Socket) connected(e sys.Endpoint, err error) {
+	s.rare.cancelDial = nil
+	switch {
+	case err != nil:
+		s.abort(err)
+	case s.is(ended):
+		s.loop.kernel.Reset(e.FD)
+	default:
+		s.local, s.rare.remote = e.Local, e.Remote
+		s.flags &^= blocked
+		s.release(holdConnect)
+		s.open(e.FD)
+	}
+}

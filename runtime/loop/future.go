@@ -1,0 +1,226 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+)
+
+// A Future is the result of a task. A task that was refused has a future too,
+// which is already done, with the reason as its error.
+type Future[T any] struct {
+	claimed atomic.Bool // by whoever is to finish it
+	done    chan struct{}
+	value   T
+	err     error
+	cleanUp func() // after Cancel
+}
+
+func newFuture[T any]() *Future[T] { return &Future[T]{done: make(chan struct{})} }
+
+// Done returns a channel that is closed when the result is there.
+func (f *Future[T]) Done() <-chan struct{} { return f.done }
+
+// Wait returns the result, or the context's error if that ends first. On an
+// event loop it does not wait, but returns [ErrOnLoop].
+func (f *Future[T]) Wait(ctx context.Context) (value T, err error) {
+	if err := await(ctx, f.done); err != nil {
+		return value, err
+	}
+	return f.value, f.err
+}
+
+// Cancel keeps the task from running, or from running again, and reports
+// whether it was in time. The result is then [ErrCanceled].
+func (f *Future[T]) Cancel() bool {
+	if !f.fail(ErrCanceled) {
+		return false
+	}
+	if f.cleanUp != nil {
+		f.cleanUp()
+	}
+	return true
+}
+
+func (f *Future[T]) fail(err error) bool {
+	if !f.claimed.CompareAndSwap(false, true) {
+		return false
+	}
+	f.err = err
+	close(f.done)
+	return true
+}
+
+func (f *Future[T]) run(l *reactor, task func() (T, error)) {
+	if !f.claimed.CompareAndSwap(false, true) {
+		return
+	}
+	f.err = l.runForFuture(func() (err error) {
+		f.value, err = task()
+		return err
+	})
+	close(f.done)
+}
+
+// runForFuture logs a panic as well as returning it, since nobody may wait. It
+// does not use the loop's log budget: a rejection policy may run it elsewhere.
+func (l *reactor) runForFuture(task func() error) error {
+	err := try(task)
+	if _, ok := asPanic(err); ok {
+		l.tell(func() { l.report("task failed", err) })
+	}
+	return err
+}
+
+// await waits for done, unless that would block an event loop.
+func await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	default:
+	}
+	if calledFrom(loopFrame) {
+		return ErrOnLoop
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Submit is [Loop.Execute] for a task with a result.
+func Submit[T any](l Loop, task func() (T, error)) *Future[T] {
+	f := newFuture[T]()
+	if err := l.Execute(func() { f.run(l.r, task) }); err != nil {
+		f.fail(err)
+	}
+	return f
+}
+
+// InvokeAll spreads the tasks over the group, and returns their results in
+// order with their errors joined. If ctx ends, those not yet begun are canceled.
+func InvokeAll[T any](ctx context.Context, g *Group, tasks ...func() (T, error)) ([]T, error) {
+	if calledFrom(loopFrame) {
+		return nil, ErrOnLoop
+	}
+	futures := make([]*Future[T], len(tasks))
+	for i, task := range tasks {
+		futures[i] = Submit(g.Next(), task)
+	}
+	defer cancelAll(futures)
+	values, errs := make([]T, len(tasks)), make([]error, len(tasks))
+	for i, f := range futures {
+		values[i], errs[i] = f.Wait(ctx)
+	}
+	return values, errors.Join(errs...)
+}
+
+// InvokeAny spreads the tasks over the group, returns the first success, and
+// cancels those not yet begun. If all fail, it returns their errors joined.
+func InvokeAny[T any](ctx context.Context, g *Group, tasks ...func() (T, error)) (none T, err error) {
+	if calledFrom(loopFrame) {
+		return none, ErrOnLoop
+	}
+	if len(tasks) == 0 {
+		return none, errors.New("loop: InvokeAny needs a task")
+	}
+	futures, finished := make([]*Future[T], len(tasks)), make(chan *Future[T], len(tasks))
+	for i, task := range tasks {
+		f, l := newFuture[T](), g.Next()
+		futures[i] = f
+		if err := l.Execute(func() { f.run(l.r, task); finished <- f }); err != nil {
+			f.fail(err)
+			finished <- f
+		}
+	}
+	defer cancelAll(futures)
+	for range tasks {
+		select {
+		case f := <-finished:
+			if f.err == nil {
+				return f.value, nil
+			}
+			err = errors.Join(err, f.err)
+		case <-ctx.Done():
+			return none, errors.Join(err, ctx.Err())
+		}
+	}
+	return none, err
+}
+
+func cancelAll[T any](futures []*Future[T]) {
+	for _, f := range futures {
+		f.Cancel()
+	}
+}
+
+// Schedule runs task on l once, after delay. A shutdown cancels it.
+func Schedule[T any](l Loop, delay time.Duration, task func() (T, error)) *Future[T] {
+	f, t := newFuture[T](), new(timer)
+	t.fire = func() {
+		l.r.unschedule(t)
+		f.run(l.r, task)
+	}
+	return schedule(l, f, t, delay)
+}
+
+// ScheduleAtFixedRate runs task after delay, and then at every multiple of
+// period, catching up if it falls behind. It goes on until task returns an
+// error or panics, the future is canceled, or the loop shuts down.
+func (l Loop) ScheduleAtFixedRate(delay, period time.Duration, task func() error) *Future[struct{}] {
+	return l.repeat(delay, period, task, func(t *timer) time.Duration { return t.when })
+}
+
+// ScheduleWithFixedDelay is like [Loop.ScheduleAtFixedRate], but counts each
+// period from the end of the run before.
+func (l Loop) ScheduleWithFixedDelay(delay, period time.Duration, task func() error) *Future[struct{}] {
+	return l.repeat(delay, period, task, func(*timer) time.Duration { return l.r.clock() })
+}
+
+func (l Loop) repeat(delay, period time.Duration, task func() error, from func(*timer) time.Duration) *Future[struct{}] {
+	f, t := newFuture[struct{}](), new(timer)
+	if period <= 0 {
+		f.fail(errors.New("loop: a period must be above 0"))
+		return f
+	}
+	t.fire = func() {
+		if !f.claimed.Load() {
+			err := l.r.runForFuture(task)
+			if err == nil {
+				l.r.timers.arm(t, later(from(t), period))
+				return
+			}
+			f.fail(err)
+		}
+		l.r.unschedule(t)
+	}
+	return schedule(l, f, t, delay)
+}
+
+func schedule[T any](l Loop, f *Future[T], t *timer, delay time.Duration) *Future[T] {
+	r, when := l.r, later(l.r.clock(), delay)
+	f.cleanUp = func() { r.tell(func() { r.unschedule(t) }) }
+	// No rejection policy: one that ran this elsewhere would corrupt the timers.
+	if err := l.TryExecute(func() {
+		r.scheduled[t] = func() { f.fail(ErrCanceled) }
+		r.timers.arm(t, when)
+	}); err != nil {
+		f.fail(err)
+	}
+	return f
+}
+
+func (l *reactor) unschedule(t *timer) {
+	l.timers.disarm(t)
+	delete(l.scheduled, t)
+}
+
+func (l *reactor) cancelScheduled() {
+	for t, cancel := range l.scheduled {
+		l.unschedule(t)
+		cancel()
+	}
+}

@@ -1,0 +1,83 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"runtime/pprof"
+	"sync"
+	"sync/atomic"
+)
+
+// A pool runs awaited work on a bounded number of goroutines. None is kept
+// idle: the Go runtime already recycles them.
+type pool struct {
+	workers, capacity int
+	load              atomic.Int64 // jobs reserved, queued or running
+
+	mu      sync.Mutex
+	running int
+	queue   []*job
+}
+
+// poolLabels replaces, in profiles, the label of the loop that began a worker.
+var poolLabels = pprof.WithLabels(context.Background(), pprof.Labels("loop", "blocking"))
+
+func (p *pool) reserve() bool {
+	if p.load.Add(1) > int64(p.capacity) {
+		p.unreserve()
+		return false
+	}
+	return true
+}
+
+func (p *pool) unreserve() { p.load.Add(-1) }
+
+// submit takes a job that has a reservation.
+func (p *pool) submit(j *job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running == p.workers {
+		p.queue = append(p.queue, j)
+		return
+	}
+	p.running++
+	go p.work(j)
+}
+
+// next returns a worker's next job, or retires it.
+func (p *pool) next() (j *job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.queue) == 0 {
+		p.running--
+		return nil
+	}
+	j, p.queue[0], p.queue = p.queue[0], nil, p.queue[1:]
+	return j
+}
+
+func (p *pool) work(j *job) {
+	pprof.SetGoroutineLabels(poolLabels)
+	defer func() {
+		if j != nil { // the work has called runtime.Goexit
+			p.report(j, &PanicError{errors.New("the work ended its goroutine"), debug.Stack()})
+			if j = p.next(); j != nil {
+				go p.work(j)
+			}
+		}
+	}()
+	for ; j != nil; j = p.next() {
+		if j.claimed.CompareAndSwap(false, true) {
+			p.report(j, try(func() error { return j.work(j.ctx) }))
+		} else {
+			p.unreserve()
+		}
+	}
+}
+
+func (p *pool) report(j *job, err error) {
+	j.cancel()
+	p.unreserve()
+	j.socket.loop.tell(func() { j.socket.finishJob(j, err) })
+}

@@ -1,0 +1,115 @@
+package loop
+
+import (
+	"context"
+	"log/slog"
+	"runtime/pprof"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// A reactor is the inside of a Loop. Apart from the atomics and the queue, its
+// state belongs to its goroutine, so nothing on a message's path takes a lock.
+type reactor struct {
+	group  *Group
+	index  int
+	name   string
+	log    *slog.Logger
+	kernel sys.Kernel
+	poison bool // overwrite borrowed memory when the loan ends
+	local  int  // its place among the server's loops that have state, or -1
+
+	state       atomic.Int32
+	connections atomic.Int32
+	queue       taskQueue
+
+	registry
+	timers        timers
+	buffers       buffers
+	now           time.Duration // when this turn began, on the group's clock
+	due, settling []*Socket     // sockets with something to do at the end of the turn
+	emptyTurns    int
+	scheduled     map[*timer]func() // how to cancel each scheduled task
+	phase         phase
+	stop          *stopPlan
+
+	panicLog, errorLog throttle
+}
+
+// start begins the loop's goroutine. The queue is locked.
+func (l *reactor) start() {
+	l.queue.started = true
+	l.state.CompareAndSwap(int32(NotStarted), int32(Running))
+	if !l.group.config.OSThread.Lock {
+		go l.run()
+		return
+	}
+	sys.RunOnThread(func() {
+		_ = l.configureThread() // the group has tried this, and reported a failure
+		l.run()
+	})
+}
+
+// run is the loop. Each turn takes the ready sockets, then the timers, then the
+// tasks, and last sends what all of them wrote.
+func (l *reactor) run() {
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("loop", l.name)))
+	for l.poller != nil && !l.mayStop() {
+		timeout := l.timeout()
+		busy := l.dispatch(l.wait(timeout))
+		busy = l.timers.fire(l.now) || busy
+		busy = l.runTasks() || busy
+		l.settle()
+		l.checkPoller(busy || timeout == 0)
+	}
+	l.terminate()
+}
+
+func (l *reactor) clock() time.Duration { return time.Since(l.group.epoch) }
+
+// timeout returns how long the loop may sleep.
+func (l *reactor) timeout() time.Duration {
+	if len(l.due) > 0 || l.group.config.Spin {
+		return 0
+	}
+	if when, ok := l.timers.next(); ok {
+		return max(when-l.clock(), 0)
+	}
+	return poll.Forever
+}
+
+func (l *reactor) wait(timeout time.Duration) []poll.Event {
+	if timeout != 0 && !l.queue.sleep() {
+		timeout = 0
+	}
+	events, err := l.poller.Wait(timeout)
+	l.queue.asleep.Store(false)
+	l.now = l.clock()
+	if err != nil {
+		l.replacePoller(err)
+	}
+	return events
+}
+
+func (l *reactor) dispatch(events []poll.Event) (busy bool) {
+	for _, e := range events {
+		if c := l.channels[e.Token]; c != nil {
+			c.ready(e.Ready)
+			busy = true
+		}
+	}
+	return busy
+}
+
+// settle gives each due socket one step. One that becomes due again waits for
+// the next turn, so none can keep the loop to itself.
+func (l *reactor) settle() {
+	l.due, l.settling = l.settling[:0], l.due
+	for i, s := range l.settling {
+		l.settling[i] = nil
+		s.settle()
+	}
+}

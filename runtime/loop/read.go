@@ -1,0 +1,131 @@
+package loop
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+)
+
+func wouldBlock(errno syscall.Errno) bool { return errno == syscall.EAGAIN || errno == syscall.EINTR }
+
+// read reads once, so that a firehose gets no more of a turn than the others.
+func (s *Socket) read() {
+	if s.is(datagram) {
+		s.receive()
+		return
+	}
+	space := s.loop.buffers.reading()
+	n, errno := s.loop.kernel.Read(int(s.fd), space)
+	switch {
+	case wouldBlock(errno):
+		return
+	case errno != 0:
+		s.abort(os.NewSyscallError("read", errno))
+		return
+	case n == 0:
+		s.flags |= eof
+	case s.idle != nil:
+		s.idle.touch(ReadIdle, s.loop.now)
+	}
+	if s.is(draining | closing) {
+		if s.is(closing) {
+			s.overheard()
+			return
+		}
+		s.extra().owed -= n
+	}
+	s.consume(space[:n:n])
+}
+
+// consume decodes the leftovers and then fresh, which is in the loop's buffer,
+// and keeps what remains.
+func (s *Socket) consume(fresh []byte) {
+	if s.is(datagram) {
+		s.consumeDatagrams()
+		return
+	}
+	memory := &s.loop.buffers
+	if s.in.len() > 0 {
+		memory.keep(&s.in, fresh)
+		s.in.head += s.decode(s.in.bytes())
+	} else if n := s.decode(fresh); n < len(fresh) || s.heldBy(holdAwait) {
+		memory.keep(&s.in, fresh[n:])
+		if s.heldBy(holdAwait) {
+			memory.lend(n)
+		}
+	}
+	if s.in.b != nil && !s.heldBy(holdAwait) {
+		memory.trim(&s.in)
+	}
+	if s.held() {
+		s.flags |= backlog
+		return
+	}
+	s.flags &^= backlog
+	if s.is(eof) {
+		s.endInput()
+	} else if s.in.len() > s.options().MaxReadBuffer {
+		s.conclude(&DecodeError{ErrReadOverflow})
+	}
+}
+
+// decode hands in to the pipeline until that needs more or is held, and returns
+// how much it took.
+func (s *Socket) decode(in []byte) (n int) {
+	for n < len(in) && !s.held() {
+		took, interrupted := s.feed(in[n:len(in):len(in)])
+		if n += took; took == 0 || !interrupted {
+			break
+		}
+	}
+	return n
+}
+
+// feed runs the generated decode loop once. If that stops for a reason other
+// than a hold or the end of the messages, it is interrupted.
+func (s *Socket) feed(in []byte) (n int, interrupted bool) {
+	n, err := s.readPipeline(in)
+	if n < 0 || n > len(in) {
+		n, err = len(in), &DecodeError{fmt.Errorf("the codec took %d bytes of %d", n, len(in))}
+	}
+	if err != nil {
+		if isDecodeError(err) {
+			n = len(in) // there is no telling where the next message begins
+			s.flags |= midMessage
+		}
+		s.conclude(err)
+	}
+	s.origin = 0
+	if !s.heldBy(holdStep) {
+		return n, err != nil
+	}
+	if s.heldBy(holdAwait) {
+		s.rare.job.loan = in[:n]
+	} else {
+		s.loop.spoil(in[:n])
+	}
+	return n, true
+}
+
+func (s *Socket) readPipeline(in []byte) (n int, err error) {
+	n = len(in) // what a panic leaves, since nothing after it can be trusted
+	defer catch(&err)
+	return s.pipeline.Read(in)
+}
+
+// endInput follows the last message.
+func (s *Socket) endInput() {
+	if s.is(inputEnded) {
+		return
+	}
+	s.flags |= inputEnded
+	switch {
+	case s.is(broken):
+		s.abort(nil)
+	case s.in.len() > 0:
+		s.conclude(&DecodeError{io.ErrUnexpectedEOF})
+	case !s.emit(EventEOF):
+		s.close(nil)
+	}
+}

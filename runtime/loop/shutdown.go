@@ -1,0 +1,137 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// grace is how long a step of a shutdown gets once the time is up: enough for
+// code that heeds its context, and no wait for code that never will.
+const grace = time.Second
+
+// Shutdown is for generated code.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.stopping.raise()
+	if s.begin() {
+		go s.stop(nil)
+	}
+	if calledFrom(loopFrame, poolFrame, stateFrame) {
+		return nil // the shutdown waits for the caller
+	}
+	select {
+	case <-s.done:
+		return s.err()
+	case <-ctx.Done():
+		s.hurried.raise()
+		return ctx.Err()
+	}
+}
+
+// stop shuts down from the outside in, so that each part can still use those
+// that stop after it.
+func (s *Server) stop(cause error) {
+	defer close(s.done)
+	deadline := time.Now().Add(s.config.ShutdownTimeout)
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.hurried.c:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+
+	s.closeListeners(ctx, cause)
+	if !s.drain(ctx, drainAccepted) || !s.drain(ctx, drainDialed) {
+		s.failed(fmt.Sprintf("aborted %d connections", s.connections(abortAll)), ErrShutdownTimeout)
+		last, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		s.drain(last, abortAll)
+	}
+
+	s.stopRunners()
+	returned := make(chan struct{})
+	go func() { s.running.Wait(); close(returned) }()
+	if !withGrace(ctx, returned) {
+		s.failed("the Run method of a state has not returned", ErrShutdownTimeout)
+	}
+
+	left := time.Until(deadline)
+	if ctx.Err() != nil {
+		left = 0
+	}
+	for _, g := range s.groups {
+		g.Shutdown(s.config.QuietPeriod, left)
+	}
+	for _, g := range s.groups {
+		if !withGrace(ctx, g.done) {
+			s.failed("a loop of group "+g.Name()+" has not stopped", ErrShutdownTimeout)
+		}
+	}
+}
+
+// advance takes the loops to phase p, and returns a channel for each to say so.
+func (s *Server) advance(p phase) (results []<-chan error) {
+	for _, g := range s.groups {
+		for l := range g.Loops() {
+			if l.r.isOpen() {
+				results = append(results, l.r.ask(func() error { l.r.advance(p); return nil }))
+			}
+		}
+	}
+	return results
+}
+
+func (s *Server) closeListeners(ctx context.Context, cause error) {
+	for _, closed := range s.advance(stopAccepting) {
+		select {
+		case <-closed:
+		case <-ctx.Done():
+		}
+	}
+	for _, ln := range s.listeners {
+		if err := ln.closed(cause); err != nil {
+			s.failed("listener "+ln.config.Name+": OnClose", err)
+		}
+	}
+}
+
+// drain begins phase p, and reports whether its connections closed in time.
+func (s *Server) drain(ctx context.Context, p phase) bool {
+	s.advance(p)
+	for s.connections(p) > 0 {
+		select {
+		case <-s.emptied:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// connections counts those that phase p closes.
+func (s *Server) connections(p phase) (n int) {
+	for _, t := range s.sites {
+		if t.drainAt <= p {
+			n += int(t.open.Load())
+		}
+	}
+	return n
+}
+
+// withGrace reports whether done is closed by a grace after the end of ctx.
+func withGrace(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	case <-time.After(grace):
+		return false
+	}
+}

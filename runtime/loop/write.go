@@ -1,0 +1,118 @@
+package loop
+
+import (
+	"os"
+	"syscall"
+)
+
+// Buffer returns the output so far, for an encoder to append to. It is for
+// generated code.
+func (s *Socket) Buffer() []byte {
+	if s.out.b == nil {
+		s.beginOutput()
+	}
+	return s.out.b
+}
+
+// beginOutput is the only place that has to make the socket due: until the
+// buffer is given back, a flush is either due or waiting for the poller.
+func (s *Socket) beginOutput() {
+	s.out.b = s.loop.buffers.newOutput()
+	s.schedule()
+}
+
+// Commit queues b, which is Buffer with one more message. It is for generated
+// code.
+func (s *Socket) Commit(b []byte) error {
+	if len(b) > int(s.room) {
+		return s.commitLarge(b)
+	}
+	s.out.b = b
+	return nil
+}
+
+func (s *Socket) commitLarge(b []byte) error {
+	if s.is(datagram) {
+		if err := s.rare.datagrams.queue(len(b)-len(s.out.b), s.out.len() > s.options().MaxWriteBuffer); err != nil {
+			return err
+		}
+	}
+	s.out.b = b
+	switch o := s.options(); {
+	case s.out.len() > o.MaxWriteBuffer && !s.is(datagram):
+		s.abort(ErrWriteOverflow)
+		return ErrWriteOverflow
+	case s.out.len() > o.HighWatermark:
+		s.flags |= unwritable
+		if o.PauseOnUnwritable {
+			s.holds |= holdPressure
+		}
+	}
+	return nil
+}
+
+// flush writes once: a short write means that the kernel is full.
+func (s *Socket) flush() {
+	switch {
+	case s.is(datagram):
+		s.flushDatagrams()
+	case s.is(broken):
+		s.out.head = len(s.out.b)
+	case s.out.len() > 0:
+		n, errno := s.loop.kernel.Write(int(s.fd), s.out.bytes())
+		if errno == 0 {
+			s.out.head += n
+			s.flags |= wrote
+			if s.idle != nil {
+				s.idle.touch(WriteIdle, s.loop.now)
+			}
+		} else if !wouldBlock(errno) {
+			s.broke("write", errno)
+		}
+	}
+	if s.out.len() == 0 {
+		s.loop.buffers.freeOutput(&s.out)
+		return
+	}
+	s.flags |= blocked
+	s.out.compact()
+}
+
+func (s *Socket) checkWritable() {
+	if n := s.out.len(); n > 0 && n >= s.options().LowWatermark {
+		return
+	}
+	s.flags &^= unwritable
+	s.release(holdPressure)
+	if !s.is(writeClosed | broken) {
+		s.emit(EventWritable)
+	}
+}
+
+// checkError looks for a reset on a socket that is not reading.
+func (s *Socket) checkError() {
+	switch errno := s.loop.kernel.Err(int(s.fd)); {
+	case errno == 0:
+	case s.is(datagram):
+		s.report("datagram refused", errno)
+	default:
+		s.broke("read", errno)
+	}
+}
+
+// broke deals with a connection that can no longer be written to. What the peer
+// sent before it went is still worth handling: a client that sends and closes at
+// once resets the first reply. EPIPE says that it did close in good order, and
+// then even a held connection goes on, for as long as it makes progress.
+func (s *Socket) broke(call string, errno syscall.Errno) {
+	err := os.NewSyscallError(call, errno)
+	s.out.head = len(s.out.b)
+	s.flags &^= blocked
+	if s.is(closing|inputEnded) || s.held() && errno != syscall.EPIPE {
+		s.abort(err)
+		return
+	}
+	s.flags |= broken
+	s.setCause(err)
+	s.startWatchdog()
+}
