@@ -36,10 +36,11 @@ const wantAddress = "an address such as tcp://127.0.0.1:9000, :9000 or unix:///r
 var addressForm = form[address]{
 	shape{kind: "address", example: "tcp://127.0.0.1:9000", schema: anyOf(typed("string"), integerSchema(0, 65535))},
 	func(r *reader, key string, v Value) (address, bool) {
-		if _, err := v.line(wantAddress); !r.accept(key, v, err) {
+		text, err := v.line(wantAddress)
+		if !r.accept(key, v, err) {
 			return address{}, false
 		}
-		a := address{network: tcp, text: Text{strings.TrimSpace(v.Text), v.Pos}}
+		a := address{network: tcp, text: text}
 		if scheme, rest, ok := strings.Cut(a.text.Value, "://"); ok {
 			i := indexOfWord(networks, scheme)
 			if i < 0 {

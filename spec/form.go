@@ -128,15 +128,16 @@ var (
 	})
 )
 
-// line is the text of a scalar that is one line and not blank.
+// line is the trimmed text of a scalar that is one line and not blank.
 func (v Value) line(want string) (Text, error) {
-	if v.Kind != Scalar || strings.TrimSpace(v.Text) == "" {
+	text := strings.TrimSpace(v.Text)
+	if text == "" {
 		return Text{}, v.expected(want)
 	}
-	if strings.ContainsFunc(v.Text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }) {
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }) {
 		return Text{}, fmt.Errorf("%s must be one line, with no control characters", v.describe())
 	}
-	return Text{v.Text, v.Pos}, nil
+	return Text{text, v.Pos}, nil
 }
 
 // name reads a name. It has no =, which ends the name in -listen NAME=ADDR.
@@ -176,6 +177,9 @@ func indexOfWord(words []string, text string) int {
 	return slices.IndexFunc(words, func(w string) bool { return Fold(w) == folded })
 }
 
+// maxItems bounds memory: three bytes of a list can make a whole listener.
+const maxItems = 10_000
+
 // listOf keeps the items that are valid, so that they are checked further.
 func listOf[V any](item form[V]) form[[]V] {
 	s := shape{kind: "list", schema: typed("array", "null"), section: item.section}
@@ -183,6 +187,10 @@ func listOf[V any](item form[V]) form[[]V] {
 	return form[[]V]{s, func(r *reader, key string, v Value) ([]V, bool) {
 		if v.Kind != List {
 			r.mismatch(key, v, "a list").Hintf(`start each item with "- ", or write [a, b]`)
+			return nil, false
+		}
+		if len(v.Items) > maxItems {
+			r.Errorf(v.Pos, "%s has more than %d items", key, maxItems).Hintf("shorten the list")
 			return nil, false
 		}
 		var items []V

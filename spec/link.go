@@ -49,7 +49,7 @@ func (r *reader) checkNames(s *Spec) {
 		case !ok:
 			taken[name.Value] = name.Pos
 		case first == s.Name.Pos:
-			r.Errorf(name.Pos, "the name %s is already in use", quote(name.Value)).
+			r.Errorf(name.Pos, "the name %s is used twice", quote(name.Value)).
 				Notef(first, "the listener has no name, so it takes this one").
 				Hintf("give the listener a name of its own")
 		default:
@@ -98,7 +98,7 @@ func (r *reader) repeated(pos, first token.Position, what string) *diag.Diagnost
 	if pos == first {
 		return r.Errorf(pos, "%s is used again through an alias", what)
 	}
-	return r.Errorf(pos, "%s is already in use", what).Notef(first, "it is first used here")
+	return r.Errorf(pos, "%s is used twice", what).Notef(first, "it is first used here")
 }
 
 // A groupSet finds the groups that listeners name, and adds the implicit ones.

@@ -15,15 +15,9 @@ import (
 
 // document parses the one YAML document in source.
 func (r *reader) document(source []byte) (Value, bool) {
-	// yaml.v3 ends a line at these and editors do not, so the rest of a comment
-	// would become keys, and every later position would be wrong.
-	if i := bytes.IndexAny(source, "\u0085\u2028\u2029"); i >= 0 {
-		c, _ := utf8.DecodeRune(source[i:])
-		r.Errorf(r.atOffset(source, i), "the spec has the invisible line break %U", c).
-			Hintf(`delete it, or write it as \u%04x in double quotes`, c)
+	if r.hasDebris(source) {
 		return Value{}, false
 	}
-
 	var root *yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(source))
 	for {
@@ -47,6 +41,33 @@ func (r *reader) document(source []byte) (Value, bool) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+// debris is what copying and pasting leaves in a file, and YAML would misread
+// or blame on another line. Each pattern's group is the place to show.
+var debris = []struct {
+	pattern       *regexp.Regexp
+	message, hint string
+}{{
+	regexp.MustCompile("(?m)^\ufeff?(```)"),
+	"this is a Markdown code fence", "delete the line",
+}, {
+	regexp.MustCompile(`(?m)^[ -]*(?:\w+:)?(\x{a0})`),
+	"this is a no-break space, which YAML takes for a letter", "replace each with an ordinary space",
+}, {
+	// yaml.v3 ends a line at these and editors do not.
+	regexp.MustCompile(`([\x{85}\x{2028}\x{2029}])`),
+	"this is an invisible line break", `delete it, or write it as an escape such as \u2028 in double quotes`,
+}}
+
+func (r *reader) hasDebris(source []byte) bool {
+	before := r.Len()
+	for _, d := range debris {
+		if m := d.pattern.FindSubmatchIndex(source); m != nil {
+			r.Errorf(r.atOffset(source, m[2]), "%s", d.message).Hintf("%s", d.hint)
+		}
+	}
+	return r.Len() > before
 }
 
 const (

@@ -21,10 +21,11 @@ var absolutePath = regexp.MustCompile(`^(/|~/|[A-Za-z]:)`)
 var packagePatterns = []string{"all", "cmd", "std", "tool", "work"}
 
 func (v Value) typeRef() (*TypeRef, error) {
-	if _, err := v.line(wantType); err != nil {
+	t, err := v.line(wantType)
+	if err != nil {
 		return nil, err
 	}
-	text := strings.TrimSpace(v.Text)
+	text := t.Value
 	slashed := strings.ReplaceAll(text, `\`, "/")
 	relative := strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../")
 	if relative {
@@ -75,7 +76,8 @@ func wordOrType[W ~string](words ...W) form[policy[W]] {
 	s := shape{kind: word.kind + " or a type", schema: anyOf(word.schema, matching(`^[A-Z]|\.`))}
 	return form[policy[W]]{s, func(r *reader, key string, v Value) (p policy[W], ok bool) {
 		exported := token.IsExported(v.Text) && !strings.ContainsFunc(v.Text, isSeparator)
-		if strings.ContainsAny(v.Text, `./\`) || exported && indexOfWord(word.schema.Enum, v.Text) < 0 {
+		hasPackage := strings.ContainsAny(strings.TrimSuffix(v.Text, "."), `./\`)
+		if hasPackage || exported && indexOfWord(word.schema.Enum, v.Text) < 0 {
 			p.typ, ok = typeForm.read(r, key, v)
 		} else {
 			p.word, ok = word.read(r, key, v)
@@ -84,7 +86,10 @@ func wordOrType[W ~string](words ...W) form[policy[W]] {
 	}}
 }
 
-var directoryForm = scalar(shape{kind: "directory", schema: typed("string")}, func(v Value) (Text, error) {
+var directoryForm = scalar(shape{kind: "directory", schema: typed("string")}, Value.directory)
+
+// directory reads a relative path. It is clean, with slashes, and empty for ".".
+func (v Value) directory() (Text, error) {
 	if v.Kind == Scalar && v.Text == "" {
 		return Text{Pos: v.Pos}, nil
 	}
@@ -104,4 +109,4 @@ var directoryForm = scalar(shape{kind: "directory", schema: typed("string")}, fu
 		t.Value = ""
 	}
 	return t, nil
-})
+}

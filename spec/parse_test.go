@@ -1,0 +1,334 @@
+package spec
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+)
+
+const (
+	header   = "version: 1\nname: echo\n"
+	smallest = header + `listeners:
+  - address: tcp://127.0.0.1:7000
+    handlers:
+      - codec: line
+      - type: ./handler.Echo
+`
+)
+
+func parse(t *testing.T, source string) *Spec {
+	t.Helper()
+	s, err := Parse("loopgen.yaml", []byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// withListener is a spec whose one listener has the given keys, in flow style.
+func withListener(keys string) string {
+	return header + "listeners: [{handlers: [type: Echo], " + keys + "}]\n"
+}
+
+// withHandler is a spec whose one handler has the given keys, in flow style.
+func withHandler(keys string) string {
+	return header + "listeners: [{address: 1, handlers: [{" + keys + "}]}]\n"
+}
+
+// eachPosition visits every position that v holds.
+func eachPosition(v reflect.Value, visit func(*token.Position)) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		eachPosition(v.Elem(), visit)
+	case reflect.Slice:
+		for i := range v.Len() {
+			eachPosition(v.Index(i), visit)
+		}
+	case reflect.Struct:
+		if pos, ok := v.Addr().Interface().(*token.Position); ok {
+			visit(pos)
+			return
+		}
+		for _, field := range v.Fields() {
+			eachPosition(field, visit)
+		}
+	}
+}
+
+// checkSame compares what is exported, apart from positions.
+func checkSame[T any](t *testing.T, got, want T) {
+	t.Helper()
+	show := func(v *T) string {
+		eachPosition(reflect.ValueOf(v), func(pos *token.Position) { *pos = token.Position{} })
+		out, err := json.Marshal(v)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.ReplaceAll(string(out), `,"Pos":{"Filename":"","Offset":0,"Line":0,"Column":0}`, "")
+	}
+	if got, want := show(&got), show(&want); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func text(s string) Text { return Text{Value: s} }
+
+func word(s string) Value { return Value{Kind: Scalar, Text: s} }
+
+func plainGroup(name string, threads Threads) Group {
+	return Group{Name: text(name), Threads: threads, Chooser: ChooserAuto, IORatio: 50, MaxPendingTasks: 65536}
+}
+
+func plainConn(edit func(*ConnOptions)) ConnOptions {
+	o := ConnOptions{
+		NoDelay: true, KeepAlive: 15 * time.Second, LowWatermark: 32 << 10, HighWatermark: 64 << 10,
+		PauseOnUnwritable: true, MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 5 * time.Second,
+	}
+	if edit != nil {
+		edit(&o)
+	}
+	return o
+}
+
+func withoutTCP(o *ConnOptions) { o.NoDelay, o.KeepAlive = false, 0 }
+
+func TestDefaults(t *testing.T) {
+	checkSame(t, parse(t, smallest+"clients: [{name: up, handlers: [type: Pipe]}]"), &Spec{
+		Name:     text("echo"),
+		Groups:   []Group{plainGroup("boss", Threads{Fixed: 1}), plainGroup("worker", Threads{PerCPU: 1})},
+		Blocking: Blocking{Workers: 256, Queue: 4096},
+		Listeners: []Listener{{
+			Name: text("echo"), Network: "tcp", Address: text("127.0.0.1:7000"), Boss: "boss", Group: "worker",
+			Options:      ListenOptions{ReuseAddress: true},
+			ChildOptions: plainConn(nil),
+			Handlers:     []Handler{{Codec: text("line")}, {Type: &TypeRef{Package: "./handler", Name: "Echo"}}},
+		}},
+		Clients: []Client{{
+			Name: text("up"), ConnectTimeout: 10 * time.Second,
+			Options:  plainConn(func(o *ConnOptions) { o.PauseOnUnwritable = false }),
+			Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Pipe"}}},
+		}},
+		Shutdown: Shutdown{Timeout: 15 * time.Second},
+	})
+}
+
+func TestUnixDefaults(t *testing.T) {
+	l := parse(t, withListener("address: unix://a.sock")).Listeners[0]
+	checkSame(t, l.Options, ListenOptions{})
+	checkSame(t, l.ChildOptions, plainConn(withoutTCP))
+}
+
+func TestEveryKey(t *testing.T) {
+	own := func(name string) *TypeRef { return &TypeRef{Package: "./handler", Name: name} }
+	boss, door := plainGroup("boss", Threads{Fixed: 2}), plainGroup("door", Threads{Fixed: 3})
+	boss.Chooser, boss.ChooserType, boss.Rejection.Type = ChooserCustom, own("Picker"), own("Shed")
+	door.Rejection = Rejection{Retries: 10, Delay: time.Millisecond}
+
+	checkSame(t, parse(t, readFile(t, "testdata/full.yaml")), &Spec{
+		Name: text("gateway"), Output: text("generated"),
+		Groups: []Group{boss, {
+			Name: text("io"), Threads: Threads{PerCPU: 2}, Chooser: ChooserRoundRobin, IORatio: 70, Spin: true,
+			MaxPendingTasks: 1000, Rejection: Rejection{Retries: 3, Delay: 2 * time.Millisecond},
+			OSThread: OSThread{Lock: true, Priority: -5, CPUs: []int{2, 3}},
+		}, door},
+		Blocking: Blocking{Workers: 8, Queue: 16},
+		State:    []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
+		Listeners: []Listener{{
+			Name: text("devices"), Network: "tcp4", Address: text("127.0.0.1:9000"), Boss: "door", Group: "io",
+			Options: ListenOptions{Backlog: 4096, MaxConnections: 100000},
+			ChildOptions: ConnOptions{
+				KeepAlive: 30 * time.Second, ReceiveBuffer: 64 << 10, SendBuffer: 128 << 10, Linger: new(2 * time.Second),
+				ReadIdle: 90 * time.Second, WriteIdle: time.Minute, AllIdle: 2 * time.Minute,
+				LowWatermark: 1 << 10, HighWatermark: 2 << 10, MaxReadBuffer: 1 << 20, MaxWriteBuffer: 2 << 20,
+				CloseTimeout: time.Second,
+			},
+			Acceptor: own("Gate"),
+			Handlers: []Handler{{
+				Codec: text("length_field"),
+				With:  []Entry{{Key: text("size"), Value: word("2")}, {Key: text("max_frame"), Value: word("64KiB")}},
+			}, {
+				Type: &TypeRef{Package: "example.com/fleet", Name: "Device"}, RouteBy: text("Op"),
+				Routes: []Route{{word("OpPing"), false, text("Ping")}, {word("default"), true, text("Unknown")}},
+			}},
+		}, {
+			Name: text("metrics"), Network: "udp", Address: text(":8125"), Group: "io",
+			Options: ListenOptions{ReusePort: true}, ChildOptions: plainConn(withoutTCP),
+			Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Count"}}},
+		}},
+		Clients: []Client{{
+			Name: text("upstream"), ConnectTimeout: 3 * time.Second, Options: plainConn(nil),
+			Handlers: []Handler{{Type: own("Pipe")}},
+		}},
+		Shutdown: Shutdown{QuietPeriod: time.Second, Timeout: 20 * time.Second},
+	})
+}
+
+func TestPositions(t *testing.T) {
+	s := parse(t, header+`listeners:
+  - address: 9000
+    handlers:
+      - {with: {größe: &n 1, b: *n}, type: Echo, routes: {GET: Get}}
+`)
+	l, h := s.Listeners[0], s.Listeners[0].Handlers[0]
+	var got []string
+	for _, pos := range []token.Position{
+		s.Output.Pos, s.Groups[1].Name.Pos, l.Name.Pos, l.Address.Pos,
+		h.With[0].Key.Pos, h.With[1].Value.Pos, h.Type.Pos, h.Routes[0].Key.Pos, h.Routes[0].Method.Pos,
+	} {
+		got = append(got, strings.TrimPrefix(pos.String(), "loopgen.yaml:"))
+	}
+	checkSame(t, got, []string{"1:1", "4:5", "2:7", "4:14", "6:17", "6:33", "6:44", "6:59", "6:64"})
+}
+
+func TestOtherSpellingsOfOneSpec(t *testing.T) {
+	clean := readFile(t, "testdata/full.yaml")
+	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+clean)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	replace := func(pairs ...string) string {
+		source := clean
+		for pair := range slices.Chunk(pairs, 2) {
+			if !strings.Contains(source, pair[0]) {
+				t.Fatalf("the spec has no %q", pair[0])
+			}
+			source = strings.ReplaceAll(source, pair[0], pair[1])
+		}
+		return source
+	}
+	tests := map[string]string{
+		"BOM":            "\ufeff" + clean,
+		"UTF-16":         string(wide),
+		"CRLF":           replace("\n", "\r\n"),
+		"CR":             replace("\n", "\r"),
+		"markers":        "---\n" + clean + "...\n---\n",
+		"quoted numbers": replace("version: 1", `version: "1"`, "4096", "'4096'", "70", "!!str 70"),
+		"booleans":       replace("true", "Yes", "false", `"OFF"`),
+		"sizes":          replace("128KiB", "128kb", "1MiB", "1024 K", "100000", "100_000"),
+		"durations":      replace("90s", "1.5 min", "2m\n", "120 seconds\n"),
+		"words":          replace("round_robin", "Round_Robin", "back_off", "BackOff", "loop", "LOOP", "2*cpu", "2 * CPU", "udp:", "UDP:"),
+		"keys":           replace("child_options", "childOptions", "io_ratio", "IO-Ratio", "read_idle", "read idle"),
+		"group names":    replace("  boss: {", "  Boss: {", "group: io", "group: IO"),
+		"codec":          replace("length_field", "LengthField"),
+		"backslashes":    replace("./", `.\`),
+		"alias":          replace("  io:", "  &io io:", "group: io", "group: *io"),
+		"merge":          replace("{workers: 8, queue: 16}", "{<<: [{Workers: 8}, {workers: 1, queue: 1}], Queue: 16}"),
+		"nested merge":   replace("{workers: 8, queue: 16}", "{<<: [{<<: {workers: 8, queue: 1}, queue: 16}, {workers: 1}]}"),
+		"merge in with":  replace("{size: 2, max_frame", "{<<: {size: 2, max_frame: 1}, max_frame"),
+	}
+	for name, source := range tests {
+		t.Run(name, func(t *testing.T) { checkSame(t, parse(t, source), parse(t, clean)) })
+	}
+}
+
+func TestEmptyIsLeftOut(t *testing.T) {
+	for _, rest := range []string{
+		"        with:\n        routes:\n    options:\n    child_options:\n    boss:\noutput:\ngroups:\nblocking:\nstate:\nclients:\nshutdown:\n",
+		"        with: {}\n    options: {}\noutput: ''\ngroups: {}\nstate: []\nclients: []\nshutdown: {timeout: ~}\n",
+		"groups:\n  worker:\n  boss:\n",
+		"groups: {boss: {}, worker: {rejection: {}, os_thread: {cpus: []}}}\n",
+	} {
+		checkSame(t, parse(t, smallest+rest), parse(t, smallest))
+	}
+}
+
+func TestGroupsInUse(t *testing.T) {
+	const client = header + "clients: [{name: c, handlers: [type: Echo]}]\n"
+	listener := func(keys string) string { return withListener("address: 1, " + keys) }
+	tests := []struct{ source, want string }{
+		{listener("boss: None"), "worker{0 1} >worker"},
+		{listener("boss: worker"), "worker{0 1} >worker"},
+		{listener("group: boss"), "boss{1 0} >boss"},
+		{listener("options: {reuse_port: true}"), "worker{0 1} >worker"},
+		{withListener("address: 'udp://:1', boss: none"), "worker{0 1} >worker"},
+		{listener("") + "groups: {boss: {threads: 0}}", "worker{0 1} >worker"},
+		{listener("boss: boss") + "groups: {boss: {threads: 0}}", "worker{0 1} >worker"},
+		{listener("") + "groups: {worker: {threads: 0}, boss: {threads: auto}}", "worker{0 1} boss{0 1} boss>worker"},
+		{listener("") + "groups: {boss: {select: spin}, worker: {threads: cpu}}", "boss{1 0} worker{0 1} boss>worker"},
+		{listener("") + "groups: {worker: {threads: 1024, chooser: power_of_two}}", "worker{1024 0} boss{1 0} boss>worker"},
+		{listener("") + "groups: {worker: {threads: 3*cpu, chooser: power_of_two}}", "worker{0 3} boss{1 0} boss>worker"},
+		{listener("group: my-io") + "groups:\n  My_IO:\n  idle:", "My_IO{0 1} idle{0 1} boss{1 0} boss>My_IO"},
+		{client, "worker{0 1}"},
+		{client + "groups: {boss: {threads: 0}}", "worker{0 1}"},
+		{client + "groups: {io: {threads: 2}}", "io{2 0}"},
+	}
+	for _, tt := range tests {
+		s := parse(t, tt.source)
+		var parts []string
+		for _, g := range s.Groups {
+			parts = append(parts, fmt.Sprint(g.Name.Value, g.Threads))
+		}
+		for _, l := range s.Listeners {
+			parts = append(parts, l.Boss+">"+l.Group)
+		}
+		if got := strings.Join(parts, " "); got != tt.want {
+			t.Errorf("%s\ngot %q, want %q", tt.source, got, tt.want)
+		}
+	}
+}
+
+func TestGroupSettings(t *testing.T) {
+	group := func(keys string) Group { return parse(t, smallest+"groups: {worker: {"+keys+"}}").Groups[0] }
+	checkSame(t, group("os_thread: {priority: 19}").OSThread, OSThread{Lock: true, Priority: 19})
+	checkSame(t, group("os_thread: {cpus: [0]}").OSThread, OSThread{Lock: true, CPUs: []int{0}})
+	checkSame(t, group("rejection: {retries: 2}").Rejection, Rejection{Retries: 2, Delay: time.Millisecond})
+	checkSame(t, group("rejection: Fair").Rejection, Rejection{Type: &TypeRef{Package: ".", Name: "Fair"}})
+	checkSame(t, group("chooser: SourceHash").Chooser, ChooserSourceHash)
+	checkSame(t, group("chooser: ./.SourceHash").ChooserType, &TypeRef{Package: ".", Name: "SourceHash"})
+}
+
+func TestKeepAliveAndLinger(t *testing.T) {
+	options := func(keys string) ConnOptions {
+		return parse(t, withListener("address: 1, child_options: {"+keys+"}")).Listeners[0].ChildOptions
+	}
+	for value, want := range map[string]time.Duration{"true": 15 * time.Second, "off": 0, "0": 0, "0s": 0, "2 hours": 2 * time.Hour} {
+		checkSame(t, options("keep_alive: "+value).KeepAlive, want)
+	}
+	checkSame(t, options("linger: 0").Linger, new(time.Duration))
+}
+
+func TestKeysKeptAsTyped(t *testing.T) {
+	h := parse(t, withHandler(`type: Echo,
+  with: {maxFrame: ~, max_frame: [a, {B: "null"}]},
+  routes: {"default": A, default: B, Default: C, get: D, GET: E, null: F, 0x10: G, "<<": H, "": I}`)).Listeners[0].Handlers[0]
+	checkSame(t, h.With, []Entry{
+		{Key: text("maxFrame")},
+		{Key: text("max_frame"), Value: Value{Kind: List, Items: []Value{
+			word("a"), {Kind: Mapping, Entries: []Entry{{Key: text("B"), Value: word("null")}}},
+		}}},
+	})
+	var want []Route
+	for i, key := range []string{"default", "default", "Default", "get", "GET", "null", "0x10", "<<", ""} {
+		want = append(want, Route{word(key), i == 1, text(string(rune('A' + i)))})
+	}
+	checkSame(t, h.Routes, want)
+}
+
+func TestNamesStayText(t *testing.T) {
+	for _, name := range []string{"type", "2fa", "my-api", "größe", "007", "yes", `a "b" */ \n %s`} {
+		checkSame(t, parse(t, withListener(fmt.Sprintf("address: 1, name: %q", name))).Listeners[0].Name, text(name))
+	}
+}
+
+func BenchmarkRoutes(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		source := []byte(smallest + "        routes:\n")
+		for i := range n {
+			source = fmt.Appendf(source, "          Op%d: Method%[1]d\n", i)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := Parse("loopgen.yaml", source); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

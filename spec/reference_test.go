@@ -1,0 +1,151 @@
+package spec
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+)
+
+const referencePath = "../docs/spec.md"
+
+var keyTable = regexp.MustCompile(`(?s)<!-- keys of (.*?) -->\n.*?<!-- end -->`)
+
+func table(o *outline) string {
+	out := "| Key | Value | Default | Meaning |\n|---|---|---|---|\n"
+	for _, k := range o.keys {
+		def := ""
+		if k.required {
+			def = "required"
+		} else if k.def != "" {
+			def = "`" + k.def + "`"
+		}
+		out += fmt.Sprintf("| `%s` | %s | %s | %s |\n", k.name, k.kind, def, k.description())
+	}
+	return out
+}
+
+func TestReferenceHasEveryTable(t *testing.T) {
+	missing := map[string]*outline{}
+	for _, o := range topLevel.outlines() {
+		missing[o.title] = o
+	}
+	page := readFile(t, referencePath)
+	fresh := keyTable.ReplaceAllStringFunc(page, func(old string) string {
+		title := keyTable.FindStringSubmatch(old)[1]
+		o := missing[title]
+		if o == nil {
+			t.Fatalf("%s has a table too many: %s", referencePath, title)
+		}
+		delete(missing, title)
+		return "<!-- keys of " + title + " -->\n" + table(o) + "<!-- end -->"
+	})
+	for title := range missing {
+		t.Errorf("%s lacks the lines <!-- keys of %s --> and <!-- end -->", referencePath, title)
+	}
+	if *update {
+		writeFile(t, referencePath, []byte(fresh))
+	} else if fresh != page {
+		t.Errorf("the tables in %s are stale: run go test ./spec -update", referencePath)
+	}
+}
+
+func TestReferenceExamplesAreValid(t *testing.T) {
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, referencePath), -1)
+	if len(examples) == 0 {
+		t.Fatal("no examples")
+	}
+	for _, example := range examples {
+		parse(t, example[1])
+	}
+}
+
+// schemaKeys lists the paths of the keys in s, with * for a name of the user's.
+func schemaKeys(t *testing.T, path string, s schema) []string {
+	t.Helper()
+	var keys []string
+	if len(s.Properties) > 0 && string(s.Others) != "false" {
+		t.Errorf("%s allows unknown keys", path)
+	}
+	for name, property := range s.Properties {
+		if property.Description == "" {
+			t.Errorf("%s.%s has no description", path, name)
+		}
+		keys = append(append(keys, path+"."+name), schemaKeys(t, path+"."+name, property)...)
+	}
+	if s.Items != nil {
+		keys = append(keys, schemaKeys(t, path, *s.Items)...)
+	}
+	for _, choice := range s.AnyOf {
+		keys = append(keys, schemaKeys(t, path, choice)...)
+	}
+	if strings.HasPrefix(string(s.Others), "{") {
+		keys = append(keys, schemaKeys(t, path+".*", decodeSchema(t, s.Others))...)
+	}
+	return keys
+}
+
+func decodeSchema(t *testing.T, data []byte) (s schema) {
+	t.Helper()
+	if err := json.Unmarshal(data, &s); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func specKeys(path string, n *yaml.Node, keys map[string]bool) {
+	if n.Kind != yaml.MappingNode {
+		for _, item := range n.Content {
+			specKeys(path, item, keys)
+		}
+		return
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		switch name := pair[0].Value; {
+		case path == ".groups":
+			specKeys(path+".*", pair[1], keys)
+		case name == "with" || name == "routes":
+			keys[path+"."+name] = true
+		default:
+			keys[path+"."+name] = true
+			specKeys(path+"."+name, pair[1], keys)
+		}
+	}
+}
+
+// The full spec is checked value by value in TestEveryKey, so this also fails
+// for a new key that has no test.
+func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
+	var full yaml.Node
+	if err := yaml.Unmarshal([]byte(readFile(t, "testdata/full.yaml")), &full); err != nil {
+		t.Fatal(err)
+	}
+	used := map[string]bool{}
+	specKeys("", &full, used)
+	for key := range maps.Clone(used) { // a client shares these with a listener
+		used[strings.Replace(key, ".listeners.child_options", ".clients.options", 1)] = true
+		used[strings.Replace(key, ".listeners.handlers", ".clients.handlers", 1)] = true
+	}
+	got := schemaKeys(t, "", decodeSchema(t, Schema()))
+	slices.Sort(got)
+	checkSame(t, got, slices.Sorted(maps.Keys(used)))
+}
+
+func TestSchemaDetails(t *testing.T) {
+	root := decodeSchema(t, Schema())
+	checkSame(t, root.Dialect, "http://json-schema.org/draft-07/schema#")
+	checkSame(t, root.Required, []string{"version", "name"})
+
+	group := decodeSchema(t, root.Properties["groups"].Others).Properties
+	checkSame(t, group["select"].Enum, []string{"block", "spin"})
+	checkSame(t, []*int{group["io_ratio"].Minimum, group["io_ratio"].Maximum}, []*int{new(1), new(100)})
+
+	o := root.Properties["listeners"].Items.Properties["child_options"].Properties
+	checkSame(t, []json.RawMessage{o["tcp_nodelay"].Default, o["read_idle"].Default, o["write_watermarks"].Default},
+		[]json.RawMessage{[]byte(`true`), []byte(`0`), []byte(`["32KiB","64KiB"]`)})
+}

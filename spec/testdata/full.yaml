@@ -1,0 +1,67 @@
+# Every key, each with a value that is not its default.
+version: 1
+name: gateway
+output: ./generated
+
+groups:
+  boss: {threads: 2, chooser: ./handler.Picker, rejection: ./handler.Shed}
+  io:
+    threads: 2*cpu
+    chooser: round_robin
+    io_ratio: 70
+    select: spin
+    max_pending_tasks: 1000
+    rejection: {retries: 3, delay: 2ms}
+    os_thread: {lock: true, priority: -5, cpus: [2, 3]}
+  door: {threads: 3, rejection: back_off}
+
+blocking: {workers: 8, queue: 16}
+
+state:
+  - type: ./handler.Registry
+    scope: loop
+    with: {shards: 4}
+
+listeners:
+  - name: devices
+    address: tcp4://127.0.0.1:9000
+    group: io
+    boss: door
+    options: {backlog: 4096, reuse_address: false, max_connections: 100000}
+    child_options:
+      tcp_nodelay: false
+      keep_alive: 30s
+      receive_buffer: 64KiB
+      send_buffer: 128KiB
+      linger: 2s
+      read_idle: 90s
+      write_idle: 1m
+      all_idle: 2m
+      write_watermarks: [1KiB, 2KiB]
+      pause_on_unwritable: false
+      max_read_buffer: 1MiB
+      max_write_buffer: 2MiB
+      close_timeout: 1s
+    acceptor: ./handler.Gate
+    handlers:
+      - codec: length_field
+        with: {size: 2, max_frame: 64KiB}
+      - type: example.com/fleet.Device
+        route_by: Op
+        routes:
+          OpPing: Ping
+          default: Unknown
+  - name: metrics
+    address: udp://:8125
+    group: io
+    options: {reuse_port: true}
+    handlers:
+      - type: Count
+
+clients:
+  - name: upstream
+    options: {connect_timeout: 3s, pause_on_unwritable: true}
+    handlers:
+      - type: ./handler.Pipe
+
+shutdown: {quiet_period: 1s, timeout: 20s}
