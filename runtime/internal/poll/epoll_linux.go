@@ -135,8 +135,12 @@ func (p *epoll) block(timeout time.Duration) {
 	if timeout > 0 {
 		millis = int((min(timeout, time.Hour) + time.Millisecond - 1) / time.Millisecond)
 	}
+	start := time.Now()
 	n, err := unix.EpollWait(p.fd, p.raw[:], millis)
-	p.n, p.err, p.rested = max(n, 0), err, time.Now()
+	p.n, p.err = max(n, 0), err
+	if slept := time.Since(start); slept >= yieldEvery { // a short system call keeps its P
+		p.rested = start.Add(slept)
+	}
 }
 
 func (p *epoll) park(timeout time.Duration) {
