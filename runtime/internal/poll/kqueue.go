@@ -1,0 +1,283 @@
+package poll
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll/kevent"
+)
+
+const (
+	maxSleep     = 1e6 * time.Second // macOS refuses a very long timeout
+	retryEvery   = 10 * time.Millisecond
+	changesPerFD = 4 // at most, each filter is deleted and added
+)
+
+// kqueue notes what each descriptor is to be watched for, and sends the kernel
+// the difference with the next wait.
+//
+// A refusal therefore comes too late for Add or Modify to return it, and one
+// Failed event would not do: the socket has no error for the loop to find, and
+// would never be heard of again. So a refused descriptor is tried again every
+// retryEvery, and each refusal reports it as Failed and as ready for all that
+// it is watched for. It is served by polling until the kernel takes it.
+type kqueue struct {
+	queue   kevent.Queue
+	trigger [1]kevent.Event
+	watches []watch // by descriptor
+	pending []int32 // descriptors with changes to send, each at most once
+	refused []int32 // descriptors that are pending again at retryAt
+	retryAt time.Time
+	rested  time.Time // when the goroutine last offered its P
+
+	changes, results [maxEvents]kevent.Event // of one size, so that every refusal has room
+	events           [maxEvents]Event
+}
+
+type watch struct {
+	token    int32
+	place    uint16 // in events, from 1, while results are being merged
+	interest Ready
+	knotes   knotes // what the kernel has
+	active   bool   // between Add and Forget
+	pending  bool
+	refused  bool
+}
+
+// knotes is a set of a descriptor's registrations.
+type knotes uint8
+
+const (
+	readKnote knotes = 1 << iota
+	writeKnote
+	// resetKnote is the read filter with EV_CLEAR. kqueue has no filter for errors
+	// alone, and this one fires just once for data or a FIN that is left unread.
+	resetKnote
+	unknownKnotes // after a refusal, which does not say what change it was for
+)
+
+func knotesFor(interest Ready) (k knotes) {
+	if interest == 0 {
+		return resetKnote
+	}
+	if interest&Readable != 0 {
+		k |= readKnote
+	}
+	if interest&Writable != 0 {
+		k |= writeKnote
+	}
+	return k
+}
+
+// OnKqueue makes a poller of queue, which it owns even if it fails. On Linux
+// only tests call it, so the linker leaves all of this out of a server.
+func OnKqueue(queue kevent.Queue) (Poller, error) {
+	if _, err := queue.Kevent([]kevent.Event{{Filter: kevent.User, Flags: kevent.Add | kevent.Clear}}, nil, 0); err != nil {
+		queue.Close()
+		return nil, os.NewSyscallError("kevent", err)
+	}
+	return &kqueue{queue: queue, trigger: [1]kevent.Event{{Filter: kevent.User, Fflags: kevent.Trigger}}}, nil
+}
+
+func (p *kqueue) Add(fd int, token int32, interest Ready) error {
+	switch {
+	case fd < 0:
+		return os.NewSyscallError("kevent", syscall.EBADF)
+	case p.watching(fd):
+		return os.NewSyscallError("kevent", syscall.EEXIST)
+	case fd >= len(p.watches):
+		p.watches = append(p.watches, make([]watch, fd+1-len(p.watches))...)
+	}
+	p.watches[fd].active = true
+	return p.Modify(fd, token, interest)
+}
+
+func (p *kqueue) Modify(fd int, token int32, interest Ready) error {
+	if !p.watching(fd) {
+		return os.NewSyscallError("kevent", syscall.ENOENT)
+	}
+	w := &p.watches[fd]
+	w.token, w.interest = token, interest
+	p.enqueue(int32(fd))
+	return nil
+}
+
+// Forget leaves it to close to drop the knotes. The descriptor keeps its place
+// in pending, where it is skipped unless its number is added again.
+func (p *kqueue) Forget(fd int) {
+	if p.watching(fd) {
+		p.watches[fd] = watch{pending: p.watches[fd].pending}
+	}
+}
+
+func (p *kqueue) watching(fd int) bool { return fd >= 0 && fd < len(p.watches) && p.watches[fd].active }
+
+func (p *kqueue) enqueue(fd int32) {
+	if w := &p.watches[fd]; !w.pending {
+		w.pending = true
+		p.pending = append(p.pending, fd)
+	}
+}
+
+// Wait sleeps on through results that are no news, such as more input for a
+// descriptor that is watched for nothing. A peer could otherwise make the loop
+// take its poller for one that spins.
+func (p *kqueue) Wait(timeout time.Duration) ([]Event, error) {
+	start := time.Now()
+	for now := start; ; now = time.Now() {
+		if now.Sub(p.rested) > yieldEvery {
+			runtime.Gosched() // a short system call keeps its P
+			now = time.Now()
+			p.rested = now
+		}
+		left := maxSleep
+		if timeout >= 0 {
+			left = min(max(timeout-now.Sub(start), 0), maxSleep)
+		}
+		events, over, err := p.exchange(now, left)
+		if over || len(events) > 0 || left == 0 && len(p.pending) == 0 {
+			return events, err
+		}
+	}
+}
+
+// exchange makes one kevent call. If it is over, Wait must return even so.
+func (p *kqueue) exchange(now time.Time, timeout time.Duration) (events []Event, over bool, err error) {
+	if len(p.refused) > 0 && !now.Before(p.retryAt) {
+		p.retry()
+	}
+	changes := p.takeChanges()
+	if len(p.pending) > 0 {
+		timeout = 0
+	} else if len(p.refused) > 0 {
+		timeout = min(timeout, p.retryAt.Sub(now))
+	}
+	n, err := p.queue.Kevent(changes, p.results[:], timeout)
+	switch {
+	case err == nil:
+		events, over = p.translate(p.results[:n])
+		return events, over, nil
+	case errors.Is(err, syscall.EINTR), errors.Is(err, syscall.ETIMEDOUT): // macOS can give the latter
+		return nil, true, nil // it was asleep, so the changes are made
+	}
+	for _, change := range changes {
+		p.refuse(change.Ident)
+	}
+	return nil, true, os.NewSyscallError("kevent", err)
+}
+
+// takeChanges returns as many of the oldest changes as one call can take.
+func (p *kqueue) takeChanges() []kevent.Event {
+	changes, n := p.changes[:0], 0
+	for ; n < len(p.pending) && len(changes)+changesPerFD <= len(p.changes); n++ {
+		fd := int(p.pending[n])
+		w := &p.watches[fd]
+		w.pending = false
+		if w.active && !w.refused {
+			want := knotesFor(w.interest)
+			changes, w.knotes = appendChanges(changes, fd, w.knotes, want), want
+		}
+	}
+	p.pending = p.pending[:copy(p.pending, p.pending[n:])]
+	return changes
+}
+
+// appendChanges deletes first, because a knote keeps the EV_CLEAR, or the lack
+// of it, that it was made with.
+func appendChanges(changes []kevent.Event, fd int, have, want knotes) []kevent.Event {
+	drop, add := have&^want, want&^have
+	if drop&(readKnote|resetKnote|unknownKnotes) != 0 {
+		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Read, Flags: kevent.Delete})
+	}
+	if drop&(writeKnote|unknownKnotes) != 0 {
+		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Write, Flags: kevent.Delete})
+	}
+	if add&readKnote != 0 {
+		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Read, Flags: kevent.Add})
+	} else if add&resetKnote != 0 {
+		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Read, Flags: kevent.Add | kevent.Clear})
+	}
+	if add&writeKnote != 0 {
+		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Write, Flags: kevent.Add})
+	}
+	return changes
+}
+
+func (p *kqueue) refuse(fd int) {
+	w := &p.watches[fd]
+	if w.refused {
+		return
+	}
+	if len(p.refused) == 0 {
+		p.retryAt = time.Now().Add(retryEvery)
+	}
+	w.refused, w.knotes = true, unknownKnotes
+	p.refused = append(p.refused, int32(fd))
+}
+
+func (p *kqueue) retry() {
+	for _, fd := range p.refused {
+		p.watches[fd].refused = false
+		p.enqueue(fd)
+	}
+	p.refused = p.refused[:0]
+}
+
+// translate makes one event of each descriptor's results.
+func (p *kqueue) translate(results []kevent.Event) (events []Event, woken bool) {
+	events = p.events[:0]
+	for _, r := range results {
+		if r.Filter == kevent.User {
+			woken = true
+			continue
+		}
+		ready := p.interpret(r)
+		if ready == 0 {
+			continue
+		}
+		w := &p.watches[r.Ident]
+		if w.place == 0 {
+			events = append(events, Event{Token: w.token})
+			w.place = uint16(len(events))
+		}
+		events[w.place-1].Ready |= ready
+	}
+	for _, r := range results {
+		if r.Filter != kevent.User {
+			p.watches[r.Ident].place = 0
+		}
+	}
+	return events, woken
+}
+
+func (p *kqueue) interpret(r kevent.Event) Ready {
+	w := &p.watches[r.Ident]
+	if !w.active {
+		return 0 // its close is still under way
+	}
+	if r.Flags&kevent.Error != 0 {
+		if syscall.Errno(r.Data) == syscall.ENOENT {
+			return 0 // there was nothing to delete
+		}
+		p.refuse(r.Ident)
+		return w.interest | Failed
+	}
+	ready := w.interest & Readable
+	if r.Filter == kevent.Write {
+		ready = w.interest & Writable
+	}
+	if r.Flags&kevent.EOF != 0 && r.Fflags != 0 { // EV_EOF alone is a FIN, perhaps behind data
+		ready |= Failed
+	}
+	return ready
+}
+
+func (p *kqueue) Wake() {
+	// The knote exists and the call does not sleep, so it has no way to fail.
+	_, _ = p.queue.Kevent(p.trigger[:], nil, 0)
+}
+
+func (p *kqueue) Close() { p.queue.Close() }
