@@ -26,6 +26,9 @@ type knote struct {
 // conditions are what each filter waits for. poll and epoll share the bits.
 var conditions = [...]int16{kevent.Read: unix.POLLIN | unix.POLLRDHUP, kevent.Write: unix.POLLOUT}
 
+// one is what an eventfd takes as a signal.
+var one = binary.NativeEndian.AppendUint64(nil, 1)
+
 func (q *queue) register(change kevent.Event) (err error) {
 	at := key{change.Ident, change.Filter}
 	var inode uint64
@@ -57,9 +60,7 @@ func (q *queue) register(change kevent.Event) (err error) {
 	q.activate(k) // every change runs the filter
 	if at.filter == kevent.User && change.Fflags&kevent.Trigger != 0 {
 		k.triggered = true
-		var one [8]byte
-		binary.NativeEndian.PutUint64(one[:], 1)
-		_, err = unix.Write(q.sources[kevent.User], one[:])
+		_, err = unix.Write(q.sources[kevent.User], one)
 	}
 	return err
 }

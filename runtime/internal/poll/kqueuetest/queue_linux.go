@@ -41,6 +41,7 @@ func Open(locked bool) (poll.Poller, error) {
 type queue struct {
 	// An edge-triggered epoll for each of Read and Write, and an eventfd for User.
 	sources [3]int
+	count   [8]byte // where the eventfd is read to
 
 	mu     sync.Mutex
 	knotes map[key]*knote
@@ -125,8 +126,7 @@ func (q *queue) sleep(limit *unix.Timespec) error {
 	}
 	_, err := unix.Ppoll(fds[:], limit, nil)
 	if fds[kevent.User].Revents != 0 {
-		var count [8]byte
-		_, err = unix.Read(q.sources[kevent.User], count[:])
+		_, err = unix.Read(q.sources[kevent.User], q.count[:])
 	}
 	return err
 }
