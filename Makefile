@@ -1,0 +1,21 @@
+.PHONY: run generate test race lint bench
+
+run: ## generate and run the echo server; ARGS='-listen :8000' passes flags
+	cd examples/echo && go tool loopgen generate
+	go run ./examples/echo $(ARGS)
+
+generate: ## write every committed server again
+	go generate ./...
+
+test:
+	go test ./...
+
+race:
+	go test -race ./...
+
+lint: ## needs golangci-lint
+	golangci-lint run ./...
+	cd bench && golangci-lint run ./...
+
+bench: ## Linux, two cores; ARGS='-rounds 20 echo' picks flags and suites
+	cd bench && go run . $(ARGS)

@@ -1,0 +1,12 @@
+version: 1
+name: echo
+output: ../../generated/echo
+
+groups:
+  worker: {threads: auto}
+
+listeners:
+  - address: tcp://127.0.0.1:7000
+    handlers:
+      - codec: line
+      - type: ./handler.Echo

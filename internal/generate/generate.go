@@ -1,0 +1,73 @@
+// Package generate takes a spec through the generator's steps.
+package generate
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
+	"github.com/loopgen/loopgen/templates"
+)
+
+// FileName is the name of the output, in its directory.
+const FileName = "server_gen.go"
+
+// A File is a generated server that is not yet written.
+type File struct {
+	Path    string // absolute
+	Content []byte
+	Plan    *plan.Plan
+}
+
+// Generate returns the server that the spec at specPath describes.
+func Generate(specPath string) (*File, error) {
+	source, err := readSpec(specPath)
+	if err != nil {
+		return nil, err
+	}
+	s, err := spec.Parse(specPath, source)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := locate(specPath, s)
+	if err != nil {
+		return nil, err
+	}
+	var errs diag.List
+	checkOverwrite(paths.Output, s, &errs)
+	p, err := plan.Build(s, paths, &errs)
+	if err != nil {
+		return nil, err
+	}
+	if err := errs.Err(specPath, source); err != nil {
+		return nil, err
+	}
+	fromOutput, err := filepath.Rel(filepath.Dir(paths.Output), filepath.Join(paths.Dir, filepath.Base(specPath)))
+	if err != nil {
+		return nil, err
+	}
+	content, err := templates.Server(p, filepath.ToSlash(fromOutput))
+	return &File{paths.Output, content, p}, err
+}
+
+// readSpec reads one byte past the limit, for Parse to refuse.
+func readSpec(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, spec.MaxSize+1))
+}
+
+func locate(specPath string, s *spec.Spec) (plan.Paths, error) {
+	dir, err := filepath.Abs(filepath.Dir(specPath))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // so that the go command and we agree on paths
+	}
+	output := filepath.Join(dir, filepath.FromSlash(s.Output.Value), FileName)
+	return plan.Paths{Dir: dir, Output: output, Display: filepath.Dir(specPath)}, err
+}

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A builder makes a Plan. It goes on after an error, leaving out what depends on
+// it, so that one run reports all that it can.
+type builder struct {
+	*program
+	errs   *diag.List
+	plan   *Plan
+	states []*stateEntry
+	api    map[string]spec.Text // the generated names that come from the spec's
+}
+
+// Build loads the types that s names and plans its server. Mistakes go to errs,
+// and then there is no plan. The error is for a failure to load at all.
+func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
+	program, err := load(s, paths)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{program: program, errs: errs, plan: &Plan{Spec: s, Output: program.output}, api: map[string]spec.Text{}}
+	b.checkOutput()
+	b.declareState()
+	b.groups()
+	// All pipelines get their types before any constructor is looked at, because
+	// a constructor may ask for a client's Dialer.
+	b.listeners()
+	b.clients()
+	b.constructAll()
+	if errs.Len() > 0 {
+		return nil, nil
+	}
+	return b.plan, nil
+}
+
+// reserved are the names that the output declares, and then the predeclared
+// ones that it cannot do without.
+var reserved = strings.Fields("Config Main New Server  append bool byte error false int len new nil string true")
+
+func (b *builder) checkOutput() {
+	pkg, pos := b.packages[b.output.Path], b.plan.Spec.Output.Pos
+	if pkg == nil || len(pkg.Syntax) == 0 {
+		return
+	}
+	for _, name := range reserved {
+		if obj := pkg.Types.Scope().Lookup(name); obj != nil {
+			b.errs.Errorf(pos, "package %s declares %s, which the generated code needs for itself", pkg.Name, name).
+				Notef(b.position(obj.Pos()), "%s is declared here", name).
+				Hintf("rename it, or generate into a package of its own with output: ./generated")
+		}
+	}
+}
+
+// exportedName returns the name in the generated API of something in the spec.
+func (b *builder) exportedName(name spec.Text, suffix string) string {
+	exported := gotype.Exported(name.Value) + suffix
+	if first, taken := b.api[exported]; taken {
+		b.errs.Errorf(name.Pos, "%q and %q would both be %s in Go", first.Value, name.Value, exported).
+			Notef(first.Pos, "%q is here", first.Value).Hintf("rename one of them")
+	}
+	b.api[exported] = name
+	return exported
+}
+
+func (b *builder) groups() {
+	s := b.plan.Spec
+	for _, g := range s.Groups {
+		accepts := slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return l.Boss == g.Name.Value })
+		serves := !accepts || slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return l.Group == g.Name.Value })
+		group := &Group{Group: g, Method: b.exportedName(g.Name, "Group"), Serves: serves, Overrides: serves && g.Threads.Fixed == 0}
+		if n := g.Threads.Fixed; n > 0 && serves {
+			switch {
+			case g.Chooser == spec.ChooserPowerOfTwo, g.Chooser == spec.ChooserAuto && n&(n-1) == 0:
+				group.Inline = "&"
+			case g.Chooser == spec.ChooserRoundRobin, g.Chooser == spec.ChooserAuto:
+				group.Inline = "%"
+			}
+		}
+		b.plan.Groups = append(b.plan.Groups, group)
+	}
+}
+
+func (b *builder) group(name string) *Group {
+	if i := slices.IndexFunc(b.plan.Groups, func(g *Group) bool { return g.Name.Value == name }); i >= 0 {
+		return b.plan.Groups[i]
+	}
+	return nil
+}
+
+func (b *builder) listeners() {
+	for i, l := range b.plan.Spec.Listeners {
+		field := "Addr"
+		if i > 0 {
+			field = b.exportedName(l.Name, "Addr")
+		}
+		b.plan.Listeners = append(b.plan.Listeners, &Listener{
+			Listener: l, Field: field, UDP: strings.HasPrefix(l.Network, "udp"),
+			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
+			Pipeline: b.pipeline(l.Name.Value, l.Handlers),
+		})
+	}
+}
+
+func (b *builder) clients() {
+	for _, c := range b.plan.Spec.Clients {
+		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer"), Pipeline: b.pipeline(c.Name.Value, c.Handlers)}
+		if client.Pipeline != nil {
+			client.Pipeline.Last().Pointer = true // unless a constructor's Dialer says otherwise
+		}
+		b.plan.Clients = append(b.plan.Clients, client)
+	}
+}
+
+func (b *builder) constructAll() {
+	for _, e := range b.states {
+		b.constructState(e)
+	}
+	for _, g := range b.plan.Groups {
+		g.Choose, _ = b.helper(g.ChooserType, "a chooser", chooserShape)
+		g.Reject, _ = b.helper(g.Rejection.Type, "a rejection policy", rejectShape)
+	}
+	for _, l := range b.plan.Listeners {
+		l.Gate, l.GateMethods = b.helper(l.Acceptor, "an acceptor", acceptorShapes...)
+		b.constructPipeline(l.Pipeline, l.Handlers, false)
+	}
+	for _, c := range b.plan.Clients {
+		b.constructPipeline(c.Pipeline, c.Handlers, true)
+	}
+}

@@ -1,0 +1,23 @@
+package plan
+
+import (
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A builtin is an ordinary handler with a short name.
+type builtin struct{ path, name string }
+
+var builtins = map[string]builtin{
+	"line": {gotype.Codec, "Line"},
+}
+
+// handlerRef returns the type of h, or nil for a built-in that does not exist.
+func handlerRef(h spec.Handler) *spec.TypeRef {
+	for name, b := range builtins {
+		if h.Type == nil && spec.Fold(name) == spec.Fold(h.Codec.Value) {
+			return &spec.TypeRef{Package: b.path, Name: b.name, Pos: h.Codec.Pos}
+		}
+	}
+	return h.Type
+}

@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A need is something in the spec that has to be constructed.
+type need struct {
+	label string
+	pos   token.Position
+	scope spec.Scope
+}
+
+// construct plans how v is built: by its NewT if there is one, and then with:.
+func (b *builder) construct(v *Value, n need, with []spec.Entry) {
+	v.With = b.settings(v.Type, n.label, n.pos, with, b.fieldsOf(v.Type))
+	obj := v.Type.Obj()
+	f, ok := obj.Pkg().Scope().Lookup("New" + gotype.Exported(obj.Name())).(*types.Func)
+	if !ok {
+		return
+	}
+	if isInvalid(f.Type()) {
+		b.invalid(n.pos, f)
+		return
+	}
+	c, sig := &Constructor{Func: f}, f.Signature()
+	if sig.TypeParams().Len() > 0 {
+		c.TypeArgs = slices.Collect(v.Type.TypeArgs().Types())
+		var instance types.Type
+		if len(c.TypeArgs) == sig.TypeParams().Len() {
+			instance, _ = types.Instantiate(nil, sig, c.TypeArgs, true) // nil on failure
+		}
+		if sig, ok = instance.(*types.Signature); !ok {
+			b.about(n, f, "%s must have the type parameters of %s", f.Name(), obj.Name())
+			return
+		}
+	}
+	var made types.Type
+	if results := sig.Results(); results.Len() == 1 || results.Len() == 2 && types.Identical(results.At(1).Type(), errorType) {
+		made, v.Pointer = gotype.Deref(results.At(0).Type())
+		c.Fails = results.Len() == 2
+	}
+	if made == nil || !types.Identical(made, v.Type) {
+		b.about(n, f, "%s does not construct %s", f.Name(), n.label).Hintf("return %s or *%[1]s, and perhaps an error; or rename it", obj.Name())
+		return
+	}
+	params := slices.Collect(sig.Params().Variables())
+	if sig.Variadic() { // options, of which the generated code gives none
+		params = params[:len(params)-1]
+	}
+	for _, param := range params {
+		c.Args = append(c.Args, b.argument(n, f, param))
+	}
+	v.Constructor = c
+}
+
+// about reports an error about the constructor f.
+func (b *builder) about(n need, f *types.Func, format string, args ...any) *diag.Diagnostic {
+	return b.errs.Errorf(n.pos, format, args...).Notef(b.position(f.Pos()), "%s is declared here", f.Name())
+}
+
+// argument finds what fills param. After an error, what it returns is unused.
+func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
+	t := param.Type()
+	elem, pointer := gotype.Deref(t)
+	if e := b.stateOf(elem); e != nil {
+		return b.stateArgument(n, f, e, pointer)
+	}
+	for _, name := range []string{"Loop", "Each", "Dialer", "Conn"} {
+		args, ok := gotype.Args(elem, gotype.Loop, name)
+		switch {
+		case !ok:
+		case name == "Conn":
+			b.about(n, f, "%s takes a Conn, but runs before the connection is open", f.Name()).Hintf("take it in OnOpen")
+			return Arg{}
+		case pointer:
+			b.about(n, f, "%s takes a pointer to a loop.%s", f.Name(), name).Hintf("it is a small handle; take it by value")
+			return Arg{}
+		case name == "Each":
+			return b.eachArgument(n, f, args[0])
+		case name == "Dialer":
+			return b.dialerArgument(n, f, args[0], args[1])
+		default:
+			if n.scope == spec.ScopeServer {
+				b.about(n, f, "%s takes a Loop, but %s is shared by all loops", f.Name(), n.label).Hintf("reach the loops' state through a loop.Each")
+			}
+			return Arg{Kind: ArgLoop}
+		}
+	}
+	return b.configArgument(n, f, param)
+}
+
+func (b *builder) stateArgument(n need, f *types.Func, e *stateEntry, pointer bool) Arg {
+	label := gotype.String(e.Type)
+	if narrower(e.Scope, n.scope) {
+		d := b.about(n, f, "%s takes %s, but that has %s scope and %s has %s scope", f.Name(), label, e.Scope, n.label, n.scope)
+		if d.Hintf("state can only use state of the same or a wider scope"); e.Scope == spec.ScopeLoop {
+			d.Hintf("take a loop.Each[%s] to reach every loop's", label)
+		}
+		return Arg{}
+	}
+	b.constructState(e)
+	if pointer {
+		return Arg{Kind: ArgState, State: &e.State}
+	}
+	switch e.Type.Underlying().(type) {
+	case *types.Map, *types.Chan:
+	default:
+		b.about(n, f, "%s takes a copy of the state %s", f.Name(), label).Hintf("take a *%s", label)
+	}
+	return Arg{Kind: ArgStateValue, State: &e.State}
+}
+
+func (b *builder) eachArgument(n need, f *types.Func, t types.Type) Arg {
+	elem, pointer := gotype.Deref(t)
+	e := b.stateOf(elem)
+	switch {
+	case e == nil || e.Scope != spec.ScopeLoop:
+		b.about(n, f, "%s takes an Each of %s, which is not state of loop scope", f.Name(), gotype.String(elem)).
+			Hintf("list it under state: with scope: loop")
+		return Arg{}
+	case pointer:
+		b.about(n, f, "%s takes an Each of pointers", f.Name()).Hintf("take a loop.Each[%s]; its Do gives a pointer", gotype.String(elem))
+	}
+	return Arg{Kind: ArgEach, State: &e.State}
+}
+
+func (b *builder) dialerArgument(n need, f *types.Func, h, out types.Type) Arg {
+	elem, pointer := gotype.Deref(h)
+	var found []*Client
+	for _, c := range b.plan.Clients {
+		if c.Pipeline == nil {
+			return Arg{} // which may be the one, and has an error of its own
+		}
+		if types.Identical(c.Pipeline.Last().Type, elem) {
+			found = append(found, c)
+		}
+	}
+	if len(found) != 1 {
+		b.about(n, f, "%s takes a Dialer of %s, which is the last handler of %d clients", f.Name(), gotype.String(elem), len(found)).
+			Hintf("exactly one entry of clients: must end with it")
+		return Arg{}
+	}
+	c := found[0]
+	switch last := c.Pipeline.Last(); {
+	case !types.Identical(last.Writer.Type, out):
+		b.about(n, f, "%s takes a Dialer that writes %s, but client %s accepts %s", f.Name(), gotype.String(out), c.Name.Value, gotype.String(last.Writer.Type)).
+			Hintf("take a loop.Dialer[%s, %s]", gotype.String(h), gotype.String(last.Writer.Type))
+	case !c.asked.IsValid():
+		c.asked, last.Pointer = b.position(f.Pos()), pointer
+	case last.Pointer != pointer:
+		b.about(n, f, "one Dialer of client %s takes its handler by pointer, and one by value", c.Name.Value).
+			Notef(c.asked, "the other is here").Hintf("make them the same")
+	}
+	return Arg{Kind: ArgDialer, Client: c}
+}
+
+// configArgument makes a field of Config for param, or finds that it has one.
+func (b *builder) configArgument(n need, f *types.Func, param *types.Var) Arg {
+	t, name := param.Type(), gotype.Exported(param.Name())
+	arg := Arg{Kind: ArgConfig, Field: name}
+	if elem, pointer := gotype.Deref(t); name == "Logger" && pointer && gotype.Is(elem, "log/slog", "Logger") {
+		return arg
+	}
+	i := slices.IndexFunc(b.plan.Params, func(p *Param) bool { return p.Field == name })
+	switch {
+	case param.Name() == "" || param.Name() == "_":
+		b.about(n, f, "the %s that %s takes needs a name", gotype.String(t), f.Name()).Hintf("the field of Config that supplies it is named after it")
+	case b.configHas(name):
+		b.about(n, f, "%s takes %s, but Config has a %s of its own", f.Name(), param.Name(), name).Hintf("rename the parameter")
+	case i < 0:
+		b.checkType(n.pos, t)
+		b.plan.Params = append(b.plan.Params, &Param{name, t, []*types.Func{f}})
+	case !types.Identical(b.plan.Params[i].Type, t):
+		p := b.plan.Params[i]
+		b.about(n, f, "Config.%s cannot be both %s and %s", name, gotype.String(p.Type), gotype.String(t)).
+			Notef(b.position(p.Users[0].Pos()), "%s takes the other", p.Users[0].Name()).Hintf("rename one of the parameters")
+	case !slices.Contains(b.plan.Params[i].Users, f):
+		b.plan.Params[i].Users = append(b.plan.Params[i].Users, f)
+	}
+	return arg
+}
+
+func (b *builder) configHas(field string) bool {
+	return field == "Logger" ||
+		field == "Threads" && slices.ContainsFunc(b.plan.Groups, func(g *Group) bool { return g.Overrides }) ||
+		slices.ContainsFunc(b.plan.Listeners, func(l *Listener) bool { return l.Field == field })
+}

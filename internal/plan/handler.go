@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A draft is a handler whose role is known, and whose types are not yet checked
+// against its neighbours'.
+type draft struct {
+	Handler
+	spec        spec.Handler
+	methods     *methods
+	first, last bool
+	calls       []Call // of spec.Routes
+	// The indexes of the links on its sides. A handler that passes messages
+	// through untouched has the same link on both.
+	links [4]int
+}
+
+// draftHandler returns nil after an error.
+func (b *builder) draftHandler(h spec.Handler, first, last bool) *draft {
+	ref := handlerRef(h)
+	if ref == nil {
+		b.errs.Errorf(h.Codec.Pos, "there is no built-in codec %s", h.Codec.Value).
+			Suggest(h.Codec.Value, slices.Sorted(maps.Keys(builtins)))
+		return nil
+	}
+	t := b.lookup(*ref)
+	if t == nil {
+		return nil
+	}
+	label := h.Codec.Value
+	if h.Type != nil {
+		label = t.Obj().Pkg().Name() + "." + t.Obj().Name()
+	}
+	d := &draft{Handler: Handler{Label: label}, spec: h, first: first, last: last}
+	if !d.read(b.methodsOf(t, label, ref.Pos)) {
+		return nil
+	}
+	return d
+}
+
+// read finds the handler's role in its methods, and reports whether it has one.
+func (d *draft) read(m *methods) bool {
+	d.methods, d.Type, d.Events = m, m.typ, nil
+	before := m.errs.Len()
+	routed := map[string]bool{}
+	for _, r := range d.spec.Routes {
+		routed[r.Method.Value] = true
+	}
+	if m.checkNearMisses(handlerShapes, routed); m.errs.Len() > before {
+		return false
+	}
+	for _, s := range eventShapes {
+		if m.optional(s) {
+			d.Events = append(d.Events, s.name)
+		}
+	}
+	switch {
+	case !d.last && (len(d.spec.Routes) > 0 || d.spec.RouteBy.Value != ""):
+		m.errs.Errorf(m.pos, "%s has routes, but is not the last handler", d.Label).Hintf("move it to the end of the list")
+	case d.isCodec():
+		d.readCodec()
+	case d.last:
+		d.readLast()
+	default:
+		d.readStage()
+	}
+	return m.errs.Len() == before
+}
+
+// isCodec lets a handler that takes messages have a Decode for its own purposes.
+func (d *draft) isCodec() bool {
+	m := d.methods
+	if !m.has("Decode") {
+		return false
+	}
+	_, fits := decodeShape.match(m.byName["Decode"], m.pos)
+	return fits || d.first && !d.last && !m.has("OnMessage") && !m.has("OnWrite")
+}
+
+func (d *draft) readCodec() {
+	m := d.methods
+	switch {
+	case !d.first:
+		m.errs.Errorf(m.pos, "%s is a codec, so it must be the first handler", d.Label).
+			Hintf("a pipeline has one codec; later handlers change messages with OnMessage and OnWrite")
+	case d.last:
+		m.errs.Errorf(m.pos, "nothing takes the messages of %s", d.Label).Hintf("add a handler after it, such as - type: ./handler.Echo")
+	default:
+		d.Decodes = m.optional(decodeShape)
+		m.optional(encodeShape)
+		d.forbid("a codec", "move it to a handler after the codec", "OnMessage", "OnWrite", "Serve")
+	}
+}
+
+func (d *draft) readStage() {
+	m := d.methods
+	if f := m.byName["OnMessage"]; f != nil {
+		if _, ends := lastShape.match(f, m.pos); ends {
+			m.at(m.pos, f, "%s is not the last handler, but its OnMessage passes nothing on", d.Label).
+				Hintf("make it OnMessage%s, or move it to the end", stageShape.text)
+			return
+		}
+	}
+	d.Stage = m.optional(stageShape)
+	m.optional(writeShape)
+	d.forbid("a stage", "only the last handler can have Serve; a stage blocks with c.Await", "Serve")
+	if !slices.ContainsFunc(handlerShapes, func(s shape) bool { return m.has(s.name) && s.name != "Encode" && s.name != "Decode" }) {
+		m.errs.Errorf(m.pos, "%s has none of a handler's methods", d.Label).
+			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
+			Hintf("a codec has Decode%s, and a stage OnMessage%s", decodeShape.text, stageShape.text)
+	}
+}
+
+func (d *draft) readLast() {
+	m := d.methods
+	d.forbid("the last handler", "nothing after it could write; move OnWrite to a stage before it", "OnWrite")
+	switch onMessage := m.byName["OnMessage"]; {
+	case onMessage != nil && m.has("Serve"):
+		m.at(m.pos, m.byName["Serve"], "%s has both OnMessage and Serve", d.Label).
+			Hintf("keep OnMessage to run on the loop, or Serve to run off it")
+	case onMessage != nil:
+		if _, passes := stageShape.match(onMessage, m.pos); passes {
+			m.at(m.pos, onMessage, "%s is the last handler, but its OnMessage passes a message on", d.Label).
+				Hintf("add a handler after it, or make it OnMessage%s", lastShape.text)
+		} else if m.optional(lastShape) {
+			d.Default = &Call{Method: "OnMessage"}
+		}
+	case m.has("Serve"):
+		d.Default = &Call{Method: "Serve", Blocks: true, OneWay: m.take("Serve", m.pos, serveShape, oneWayShape) == 1}
+	case len(d.spec.Routes) == 0:
+		m.checkAmbiguous("OnMessage")
+		m.errs.Errorf(m.pos, "%s is the last handler, but takes no messages", d.Label).
+			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
+			Hintf("add OnMessage%s, or Serve%s", lastShape.text, serveShape.text)
+	}
+	d.readRoutes()
+}
+
+func (d *draft) forbid(role, hint string, names ...string) {
+	for _, name := range names {
+		if f := d.methods.byName[name]; f != nil {
+			d.methods.at(d.methods.pos, f, "%s is %s, so its %s would never be called", d.Label, role, name).Hintf("%s", hint)
+		}
+	}
+}
+
+// says returns what the handler's methods first say about a side, or nil.
+func (d *draft) says(s side) types.Type {
+	for _, f := range d.methods.facts {
+		if f.side == s {
+			return f.typ
+		}
+	}
+	return nil
+}
+
+// cloning returns how a message of type t is copied for another goroutine.
+func cloning(t types.Type) Cloning {
+	if obj, _, _ := types.LookupFieldOrMethod(t, true, nil, "Clone"); obj != nil {
+		if f, ok := obj.(*types.Func); ok {
+			if _, fits := (shape{results: []slot{exactly(t)}}).match(f, token.Position{}); fits {
+				return CloneByMethod
+			}
+		}
+	}
+	if types.Identical(t.Underlying(), bytesType) {
+		return CloneBytes
+	}
+	return CloneNothing
+}

@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// Paths says where things are.
+type Paths struct {
+	Dir     string // the spec's directory, absolute
+	Output  string // the file to generate, absolute
+	Display string // Dir as the user gave it, for positions in messages
+}
+
+// A program is the Go packages that a spec names.
+type program struct {
+	Paths
+	fset     *token.FileSet
+	packages map[string]*packages.Package // by import path
+	output   Output
+}
+
+func load(s *spec.Spec, paths Paths) (*program, error) {
+	p := &program{Paths: paths, fset: token.NewFileSet(), packages: map[string]*packages.Package{}}
+	var err error
+	if p.output.Path, err = importPathOf(filepath.Dir(paths.Output)); err != nil {
+		return nil, err
+	}
+	patterns := []string{p.output.Path}
+	for _, ref := range typeRefs(s) {
+		if path, err := p.resolve(ref.Package); err == nil { // reported with the type otherwise
+			patterns = append(patterns, path)
+		}
+	}
+	overlay, err := hide(paths.Output)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.Remove(overlay) }()
+
+	config := &packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedSyntax | packages.NeedImports,
+		Dir:  paths.Dir, Fset: p.fset, BuildFlags: []string{"-overlay=" + overlay},
+	}
+	if runtime.GOOS == "windows" && os.Getenv("GOOS") == "" {
+		config.Env = append(os.Environ(), "GOOS=linux") // the runtime does not build for Windows
+	}
+	slices.Sort(patterns)
+	loaded, err := packages.Load(config, slices.Compact(patterns)...)
+	if err != nil {
+		return nil, fmt.Errorf("load the handlers: %w", err)
+	}
+	for _, pkg := range loaded {
+		p.packages[pkg.PkgPath] = pkg
+	}
+	p.describeOutput()
+	return p, nil
+}
+
+// hide writes an overlay without the old output, which may be stale or broken.
+// Config.Overlay would do, but takes four times as long.
+func hide(file string) (overlay string, err error) {
+	content, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{file: ""}})
+	if err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp("", "loopgen-*.json")
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(content)
+	return f.Name(), errors.Join(err, f.Close())
+}
+
+func (p *program) describeOutput() {
+	if pkg := p.packages[p.output.Path]; pkg != nil && len(pkg.Syntax) > 0 && pkg.Name != "" {
+		p.output.Name, p.output.Declared = pkg.Name, pkg.Types.Scope().Names()
+		return
+	}
+	p.output.Name = strings.ToLower(gotype.Exported(path.Base(p.output.Path)))
+	if token.IsKeyword(p.output.Name) || p.output.Name == "main" || p.output.Name == "init" {
+		p.output.Name += "server"
+	}
+}
+
+// resolve returns the import path of a package as a spec gives it.
+func (p *program) resolve(pkg string) (string, error) {
+	if !strings.HasPrefix(pkg, ".") {
+		return pkg, nil
+	}
+	return importPathOf(filepath.Join(p.Dir, filepath.FromSlash(pkg)))
+}
+
+// importPathOf does not ask the go command, because dir need not exist yet.
+func importPathOf(dir string) (string, error) {
+	for root, below := dir, ""; ; root, below = filepath.Dir(root), path.Join(filepath.Base(root), below) {
+		if content, err := os.ReadFile(filepath.Join(root, "go.mod")); err == nil {
+			return path.Join(modfile.ModulePath(content), below), nil
+		}
+		if root == filepath.Dir(root) {
+			return "", fmt.Errorf("%s is not in a Go module; run go mod init first", dir)
+		}
+	}
+}
+
+// position is relative to where the user is, if pos is in the user's module.
+func (p *program) position(pos token.Pos) token.Position {
+	position := p.fset.Position(pos)
+	position.Filename = p.display(position.Filename)
+	return position
+}
+
+func (p *program) display(file string) string {
+	if rel, err := filepath.Rel(p.Dir, file); err == nil && strings.Count(rel, "..") <= 2 {
+		return filepath.Join(p.Display, rel)
+	}
+	return file
+}
+
+// problem returns the first error of a kind in pkg, or "".
+func (p *program) problem(pkg *packages.Package, kind packages.ErrorKind) string {
+	for _, err := range pkg.Errors {
+		if err.Kind != kind {
+			continue
+		}
+		message := strings.Join(strings.Fields(err.Msg), " ")
+		if filepath.IsAbs(err.Pos) {
+			return p.display(err.Pos) + ": " + message
+		}
+		return message
+	}
+	return ""
+}
+
+// typeRefs lists every type that s names.
+func typeRefs(s *spec.Spec) []*spec.TypeRef {
+	var refs []*spec.TypeRef
+	pipeline := func(handlers []spec.Handler) {
+		for _, h := range handlers {
+			refs = append(refs, handlerRef(h))
+		}
+	}
+	for _, g := range s.Groups {
+		refs = append(refs, g.ChooserType, g.Rejection.Type)
+	}
+	for i := range s.State {
+		refs = append(refs, &s.State[i].Type)
+	}
+	for _, l := range s.Listeners {
+		refs = append(refs, l.Acceptor)
+		pipeline(l.Handlers)
+	}
+	for _, c := range s.Clients {
+		pipeline(c.Handlers)
+	}
+	return slices.DeleteFunc(refs, func(ref *spec.TypeRef) bool { return ref == nil })
+}

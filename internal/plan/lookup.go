@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// lookup returns the type that ref names, or nil after an error.
+func (b *builder) lookup(ref spec.TypeRef) *types.Named {
+	pkg := b.lookupPackage(ref)
+	if pkg == nil {
+		return nil
+	}
+	scope := pkg.Types.Scope()
+	obj, ok := scope.Lookup(ref.Name).(*types.TypeName)
+	if !ok {
+		names := slices.DeleteFunc(scope.Names(), func(name string) bool {
+			_, isType := scope.Lookup(name).(*types.TypeName)
+			return !isType || !b.visible(scope.Lookup(name))
+		})
+		b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).Suggest(ref.Name, names)
+		return nil
+	}
+	named, ok := types.Unalias(obj.Type()).(*types.Named)
+	if ok && named.Underlying() == types.Typ[types.Invalid] {
+		b.invalid(ref.Pos, obj)
+		return nil
+	}
+	if !ok || types.IsInterface(named) {
+		b.errs.Errorf(ref.Pos, "%s.%s is not a concrete type with methods of its own", pkg.Name, ref.Name).
+			Notef(b.position(obj.Pos()), "%s is declared here", ref.Name).Hintf("name a type such as a struct")
+		return nil
+	}
+	if !b.checkName(ref.Pos, named.Obj().Pkg(), named.Obj().Name()) {
+		return nil
+	}
+	return named
+}
+
+func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
+	path, err := b.resolve(ref.Package)
+	if err != nil {
+		b.errs.Errorf(ref.Pos, "%v", err)
+		return nil
+	}
+	pkg := b.packages[path]
+	switch {
+	case pkg == nil || len(pkg.Syntax) == 0:
+		d := b.errs.Errorf(ref.Pos, "there is no Go package at %s", ref.Package)
+		switch {
+		case strings.HasPrefix(path, gotype.Module+"/runtime/"):
+			d.Hintf("add the runtime to this module: go get %s", gotype.Module)
+		case strings.HasPrefix(ref.Package, "."):
+			d.Hintf("the path is relative to the spec, and must hold .go files")
+		default:
+			d.Hintf("for a directory beside the spec write ./%s.%s; for another module run go get %[1]s", ref.Package, ref.Name)
+		}
+	case b.problem(pkg, packages.ParseError) != "":
+		b.errs.Errorf(ref.Pos, "package %s has a syntax error", ref.Package).Hintf("%s", b.problem(pkg, packages.ParseError))
+	case path != b.output.Path && pkg.Imports[b.output.Path] != nil && pkg.Name != "main":
+		b.errs.Errorf(ref.Pos, "package %s imports the generated package, which has to import it", pkg.Name).
+			Hintf("take what it needs as a parameter of its constructor instead")
+	default:
+		return pkg
+	}
+	return nil
+}
+
+// invalid reports a declaration that the type checker could not make sense of.
+// Other type errors are tolerated: they may be about what is yet to be generated.
+func (b *builder) invalid(pos token.Position, obj types.Object) {
+	d := b.errs.Errorf(pos, "%s has a type that does not compile", obj.Name()).Notef(b.position(obj.Pos()), "%s is declared here", obj.Name())
+	if pkg := b.packages[obj.Pkg().Path()]; pkg != nil {
+		d.Hintf("%s", b.problem(pkg, packages.TypeError))
+	}
+}
+
+func (b *builder) visible(obj types.Object) bool {
+	return obj.Exported() || obj.Pkg() != nil && obj.Pkg().Path() == b.output.Path
+}
+
+// checkType reports whether generated code can spell t, with an error if not.
+func (b *builder) checkType(pos token.Position, t types.Type) bool {
+	return !slices.ContainsFunc(gotype.Split(t), func(p gotype.Part) bool { return p.Pkg != nil && !b.checkName(pos, p.Pkg, p.Text) })
+}
+
+func (b *builder) checkName(pos token.Position, pkg *types.Package, name string) bool {
+	var why, hint string
+	internal := strings.LastIndex(pkg.Path()+"/", "/internal/")
+	parent := pkg.Path()[:max(internal, 0)]
+	switch {
+	case pkg.Path() == b.output.Path:
+		return true
+	case pkg.Name() == "main":
+		why, hint = "is in package main, which cannot be imported", "move it to a package of its own, or remove output: to generate beside it"
+	case !token.IsExported(name):
+		why, hint = "is not exported", "export it, or generate into its package"
+	case internal >= 0 && !strings.HasPrefix(b.output.Path+"/", parent+"/"):
+		why, hint = "is internal to "+parent, "generate into a package below that one"
+	default:
+		return true
+	}
+	d := b.errs.Errorf(pos, "the generated code has to name %s.%s, which %s", pkg.Name(), name, why).Hintf("%s", hint)
+	if obj := pkg.Scope().Lookup(name); obj != nil {
+		d.Notef(b.position(obj.Pos()), "%s is declared here", name)
+	}
+	return false
+}

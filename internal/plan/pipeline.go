@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"go/types"
+	"math"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A link is the type of the messages between two handlers, in one direction.
+type link struct {
+	typ   types.Type // nil while it is unknown
+	owner *draft     // the handler nearer the socket, which decides; nil for the socket
+}
+
+// pipeline returns nil after an error.
+func (b *builder) pipeline(name string, handlers []spec.Handler) *Pipeline {
+	drafts := make([]*draft, len(handlers))
+	for i, h := range handlers {
+		drafts[i] = b.draftHandler(h, i == 0, i == len(handlers)-1)
+	}
+	if slices.Contains(drafts, nil) {
+		return nil
+	}
+	if len(drafts) > math.MaxUint16 {
+		b.errs.Errorf(drafts[0].methods.pos, "a pipeline has at most %d handlers", math.MaxUint16)
+		return nil
+	}
+	before := b.errs.Len()
+	links := connect(drafts)
+	if !b.infer(drafts, links) {
+		return nil
+	}
+	for _, d := range drafts {
+		b.checkLinks(d, links)
+	}
+	if b.errs.Len() > before {
+		return nil
+	}
+	return b.assemble(name, drafts, links)
+}
+
+// connect gives each side of each handler its link. Both directions begin as
+// the socket's bytes.
+func connect(drafts []*draft) []link {
+	links, in, out := []link{{typ: bytesType}, {typ: bytesType}}, 0, 1
+	for _, d := range drafts {
+		d.links[sideIn], d.links[sideOut] = in, out
+		if d.says(sideNext) != nil {
+			links, in = append(links, link{owner: d}), len(links)
+		}
+		if d.says(sideAccepts) != nil {
+			links, out = append(links, link{owner: d}), len(links)
+		}
+		d.links[sideNext], d.links[sideAccepts] = in, out
+	}
+	return links
+}
+
+// checkLinks runs from the socket outwards: a handler must fit the links that
+// those before it have decided, and then decides its own.
+func (b *builder) checkLinks(d *draft, links []link) {
+	reported := map[side]bool{}
+	for _, f := range d.methods.facts {
+		l := &links[d.links[f.side]]
+		if l.owner == d {
+			l.typ = f.typ
+			b.checkType(f.pos, f.typ)
+		} else if !types.Identical(l.typ, f.typ) && (!reported[f.side] || f.pos != d.methods.pos) {
+			reported[f.side] = true
+			b.mismatch(d, f, *l)
+		}
+	}
+}
+
+func (b *builder) mismatch(d *draft, f fact, l link) {
+	own, other, neighbour := gotype.String(f.typ), gotype.String(l.typ), "the socket"
+	if l.owner != nil {
+		neighbour = l.owner.Label
+	}
+	if f.side == sideIn {
+		d.methods.at(f.pos, f.method, "%s takes %s, but %s yields %s", d.Label, own, neighbour, other).
+			Hintf("add a stage that turns %s into %s before it", other, own)
+		return
+	}
+	fix := "return " + other
+	if f.conn {
+		fix = "take a loop.Conn[" + other + "]"
+	}
+	d.methods.at(f.pos, f.method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
+		Hintf("%s, or add a stage before it with OnWrite(%s) (%s, error)", fix, own, other)
+}
+
+func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline {
+	writer := &Writer{Type: bytesType, Clone: CloneBytes}
+	p := &Pipeline{Name: name, Writers: []*Writer{writer}}
+	for i, d := range drafts {
+		h := &d.Handler
+		h.In, h.Writer = links[d.links[sideIn]].typ, writer
+		writer.Conn = writer.Conn || len(h.Events) > 0 || h.Stage || d.last
+		if t := d.says(sideAccepts); t != nil {
+			writer = &Writer{Type: t, Handler: h, Clone: cloning(t)}
+			p.Writers = append(p.Writers, writer)
+		}
+		if i > 0 && slices.Contains(h.Events, "OnError") {
+			p.Origins = p.Origins || slices.ContainsFunc(p.Handlers, func(h *Handler) bool { return h.Stage || len(h.Events) > 0 })
+		}
+		p.Handlers = append(p.Handlers, h)
+	}
+	drafts[len(drafts)-1].route()
+	// A codec's Encode goes straight into the socket's buffer.
+	p.Writers[0].Used = p.Writers[0].Conn || len(p.Writers) == 1 || !p.Writers[1].Handler.Decodes
+	for _, w := range p.Writers[1:] {
+		w.Used = true
+	}
+	return p
+}

@@ -1,0 +1,196 @@
+// Package plan checks a spec against the Go types that it names, and makes every
+// decision about the server. The templates only write a Plan down.
+package plan
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A Plan is a server that is known to fit together.
+type Plan struct {
+	Spec      *spec.Spec
+	Output    Output
+	Groups    []*Group
+	Params    []*Param
+	State     []*State // each after those that its constructor takes
+	Listeners []*Listener
+	Clients   []*Client
+}
+
+// Output is the package that the server is written into.
+type Output struct {
+	Path, Name string
+	Declared   []string // by its other files
+}
+
+// A Group is a group of loops.
+type Group struct {
+	spec.Group
+	Method    string // of the generated Server
+	Serves    bool   // it does more than accept
+	Choose    *Value // the user's chooser
+	Reject    *Value // the user's rejection policy
+	Overrides bool   // Config.Threads sets its size
+	Inline    string // "&" or "%", if the chooser is written out with a literal
+}
+
+// A Param is a field of the generated Config that constructors take.
+type Param struct {
+	Field string
+	Type  types.Type
+	Users []*types.Func
+}
+
+// A State is an entry of the spec's state.
+type State struct {
+	Value
+	Scope spec.Scope
+	Runs  bool // it has a Run method
+}
+
+// A Listener is a bound address and its pipeline.
+type Listener struct {
+	spec.Listener
+	Field       string // of Config, and the method of Server
+	UDP         bool
+	Accepts     *Group // nil if the workers do
+	Workers     *Group
+	Gate        *Value   // the acceptor
+	GateMethods []string // of OnListen, OnAccept and OnClose
+	Pipeline    *Pipeline
+}
+
+// A Client is a pipeline that is dialed.
+type Client struct {
+	spec.Client
+	Method   string // of the generated Server
+	Pipeline *Pipeline
+	asked    token.Position // where a constructor first asks for its Dialer
+}
+
+// A Pipeline is the handlers of one connection.
+type Pipeline struct {
+	Name     string
+	Handlers []*Handler
+	Writers  []*Writer // from the socket outwards
+	State    []*State  // of connection scope, in order of construction
+	// Origins is set if it matters to some OnError which handler has failed.
+	Origins bool
+}
+
+// Last returns the last handler.
+func (p *Pipeline) Last() *Handler { return p.Handlers[len(p.Handlers)-1] }
+
+// A Writer is a point in a pipeline that values of one type are written to.
+type Writer struct {
+	Type    types.Type
+	Handler *Handler // whose Encode or OnWrite takes them; nil for the socket
+	Clone   Cloning
+	Conn    bool // some handler has a Conn that writes here
+	Used    bool // by such a Conn, or by the next Writer
+}
+
+// Cloning is how Ref.Send copies a message.
+type Cloning int
+
+// The ways to clone.
+const (
+	CloneNothing Cloning = iota
+	CloneBytes
+	CloneByMethod
+)
+
+// A Handler is one step of a pipeline.
+type Handler struct {
+	Value
+	Label  string     // as messages and comments name it
+	In     types.Type // of the messages that reach it
+	Writer *Writer    // what its Conn writes to
+	Events []string   // the event methods that it has
+
+	Decodes bool // it is the codec
+	Stage   bool // it has OnMessage, and is not last
+
+	// For the last handler: where a message goes, if no route takes it.
+	Default *Call
+	Router  *Router
+}
+
+// A Call is a method that takes messages.
+type Call struct {
+	Method string
+	Blocks bool // it takes a context, and runs on the pool
+	OneWay bool // it blocks, and has no reply
+}
+
+// A Router switches on a key of the message.
+type Router struct {
+	Key      string // a field or a method
+	IsMethod bool
+	IsBytes  bool // the key is switched on as a string
+	Routes   []Route
+}
+
+// A Route is one case of a Router.
+type Route struct {
+	Key Literal
+	Call
+}
+
+// A Value is something that generated code builds: a handler, or state.
+type Value struct {
+	Type        *types.Named
+	Pointer     bool // it is held by pointer
+	Constructor *Constructor
+	With        []Setting
+}
+
+// A Constructor is a function NewT.
+type Constructor struct {
+	Func     *types.Func
+	TypeArgs []types.Type
+	Args     []Arg
+	Fails    bool // it returns an error too
+}
+
+// An Arg is what a constructor is given for one parameter.
+type Arg struct {
+	Kind   ArgKind
+	State  *State
+	Client *Client
+	Field  string // of Config
+}
+
+// ArgKind is where an Arg comes from.
+type ArgKind int
+
+// The sources.
+const (
+	ArgConfig ArgKind = iota
+	ArgLoop
+	ArgState      // a pointer to it
+	ArgStateValue // a map or a channel, which a copy shares
+	ArgEach
+	ArgDialer
+)
+
+// A Setting gives a field a value.
+type Setting struct {
+	Field string
+	Value Literal
+}
+
+// A Literal is a value from the spec, as a Go type has it. Which of its fields
+// apply follows from the type.
+type Literal struct {
+	Type     types.Type
+	Named    *types.Const   // a constant by name
+	Constant constant.Value // or by value
+	Items    []Literal      // of a slice or a map, or the one that a pointer points to
+	Keys     []Literal      // of a map
+	Fields   []Setting      // of a struct
+}

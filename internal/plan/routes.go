@@ -1,0 +1,186 @@
+package plan
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// readRoutes checks the methods that the routes name.
+func (d *draft) readRoutes() {
+	m := d.methods
+	d.calls = nil
+	for _, r := range d.spec.Routes {
+		name := r.Method.Value
+		if f := m.byName[name]; f == nil {
+			m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).
+				Hintf("add %s%s", name, lastShape.text).Suggest(name, d.nearMethods(name))
+		} else if !m.visible(f) {
+			m.at(r.Method.Pos, f, "%s.%s is not exported", d.Label, name).Hintf("export it, or generate into its package")
+		}
+		shape := m.take(name, r.Method.Pos, lastShape, serveShape, oneWayShape)
+		d.calls = append(d.calls, Call{Method: name, Blocks: shape > 0, OneWay: shape == 2})
+	}
+}
+
+// nearMethods returns the method that name may be a slip for, if any.
+func (d *draft) nearMethods(name string) []string {
+	if near, ok := diag.Nearest(name, slices.Sorted(maps.Keys(d.methods.byName))); ok {
+		return []string{near}
+	}
+	return nil
+}
+
+// route makes the Router, once the type of the messages is known.
+func (d *draft) route() {
+	m := d.methods
+	if len(d.spec.Routes) == 0 {
+		return
+	}
+	router, key := d.routeKey()
+	if router == nil {
+		return
+	}
+	seen := map[string]spec.Route{}
+	for i, r := range d.spec.Routes {
+		if r.Default {
+			d.Default = &d.calls[i]
+			continue
+		}
+		literal, ok := d.routeLiteral(r.Key, key)
+		if !ok {
+			continue
+		}
+		value := literal.Constant.ExactString()
+		if first, taken := seen[value]; taken {
+			m.errs.Errorf(r.Key.Pos, "%s is the same key as %s: both are %s", r.Key.Text, first.Key.Text, value).
+				Notef(first.Key.Pos, "%s is routed here", first.Key.Text).Hintf("remove one of them")
+		}
+		seen[value] = r
+		router.Routes = append(router.Routes, Route{literal, d.calls[i]})
+	}
+	d.Router = router
+}
+
+// routeKey finds the field or method that route_by names, and its type.
+func (d *draft) routeKey() (*Router, types.Type) {
+	m, by, message := d.methods, d.spec.RouteBy, gotype.String(d.In)
+	keys := d.keysOf(d.In)
+	if by.Value == "" {
+		m.errs.Errorf(m.pos, "%s has routes, but no route_by", d.Label).
+			Hintf("add route_by with a field or method of %s", message)
+		return nil, nil
+	}
+	names := slices.Sorted(maps.Keys(keys))
+	name := by.Value
+	if i := slices.IndexFunc(names, func(n string) bool { return spec.Fold(n) == spec.Fold(name) }); i >= 0 && keys[name] == nil {
+		name = names[i]
+	}
+	obj := keys[name]
+	if obj == nil {
+		m.errs.Errorf(by.Pos, "%s has no field or method %s to route by", message, by.Value).
+			Hintf("a key is an exported field, or a method with no parameters and one result").Suggest(by.Value, names)
+		return nil, nil
+	}
+	router, key := &Router{Key: name}, obj.Type()
+	if f, ok := obj.(*types.Func); ok {
+		router.IsMethod, key = true, f.Signature().Results().At(0).Type()
+	}
+	if types.Identical(key.Underlying(), bytesType) {
+		router.IsBytes = true
+		return router, types.Typ[types.String]
+	}
+	if basic, ok := key.Underlying().(*types.Basic); !ok || basic.Info()&(types.IsInteger|types.IsString|types.IsBoolean) == 0 {
+		m.errs.Errorf(by.Pos, "cannot route by %s, which is %s", name, gotype.String(key)).
+			Notef(m.position(obj.Pos()), "%s is declared here", name).Hintf("a key is an integer, a string, a []byte or a bool")
+		return nil, nil
+	}
+	return router, key
+}
+
+// keysOf returns the fields of t, and the methods that are like fields.
+func (d *draft) keysOf(t types.Type) map[string]types.Object {
+	keys := map[string]types.Object{}
+	elem, _ := gotype.Deref(t)
+	for _, field := range d.methods.fieldsOf(elem) {
+		keys[field.Name()] = field.Var
+	}
+	if !types.IsInterface(elem) {
+		t = types.NewPointer(elem)
+	}
+	for selection := range types.NewMethodSet(t).Methods() {
+		if f, ok := selection.Obj().(*types.Func); ok && d.methods.visible(f) && f.Signature().Params().Len() == 0 && f.Signature().Results().Len() == 1 {
+			keys[f.Name()] = f
+		}
+	}
+	return keys
+}
+
+// routeLiteral reads a key. A word is a constant, unless the key is a plain
+// string or a bool.
+func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
+	m := d.methods
+	basic, plain := types.Unalias(key).(*types.Basic)
+	if !token.IsIdentifier(v.Text) || plain && basic.Info()&types.IsInteger == 0 {
+		return m.literal(v, key)
+	}
+	var names []string
+	for _, c := range m.constantsFor(key, d.Type.Obj().Pkg()) {
+		if c.Name() == v.Text {
+			return Literal{Type: key, Named: c, Constant: c.Val()}, m.checkName(v.Pos, c.Pkg(), c.Name())
+		}
+		names = append(names, c.Name())
+	}
+	m.errs.Errorf(v.Pos, "there is no constant %s of type %s", v.Text, gotype.String(key)).
+		Hintf("declare it beside the type or the handler").Suggest(v.Text, names)
+	return Literal{}, false
+}
+
+// constantsFor lists the constants that can be a t, in its package and in also.
+func (b *builder) constantsFor(t types.Type, also *types.Package) (constants []*types.Const) {
+	var pkgs []*types.Package
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != also {
+		pkgs = append(pkgs, named.Obj().Pkg())
+	}
+	for _, pkg := range append(pkgs, also) {
+		if pkg == nil {
+			continue
+		}
+		for _, name := range pkg.Scope().Names() {
+			c, ok := pkg.Scope().Lookup(name).(*types.Const)
+			if ok && b.visible(c) && types.AssignableTo(c.Type(), t) && fits(c.Val(), t) {
+				constants = append(constants, c)
+			}
+		}
+	}
+	return constants
+}
+
+// fits reports whether v is of t's kind, and in its range.
+func fits(v constant.Value, t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	switch {
+	case !ok:
+		return false
+	case basic.Info()&types.IsInteger == 0:
+		return (v.Kind() == constant.String) == (basic.Info()&types.IsString != 0) && v.Kind() != constant.Unknown
+	}
+	least, most := integerRange(basic)
+	return v.Kind() == constant.Int && constant.Compare(least, token.LEQ, v) && constant.Compare(v, token.LEQ, most)
+}
+
+func integerRange(t *types.Basic) (least, most constant.Value) {
+	bits, one := uint(8*types.SizesFor("gc", "amd64").Sizeof(t)), constant.MakeInt64(1)
+	least = constant.MakeInt64(0)
+	if t.Info()&types.IsUnsigned == 0 {
+		bits--
+		least = constant.UnaryOp(token.SUB, constant.Shift(one, token.SHL, bits), 0)
+	}
+	return least, constant.BinaryOp(constant.Shift(one, token.SHL, bits), token.SUB, one)
+}

@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+type stateEntry struct {
+	State
+	spec        spec.State
+	begun, done bool // its constructor's parameters
+}
+
+var scopes = []spec.Scope{spec.ScopeConnection, spec.ScopeLoop, spec.ScopeServer}
+
+func narrower(a, b spec.Scope) bool { return slices.Index(scopes, a) < slices.Index(scopes, b) }
+
+func (b *builder) declareState() {
+	for _, s := range b.plan.Spec.State {
+		t := b.concrete(s.Type)
+		if t == nil {
+			continue
+		}
+		label := gotype.String(t)
+		if first := b.stateOf(t); first != nil {
+			b.errs.Errorf(s.Type.Pos, "%s is state twice", label).Notef(first.spec.Type.Pos, "it is first listed here").
+				Hintf("constructors ask for state by its type, so declare a second type")
+			continue
+		}
+		e := &stateEntry{State: State{Value: Value{Type: t}, Scope: s.Scope}, spec: s}
+		m := b.methodsOf(t, label, s.Type.Pos)
+		if s.Scope == spec.ScopeServer {
+			e.Runs = m.optional(runShape)
+		} else if run := m.byName["Run"]; run != nil {
+			if _, fits := runShape.match(run, m.pos); fits {
+				m.at(m.pos, run, "%s has %s scope, so its Run would never be called", label, s.Scope).
+					Hintf("only state of server scope is run; on a loop, schedule a task from the constructor")
+			}
+		}
+		b.states = append(b.states, e)
+	}
+}
+
+// concrete is lookup for a type that has no neighbours to infer from.
+func (b *builder) concrete(ref spec.TypeRef) *types.Named {
+	t := b.lookup(ref)
+	if t != nil && t.TypeParams().Len() > t.TypeArgs().Len() {
+		b.errs.Errorf(ref.Pos, "%s is generic, and only a handler's type arguments can be inferred", ref.Name).
+			Hintf("name an alias that gives them, such as type My%s = %[1]s[int]", ref.Name)
+		return nil
+	}
+	if t == nil || !b.checkType(ref.Pos, t) {
+		return nil
+	}
+	return t
+}
+
+func (b *builder) stateOf(t types.Type) *stateEntry {
+	if i := slices.IndexFunc(b.states, func(e *stateEntry) bool { return types.Identical(e.Type, t) }); i >= 0 {
+		return b.states[i]
+	}
+	return nil
+}
+
+// constructState plans e after the state that it needs.
+func (b *builder) constructState(e *stateEntry) {
+	if e.done {
+		return
+	}
+	if e.begun {
+		var cycle []string
+		for _, e := range b.states {
+			if e.begun && !e.done {
+				cycle = append(cycle, "New"+e.Type.Obj().Name())
+			}
+		}
+		b.errs.Errorf(e.spec.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)).
+			Hintf("break the cycle among %s", strings.Join(cycle, ", "))
+		return
+	}
+	e.begun = true
+	b.construct(&e.Value, need{gotype.String(e.Type), e.spec.Type.Pos, e.Scope}, e.spec.With)
+	e.done = true
+	b.plan.State = append(b.plan.State, &e.State)
+}
+
+// helper plans a value that the server has one of, such as an acceptor, and
+// returns the methods that it has. It needs at least one.
+func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Value, has []string) {
+	if ref == nil {
+		return nil, nil
+	}
+	t := b.concrete(*ref)
+	if t == nil {
+		return nil, nil
+	}
+	m, before := b.methodsOf(t, gotype.String(t), ref.Pos), b.errs.Len()
+	m.checkNearMisses(shapes, nil)
+	var want []string
+	for _, s := range shapes {
+		if want = append(want, s.name+s.text); m.optional(s) {
+			has = append(has, s.name)
+		}
+	}
+	if len(has) == 0 && b.errs.Len() == before {
+		b.errs.Errorf(ref.Pos, "%s is not %s", m.label, role).Notef(b.position(t.Obj().Pos()), "%s is declared here", t.Obj().Name()).
+			Hintf("add %s", strings.Join(want, ", or "))
+	}
+	v = &Value{Type: t}
+	b.construct(v, need{m.label, ref.Pos, spec.ScopeServer}, nil)
+	return v, has
+}
+
+func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, dialed bool) {
+	if p == nil {
+		return
+	}
+	used := map[*State]bool{}
+	for i, h := range p.Handlers {
+		n := need{h.Label, handlerRef(handlers[i]).Pos, spec.ScopeConnection}
+		if dialed && h == p.Last() { // the caller of Dial makes it
+			h.With = b.settings(h.Type, n.label, n.pos, handlers[i].With, b.fieldsOf(h.Type))
+			continue
+		}
+		b.construct(&h.Value, n, handlers[i].With)
+		own := map[*State]bool{}
+		h.needs(own)
+		for _, s := range b.plan.State {
+			used[s] = used[s] || own[s]
+			if own[s] && s.Scope == spec.ScopeLoop && h.Default != nil && h.Default.Method == "Serve" {
+				b.errs.Errorf(n.pos, "%s has Serve, which runs off the loop, but is given %s, which belongs to the loop", h.Label, gotype.String(s.Type)).
+					Hintf("use that state from a stage before it, or through a loop.Each, or give it server scope and a lock")
+			}
+		}
+	}
+	for _, s := range b.plan.State {
+		if used[s] && s.Scope == spec.ScopeConnection {
+			p.State = append(p.State, s)
+		}
+	}
+}
+
+// needs adds the state that v is given, directly or through other state.
+func (v *Value) needs(states map[*State]bool) {
+	if v.Constructor == nil {
+		return
+	}
+	for _, arg := range v.Constructor.Args {
+		if (arg.Kind == ArgState || arg.Kind == ArgStateValue) && !states[arg.State] {
+			states[arg.State] = true
+			arg.State.needs(states)
+		}
+	}
+}

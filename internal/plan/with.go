@@ -1,0 +1,244 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A field is one that generated code can set.
+type field struct {
+	*types.Var
+	rules []string // from its loopgen tag
+}
+
+// fieldsOf lists the fields of t, and those promoted from embedded structs. One
+// behind an embedded pointer is left out, since that may be nil.
+func (b *builder) fieldsOf(t types.Type) (fields []field) {
+	s, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	for i := range s.NumFields() {
+		f := s.Field(i)
+		if f.Exported() {
+			fields = append(fields, field{f, strings.Split(reflect.StructTag(s.Tag(i)).Get("loopgen"), ",")})
+		}
+		if !f.Embedded() {
+			continue
+		}
+		for _, inner := range b.fieldsOf(f.Type()) {
+			if obj, _, _ := types.LookupFieldOrMethod(t, true, nil, inner.Name()); obj == inner.Var {
+				fields = append(fields, inner)
+			}
+		}
+	}
+	return fields
+}
+
+// settings checks the entries of a with: against the fields of t.
+func (b *builder) settings(t types.Type, label string, pos token.Position, entries []spec.Entry, fields []field) (settings []Setting) {
+	var keys []string
+	for _, f := range fields {
+		keys = append(keys, snakeCase(f.Name()))
+	}
+	given := map[string]spec.Text{}
+	for _, e := range entries {
+		i := slices.IndexFunc(fields, func(f field) bool { return spec.Fold(f.Name()) == spec.Fold(e.Key.Value) })
+		if i < 0 {
+			b.errs.Errorf(e.Key.Pos, "%s has no setting %s", label, e.Key.Value).
+				Hintf("with: sets the exported fields of %s", gotype.String(t)).Suggest(e.Key.Value, keys)
+			continue
+		}
+		f := fields[i]
+		if first, twice := given[f.Name()]; twice {
+			b.errs.Errorf(e.Key.Pos, "%s is set twice", f.Name()).Notef(first.Pos, "it is first set here").Hintf("remove one of them")
+		}
+		given[f.Name()] = e.Key
+		if value, ok := b.literal(e.Value, f.Type()); ok {
+			if err := f.allows(value.Constant); err != nil {
+				b.errs.Errorf(e.Value.Pos, "%s %v", e.Key.Value, err)
+			}
+			settings = append(settings, Setting{f.Name(), value})
+		}
+	}
+	for i, f := range fields {
+		if _, ok := given[f.Name()]; !ok && slices.Contains(f.rules, "required") {
+			b.errs.Errorf(pos, "%s needs the setting %s", label, keys[i]).Hintf("add with: {%s: ...}", keys[i])
+		}
+	}
+	return settings
+}
+
+// allows checks v against the field's min, max and oneof, which are about a
+// number's value or a string's length.
+func (f field) allows(v constant.Value) error {
+	if v == nil || v.Kind() == constant.Bool {
+		return nil
+	}
+	text, size, unit := v.ExactString(), v, ""
+	if v.Kind() == constant.String {
+		text = constant.StringVal(v)
+		size, unit = constant.MakeInt64(int64(len(text))), " in length"
+	}
+	for _, rule := range f.rules {
+		name, arg, _ := strings.Cut(rule, "=")
+		bound := constant.MakeFromLiteral(arg, token.INT, 0)
+		switch {
+		case name == "min" && constant.Compare(size, token.LSS, bound):
+			return fmt.Errorf("must be at least %s%s", arg, unit)
+		case name == "max" && constant.Compare(size, token.GTR, bound):
+			return fmt.Errorf("must be at most %s%s", arg, unit)
+		case name == "oneof" && !slices.Contains(strings.Fields(arg), text):
+			return fmt.Errorf("must be %s", diag.OneOf(strings.Fields(arg)))
+		}
+	}
+	return nil
+}
+
+// literal reads v as a t.
+func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
+	before, l := b.errs.Len(), Literal{Type: t}
+	need := func(kind spec.Kind, what string) bool {
+		if v.Kind != kind {
+			b.errs.Errorf(v.Pos, "this must be %s, to be a %s", what, gotype.String(t))
+		}
+		return v.Kind == kind && (kind == spec.Scalar || b.checkType(v.Pos, t))
+	}
+	part := func(v spec.Value, t types.Type) Literal {
+		l, _ := b.literal(v, t)
+		return l
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		if need(spec.Scalar, "a single value") {
+			l.Named, l.Constant = b.scalar(v, t, u)
+		}
+	case *types.Pointer:
+		if b.checkType(v.Pos, t) {
+			l.Items = []Literal{part(v, u.Elem())}
+		}
+	case *types.Slice:
+		if types.Identical(u, bytesType) && v.Kind == spec.Scalar {
+			l.Constant = constant.MakeString(v.Text)
+		} else if v.Kind == spec.Scalar && b.checkType(v.Pos, t) { // a list of one
+			l.Items = []Literal{part(v, u.Elem())}
+		} else if need(spec.List, "a list") {
+			for _, item := range v.Items {
+				l.Items = append(l.Items, part(item, u.Elem()))
+			}
+		}
+	case *types.Map:
+		if need(spec.Mapping, "a mapping") {
+			l.Keys = b.mapKeys(v.Entries, u.Key())
+			for _, e := range v.Entries {
+				l.Items = append(l.Items, part(e.Value, u.Elem()))
+			}
+		}
+	case *types.Struct:
+		if need(spec.Mapping, "a mapping") {
+			// A composite literal cannot name a promoted field.
+			own := slices.DeleteFunc(b.fieldsOf(t), func(f field) bool { return !slices.Contains(slices.Collect(u.Fields()), f.Var) })
+			l.Fields = b.settings(t, gotype.String(t), v.Pos, v.Entries, own)
+		}
+	default:
+		b.errs.Errorf(v.Pos, "a spec cannot give a value of type %s", gotype.String(t)).
+			Hintf("make it a parameter of the constructor, and so a field of Config")
+	}
+	return l, b.errs.Len() == before
+}
+
+func (b *builder) mapKeys(entries []spec.Entry, t types.Type) (keys []Literal) {
+	seen := map[string]bool{}
+	for _, e := range entries {
+		key, ok := b.literal(spec.Value{Kind: spec.Scalar, Pos: e.Key.Pos, Text: e.Key.Value}, t)
+		if ok && key.Constant != nil {
+			if seen[key.Constant.ExactString()] {
+				b.errs.Errorf(e.Key.Pos, "the key %s is there twice", key.Constant).Hintf("remove one of them")
+			}
+			seen[key.Constant.ExactString()] = true
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// scalar reads v as a constant of t's by name, as in little_endian, or by value.
+func (b *builder) scalar(v spec.Value, t types.Type, basic *types.Basic) (*types.Const, constant.Value) {
+	var words []string
+	if named, ok := types.Unalias(t).(*types.Named); ok && !gotype.Is(t, "time", "Duration") {
+		for _, c := range b.constantsFor(t, nil) {
+			if !types.Identical(c.Type(), t) {
+				continue
+			}
+			short := strings.TrimPrefix(c.Name(), named.Obj().Name()) // LevelWarn may be warn
+			if word := spec.Fold(v.Text); word == spec.Fold(c.Name()) || word == spec.Fold(short) {
+				b.checkName(v.Pos, c.Pkg(), c.Name())
+				return c, c.Val()
+			}
+			words = append(words, snakeCase(short))
+		}
+	}
+	value, err := parseScalar(v, t, basic)
+	switch {
+	case err != nil && len(words) > 0:
+		b.errs.Errorf(v.Pos, "%q is not a %s", v.Text, gotype.String(t)).Suggest(v.Text, words)
+	case err != nil:
+		b.errs.Errorf(v.Pos, "%v", err)
+	}
+	return nil, value
+}
+
+func parseScalar(v spec.Value, t types.Type, basic *types.Basic) (constant.Value, error) {
+	switch info := basic.Info(); {
+	case gotype.Is(t, "time", "Duration"):
+		d, err := v.Duration()
+		return constant.MakeInt64(int64(d)), err
+	case info&types.IsString != 0:
+		return constant.MakeString(v.Text), nil
+	case info&types.IsBoolean != 0:
+		on, err := v.Bool()
+		return constant.MakeBool(on), err
+	case info&types.IsFloat != 0:
+		f, err := v.Float()
+		if basic.Kind() == types.Float32 && math.Abs(f) > math.MaxFloat32 {
+			err = fmt.Errorf("%s is too large for a float32", v.Text)
+		}
+		return constant.MakeFloat64(f), err
+	case info&types.IsInteger != 0:
+		n, err := v.Int()
+		value := constant.MakeInt64(n)
+		if u, failed := v.Uint(); failed == nil {
+			value, err = constant.MakeUint64(u), nil
+		}
+		if least, most := integerRange(basic); err == nil && !fits(value, t) {
+			err = fmt.Errorf("%s does not fit in %s, which goes from %s to %s", v.Text, gotype.String(t), least, most)
+		}
+		return value, err
+	}
+	return nil, errors.New("a spec cannot give a value of type " + gotype.String(t))
+}
+
+// snakeCase turns PartialAtEOF into partial_at_eof.
+func snakeCase(name string) string {
+	var b strings.Builder
+	runes := []rune(name)
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
+			b.WriteByte('_')
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return b.String()
+}

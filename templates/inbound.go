@@ -1,0 +1,99 @@
+package templates
+
+import (
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// deliver gives msg to the first handler from the ith on that takes messages.
+func (p *pipeline) deliver(i int, msg jen.Code) *jen.Statement {
+	i += slices.IndexFunc(p.Handlers[i:], func(h *plan.Handler) bool { return h.Stage || h == p.Last() })
+	h := p.Handlers[i]
+	if !h.Stage && p.lastIsOneCall() {
+		return p.invoke(*h.Default, msg)
+	}
+	return p.m(p.inbound[h]).Call(msg)
+}
+
+func (p *pipeline) lastIsOneCall() bool { return p.Last().Router == nil && !p.Origins }
+
+// invoke calls one of the last handler's methods that take messages.
+func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
+	h := p.Last()
+	if !c.Blocks {
+		return p.call(h, c.Method, p.conn(h), msg)
+	}
+	serve := "Serve"
+	if c.OneWay {
+		serve = "ServeOneWay"
+	}
+	return p.loop(serve).Call(p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
+}
+
+func (p *pipeline) read() {
+	in, n, err := p.v("in"), p.v("n"), p.v("err")
+	signature := p.methodOf(p.typeName, "Read").Params(jen.Add(in).Index().Byte()).Params(jen.Add(n).Int(), jen.Add(err).Error())
+	codec := p.Handlers[0]
+	if !codec.Decodes {
+		p.declare("Read hands on the bytes as they came, since there is no codec.", signature.Block(jen.Return(jen.Len(in), p.deliver(0, in))))
+		return
+	}
+	p.declare("Read decodes and handles every whole message in in.", signature.Block(
+		jen.For(p.socket("More", in, n)).Block(
+			jen.List(p.v("msg"), p.v("size"), err).Op(":=").Add(p.call(codec, "Decode", jen.Add(in).Index(n, jen.Empty()), p.socket("AtEOF"))),
+			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.loop("DecodeFailed").Call(err))),
+			jen.If(p.v("size").Op("==").Lit(0)).Block(jen.Break()),
+			jen.Add(n).Op("+=").Add(p.v("size")),
+			p.returnOnError(jen.Add(err).Op(":=").Add(p.deliver(1, p.v("msg"))), n),
+		),
+		jen.Return(n, jen.Nil()),
+	))
+}
+
+func (p *pipeline) inboundMethod(h *plan.Handler) *jen.Statement {
+	return p.methodOf(p.typeName, p.inbound[h]).Params(p.v("msg").Add(p.typ(h.In))).Error()
+}
+
+// stage writes a method for the ith handler, so that it can be replayed.
+func (p *pipeline) stage(i int) {
+	h, msg, err := p.Handlers[i], p.v("msg"), p.v("err")
+	p.declare("", p.inboundMethod(h).Block(
+		p.enter(h),
+		jen.List(p.v("next"), err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), msg)),
+		jen.If(p.socket("Interrupted")).Block(
+			jen.Return(p.loop("Replay").Call(jen.Op("&").Add(p.m("socket")), p.m(p.inbound[h]), msg, err))),
+		jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err)),
+		jen.Return(p.deliver(i+1, p.v("next"))),
+	))
+}
+
+func (p *pipeline) last() {
+	if p.lastIsOneCall() {
+		return
+	}
+	h, msg := p.Last(), p.v("msg")
+	fallback := p.loop("ErrNoRoute")
+	if h.Default != nil {
+		fallback = p.invoke(*h.Default, msg)
+	}
+	body := jen.Return(fallback)
+	if r := h.Router; r != nil {
+		key := jen.Add(msg).Dot(r.Key)
+		if r.IsMethod {
+			key.Call()
+		}
+		if r.IsBytes {
+			key = jen.String().Call(key)
+		}
+		body = jen.Switch(key).BlockFunc(func(g *jen.Group) {
+			for _, route := range r.Routes {
+				g.Case(p.literal(route.Key)).Block(jen.Return(p.invoke(route.Call, msg)))
+			}
+			g.Default().Block(jen.Return(fallback))
+		})
+	}
+	p.declare("", p.inboundMethod(h).Block(p.enter(h), body))
+}

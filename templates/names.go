@@ -1,0 +1,128 @@
+package templates
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// A scope is a set of names that must differ.
+type scope map[string]bool
+
+func newScope(taken ...string) scope {
+	s := scope{}
+	for _, name := range taken {
+		s[name] = true
+	}
+	return s
+}
+
+// claim returns want, or if that is not free, want with a number.
+func (s scope) claim(want string) string {
+	name := want
+	for i := 2; s[name] || token.IsKeyword(name); i++ {
+		name = want + strconv.Itoa(i)
+	}
+	s[name] = true
+	return name
+}
+
+// A namer allocates every name in a file. Jennifer would guess the names of
+// imports, and not check them against anything else.
+type namer struct {
+	output  plan.Output
+	global  scope
+	imports map[string]string // the name of each package, by its path
+	own     scope             // the names of the output package that the code uses
+	hidden  scope             // those, as an earlier pass found them
+	locals  scope
+}
+
+func newNamer(output plan.Output, earlier *namer) *namer {
+	n := &namer{
+		output: output, global: newScope(slices.Concat(output.Declared, types.Universe.Names())...),
+		imports: map[string]string{}, own: scope{}, locals: scope{},
+	}
+	if earlier != nil {
+		n.hidden = earlier.own
+	}
+	return n
+}
+
+// v is a local variable or a parameter.
+func (n *namer) v(name string) *jen.Statement {
+	for n.hidden[name] {
+		name += "_"
+	}
+	n.locals[name] = true
+	return jen.Id(name)
+}
+
+// qual is a name in a package that is named after the end of its path.
+func (n *namer) qual(importPath, name string) *jen.Statement {
+	n.imports[importPath] = path.Base(importPath)
+	return jen.Qual(importPath, name)
+}
+
+func (n *namer) loop(name string) *jen.Statement { return n.qual(gotype.Loop, name) }
+
+// member is a name in one of the user's packages.
+func (n *namer) member(pkg *types.Package, name string) *jen.Statement {
+	if pkg.Path() == n.output.Path {
+		n.own[name] = true
+		return jen.Id(name)
+	}
+	n.imports[pkg.Path()] = pkg.Name()
+	return jen.Qual(pkg.Path(), name)
+}
+
+// typ spells a type.
+func (n *namer) typ(t types.Type) *jen.Statement {
+	s := jen.Null()
+	for _, part := range gotype.Split(t) {
+		if part.Pkg != nil {
+			s.Add(n.member(part.Pkg, part.Text))
+		} else if part.Text != "" {
+			s.Op(part.Text)
+		}
+	}
+	return s
+}
+
+// nameImports gives the standard library and the runtime the first choice, and
+// calls a package whose name is taken after its parent too, as in apiv1.
+func (n *namer) nameImports(f *jen.File) {
+	taken := maps.Clone(n.global)
+	maps.Copy(taken, n.locals)
+	paths := slices.Sorted(maps.Keys(n.imports))
+	ours := func(p string) bool {
+		first, _, _ := strings.Cut(p, "/")
+		return strings.HasPrefix(p, gotype.Module+"/runtime/") || !strings.Contains(first, ".") && !strings.HasPrefix(n.output.Path, first+"/") && first != n.output.Path
+	}
+	others := slices.DeleteFunc(slices.Clone(paths), ours)
+	for _, p := range append(slices.DeleteFunc(paths, func(p string) bool { return !ours(p) }), others...) {
+		name := n.imports[p]
+		want := name
+		if taken[name] || jen.IsReservedWord(name) {
+			parent := "std"
+			if strings.Contains(p, "/") {
+				parent = path.Base(path.Dir(p))
+			}
+			want = strings.ToLower(gotype.Exported(parent)) + name
+		}
+		if alias := taken.claim(want); alias == name && name == path.Base(p) {
+			f.ImportName(p, name)
+		} else {
+			f.ImportAlias(p, alias)
+		}
+	}
+}

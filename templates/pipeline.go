@@ -1,0 +1,211 @@
+package templates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// A pipeline is the names of one generated pipeline.
+type pipeline struct {
+	*file
+	*plan.Pipeline
+	dialed      bool
+	typeName    string
+	constructor string // a method of Server
+	handlers    map[*plan.Handler]string
+	inbound     map[*plan.Handler]string // the method that hands a message to each
+	state       map[*plan.State]string
+	views       map[*plan.Writer]string
+	conns       map[*plan.Writer]string // the method that makes each Conn
+}
+
+func (f *file) newPipeline(planned *plan.Pipeline, dialed bool, serverMembers scope) *pipeline {
+	base := gotype.Unexported(planned.Name)
+	p := &pipeline{
+		file: f, Pipeline: planned, dialed: dialed,
+		typeName:    f.global.claim(base + "Pipeline"),
+		constructor: serverMembers.claim("new" + gotype.Exported(planned.Name) + "Pipeline"),
+		handlers:    map[*plan.Handler]string{}, inbound: map[*plan.Handler]string{}, state: map[*plan.State]string{},
+		views: map[*plan.Writer]string{}, conns: map[*plan.Writer]string{},
+	}
+	members := newScope("socket")
+	for _, h := range p.Handlers {
+		p.handlers[h] = members.claim(gotype.Unexported(h.Type.Obj().Name()))
+	}
+	for _, s := range p.State {
+		p.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
+	}
+	for _, h := range p.Handlers {
+		p.inbound[h] = members.claim("to" + gotype.Exported(p.handlers[h]))
+	}
+	for _, w := range p.Writers {
+		name := "raw"
+		if w.Handler != nil {
+			name = p.handlers[w.Handler]
+		}
+		p.views[w] = f.global.claim(base + gotype.Exported(name) + "Writer")
+		p.conns[w] = members.claim(name + "Conn")
+	}
+	return p
+}
+
+func (p *pipeline) write() {
+	p.structure()
+	p.construction()
+	p.read()
+	for i, h := range p.Handlers {
+		if h.Stage {
+			p.stage(i)
+		}
+	}
+	p.last()
+	p.events()
+	for i, w := range p.Writers {
+		if w.Used {
+			p.writer(i)
+		}
+	}
+}
+
+// m is a member of the pipeline.
+func (p *pipeline) m(name string) *jen.Statement { return p.v("p").Dot(name) }
+
+func (p *pipeline) socket(method string, args ...jen.Code) *jen.Statement {
+	return p.m("socket").Dot(method).Call(args...)
+}
+
+// call calls a method of h.
+func (p *pipeline) call(h *plan.Handler, method string, args ...jen.Code) *jen.Statement {
+	return p.m(p.handlers[h]).Dot(method).Call(args...)
+}
+
+func (p *pipeline) conn(h *plan.Handler) jen.Code { return p.m(p.conns[h.Writer]).Call() }
+
+func (p *pipeline) methodOf(typeName, name string) *jen.Statement {
+	return jen.Func().Params(p.v("p").Op("*").Id(typeName)).Id(name)
+}
+
+// enter says which handler runs next, if an OnError has to know.
+func (p *pipeline) enter(h *plan.Handler) jen.Code {
+	if !p.Origins {
+		return jen.Null()
+	}
+	return p.socket("Enter", jen.Lit(slices.Index(p.Handlers, h)+1))
+}
+
+func (p *pipeline) structure() {
+	var labels []string
+	for _, h := range p.Handlers {
+		labels = append(labels, h.Label)
+	}
+	p.declare(fmt.Sprintf("%s is one connection of %s: %s.", p.typeName, plain(p.Name), strings.Join(labels, ", then ")),
+		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
+			g.Id("socket").Add(p.loop("Socket"))
+			for _, s := range p.State {
+				g.Id(p.state[s]).Add(p.held(&s.Value))
+			}
+			for _, h := range p.Handlers {
+				g.Id(p.handlers[h]).Add(p.held(&h.Value))
+			}
+		}))
+}
+
+func (p *pipeline) construction() {
+	var values []*plan.Value
+	var fields []string
+	for _, s := range p.State {
+		values, fields = append(values, &s.Value), append(fields, p.state[s])
+	}
+	for _, h := range p.Handlers {
+		values, fields = append(values, &h.Value), append(fields, p.handlers[h])
+	}
+	build := func(g *jen.Group, results ...jen.Code) {
+		if fails(values...) {
+			g.Var().Add(p.v("err")).Error()
+		}
+		at := site{func(s *plan.State) *jen.Statement { return p.m(p.state[s]) }, results}
+		for i, v := range values {
+			p.construct(g, at, p.m(fields[i]), v)
+		}
+	}
+	l, last := p.v("l").Add(p.loop("Loop")), p.Last()
+	if !p.dialed {
+		p.declare("", p.serverMethod(p.constructor).Params(l).Params(jen.Op("*").Add(p.loop("Socket")), jen.Error()).BlockFunc(func(g *jen.Group) {
+			g.Add(p.v("p")).Op(":=").New(jen.Id(p.typeName))
+			build(g, jen.Nil())
+			g.Return(p.socket("Bind", p.v("p")), jen.Nil())
+		}))
+		return
+	}
+	p.declare("", p.serverMethod(p.constructor).Params(l, p.v("h").Add(p.held(&last.Value))).Params(p.connType(last.Writer), jen.Error()).BlockFunc(func(g *jen.Group) {
+		g.Add(p.v("p")).Op(":=").Op("&").Id(p.typeName).Values(set(p.handlers[last], p.v("h")))
+		g.Add(p.socket("Bind", p.v("p")))
+		if !p.constructs() {
+			build(g)
+			g.Return(p.conn(last), jen.Nil())
+			return
+		}
+		g.Return(p.conn(last), p.loop("Construct").Call(jen.Func().Params().Error().BlockFunc(func(g *jen.Group) {
+			build(g)
+			g.Return(jen.Nil())
+		})))
+	}))
+}
+
+// constructs reports whether any constructor runs for a connection.
+func (p *pipeline) constructs() bool {
+	return slices.ContainsFunc(p.Handlers, func(h *plan.Handler) bool { return h.Constructor != nil })
+}
+
+func (p *pipeline) connType(w *plan.Writer) *jen.Statement {
+	return p.loop("Conn").Types(p.typ(w.Type))
+}
+
+// writer writes a view of the pipeline whose Write takes the ith Writer's type.
+// The views share the pipeline's memory, so a Conn costs no allocation.
+func (p *pipeline) writer(i int) {
+	w, msg := p.Writers[i], p.v("msg")
+	view, through := p.views[w], "straight to the socket"
+	as := func(w *plan.Writer) *jen.Statement { return jen.Parens(jen.Op("*").Id(p.views[w])).Call(p.v("p")) }
+	var body []jen.Code
+	switch {
+	case w.Handler == nil:
+		body = []jen.Code{jen.Return(p.socket("Commit", jen.Append(p.socket("Buffer"), jen.Add(msg).Op("..."))))}
+	case w.Handler.Decodes:
+		through = "through " + w.Handler.Label
+		body = p.pass(p.call(w.Handler, "Encode", p.socket("Buffer"), msg), p.socket("Commit", p.v("out")))
+	default:
+		through = "through " + w.Handler.Label
+		body = p.pass(p.call(w.Handler, "OnWrite", msg), as(p.Writers[i-1]).Dot("Write").Call(p.v("out")))
+	}
+	p.declare(view+" writes "+through+".", jen.Type().Id(view).Id(p.typeName))
+	p.declare("", p.methodOf(view, "Write").Params(jen.Add(msg, p.typ(w.Type))).Error().Block(body...))
+
+	clone := jen.Add(msg)
+	switch w.Clone {
+	case plan.CloneBytes:
+		clone = p.qual("bytes", "Clone").Call(msg)
+	case plan.CloneByMethod:
+		clone.Dot("Clone").Call()
+	}
+	p.declare("", jen.Func().Params(jen.Op("*").Id(view)).Id("Clone").Params(jen.Add(msg, p.typ(w.Type))).Add(p.typ(w.Type)).Block(jen.Return(clone)))
+	if w.Conn {
+		p.declare("", p.methodOf(p.typeName, p.conns[w]).Params().Add(p.connType(w)).Block(
+			jen.Return(p.loop("NewConn").Call(jen.Op("&").Add(p.m("socket")), as(w)))))
+	}
+}
+
+// pass hands what first yields, as out, to second.
+func (p *pipeline) pass(first, second jen.Code) []jen.Code {
+	return []jen.Code{
+		jen.List(p.v("out"), p.v("err")).Op(":=").Add(first),
+		jen.If(p.v("err").Op("!=").Nil()).Block(jen.Return(p.v("err"))),
+		jen.Return(second),
+	}
+}

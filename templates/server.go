@@ -1,0 +1,187 @@
+package templates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// serverFields names the unexported members of the generated Server.
+type serverFields struct {
+	groups    map[*plan.Group]string
+	turns     map[*plan.Group]string // of inline choosers
+	choose    map[*plan.Group]string // methods
+	helpers   map[*plan.Value]string
+	state     map[*plan.State]string
+	dialers   map[*plan.Client]string
+	pipelines map[*plan.Pipeline]*pipeline
+}
+
+// s is a member of the Server.
+func (f *file) s(name string) *jen.Statement { return f.v("s").Dot(name) }
+
+func (f *file) serverMethod(name string) *jen.Statement {
+	return jen.Func().Params(f.v("s").Op("*").Id("Server")).Id(name)
+}
+
+// helpers lists the values that the server has one of, other than state.
+func (f *file) helpers() (values []*plan.Value) {
+	for _, g := range f.plan.Groups {
+		values = append(values, g.Choose, g.Reject)
+	}
+	for _, l := range f.plan.Listeners {
+		values = append(values, l.Gate)
+	}
+	return slices.DeleteFunc(values, func(v *plan.Value) bool { return v == nil })
+}
+
+func (f *file) nameFields() (pipelines []*pipeline) {
+	f.fields = serverFields{
+		map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Value]string{},
+		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Pipeline]*pipeline{},
+	}
+	members := newScope("core", "config")
+	for _, g := range f.plan.Groups {
+		name := gotype.Unexported(g.Name.Value)
+		f.fields.groups[g] = members.claim(name + "Group")
+		f.fields.turns[g] = members.claim(name + "Turn")
+		f.fields.choose[g] = members.claim("choose" + gotype.Exported(g.Name.Value))
+	}
+	for _, v := range f.helpers() {
+		f.fields.helpers[v] = members.claim(gotype.Unexported(v.Type.Obj().Name()))
+	}
+	for _, s := range f.plan.State {
+		f.fields.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
+	}
+	add := func(p *plan.Pipeline, dialed bool) {
+		f.fields.pipelines[p] = f.newPipeline(p, dialed, members)
+		pipelines = append(pipelines, f.fields.pipelines[p])
+	}
+	for _, l := range f.plan.Listeners {
+		add(l.Pipeline, false)
+	}
+	for _, c := range f.plan.Clients {
+		f.fields.dialers[c] = members.claim(gotype.Unexported(c.Name.Value) + "Dialer")
+		add(c.Pipeline, true)
+	}
+	return pipelines
+}
+
+func (f *file) overridesThreads() bool {
+	return slices.ContainsFunc(f.plan.Groups, func(g *plan.Group) bool { return g.Overrides })
+}
+
+func specAddress(l *plan.Listener) string { return l.Network + "://" + l.Address.Value }
+
+func (f *file) config() {
+	f.declare("Config is what differs between deployments, and what the constructors need.",
+		jen.Type().Id("Config").StructFunc(func(g *jen.Group) {
+			for _, l := range f.plan.Listeners {
+				g.Add(comments(fmt.Sprintf("%s is where listener %s binds. Empty means %s.", l.Field, plain(l.Name.Value), plain(specAddress(l))))).
+					Id(l.Field).String()
+			}
+			if f.overridesThreads() {
+				g.Add(comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).
+					Id("Threads").Int()
+			}
+			g.Add(comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
+			for _, p := range f.plan.Params {
+				var users []string
+				for _, user := range p.Users {
+					users = append(users, user.Pkg().Name()+"."+user.Name())
+				}
+				g.Add(comments(p.Field + " is given to " + strings.Join(users, " and ") + ".")).Id(p.Field).Add(f.typ(p.Type))
+			}
+		}))
+}
+
+func (f *file) dialerType(c *plan.Client) *jen.Statement {
+	last := c.Pipeline.Last()
+	return f.loop("Dialer").Types(f.held(&last.Value), f.typ(last.Writer.Type))
+}
+
+func (f *file) server() {
+	f.declare("Server is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id("Server").StructFunc(func(g *jen.Group) {
+		g.Id("core").Op("*").Add(f.loop("Server"))
+		g.Id("config").Id("Config")
+		for _, group := range f.plan.Groups {
+			g.Id(f.fields.groups[group]).Op("*").Add(f.loop("Group"))
+			if group.Inline != "" {
+				g.Id(f.fields.turns[group]).Int()
+			}
+		}
+		for _, c := range f.plan.Clients {
+			g.Id(f.fields.dialers[c]).Add(f.dialerType(c))
+		}
+		for _, s := range f.plan.State {
+			switch s.Scope {
+			case spec.ScopeServer:
+				g.Id(f.fields.state[s]).Add(f.held(&s.Value))
+			case spec.ScopeLoop:
+				g.Id(f.fields.state[s]).Op("*").Add(f.loop("Locals")).Types(f.typ(s.Type))
+			}
+		}
+		for _, v := range f.helpers() {
+			g.Id(f.fields.helpers[v]).Add(f.held(v))
+		}
+	}))
+}
+
+func (f *file) lifeCycle() {
+	ctx := f.v("ctx").Add(f.qual("context", "Context"))
+	forward := func(method string, args ...jen.Code) jen.Code {
+		return jen.Return(f.s("core").Dot(method).Call(args...))
+	}
+	f.declare("Run starts the server, and shuts it down gracefully when ctx ends. It returns when the server has stopped, with nil if all went well.",
+		f.serverMethod("Run").Params(ctx).Error().Block(forward("Run", f.v("ctx"))))
+	f.declare("Start binds the listeners and returns. If it fails, it has undone everything. A server starts once.",
+		f.serverMethod("Start").Params().Error().Block(forward("Start")))
+	for i, l := range f.plan.Listeners {
+		f.declare(fmt.Sprintf("%s returns the address that listener %s is bound to, or nil before the start.", l.Field, plain(l.Name.Value)),
+			f.serverMethod(l.Field).Params().Add(f.qual("net", "Addr")).Block(forward("Addr", jen.Lit(i))))
+	}
+	f.declare("Shutdown stops accepting, lets the connections finish what they have, and waits for the server to stop. "+
+		"What is left is aborted when ctx or the spec's timeout ends. From a handler, a task or awaited work, it does not wait.",
+		f.serverMethod("Shutdown").Params(ctx).Error().Block(forward("Shutdown", f.v("ctx"))))
+	f.declare("Done returns a channel that is closed when the server has stopped.",
+		f.serverMethod("Done").Params().Op("<-").Chan().Struct().Block(forward("Done")))
+	for _, g := range f.plan.Groups {
+		f.declare(fmt.Sprintf("%s returns the loops of group %s.", g.Method, plain(g.Name.Value)),
+			f.serverMethod(g.Method).Params().Op("*").Add(f.loop("Group")).Block(jen.Return(f.s(f.fields.groups[g]))))
+	}
+	for _, c := range f.plan.Clients {
+		f.declare(fmt.Sprintf("%s returns the dialer of client %s.", c.Method, plain(c.Name.Value)),
+			f.serverMethod(c.Method).Params().Add(f.dialerType(c)).Block(jen.Return(f.s(f.fields.dialers[c]))))
+	}
+}
+
+func (f *file) main() {
+	program := func(name string) *jen.Statement { return f.qual(gotype.Program, name) }
+	field := func(name string) jen.Code { return jen.Op("&").Add(f.v("config")).Dot(name) }
+	var listeners []jen.Code
+	for _, l := range f.plan.Listeners {
+		listeners = append(listeners, jen.Values(set("Name", jen.Lit(l.Name.Value)), set("Default", jen.Lit(specAddress(l))), set("Addr", field(l.Field))))
+	}
+	f.declare("Main is the whole of a program: it parses the command line, with any flags that the program has defined, "+
+		"lets each configure complete the Config, and serves until SIGINT or SIGTERM. "+
+		"It returns after a graceful stop, and exits on an error or a second signal.",
+		jen.Func().Id("Main").Params(f.v("configure").Op("...").Func().Params(jen.Op("*").Id("Config")).Error()).Block(
+			jen.Var().Add(f.v("config")).Id("Config"),
+			f.v("flags").Op(":=").Add(program("Flags")).Add(lines(
+				setIf(len(listeners) > 0, "Listeners", jen.Index().Add(program("Listener")).Add(lines(listeners...))),
+				setIf(f.overridesThreads(), "Threads", field("Threads")),
+			)),
+			program("Main").Call(f.v("flags"), jen.Func().Params().Params(program("Server"), jen.Error()).Block(
+				jen.For(jen.List(jen.Id("_"), f.v("f")).Op(":=").Range().Add(f.v("configure"))).Block(
+					f.returnOnError(f.v("err").Op(":=").Add(f.v("f")).Call(jen.Op("&").Add(f.v("config"))), jen.Nil()),
+				),
+				jen.Return(jen.Id("New").Call(f.v("config"))),
+			)),
+		))
+}
