@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"hash/crc32"
 	"net/netip"
 )
@@ -44,7 +45,11 @@ func (g *Group) assign(peer netip.AddrPort) (l *reactor, err error) {
 func (g *Group) choose(peer netip.AddrPort) *reactor {
 	n, chooser := len(g.loops), g.config.Chooser
 	if g.config.Choose != nil {
-		return g.loops[g.config.Choose(g, peer)]
+		i := g.config.Choose(g, peer)
+		if i < 0 || i >= n {
+			panic(fmt.Sprintf("loop: the chooser of group %s returned %d, not 0 to %d", g.config.Name, i, n-1))
+		}
+		return g.loops[i]
 	}
 	if chooser == SourceHash && peer.IsValid() {
 		ip := peer.Addr().As16()

@@ -64,24 +64,22 @@ func (f *Future[T]) run(l *reactor, task func() (T, error)) {
 }
 
 // runForFuture logs a panic as well as returning it, since nobody may wait. It
-// does not use the loop's log budget: a rejection policy may run it elsewhere.
+// posts the report, because a rejection policy may run it off the loop.
 func (l *reactor) runForFuture(task func() error) error {
 	err := try(task)
-	if _, ok := asPanic(err); ok {
-		l.tell(func() { l.report("task failed", err) })
+	if p, ok := asPanic(err); ok && !l.tell(func() { l.report("task failed", err) }) {
+		l.log.Error("task failed", "error", err.Error(), "stack", string(p.Stack))
 	}
 	return err
 }
 
 // await waits for done, unless that would block an event loop.
 func await(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
+	if isClosed(done) {
 		return nil
-	default:
 	}
-	if calledFrom(loopFrame) {
-		return ErrOnLoop
+	if err := mayWait(ctx); err != nil {
+		return err
 	}
 	select {
 	case <-done:
@@ -89,6 +87,22 @@ func await(ctx context.Context, done <-chan struct{}) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func mayWait(ctx context.Context) error {
+	if calledFrom(loopFrame) {
+		return ErrOnLoop
+	}
+	return ctx.Err()
 }
 
 // Submit is [Loop.Execute] for a task with a result.
@@ -103,8 +117,8 @@ func Submit[T any](l Loop, task func() (T, error)) *Future[T] {
 // InvokeAll spreads the tasks over the group, and returns their results in
 // order with their errors joined. If ctx ends, those not yet begun are canceled.
 func InvokeAll[T any](ctx context.Context, g *Group, tasks ...func() (T, error)) ([]T, error) {
-	if calledFrom(loopFrame) {
-		return nil, ErrOnLoop
+	if err := mayWait(ctx); err != nil {
+		return nil, err
 	}
 	futures := make([]*Future[T], len(tasks))
 	for i, task := range tasks {
@@ -112,17 +126,26 @@ func InvokeAll[T any](ctx context.Context, g *Group, tasks ...func() (T, error))
 	}
 	defer cancelAll(futures)
 	values, errs := make([]T, len(tasks)), make([]error, len(tasks))
+	var ended error
 	for i, f := range futures {
-		values[i], errs[i] = f.Wait(ctx)
+		select {
+		case <-f.done:
+		case <-ctx.Done():
+			if !isClosed(f.done) {
+				ended = ctx.Err()
+				continue
+			}
+		}
+		values[i], errs[i] = f.value, f.err
 	}
-	return values, errors.Join(errs...)
+	return values, errors.Join(append(errs, ended)...)
 }
 
 // InvokeAny spreads the tasks over the group, returns the first success, and
 // cancels those not yet begun. If all fail, it returns their errors joined.
 func InvokeAny[T any](ctx context.Context, g *Group, tasks ...func() (T, error)) (none T, err error) {
-	if calledFrom(loopFrame) {
-		return none, ErrOnLoop
+	if err := mayWait(ctx); err != nil {
+		return none, err
 	}
 	if len(tasks) == 0 {
 		return none, errors.New("loop: InvokeAny needs a task")
@@ -137,18 +160,19 @@ func InvokeAny[T any](ctx context.Context, g *Group, tasks ...func() (T, error))
 		}
 	}
 	defer cancelAll(futures)
+	var errs []error
 	for range tasks {
 		select {
 		case f := <-finished:
 			if f.err == nil {
 				return f.value, nil
 			}
-			err = errors.Join(err, f.err)
+			errs = append(errs, f.err)
 		case <-ctx.Done():
-			return none, errors.Join(err, ctx.Err())
+			return none, errors.Join(append(errs, ctx.Err())...)
 		}
 	}
-	return none, err
+	return none, errors.Join(errs...)
 }
 
 func cancelAll[T any](futures []*Future[T]) {
@@ -164,24 +188,24 @@ func Schedule[T any](l Loop, delay time.Duration, task func() (T, error)) *Futur
 		l.r.unschedule(t)
 		f.run(l.r, task)
 	}
-	return schedule(l, f, t, delay)
+	return schedule(l, f, t, later(l.r.clock(), delay))
 }
 
 // ScheduleAtFixedRate runs task after delay, and then at every multiple of
 // period, catching up if it falls behind. It goes on until task returns an
 // error or panics, the future is canceled, or the loop shuts down.
 func (l Loop) ScheduleAtFixedRate(delay, period time.Duration, task func() error) *Future[struct{}] {
-	return l.repeat(delay, period, task, func(t *timer) time.Duration { return t.when })
+	return l.repeat(delay, period, task, func(due time.Duration) time.Duration { return due })
 }
 
 // ScheduleWithFixedDelay is like [Loop.ScheduleAtFixedRate], but counts each
 // period from the end of the run before.
 func (l Loop) ScheduleWithFixedDelay(delay, period time.Duration, task func() error) *Future[struct{}] {
-	return l.repeat(delay, period, task, func(*timer) time.Duration { return l.r.clock() })
+	return l.repeat(delay, period, task, func(time.Duration) time.Duration { return l.r.clock() })
 }
 
-func (l Loop) repeat(delay, period time.Duration, task func() error, from func(*timer) time.Duration) *Future[struct{}] {
-	f, t := newFuture[struct{}](), new(timer)
+func (l Loop) repeat(delay, period time.Duration, task func() error, from func(due time.Duration) time.Duration) *Future[struct{}] {
+	f, t, due := newFuture[struct{}](), new(timer), later(l.r.clock(), delay)
 	if period <= 0 {
 		f.fail(errors.New("loop: a period must be above 0"))
 		return f
@@ -190,18 +214,20 @@ func (l Loop) repeat(delay, period time.Duration, task func() error, from func(*
 		if !f.claimed.Load() {
 			err := l.r.runForFuture(task)
 			if err == nil {
-				l.r.timers.arm(t, later(from(t), period))
+				// Armed in the past, a task that lags would stay ahead of every other timer.
+				due = later(from(due), period)
+				l.r.timers.arm(t, max(due, l.r.now))
 				return
 			}
 			f.fail(err)
 		}
 		l.r.unschedule(t)
 	}
-	return schedule(l, f, t, delay)
+	return schedule(l, f, t, due)
 }
 
-func schedule[T any](l Loop, f *Future[T], t *timer, delay time.Duration) *Future[T] {
-	r, when := l.r, later(l.r.clock(), delay)
+func schedule[T any](l Loop, f *Future[T], t *timer, when time.Duration) *Future[T] {
+	r := l.r
 	f.cleanUp = func() { r.tell(func() { r.unschedule(t) }) }
 	// No rejection policy: one that ran this elsewhere would corrupt the timers.
 	if err := l.TryExecute(func() {

@@ -30,7 +30,8 @@ type GroupConfig struct {
 	// Chooser picks the loop for a new connection, and for [Group.Next].
 	Chooser Chooser
 	// Choose, if set, does so instead, by returning an index. Its calls never
-	// overlap. The peer is the zero value for Next and for a Unix socket.
+	// overlap, so it must not call Next. The peer is the zero value for Next and
+	// for a Unix socket.
 	Choose func(g *Group, peer netip.AddrPort) int
 
 	IORatio         int          // see [Group.SetIORatio]; 0 for 50
@@ -45,7 +46,7 @@ type GroupConfig struct {
 // Lock, and work on Linux; elsewhere they are skipped with a warning.
 type OSThread struct {
 	Lock     bool
-	Priority int   // a nice value; 0 leaves it alone
+	Priority int   // a nice value, from -20 to 19; 0 leaves it alone
 	CPUs     []int // loop i is pinned to CPUs[i%len(CPUs)]
 }
 
@@ -117,6 +118,8 @@ func (c *GroupConfig) check() error {
 		return fmt.Errorf("unknown chooser %d", c.Chooser)
 	case c.Chooser == PowerOfTwo && !isPowerOfTwo(c.Threads):
 		return fmt.Errorf("the power_of_two chooser needs 1, 2, 4, 8... threads, not %d", c.Threads)
+	case c.OSThread.Priority < -20 || c.OSThread.Priority > 19:
+		return fmt.Errorf("the priority must be from -20 to 19, not %d", c.OSThread.Priority)
 	case slices.ContainsFunc(c.OSThread.CPUs, func(cpu int) bool { return cpu < 0 }):
 		return fmt.Errorf("CPUs are numbered from 0: %v", c.OSThread.CPUs)
 	}
@@ -224,7 +227,7 @@ func (g *Group) IORatio() int { return int(g.ioRatio.Load()) }
 func (g *Group) RebuildPollers(ctx context.Context) error {
 	var futures []*Future[struct{}]
 	for l := range g.Loops() {
-		if l.State() != NotStarted {
+		if l.State() != NotStarted && l.r.isOpen() {
 			f := newFuture[struct{}]()
 			if !l.r.tell(func() { f.fail(l.r.rebuildPoller()) }) {
 				f.fail(ErrClosed)

@@ -47,7 +47,8 @@ func (l Loop) Execute(task func()) error {
 func (l Loop) TryExecute(f func()) error { return l.r.post(task{run: f, counted: true}, true) }
 
 // A RejectPolicy decides about a task that found the queue full. It runs on the
-// caller of Execute, which returns its result.
+// caller of Execute, which returns its result. One that drops the task must
+// return an error, or else the task's future is never done.
 type RejectPolicy func(l Loop, task func()) error
 
 // BackOff returns a policy that sleeps for delay and tries again, up to retries

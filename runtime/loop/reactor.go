@@ -32,6 +32,7 @@ type reactor struct {
 	now           time.Duration // when this turn began, on the group's clock
 	due, settling []*Socket     // sockets with something to do at the end of the turn
 	emptyTurns    int
+	emptySince    time.Duration
 	scheduled     map[*timer]func() // how to cancel each scheduled task
 	phase         phase
 	stop          *stopPlan

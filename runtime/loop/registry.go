@@ -39,16 +39,20 @@ func (r *registry) dismiss(token int32) {
 	r.free = append(r.free, token)
 }
 
-// maxEmptyTurns is how often in a row a poller may wake for nothing.
-const maxEmptyTurns = 512
+// A poller spins if it wakes for nothing this many times in a row, and this
+// quickly. Signals wake it for nothing too, but far less often.
+const (
+	maxEmptyTurns = 512
+	spinWindow    = 250 * time.Millisecond
+)
 
 var errSpinning = errors.New("it keeps waking for nothing")
 
 // checkPoller replaces a poller that spins, as one does over a closed socket
 // that another process still holds.
 func (l *reactor) checkPoller(busy bool) {
-	if busy {
-		l.emptyTurns = 0
+	if busy || l.now-l.emptySince > spinWindow {
+		l.emptyTurns, l.emptySince = 0, l.now
 	} else if l.emptyTurns++; l.emptyTurns >= maxEmptyTurns {
 		l.replacePoller(errSpinning)
 	}
