@@ -128,6 +128,9 @@ func (c *GroupConfig) check() error {
 
 // open gives each loop its poller, and lets them start.
 func (g *Group) open(kernel sys.Kernel, poison bool) error {
+	if poison { // a test must see the loops go idle, and run on any machine
+		g.config.Spin, g.config.OSThread = false, OSThread{}
+	}
 	for _, l := range g.loops {
 		l.kernel, l.poison = kernel, poison
 		if err := l.open(); err != nil {
