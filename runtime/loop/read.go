@@ -35,7 +35,20 @@ func (s *Socket) read() {
 		}
 		s.extra().owed -= n
 	}
+	if s.heldBy(holdStep) {
+		s.consumeCopy(space[:n])
+		return
+	}
 	s.consume(space[:n:n])
+}
+
+// consumeCopy is consume under test, where lent memory is never used again: the
+// next message would cover the poison, and could pass for one that was kept.
+func (s *Socket) consumeCopy(fresh []byte) {
+	fresh = append(make([]byte, 0, len(fresh)), fresh...)
+	if s.consume(fresh); !s.heldBy(holdAwait) {
+		s.loop.spoil(fresh)
+	}
 }
 
 // consume decodes the leftovers and then fresh, which is in the loop's buffer,
@@ -49,6 +62,9 @@ func (s *Socket) consume(fresh []byte) {
 	if s.in.len() > 0 {
 		memory.keep(&s.in, fresh)
 		s.in.head += s.decode(s.in.bytes())
+		if s.heldBy(holdStep) {
+			s.in = buffer{b: s.in.bytes()} // as in consumeCopy
+		}
 	} else if n := s.decode(fresh); n < len(fresh) || s.heldBy(holdAwait) {
 		memory.keep(&s.in, fresh[n:])
 		if s.heldBy(holdAwait) {
