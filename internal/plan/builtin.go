@@ -10,6 +10,7 @@ type builtin struct{ path, name string }
 
 var builtins = map[string]builtin{
 	"line": {gotype.Codec, "Line"},
+	"resp": {gotype.Codec + "/resp", "Codec"},
 }
 
 // handlerRef returns the type of h, or nil for a built-in that does not exist.

@@ -6,6 +6,9 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -57,6 +60,9 @@ func (d *draft) route() {
 		if !ok {
 			continue
 		}
+		if literal.Constant.Kind() == constant.String && slices.Contains(d.tagged("upper"), router.Key) {
+			literal = Literal{Type: key, Constant: constant.MakeString(upperASCII(constant.StringVal(literal.Constant)))}
+		}
 		value := literal.Constant.ExactString()
 		if first, taken := seen[value]; taken {
 			m.errs.Errorf(r.Key.Pos, "%s is the same key as %s: both are %s", r.Key.Text, first.Key.Text, value).
@@ -68,10 +74,35 @@ func (d *draft) route() {
 	d.Router = router
 }
 
+// tagged lists the fields of the message that have a word in their loopgen tag:
+// route marks the key to use without a route_by, and upper one that the codec
+// turns to upper case.
+func (d *draft) tagged(word string) (names []string) {
+	message, _ := gotype.Deref(d.In)
+	for _, f := range d.methods.fieldsOf(message) {
+		if slices.Contains(f.rules, word) {
+			names = append(names, f.Name())
+		}
+	}
+	return names
+}
+
+func upperASCII(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf {
+			return unicode.ToUpper(r)
+		}
+		return r
+	}, s)
+}
+
 // routeKey finds the field or method that route_by names, and its type.
 func (d *draft) routeKey() (*Router, types.Type) {
 	m, by, message := d.methods, d.spec.RouteBy, gotype.String(d.In)
 	keys := d.keysOf(d.In)
+	if marked := d.tagged("route"); by.Value == "" && len(marked) == 1 {
+		by = spec.Text{Value: marked[0], Pos: m.pos}
+	}
 	if by.Value == "" {
 		m.errs.Errorf(m.pos, "%s has routes, but no route_by", d.Label).
 			Hintf("add route_by with a field or method of %s", message)

@@ -1,0 +1,186 @@
+package resp
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"math"
+
+	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+const (
+	defaultMaxFrame = 64 << 20
+	defaultMaxArgs  = 1 << 20
+
+	maxNumber = 20 // the characters of the longest int64
+
+	// Scratch that a command has grown past these is not kept for the next.
+	keptArgs = 2048
+	keptName = 256
+)
+
+// Codec is codec: resp.
+type Codec struct {
+	// MaxFrame is the longest command as it is sent; 0 for 64 MiB.
+	MaxFrame int `loopgen:"min=1,max=2147483647"`
+	// MaxArgs is the most arguments of a command, with its name; 0 for 1,048,576.
+	MaxArgs int `loopgen:"min=1,max=2147483647"`
+
+	scanned int    // of the command in hand, so that no byte is read twice
+	missing int    // its arguments that are still to come
+	args    []span // and those that have
+	name    []byte
+	resp3   bool
+}
+
+// A protocolError has the text that Redis answers the same input with.
+type protocolError struct {
+	text  string
+	cause error
+}
+
+func (e *protocolError) Error() string { return "Protocol error: " + e.text }
+func (e *protocolError) Unwrap() error { return e.cause }
+
+var (
+	errCount        = &protocolError{"invalid multibulk length", nil}
+	errTooManyArgs  = &protocolError{errCount.text, codec.ErrTooLong}
+	errLength       = &protocolError{"invalid bulk length", nil}
+	errLongBulk     = &protocolError{errLength.text, codec.ErrTooLong}
+	errLongInline   = &protocolError{"too big inline request", codec.ErrTooLong}
+	errUnbalanced   = &protocolError{"unbalanced quotes in request", nil}
+	errNeedMoreData = errors.New("resp: the command is incomplete") // never leaves Decode
+)
+
+// Decode returns the first command of in. It skips an empty one.
+func (c *Codec) Decode(in []byte, _ bool) (cmd Command, n int, err error) {
+	switch {
+	case len(in) == 0:
+		return cmd, 0, nil
+	case in[0] == '*':
+		n, err = c.multibulk(in)
+	default:
+		n, err = c.inline(in)
+	}
+	if err == errNeedMoreData { //nolint:errorlint // never wrapped
+		return cmd, 0, nil
+	}
+	cmd.frame, cmd.args = in[:n], c.args
+	if c.scanned, c.args = 0, c.args[:0]; cap(c.args) > keptArgs {
+		c.args = nil
+	}
+	switch {
+	case err != nil:
+		return Command{}, 0, err
+	case len(cmd.args) == 0:
+		return Command{}, n, loop.Drop
+	}
+	cmd.Name = c.upper(cmd.Arg(0))
+	return cmd, n, nil
+}
+
+func (c *Codec) upper(name []byte) []byte {
+	for _, b := range name {
+		if !isLower(b) {
+			continue
+		}
+		if len(name) > keptName {
+			return appendUpper(nil, name)
+		}
+		c.name = appendUpper(c.name[:0], name)
+		return c.name
+	}
+	return name
+}
+
+// multibulk goes on from the last whole argument. Like Redis, it skips the byte
+// after a CR and the two after an argument without looking at them.
+func (c *Codec) multibulk(in []byte) (n int, err error) {
+	if c.scanned == 0 {
+		count, next, ok := number(in, 1)
+		switch {
+		case next == 0:
+			return 0, errNeedMoreData
+		case !ok || count > math.MaxInt32:
+			return 0, errCount
+		case count > int64(cmp.Or(c.MaxArgs, defaultMaxArgs)):
+			return 0, errTooManyArgs
+		}
+		c.scanned, c.missing = next, int(max(count, 0))
+	}
+	limit := int64(cmp.Or(c.MaxFrame, defaultMaxFrame))
+	for ; c.missing > 0; c.missing-- {
+		if c.scanned == len(in) {
+			return 0, errNeedMoreData
+		}
+		if in[c.scanned] != '$' {
+			return 0, &protocolError{"expected '$', got '" + string(in[c.scanned:][:1]) + "'", nil}
+		}
+		size, begin, ok := number(in, c.scanned+1)
+		switch {
+		case begin == 0:
+			return 0, errNeedMoreData
+		case !ok || size < 0:
+			return 0, errLength
+		case size > limit-int64(begin)-2:
+			return 0, errLongBulk
+		case int(size)+2 > len(in)-begin:
+			return 0, errNeedMoreData
+		}
+		end := begin + int(size)
+		c.args, c.scanned = append(c.args, span{uint32(begin), uint32(end)}), end+2
+	}
+	return c.scanned, nil
+}
+
+// number reads the line at in[i:], and returns where the next begins, or 0 if
+// it has to see more.
+func number(in []byte, i int) (value int64, next int, ok bool) {
+	if len(in) > i+3 { // most are of one digit or two
+		if d := in[i] - '0'; d < 10 && in[i+1] == '\r' {
+			return int64(d), i + 3, true
+		} else if e := in[i+1] - '0'; d-1 < 9 && e < 10 && in[i+2] == '\r' {
+			return int64(d)*10 + int64(e), i + 4, true
+		}
+	}
+	line := in[i:min(len(in), i+maxNumber+1)]
+	switch end := bytes.IndexByte(line, '\r'); {
+	case end < 0 && len(line) > maxNumber:
+		return 0, len(in), false
+	case end < 0 || i+end+2 > len(in):
+		return 0, 0, false
+	default:
+		value, ok = ParseInt(line[:end])
+		return value, i + end + 2, ok
+	}
+}
+
+// ParseInt reads an integer as Redis does, which refuses a plus sign, leading
+// zeros and spaces.
+func ParseInt(b []byte) (n int64, ok bool) {
+	digits, negative := bytes.CutPrefix(b, []byte("-"))
+	if len(digits) == 0 || len(digits) >= maxNumber || digits[0] == '0' && len(b) > 1 {
+		return 0, false
+	}
+	var u uint64 // which 19 digits cannot overflow
+	for _, d := range digits {
+		if d-'0' > 9 {
+			return 0, false
+		}
+		u = u*10 + uint64(d-'0')
+	}
+	if negative {
+		return -int64(u), u <= 1<<63
+	}
+	return int64(u), u <= math.MaxInt64
+}
+
+// OnError answers a protocol error as Redis does, before the connection closes.
+func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
+	if bad, ok := errors.AsType[*protocolError](err); ok {
+		return conn.Write(appendLine(nil, '-', "ERR "+bad.Error()))
+	}
+	return err
+}
