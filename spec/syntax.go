@@ -5,8 +5,8 @@ import (
 	"errors"
 	"go/token"
 	"io"
-	"reflect"
 	"regexp"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -30,7 +30,7 @@ func (r *reader) document(source []byte) (Value, bool) {
 		case errors.Is(err, io.EOF):
 			return r.resolve(root)
 		case err != nil:
-			r.syntaxError(source, decoder, err)
+			r.syntaxError(source, err)
 			return Value{}, false
 		case isNull(doc.Content[0]): // a stray ---
 		case root != nil:
@@ -80,71 +80,60 @@ var (
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
 )
 
-// syntaxError restates an error of yaml.v3, at the place that needs the edit.
-func (r *reader) syntaxError(source []byte, decoder *yaml.Decoder, err error) {
+// syntaxError restates an error of yaml.v3, at the line that needs the edit.
+func (r *reader) syntaxError(source []byte, err error) {
 	problem := yamlPrefix.ReplaceAllString(err.Error(), "")
 	has := func(s string) bool { return strings.Contains(problem, s) }
-	// found is where the parser gave up; began, where the enclosing thing starts.
-	found, began := r.mark(decoder, "parser", "problem_mark"), r.mark(decoder, "parser", "context_mark")
-	offset := r.atOffset(source, decoderField(decoder, "parser", "problem_offset"))
+	line := failingLine(source, err)
+	pos, text := r.at(line, 0), splitLines(source)[line-1]
 
 	switch anchor := unknownAnchor.FindStringSubmatch(problem); {
 	case anchor != nil:
-		r.Errorf(r.mark(decoder, "event", "start_mark"), "there is no anchor named %s before this alias", quote(anchor[1])).
+		r.Errorf(pos, "there is no anchor named %s before this alias", quote(anchor[1])).
 			Hintf("define it above with &, or quote a value that starts with *")
 	case has("control characters"):
-		r.Errorf(offset, "the spec has a control character").
+		r.Errorf(pos, "this line has a control character").
 			Hintf(`delete it, or write it as an escape such as \x00 in double quotes`)
 	case has("UTF-8 seq"), has("UTF-8 octet"), has("UTF-16"), has("surrogate"), problem == "invalid Unicode character":
-		r.Errorf(offset, "the spec is not valid UTF-8").Hintf("save it as UTF-8")
-	case has("tab character"), has("cannot start any token") && isTab(source, found):
-		r.Errorf(found, "YAML does not allow a tab here").Hintf("indent with spaces")
+		r.Errorf(pos, "the spec is not valid UTF-8").Hintf("save it as UTF-8")
+	case has("tab character"), has("cannot start any token") && strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
+		r.Errorf(pos, "YAML does not allow a tab here").Hintf("indent with spaces")
 	case has("exceeded max depth"):
-		r.tooDeep(found)
+		r.tooDeep(pos)
 	case has("end of stream"), has("unexpected document indicator"):
-		r.Errorf(began, "this quote is never closed").Hintf("add the closing quote")
+		r.Errorf(pos, "a quote on this line is never closed").Hintf("add the closing quote")
 	case has("escape"), has("hexdecimal"):
-		r.Errorf(found, "this is not an escape that YAML knows").
+		r.Errorf(pos, "this line has an escape that YAML does not know").
 			Hintf("use single quotes, in which a backslash is an ordinary character")
 	case has("expected ':'"):
-		r.Errorf(began, "this line is not a key and a value").Hintf("write key: value, with a space after the colon")
+		r.Errorf(pos, "this line is not a key and a value").Hintf("write key: value, with a space after the colon")
 	case has("expected ',' or "):
-		closer := problem[len(problem)-2:][:1]
-		r.Errorf(began, "this bracket is not closed, or a comma is missing after it").
-			Notef(found, "expected , or %s here", closer).
-			Hintf("add what is missing, and quote any value inside that has brackets or commas")
+		r.Errorf(pos, "a comma or a closing %s is missing", problem[len(problem)-2:][:1]).
+			Hintf("add it, and quote any value inside the brackets that has brackets or commas")
 	case has("mapping values are not allowed"):
-		r.Errorf(found, "a key cannot start here").
-			Hintf(`check this line's indentation and the colon on the line above; quote a value that has ": " in it`)
+		r.Errorf(pos, "this line has a key where none can start").
+			Hintf(`check its indentation and the colon on the line above; quote a value that has ": " in it`)
 	case has("expected key"), has("expected '-' indicator"), has("sequence entries are not allowed"):
-		r.Errorf(found, "this does not fit the lines above it").Hintf("%s; %s", indentHint, quoteHint)
+		r.Errorf(pos, "this does not fit the lines above it").Hintf("%s; %s", indentHint, quoteHint)
 	case has("cannot start any token"), has("expected node content"), has("alphabetic or numeric"):
-		r.Errorf(found, "expected a value here").Hintf("%s", quoteHint)
+		r.Errorf(pos, "a value on this line is missing, or starts with punctuation").Hintf("%s", quoteHint)
 	default:
-		r.Errorf(found, "this is not valid YAML: %s", problem).Hintf("%s", quoteHint)
+		r.Errorf(pos, "this is not valid YAML: %s", problem).Hintf("%s", quoteHint)
 	}
 }
 
-// mark is one of the positions that the decoder held when it failed.
-func (r *reader) mark(decoder *yaml.Decoder, owner, name string) token.Position {
-	return r.at(decoderField(decoder, owner, name, "line")+1, decoderField(decoder, owner, name, "column")+1)
-}
-
-// decoderField reads an integer of the decoder's private state, or 0 if there
-// is none by that name. The errors of yaml.v3 have no column, and their line is
-// missing, off by one or that of the enclosing block, while its state is exact.
-func decoderField(decoder *yaml.Decoder, path ...string) int {
-	v := reflect.ValueOf(decoder)
-	for _, name := range append([]string{"parser"}, path...) {
-		if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-			return 0
+// failingLine returns how many lines of source it takes to get err. The line in
+// err itself may be missing, off by one or that of the enclosing block.
+func failingLine(source []byte, err error) int {
+	ends := lineEnd.FindAllIndex(source, -1)
+	return 1 + sort.Search(len(ends), func(i int) bool {
+		decoder := yaml.NewDecoder(bytes.NewReader(source[:ends[i][1]]))
+		for {
+			if got := decoder.Decode(new(yaml.Node)); got != nil {
+				return got.Error() == err.Error()
+			}
 		}
-		v = v.FieldByName(name)
-	}
-	if !v.CanInt() {
-		return 0
-	}
-	return int(v.Int())
+	})
 }
 
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
@@ -156,13 +145,4 @@ func splitLines(source []byte) []string {
 func (r *reader) atOffset(source []byte, offset int) token.Position {
 	lines := splitLines(source[:min(offset, len(source))])
 	return r.at(len(lines), utf8.RuneCountInString(lines[len(lines)-1])+1)
-}
-
-func isTab(source []byte, pos token.Position) bool {
-	lines := splitLines(source)
-	if pos.Line > len(lines) {
-		return false
-	}
-	line := []rune(lines[pos.Line-1])
-	return pos.Column <= len(line) && line[pos.Column-1] == '\t'
 }
