@@ -37,10 +37,15 @@ type Server interface {
 
 // Main parses the command line, with any flags that the program has defined,
 // and runs the server until SIGINT or SIGTERM. It returns after a graceful stop.
-// A second signal, or a failure, exits the process.
+// A second signal, a failure, or an argument that is no flag exits the process.
 func Main(flags Flags, build func() (Server, error)) {
 	flags.define(flag.CommandLine)
 	flag.Parse()
+	if flag.NArg() > 0 { // flags after it would be ignored, as would an address without -listen
+		_, _ = fmt.Fprintf(flag.CommandLine.Output(), "unexpected argument %q\n", flag.Arg(0))
+		flag.Usage()
+		os.Exit(2)
+	}
 	server, err := build()
 	if err == nil {
 		ctx, stop := untilSignal()
