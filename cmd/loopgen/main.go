@@ -33,8 +33,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 		_, _ = io.WriteString(stdout, usage)
 		return 0
 	}
-	if len(args) == 0 || args[0] != "generate" || len(args) > 2 || strings.HasPrefix(args[len(args)-1], "-") {
-		_, _ = io.WriteString(stderr, usage)
+	if mistake := misuse(args); mistake != "" {
+		_, _ = fmt.Fprintf(stderr, "loopgen: %s\n\n%s", mistake, usage)
 		return 2
 	}
 	specPath := "loopgen.yaml"
@@ -50,4 +50,20 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return 1
 	}
 	return 0
+}
+
+// misuse says what is wrong with the arguments, if anything.
+func misuse(args []string) string {
+	flag := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	switch {
+	case len(args) == 0:
+		return "no command"
+	case flag >= 0:
+		return "unknown flag " + args[flag]
+	case args[0] != "generate":
+		return "unknown command " + args[0]
+	case len(args) > 2:
+		return "generate takes one spec"
+	}
+	return ""
 }

@@ -15,14 +15,16 @@ import (
 
 	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/templates"
 )
 
 var update = flag.Bool("update", false, "rewrite the want files of the scenarios")
 
 // TestScenarios runs each archive in testdata as a module named example.com/app.
 // Every NAME.yaml in it is a spec, and want/NAME is the exact result: the
-// generated file, or the errors. A success must also pass go vet, and the
-// module's own tests if it has any.
+// errors, or "ok". In place of "ok" it may be the generated file; to add one,
+// start it with the file's header and run with -update. A success must also pass
+// go vet, and the module's own tests if it has any.
 func TestScenarios(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(paths) == 0 {
@@ -48,6 +50,11 @@ func runScenario(t *testing.T, path string) {
 		test = test || strings.HasSuffix(f.Name, "_test.go")
 		if name, isSpec := strings.CutSuffix(f.Name, ".yaml"); isSpec {
 			result, ok := generateIn(t, dir, f.Name)
+			if ok && !slices.ContainsFunc(archive.Files, func(f txtar.File) bool {
+				return f.Name == "want/"+name && bytes.HasPrefix(f.Data, []byte(templates.Marker))
+			}) {
+				result = []byte("ok\n")
+			}
 			got.Files, compile = append(got.Files, txtar.File{Name: "want/" + name, Data: result}), compile || ok
 		}
 	}
@@ -60,7 +67,7 @@ func runScenario(t *testing.T, path string) {
 		goCommand(t, dir, "vet", "./...")
 	}
 	if test {
-		goCommand(t, dir, "test", "./...")
+		goCommand(t, dir, "test", "-vet=off", "-ldflags=-s -w", "./...")
 	}
 }
 

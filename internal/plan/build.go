@@ -17,6 +17,9 @@ type builder struct {
 	plan   *Plan
 	states []*stateEntry
 	api    map[string]spec.Text // the generated names that come from the spec's
+
+	building  []*stateEntry // those whose constructors wait for the next one's
+	stateLost bool          // an entry has an error, so any parameter may be meant for it
 }
 
 // Build loads the types that s names and plans its server. Mistakes go to errs,

@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -21,8 +23,8 @@ type need struct {
 func (b *builder) construct(v *Value, n need, with []spec.Entry) {
 	v.With = b.settings(v.Type, n.label, n.pos, with, b.fieldsOf(v.Type))
 	obj := v.Type.Obj()
-	f, ok := obj.Pkg().Scope().Lookup("New" + gotype.Exported(obj.Name())).(*types.Func)
-	if !ok {
+	f := constructorOf(obj)
+	if f == nil {
 		return
 	}
 	if isInvalid(f.Type()) {
@@ -36,8 +38,9 @@ func (b *builder) construct(v *Value, n need, with []spec.Entry) {
 		if len(c.TypeArgs) == sig.TypeParams().Len() {
 			instance, _ = types.Instantiate(nil, sig, c.TypeArgs, true) // nil on failure
 		}
-		if sig, ok = instance.(*types.Signature); !ok {
-			b.about(n, f, "%s must have the type parameters of %s", f.Name(), obj.Name())
+		if sig, _ = instance.(*types.Signature); sig == nil {
+			b.about(n, f, "%s does not have the type parameters of %s", f.Name(), obj.Name()).
+				Hintf("give it the same ones, in the same order and with the same constraints; or rename it")
 			return
 		}
 	}
@@ -58,6 +61,23 @@ func (b *builder) construct(v *Value, n need, with []spec.Entry) {
 		c.Args = append(c.Args, b.argument(n, f, param))
 	}
 	v.Constructor = c
+}
+
+// constructorOf returns NewT, or nil. That of an unexported t may be newT.
+func constructorOf(t *types.TypeName) *types.Func {
+	first, size := utf8.DecodeRuneInString(t.Name())
+	prefixes := []string{"New"}
+	if !t.Exported() {
+		prefixes = append(prefixes, "new")
+	}
+	for _, prefix := range prefixes {
+		for _, name := range []string{string(unicode.ToUpper(first)) + t.Name()[size:], gotype.Exported(t.Name())} {
+			if f, ok := t.Pkg().Scope().Lookup(prefix + name).(*types.Func); ok {
+				return f
+			}
+		}
+	}
+	return nil
 }
 
 // about reports an error about the constructor f.
@@ -121,6 +141,8 @@ func (b *builder) eachArgument(n need, f *types.Func, t types.Type) Arg {
 	elem, pointer := gotype.Deref(t)
 	e := b.stateOf(elem)
 	switch {
+	case e == nil && b.stateLost:
+		return Arg{}
 	case e == nil || e.Scope != spec.ScopeLoop:
 		b.about(n, f, "%s takes an Each of %s, which is not state of loop scope", f.Name(), gotype.String(elem)).
 			Hintf("list it under state: with scope: loop")
@@ -142,9 +164,14 @@ func (b *builder) dialerArgument(n need, f *types.Func, h, out types.Type) Arg {
 			found = append(found, c)
 		}
 	}
-	if len(found) != 1 {
-		b.about(n, f, "%s takes a Dialer of %s, which is the last handler of %d clients", f.Name(), gotype.String(elem), len(found)).
-			Hintf("exactly one entry of clients: must end with it")
+	if len(found) == 0 {
+		b.about(n, f, "%s takes a Dialer of %s, but no client ends with that handler", f.Name(), gotype.String(elem)).
+			Hintf("add an entry to clients: whose last handler it is")
+		return Arg{}
+	}
+	if len(found) > 1 {
+		b.about(n, f, "%s takes a Dialer of %s, but clients %s and %s both end with that handler", f.Name(), gotype.String(elem), found[0].Name.Value, found[1].Name.Value).
+			Hintf("a Dialer finds its client by that type, so give one of them a type of its own that embeds it")
 		return Arg{}
 	}
 	c := found[0]
@@ -170,10 +197,12 @@ func (b *builder) configArgument(n need, f *types.Func, param *types.Var) Arg {
 	}
 	i := slices.IndexFunc(b.plan.Params, func(p *Param) bool { return p.Field == name })
 	switch {
+	case b.stateLost:
 	case param.Name() == "" || param.Name() == "_":
-		b.about(n, f, "the %s that %s takes needs a name", gotype.String(t), f.Name()).Hintf("the field of Config that supplies it is named after it")
+		b.about(n, f, "the %s that %s takes needs a name", gotype.String(t), f.Name()).
+			Hintf("name it, to make it a field of Config; or list its type under state:")
 	case b.configHas(name):
-		b.about(n, f, "%s takes %s, but Config has a %s of its own", f.Name(), param.Name(), name).Hintf("rename the parameter")
+		b.about(n, f, "%s takes %s, but Config has its own field %s", f.Name(), param.Name(), name).Hintf("rename the parameter")
 	case i < 0:
 		b.checkType(n.pos, t)
 		b.plan.Params = append(b.plan.Params, &Param{name, t, []*types.Func{f}})

@@ -53,7 +53,7 @@ func (d *draft) read(m *methods) bool {
 	for _, r := range d.spec.Routes {
 		routed[r.Method.Value] = true
 	}
-	if m.checkNearMisses(handlerShapes, routed); m.errs.Len() > before {
+	if m.checkNearMisses(d.possibleShapes(), routed); m.errs.Len() > before {
 		return false
 	}
 	for _, s := range eventShapes {
@@ -72,6 +72,23 @@ func (d *draft) read(m *methods) bool {
 		d.readStage()
 	}
 	return m.errs.Len() == before
+}
+
+// possibleShapes are the methods that could be called on a handler in d's place.
+// A likeness to any other, such as a helper named encode, is no mistake.
+func (d *draft) possibleShapes() []shape {
+	m := d.methods
+	return slices.DeleteFunc(slices.Clone(handlerShapes), func(s shape) bool {
+		switch s.name {
+		case "Decode", "Encode":
+			return !d.first || d.last || m.has("OnMessage") || m.has("OnWrite")
+		case "OnWrite":
+			return d.last
+		case "Serve":
+			return !d.last || m.has("OnMessage") || len(d.spec.Routes) > 0
+		}
+		return false
+	})
 }
 
 // isCodec lets a handler that takes messages have a Decode for its own purposes.
@@ -108,10 +125,18 @@ func (d *draft) readStage() {
 			return
 		}
 	}
+	if f := m.byName["Encode"]; f != nil && d.first && !m.has("OnWrite") {
+		if _, fits := encodeShape.match(f, m.pos); fits {
+			m.at(m.pos, f, "%s has no Decode, so it is not a codec and its Encode would never be called", d.Label).
+				Hintf("add Decode%s, or turn Encode into OnWrite%s", decodeShape.text, writeShape.text)
+			return
+		}
+	}
+	before := m.errs.Len()
 	d.Stage = m.optional(stageShape)
 	m.optional(writeShape)
 	d.forbid("a stage", "only the last handler can have Serve; a stage blocks with c.Await", "Serve")
-	if !slices.ContainsFunc(handlerShapes, func(s shape) bool { return m.has(s.name) && s.name != "Encode" && s.name != "Decode" }) {
+	if m.errs.Len() == before && !slices.ContainsFunc(handlerShapes, func(s shape) bool { return m.has(s.name) && s.name != "Encode" && s.name != "Decode" }) {
 		m.errs.Errorf(m.pos, "%s has none of a handler's methods", d.Label).
 			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
 			Hintf("a codec has Decode%s, and a stage OnMessage%s", decodeShape.text, stageShape.text)
@@ -135,7 +160,9 @@ func (d *draft) readLast() {
 	case m.has("Serve"):
 		d.Default = &Call{Method: "Serve", Blocks: true, OneWay: m.take("Serve", m.pos, serveShape, oneWayShape) == 1}
 	case len(d.spec.Routes) == 0:
-		m.checkAmbiguous("OnMessage")
+		if m.checkAmbiguous("OnMessage") || m.checkAmbiguous("Serve") {
+			return
+		}
 		m.errs.Errorf(m.pos, "%s is the last handler, but takes no messages", d.Label).
 			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
 			Hintf("add OnMessage%s, or Serve%s", lastShape.text, serveShape.text)

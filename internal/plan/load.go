@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"go/token"
+	"go/types"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,6 +16,7 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -39,6 +43,9 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 	var err error
 	if p.output.Path, err = importPathOf(filepath.Dir(paths.Output)); err != nil {
 		return nil, err
+	}
+	if err := module.CheckImportPath(p.output.Path); err != nil {
+		return nil, fmt.Errorf("the output's directory cannot be a Go package: %w; rename it, or set output: to another", err)
 	}
 	patterns := []string{p.output.Path}
 	for _, ref := range typeRefs(s) {
@@ -131,19 +138,30 @@ func (p *program) display(file string) string {
 	return file
 }
 
-// problem returns the first error of a kind in pkg, or "".
-func (p *program) problem(pkg *packages.Package, kind packages.ErrorKind) string {
+// syntaxError returns the first one in pkg, or "".
+func (p *program) syntaxError(pkg *packages.Package) string {
 	for _, err := range pkg.Errors {
-		if err.Kind != kind {
-			continue
+		if err.Kind == packages.ParseError {
+			return p.display(err.Pos) + ": " + err.Msg
 		}
-		message := strings.Join(strings.Fields(err.Msg), " ")
-		if filepath.IsAbs(err.Pos) {
-			return p.display(err.Pos) + ": " + message
-		}
-		return message
 	}
 	return ""
+}
+
+// typeErrorNear returns the type error that most likely explains the declaration
+// at pos. The first one may only be about what is yet to be generated.
+func (p *program) typeErrorNear(pkg *packages.Package, pos token.Pos) string {
+	if len(pkg.TypeErrors) == 0 {
+		return "run go build to see why"
+	}
+	distance := func(err types.Error) token.Pos {
+		if p.fset.File(err.Pos) != p.fset.File(pos) {
+			return math.MaxInt32
+		}
+		return max(err.Pos-pos, pos-err.Pos)
+	}
+	err := slices.MinFunc(pkg.TypeErrors, func(a, b types.Error) int { return cmp.Compare(distance(a), distance(b)) })
+	return p.position(err.Pos).String() + ": " + strings.Join(strings.Fields(err.Msg), " ")
 }
 
 // typeRefs lists every type that s names.

@@ -25,7 +25,8 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 			_, isType := scope.Lookup(name).(*types.TypeName)
 			return !isType || !b.visible(scope.Lookup(name))
 		})
-		b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).Suggest(ref.Name, names)
+		b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).
+			Hintf("declare it there, or correct the path").Suggest(ref.Name, names)
 		return nil
 	}
 	named, ok := types.Unalias(obj.Type()).(*types.Named)
@@ -47,7 +48,7 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 	path, err := b.resolve(ref.Package)
 	if err != nil {
-		b.errs.Errorf(ref.Pos, "%v", err)
+		b.errs.Errorf(ref.Pos, "%s is outside any Go module", ref.Package).Hintf("the path is relative to the spec")
 		return nil
 	}
 	pkg := b.packages[path]
@@ -56,14 +57,16 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 		d := b.errs.Errorf(ref.Pos, "there is no Go package at %s", ref.Package)
 		switch {
 		case strings.HasPrefix(path, gotype.Module+"/runtime/"):
-			d.Hintf("add the runtime to this module: go get %s", gotype.Module)
+			d.Hintf("run go get -tool %s/cmd/loopgen, and then go mod vendor if the module is vendored", gotype.Module)
 		case strings.HasPrefix(ref.Package, "."):
 			d.Hintf("the path is relative to the spec, and must hold .go files")
+		case !strings.Contains(strings.Split(path, "/")[0], "."):
+			d.Hintf("for a directory beside the spec, write ./%s.%s", ref.Package, ref.Name)
 		default:
-			d.Hintf("for a directory beside the spec write ./%s.%s; for another module run go get %[1]s", ref.Package, ref.Name)
+			d.Hintf("check the import path; if it is in another module, run go get %s", ref.Package)
 		}
-	case b.problem(pkg, packages.ParseError) != "":
-		b.errs.Errorf(ref.Pos, "package %s has a syntax error", ref.Package).Hintf("%s", b.problem(pkg, packages.ParseError))
+	case b.syntaxError(pkg) != "":
+		b.errs.Errorf(ref.Pos, "package %s has a syntax error", ref.Package).Hintf("%s", b.syntaxError(pkg))
 	case path != b.output.Path && pkg.Imports[b.output.Path] != nil && pkg.Name != "main":
 		b.errs.Errorf(ref.Pos, "package %s imports the generated package, which has to import it", pkg.Name).
 			Hintf("take what it needs as a parameter of its constructor instead")
@@ -78,7 +81,7 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 func (b *builder) invalid(pos token.Position, obj types.Object) {
 	d := b.errs.Errorf(pos, "%s has a type that does not compile", obj.Name()).Notef(b.position(obj.Pos()), "%s is declared here", obj.Name())
 	if pkg := b.packages[obj.Pkg().Path()]; pkg != nil {
-		d.Hintf("%s", b.problem(pkg, packages.TypeError))
+		d.Hintf("%s", b.typeErrorNear(pkg, obj.Pos()))
 	}
 }
 

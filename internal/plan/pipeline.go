@@ -2,7 +2,6 @@ package plan
 
 import (
 	"go/types"
-	"math"
 	"slices"
 
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -22,10 +21,6 @@ func (b *builder) pipeline(name string, handlers []spec.Handler) *Pipeline {
 		drafts[i] = b.draftHandler(h, i == 0, i == len(handlers)-1)
 	}
 	if slices.Contains(drafts, nil) {
-		return nil
-	}
-	if len(drafts) > math.MaxUint16 {
-		b.errs.Errorf(drafts[0].methods.pos, "a pipeline has at most %d handlers", math.MaxUint16)
 		return nil
 	}
 	before := b.errs.Len()

@@ -3,6 +3,7 @@ package plan
 import (
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -186,12 +187,15 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape) int {
 func (m *methods) optional(s shape) bool { return m.take(s.name, m.pos, s) == 0 }
 
 // checkAmbiguous catches a method that two embedded types both have, which Go
-// then promotes from neither.
-func (m *methods) checkAmbiguous(name string) {
-	if obj, index, _ := types.LookupFieldOrMethod(m.typ, true, nil, name); obj == nil && index != nil {
-		m.errs.Errorf(m.pos, "%s embeds two types that have %s, so it has neither's", m.label, name).
-			Hintf("give it its own %s that calls them", name)
+// then promotes from neither, and reports whether it did.
+func (m *methods) checkAmbiguous(name string) bool {
+	if obj, index, _ := types.LookupFieldOrMethod(m.typ, true, nil, name); obj != nil || index == nil {
+		return false
 	}
+	m.errs.Errorf(m.pos, "%s embeds two types that have %s, so Go promotes neither", m.label, name).
+		Notef(m.position(m.typ.Obj().Pos()), "%s is declared here", m.typ.Obj().Name()).
+		Hintf("give it its own %s that calls them", name)
+	return true
 }
 
 // at reports an error about f.
@@ -199,7 +203,14 @@ func (m *methods) at(pos token.Position, f *types.Func, format string, args ...a
 	return m.errs.Errorf(pos, format, args...).Notef(m.position(f.Pos()), "%s is declared here", f.Name())
 }
 
-func isInvalid(t types.Type) bool { return strings.Contains(t.String(), "invalid type") }
+// isInvalid reports whether the type checker gave up on t or on a part of it.
+func isInvalid(t types.Type) bool {
+	if sig, ok := t.(*types.Signature); ok { // an alias would hide it from String
+		vars := slices.AppendSeq(slices.Collect(sig.Params().Variables()), sig.Results().Variables())
+		return slices.ContainsFunc(vars, func(v *types.Var) bool { return isInvalid(v.Type()) })
+	}
+	return strings.Contains(types.Unalias(t).String(), "invalid type")
+}
 
 // synonyms are what other libraries call our methods.
 var synonyms = map[string]string{
@@ -210,8 +221,10 @@ var synonyms = map[string]string{
 // checkNearMisses rejects a method that looks meant for one of the shapes, since
 // it would silently never be called.
 func (m *methods) checkNearMisses(shapes []shape, routed map[string]bool) {
-	for name, f := range m.byName {
-		if routed[name] || slices.ContainsFunc(shapes, func(s shape) bool { return s.name == name }) {
+	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
+		f := m.byName[name]
+		// Write is most likely io.Writer's, which happens to fit OnWrite.
+		if routed[name] || name == "Write" || slices.ContainsFunc(shapes, func(s shape) bool { return s.name == name }) {
 			continue
 		}
 		best, least := shape{}, 3

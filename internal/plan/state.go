@@ -11,8 +11,8 @@ import (
 
 type stateEntry struct {
 	State
-	spec        spec.State
-	begun, done bool // its constructor's parameters
+	spec spec.State
+	done bool // its construction is planned
 }
 
 var scopes = []spec.Scope{spec.ScopeConnection, spec.ScopeLoop, spec.ScopeServer}
@@ -23,6 +23,7 @@ func (b *builder) declareState() {
 	for _, s := range b.plan.Spec.State {
 		t := b.concrete(s.Type)
 		if t == nil {
+			b.stateLost = true
 			continue
 		}
 		label := gotype.String(t)
@@ -71,20 +72,18 @@ func (b *builder) constructState(e *stateEntry) {
 	if e.done {
 		return
 	}
-	if e.begun {
-		var cycle []string
-		for _, e := range b.states {
-			if e.begun && !e.done {
-				cycle = append(cycle, "New"+e.Type.Obj().Name())
-			}
+	if start := slices.Index(b.building, e); start >= 0 {
+		d, cycle := b.errs.Errorf(e.spec.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)), b.building[start:]
+		for i, user := range cycle {
+			f := constructorOf(user.Type.Obj())
+			d.Notef(b.position(f.Pos()), "%s takes %s", f.Name(), gotype.String(cycle[(i+1)%len(cycle)].Type))
 		}
-		b.errs.Errorf(e.spec.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)).
-			Hintf("break the cycle among %s", strings.Join(cycle, ", "))
+		d.Hintf("remove one of these parameters")
 		return
 	}
-	e.begun = true
+	b.building = append(b.building, e)
 	b.construct(&e.Value, need{gotype.String(e.Type), e.spec.Type.Pos, e.Scope}, e.spec.With)
-	e.done = true
+	e.done, b.building = true, b.building[:len(b.building)-1]
 	b.plan.State = append(b.plan.State, &e.State)
 }
 

@@ -66,10 +66,10 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 			b.errs.Errorf(e.Key.Pos, "%s is set twice", f.Name()).Notef(first.Pos, "it is first set here").Hintf("remove one of them")
 		}
 		given[f.Name()] = e.Key
-		if value, ok := b.literal(e.Value, f.Type()); ok {
-			if err := f.allows(value.Constant); err != nil {
-				b.errs.Errorf(e.Value.Pos, "%s %v", e.Key.Value, err)
-			}
+		if isInvalid(f.Type()) {
+			b.invalid(e.Key.Pos, f.Var)
+		} else if value, ok := b.literal(e.Value, f.Type()); ok {
+			b.checkRules(f, e, value)
 			settings = append(settings, Setting{f.Name(), value})
 		}
 	}
@@ -81,30 +81,39 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 	return settings
 }
 
-// allows checks v against the field's min, max and oneof, which are about a
-// number's value or a string's length.
-func (f field) allows(v constant.Value) error {
-	if v == nil || v.Kind() == constant.Bool {
-		return nil
+// checkRules checks l against the field's min, max and oneof, which are about a
+// number's value or a string's length. A bound is written as in a spec.
+func (b *builder) checkRules(f field, e spec.Entry, l Literal) {
+	if _, pointer := l.Type.Underlying().(*types.Pointer); pointer {
+		l = l.Items[0]
 	}
-	text, size, unit := v.ExactString(), v, ""
-	if v.Kind() == constant.String {
-		text = constant.StringVal(v)
-		size, unit = constant.MakeInt64(int64(len(text))), " in length"
+	if l.Constant == nil || l.Constant.Kind() == constant.Bool {
+		return
+	}
+	text, size, sizeType, unit := l.Constant.ExactString(), l.Constant, l.Type, ""
+	if size.Kind() == constant.String {
+		text = constant.StringVal(size)
+		size, sizeType, unit = constant.MakeInt64(int64(len(text))), types.Typ[types.Int], " in length"
 	}
 	for _, rule := range f.rules {
 		name, arg, _ := strings.Cut(rule, "=")
-		bound := constant.MakeFromLiteral(arg, token.INT, 0)
-		switch {
+		if name == "oneof" && !slices.Contains(strings.Fields(arg), text) {
+			b.errs.Errorf(e.Value.Pos, "%s must be %s", e.Key.Value, diag.OneOf(strings.Fields(arg)))
+		}
+		if name != "min" && name != "max" {
+			continue
+		}
+		basic, _ := sizeType.Underlying().(*types.Basic)
+		switch bound, err := parseScalar(spec.Value{Kind: spec.Scalar, Text: arg}, sizeType, basic); {
+		case err != nil:
+			b.errs.Errorf(e.Key.Pos, "the tag of %s has a bad rule %s", f.Name(), rule).
+				Notef(b.position(f.Pos()), "%s is declared here", f.Name()).Hintf("%v", err)
 		case name == "min" && constant.Compare(size, token.LSS, bound):
-			return fmt.Errorf("must be at least %s%s", arg, unit)
+			b.errs.Errorf(e.Value.Pos, "%s must be at least %s%s", e.Key.Value, arg, unit)
 		case name == "max" && constant.Compare(size, token.GTR, bound):
-			return fmt.Errorf("must be at most %s%s", arg, unit)
-		case name == "oneof" && !slices.Contains(strings.Fields(arg), text):
-			return fmt.Errorf("must be %s", diag.OneOf(strings.Fields(arg)))
+			b.errs.Errorf(e.Value.Pos, "%s must be at most %s%s", e.Key.Value, arg, unit)
 		}
 	}
-	return nil
 }
 
 // literal reads v as a t.
@@ -112,13 +121,18 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 	before, l := b.errs.Len(), Literal{Type: t}
 	need := func(kind spec.Kind, what string) bool {
 		if v.Kind != kind {
-			b.errs.Errorf(v.Pos, "this must be %s, to be a %s", what, gotype.String(t))
+			b.errs.Errorf(v.Pos, "this must be %s, because its Go type is %s", what, gotype.String(t))
 		}
 		return v.Kind == kind && (kind == spec.Scalar || b.checkType(v.Pos, t))
 	}
 	part := func(v spec.Value, t types.Type) Literal {
 		l, _ := b.literal(v, t)
 		return l
+	}
+	if !b.settable(t) {
+		b.errs.Errorf(v.Pos, "a spec cannot give a value of type %s", gotype.String(t)).
+			Hintf("make it a parameter of the constructor, and so a field of Config")
+		return l, false
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
@@ -132,7 +146,7 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 	case *types.Slice:
 		if types.Identical(u, bytesType) && v.Kind == spec.Scalar {
 			l.Constant = constant.MakeString(v.Text)
-		} else if v.Kind == spec.Scalar && b.checkType(v.Pos, t) { // a list of one
+		} else if v.Kind == spec.Scalar && isScalar(u.Elem()) && b.checkType(v.Pos, t) { // a list of one
 			l.Items = []Literal{part(v, u.Elem())}
 		} else if need(spec.List, "a list") {
 			for _, item := range v.Items {
@@ -152,11 +166,34 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 			own := slices.DeleteFunc(b.fieldsOf(t), func(f field) bool { return !slices.Contains(slices.Collect(u.Fields()), f.Var) })
 			l.Fields = b.settings(t, gotype.String(t), v.Pos, v.Entries, own)
 		}
-	default:
-		b.errs.Errorf(v.Pos, "a spec cannot give a value of type %s", gotype.String(t)).
-			Hintf("make it a parameter of the constructor, and so a field of Config")
 	}
 	return l, b.errs.Len() == before
+}
+
+// settable reports whether a spec can give a t. It cannot give one that only a
+// parser can make: the bytes of "10.0.0.1" are no net.IP.
+func (b *builder) settable(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		return u.Info()&(types.IsBoolean|types.IsInteger|types.IsFloat|types.IsString) != 0
+	case *types.Pointer:
+		_, twice := u.Elem().Underlying().(*types.Pointer)
+		return !twice
+	case *types.Slice:
+		parser, _, _ := types.LookupFieldOrMethod(t, true, nil, "UnmarshalText")
+		return parser == nil || !types.Identical(u, bytesType)
+	case *types.Map:
+		return true
+	case *types.Struct:
+		return u.NumFields() == 0 || len(b.fieldsOf(t)) > 0
+	}
+	return false
+}
+
+// isScalar reports whether a spec gives a t as a single value.
+func isScalar(t types.Type) bool {
+	_, basic := t.Underlying().(*types.Basic)
+	return basic || types.Identical(t.Underlying(), bytesType)
 }
 
 func (b *builder) mapKeys(entries []spec.Entry, t types.Type) (keys []Literal) {
@@ -193,7 +230,7 @@ func (b *builder) scalar(v spec.Value, t types.Type, basic *types.Basic) (*types
 	value, err := parseScalar(v, t, basic)
 	switch {
 	case err != nil && len(words) > 0:
-		b.errs.Errorf(v.Pos, "%q is not a %s", v.Text, gotype.String(t)).Suggest(v.Text, words)
+		b.errs.Errorf(v.Pos, "%q is not a value of %s", v.Text, gotype.String(t)).Suggest(v.Text, words)
 	case err != nil:
 		b.errs.Errorf(v.Pos, "%v", err)
 	}

@@ -1,0 +1,13 @@
+//go:build vendoring
+
+package main
+
+// go mod vendor copies only the packages that something imports, under any build
+// tag. Without these, a vendored module would lack a built-in codec until its
+// output imported it, and the output cannot be generated without the codec.
+import (
+	_ "github.com/loopgen/loopgen/runtime/codec"
+	_ "github.com/loopgen/loopgen/runtime/codec/resp"
+	_ "github.com/loopgen/loopgen/runtime/loop"
+	_ "github.com/loopgen/loopgen/runtime/program"
+)
