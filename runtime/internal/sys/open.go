@@ -3,10 +3,12 @@ package sys
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -20,7 +22,11 @@ import (
 
 // Listen implements Kernel.
 func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoint, error) {
+	if limit := len(unix.RawSockaddrUnix{}.Path) - 1; network == "unix" && len(address) > limit {
+		return Endpoint{}, fmt.Errorf("the path is too long: the limit is %d bytes", limit) // bind says only EINVAL
+	}
 	config := net.ListenConfig{Control: control(func(fd int) error {
+		fitDatagrams(network, fd)
 		return errors.Join(l.apply(fd), o.apply(fd))
 	})}
 	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
@@ -52,9 +58,19 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 	})
 }
 
+// socketFile returns nil unless there is a socket at path. An abstract socket
+// has no file, and one of the same name is somebody else's.
+func socketFile(path string) fs.FileInfo {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode().Type() != fs.ModeSocket || runtime.GOOS == "linux" && path[0] == '@' {
+		return nil
+	}
+	return info
+}
+
 // removeStale removes a socket file that nobody listens on.
 func removeStale(path string) bool {
-	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
+	if socketFile(path) == nil {
 		return false
 	}
 	conn, err := net.DialTimeout("unix", path, time.Second)
@@ -66,12 +82,12 @@ func removeStale(path string) bool {
 
 // unlinker removes the file at path later, unless another has replaced it.
 func unlinker(path string) func() {
-	ours, err := os.Lstat(path)
-	if err != nil {
-		return nil // an abstract socket has no file
+	ours := socketFile(path)
+	if ours == nil {
+		return nil
 	}
 	return func() {
-		if now, err := os.Lstat(path); err == nil && os.SameFile(ours, now) {
+		if os.SameFile(ours, socketFile(path)) {
 			_ = os.Remove(path)
 		}
 	}
@@ -81,7 +97,10 @@ func unlinker(path string) func() {
 func (Host) Dial(ctx context.Context, network, address string, o *Options) (Endpoint, error) {
 	// Buffer sizes must be set before the handshake, and the rest after it,
 	// because net sets no-delay then.
-	dialer := net.Dialer{KeepAlive: -1, Control: control(o.applyBuffers)}
+	dialer := net.Dialer{KeepAlive: -1, Control: control(func(fd int) error {
+		fitDatagrams(network, fd)
+		return o.applyBuffers(fd)
+	})}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if err != nil {
 		return Endpoint{}, err

@@ -3,6 +3,7 @@ package sys
 import (
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -43,6 +44,23 @@ func (o *Options) applyBuffers(fd int) (err error) {
 		err = setInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, "SO_SNDBUF", o.SendBuffer)
 	}
 	return err
+}
+
+// datagramBuffer holds a few of the largest datagrams. Linux's default is above
+// it, but macOS and FreeBSD send at most 9 KB, and FreeBSD receives 41 KB.
+const datagramBuffer = 192 << 10
+
+// fitDatagrams raises a UDP socket's buffers to datagramBuffer. It comes before
+// the options, which may lower them again.
+func fitDatagrams(network string, fd int) {
+	if !strings.HasPrefix(network, "udp") {
+		return
+	}
+	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
+		if size, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option); err == nil && size < datagramBuffer {
+			_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, datagramBuffer) // a system that caps it still serves
+		}
+	}
 }
 
 func setInt(fd, level, option int, name string, value int) error {

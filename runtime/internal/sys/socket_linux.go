@@ -55,44 +55,47 @@ func closeFD(fd int) {
 	_, _, _ = unix.RawSyscall(unix.SYS_CLOSE, uintptr(fd), 0, 0) // the descriptor is gone even after an error
 }
 
-const batchSize = 32
+const maxBatch = 32
 
-// batchSpace is the memory of one recvmmsg. Only the pages of payloads that
-// datagrams have reached are resident.
+// batchSpace is the memory of one recvmmsg. Each slot needs room for the largest
+// datagram, so a socket has only as many as its traffic has called for.
 type batchSpace struct {
-	headers [batchSize]struct {
+	headers [maxBatch]struct {
 		unix.Msghdr
 		length uint32
 	}
-	vectors  [batchSize]unix.Iovec
-	senders  [batchSize]unix.RawSockaddrInet6
-	payloads [batchSize][]byte
+	vectors  [maxBatch]unix.Iovec
+	senders  [maxBatch]unix.RawSockaddrInet6
+	payloads [maxBatch][]byte
+	slots    int
 }
 
-func newBatchSpace() *batchSpace {
-	s, memory := new(batchSpace), make([]byte, batchSize*MaxDatagram)
-	for i := range batchSize {
-		s.payloads[i] = memory[i*MaxDatagram:][:MaxDatagram]
+func (s *batchSpace) grow() {
+	for want := min(max(2*s.slots, 1), maxBatch); s.slots < want; s.slots++ {
+		i := s.slots
+		s.payloads[i] = make([]byte, MaxDatagram)
 		s.vectors[i].Base = &s.payloads[i][0]
 		s.vectors[i].SetLen(MaxDatagram)
 		s.headers[i].Iov = &s.vectors[i]
 		s.headers[i].SetIovlen(1)
 		s.headers[i].Name = (*byte)(unsafe.Pointer(&s.senders[i]))
 	}
-	return s
 }
 
 // Receive implements Kernel.
 func (Host) Receive(fd int, into *Batch) syscall.Errno {
 	if into.space == nil {
-		into.space = newBatchSpace()
+		into.space = new(batchSpace)
 	}
 	s := into.space
-	for i := range s.headers {
+	if len(into.Datagrams) == s.slots {
+		s.grow()
+	}
+	for i := range s.slots {
 		s.headers[i].Namelen = unix.SizeofSockaddrInet6
 	}
 	into.Datagrams = into.Datagrams[:0]
-	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(fd), uintptr(unsafe.Pointer(&s.headers)), batchSize, 0, 0, 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(fd), uintptr(unsafe.Pointer(&s.headers)), uintptr(s.slots), 0, 0, 0)
 	if errno != 0 {
 		return errno
 	}
