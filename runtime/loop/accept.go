@@ -111,7 +111,7 @@ func (a *acceptor) admit(fd int, remote netip.AddrPort) {
 	} else if errors.Is(err, errTooMany) {
 		a.complain("refusing connections", err)
 	}
-	l.kernel.Close(fd, nil)
+	l.kernel.Close(fd, ln.options.Linger)
 }
 
 // handOver gives an admitted connection to its loop.
@@ -147,7 +147,7 @@ func (ln *listener) adopt(l *reactor, fd int, local net.Addr, remote netip.AddrP
 	s, err := ln.newSocket(l)
 	if err != nil {
 		l.report("constructor failed", err, ln.label)
-		l.kernel.Close(fd, nil)
+		l.kernel.Close(fd, ln.options.Linger)
 		ln.leave(l)
 		return
 	}

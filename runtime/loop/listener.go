@@ -92,7 +92,7 @@ func (ln *listener) bind(kernel sys.Kernel, n int) (bindings []binding, err erro
 		ln.bound, address = e.Local, e.Local.String() // the others share a port that the system chose
 	}
 	if c.OnListen != nil {
-		if err := try(func() error { return c.OnListen(ln.bound) }); err != nil {
+		if err := ln.hook(func() error { return c.OnListen(ln.bound) }); err != nil {
 			return bindings, fmt.Errorf("listener %s on %s: OnListen: %w", c.Name, ln.bound, err)
 		}
 	}
@@ -113,7 +113,9 @@ func (b binding) serve() (err error) {
 		b.loop.connections.Add(1)
 		s.local = b.Local
 		s.useDatagrams(false)
-		s.open(b.FD)
+		if s.open(b.FD); s.is(ended) { // the poller refused it
+			err = s.rare.cause
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("listener %s on %s: %w", ln.config.Name, ln.bound, err)
@@ -162,10 +164,15 @@ func (ln *listener) closed(cause error) error {
 	if !ln.opened || ln.config.OnClose == nil {
 		return nil
 	}
-	return try(func() error {
-		ln.hooks.Lock()
-		defer ln.hooks.Unlock()
-		ln.config.OnClose(cause)
-		return nil
-	})
+	return ln.hook(func() error { ln.config.OnClose(cause); return nil })
+}
+
+// hookFrame tells Shutdown that the start or the stop is waiting for its caller.
+const hookFrame = "/runtime/loop.(*listener).hook"
+
+// hook runs one of the acceptor's methods that are called off the loops.
+func (ln *listener) hook(f func() error) error {
+	ln.hooks.Lock()
+	defer ln.hooks.Unlock()
+	return try(f)
 }

@@ -1,0 +1,4 @@
+// Package datagram is a server with UDP listeners.
+package datagram
+
+//go:generate go tool loopgen generate

@@ -1,0 +1,146 @@
+// Package handler has the handlers of the bootstrap tests.
+package handler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// Probe obeys the lines that it knows, and echoes the others.
+type Probe struct{}
+
+// OnMessage answers one line.
+func (Probe) OnMessage(c loop.Conn[[]byte], line []byte) error {
+	switch string(line) {
+	case "loop":
+		return c.Write(fmt.Append(nil, c.Loop().Group().Name(), " ", c.Loop().Index()))
+	case "addresses":
+		return c.Write([]byte(Describe(c.LocalAddr(), c.RemoteAddr())))
+	case "fail":
+		return errors.New("failed on request")
+	case "panic":
+		panic("on request")
+	case "close":
+		c.Close(nil)
+		return nil
+	case "huge":
+		return c.Write(make([]byte, 70_000))
+	}
+	return c.Write(line)
+}
+
+// Describe tells addresses apart by type and text.
+func Describe(local, remote net.Addr) string { return fmt.Sprintf("%T %[1]v, %T %[2]v", local, remote) }
+
+// Mirror sends each datagram back.
+type Mirror struct{}
+
+// OnMessage answers one datagram.
+func (Mirror) OnMessage(c loop.Conn[[]byte], data []byte) error { return c.Write(data) }
+
+// OnShutdown cannot close the socket, which must not hold up the shutdown.
+func (Mirror) OnShutdown(loop.Conn[[]byte]) error { return nil }
+
+// Slow echoes from the blocking pool.
+type Slow struct{}
+
+// Serve answers one line.
+func (Slow) Serve(_ context.Context, line []byte) ([]byte, error) { return line, nil }
+
+// Policy is a chooser and a rejection policy that a test supplies.
+type Policy struct {
+	Pick   func(*loop.Group, netip.AddrPort) int
+	Refuse loop.RejectPolicy
+}
+
+// NewPolicy takes the policy from the Config.
+func NewPolicy(rules Rules) Policy { return Policy(rules) }
+
+// Rules are the functions of a Policy.
+type Rules Policy
+
+// Choose calls Pick.
+func (p Policy) Choose(g *loop.Group, peer netip.AddrPort) int { return p.Pick(g, peer) }
+
+// Reject calls Refuse.
+func (p Policy) Reject(l loop.Loop, task func()) error { return p.Refuse(l, task) }
+
+// Hooks are the functions of a Gate. Each may be nil.
+type Hooks struct {
+	Listen, Accept func(net.Addr) error
+	Close          func(error)
+}
+
+// Gate is an acceptor that a test supplies.
+type Gate struct{ hooks Hooks }
+
+// NewGate takes the hooks from the Config.
+func NewGate(hooks Hooks) Gate { return Gate{hooks} }
+
+// OnListen calls Listen.
+func (g Gate) OnListen(local net.Addr) error { return call(g.hooks.Listen, local) }
+
+// OnAccept calls Accept.
+func (g Gate) OnAccept(remote net.Addr) error { return call(g.hooks.Accept, remote) }
+
+// OnClose calls Close.
+func (g Gate) OnClose(cause error) {
+	if g.hooks.Close != nil {
+		g.hooks.Close(cause)
+	}
+}
+
+func call(hook func(net.Addr) error, addr net.Addr) error {
+	if hook == nil {
+		return nil
+	}
+	return hook(addr)
+}
+
+// Numbers turns lines into integers and back.
+type Numbers struct{}
+
+// OnMessage parses a line.
+func (Numbers) OnMessage(_ loop.Conn[[]byte], line []byte) (int, error) {
+	return strconv.Atoi(string(line))
+}
+
+// OnWrite formats a number.
+func (Numbers) OnWrite(n int) ([]byte, error) { return []byte(strconv.Itoa(n)), nil }
+
+// Caller passes on what happens to a dialed connection.
+type Caller struct {
+	Opened  chan Opening
+	Numbers chan int
+	Closed  chan error
+}
+
+// An Opening is what a connection knew in OnOpen.
+type Opening struct {
+	Loop          loop.Loop
+	Local, Remote net.Addr
+}
+
+// OnOpen sends to Opened.
+func (h *Caller) OnOpen(c loop.Conn[int]) error {
+	h.Opened <- Opening{c.Loop(), c.LocalAddr(), c.RemoteAddr()}
+	return nil
+}
+
+// OnMessage sends to Numbers.
+func (h *Caller) OnMessage(_ loop.Conn[int], n int) error {
+	h.Numbers <- n
+	return nil
+}
+
+// OnClose sends to Closed.
+func (h *Caller) OnClose(_ loop.Conn[int], cause error) { h.Closed <- cause }
+
+// HastyCaller names a second client.
+type HastyCaller struct{ *Caller }

@@ -1,0 +1,5 @@
+package bootstrap
+
+import "golang.org/x/sys/unix"
+
+const keepAliveIdle, lingerSeconds = unix.TCP_KEEPALIVE, unix.SO_LINGER_SEC

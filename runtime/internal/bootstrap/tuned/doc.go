@@ -1,0 +1,4 @@
+// Package tuned is a server with every socket option set.
+package tuned
+
+//go:generate go tool loopgen generate
