@@ -1,0 +1,123 @@
+package memnet
+
+import (
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+var _ sys.Kernel = (*Network)(nil)
+
+// Listen implements [sys.Kernel].
+func (n *Network) Listen(network, address string, l sys.ListenOptions, _ *sys.Options) (sys.Endpoint, error) {
+	defer n.change()()
+	local, err := n.resolve(network, address)
+	if err == nil && !l.ReusePort && len(n.listenersAt(local)) > 0 {
+		err = os.NewSyscallError("bind", syscall.EADDRINUSE)
+	}
+	if err != nil {
+		return sys.Endpoint{}, &net.OpError{Op: "listen", Net: network, Addr: local, Err: err}
+	}
+	s := &socket{local: local, udp: local.Network() == "udp", senders: map[netip.AddrPort]*socket{}}
+	n.listeners = append(n.listeners, s)
+	return sys.Endpoint{FD: n.install(s), Local: local}, nil
+}
+
+// Accept implements [sys.Kernel].
+func (n *Network) Accept(fd int, _ *sys.Options) (int, netip.AddrPort, syscall.Errno) {
+	defer n.change()()
+	l := n.files[fd]
+	if len(l.backlog) == 0 {
+		return -1, netip.AddrPort{}, syscall.EAGAIN
+	}
+	s := l.backlog[0]
+	l.backlog = l.backlog[1:]
+	return n.install(s), ipOf(s.peer.local), 0
+}
+
+// LocalAddr implements [sys.Kernel].
+func (n *Network) LocalAddr(fd int) netip.AddrPort {
+	defer n.change()()
+	return ipOf(n.files[fd].local)
+}
+
+// Read implements [sys.Kernel].
+func (n *Network) Read(fd int, b []byte) (int, syscall.Errno) {
+	defer n.change()()
+	return n.files[fd].read(b)
+}
+
+// Write implements [sys.Kernel].
+func (n *Network) Write(fd int, b []byte) (int, syscall.Errno) {
+	defer n.change()()
+	return n.files[fd].write(b)
+}
+
+const batchSize = 32
+
+// Receive implements [sys.Kernel].
+func (n *Network) Receive(fd int, into *sys.Batch) syscall.Errno {
+	defer n.change()()
+	into.Datagrams = into.Datagrams[:0]
+	for s := n.files[fd]; len(s.datagrams) > 0 && len(into.Datagrams) < batchSize; {
+		into.Datagrams = append(into.Datagrams, s.receive())
+	}
+	if len(into.Datagrams) == 0 {
+		return syscall.EAGAIN
+	}
+	return 0
+}
+
+// Send implements [sys.Kernel].
+func (n *Network) Send(fd int, b []byte, to netip.AddrPort) syscall.Errno {
+	defer n.change()()
+	s := n.files[fd]
+	if s.peer != nil {
+		return s.send(b, s.peer)
+	}
+	return s.send(b, s.senders[to])
+}
+
+// Unread implements [sys.Kernel].
+func (n *Network) Unread(fd int) int {
+	defer n.change()()
+	return n.files[fd].stream.Len()
+}
+
+// Unsent implements [sys.Kernel].
+func (*Network) Unsent(int) int { return 0 }
+
+// Err implements [sys.Kernel].
+func (n *Network) Err(fd int) syscall.Errno {
+	defer n.change()()
+	return n.files[fd].takeError()
+}
+
+// CloseWrite implements [sys.Kernel].
+func (n *Network) CloseWrite(fd int) syscall.Errno {
+	defer n.change()()
+	n.files[fd].finSent = true
+	return 0
+}
+
+// Close implements [sys.Kernel].
+func (n *Network) Close(fd int, linger *time.Duration) {
+	if linger != nil && *linger == 0 {
+		n.Reset(fd)
+		return
+	}
+	defer n.change()()
+	n.files[fd].close()
+	delete(n.files, fd)
+}
+
+// Reset implements [sys.Kernel].
+func (n *Network) Reset(fd int) {
+	defer n.change()()
+	n.files[fd].reset()
+	delete(n.files, fd)
+}

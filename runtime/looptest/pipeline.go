@@ -1,0 +1,146 @@
+package looptest
+
+import (
+	"log/slog"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// An Option sets one of the child_options of a single handler's connection. The
+// others have a spec's defaults.
+type Option func(*loop.ConnOptions)
+
+// Idle sets read_idle, write_idle or all_idle.
+func Idle(kind loop.Idle, d time.Duration) Option {
+	return func(o *loop.ConnOptions) { *[...]*time.Duration{&o.ReadIdle, &o.WriteIdle, &o.AllIdle}[kind] = d }
+}
+
+// Watermarks sets write_watermarks.
+func Watermarks(low, high int) Option {
+	return func(o *loop.ConnOptions) { o.LowWatermark, o.HighWatermark = low, high }
+}
+
+// PauseOnUnwritable sets pause_on_unwritable.
+func PauseOnUnwritable(on bool) Option {
+	return func(o *loop.ConnOptions) { o.PauseOnUnwritable = on }
+}
+
+// MaxWriteBuffer sets max_write_buffer.
+func MaxWriteBuffer(size int) Option {
+	return func(o *loop.ConnOptions) { o.MaxWriteBuffer = size }
+}
+
+// A pipeline does for one handler what generated code would.
+type pipeline[Out any] struct {
+	socket loop.Socket
+	read   func(in []byte) (int, error)
+	write  func(Out) error
+
+	on      map[loop.Event]func(loop.Conn[Out]) error
+	onIdle  func(loop.Conn[Out], loop.Idle) error
+	onError func(loop.Conn[Out], error) error
+	onClose func(loop.Conn[Out], error)
+
+	closed bool
+	cause  error
+}
+
+// start serves one connection with p, whose events go to handler.
+func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Network[*loop.Server], *Peer) {
+	t.Helper()
+	p.bind(t, reflect.ValueOf(handler))
+	listener := loop.ListenerConfig{
+		Name: "test", Address: "127.0.0.1:7000",
+		ChildOptions: loop.ConnOptions{
+			LowWatermark: 32 << 10, HighWatermark: 64 << 10, PauseOnUnwritable: true,
+			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 5 * time.Second,
+		},
+		NewPipeline: func(loop.Loop) (*loop.Socket, error) { return p.socket.Bind(p), nil },
+	}
+	for _, set := range options {
+		set(&listener.ChildOptions)
+	}
+	n := Start(t, func(config loop.ServerConfig) (s *loop.Server, err error) {
+		s = loop.NewServer(config)
+		if listener.Workers, err = s.AddWorkers(loop.GroupConfig{Name: "worker", Threads: 1}); err != nil {
+			return nil, err
+		}
+		return s, s.AddListener(listener)
+	}, loop.ServerConfig{
+		Name: "looptest", Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		BlockingWorkers: 1, BlockingQueue: 1, ShutdownTimeout: 15 * time.Second,
+	})
+	return n, n.Dial()
+}
+
+func (p *pipeline[Out]) bind(t testing.TB, h reflect.Value) {
+	t.Helper()
+	if h.Kind() != reflect.Pointer && reflect.PointerTo(h.Type()).NumMethod() > h.NumMethod() {
+		t.Fatalf("looptest: %s has methods with pointer receivers, so pass a pointer to it", h.Type())
+	}
+	p.on = map[loop.Event]func(loop.Conn[Out]) error{}
+	for e, name := range map[loop.Event]string{
+		loop.EventOpen: "OnOpen", loop.EventWritable: "OnWritable", loop.EventEOF: "OnEOF", loop.EventShutdown: "OnShutdown",
+	} {
+		p.on[e] = method[func(loop.Conn[Out]) error](t, h, name)
+	}
+	p.onIdle = method[func(loop.Conn[Out], loop.Idle) error](t, h, "OnIdle")
+	p.onError = method[func(loop.Conn[Out], error) error](t, h, "OnError")
+	p.onClose = method[func(loop.Conn[Out], error)](t, h, "OnClose")
+}
+
+// method returns nil if h has no method of that name.
+func method[F any](t testing.TB, h reflect.Value, name string) (f F) {
+	t.Helper()
+	if m := h.MethodByName(name); m.IsValid() {
+		var ok bool
+		if f, ok = reflect.TypeAssert[F](m); !ok {
+			t.Fatalf("looptest: %s of %s is a %s, but must be a %T", name, h.Type(), m.Type(), f)
+		}
+	}
+	return f
+}
+
+func (p *pipeline[Out]) conn() loop.Conn[Out] { return loop.NewConn(&p.socket, p) }
+
+func (p *pipeline[Out]) Read(in []byte) (int, error) { return p.read(in) }
+func (p *pipeline[Out]) Write(msg Out) error         { return p.write(msg) }
+func (p *pipeline[Out]) commit(data []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), data...))
+}
+
+// Clone copies only what generated code would, so that a Ref.Send of borrowed
+// memory that is unsafe there shows here.
+func (*pipeline[Out]) Clone(msg Out) Out {
+	if m, ok := any(&msg).(interface{ Clone() Out }); ok {
+		return m.Clone()
+	}
+	if m, ok := any(msg).(interface{ Clone() Out }); ok {
+		return m.Clone()
+	}
+	if t := reflect.TypeFor[Out](); t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]() {
+		return clone(msg)
+	}
+	return msg
+}
+
+func (p *pipeline[Out]) Event(e loop.Event, cause error) error {
+	if e == loop.EventClose {
+		p.closed, p.cause = true, cause
+	}
+	switch c := p.conn(); {
+	case p.on[e] != nil:
+		return p.on[e](c)
+	case e <= loop.EventAllIdle && p.onIdle != nil:
+		return p.onIdle(c, loop.Idle(e))
+	case e == loop.EventError && p.onError != nil:
+		return p.onError(c, cause)
+	case e == loop.EventClose && p.onClose != nil:
+		p.onClose(c, cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
