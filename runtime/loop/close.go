@@ -55,7 +55,7 @@ func (s *Socket) shutdown(p phase) {
 	case p < s.site.drainAt || s.is(closing|warned) || s.heldBy(holdConnect):
 	default:
 		s.flags |= warned
-		if s.emit(EventShutdown) {
+		if s.emit(EventShutdown) && !s.shared() { // no handler can close a shared socket
 			return
 		}
 		s.flags |= draining
