@@ -93,15 +93,18 @@ func (s *Socket) cancelJob() {
 	if j == nil {
 		return
 	}
-	if j.ctx == nil {
-		s.site.server.pool.unreserve()
-	} else {
+	switch pool := &s.site.server.pool; {
+	case j.ctx == nil:
+		pool.unreserve()
+	case j.claimed.CompareAndSwap(false, true):
 		j.cancel()
+		pool.withdraw(j)
+	default:
+		j.cancel()
+		return
 	}
-	if j.claimed.CompareAndSwap(false, true) {
-		s.rare.job = nil
-		s.holds &^= holdAwait
-	}
+	s.rare.job = nil
+	s.holds &^= holdAwait
 }
 
 // finishJob runs on the loop after the work.

@@ -8,6 +8,7 @@ const (
 	minBuffer   = 1 << minClass
 	minClass    = 8
 	maxClass    = 18      // larger buffers are left to the collector
+	smallInput  = 4 << 10 // not worth moving leftovers out of
 	spareBudget = 2 << 20 // the bytes that a loop keeps for input, and again for output
 )
 
@@ -96,7 +97,7 @@ func (m *buffers) trim(in *buffer) {
 	case in.b == nil:
 	case in.len() == 0:
 		m.freeInput(in)
-	case cap(in.b) > 2*readSize && in.len() < cap(in.b)/8:
+	case cap(in.b) > smallInput && in.len() < cap(in.b)/8:
 		m.resize(in, in.len())
 	}
 }
@@ -119,9 +120,23 @@ func (m *buffers) resize(in *buffer, size int) {
 
 func (m *buffers) freeInput(in *buffer) {
 	if class := bits.Len(uint(cap(in.b))) - 1; class >= minClass && class <= maxClass {
-		m.inputs[class-minClass].put(in.b, &m.kept.input)
+		spare := &m.inputs[class-minClass]
+		if len(*spare) == 0 {
+			m.evict(cap(in.b))
+		}
+		spare.put(in.b, &m.kept.input)
 	}
 	*in = buffer{}
+}
+
+// evict makes room among the spare inputs, so that the sizes of a burst that is
+// over cannot keep out those in use now.
+func (m *buffers) evict(size int) {
+	for i := len(m.inputs) - 1; m.kept.input+size > spareBudget; {
+		if m.inputs[i].take(&m.kept.input) == nil {
+			i--
+		}
+	}
 }
 
 // spoil overwrites memory whose loan has ended, if the loop is under test.

@@ -115,7 +115,7 @@ func (s *Socket) drained() bool {
 func (s *Socket) sendFIN() {
 	if !s.is(finSent | datagram) {
 		s.flags |= finSent
-		s.loop.kernel.CloseWrite(int(s.fd)) // fails after a reset, which the poller reports
+		_ = s.loop.kernel.CloseWrite(int(s.fd)) // fails after a reset, which the poller reports
 	}
 }
 

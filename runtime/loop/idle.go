@@ -3,6 +3,8 @@ package loop
 import (
 	"math"
 	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll"
 )
 
 // Idle says which kind of silence has lasted too long.
@@ -25,6 +27,15 @@ type idler struct {
 }
 
 func (i *idler) touch(kind Idle, now time.Duration) { i.since[kind], i.since[AllIdle] = now, now }
+
+// noteSent records output. While backpressure keeps input waiting, a peer that
+// takes its replies is not the silent one.
+func (s *Socket) noteSent() {
+	s.idle.touch(WriteIdle, s.loop.now)
+	if s.heldBy(holdPressure) && (s.in.len() > 0 || s.watched&poll.Readable == 0) {
+		s.idle.touch(ReadIdle, s.loop.now)
+	}
+}
 
 func (s *Socket) idleLimits() [3]time.Duration {
 	o := s.options()

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 )
@@ -32,7 +33,7 @@ func (l *reactor) logLimited(t *throttle, level slog.Level, msg string, attrs []
 // report logs an error that has nowhere else to go. Panics have a budget of
 // their own, so that lesser errors cannot crowd them out.
 func (l *reactor) report(msg string, err error, attrs ...slog.Attr) {
-	attrs = append(attrs, slog.String("error", err.Error()))
+	attrs = append(attrs, slog.String("error", fmt.Sprint(err))) // which survives an Error that panics
 	if p, ok := asPanic(err); ok {
 		l.logLimited(&l.panicLog, slog.LevelError, msg, append(attrs, slog.String("stack", string(p.Stack))))
 		return

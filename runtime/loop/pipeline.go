@@ -69,7 +69,13 @@ func DecodeFailed(err error) error {
 	return &DecodeError{err}
 }
 
-func isDrop(err error) bool { return err == Drop || errors.Is(err, Drop) } //nolint:errorlint // the quick test first
+func isDrop(err error) bool { return err == Drop || wrapsDrop(err) } //nolint:errorlint // the quick test first
+
+// wrapsDrop calls the error's own methods, which panic if it is a nil pointer.
+func wrapsDrop(err error) bool {
+	defer func() { _ = recover() }()
+	return errors.Is(err, Drop)
+}
 
 // Enter records that the nth handler is about to run, so that its errors, and
 // those of its timers and work, start from it. It is for generated code.

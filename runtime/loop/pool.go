@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -43,6 +44,17 @@ func (p *pool) submit(j *job) {
 	}
 	p.running++
 	go p.work(j)
+}
+
+// withdraw gives back the place of a job that is not to run, unless a worker has
+// taken it already and will do so.
+func (p *pool) withdraw(j *job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.Index(p.queue, j); i >= 0 {
+		p.queue = slices.Delete(p.queue, i, i+1)
+		p.unreserve()
+	}
 }
 
 // next returns a worker's next job, or retires it.

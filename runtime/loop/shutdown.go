@@ -16,7 +16,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	if s.begin() {
 		go s.stop(nil)
 	}
-	if calledFrom(loopFrame, poolFrame, stateFrame) {
+	if calledFrom(loopFrame, poolFrame, stateFrame, hookFrame) {
 		return nil // the shutdown waits for the caller
 	}
 	select {
@@ -32,6 +32,10 @@ func (s *Server) Shutdown(ctx context.Context) error {
 // that stop after it.
 func (s *Server) stop(cause error) {
 	defer close(s.done)
+	if cause != nil && !s.groups[0].loops[0].isOpen() {
+		s.abandon(cause)
+		return
+	}
 	deadline := time.Now().Add(s.config.ShutdownTimeout)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
@@ -72,6 +76,16 @@ func (s *Server) stop(cause error) {
 	}
 }
 
+// abandon undoes a start that could not open even one poller. It sets no timer:
+// Go would open its own poller for that, and crash if descriptors have run out.
+func (s *Server) abandon(cause error) {
+	s.closeListeners(context.Background(), cause)
+	for _, g := range s.groups {
+		g.Shutdown(0, 0)
+		<-g.done
+	}
+}
+
 // advance takes the loops to phase p, and returns a channel for each to say so.
 func (s *Server) advance(p phase) (results []<-chan error) {
 	for _, g := range s.groups {
@@ -87,7 +101,7 @@ func (s *Server) advance(p phase) (results []<-chan error) {
 func (s *Server) closeListeners(ctx context.Context, cause error) {
 	for _, closed := range s.advance(stopAccepting) {
 		select {
-		case <-closed:
+		case <-closed: //nolint:errcheck // only a loop that has stopped refuses
 		case <-ctx.Done():
 		}
 	}

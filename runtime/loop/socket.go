@@ -76,6 +76,7 @@ const (
 	wrote                         // something was sent
 	blocked                       // the kernel takes no output until the poller says so
 	unwritable                    // above the high watermark, and not yet below the low
+	refilled                      // OnWritable has made it so again
 	broken                        // output is impossible, but there may be input left
 	writeClosed                   // no more output is accepted
 	finSent

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"os"
+	"runtime"
 	"syscall"
 )
 
@@ -64,7 +65,7 @@ func (s *Socket) flush() {
 			s.out.head += n
 			s.flags |= wrote
 			if s.idle != nil {
-				s.idle.touch(WriteIdle, s.loop.now)
+				s.noteSent()
 			}
 		} else if !wouldBlock(errno) {
 			s.broke("write", errno)
@@ -84,8 +85,26 @@ func (s *Socket) checkWritable() {
 	}
 	s.flags &^= unwritable
 	s.release(holdPressure)
-	if !s.is(writeClosed | broken) {
-		s.emit(EventWritable)
+	if s.is(refilled) {
+		s.flags &^= refilled
+		s.catchUp()
+	}
+	if s.is(unwritable | writeClosed | broken) {
+		return
+	}
+	if s.emit(EventWritable); s.heldBy(holdPressure) && !s.is(datagram) {
+		s.flags |= refilled
+	}
+}
+
+// catchUp gives the input a step ahead of OnWritable. A handler that fills the
+// output each time would otherwise never hear from its peer again.
+func (s *Socket) catchUp() {
+	if s.is(backlog) && !s.held() {
+		s.consume(nil)
+	}
+	if s.wantsInput() && !s.is(ended) {
+		s.read()
 	}
 }
 
@@ -102,17 +121,25 @@ func (s *Socket) checkError() {
 
 // broke deals with a connection that can no longer be written to. What the peer
 // sent before it went is still worth handling: a client that sends and closes at
-// once resets the first reply. EPIPE says that it did close in good order, and
-// then even a held connection goes on, for as long as it makes progress.
+// once resets the first reply. If it did close in good order, even a held
+// connection goes on, for as long as it makes progress.
 func (s *Socket) broke(call string, errno syscall.Errno) {
 	err := os.NewSyscallError(call, errno)
 	s.out.head = len(s.out.b)
 	s.flags &^= blocked
-	if s.is(closing|inputEnded) || s.held() && errno != syscall.EPIPE {
+	if s.is(closing|inputEnded) || s.held() && !s.closedFirst(errno) {
 		s.abort(err)
 		return
 	}
 	s.flags |= broken
 	s.setCause(err)
 	s.startWatchdog()
+}
+
+// closedFirst reports whether the peer may have sent a FIN before its reset.
+// Linux says so with EPIPE. The BSDs say ECONNRESET either way, so there it is
+// assumed where a reply could have drawn the reset and there is input to lose.
+func (s *Socket) closedFirst(errno syscall.Errno) bool {
+	return errno == syscall.EPIPE ||
+		runtime.GOOS != "linux" && s.is(wrote) && s.in.len()+s.loop.kernel.Unread(int(s.fd)) > 0
 }

@@ -81,8 +81,9 @@ func (Host) CloseWrite(fd int) syscall.Errno { return errnoOf(unix.Shutdown(fd, 
 // Close implements Kernel.
 func (Host) Close(fd int, linger *time.Duration) {
 	if linger != nil && *linger > 0 {
-		go func() { _ = unix.Close(fd) }() // SO_LINGER blocks even a non-blocking socket
-		return
+		// SO_LINGER would block even a non-blocking socket. Without it the kernel
+		// sends the same bytes, and nobody waits.
+		_ = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{}) // fails after a reset, when nothing is left
 	}
 	closeFD(fd)
 }
