@@ -1,0 +1,146 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// stop begins a shutdown, and returns once the listeners have closed.
+func (s *server) stop() (wait func()) {
+	s.t.Helper()
+	result := make(chan error, 1)
+	go func() { result <- s.Shutdown(context.WithoutCancel(s.t.Context())) }()
+	s.log.Await(s.t, "shutting down")
+	expectRest(s.t)
+	return func() {
+		s.t.Helper()
+		is(s.t, "Shutdown", testkit.Receive(s.t, "Shutdown", result), nil)
+	}
+}
+
+// A connection that held up the shutdown until its timeout would make it fail.
+func TestShutdownClosesIdleConnections(t *testing.T) {
+	s := startOn(t, 2, Script{})
+	fresh, used, partial := s.connect(s.Addr()), s.connect(s.Addr()), s.connect(s.Addr())
+	used.ping()
+	partial.Send("half")
+	expectRest(t)
+	var twice sync.WaitGroup
+	for range 2 {
+		twice.Go(func() { is(t, "Shutdown", s.Shutdown(t.Context()), nil) })
+	}
+	twice.Wait()
+	for _, p := range []peer{fresh, used, partial} {
+		equal(t, "the output", p.Rest(), "")
+		s.expectClose(nil)
+	}
+}
+
+func TestShutdownSendsQueuedReplies(t *testing.T) {
+	s := start(t, Script{Hooks: Hooks{Message: when("get", say(big))}})
+	p := s.connect(s.NarrowAddr())
+	p.Send("get\nget\n")
+	p.untilUnwritable()
+	p.Send("unread\n")
+	wait := s.stop()
+	equal(t, "the output", p.Rest(), big+"\n"+big+"\nunread\n")
+	wait()
+}
+
+func TestShutdownFinishesWork(t *testing.T) {
+	work := newGate()
+	s := start(t, Script{Serve: work.serve})
+	p := s.connect(s.ServedAddr())
+	p.Send("a\nb\n")
+	work.reached(t)
+	wait := s.stop()
+	work.open()
+	equal(t, "the output", p.Rest(), "a\nb\n")
+	wait()
+}
+
+func TestShutdownUnderAFirehose(t *testing.T) {
+	s := start(t, Script{})
+	p := s.connect(s.Addr())
+	p.flood()
+	p.Expect(lines(100))
+	p.background(func() { _, _ = io.Copy(io.Discard, p); _ = p.Close() })
+	testkit.Must(t, s.Shutdown(t.Context()))
+}
+
+func TestShutdownFromInside(t *testing.T) {
+	for _, awaits := range []bool{false, true} {
+		t.Run(fmt.Sprint("awaits=", awaits), func(t *testing.T) {
+			var current atomic.Pointer[server]
+			quit := func(ctx context.Context, msg []byte) ([]byte, error) { return msg, current.Load().Shutdown(ctx) }
+			s := start(t, Script{Serve: quit, Hooks: Hooks{Message: func(c Conn, msg []byte) error {
+				_, err := quit(t.Context(), msg)
+				return errors.Join(err, c.Write(msg))
+			}}})
+			current.Store(s)
+			addr := s.Addr()
+			if awaits {
+				addr = s.ServedAddr()
+			}
+			p := s.connect(addr)
+			p.Send("quit\n")
+			equal(t, "the output", p.Rest(), "quit\n")
+			testkit.Receive(t, "the server to stop", s.Done())
+		})
+	}
+}
+
+func TestOnShutdownClosesItsOwnConnection(t *testing.T) {
+	s := start(t, Script{Hooks: Hooks{Shutdown: say("going"), Message: when("bye", sayAndClose("gone"))}})
+	p := s.connect(s.FullAddr())
+	wait := s.stop()
+	p.Expect("going\n")
+	p.ping()
+	p.Send("bye\n")
+	equal(t, "the rest", p.Rest(), "gone\n")
+	wait()
+}
+
+func TestShutdownAbortsWhatIsLeft(t *testing.T) {
+	work := newGate()
+	s := build(t, 1, Script{Serve: work.serve})
+	testkit.Must(t, s.Start())
+	p := s.connect(s.ServedAddr())
+	p.Send("x\n")
+	work.reached(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	is(t, "a Shutdown that is cut short", s.Shutdown(ctx), context.Canceled)
+	s.expectClose(loop.ErrShutdown)
+	p.expectReset()
+	is(t, "the outcome", s.Shutdown(t.Context()), loop.ErrShutdownTimeout)
+}
+
+func TestRunEndsBetweenConnectionsAndLoops(t *testing.T) {
+	var closed, flushed atomic.Bool
+	s := start(t, Script{
+		Hooks: Hooks{Close: func(Conn, error) { closed.Store(true) }},
+		Run: func(ctx context.Context, each loop.Each[Tally]) error {
+			<-ctx.Done()
+			equal(t, "drained", closed.Load(), true)
+			return each.Do(0, func(*Tally) { flushed.Store(true) })
+		},
+	})
+	s.connect(s.Addr())
+	testkit.Must(t, s.Shutdown(t.Context()))
+	equal(t, "Run's last task ran", flushed.Load(), true)
+}
+
+func TestFailedRunStopsTheServer(t *testing.T) {
+	s := build(t, 1, Script{Run: func(context.Context, loop.Each[Tally]) error { return explode() }})
+	is(t, "Run", s.Run(t.Context()), errTest)
+	s.log.Await(t, "conformance.explode")
+}
