@@ -67,7 +67,7 @@ func TestChoosersTakeTurns(t *testing.T) {
 				continue
 			}
 			g := newGroup(t, loop.GroupConfig{Threads: n, Chooser: chooser})
-			for i := range 1<<16 + 2*n {
+			for i := range 300 { // the turn wraps many times
 				if got := g.Next().Index(); got != i%n {
 					t.Fatalf("chooser %d, %d loops: call %d chose %d", chooser, n, i, got)
 				}

@@ -153,3 +153,16 @@ func TestOccasionalEmptyWakeUpsAreNoSpin(t *testing.T) {
 	spy.awaitSleep(t, 1)
 	want(t, "rebuilds", strings.Count(log.String(), "rebuilding"), 0)
 }
+
+// The timers of an idle P run only if the scheduler is made to look at them.
+// Without that, a sleep here can last for many seconds.
+func TestBusyLoopHoldsUpNoGoTimer(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	flood(t, newLoop(t, loop.GroupConfig{}), 100)
+	for range 500 {
+		begin := time.Now()
+		if time.Sleep(time.Millisecond); time.Since(begin) > time.Second {
+			t.Fatalf("a sleep of 1ms took %v", time.Since(begin))
+		}
+	}
+}

@@ -83,6 +83,21 @@ func TestPostJustAsTheLoopGoesToSleep(t *testing.T) {
 	})
 }
 
+// Nobody wakes a loop that is awake, so it must look again before it sleeps.
+func TestPostBetweenTheTasksAndTheLastLook(t *testing.T) {
+	l, done := newLoop(t, loop.GroupConfig{}), make(chan struct{})
+	var chain func(int)
+	chain = func(left int) {
+		if left == 0 {
+			close(done)
+		} else if err := l.Execute(func() { chain(left - 1) }); err != nil {
+			t.Error(err)
+		}
+	}
+	chain(100)
+	testkit.Receive(t, "the last task", done)
+}
+
 func TestPostBetweenTheLastLookAndTheWait(t *testing.T) {
 	eachWayToWait(t, func(t *testing.T, config loop.GroupConfig) {
 		var l loop.Loop
@@ -220,7 +235,7 @@ func TestPanicInALoopsLastTasksIsLogged(t *testing.T) {
 			explode()
 		}
 		loop.Submit(l, submit)
-		return 0, nil
+		return one()
 	}
 	loop.Submit(l, submit)
 	stop(t, l.Group())

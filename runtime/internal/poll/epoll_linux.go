@@ -3,6 +3,7 @@ package poll
 import (
 	"errors"
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 	"unsafe"
@@ -11,6 +12,11 @@ import (
 )
 
 const wakeToken = -1
+
+// nudgeEvery bounds how long a busy loop can hold up the program's Go timers. A
+// scheduler that always finds a goroutine ready on its poller never looks at
+// the timers of the idle Ps, and Gosched wakes one of those to do so.
+const nudgeEvery = 5 * time.Millisecond
 
 // epoll sleeps by parking its goroutine on Go's own poller, which watches the
 // epoll descriptor. A blocking system call would instead keep the scheduler's
@@ -24,7 +30,8 @@ type epoll struct {
 
 	deadline time.Time // the one set on file; zero for none
 	rested   time.Time // when the goroutine last gave up its P
-	yield    bool      // the next attempt must park, whatever is ready
+	nudged   time.Time
+	yield    bool // the next attempt must park, whatever is ready
 	parked   bool
 
 	n      int
@@ -98,6 +105,10 @@ func (p *epoll) control(op, fd int, token int32, mask uint32) error {
 }
 
 func (p *epoll) Wait(timeout time.Duration) ([]Event, error) {
+	if p.rested.Sub(p.nudged) > nudgeEvery {
+		p.nudged = p.rested
+		runtime.Gosched()
+	}
 	p.n, p.err = 0, nil
 	p.yield = time.Since(p.rested) > yieldEvery
 	switch {
