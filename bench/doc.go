@@ -22,6 +22,9 @@
 //   - p50, p99: from sending a batch to its last reply, in a closed loop.
 //   - RSS: resident memory at the end. The kernel's socket memory is not in it.
 //
+// In the tasks suite a program has two loops and both cores, so Busy may reach 2.
+// The load only starts each batch of tasks, and sleeps until it is done.
+//
 // # Adding a suite
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in

@@ -44,6 +44,15 @@ func prepareMachine() error {
 
 // startPinned starts p on the servers' core.
 func startPinned(ctx context.Context, p duel.Program) (*duel.Server, error) {
-	p.Args = append([]string{"taskset", "-c", strconv.Itoa(serverCore)}, p.Args...)
+	return startOn(ctx, p, strconv.Itoa(serverCore))
+}
+
+// startOnBothCores also gives p the load's core.
+func startOnBothCores(ctx context.Context, p duel.Program) (*duel.Server, error) {
+	return startOn(ctx, p, fmt.Sprintf("%d,%d", serverCore, loadCore))
+}
+
+func startOn(ctx context.Context, p duel.Program, cores string) (*duel.Server, error) {
+	p.Args = append([]string{"taskset", "-c", cores}, p.Args...)
 	return duel.Start(ctx, p)
 }

@@ -12,10 +12,11 @@ import (
 
 // throughput is a trial that interleaves the servers under one workload.
 type throughput struct {
-	title    string
-	baseline string // the contestant that the others are compared with
-	unit     string // what the workload counts
-	workload duel.Workload
+	title     string
+	baseline  string // the contestant that the others are compared with
+	unit      string // what the workload counts
+	workload  duel.Workload
+	bothCores bool // for a workload that sleeps while the server works
 }
 
 // A result is how one server did.
@@ -26,9 +27,13 @@ type result struct {
 }
 
 func (t throughput) measure(ctx context.Context, programs []duel.Program, p pace) (table, error) {
+	start := startPinned
+	if t.bothCores {
+		start = startOnBothCores
+	}
 	var servers []*duel.Server
 	for _, program := range programs {
-		s, err := startPinned(ctx, program)
+		s, err := start(ctx, program)
 		if err != nil {
 			return table{}, err
 		}
