@@ -32,6 +32,7 @@ func (b *buffer) compact() {
 // buffers is the memory that a loop's connections share.
 type buffers struct {
 	block   []byte // every connection reads into this
+	sealed  []byte // or, with TLS, into this, and decrypts into that
 	inputs  [maxClass - minClass + 1]spares
 	outputs spares // of any size: they grow to fit the traffic
 	kept    struct{ input, output int }
@@ -63,6 +64,14 @@ func (m *buffers) reading() []byte {
 		m.block = make([]byte, 2*readSize)
 	}
 	return m.block[:min(len(m.block), readSize)]
+}
+
+// ciphertext returns the space for one read that is to be decrypted.
+func (m *buffers) ciphertext() []byte {
+	if m.sealed == nil {
+		m.sealed = make([]byte, readSize)
+	}
+	return m.sealed
 }
 
 // lend leaves the first n bytes of the last read to awaited work, for good.

@@ -52,7 +52,10 @@ func (s *Socket) shutdown(p phase) {
 	switch {
 	case p == abortAll:
 		s.abort(ErrShutdown)
-	case p < s.site.drainAt || s.is(closing|warned) || s.heldBy(holdConnect):
+	case p < s.site.drainAt || s.is(closing|warned):
+	case s.unheard():
+		s.close(ErrShutdown)
+	case s.heldBy(holdConnect): // opened comes back here
 	default:
 		s.flags |= warned
 		if s.emit(EventShutdown) && !s.shared() { // no handler can close a shared socket
@@ -86,6 +89,8 @@ func (s *Socket) windDown() {
 		if s.is(closing) {
 			s.startWatchdog()
 		}
+	case s.owesNotice():
+		s.Buffer() // for the flush to put it in
 	case !s.is(closing):
 		s.sendFIN()
 	case !s.mustLinger():
@@ -158,6 +163,9 @@ func (s *Socket) finish() {
 		s.flags |= notified
 		l.buffers.freeInput(&s.in)
 		s.notify()
+		if s.rare != nil && s.rare.next != nil {
+			s.abandonSwitch()
+		}
 	}
 	if s.is(ended) && !s.is(finished) {
 		s.flags |= finished
@@ -183,9 +191,7 @@ func (s *Socket) closeDescriptor() {
 		if r.watchdog != nil {
 			l.timers.disarm(&r.watchdog.timer)
 		}
-		if r.cancelDial != nil {
-			r.cancelDial()
-		}
+		s.stopConnecting()
 	}
 	if s.fd < 0 {
 		return

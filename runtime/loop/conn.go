@@ -103,6 +103,16 @@ func (c Conn[Out]) LocalAddr() net.Addr { return c.s.local }
 // Loop returns the loop that serves the connection.
 func (c Conn[Out]) Loop() Loop { return Loop{c.s.loop} }
 
+// Now returns the time, read once a turn: it is far cheaper than time.Now, and
+// behind it by as long as the turn has taken.
+func (c Conn[Out]) Now() time.Time {
+	l := c.s.loop
+	if l.wallAt != l.now+1 { // the 1 tells the first turn from none
+		l.wall, l.wallAt = time.Now(), l.now+1
+	}
+	return l.wall
+}
+
 // Ref returns the handle for other goroutines.
 func (c Conn[Out]) Ref() Ref[Out] { return Ref[Out]{c} }
 

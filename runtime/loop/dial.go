@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/secure"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -26,12 +27,14 @@ type ClientConfig struct {
 	Name           string
 	ConnectTimeout time.Duration
 	Options        ConnOptions
+	TLS            secure.Provider
 }
 
 // NewDialer adds a client to s. Build returns a Conn even when it fails. It is
 // for generated code.
 func NewDialer[H, Out any](s *Server, config ClientConfig, build func(Loop, H) (Conn[Out], error)) Dialer[H, Out] {
 	c := &client{timeout: config.ConnectTimeout}
+	c.secure = config.TLS
 	s.addSite(&c.site, slog.String("client", config.Name), config.Options, drainDialed)
 	return Dialer[H, Out]{c, build}
 }
@@ -81,12 +84,15 @@ func (s *Socket) dial(addr string, timeout time.Duration) error {
 		return err
 	}
 	if isUDP(network) {
+		if s.site.secure != nil {
+			return fmt.Errorf("address %q: TLS needs a stream", addr)
+		}
 		s.useDatagrams(true)
 	}
 	s.holds |= holdConnect
 	s.flags |= blocked
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	s.extra().cancelDial = cancel
+	s.extra().cancelConnect, s.rare.dialed = cancel, address
 	go func() {
 		defer cancel()
 		e, err := l.kernel.Dial(ctx, network, address, s.options().forNetwork(network))
@@ -97,8 +103,20 @@ func (s *Socket) dial(addr string, timeout time.Duration) error {
 	return nil
 }
 
+// stopConnecting ends the dial or the handshake, if there is one.
+func (s *Socket) stopConnecting() {
+	r := s.rare
+	if r.tunnel != nil {
+		s.loop.timers.disarm(&r.tunnel.deadline)
+	}
+	if r.cancelConnect != nil {
+		r.cancelConnect()
+		r.cancelConnect = nil
+	}
+}
+
 func (s *Socket) connected(e sys.Endpoint, err error) {
-	s.rare.cancelDial = nil
+	s.stopConnecting()
 	switch {
 	case err != nil:
 		s.abort(err)

@@ -38,6 +38,10 @@ var (
 	ErrCloseTimeout = errors.New("loop: the peer read nothing for close_timeout")
 	// ErrShutdown aborts a connection that outlasts a shutdown, or is dialed late in one.
 	ErrShutdown = errors.New("loop: the server is shutting down")
+	// ErrHandshakeTimeout aborts a connection whose TLS handshake takes too long.
+	ErrHandshakeTimeout = errors.New("loop: the TLS handshake timed out")
+	// ErrSwitched is for the handlers that a [Switcher] has replaced. The connection goes on.
+	ErrSwitched = errors.New("loop: switched to another pipeline")
 	// ErrNoRoute is the error of a message that no route takes.
 	ErrNoRoute = errors.New("loop: no route for the message")
 )

@@ -7,6 +7,7 @@ import (
 	"net"
 	"sync"
 
+	"github.com/loopgen/loopgen/runtime/internal/secure"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -22,6 +23,7 @@ type ListenerConfig struct {
 	ReuseAddress, ReusePort bool
 	MaxConnections          int
 	ChildOptions            ConnOptions
+	TLS                     secure.Provider
 
 	// The acceptor's methods. Their calls never overlap.
 	OnListen func(local net.Addr) error
@@ -58,6 +60,7 @@ func (s *Server) AddListener(config ListenerConfig) error {
 	}
 	ln := &listener{config: config, network: network, address: address, socketOptions: config.ChildOptions.forNetwork(network)}
 	ln.config.ReusePort = config.ReusePort && network != "unix"
+	ln.secure = config.TLS
 	s.addSite(&ln.site, slog.String("listener", config.Name), config.ChildOptions, drainAccepted)
 	s.listeners = append(s.listeners, ln)
 	return nil

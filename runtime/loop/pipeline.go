@@ -154,14 +154,15 @@ func (s *Socket) fail(err error) {
 	if _, again := asPanic(left); again && left != err { //nolint:errorlint // identity
 		s.report("OnError panicked", left)
 	}
-	switch {
-	case left == ErrNoHandler: //nolint:errorlint // never wrapped
-		if !panicked {
+	if left == ErrNoHandler { //nolint:errorlint // never wrapped
+		left = err
+	}
+	if left != nil && !isDrop(left) {
+		err = left
+		if _, logged := asPanic(err); !logged {
 			s.report("unhandled error", err)
 		}
-	case left != nil && !isDrop(left):
-		err = left
-	case !panicked && !undecodable:
+	} else if !panicked && !undecodable {
 		return
 	}
 	if !s.is(datagram) {

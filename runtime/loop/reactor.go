@@ -30,7 +30,9 @@ type reactor struct {
 	timers        timers
 	buffers       buffers
 	now           time.Duration // when this turn began, on the group's clock
-	due, settling []*Socket     // sockets with something to do at the end of the turn
+	wall          time.Time     // see Conn.Now
+	wallAt        time.Duration
+	due, settling []*Socket // sockets with something to do at the end of the turn
 	emptyTurns    int
 	emptySince    time.Duration
 	scheduled     map[*timer]func() // how to cancel each scheduled task

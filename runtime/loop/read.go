@@ -11,8 +11,12 @@ func wouldBlock(errno syscall.Errno) bool { return errno == syscall.EAGAIN || er
 
 // read reads once, so that a firehose gets no more of a turn than the others.
 func (s *Socket) read() {
-	if s.is(datagram) {
+	switch {
+	case s.is(datagram):
 		s.receive()
+		return
+	case s.is(handshaking) || s.is(secured) && !s.is(closing):
+		s.readSecure()
 		return
 	}
 	space := s.loop.buffers.reading()
@@ -25,26 +29,33 @@ func (s *Socket) read() {
 		return
 	case n == 0:
 		s.flags |= eof
-	case s.idle != nil:
-		s.idle.touch(ReadIdle, s.loop.now)
 	}
-	if s.is(draining | closing) {
-		if s.is(closing) {
-			s.overheard()
-			return
-		}
-		s.extra().owed -= n
-	}
-	if s.heldBy(holdStep) {
-		s.consumeCopy(space[:n])
+	if s.is(closing) {
+		s.overheard()
 		return
 	}
-	s.consume(space[:n:n])
+	s.noteReceived(n)
+	s.received(space[:n:n])
 }
 
-// consumeCopy is consume under test, where lent memory is never used again: the
-// next message would cover the poison, and could pass for one that was kept.
-func (s *Socket) consumeCopy(fresh []byte) {
+// noteReceived records n bytes from the kernel.
+func (s *Socket) noteReceived(n int) {
+	if s.idle != nil && n > 0 {
+		s.idle.touch(ReadIdle, s.loop.now)
+	}
+	if s.is(draining) {
+		s.extra().owed -= n
+	}
+}
+
+// received decodes fresh, which is in the loop's buffer. Under test it is copied,
+// so that lent memory is never used again: the next message would cover the
+// poison, and could pass for one that was kept.
+func (s *Socket) received(fresh []byte) {
+	if !s.heldBy(holdStep) {
+		s.consume(fresh)
+		return
+	}
 	fresh = append(make([]byte, 0, len(fresh)), fresh...)
 	if s.consume(fresh); !s.heldBy(holdAwait) {
 		s.loop.spoil(fresh)
@@ -63,7 +74,7 @@ func (s *Socket) consume(fresh []byte) {
 		memory.keep(&s.in, fresh)
 		s.in.head += s.decode(s.in.bytes())
 		if s.heldBy(holdStep) {
-			s.in = buffer{b: s.in.bytes()} // as in consumeCopy
+			s.in = buffer{b: s.in.bytes()} // as in received
 		}
 	} else if n := s.decode(fresh); n < len(fresh) || s.heldBy(holdAwait) {
 		memory.keep(&s.in, fresh[n:])

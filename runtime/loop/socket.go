@@ -10,6 +10,7 @@ import (
 	"unique"
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/secure"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -47,14 +48,17 @@ type sender = unique.Handle[netip.AddrPort]
 
 // rare is what most connections never need, kept apart so that they stay small.
 type rare struct {
-	cause      error
-	job        *job
-	timers     []*connTimer
-	watchdog   *watchdog
-	datagrams  *datagrams
-	cancelDial context.CancelFunc
-	remote     net.Addr // of a dialed connection
-	owed       int      // input that had arrived when the shutdown began
+	cause         error
+	job           *job
+	timers        []*connTimer
+	watchdog      *watchdog
+	datagrams     *datagrams
+	tunnel        *tunnel
+	next          *Socket            // that a Switch has built
+	cancelConnect context.CancelFunc // ends a dial or a handshake
+	dialed        string
+	remote        net.Addr // of a dialed connection
+	owed          int      // input that had arrived when the shutdown began
 }
 
 func (s *Socket) extra() *rare {
@@ -67,18 +71,21 @@ func (s *Socket) extra() *rare {
 type flags uint32
 
 const (
-	due         flags = 1 << iota // settle is coming
-	datagram                      // UDP
-	backlog                       // the buffered input has to be decoded again
-	spurned                       // the poller reported input that is not wanted now
-	eof                           // the peer's FIN has been read
-	inputEnded                    // and the pipeline knows
-	wrote                         // something was sent
-	blocked                       // the kernel takes no output until the poller says so
-	unwritable                    // above the high watermark, and not yet below the low
-	refilled                      // OnWritable has made it so again
-	broken                        // output is impossible, but there may be input left
-	writeClosed                   // no more output is accepted
+	due      flags = 1 << iota // settle is coming
+	datagram                   // UDP
+	secured                    // TLS
+	handshaking
+	established // the handshake has succeeded
+	backlog     // the buffered input has to be decoded again
+	spurned     // the poller reported input that is not wanted now
+	eof         // the peer's FIN has been read
+	inputEnded  // and the pipeline knows
+	wrote       // something was sent
+	blocked     // the kernel takes no output until the poller says so
+	unwritable  // above the high watermark, and not yet below the low
+	refilled    // OnWritable has made it so again
+	broken      // output is impossible, but there may be input left
+	writeClosed // no more output is accepted
 	finSent
 	warned   // the pipeline has been told of the shutdown
 	draining // and leaves it to the runtime to close
@@ -98,7 +105,8 @@ const (
 	holdPause holds = 1 << iota
 	holdAwait
 	holdPressure
-	holdConnect
+	holdConnect // by a dial or a handshake
+	holdSwitch
 	holdClose
 	holdStep // under test, ends the decode loop after each message; held ignores it
 )
@@ -149,6 +157,7 @@ type site struct {
 	server  *Server
 	label   slog.Attr
 	options ConnOptions
+	secure  secure.Provider // nil without TLS
 	drainAt phase
 	open    atomic.Int32
 }
@@ -180,6 +189,16 @@ func (s *Socket) open(fd int) {
 	if err := s.loop.poller.Add(fd, s.token, s.watched); err != nil {
 		s.abort(err)
 	}
+	if s.site.secure == nil || s.is(ended) {
+		s.opened()
+		return
+	}
+	s.beginHandshake()
+	s.shutdown(s.loop.phase)
+}
+
+// opened gives the connection to its handlers.
+func (s *Socket) opened() {
 	if !s.is(closing) {
 		s.startIdle()
 		s.emit(EventOpen)
@@ -226,6 +245,9 @@ func (s *Socket) settle() {
 	s.flags &^= due
 	if s.heldBy(holdAwait) {
 		s.startJob()
+	} else if s.heldBy(holdSwitch) && !s.is(closing) {
+		s.switchOver()
+		return
 	}
 	if s.is(unwritable) {
 		s.checkWritable()
@@ -239,7 +261,10 @@ func (s *Socket) settle() {
 }
 
 func (s *Socket) wantsInput() bool {
-	if s.is(closing) {
+	switch {
+	case s.is(handshaking):
+		return !s.rare.tunnel.stepping
+	case s.is(closing):
 		return !s.is(eof | datagram) // to discard it
 	}
 	return !s.held() && !s.is(eof|backlog)

@@ -59,17 +59,12 @@ func (s *Socket) flush() {
 		s.flushDatagrams()
 	case s.is(broken):
 		s.out.head = len(s.out.b)
-	case s.out.len() > 0:
-		n, errno := s.loop.kernel.Write(int(s.fd), s.out.bytes())
-		if errno == 0 {
-			s.out.head += n
-			s.flags |= wrote
-			if s.idle != nil {
-				s.noteSent()
-			}
-		} else if !wouldBlock(errno) {
-			s.broke("write", errno)
+	case s.is(secured):
+		if s.flushSecure() && s.out.len() > 0 {
+			return // the rest waits for the handshake, not for the kernel
 		}
+	case s.out.len() > 0:
+		s.write(s.out.bytes())
 	}
 	if s.out.len() == 0 {
 		s.loop.buffers.freeOutput(&s.out)
@@ -77,6 +72,23 @@ func (s *Socket) flush() {
 	}
 	s.flags |= blocked
 	s.out.compact()
+}
+
+// write sends b, the front of the output, and returns how much of it went.
+func (s *Socket) write(b []byte) int {
+	n, errno := s.loop.kernel.Write(int(s.fd), b)
+	if errno != 0 {
+		if !wouldBlock(errno) {
+			s.broke("write", errno)
+		}
+		return 0
+	}
+	s.out.head += n
+	s.flags |= wrote
+	if s.idle != nil {
+		s.noteSent()
+	}
+	return n
 }
 
 func (s *Socket) checkWritable() {
@@ -127,7 +139,7 @@ func (s *Socket) broke(call string, errno syscall.Errno) {
 	err := os.NewSyscallError(call, errno)
 	s.out.head = len(s.out.b)
 	s.flags &^= blocked
-	if s.is(closing|inputEnded) || s.held() && !s.closedFirst(errno) {
+	if s.is(closing|inputEnded|handshaking) || s.held() && !s.closedFirst(errno) {
 		s.abort(err)
 		return
 	}

@@ -1,0 +1,37 @@
+// Package secure is the seam between an event loop and TLS, so that a server
+// without TLS does not link crypto/tls. The loop does all the I/O, and a Session
+// only turns bytes into bytes.
+package secure
+
+import (
+	"context"
+	"time"
+)
+
+// MaxRecord bounds the plaintext of a record that a Session may hold a part of.
+const MaxRecord = 16 << 10
+
+// A Provider secures the connections of one listener or client.
+type Provider interface {
+	// Begin starts a session, or refuses one too many. The address is the one
+	// that was dialed, if any. The end of ctx abandons the handshake.
+	Begin(ctx context.Context, address string) (Session, error)
+	HandshakeTimeout() time.Duration
+}
+
+// A Session is the state of one connection. Its calls never overlap, and none is
+// made while a step of the handshake is under way.
+type Session interface {
+	// Handshake takes over in, and returns. It calls report from another
+	// goroutine, once it has finished, has failed or needs more input.
+	Handshake(in []byte, report func(finished bool, err error))
+	// Open decrypts every whole record into dst, which has room for src, for what
+	// the handshake left over, and for MaxRecord more. At the end of the stream,
+	// which atEOF or the peer may announce, the error is io.EOF.
+	Open(dst, src []byte, atEOF bool) (n int, err error)
+	// Seal appends what the session has to send, then plain, and then, if that is
+	// the last, the notice that says so.
+	Seal(dst, plain []byte, last bool) ([]byte, error)
+	// Pending reports whether the session has something of its own to send.
+	Pending() bool
+}
