@@ -1,0 +1,45 @@
+version: 1
+name: kv
+output: ../../generated/kv
+
+state:
+  - {type: ./store.Store, scope: server}
+  - {type: ./handler.Broker, scope: server}
+  - {type: ./handler.Session, scope: connection}
+
+listeners:
+  - address: tcp://127.0.0.1:6380
+    options: {max_connections: 10000}
+    child_options:
+      # Redis clients write a whole pipeline before they read a reply, so to stop
+      # reading would be a deadlock. Their replies wait in memory instead.
+      pause_on_unwritable: false
+      max_write_buffer: 512MiB
+      # A subscriber that is this far behind is unwritable, and is dropped.
+      write_watermarks: [32MiB, 32MiB]
+    handlers:
+      - codec: resp
+      - type: ./handler.Gate
+      - type: ./handler.Commands
+        routes:
+          GET: Get
+          MGET: MGet
+          SET: Set
+          INCR: Incr
+          DEL: Del
+          EXISTS: Exists
+          EXPIRE: Expire
+          TTL: TTL
+          DBSIZE: DBSize
+          SUBSCRIBE: Subscribe
+          UNSUBSCRIBE: Unsubscribe
+          PUBLISH: Publish
+          PING: Ping
+          ECHO: Echo
+          QUIT: Quit
+          HELLO: Hello
+          SELECT: Select
+          CLIENT: Client
+          COMMAND: Command
+          CONFIG: Config
+          INFO: Info
