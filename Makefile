@@ -1,4 +1,4 @@
-.PHONY: run generate test race lint bench
+.PHONY: run generate test race interop lint bench
 
 run: ## generate and run the echo server; ARGS='-listen :8000' passes flags
 	cd examples/echo && go tool loopgen generate
@@ -12,6 +12,10 @@ test:
 
 race:
 	go test -race ./...
+
+# The tests build servers in a subprocess, which Go's test cache cannot see.
+interop: ## against other clients and servers; .ci/run lists the programs needed
+	cd bench && PATH="$$PATH:/usr/sbin" go test -count=1 -tags interop ./interop/...
 
 lint: ## needs golangci-lint
 	golangci-lint run ./...
