@@ -7,6 +7,7 @@ package main
 // output imported it, and the output cannot be generated without the codec.
 import (
 	_ "github.com/loopgen/loopgen/runtime/codec"
+	_ "github.com/loopgen/loopgen/runtime/codec/json"
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/loop"
 	_ "github.com/loopgen/loopgen/runtime/program"

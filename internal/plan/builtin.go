@@ -9,8 +9,19 @@ import (
 type builtin struct{ path, name string }
 
 var builtins = map[string]builtin{
-	"line": {gotype.Codec, "Line"},
-	"resp": {gotype.Codec + "/resp", "Codec"},
+	"line":         {gotype.Codec, "Line"},
+	"delimiter":    {gotype.Codec, "Delimiter"},
+	"fixed_length": {gotype.Codec, "FixedLength"},
+	"varint":       {gotype.Codec, "Varint"},
+	"length_field": {gotype.Codec, "LengthField"},
+	"resp":         {gotype.Codec + "/resp", "Codec"},
+
+	"binary":         {gotype.Codec, "Binary"},
+	"binary_decoder": {gotype.Codec, "BinaryDecoder"},
+	"binary_encoder": {gotype.Codec, "BinaryEncoder"},
+	"json":           {gotype.Codec + "/json", "Stage"},
+	"json_decoder":   {gotype.Codec + "/json", "Decoder"},
+	"json_encoder":   {gotype.Codec + "/json", "Encoder"},
 }
 
 // handlerRef returns the type of h, or nil for a built-in that does not exist.

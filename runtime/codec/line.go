@@ -2,15 +2,14 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 )
-
-const defaultMaxLine = 64 << 10
 
 // Line is codec: line. It reads lines that end in LF or CRLF, without the
 // ending, and writes them with LF.
 type Line struct {
 	// MaxFrame is the longest line, not counting its ending; 0 for 64 KiB.
-	MaxFrame int `loopgen:"min=1"`
+	MaxFrame int `loopgen:"min=1,max=2147483647"`
 	// PartialAtEOF delivers a last line that has no ending, instead of failing
 	// with io.ErrUnexpectedEOF.
 	PartialAtEOF bool
@@ -35,12 +34,7 @@ func (c *Line) Decode(in []byte, atEOF bool) (line []byte, n int, err error) {
 	return in[:end:end], n, nil
 }
 
-func (c *Line) limit() int {
-	if c.MaxFrame > 0 {
-		return c.MaxFrame
-	}
-	return defaultMaxLine
-}
+func (c *Line) limit() int { return cmp.Or(c.MaxFrame, defaultMaxScanned) }
 
 func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error) {
 	c.scanned = 0

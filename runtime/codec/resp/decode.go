@@ -45,17 +45,17 @@ func (e *protocolError) Error() string { return "Protocol error: " + e.text }
 func (e *protocolError) Unwrap() error { return e.cause }
 
 var (
-	errCount        = &protocolError{"invalid multibulk length", nil}
+	errCount        = &protocolError{"invalid multibulk length", codec.ErrMalformed}
 	errTooManyArgs  = &protocolError{errCount.text, codec.ErrTooLong}
-	errLength       = &protocolError{"invalid bulk length", nil}
+	errLength       = &protocolError{"invalid bulk length", codec.ErrMalformed}
 	errLongBulk     = &protocolError{errLength.text, codec.ErrTooLong}
 	errLongInline   = &protocolError{"too big inline request", codec.ErrTooLong}
-	errUnbalanced   = &protocolError{"unbalanced quotes in request", nil}
+	errUnbalanced   = &protocolError{"unbalanced quotes in request", codec.ErrMalformed}
 	errNeedMoreData = errors.New("resp: the command is incomplete") // never leaves Decode
 )
 
 // Decode returns the first command of in. It skips an empty one.
-func (c *Codec) Decode(in []byte, _ bool) (cmd Command, n int, err error) {
+func (c *Codec) Decode(in []byte, atEOF bool) (cmd Command, n int, err error) {
 	switch {
 	case len(in) == 0:
 		return cmd, 0, nil
@@ -65,14 +65,17 @@ func (c *Codec) Decode(in []byte, _ bool) (cmd Command, n int, err error) {
 		n, err = c.inline(in)
 	}
 	if err == errNeedMoreData { //nolint:errorlint // never wrapped
-		return cmd, 0, nil
+		if !atEOF {
+			return cmd, 0, nil
+		}
+		err, c.args = nil, c.args[:0] // the next datagram starts afresh
 	}
 	cmd.frame, cmd.args = in[:n], c.args
 	if c.scanned, c.args = 0, c.args[:0]; cap(c.args) > keptArgs {
 		c.args = nil
 	}
 	switch {
-	case err != nil:
+	case n == 0:
 		return Command{}, 0, err
 	case len(cmd.args) == 0:
 		return Command{}, n, loop.Drop
@@ -116,7 +119,7 @@ func (c *Codec) multibulk(in []byte) (n int, err error) {
 			return 0, errNeedMoreData
 		}
 		if in[c.scanned] != '$' {
-			return 0, &protocolError{"expected '$', got '" + string(in[c.scanned:][:1]) + "'", nil}
+			return 0, &protocolError{"expected '$', got '" + string(in[c.scanned:][:1]) + "'", codec.ErrMalformed}
 		}
 		size, begin, ok := number(in, c.scanned+1)
 		switch {
@@ -178,9 +181,14 @@ func ParseInt(b []byte) (n int64, ok bool) {
 }
 
 // OnError answers a protocol error as Redis does, before the connection closes.
+// It also answers a command that has no route, and keeps the connection: clients
+// try commands such as HELLO to see whether the server has them.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	if bad, ok := errors.AsType[*protocolError](err); ok {
 		return conn.Write(appendLine(nil, '-', "ERR "+bad.Error()))
+	}
+	if errors.Is(err, loop.ErrNoRoute) {
+		return conn.Write(appendLine(nil, '-', "ERR unknown command"))
 	}
 	return err
 }

@@ -137,6 +137,7 @@ var (
 
 // Encode appends r.
 func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
+	resp3 := c.resp3
 	switch r.kind {
 	case simple, failure:
 		dst = appendLine(dst, r.kind, r.text)
@@ -158,10 +159,13 @@ func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
 	default:
 		dst = c.appendVersioned(dst, r)
 	}
-	for i := 0; r.items != nil && i < len(*r.items) && err == nil; i++ {
-		dst, err = c.Encode(dst, (*r.items)[i])
+	for i := 0; r.items != nil && i < len(*r.items); i++ {
+		if dst, err = c.Encode(dst, (*r.items)[i]); err != nil {
+			c.resp3 = resp3 // none of r is sent
+			return dst, err
+		}
 	}
-	return dst, err
+	return dst, nil
 }
 
 func (c *Codec) appendHeader(dst []byte, k kind, n int64) []byte {

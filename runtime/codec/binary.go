@@ -1,0 +1,71 @@
+package codec
+
+import (
+	"encoding"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// keptBinary is the largest frame whose memory a stage holds on to between
+// messages. A larger one costs an allocation, and is not kept by an idle
+// connection.
+const keptBinary = 8 << 10
+
+// Unmarshaler is a pointer to a message that can be read from a frame.
+type Unmarshaler[T any] interface {
+	*T
+	encoding.BinaryUnmarshaler
+}
+
+// Binary is codec: binary, a stage that reads frames as In and writes Out as
+// frames. The generator infers the types from the next handler.
+type Binary[In any, P Unmarshaler[In], Out encoding.BinaryMarshaler] struct {
+	BinaryDecoder[In, P]
+	BinaryEncoder[Out]
+}
+
+// BinaryDecoder is codec: binary_decoder, the half of [Binary] that reads.
+type BinaryDecoder[In any, P Unmarshaler[In]] struct {
+	msg In // a local would be moved to the heap
+}
+
+// OnMessage unmarshals frame into a zero In. If UnmarshalBinary keeps a part of
+// frame, the message is borrowed as frame is. A failure is a [loop.DecodeError].
+func (s *BinaryDecoder[In, P]) OnMessage(_ loop.Conn[[]byte], frame []byte) (In, error) {
+	var zero In
+	s.msg = zero
+	msg := &s.msg
+	if len(frame) > keptBinary {
+		msg = new(In)
+	}
+	if err := P(msg).UnmarshalBinary(frame); err != nil {
+		return zero, &loop.DecodeError{Err: err}
+	}
+	return *msg, nil
+}
+
+// BinaryEncoder is codec: binary_encoder, the half of [Binary] that writes.
+type BinaryEncoder[Out encoding.BinaryMarshaler] struct {
+	reply   Out // as in BinaryDecoder
+	scratch []byte
+}
+
+// OnWrite marshals msg, with AppendBinary if it has that. The frame is valid
+// until the next call.
+func (s *BinaryEncoder[Out]) OnWrite(msg Out) ([]byte, error) {
+	var zero Out
+	appender, ok := any(&s.reply).(encoding.BinaryAppender)
+	if !ok {
+		if _, ok := any(zero).(encoding.BinaryAppender); !ok {
+			return msg.MarshalBinary()
+		}
+		appender = any(msg).(encoding.BinaryAppender) // a pointer, so this is no copy
+	}
+	s.reply = msg
+	frame, err := appender.AppendBinary(s.scratch[:0])
+	s.reply = zero
+	if err == nil && cap(frame) <= keptBinary {
+		s.scratch = frame
+	}
+	return frame, err
+}
