@@ -3,7 +3,10 @@
 package main
 
 import (
+	"encoding/hex"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,13 +29,29 @@ const (
 	jvmWarmUp    = 8 * time.Second // the JIT compiler shares the server's core
 )
 
-// ceiling is the most that a server can do on this kernel.
+// ceiling is the most that an echo server can do on this kernel.
 var ceiling = &contestant{
 	name:   "ceiling",
 	needs:  []string{"cc"},
 	build:  []string{"cc", "-O2", "-o", outMark, "peers/ceiling/ceiling.c"},
 	run:    []string{outMark, duel.PortMark},
 	warmUp: nativeWarmUp,
+}
+
+// cannedCeiling is the most that a server of x can do: it counts the bytes of
+// requests, and answers each with a reply that it has ready. That is x.Reply and
+// x.Tail, with nothing between.
+func cannedCeiling(x duel.Exchange) *contestant {
+	pair := func(x duel.Exchange) []string {
+		return []string{strconv.Itoa(len(x.Request)), hex.EncodeToString([]byte(x.Reply + x.Tail))}
+	}
+	var handshake []string
+	if x.Handshake != nil {
+		handshake = pair(*x.Handshake)
+	}
+	c := *ceiling
+	c.run = slices.Concat(c.run, handshake, pair(x))
+	return &c
 }
 
 // goServer is the main package in dir, built in the module that holds it. It

@@ -46,6 +46,9 @@ type visit struct {
 
 // Open checks that the server answers.
 func (w Churn) Open(port int) (Load, error) {
+	if w.Exchange.Handshake != nil {
+		return nil, errors.New("a connection that churns makes one exchange, and no handshake")
+	}
 	batch, err := w.Exchange.batch(port, 1)
 	if err != nil {
 		return nil, err

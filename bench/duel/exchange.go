@@ -21,6 +21,9 @@ type Exchange struct {
 	// Reply and ends with Tail, and the part between, such as HTTP's headers,
 	// is the server's own but must keep its length.
 	Reply, Tail string
+	// Handshake, if there is one, is made once on each new connection and is not
+	// measured. WebSocket's upgrade is one.
+	Handshake *Exchange
 }
 
 // Line is the echo of a line of size bytes, its LF included.
@@ -40,7 +43,7 @@ type batch struct {
 
 // batch makes one exchange with the server, to learn the length of its reply.
 func (x Exchange) batch(port, depth int) (*batch, error) {
-	s, err := dial(port)
+	s, err := x.dial(port)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +53,19 @@ func (x Exchange) batch(port, depth int) (*batch, error) {
 		return nil, err
 	}
 	return &batch{Exchange: x, requests: bytes.Repeat([]byte(x.Request), depth), depth: depth, replyLen: n}, nil
+}
+
+// dial opens a connection that is ready for x.
+func (x Exchange) dial(port int) (socket, error) {
+	s, err := dial(port)
+	if err != nil || x.Handshake == nil {
+		return s, err
+	}
+	if _, err := x.Handshake.roundTrip(s, x.Handshake.buffer()); err != nil {
+		s.close()
+		return s, fmt.Errorf("handshake: %w", err)
+	}
+	return s, nil
 }
 
 func (x Exchange) buffer() []byte { return make([]byte, 0, len(x.Reply)+maxVariableReply) }

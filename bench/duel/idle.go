@@ -46,7 +46,7 @@ func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error
 	}()
 	buffer := w.Exchange.buffer()
 	for i := range w.Conns {
-		c, err := dial(s.Port)
+		c, err := w.Exchange.dial(s.Port)
 		if err == nil {
 			sockets = append(sockets, c)
 			_, err = w.Exchange.roundTrip(c, buffer)

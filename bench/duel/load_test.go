@@ -145,6 +145,29 @@ func TestReplyWithAVariablePart(t *testing.T) {
 	}
 }
 
+func TestHandshake(t *testing.T) {
+	x := Line(16)
+	x.Handshake = &Exchange{Request: "hello\n", Reply: "hello\n"}
+	var greetings atomic.Int64
+	m := serve(t, func(_ int64, line string) (string, error) {
+		if line == "hello\n" {
+			greetings.Add(1)
+		}
+		return line, nil
+	})
+	w := Pipelined{Exchange: x, Conns: 4, Depth: 2}
+	if _, err := drive(w, m.port, 50); err != nil || greetings.Load() != 5 { // Open makes a connection of its own
+		t.Errorf("got %d handshakes and %v, want 5", greetings.Load(), err)
+	}
+	if _, err := drive(Churn{Exchange: x, InFlight: 1}, m.port, 1); err == nil {
+		t.Error("Churn left the handshake out, and did not say so")
+	}
+	x.Handshake.Reply = "howdy\n"
+	if _, err := drive(w, m.port, 1); err == nil || !strings.Contains(err.Error(), "handshake: wrong reply") {
+		t.Errorf("got %v, want a wrong reply to the handshake", err)
+	}
+}
+
 func TestChurnKeepsToItsPortsAndClosesInOrder(t *testing.T) {
 	const inFlight = 16
 	m := serve(t, echo)

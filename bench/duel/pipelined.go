@@ -40,7 +40,7 @@ func (w Pipelined) Open(port int) (Load, error) {
 	}
 	l := &pipelinedLoad{poller: poller, batch: batch}
 	for i := range w.Conns {
-		s, err := dial(port)
+		s, err := w.Exchange.dial(port)
 		if err == nil {
 			l.clients = append(l.clients, client{socket: s, got: batch.buffer()})
 			err = poller.add(s, i)
