@@ -1,5 +1,7 @@
 package spec
 
+import "go/token"
+
 // A listenerDraft is a listener before its groups and its name are settled.
 type listenerDraft struct {
 	name, group, boss Text
@@ -8,6 +10,7 @@ type listenerDraft struct {
 	childOptions      block[ConnOptions]
 	acceptor          *TypeRef
 	handlers          []Handler
+	upgrades          []Upgrade
 }
 
 var listenerSection = newSection("a listener", []key[listenerDraft]{{
@@ -42,6 +45,20 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 	name: "handlers", required: true,
 	doc:   "The pipeline of each connection, from the codec to the last handler.",
 	value: bind(pipelineForm(), func(l *listenerDraft) *[]Handler { return &l.handlers }),
+}, {
+	name: "upgrades", notOn: notUDP,
+	doc:   "Other pipelines that a connection can switch to.",
+	value: bind(listOf(checked(upgradeSection, valueOf)), func(l *listenerDraft) *[]Upgrade { return &l.upgrades }),
+}})
+
+var upgradeSection = newSection("an upgrade", []key[Upgrade]{{
+	name: "name", required: true,
+	doc:   "Unique among the listener's upgrades.",
+	value: bind(nameForm, func(u *Upgrade) *Text { return &u.Name }),
+}, {
+	name: "handlers", required: true,
+	doc:   "The pipeline after the switch, from the codec to the last handler.",
+	value: bind(pipelineForm(), func(u *Upgrade) *[]Handler { return &u.Handlers }),
 }})
 
 var clientSection = newSection("a client", []key[Client]{{
@@ -76,7 +93,9 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		ChildOptions: d.childOptions.val,
 		Acceptor:     d.acceptor,
 		Handlers:     d.handlers,
+		Upgrades:     d.upgrades,
 	}
+	r.checkUpgrades(l.Upgrades)
 	r.checkWriteBuffer(l.ChildOptions, d.childOptions.mentions)
 	r.checkNetwork(listenerSection.outline, b.mentions, d.address)
 	r.checkNetwork(listenSection.outline, d.options.mentions, d.address)
@@ -88,4 +107,15 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		l.Options.ReuseAddress = true
 	}
 	return l
+}
+
+func (r *reader) checkUpgrades(upgrades []Upgrade) {
+	taken := map[string]token.Position{}
+	for _, u := range upgrades {
+		if first, ok := taken[u.Name.Value]; !ok {
+			taken[u.Name.Value] = u.Name.Pos
+		} else if u.Name.Value != "" {
+			r.repeated(u.Name.Pos, first, "the name "+quote(u.Name.Value)).Hintf("give each upgrade a name of its own")
+		}
+	}
 }

@@ -157,6 +157,7 @@ func TestEveryKey(t *testing.T) {
 				Type: &TypeRef{Package: "example.com/fleet", Name: "Device"}, RouteBy: text("Op"),
 				Routes: []Route{{word("OpPing"), false, text("Ping")}, {word("default"), true, text("Unknown")}},
 			}},
+			Upgrades: []Upgrade{{text("firmware"), []Handler{{Type: &TypeRef{Package: ".", Name: "Flash"}}}}},
 		}, {
 			Name: text("metrics"), Network: "udp", Address: text(":8125"), Group: "io",
 			Options: ListenOptions{ReusePort: true}, ChildOptions: plainConn(withoutTCP),

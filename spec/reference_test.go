@@ -127,9 +127,10 @@ func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
 	}
 	used := map[string]bool{}
 	specKeys("", &full, used)
-	for key := range maps.Clone(used) { // a client shares these with a listener
+	for key := range maps.Clone(used) { // a client and an upgrade share these with a listener
 		used[strings.Replace(key, ".listeners.child_options", ".clients.options", 1)] = true
 		used[strings.Replace(key, ".listeners.handlers", ".clients.handlers", 1)] = true
+		used[strings.Replace(key, ".listeners.handlers", ".listeners.upgrades.handlers", 1)] = true
 	}
 	got := schemaKeys(t, "", decodeSchema(t, Schema()))
 	slices.Sort(got)

@@ -108,6 +108,13 @@ type Listener struct {
 	ChildOptions ConnOptions
 	Acceptor     *TypeRef
 	Handlers     []Handler
+	Upgrades     []Upgrade
+}
+
+// An Upgrade is a pipeline that a listener's connections can switch to.
+type Upgrade struct {
+	Name     Text
+	Handlers []Handler
 }
 
 // ListenOptions are those of a listening socket.

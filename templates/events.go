@@ -26,7 +26,7 @@ func (p *pipeline) events() {
 	}
 	if handlers := p.having("OnClose"); len(handlers) > 0 {
 		cases = append(cases, p.closeEvent("EventClose", handlers))
-		if p.dialed && p.constructs() && slices.Contains(handlers, p.Last()) {
+		if p.origin == dialed && p.constructs() && slices.Contains(handlers, p.Last()) {
 			cases = append(cases, p.closeEvent("EventAbandon", []*plan.Handler{p.Last()}))
 		}
 	}

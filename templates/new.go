@@ -33,6 +33,7 @@ func (f *file) newServer() {
 			}
 			f.addState(g)
 			for _, l := range f.plan.Listeners {
+				g.Line()
 				f.addListener(g, l)
 			}
 			g.Return(f.v("s"), jen.Nil())
@@ -185,7 +186,10 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		elements = append(elements, set(method, f.s(f.fields.helpers[l.Gate]).Dot(method)))
 	}
 	elements = append(elements, set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].constructor)))
-	g.Line().Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(f.loop("ListenerConfig").Add(lines(elements...)))
+	for _, u := range l.Switchable {
+		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.loop("NewSwitcher")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
+	}
+	g.Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(f.loop("ListenerConfig").Add(lines(elements...)))
 	f.checkErr(g)
 }
 

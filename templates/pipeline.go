@@ -11,11 +11,20 @@ import (
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
+// An origin is how connections come by a pipeline.
+type origin int
+
+const (
+	accepted origin = iota
+	dialed
+	switched
+)
+
 // A pipeline is the names of one generated pipeline.
 type pipeline struct {
 	*file
 	*plan.Pipeline
-	dialed      bool
+	origin      origin
 	typeName    string
 	constructor string // a method of Server
 	handlers    map[*plan.Handler]string
@@ -25,10 +34,10 @@ type pipeline struct {
 	conns       map[*plan.Writer]string // the method that makes each Conn
 }
 
-func (f *file) newPipeline(planned *plan.Pipeline, dialed bool, serverMembers scope) *pipeline {
+func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers scope) *pipeline {
 	base := gotype.Unexported(planned.Name)
 	p := &pipeline{
-		file: f, Pipeline: planned, dialed: dialed,
+		file: f, Pipeline: planned, origin: from,
 		typeName:    f.global.claim(base + "Pipeline"),
 		constructor: serverMembers.claim("new" + gotype.Exported(planned.Name) + "Pipeline"),
 		handlers:    map[*plan.Handler]string{}, inbound: map[*plan.Handler]string{}, state: map[*plan.State]string{},
@@ -129,22 +138,28 @@ func (p *pipeline) construction() {
 		if fails(values...) {
 			g.Var().Add(p.v("err")).Error()
 		}
-		at := site{func(s *plan.State) *jen.Statement { return p.m(p.state[s]) }, results}
+		at := site{func(s *plan.State) *jen.Statement { return p.m(p.state[s]) }, p.Switches, results}
 		for i, v := range values {
 			p.construct(g, at, p.m(fields[i]), v)
 		}
 	}
 	l, last := p.v("l").Add(p.loop("Loop")), p.Last()
-	if !p.dialed {
-		p.declare("", p.serverMethod(p.constructor).Params(l).Params(jen.Op("*").Add(p.loop("Socket")), jen.Error()).BlockFunc(func(g *jen.Group) {
-			g.Add(p.v("p")).Op(":=").New(jen.Id(p.typeName))
+	params, value := []jen.Code{l}, jen.New(jen.Id(p.typeName))
+	if p.origin != accepted {
+		params = append(params, p.v("h").Add(p.held(&last.Value)))
+		value = jen.Op("&").Id(p.typeName).Values(set(p.handlers[last], p.v("h")))
+	}
+	signature := p.serverMethod(p.constructor).Params(params...)
+	if p.origin != dialed {
+		p.declare("", signature.Params(jen.Op("*").Add(p.loop("Socket")), jen.Error()).BlockFunc(func(g *jen.Group) {
+			g.Add(p.v("p")).Op(":=").Add(value)
 			build(g, jen.Nil())
 			g.Return(p.socket("Bind", p.v("p")), jen.Nil())
 		}))
 		return
 	}
-	p.declare("", p.serverMethod(p.constructor).Params(l, p.v("h").Add(p.held(&last.Value))).Params(p.connType(last.Writer), jen.Error()).BlockFunc(func(g *jen.Group) {
-		g.Add(p.v("p")).Op(":=").Op("&").Id(p.typeName).Values(set(p.handlers[last], p.v("h")))
+	p.declare("", signature.Params(p.connType(last.Writer), jen.Error()).BlockFunc(func(g *jen.Group) {
+		g.Add(p.v("p")).Op(":=").Add(value)
 		g.Add(p.socket("Bind", p.v("p")))
 		if !p.constructs() {
 			build(g)

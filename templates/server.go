@@ -20,6 +20,7 @@ type serverFields struct {
 	helpers   map[*plan.Value]string
 	state     map[*plan.State]string
 	dialers   map[*plan.Client]string
+	switchers map[*plan.Upgrade]string
 	pipelines map[*plan.Pipeline]*pipeline
 }
 
@@ -44,7 +45,7 @@ func (f *file) helpers() (values []*plan.Value) {
 func (f *file) nameFields() (pipelines []*pipeline) {
 	f.fields = serverFields{
 		map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Value]string{},
-		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Pipeline]*pipeline{},
+		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Upgrade]string{}, map[*plan.Pipeline]*pipeline{},
 	}
 	members := newScope("core", "config")
 	for _, g := range f.plan.Groups {
@@ -59,16 +60,20 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 	for _, s := range f.plan.State {
 		f.fields.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
 	}
-	add := func(p *plan.Pipeline, dialed bool) {
-		f.fields.pipelines[p] = f.newPipeline(p, dialed, members)
+	add := func(p *plan.Pipeline, from origin) {
+		f.fields.pipelines[p] = f.newPipeline(p, from, members)
 		pipelines = append(pipelines, f.fields.pipelines[p])
 	}
 	for _, l := range f.plan.Listeners {
-		add(l.Pipeline, false)
+		add(l.Pipeline, accepted)
+		for _, u := range l.Switchable {
+			f.fields.switchers[u] = members.claim(gotype.Unexported(u.Pipeline.Name) + "Switcher")
+			add(u.Pipeline, switched)
+		}
 	}
 	for _, c := range f.plan.Clients {
 		f.fields.dialers[c] = members.claim(gotype.Unexported(c.Name.Value) + "Dialer")
-		add(c.Pipeline, true)
+		add(c.Pipeline, dialed)
 	}
 	return pipelines
 }
@@ -118,6 +123,11 @@ func (f *file) server() {
 		}
 		for _, c := range f.plan.Clients {
 			g.Id(f.fields.dialers[c]).Add(f.dialerType(c))
+		}
+		for _, l := range f.plan.Listeners {
+			for _, u := range l.Switchable {
+				g.Id(f.fields.switchers[u]).Add(f.loop("Switcher")).Types(f.held(&u.Pipeline.Last().Value))
+			}
 		}
 		for _, s := range f.plan.State {
 			switch s.Scope {

@@ -25,7 +25,8 @@ func (f *file) held(v *plan.Value) *jen.Statement {
 // A site is a place where values are constructed.
 type site struct {
 	connection func(*plan.State) *jen.Statement // the variable of connection state
-	results    []jen.Code                       // what is returned there before an error
+	switches   map[*plan.Switch]*plan.Upgrade
+	results    []jen.Code // what is returned there before an error
 }
 
 // construct fills the variable target with v.
@@ -77,6 +78,8 @@ func (f *file) argument(at site, arg plan.Arg) jen.Code {
 		return f.s(f.fields.state[arg.State]).Dot("Each").Call()
 	case plan.ArgDialer:
 		return f.s(f.fields.dialers[arg.Client])
+	case plan.ArgSwitcher:
+		return f.s(f.fields.switchers[at.switches[arg.Switch]])
 	}
 	variable, pointer := f.s(f.fields.state[arg.State]), arg.State.Pointer
 	switch arg.State.Scope {

@@ -34,7 +34,7 @@ func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
 	b.declareState()
 	b.groups()
 	// All pipelines get their types before any constructor is looked at, because
-	// a constructor may ask for a client's Dialer.
+	// a constructor may ask for a Dialer or a Switcher.
 	b.listeners()
 	b.clients()
 	b.constructAll()
@@ -107,7 +107,7 @@ func (b *builder) listeners() {
 		b.plan.Listeners = append(b.plan.Listeners, &Listener{
 			Listener: l, Field: field, UDP: strings.HasPrefix(l.Network, "udp"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
-			Pipeline: b.pipeline(l.Name.Value, l.Handlers),
+			Pipeline: b.pipeline(l.Name.Value, l.Handlers), Switchable: b.upgrades(l),
 		})
 	}
 }
@@ -133,8 +133,15 @@ func (b *builder) constructAll() {
 	for _, l := range b.plan.Listeners {
 		l.Gate, l.GateMethods = b.helper(l.Acceptor, "an acceptor", acceptorShapes...)
 		b.constructPipeline(l.Pipeline, l.Handlers, false)
+		b.resolveSwitches(l.Pipeline, l)
+		for _, u := range l.Switchable {
+			b.constructPipeline(u.Pipeline, u.Handlers, true)
+			b.resolveSwitches(u.Pipeline, l)
+		}
 	}
 	for _, c := range b.plan.Clients {
 		b.constructPipeline(c.Pipeline, c.Handlers, true)
+		b.resolveSwitches(c.Pipeline, nil)
 	}
+	b.checkReachable()
 }

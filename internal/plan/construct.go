@@ -92,7 +92,7 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 	if e := b.stateOf(elem); e != nil {
 		return b.stateArgument(n, f, e, pointer)
 	}
-	for _, name := range []string{"Loop", "Each", "Dialer", "Conn"} {
+	for _, name := range []string{"Loop", "Each", "Dialer", "Switcher", "Conn"} {
 		args, ok := gotype.Args(elem, gotype.Loop, name)
 		switch {
 		case !ok:
@@ -106,6 +106,8 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 			return b.eachArgument(n, f, args[0])
 		case name == "Dialer":
 			return b.dialerArgument(n, f, args[0], args[1])
+		case name == "Switcher":
+			return b.switcherArgument(n, f, args[0])
 		default:
 			if n.scope == spec.ScopeServer {
 				b.about(n, f, "%s takes a Loop, but %s is shared by all loops", f.Name(), n.label).Hintf("reach the loops' state through a loop.Each")

@@ -181,6 +181,9 @@ func typeRefs(s *spec.Spec) []*spec.TypeRef {
 	for _, l := range s.Listeners {
 		refs = append(refs, l.Acceptor)
 		pipeline(l.Handlers)
+		for _, u := range l.Upgrades {
+			pipeline(u.Handlers)
+		}
 	}
 	for _, c := range s.Clients {
 		pipeline(c.Handlers)

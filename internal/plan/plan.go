@@ -62,6 +62,14 @@ type Listener struct {
 	Gate        *Value   // the acceptor
 	GateMethods []string // of OnListen, OnAccept and OnClose
 	Pipeline    *Pipeline
+	Switchable  []*Upgrade // one for each of the spec's upgrades
+}
+
+// An Upgrade is a pipeline that a listener's connections can switch to.
+type Upgrade struct {
+	spec.Upgrade
+	Pipeline *Pipeline
+	asked    token.Position // where a constructor first asks for its Switcher
 }
 
 // A Client is a pipeline that is dialed.
@@ -78,6 +86,8 @@ type Pipeline struct {
 	Handlers []*Handler
 	Writers  []*Writer // from the socket outwards
 	State    []*State  // of connection scope, in order of construction
+	// Switches has the answer to each Switcher that its constructors take.
+	Switches map[*Switch]*Upgrade
 	// Origins is set if it matters to some OnError which handler has failed.
 	Origins bool
 }
@@ -162,6 +172,7 @@ type Arg struct {
 	Kind   ArgKind
 	State  *State
 	Client *Client
+	Switch *Switch
 	Field  string // of Config
 }
 
@@ -176,6 +187,7 @@ const (
 	ArgStateValue // a map or a channel, which a copy shares
 	ArgEach
 	ArgDialer
+	ArgSwitcher
 )
 
 // A Setting gives a field a value.

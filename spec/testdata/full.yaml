@@ -51,6 +51,10 @@ listeners:
         routes:
           OpPing: Ping
           default: Unknown
+    upgrades:
+      - name: firmware
+        handlers:
+          - type: Flash
   - name: metrics
     address: udp://:8125
     group: io
