@@ -103,7 +103,7 @@ func TestDefaults(t *testing.T) {
 	checkSame(t, parse(t, smallest+"clients: [{name: up, handlers: [type: Pipe]}]"), &Spec{
 		Name:     text("echo"),
 		Groups:   []Group{plainGroup("boss", Threads{Fixed: 1}), plainGroup("worker", Threads{PerCPU: 1})},
-		Blocking: Blocking{Workers: 256, Queue: 4096},
+		Blocking: Blocking{Workers: 256, Queue: 4096, NetHTTP: 4096},
 		Listeners: []Listener{{
 			Name: text("echo"), Network: "tcp", Address: text("127.0.0.1:7000"), Boss: "boss", Group: "worker",
 			Options:      ListenOptions{ReuseAddress: true},
@@ -138,7 +138,7 @@ func TestEveryKey(t *testing.T) {
 			MaxPendingTasks: 1000, Rejection: Rejection{Retries: 3, Delay: 2 * time.Millisecond},
 			OSThread: OSThread{Lock: true, Priority: -5, CPUs: []int{2, 3}},
 		}, door},
-		Blocking: Blocking{Workers: 8, Queue: 16},
+		Blocking: Blocking{Workers: 8, Queue: 16, NetHTTP: 4096},
 		State:    []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
 		Listeners: []Listener{{
 			Name: text("devices"), Network: "tcp4", Address: text("127.0.0.1:9000"), Boss: "door", Group: "io",

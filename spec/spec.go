@@ -78,7 +78,7 @@ type OSThread struct {
 }
 
 // Blocking sizes the pool that runs awaited work.
-type Blocking struct{ Workers, Queue int }
+type Blocking struct{ Workers, Queue, NetHTTP int }
 
 // A Scope says how many values of a State there are.
 type Scope string

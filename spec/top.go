@@ -54,6 +54,10 @@ var blockingSection = newSection("blocking", []key[Blocking]{{
 	name: "queue", def: "4096",
 	doc:   "The most that may wait for a worker. More are refused.",
 	value: bind(count(1), func(b *Blocking) *int { return &b.Queue }),
+}, {
+	name: "net_http", def: "4096",
+	doc:   "The most net/http routes that run at once, apart from the pool. More are answered with 503.",
+	value: bind(count(1), func(b *Blocking) *int { return &b.NetHTTP }),
 }})
 
 var stateSection = newSection("a state entry", []key[State]{{

@@ -18,7 +18,7 @@ func (p *pipeline) deliver(i int, msg jen.Code) *jen.Statement {
 	return p.m(p.inbound[h]).Call(msg)
 }
 
-func (p *pipeline) lastIsOneCall() bool { return p.Last().Router == nil && !p.Origins }
+func (p *pipeline) lastIsOneCall() bool { return p.Last().Router == nil && !p.Origins && p.HTTP == nil }
 
 // invoke calls one of the last handler's methods that take messages.
 func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
@@ -62,9 +62,11 @@ func (p *pipeline) stage(i int) {
 	h, msg, err := p.Handlers[i], p.v("msg"), p.v("err")
 	p.declare("", p.inboundMethod(h).Block(
 		p.enter(h),
+		p.collectFirst(h),
 		jen.List(p.v("next"), err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), msg)),
 		jen.If(p.socket("Interrupted")).Block(
 			jen.Return(p.loop("Replay").Call(jen.Op("&").Add(p.m("socket")), p.m(p.inbound[h]), msg, err))),
+		p.collectOnRequest(h),
 		jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err)),
 		jen.Return(p.deliver(i+1, p.v("next"))),
 	))
@@ -72,6 +74,10 @@ func (p *pipeline) stage(i int) {
 
 func (p *pipeline) last() {
 	if p.lastIsOneCall() {
+		return
+	}
+	if p.HTTP != nil && p.HTTP.Mux != nil {
+		p.lastHTTP()
 		return
 	}
 	h, msg := p.Last(), p.v("msg")
@@ -95,5 +101,5 @@ func (p *pipeline) last() {
 			g.Default().Block(jen.Return(fallback))
 		})
 	}
-	p.declare("", p.inboundMethod(h).Block(p.enter(h), body))
+	p.declare("", p.inboundMethod(h).Block(p.enter(h), p.collectFirst(h), body))
 }

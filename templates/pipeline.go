@@ -24,14 +24,15 @@ const (
 type pipeline struct {
 	*file
 	*plan.Pipeline
-	origin      origin
-	typeName    string
-	constructor string // a method of Server
-	handlers    map[*plan.Handler]string
-	inbound     map[*plan.Handler]string // the method that hands a message to each
-	state       map[*plan.State]string
-	views       map[*plan.Writer]string
-	conns       map[*plan.Writer]string // the method that makes each Conn
+	origin          origin
+	typeName        string
+	constructor     string // a method of Server
+	router, matcher string // of HTTP patterns
+	handlers        map[*plan.Handler]string
+	inbound         map[*plan.Handler]string // the method that hands a message to each
+	state           map[*plan.State]string
+	views           map[*plan.Writer]string
+	conns           map[*plan.Writer]string // the method that makes each Conn
 }
 
 func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers scope) *pipeline {
@@ -44,6 +45,10 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 		views: map[*plan.Writer]string{}, conns: map[*plan.Writer]string{},
 	}
 	members := newScope("socket")
+	if p.HTTP != nil {
+		p.router, p.matcher = f.global.claim(base+"Router"), f.global.claim(base+"Match")
+		members.claim(bridgeField)
+	}
 	for _, h := range p.Handlers {
 		p.handlers[h] = members.claim(gotype.Unexported(h.Type.Obj().Name()))
 	}
@@ -116,6 +121,7 @@ func (p *pipeline) structure() {
 	p.declare(fmt.Sprintf("%s is one connection of %s: %s.", p.typeName, plain(p.Name), strings.Join(labels, ", then ")),
 		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
 			g.Id("socket").Add(p.loop("Socket"))
+			p.declareBridge(g, p.Bridges())
 			for _, s := range p.State {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
 			}
@@ -142,6 +148,7 @@ func (p *pipeline) construction() {
 		for i, v := range values {
 			p.construct(g, at, p.m(fields[i]), v)
 		}
+		p.wireHTTP(g)
 	}
 	l, last := p.v("l").Add(p.loop("Loop")), p.Last()
 	params, value := []jen.Code{l}, jen.New(jen.Id(p.typeName))

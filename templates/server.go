@@ -47,7 +47,7 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 		map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Value]string{},
 		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Upgrade]string{}, map[*plan.Pipeline]*pipeline{},
 	}
-	members := newScope("core", "config")
+	members := newScope("core", "config", bridgeField)
 	for _, g := range f.plan.Groups {
 		name := gotype.Unexported(g.Name.Value)
 		f.fields.groups[g] = members.claim(name + "Group")
@@ -115,6 +115,7 @@ func (f *file) server() {
 	f.declare("Server is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id("Server").StructFunc(func(g *jen.Group) {
 		g.Id("core").Op("*").Add(f.loop("Server"))
 		g.Id("config").Id("Config")
+		f.declareBridge(g, f.plan.Bridges())
 		for _, group := range f.plan.Groups {
 			g.Id(f.fields.groups[group]).Op("*").Add(f.loop("Group"))
 			if group.Inline != "" {

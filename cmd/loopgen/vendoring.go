@@ -7,6 +7,8 @@ package main
 // output imported it, and the output cannot be generated without the codec.
 import (
 	_ "github.com/loopgen/loopgen/runtime/codec"
+	_ "github.com/loopgen/loopgen/runtime/codec/http1"
+	_ "github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	_ "github.com/loopgen/loopgen/runtime/codec/json"
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/loop"

@@ -13,10 +13,13 @@ import (
 
 // The packages that generated code uses.
 const (
-	Module  = "github.com/loopgen/loopgen"
-	Loop    = Module + "/runtime/loop"
-	Codec   = Module + "/runtime/codec"
-	Program = Module + "/runtime/program"
+	Module   = "github.com/loopgen/loopgen"
+	Loop     = Module + "/runtime/loop"
+	Codec    = Module + "/runtime/codec"
+	HTTP1    = Codec + "/http1"
+	HTTPJSON = HTTP1 + "/httpjson"
+	NetHTTP  = Module + "/runtime/nethttp"
+	Program  = Module + "/runtime/program"
 )
 
 // A Part is a piece of a type's spelling: a name that Pkg declares, or else

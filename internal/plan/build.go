@@ -134,6 +134,7 @@ func (b *builder) constructAll() {
 		l.Gate, l.GateMethods = b.helper(l.Acceptor, "an acceptor", acceptorShapes...)
 		b.constructPipeline(l.Pipeline, l.Handlers, false)
 		b.resolveSwitches(l.Pipeline, l)
+		b.checkStream(l)
 		for _, u := range l.Switchable {
 			b.constructPipeline(u.Pipeline, u.Handlers, true)
 			b.resolveSwitches(u.Pipeline, l)
@@ -142,6 +143,7 @@ func (b *builder) constructAll() {
 	for _, c := range b.plan.Clients {
 		b.constructPipeline(c.Pipeline, c.Handlers, true)
 		b.resolveSwitches(c.Pipeline, nil)
+		b.checkBuffered(c.Pipeline, c.Handlers, c.Options)
 	}
 	b.checkReachable()
 }

@@ -14,6 +14,7 @@ var builtins = map[string]builtin{
 	"fixed_length": {gotype.Codec, "FixedLength"},
 	"varint":       {gotype.Codec, "Varint"},
 	"length_field": {gotype.Codec, "LengthField"},
+	"http1":        {gotype.HTTP1, "Codec"},
 	"resp":         {gotype.Codec + "/resp", "Codec"},
 
 	"binary":         {gotype.Codec, "Binary"},

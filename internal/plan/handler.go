@@ -16,6 +16,7 @@ type draft struct {
 	spec        spec.Handler
 	methods     *methods
 	first, last bool
+	patterns    bool   // its routes are those of HTTP
 	calls       []Call // of spec.Routes
 	// The indexes of the links on its sides. A handler that passes messages
 	// through untouched has the same link on both.
@@ -23,7 +24,7 @@ type draft struct {
 }
 
 // draftHandler returns nil after an error.
-func (b *builder) draftHandler(h spec.Handler, first, last bool) *draft {
+func (b *builder) draftHandler(h spec.Handler, first, last, afterHTTP bool) *draft {
 	ref := handlerRef(h)
 	if ref == nil {
 		b.errs.Errorf(h.Codec.Pos, "there is no built-in codec %s", h.Codec.Value).
@@ -39,6 +40,7 @@ func (b *builder) draftHandler(h spec.Handler, first, last bool) *draft {
 		label = t.Obj().Pkg().Name() + "." + t.Obj().Name()
 	}
 	d := &draft{Handler: Handler{Label: label}, spec: h, first: first, last: last}
+	d.patterns = afterHTTP && len(h.Routes) > 0 && h.RouteBy.Value == ""
 	if !d.read(b.methodsOf(t, label, ref.Pos)) {
 		return nil
 	}

@@ -18,7 +18,7 @@ type link struct {
 func (b *builder) pipeline(name string, handlers []spec.Handler) *Pipeline {
 	drafts := make([]*draft, len(handlers))
 	for i, h := range handlers {
-		drafts[i] = b.draftHandler(h, i == 0, i == len(handlers)-1)
+		drafts[i] = b.draftHandler(h, i == 0, i == len(handlers)-1, drafts[0].speaksHTTP())
 	}
 	if slices.Contains(drafts, nil) {
 		return nil
@@ -104,7 +104,13 @@ func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline
 		}
 		p.Handlers = append(p.Handlers, h)
 	}
-	drafts[len(drafts)-1].route()
+	last := drafts[len(drafts)-1]
+	if !last.patterns {
+		last.route()
+	}
+	if drafts[0].speaksHTTP() {
+		b.planHTTP(p, last)
+	}
 	// A codec's Encode goes straight into the socket's buffer.
 	p.Writers[0].Used = p.Writers[0].Conn || len(p.Writers) == 1 || !p.Writers[1].Handler.Decodes
 	for _, w := range p.Writers[1:] {

@@ -90,6 +90,21 @@ type Pipeline struct {
 	Switches map[*Switch]*Upgrade
 	// Origins is set if it matters to some OnError which handler has failed.
 	Origins bool
+	HTTP    *HTTP // nil unless the codec is http1
+}
+
+// Pipelines returns those of the listeners, their upgrades and the clients.
+func (p *Plan) Pipelines() (all []*Pipeline) {
+	for _, l := range p.Listeners {
+		all = append(all, l.Pipeline)
+		for _, u := range l.Switchable {
+			all = append(all, u.Pipeline)
+		}
+	}
+	for _, c := range p.Clients {
+		all = append(all, c.Pipeline)
+	}
+	return all
 }
 
 // Last returns the last handler.
@@ -135,6 +150,11 @@ type Call struct {
 	Method string
 	Blocks bool // it takes a context, and runs on the pool
 	OneWay bool // it blocks, and has no reply
+
+	// For an HTTP route that blocks.
+	NetHTTP  bool       // it is a net/http handler
+	Body     types.Type // that it takes, as JSON
+	Marshals bool       // its result is sent as JSON
 }
 
 // A Router switches on a key of the message.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"go/constant"
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -23,18 +22,22 @@ func (d *draft) readRoutes() {
 		name := r.Method.Value
 		if f := m.byName[name]; f == nil {
 			m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).
-				Hintf("add %s%s", name, lastShape.text).Suggest(name, d.nearMethods(name))
+				Hintf("add %s%s", name, lastShape.text).Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName))))
 		} else if !m.visible(f) {
 			m.at(r.Method.Pos, f, "%s.%s is not exported", d.Label, name).Hintf("export it, or generate into its package")
+		}
+		if d.patterns {
+			d.calls = append(d.calls, d.httpCall(r.Method))
+			continue
 		}
 		shape := m.take(name, r.Method.Pos, lastShape, serveShape, oneWayShape)
 		d.calls = append(d.calls, Call{Method: name, Blocks: shape > 0, OneWay: shape == 2})
 	}
 }
 
-// nearMethods returns the method that name may be a slip for, if any.
-func (d *draft) nearMethods(name string) []string {
-	if near, ok := diag.Nearest(name, slices.Sorted(maps.Keys(d.methods.byName))); ok {
+// nearest returns the one of names that name may be a slip for, if any.
+func nearest(name string, names []string) []string {
+	if near, ok := diag.Nearest(name, names); ok {
 		return []string{near}
 	}
 	return nil
@@ -53,6 +56,7 @@ func (d *draft) route() {
 	seen := map[string]spec.Route{}
 	for i, r := range d.spec.Routes {
 		if r.Default {
+			d.checkShadowed(r)
 			d.Default = &d.calls[i]
 			continue
 		}
@@ -72,6 +76,16 @@ func (d *draft) route() {
 		router.Routes = append(router.Routes, Route{literal, d.calls[i]})
 	}
 	d.Router = router
+}
+
+// checkShadowed rejects an OnMessage or a Serve that the default route r leaves
+// with no messages.
+func (d *draft) checkShadowed(r spec.Route) {
+	if d.Default == nil || slices.Contains(d.calls, *d.Default) {
+		return
+	}
+	m, name := d.methods, d.Default.Method
+	m.at(r.Key.Pos, m.byName[name], "%s has a default route, so its %s would never be called", d.Label, name).Hintf("remove one of them")
 }
 
 // tagged lists the fields of the message that have a word in their loopgen tag:
@@ -115,6 +129,11 @@ func (d *draft) routeKey() (*Router, types.Type) {
 	}
 	obj := keys[name]
 	if obj == nil {
+		if other, _, _ := types.LookupFieldOrMethod(d.In, true, d.Type.Obj().Pkg(), name); other != nil {
+			m.errs.Errorf(by.Pos, "cannot route by %s of %s", name, message).Notef(m.position(other.Pos()), "%s is declared here", name).
+				Hintf("a key is an exported field that is not behind an embedded pointer, or an exported method with no parameters and one result")
+			return nil, nil
+		}
 		m.errs.Errorf(by.Pos, "%s has no field or method %s to route by", message, by.Value).
 			Hintf("a key is an exported field, or a method with no parameters and one result").Suggest(by.Value, names)
 		return nil, nil
@@ -151,67 +170,4 @@ func (d *draft) keysOf(t types.Type) map[string]types.Object {
 		}
 	}
 	return keys
-}
-
-// routeLiteral reads a key. A word is a constant, unless the key is a plain
-// string or a bool.
-func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
-	m := d.methods
-	basic, plain := types.Unalias(key).(*types.Basic)
-	if !token.IsIdentifier(v.Text) || plain && basic.Info()&types.IsInteger == 0 {
-		return m.literal(v, key)
-	}
-	var names []string
-	for _, c := range m.constantsFor(key, d.Type.Obj().Pkg()) {
-		if c.Name() == v.Text {
-			return Literal{Type: key, Named: c, Constant: c.Val()}, m.checkName(v.Pos, c.Pkg(), c.Name())
-		}
-		names = append(names, c.Name())
-	}
-	m.errs.Errorf(v.Pos, "there is no constant %s of type %s", v.Text, gotype.String(key)).
-		Hintf("declare it beside the type or the handler").Suggest(v.Text, names)
-	return Literal{}, false
-}
-
-// constantsFor lists the constants that can be a t, in its package and in also.
-func (b *builder) constantsFor(t types.Type, also *types.Package) (constants []*types.Const) {
-	var pkgs []*types.Package
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != also {
-		pkgs = append(pkgs, named.Obj().Pkg())
-	}
-	for _, pkg := range append(pkgs, also) {
-		if pkg == nil {
-			continue
-		}
-		for _, name := range pkg.Scope().Names() {
-			c, ok := pkg.Scope().Lookup(name).(*types.Const)
-			if ok && b.visible(c) && types.AssignableTo(c.Type(), t) && fits(c.Val(), t) {
-				constants = append(constants, c)
-			}
-		}
-	}
-	return constants
-}
-
-// fits reports whether v is of t's kind, and in its range.
-func fits(v constant.Value, t types.Type) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	switch {
-	case !ok:
-		return false
-	case basic.Info()&types.IsInteger == 0:
-		return (v.Kind() == constant.String) == (basic.Info()&types.IsString != 0) && v.Kind() != constant.Unknown
-	}
-	least, most := integerRange(basic)
-	return v.Kind() == constant.Int && constant.Compare(least, token.LEQ, v) && constant.Compare(v, token.LEQ, most)
-}
-
-func integerRange(t *types.Basic) (least, most constant.Value) {
-	bits, one := uint(8*types.SizesFor("gc", "amd64").Sizeof(t)), constant.MakeInt64(1)
-	least = constant.MakeInt64(0)
-	if t.Info()&types.IsUnsigned == 0 {
-		bits--
-		least = constant.UnaryOp(token.SUB, constant.Shift(one, token.SHL, bits), 0)
-	}
-	return least, constant.BinaryOp(constant.Shift(one, token.SHL, bits), token.SUB, one)
 }

@@ -114,14 +114,14 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Va
 	return v, has
 }
 
-func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, dialed bool) {
+func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, lastGiven bool) {
 	if p == nil {
 		return
 	}
 	used := map[*State]bool{}
 	for i, h := range p.Handlers {
 		n := need{h.Label, handlerRef(handlers[i]).Pos, spec.ScopeConnection}
-		if dialed && h == p.Last() { // the caller of Dial makes it
+		if lastGiven && h == p.Last() { // the caller of Dial or Switch makes it
 			h.With = b.settings(h.Type, n.label, n.pos, handlers[i].With, b.fieldsOf(h.Type))
 			continue
 		}
@@ -130,8 +130,12 @@ func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, dialed
 		h.needs(own)
 		for _, s := range b.plan.State {
 			used[s] = used[s] || own[s]
-			if own[s] && s.Scope == spec.ScopeLoop && h.Default != nil && h.Default.Method == "Serve" {
-				b.errs.Errorf(n.pos, "%s has Serve, which runs off the loop, but is given %s, which belongs to the loop", h.Label, gotype.String(s.Type)).
+			if own[s] && s.Scope == spec.ScopeLoop && h.onlyBlocks() {
+				how := "has Serve, which runs"
+				if h.Router != nil {
+					how = "has only routes that run"
+				}
+				b.errs.Errorf(n.pos, "%s %s off the loop, but is given %s, which belongs to the loop", h.Label, how, gotype.String(s.Type)).
 					Hintf("use that state from a stage before it, or through a loop.Each, or give it server scope and a lock")
 			}
 		}
@@ -141,6 +145,26 @@ func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, dialed
 			p.State = append(p.State, s)
 		}
 	}
+}
+
+// onlyBlocks reports whether h takes messages, and all of them off the loop. With
+// even one route on the loop, it has a rightful use for the loop's state.
+func (h *Handler) onlyBlocks() bool {
+	calls := h.calls()
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c Call) bool { return !c.Blocks })
+}
+
+// calls lists the methods of a last handler that take messages.
+func (h *Handler) calls() (calls []Call) {
+	if h.Default != nil {
+		calls = append(calls, *h.Default)
+	}
+	if h.Router != nil {
+		for _, r := range h.Router.Routes {
+			calls = append(calls, r.Call)
+		}
+	}
+	return calls
 }
 
 // needs adds the state that v is given, directly or through other state.

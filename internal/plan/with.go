@@ -12,7 +12,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -54,6 +53,7 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 		keys = append(keys, snakeCase(f.Name()))
 	}
 	given := map[string]spec.Text{}
+	var valid []setField
 	for _, e := range entries {
 		i := slices.IndexFunc(fields, func(f field) bool { return spec.Fold(f.Name()) == spec.Fold(e.Key.Value) })
 		if i < 0 {
@@ -69,51 +69,17 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 		if isInvalid(f.Type()) {
 			b.invalid(e.Key.Pos, f.Var)
 		} else if value, ok := b.literal(e.Value, f.Type()); ok {
-			b.checkRules(f, e, value)
+			valid = append(valid, setField{f, e, value})
 			settings = append(settings, Setting{f.Name(), value})
 		}
 	}
+	b.checkRules(valid, keys)
 	for i, f := range fields {
 		if _, ok := given[f.Name()]; !ok && slices.Contains(f.rules, "required") {
 			b.errs.Errorf(pos, "%s needs the setting %s", label, keys[i]).Hintf("add with: {%s: ...}", keys[i])
 		}
 	}
 	return settings
-}
-
-// checkRules checks l against the field's min, max and oneof, which are about a
-// number's value or a string's length. A bound is written as in a spec.
-func (b *builder) checkRules(f field, e spec.Entry, l Literal) {
-	if _, pointer := l.Type.Underlying().(*types.Pointer); pointer {
-		l = l.Items[0]
-	}
-	if l.Constant == nil || l.Constant.Kind() == constant.Bool {
-		return
-	}
-	text, size, sizeType, unit := l.Constant.ExactString(), l.Constant, l.Type, ""
-	if size.Kind() == constant.String {
-		text = constant.StringVal(size)
-		size, sizeType, unit = constant.MakeInt64(int64(len(text))), types.Typ[types.Int], " in length"
-	}
-	for _, rule := range f.rules {
-		name, arg, _ := strings.Cut(rule, "=")
-		if name == "oneof" && !slices.Contains(strings.Fields(arg), text) {
-			b.errs.Errorf(e.Value.Pos, "%s must be %s", e.Key.Value, diag.OneOf(strings.Fields(arg)))
-		}
-		if name != "min" && name != "max" {
-			continue
-		}
-		basic, _ := sizeType.Underlying().(*types.Basic)
-		switch bound, err := parseScalar(spec.Value{Kind: spec.Scalar, Text: arg}, sizeType, basic); {
-		case err != nil:
-			b.errs.Errorf(e.Key.Pos, "the tag of %s has a bad rule %s", f.Name(), rule).
-				Notef(b.position(f.Pos()), "%s is declared here", f.Name()).Hintf("%v", err)
-		case name == "min" && constant.Compare(size, token.LSS, bound):
-			b.errs.Errorf(e.Value.Pos, "%s must be at least %s%s", e.Key.Value, arg, unit)
-		case name == "max" && constant.Compare(size, token.GTR, bound):
-			b.errs.Errorf(e.Value.Pos, "%s must be at most %s%s", e.Key.Value, arg, unit)
-		}
-	}
 }
 
 // literal reads v as a t.
@@ -146,6 +112,7 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 	case *types.Slice:
 		if types.Identical(u, bytesType) && v.Kind == spec.Scalar {
 			l.Constant = constant.MakeString(v.Text)
+			b.checkByteText(v)
 		} else if v.Kind == spec.Scalar && isScalar(u.Elem()) && b.checkType(v.Pos, t) { // a list of one
 			l.Items = []Literal{part(v, u.Elem())}
 		} else if need(spec.List, "a list") {
@@ -168,6 +135,18 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 		}
 	}
 	return l, b.errs.Len() == before
+}
+
+// checkByteText refuses unquoted text that its writer may have meant as other bytes.
+func (b *builder) checkByteText(v spec.Value) {
+	switch n, err := v.Uint(); {
+	case v.Quoted():
+	case err == nil && n <= math.MaxUint8:
+		b.errs.Errorf(v.Pos, "%s could be a byte or text", v.Text).Hintf("write [%s] for the byte, or %[1]q for the text", v.Text)
+	case strings.Contains(v.Text, `\`):
+		b.errs.Errorf(v.Pos, "a backslash outside quotes begins no escape").
+			Hintf(`write "%s" to have escapes read, or '%[1]s' to keep the backslash`, v.Text)
+	}
 }
 
 // settable reports whether a spec can give a t. It cannot give one that only a

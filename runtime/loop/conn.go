@@ -113,6 +113,10 @@ func (c Conn[Out]) Now() time.Time {
 	return l.wall
 }
 
+// Report logs an error with the connection's listener and peer. It shares the
+// loop's limit of ten a second, so no peer can flood the log through it.
+func (c Conn[Out]) Report(msg string, err error) { c.s.report(msg, err) }
+
 // Ref returns the handle for other goroutines.
 func (c Conn[Out]) Ref() Ref[Out] { return Ref[Out]{c} }
 

@@ -1,0 +1,21 @@
+version: 1
+name: api
+output: ../../generated/api
+
+state:
+  - {type: ./handler.Notes, scope: server}
+
+listeners:
+  - address: tcp://127.0.0.1:8080
+    handlers:
+      - codec: http1
+      - type: ./handler.Auth
+      - type: ./handler.API
+        routes:
+          GET /plaintext: Plaintext
+          GET /json: JSON
+          POST /echo: Echo
+          GET /notes: ListNotes
+          POST /notes: AddNote
+          GET /notes/{id}: GetNote
+          DELETE /notes/{id}: DeleteNote

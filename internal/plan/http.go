@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// HTTP is what a pipeline has because its codec is http1.
+type HTTP struct {
+	// Requests has, for each handler whose messages hold the request, the field
+	// that does; "" if they are the request.
+	Requests map[*Handler]string
+	// Collects is the last of those. A pending body is read before it runs.
+	Collects *Handler
+	// Answers is where the codec's own responses start, if a stage must see them.
+	Answers *Writer
+	Mux     *Mux // nil unless the routes are patterns
+	// HasContext is set if the last handler's messages give a net/http route its context.
+	HasContext bool
+}
+
+func isRequest(t types.Type) bool  { return t != nil && gotype.Is(t, gotype.HTTP1, "Request") }
+func isResponse(t types.Type) bool { return gotype.Is(t, gotype.HTTP1, "Response") }
+
+// speaksHTTP reports whether d is the http1 codec, or a type that embeds it.
+func (d *draft) speaksHTTP() bool {
+	return d != nil && d.Decodes && isRequest(d.says(sideNext)) && d.methods.has("UseRouter")
+}
+
+var (
+	aValue       = slot{fixed: func(types.Type) bool { return true }}
+	aHTTPRequest = slot{fixed: func(t types.Type) bool {
+		elem, pointer := gotype.Deref(t)
+		return pointer && gotype.Is(elem, "net/http", "Request")
+	}}
+
+	httpShapes = []shape{
+		{text: "(c loop.Conn[http1.Response], r http1.Request) error", params: []slot{aConn, anIn}, results: []slot{anError}},
+		{text: "(ctx context.Context, r http1.Request) (Out, error)", params: []slot{aContext, anIn}, results: []slot{aValue, anError}},
+		{text: "(ctx context.Context, r http1.Request) error", params: []slot{aContext, anIn}, results: []slot{anError}},
+		{text: "(ctx context.Context, r http1.Request, body In) (Out, error)", params: []slot{aContext, anIn, aValue}, results: []slot{aValue, anError}},
+		{text: "(ctx context.Context, r http1.Request, body In) error", params: []slot{aContext, anIn, aValue}, results: []slot{anError}},
+		{text: "(w http.ResponseWriter, r *http.Request)", params: []slot{named("net/http", "ResponseWriter"), aHTTPRequest}},
+	}
+	contextShape = shape{"Context", "(parent context.Context) context.Context", []slot{aContext}, []slot{aContext}}
+)
+
+// httpCall checks the method of an HTTP route. Whether its result is JSON is
+// settled later, when it is known what the handler writes.
+func (d *draft) httpCall(method spec.Text) Call {
+	c := Call{Method: method.Value}
+	shape := d.methods.take(c.Method, method.Pos, httpShapes...)
+	if shape <= 0 {
+		return c
+	}
+	sig := d.methods.byName[c.Method].Signature()
+	c.Blocks, c.NetHTTP, c.OneWay = true, sig.Results().Len() == 0, sig.Results().Len() == 1
+	if sig.Params().Len() == 3 {
+		c.Body = sig.Params().At(2).Type()
+	}
+	return c
+}
+
+// settleCall decides whether a route that blocks is a typed one.
+func (d *draft) settleCall(c *Call, pos token.Position) {
+	if !c.Blocks {
+		return
+	}
+	m, f, out := d.methods, d.methods.byName[c.Method], d.Writer.Type
+	if !c.NetHTTP && !c.OneWay {
+		result := f.Signature().Results().At(0).Type()
+		c.Marshals = !types.Identical(result, out)
+		if elem, pointer := gotype.Deref(result); pointer && isResponse(elem) {
+			m.at(pos, f, "%s.%s returns a pointer to a Response, which would be sent as JSON", d.Label, c.Method).Hintf("return an http1.Response")
+		}
+	}
+	if c.Body != nil {
+		m.checkType(pos, c.Body)
+	}
+	if (c.NetHTTP || c.Typed()) && !isResponse(out) {
+		m.at(pos, f, "%s.%s is answered with an http1.Response, but the stage before it accepts %s", d.Label, c.Method, gotype.String(out)).
+			Hintf("make that stage's OnWrite take an http1.Response")
+	}
+}
+
+// Typed reports whether an HTTP route speaks JSON.
+func (c Call) Typed() bool { return c.Marshals || c.OneWay || c.Body != nil }
+
+// requestIn returns the field of a message that holds the request, if any does.
+func requestIn(message types.Type) (field string, ok bool) {
+	if isRequest(message) {
+		return "", true
+	}
+	obj, _, _ := types.LookupFieldOrMethod(message, true, nil, "Request")
+	v, isField := obj.(*types.Var)
+	return "Request", isField && isRequest(v.Type())
+}
+
+func (b *builder) planHTTP(p *Pipeline, last *draft) {
+	h := &HTTP{Requests: map[*Handler]string{}}
+	for _, handler := range p.Handlers[1:] {
+		if field, ok := requestIn(handler.In); ok && (handler.Stage || handler == p.Last()) {
+			h.Requests[handler], h.Collects = field, handler
+		}
+	}
+	for _, w := range p.Writers[1:] {
+		if isResponse(w.Type) && !w.Handler.Decodes {
+			h.Answers = w
+		}
+	}
+	if p.HTTP = h; h.Answers != nil {
+		h.Answers.Conn = true
+	}
+	if !last.patterns {
+		return
+	}
+	if h.Collects != p.Last() {
+		b.errs.Errorf(last.methods.pos, "the routes of %s are HTTP patterns, but %s does not hold the request", last.Label, gotype.String(last.In)).
+			Hintf("embed http1.Request in it, or route by one of its own fields with route_by")
+		return
+	}
+	h.Mux = last.routeHTTP()
+	if obj, _, _ := types.LookupFieldOrMethod(last.In, true, nil, contextShape.name); obj != nil {
+		if f, ok := obj.(*types.Func); ok {
+			_, h.HasContext = contextShape.match(f, token.Position{})
+		}
+	}
+}
+
+// routeHTTP makes the Router, whose keys are the patterns, and what matches them.
+func (d *draft) routeHTTP() *Mux {
+	d.Router = &Router{}
+	patterns := newPatternSet(d.methods.errs)
+	for i, r := range d.spec.Routes {
+		call := &d.calls[i]
+		if d.settleCall(call, r.Method.Pos); r.Default {
+			d.checkShadowed(r)
+			d.Default = call
+		} else if patterns.add(r.Key) {
+			d.Router.Routes = append(d.Router.Routes, Route{Call: *call})
+		}
+	}
+	return patterns.compile()
+}
+
+// Bridges reports whether any route is a net/http handler.
+func (p *Plan) Bridges() bool { return slices.ContainsFunc(p.Pipelines(), (*Pipeline).Bridges) }
+
+// Bridges reports whether any route is a net/http handler.
+func (p *Pipeline) Bridges() bool {
+	return slices.ContainsFunc(p.Last().calls(), func(c Call) bool { return c.NetHTTP })
+}

@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// routeLiteral reads a key. An unquoted word is a constant, unless the key is a
+// plain string or a bool.
+func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
+	m, basic := d.methods, key.Underlying().(*types.Basic)
+	constants := m.constantsFor(key, d.Type.Obj().Pkg())
+	var named *types.Const
+	if i := slices.IndexFunc(constants, func(c *types.Const) bool { return c.Name() == v.Text }); i >= 0 {
+		named = constants[i]
+	}
+	isText, isWord := basic.Info()&types.IsString != 0, token.IsIdentifier(v.Text)
+	_, plain := types.Unalias(key).(*types.Basic)
+	_, notBool := v.Bool()
+	switch {
+	case isText && plain && !v.Quoted() && named != nil && constant.StringVal(named.Val()) != v.Text:
+		m.errs.Errorf(v.Pos, "%s is ambiguous, as it may be that text or the constant", v.Text).
+			Notef(m.position(named.Pos()), "%s is declared here", v.Text).Hintf("write %q for the text, or %s for the constant", v.Text, named.Val().ExactString())
+		return Literal{}, false
+	case isText && (plain || v.Quoted() || !isWord):
+		return Literal{Type: key, Constant: constant.MakeString(v.Text)}, true
+	case v.Quoted() && utf8.RuneCountInString(v.Text) == 1 && (basic.Kind() == types.Byte || basic.Kind() == types.Rune):
+		return d.character(v, key)
+	case named != nil:
+		return Literal{Type: key, Named: named, Constant: named.Val()}, m.checkName(v.Pos, named.Pkg(), named.Name())
+	case basic.Info()&types.IsBoolean != 0 && (plain || notBool == nil):
+		return m.literal(v, key)
+	case isWord:
+		d.noConstant(v, key, constants)
+		return Literal{}, false
+	case bareHex.MatchString(v.Text):
+		m.errs.Errorf(v.Pos, "%s is not a decimal number", v.Text).Hintf("for hexadecimal, write 0x%s", v.Text)
+		return Literal{}, false
+	}
+	value, err := parseScalar(v, key, basic)
+	if err != nil {
+		m.errs.Errorf(v.Pos, "%v", err)
+	}
+	return Literal{Type: key, Constant: value}, err == nil
+}
+
+// bareHex catches what would otherwise pass for a size or an exponent: 1B, 1E2.
+var bareHex = regexp.MustCompile(`^(?:[1-9]\d*|0\d+)[a-fA-F][\da-fA-F]*$|^0[a-fA-F]$`)
+
+// character reads a quoted key of one character as a byte or a rune.
+func (d *draft) character(v spec.Value, key types.Type) (Literal, bool) {
+	r, _ := utf8.DecodeRuneInString(v.Text)
+	switch errs := d.methods.errs; {
+	case '0' <= r && r <= '9':
+		errs.Errorf(v.Pos, "%q is ambiguous, as it may be a number or a character", r).Hintf("write %c for the number, or %#x for the character", r, r)
+	case r >= utf8.RuneSelf && key.Underlying().(*types.Basic).Kind() == types.Byte:
+		errs.Errorf(v.Pos, "%q is not one byte in UTF-8", r).Hintf("write the byte as a number")
+	default:
+		return Literal{Type: key, Constant: constant.MakeInt64(int64(r))}, true
+	}
+	return Literal{}, false
+}
+
+// noConstant says why the word v is none of the constants that can be a key.
+func (d *draft) noConstant(v spec.Value, key types.Type, constants []*types.Const) {
+	m, typeName := d.methods, gotype.String(key)
+	for _, pkg := range homes(key, d.Type.Obj().Pkg()) {
+		c, ok := pkg.Scope().Lookup(v.Text).(*types.Const)
+		if !ok {
+			continue
+		}
+		if m.visible(c) {
+			m.errs.Errorf(v.Pos, "%s is %s (%s), which is not a value of %s", v.Text, c.Val(), gotype.String(c.Type()), typeName).
+				Notef(m.position(c.Pos()), "%s is declared here", v.Text).Hintf("declare it as a %s", typeName)
+		} else {
+			m.errs.Errorf(v.Pos, "the constant %s is not exported", v.Text).
+				Notef(m.position(c.Pos()), "%s is declared here", v.Text).Hintf("export it, or generate into its package")
+		}
+		return
+	}
+	var names []string
+	for _, c := range constants {
+		names = append(names, c.Name())
+	}
+	hint := "declare it beside the type or the handler"
+	if kind := key.Underlying().(*types.Basic).Kind(); kind == types.String || len(v.Text) == 1 && (kind == types.Byte || kind == types.Rune) {
+		hint, names = fmt.Sprintf("write '%s' for a literal, or %s", v.Text, hint), nearest(v.Text, names)
+	}
+	m.errs.Errorf(v.Pos, "there is no constant %s of type %s", v.Text, typeName).Hintf("%s", hint).Suggest(v.Text, names)
+}
+
+// homes are the packages in which to look for a constant of t's.
+func homes(t types.Type, also *types.Package) (pkgs []*types.Package) {
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != also {
+		pkgs = append(pkgs, named.Obj().Pkg())
+	}
+	return slices.DeleteFunc(append(pkgs, also), func(p *types.Package) bool { return p == nil })
+}
+
+// constantsFor lists the constants that can be a t, in its package and in also.
+func (b *builder) constantsFor(t types.Type, also *types.Package) (constants []*types.Const) {
+	for _, pkg := range homes(t, also) {
+		for _, name := range pkg.Scope().Names() {
+			c, ok := pkg.Scope().Lookup(name).(*types.Const)
+			if ok && b.visible(c) && types.AssignableTo(c.Type(), t) && fits(c.Val(), t) {
+				constants = append(constants, c)
+			}
+		}
+	}
+	return constants
+}
+
+// fits reports whether v is of t's kind, and in its range.
+func fits(v constant.Value, t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	switch {
+	case !ok:
+		return false
+	case basic.Info()&types.IsInteger == 0:
+		return (v.Kind() == constant.String) == (basic.Info()&types.IsString != 0) && v.Kind() != constant.Unknown
+	}
+	least, most := integerRange(basic)
+	return v.Kind() == constant.Int && constant.Compare(least, token.LEQ, v) && constant.Compare(v, token.LEQ, most)
+}
+
+func integerRange(t *types.Basic) (least, most constant.Value) {
+	bits, one := uint(8*types.SizesFor("gc", "amd64").Sizeof(t)), constant.MakeInt64(1)
+	least = constant.MakeInt64(0)
+	if t.Info()&types.IsUnsigned == 0 {
+		bits--
+		least = constant.UnaryOp(token.SUB, constant.Shift(one, token.SHL, bits), 0)
+	}
+	return least, constant.BinaryOp(constant.Shift(one, token.SHL, bits), token.SUB, one)
+}

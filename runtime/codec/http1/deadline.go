@@ -1,0 +1,79 @@
+package http1
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+const (
+	// bodyStride is how much of a body earns another BodyTimeout. A deadline for
+	// the whole would refuse slow networks, and one for each byte would refuse nobody.
+	bodyStride = 16 << 10
+	// stoppingGrace lets a request that is on its way at a shutdown be answered.
+	stoppingGrace = 100 * time.Millisecond
+	leavingGrace  = time.Second
+)
+
+// One timer serves all the deadlines. A request that arrives whole never touches
+// it: the timer finds out when it fires whether it was early.
+
+// await enters a phase that has a deadline of its own.
+func (c *Codec) await(p phase) {
+	if c.phase != p {
+		c.phase = p
+		c.restartClock()
+	}
+}
+
+func (c *Codec) restartClock() {
+	c.since, c.progress = c.conn.Now(), 0
+	c.timer.Reset(min(c.patience(), c.idleTimeout()))
+}
+
+func (c *Codec) noteProgress(n int) {
+	if c.progress += n; c.progress >= bodyStride {
+		c.since, c.progress = c.conn.Now(), 0
+	}
+}
+
+func (c *Codec) idleTimeout() time.Duration { return cmp.Or(c.IdleTimeout, 2*time.Minute) }
+
+// awaitsBody reports whether the peer alone is holding up the body.
+func (c *Codec) awaitsBody() bool {
+	return c.phase == inBody || c.phase == skipping || c.pulling && c.conn.Writable()
+}
+
+// patience returns how long the present wait may last.
+func (c *Codec) patience() time.Duration {
+	switch {
+	case c.stopping && c.phase <= idle:
+		return stoppingGrace
+	case c.phase == leaving:
+		return leavingGrace
+	case c.phase == fresh || c.phase == inHead:
+		return cmp.Or(c.HeaderTimeout, 10*time.Second)
+	case c.awaitsBody():
+		return cmp.Or(c.BodyTimeout, 30*time.Second)
+	}
+	return c.idleTimeout()
+}
+
+func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
+	switch left := c.patience() - conn.Now().Sub(c.since); {
+	case left > 0:
+		c.timer.Reset(min(left, c.idleTimeout())) // the connection may be idle by then
+	case c.phase == leaving || c.stopping && c.phase <= idle:
+		conn.Close(nil)
+	case c.phase == inHead || c.phase != skipping && c.awaitsBody():
+		return &loop.DecodeError{Err: errTimeout}
+	case c.phase != answering:
+		conn.Close(loop.ErrIdle)
+	case c.eof || !conn.Writable():
+		conn.Abort(loop.ErrIdle)
+	default: // a handler may take as long as it likes over a peer that is waiting
+		c.restartClock()
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package http1
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// An Error is an error with a status, which the client is told about.
+//
+// An error that no OnError has handled is answered by the codec. If it is or wraps
+// an Error, or another error with an HTTPStatus method, the response has that one's
+// status and text. Any other is logged, and its text stays on the server: the status
+// is 503 for [loop.ErrFull], 504 for [context.DeadlineExceeded], and otherwise 500.
+type Error struct {
+	Status  int
+	Message string  // empty for the status's own text
+	Header  []Field // such as WWW-Authenticate or Retry-After
+}
+
+func (e *Error) Error() string { return cmp.Or(e.Message, reasons[e.Status], strconv.Itoa(e.Status)) }
+
+// HTTPStatus returns e.Status.
+func (e *Error) HTTPStatus() int { return e.Status }
+
+type statusError interface {
+	error
+	HTTPStatus() int
+}
+
+var (
+	errControl     = &Error{Status: 400, Message: "a control character in the header"}
+	errRequestLine = &Error{Status: 400, Message: "malformed request line"}
+	errTarget      = &Error{Status: 400, Message: "malformed request target"}
+	errField       = &Error{Status: 400, Message: "malformed header field"}
+	errHost        = &Error{Status: 400, Message: "a request needs one valid Host"}
+	errLength      = &Error{Status: 400, Message: "invalid Content-Length"}
+	errFraming     = &Error{Status: 400, Message: "the end of the body is ambiguous"}
+	errChunk       = &Error{Status: 400, Message: "malformed chunked body"}
+	errTimeout     = &Error{Status: 408}
+	errLargeBody   = &Error{Status: 413}
+	errLongTarget  = &Error{Status: 414}
+	errExpect      = &Error{Status: 417}
+	errLargeHeader = &Error{Status: 431}
+	errCoding      = &Error{Status: 501, Message: "the only transfer coding is chunked"}
+	errVersion     = &Error{Status: 505}
+
+	errSwitched = errors.New("http1: the response changed protocols, but the handler did not Switch")
+)
+
+// OnError answers an error that no later handler has handled: see [Error]. If the
+// response has begun it aborts, so that the client cannot take it for a whole one.
+func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
+	_, undecodable := err.(*loop.DecodeError) //nolint:errorlint // the runtime closes only for these unwrapped
+	_, panicked := err.(*loop.PanicError)     //nolint:errorlint // as above
+	if undecodable && c.phase < answering {
+		c.phase = answering
+	}
+	if c.phase != answering {
+		return err
+	}
+	c.endStream(err)
+	if c.framing != notBegun {
+		conn.Abort(err)
+		return err
+	}
+	answer, expected := explain(err, undecodable, panicked)
+	if !expected && !panicked {
+		conn.Report("request failed", err)
+	}
+	if undecodable || panicked {
+		c.head.traits, c.cause = c.head.traits|wantsClose, err
+	}
+	return c.answer(c.refusal(answer))
+}
+
+// explain returns what to tell the client, and whether that is all there is to say.
+func explain(err error, undecodable, panicked bool) (answer Error, expected bool) {
+	var known statusError
+	switch {
+	case panicked:
+	case errors.As(err, &known) && known.HTTPStatus() >= 300 && known.HTTPStatus() <= 599:
+		if e, ok := errors.AsType[*Error](known); ok {
+			answer.Header = e.Header
+		}
+		answer.Status, answer.Message = known.HTTPStatus(), known.Error()
+		return answer, true
+	case undecodable:
+		return Error{Status: 400}, true
+	case errors.Is(err, loop.ErrFull):
+		return Error{Status: 503}, false
+	case errors.Is(err, context.DeadlineExceeded):
+		return Error{Status: 504}, false
+	}
+	return Error{Status: 500}, false
+}
+
+// refusal is in the form of the request's route.
+func (c *Codec) refusal(e Error) (r Response) {
+	if route := c.head.matched(); route != nil && route.Refuse != nil {
+		r = route.Refuse(e.Status, e.Error())
+	} else {
+		r = Text(e.Status, e.Error()+"\n")
+	}
+	r.Header = append(append(r.Header, Field{"X-Content-Type-Options", "nosniff"}), e.Header...)
+	return r
+}
+
+// AnswerThrough makes the codec's own responses pass the stages that have an
+// OnWrite. It is for generated code.
+func (c *Codec) AnswerThrough(conn loop.Conn[Response]) { c.answers = conn }
+
+func (c *Codec) answer(r Response) error {
+	if c.answers != (loop.Conn[Response]{}) {
+		return c.answers.Write(r)
+	}
+	b, err := c.Encode(nil, r)
+	if err != nil {
+		return err
+	}
+	return c.conn.Write(b)
+}

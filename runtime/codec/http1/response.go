@@ -1,0 +1,46 @@
+package http1
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A Response answers a request, or is one part of the answer.
+//
+// The codec adds Date, Content-Length or Transfer-Encoding, and Connection, and
+// leaves out the body where the method or the status allows none. A status below
+// 200, other than 101, is informational: another Response must follow it.
+type Response struct {
+	Status      int    // 0 for 200
+	ContentType string // empty for none
+	Header      []Field
+	Body        []byte
+	Part        Part
+}
+
+// A Field is a line of a header. A control character in its value is sent as a
+// space, so a value cannot split a response; a name that is no token fails Write.
+type Field struct{ Name, Value string }
+
+// A Part says how much of the answer a [Response] is.
+type Part uint8
+
+// A streamed answer is a First, any number of More, and a Last. It is chunked,
+// unless the First has a Content-Length field.
+const (
+	Whole Part = iota
+	First      // the status and the header, and perhaps some of the body
+	More       // only Body counts
+	Last       // ends the body; Header is the trailers
+)
+
+// Text returns a plain text response.
+func Text(status int, text string) Response {
+	return Response{Status: status, ContentType: "text/plain; charset=utf-8", Body: []byte(text)}
+}
+
+// Clone returns a response that owns its memory.
+func (r Response) Clone() Response {
+	r.Header, r.Body = slices.Clone(r.Header), bytes.Clone(r.Body)
+	return r
+}

@@ -1,0 +1,199 @@
+package http1
+
+import (
+	"bytes"
+	"net"
+	"path"
+	"strings"
+)
+
+// A Router is the routes of a spec. It is for generated code.
+type Router struct {
+	Routes  []Route
+	Methods []string // that the patterns name, sorted
+	ByHost  bool     // some pattern has a host
+	// Match returns the number of the route that takes a clean path, from 1, or 0.
+	Match func(host []byte, method string, path []byte) int
+}
+
+// A Route is for generated code.
+type Route struct {
+	Pattern string
+	// Subtree is the number of segments of a pattern that takes all below it.
+	Subtree int
+	// Refuse makes the response to an error; nil for plain text.
+	Refuse func(status int, message string) Response
+}
+
+// What [RouteOf] returns if no route takes a request. They are for generated code.
+const (
+	NotFound = 0
+	Rerouted = -1 // a route would, with another method or a tidier path
+)
+
+// UseRouter is for generated code.
+func (c *Codec) UseRouter(r *Router) { c.router = r }
+
+// RouteOf returns the number of the request's route. It is for generated code.
+func RouteOf(r Request) int { return int(r.h.route) }
+
+func (h *head) matched() *Route {
+	if h.route <= 0 {
+		return nil
+	}
+	return &h.router.Routes[h.route-1]
+}
+
+// Pattern returns the key of the route that takes the request, or "" if none does.
+// It is known before the stages run.
+func (r Request) Pattern() string {
+	if route := r.h.matched(); route != nil {
+		return route.Pattern
+	}
+	return ""
+}
+
+// PathValue returns what a wildcard of the pattern stands for, decoded, or nil if
+// there is none of that name.
+func (r Request) PathValue(name string) []byte {
+	_, pattern, _ := strings.Cut(r.Pattern(), "/")
+	rest := r.escapedPath()
+	for part := range strings.SplitSeq(pattern, "/") {
+		if len(rest) == 0 {
+			break
+		}
+		wildcard, isWild := strings.CutPrefix(part, "{")
+		suffix, isNamed := strings.CutPrefix(wildcard, name)
+		if isWild && isNamed && suffix == "...}" {
+			return unescapePath(rest[1:])
+		}
+		var segment []byte
+		if segment, rest = Segment(rest); isWild && isNamed && suffix == "}" && name != "$" {
+			return segment
+		}
+	}
+	return nil
+}
+
+// Segment returns the first segment of a path, decoded, and what follows it. A
+// final slash is the segment "/". It is for generated code.
+func Segment(path []byte) (segment, rest []byte) {
+	if len(path) == 1 {
+		return path, nil
+	}
+	end, escaped := 1, false
+	for ; end < len(path) && path[end] != '/'; end++ {
+		escaped = escaped || path[end] == '%'
+	}
+	if segment = path[1:end:end]; escaped {
+		segment = unescapePath(segment)
+	}
+	return segment, path[end:]
+}
+
+// route settles which route r takes.
+func (c *Codec) route(r Request) {
+	h := r.h
+	h.router = c.router
+	if n, redirect := c.lookUp(r); redirect != nil || n == 0 && c.allowed(r) != nil {
+		h.route = Rerouted
+	} else {
+		h.route = int32(n)
+	}
+}
+
+// lookUp returns the route, or the path that the client should have asked for.
+func (c *Codec) lookUp(r Request) (n int, redirect []byte) {
+	t, h, host, p := c.router, r.h, c.hostName(r), r.escapedPath()
+	if h.is(unclean) && h.method != "CONNECT" {
+		if tidy := clean(string(p)); tidy != string(p) {
+			p = []byte(tidy)
+			redirect = p
+		}
+	}
+	if len(p) == 0 || p[0] != '/' {
+		return 0, nil
+	}
+	n = t.Match(host, h.method, p)
+	if p[len(p)-1] == '/' || n > 0 && t.Routes[n-1].Subtree == 0 {
+		return n, redirect
+	}
+	// The root of a subtree is reached without its final slash too.
+	below := c.withSlash(p)
+	if m := t.Match(host, h.method, below); m > 0 {
+		if depth := t.Routes[m-1].Subtree; depth == 0 || depth == bytes.Count(below, []byte("/")) {
+			return 0, below
+		}
+	}
+	return n, redirect
+}
+
+func (c *Codec) hostName(r Request) []byte {
+	if !c.router.ByHost {
+		return nil
+	}
+	host := r.Host()
+	switch colon := bytes.LastIndexByte(host, ':'); {
+	case colon < 0 || r.h.method == "CONNECT":
+	case !bytes.ContainsAny(host[:colon], ":[]") && !bytes.ContainsAny(host[colon:], "[]"):
+		return host[:colon]
+	default:
+		if name, _, err := net.SplitHostPort(string(host)); err == nil {
+			return []byte(name)
+		}
+	}
+	return host
+}
+
+func (c *Codec) withSlash(p []byte) []byte {
+	const kept = 256
+	b := append(append(c.scratch[:0], p...), '/')
+	if cap(b) <= kept {
+		c.scratch = b
+	}
+	return b
+}
+
+// clean keeps a final slash, which path.Clean would drop.
+func clean(p string) string {
+	tidy := path.Clean("/" + p)
+	if tidy != "/" && strings.HasSuffix(p, "/") {
+		tidy += "/"
+	}
+	return tidy
+}
+
+// allowed returns the methods with which the path of r has a route.
+func (c *Codec) allowed(r Request) (methods []string) {
+	host, p := c.hostName(r), r.escapedPath()
+	if len(p) == 0 || p[0] != '/' {
+		return nil
+	}
+	for _, m := range c.router.Methods {
+		if c.router.Match(host, m, p) > 0 || p[len(p)-1] != '/' && c.router.Match(host, m, c.withSlash(p)) > 0 {
+			methods = append(methods, m)
+		}
+	}
+	return methods
+}
+
+// Unrouted answers a request that no route takes, as ServeMux would. It is for
+// generated code.
+func Unrouted(r Request) error {
+	c := r.answering()
+	if c == nil {
+		return errStale
+	}
+	answer := Error{Status: 404}
+	if string(r.Target()) == "*" {
+		return c.answer(Response{})
+	} else if _, location := c.lookUp(r); location != nil {
+		if query := r.RawQuery(); len(query) > 0 {
+			location = append(append(location, '?'), query...)
+		}
+		answer = Error{Status: 307, Header: []Field{{"Location", string(location)}}}
+	} else if methods := c.allowed(r); methods != nil {
+		answer = Error{Status: 405, Header: []Field{{"Allow", strings.Join(methods, ", ")}}}
+	}
+	return c.answer(c.refusal(answer))
+}

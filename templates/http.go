@@ -1,0 +1,143 @@
+package templates
+
+import (
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+func (f *file) http1(name string) *jen.Statement    { return f.qual(gotype.HTTP1, name) }
+func (f *file) httpJSON(name string) *jen.Statement { return f.qual(gotype.HTTPJSON, name) }
+
+// request is the request in the message that h takes.
+func (p *pipeline) request(h *plan.Handler) *jen.Statement {
+	if field := p.HTTP.Requests[h]; field != "" {
+		return p.v("msg").Dot(field)
+	}
+	return p.v("msg")
+}
+
+// wireHTTP gives the codec, once it is built, what it needs of the pipeline.
+func (p *pipeline) wireHTTP(g *jen.Group) {
+	if p.HTTP == nil {
+		return
+	}
+	if p.HTTP.Mux != nil {
+		g.Add(p.call(p.Handlers[0], "UseRouter", jen.Op("&").Id(p.router)))
+	}
+	if p.Bridges() {
+		g.Add(p.m(bridgeField)).Op("=").Add(p.s(bridgeField))
+	}
+	if w := p.HTTP.Answers; w != nil {
+		g.Add(p.call(p.Handlers[0], "AnswerThrough", p.m(p.conns[w]).Call()))
+	}
+}
+
+// collectIf reads a pending body, and then gives h its message again.
+func (p *pipeline) collectIf(condition jen.Code, h *plan.Handler) jen.Code {
+	return jen.If(condition).Block(jen.Return(p.http1("Collect").Call(p.conn(h), p.request(h), p.m(p.inbound[h]), p.v("msg"))))
+}
+
+// collectFirst comes before the last handler that sees the request.
+func (p *pipeline) collectFirst(h *plan.Handler) jen.Code {
+	if p.HTTP == nil || p.HTTP.Collects != h {
+		return jen.Null()
+	}
+	return p.collectIf(p.request(h).Dot("BodyPending").Call(), h)
+}
+
+// collectOnRequest follows an earlier stage.
+func (p *pipeline) collectOnRequest(h *plan.Handler) jen.Code {
+	if p.HTTP == nil || p.HTTP.Collects == h {
+		return jen.Null()
+	}
+	if _, seesRequest := p.HTTP.Requests[h]; !seesRequest {
+		return jen.Null()
+	}
+	return p.collectIf(p.v("err").Op("==").Add(p.http1("NeedBody")), h)
+}
+
+// lastHTTP takes first the routes that want no body read for them.
+func (p *pipeline) lastHTTP() {
+	h, route := p.Last(), p.v("route")
+	var early, late []jen.Code
+	add := func(key jen.Code, comment *jen.Statement, c plan.Call) {
+		clause := jen.Case(key).Block(comment.Return(p.invokeHTTP(c)))
+		if c.NetHTTP {
+			early = append(early, clause)
+		} else {
+			late = append(late, clause)
+		}
+	}
+	for i, r := range h.Router.Routes {
+		add(jen.Lit(i+1), jen.Comment("// "+strconv.Quote(p.HTTP.Mux.Patterns[i].Text)).Line(), r.Call)
+	}
+	unrouted := []jen.Code{p.http1("Rerouted")}
+	if h.Default != nil {
+		add(p.http1("NotFound"), jen.Null(), *h.Default)
+	} else {
+		unrouted = append(unrouted, p.http1("NotFound"))
+	}
+	early = append(early, jen.Case(unrouted...).Block(jen.Return(p.http1("Unrouted").Call(p.request(h)))))
+	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
+		g.Add(p.enter(h))
+		g.Add(route).Op(":=").Add(p.http1("RouteOf")).Call(p.request(h))
+		g.Switch(route).Block(early...)
+		if len(late) > 0 {
+			g.Add(p.collectFirst(h))
+			g.Switch(route).Block(late...)
+		}
+		g.Return(p.loop("ErrNoRoute"))
+	}))
+	p.writeRouter()
+}
+
+func (p *pipeline) invokeHTTP(c plan.Call) jen.Code {
+	h, msg, ctx, err := p.Last(), p.v("msg"), p.v("ctx"), p.v("err")
+	if c.NetHTTP {
+		withContext := jen.Nil()
+		if p.HTTP.HasContext {
+			withContext = jen.Add(msg).Dot("Context")
+		}
+		return p.m(bridgeField).Dot("Serve").Call(p.conn(h), p.request(h), withContext, p.m(p.handlers[h]).Dot(c.Method))
+	}
+	if !c.Typed() {
+		return p.invoke(c, msg)
+	}
+	response := p.http1("Response")
+	work := jen.Func().Params(jen.Add(ctx, p.qual("context", "Context")), jen.Add(msg, p.typ(h.In))).Params(response, jen.Error())
+	return p.loop("Serve").Call(p.conn(h), work.BlockFunc(func(g *jen.Group) {
+		args := []jen.Code{ctx, msg}
+		if c.Body != nil {
+			args = append(args, p.v("body"))
+			g.List(p.v("body"), err).Op(":=").Add(p.httpJSON("Read")).Types(p.typ(c.Body)).Call(p.request(h))
+			g.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(response).Values(), err))
+		}
+		switch call := p.call(h, c.Method, args...); {
+		case c.OneWay:
+			g.Return(jen.Add(response).Values(set("Status", jen.Lit(204))), call)
+		case c.Marshals:
+			g.Return(p.httpJSON("Reply").Call(call))
+		default:
+			g.Return(call)
+		}
+	}), msg)
+}
+
+// bridgeField is of the Server, and of each pipeline that has a net/http route.
+const bridgeField = "bridge"
+
+func (f *file) declareBridge(g *jen.Group, used bool) {
+	if used {
+		g.Id(bridgeField).Op("*").Add(f.qual(gotype.NetHTTP, "Bridge"))
+	}
+}
+
+func (f *file) addBridge(g *jen.Group) {
+	if f.plan.Bridges() {
+		g.Line().Add(f.s(bridgeField)).Op("=").Add(f.qual(gotype.NetHTTP, "NewBridge")).Call(jen.Lit(f.plan.Spec.Blocking.NetHTTP))
+	}
+}
