@@ -122,8 +122,15 @@ func (b *builder) instantiate(d *draft, links []link) bool {
 	t, err := types.Instantiate(nil, d.Type, args, true)
 	if bad, ok := errors.AsType[*types.ArgumentError](err); ok {
 		param := d.Type.TypeParams().At(bad.Index)
-		b.errs.Errorf(pos, "%s cannot work with %s, which its neighbours make its %s", d.Label, gotype.String(args[bad.Index]), param.Obj().Name()).
-			Hintf("%v", bad.Err)
+		arg, hint := args[bad.Index], bad.Err.Error()
+		if elem := pointee(param); elem != nil { // which was derived from elem, the one that the user wrote
+			param, arg = elem, args[elem.Index()]
+			if value, pointer := gotype.Deref(arg); pointer {
+				hint = "use " + gotype.String(value) + ", not a pointer to it"
+			}
+		}
+		b.errs.Errorf(pos, "%s cannot work with %s, which its neighbours make its %s", d.Label, gotype.String(arg), param.Obj().Name()).
+			Hintf("%s", hint)
 		return false
 	}
 	instance, _ := t.(*types.Named)

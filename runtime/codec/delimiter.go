@@ -14,7 +14,7 @@ type Delimiter struct {
 	// Delimiter ends each frame. A spec gives it as text or as a list of bytes.
 	Delimiter []byte `loopgen:"required,min=1,max=256"`
 	// MaxFrame is the longest frame, not counting the delimiter; 0 for 64 KiB.
-	MaxFrame int `loopgen:"min=1,max=2147483647"`
+	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`
 	// PartialAtEOF delivers a last frame that has no delimiter, instead of
 	// failing with io.ErrUnexpectedEOF.
 	PartialAtEOF bool

@@ -5,7 +5,7 @@ import "cmp"
 // FixedLength is codec: fixed_length. Its frames are all of one size.
 type FixedLength struct {
 	// Size is the length of each frame.
-	Size int `loopgen:"required,min=1,max=2147483647"`
+	Size int `loopgen:"required,min=1,max=2147483647,buffered"`
 	// WriteSize is the length of each frame that is written; 0 for Size.
 	WriteSize int `loopgen:"min=1,max=2147483647"`
 }

@@ -35,7 +35,7 @@ type LengthField struct {
 	// loses nothing: it strips a length that comes first, and otherwise nothing.
 	Strip *int `loopgen:"min=0,max=1MiB"`
 	// MaxFrame is the longest frame, with its header; 0 for 4 MiB.
-	MaxFrame int `loopgen:"min=1,max=2147483647"`
+	MaxFrame int `loopgen:"min=1,min=offset+size,min=offset+size+adjust,min=strip,max=2147483647,buffered"`
 }
 
 // layout returns where the length ends and where the message begins.

@@ -9,7 +9,7 @@ import (
 // ending, and writes them with LF.
 type Line struct {
 	// MaxFrame is the longest line, not counting its ending; 0 for 64 KiB.
-	MaxFrame int `loopgen:"min=1,max=2147483647"`
+	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`
 	// PartialAtEOF delivers a last line that has no ending, instead of failing
 	// with io.ErrUnexpectedEOF.
 	PartialAtEOF bool

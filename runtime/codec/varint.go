@@ -9,7 +9,7 @@ import (
 // frame follows its length as an unsigned varint.
 type Varint struct {
 	// MaxFrame is the longest frame, not counting its length; 0 for 4 MiB.
-	MaxFrame int `loopgen:"min=1,max=2147483647"`
+	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`
 }
 
 // Decode returns the first frame of in.

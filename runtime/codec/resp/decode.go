@@ -24,7 +24,7 @@ const (
 // Codec is codec: resp.
 type Codec struct {
 	// MaxFrame is the longest command as it is sent; 0 for 64 MiB.
-	MaxFrame int `loopgen:"min=1,max=2147483647"`
+	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`
 	// MaxArgs is the most arguments of a command, with its name; 0 for 1,048,576.
 	MaxArgs int `loopgen:"min=1,max=2147483647"`
 
