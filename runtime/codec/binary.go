@@ -6,7 +6,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// keptBinary is the largest frame whose memory a stage holds on to between
+// keptBinary is the largest reply whose memory a stage holds on to between
 // messages. A larger one costs an allocation, and is not kept by an idle
 // connection.
 const keptBinary = 8 << 10
@@ -29,19 +29,19 @@ type BinaryDecoder[In any, P Unmarshaler[In]] struct {
 	msg In // a local would be moved to the heap
 }
 
-// OnMessage unmarshals frame into a zero In. If UnmarshalBinary keeps a part of
-// frame, the message is borrowed as frame is. A failure is a [loop.DecodeError].
+// OnMessage unmarshals frame into a zero In, and returns a copy of that, so no
+// field may point at another. If UnmarshalBinary keeps a part of frame, the
+// message is borrowed as frame is. A failure is a [loop.DecodeError].
 func (s *BinaryDecoder[In, P]) OnMessage(_ loop.Conn[[]byte], frame []byte) (In, error) {
 	var zero In
-	s.msg = zero
-	msg := &s.msg
-	if len(frame) > keptBinary {
-		msg = new(In)
-	}
-	if err := P(msg).UnmarshalBinary(frame); err != nil {
+	s.msg = zero // a panic may have left a part of the last datagram
+	err := P(&s.msg).UnmarshalBinary(frame)
+	msg := s.msg
+	s.msg = zero // or an idle connection would keep the whole buffer that frame is in
+	if err != nil {
 		return zero, &loop.DecodeError{Err: err}
 	}
-	return *msg, nil
+	return msg, nil
 }
 
 // BinaryEncoder is codec: binary_encoder, the half of [Binary] that writes.

@@ -91,14 +91,16 @@ func TestBinaryWithoutAppend(t *testing.T) {
 	}
 }
 
-func TestBinaryKeepsNoLargeFrame(t *testing.T) {
+func TestBinaryKeepsNoLargeBuffer(t *testing.T) {
 	s, frame := new(codec.Binary[packet, *packet, packet]), make([]byte, 1<<20)
 	msg, err := s.OnMessage(noConn, frame)
 	testkit.Must(t, err)
 	reply, err := s.OnWrite(msg)
 	testkit.Must(t, err)
+	_, err = s.OnMessage(noConn, frame[:10:10]) // a small frame that came in the same read
+	testkit.Must(t, err)
 	read, written := weak.Make(&frame[0]), weak.Make(&reply[0])
-	testkit.Eventually(t, "both frames to be freed", func() bool {
+	testkit.Eventually(t, "both buffers to be freed", func() bool {
 		runtime.GC()
 		return read.Value() == nil && written.Value() == nil
 	})
