@@ -2,9 +2,11 @@ package resp
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/loopgen/loopgen/runtime/codec"
 )
 
 // A Reply is one value, or the header of an aggregate whose elements the handler
@@ -131,8 +133,8 @@ func (r Reply) String() string {
 }
 
 var (
-	errVersion  = errors.New("resp: the protocol must be 2 or 3")
-	errNegative = errors.New("resp: an aggregate has a negative length")
+	errVersion  = fmt.Errorf("%w: the RESP version must be 2 or 3", codec.ErrMalformed)
+	errNegative = fmt.Errorf("%w: a RESP aggregate has a negative length", codec.ErrMalformed)
 )
 
 // Encode appends r.

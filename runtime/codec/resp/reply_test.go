@@ -2,11 +2,13 @@ package resp_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
 	"testing"
 
+	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/internal/codectest"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 )
@@ -59,8 +61,8 @@ func TestReplies(t *testing.T) {
 func TestBadReplies(t *testing.T) {
 	var c resp.Codec
 	for i, reply := range []resp.Reply{resp.Array(-1), resp.Protocol(4), resp.Protocol(3).Then(resp.Map(-1), resp.OK())} {
-		if out, err := c.Encode(nil, reply); err == nil {
-			t.Errorf("reply %d was written as %q", i, out)
+		if out, err := c.Encode(nil, reply); !errors.Is(err, codec.ErrMalformed) {
+			t.Errorf("reply %d was written as %q, %v", i, out, err)
 		}
 	}
 	if out, _ := c.Encode(nil, resp.Null()); string(out) != "$-1\r\n" {
