@@ -20,11 +20,12 @@ type form[V any] struct {
 
 // A shape describes a form to people and to editors.
 type shape struct {
-	kind    string // in the reference
-	example string // in the hint for a missing key
-	schema  schema
-	section *outline // that the value is or holds
-	nested  bool     // the value is a section, with defaults of its own
+	kind     string // in the reference
+	example  string // in the hint for a missing key
+	schema   schema
+	section  *outline // that the value is or holds
+	nested   bool     // the value is a section, with defaults of its own
+	seesNull bool     // a key with no value is read too, and not taken as left out
 }
 
 // then passes what f reads through a further step.

@@ -8,6 +8,7 @@ type listenerDraft struct {
 	address           address
 	options           block[ListenOptions]
 	childOptions      block[ConnOptions]
+	tls               *TLS
 	acceptor          *TypeRef
 	handlers          []Handler
 	upgrades          []Upgrade
@@ -37,6 +38,10 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 	name:  "child_options",
 	doc:   "The options of each connection, or of a udp socket.",
 	value: bind(childSection.form(), func(l *listenerDraft) *block[ConnOptions] { return &l.childOptions }),
+}, {
+	name: "tls", notOn: notUDP,
+	doc:   "Serves TLS. With no `cert`, the certificate must come from the generated `Config`.",
+	value: bind(tlsForm(listenerTLSSection), func(l *listenerDraft) **TLS { return &l.tls }),
 }, {
 	name: "acceptor", notOn: notUDP,
 	doc:   "A type that sees the listener open and close, and may refuse each connection.",
@@ -72,6 +77,10 @@ var clientSection = newSection("a client", []key[Client]{{
 		c.ConnectTimeout, c.Options = from.ConnectTimeout, from.Options
 	}),
 }, {
+	name:  "tls",
+	doc:   "Connects with TLS.",
+	value: bind(tlsForm(clientTLSSection), func(c *Client) **TLS { return &c.TLS }),
+}, {
 	name: "handlers", required: true,
 	doc:   "The pipeline of each connection, from the codec to the last handler.",
 	value: bind(pipelineForm(), func(c *Client) *[]Handler { return &c.Handlers }),
@@ -91,6 +100,7 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		Address:      d.address.text,
 		Options:      d.options.val,
 		ChildOptions: d.childOptions.val,
+		TLS:          d.tls,
 		Acceptor:     d.acceptor,
 		Handlers:     d.handlers,
 		Upgrades:     d.upgrades,

@@ -51,15 +51,15 @@ func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
 		value: bind(keepAliveForm, func(t *T) *time.Duration { return &o(t).KeepAlive }),
 	}, {
 		name: "receive_buffer", def: "0",
-		doc:   "Sets SO_RCVBUF. 0 leaves it to the system.",
+		doc:   "Sets SO_RCVBUF. 0 leaves it to the system, but raises that of a udp socket to 192 KiB if it is less.",
 		value: bind(size(0), func(t *T) *int { return &o(t).ReceiveBuffer }),
 	}, {
 		name: "send_buffer", def: "0",
-		doc:   "Sets SO_SNDBUF. 0 leaves it to the system.",
+		doc:   "Sets SO_SNDBUF. 0 is as for `receive_buffer`.",
 		value: bind(size(0), func(t *T) *int { return &o(t).SendBuffer }),
 	}, {
 		name: "linger", notOn: notUDP,
-		doc:   "Sets SO_LINGER; with 0, a close resets the connection. By default it is left to the system.",
+		doc:   "With 0, a close resets the connection. A longer time changes nothing: a loop never waits in a close, and `close_timeout` bounds the unsent output.",
 		value: bindFunc(seconds, func(t *T, d time.Duration) { o(t).Linger = &d }),
 	}, {
 		name: "read_idle", def: "0", notOn: notUDP,

@@ -125,6 +125,15 @@ func TestUnixDefaults(t *testing.T) {
 	checkSame(t, l.ChildOptions, plainConn(withoutTCP))
 }
 
+func TestTLSDefaults(t *testing.T) {
+	on := TLS{MinVersion: "1.2", HandshakeTimeout: 10 * time.Second, MaxHandshakes: 16384}
+	mutual := on
+	mutual.CA, mutual.ClientAuth = "ca.pem", ClientAuthRequire
+	for value, want := range map[string]*TLS{"{}": &on, "true": &on, "off": nil, "{min_version: 1.2}": &on, "{client_ca: ca.pem}": &mutual} {
+		checkSame(t, parse(t, withListener("address: 1, tls: "+value)).Listeners[0].TLS, want)
+	}
+}
+
 func TestEveryKey(t *testing.T) {
 	own := func(name string) *TypeRef { return &TypeRef{Package: "./handler", Name: name} }
 	boss, door := plainGroup("boss", Threads{Fixed: 2}), plainGroup("door", Threads{Fixed: 3})
@@ -138,7 +147,7 @@ func TestEveryKey(t *testing.T) {
 			MaxPendingTasks: 1000, Rejection: Rejection{Retries: 3, Delay: 2 * time.Millisecond},
 			OSThread: OSThread{Lock: true, Priority: -5, CPUs: []int{2, 3}},
 		}, door},
-		Blocking: Blocking{Workers: 8, Queue: 16, NetHTTP: 4096},
+		Blocking: Blocking{Workers: 8, Queue: 16, NetHTTP: 32},
 		State:    []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
 		Listeners: []Listener{{
 			Name: text("devices"), Network: "tcp4", Address: text("127.0.0.1:9000"), Boss: "door", Group: "io",
@@ -148,6 +157,10 @@ func TestEveryKey(t *testing.T) {
 				ReadIdle: 90 * time.Second, WriteIdle: time.Minute, AllIdle: 2 * time.Minute,
 				LowWatermark: 1 << 10, HighWatermark: 2 << 10, MaxReadBuffer: 1 << 20, MaxWriteBuffer: 2 << 20,
 				CloseTimeout: time.Second,
+			},
+			TLS: &TLS{
+				Cert: "certs/server.pem", Key: "certs/server.key", CA: "/etc/fleet/ca.pem", ClientAuth: ClientAuthOptional,
+				ALPN: []string{"fleet/2", "fleet/1"}, MinVersion: "1.3", HandshakeTimeout: 3 * time.Second, MaxHandshakes: 100,
 			},
 			Acceptor: own("Gate"),
 			Handlers: []Handler{{
@@ -165,6 +178,10 @@ func TestEveryKey(t *testing.T) {
 		}},
 		Clients: []Client{{
 			Name: text("upstream"), ConnectTimeout: 3 * time.Second, Options: plainConn(nil),
+			TLS: &TLS{
+				Cert: "client.pem", Key: "client.pem", CA: "ca.pem", ServerName: "upstream.example.com",
+				ALPN: []string{"pipe"}, MinVersion: "1.3", HandshakeTimeout: 2 * time.Second, MaxHandshakes: 10,
+			},
 			Handlers: []Handler{{Type: own("Pipe")}},
 		}},
 		Shutdown: Shutdown{QuietPeriod: time.Second, Timeout: 20 * time.Second},

@@ -144,7 +144,7 @@ func (s *section[T]) read(r *reader, what string, v Value) (block[T], bool) {
 			if meant := s.unknownKey(r, e.Key); meant != "" && !b.has(meant) {
 				b.keys[meant] = mention{key: e.Key.Pos, value: e.Value.Pos}
 			}
-		case e.Value.Kind != Null:
+		case e.Value.Kind != Null || s.keys[i].seesNull:
 			b.keys[s.names[i]] = mention{e.Key.Pos, e.Value.Pos, s.readers[i](r, s.names[i], e.Value, &b.val)}
 		}
 	}

@@ -106,6 +106,7 @@ type Listener struct {
 	Group        string // the group that serves
 	Options      ListenOptions
 	ChildOptions ConnOptions
+	TLS          *TLS // nil for plain text
 	Acceptor     *TypeRef
 	Handlers     []Handler
 	Upgrades     []Upgrade
@@ -144,6 +145,7 @@ type Client struct {
 	Name           Text
 	ConnectTimeout time.Duration
 	Options        ConnOptions
+	TLS            *TLS // nil for plain text
 	Handlers       []Handler
 }
 

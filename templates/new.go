@@ -134,6 +134,7 @@ func (f *file) addClient(s *jen.Statement, c *plan.Client) {
 		set("Name", jen.Lit(c.Name.Value)),
 		f.setDuration("ConnectTimeout", c.ConnectTimeout),
 		set("Options", f.connOptions(c.Options)),
+		f.setTLS("Client", c.TLS, c.TLSField),
 	)), f.s(f.fields.pipelines[c.Pipeline].constructor))
 }
 
@@ -182,6 +183,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		setIf(o.ReusePort, "ReusePort", jen.True()),
 		setIf(o.MaxConnections > 0, "MaxConnections", jen.Lit(o.MaxConnections)),
 		set("ChildOptions", f.connOptions(l.ChildOptions)),
+		f.setTLS("Listener", l.TLS, l.TLSField),
 	}
 	for _, method := range l.GateMethods {
 		elements = append(elements, set(method, f.s(f.fields.helpers[l.Gate]).Dot(method)))

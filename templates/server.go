@@ -90,6 +90,10 @@ func (f *file) config() {
 			for _, l := range f.plan.Listeners {
 				g.Add(comments(fmt.Sprintf("%s is where listener %s binds. Empty means %s.", l.Field, plain(l.Name.Value), plain(specAddress(l))))).
 					Id(l.Field).String()
+				f.tlsField(g, l.TLS, l.TLSField, "listener "+plain(l.Name.Value))
+			}
+			for _, c := range f.plan.Clients {
+				f.tlsField(g, c.TLS, c.TLSField, "client "+plain(c.Name.Value))
 			}
 			if f.overridesThreads() {
 				g.Add(comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).

@@ -12,5 +12,6 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/codec/json"
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/loop"
+	_ "github.com/loopgen/loopgen/runtime/looptls"
 	_ "github.com/loopgen/loopgen/runtime/program"
 )

@@ -19,6 +19,7 @@ const (
 	HTTP1    = Codec + "/http1"
 	HTTPJSON = HTTP1 + "/httpjson"
 	NetHTTP  = Module + "/runtime/nethttp"
+	TLS      = Module + "/runtime/looptls"
 	Program  = Module + "/runtime/program"
 )
 

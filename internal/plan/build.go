@@ -104,8 +104,14 @@ func (b *builder) listeners() {
 		if i > 0 {
 			field = b.exportedName(l.Name, "Addr")
 		}
+		var tlsField string
+		if l.TLS != nil && i == 0 {
+			tlsField = "TLS"
+		} else if l.TLS != nil {
+			tlsField = b.exportedName(l.Name, "TLS")
+		}
 		b.plan.Listeners = append(b.plan.Listeners, &Listener{
-			Listener: l, Field: field, UDP: strings.HasPrefix(l.Network, "udp"),
+			Listener: l, Field: field, TLSField: tlsField, UDP: strings.HasPrefix(l.Network, "udp"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
 			Pipeline: b.pipeline(l.Name.Value, l.Handlers), Switchable: b.upgrades(l),
 		})
@@ -115,6 +121,9 @@ func (b *builder) listeners() {
 func (b *builder) clients() {
 	for _, c := range b.plan.Spec.Clients {
 		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer"), Pipeline: b.pipeline(c.Name.Value, c.Handlers)}
+		if c.TLS != nil {
+			client.TLSField = b.exportedName(c.Name, "TLS")
+		}
 		if client.Pipeline != nil {
 			client.Pipeline.Last().Pointer = true // unless a constructor's Dialer says otherwise
 		}

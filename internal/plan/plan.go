@@ -56,6 +56,7 @@ type State struct {
 type Listener struct {
 	spec.Listener
 	Field       string // of Config, and the method of Server
+	TLSField    string // of Config, if it has TLS
 	UDP         bool
 	Accepts     *Group // nil if the workers do
 	Workers     *Group
@@ -76,6 +77,7 @@ type Upgrade struct {
 type Client struct {
 	spec.Client
 	Method   string // of the generated Server
+	TLSField string // of Config, if it has TLS
 	Pipeline *Pipeline
 	asked    token.Position // where a constructor first asks for its Dialer
 }

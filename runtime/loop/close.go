@@ -53,9 +53,9 @@ func (s *Socket) shutdown(p phase) {
 	case p == abortAll:
 		s.abort(ErrShutdown)
 	case p < s.site.drainAt || s.is(closing|warned):
-	case s.unheard():
+	case s.awaitsClient():
 		s.close(ErrShutdown)
-	case s.heldBy(holdConnect): // opened comes back here
+	case s.heldBy(holdConnect): // opened and stepped come back here
 	default:
 		s.flags |= warned
 		if s.emit(EventShutdown) && !s.shared() { // no handler can close a shared socket
@@ -107,7 +107,7 @@ func (s *Socket) windDown() {
 
 // drained reports whether all that had arrived before the shutdown is handled.
 func (s *Socket) drained() bool {
-	if s.heldBy(holdAwait) {
+	if s.heldBy(holdAwait | holdSwitch) {
 		return false
 	}
 	if s.is(datagram) {

@@ -106,8 +106,9 @@ func (s *Socket) dial(addr string, timeout time.Duration) error {
 // stopConnecting ends the dial or the handshake, if there is one.
 func (s *Socket) stopConnecting() {
 	r := s.rare
-	if r.tunnel != nil {
-		s.loop.timers.disarm(&r.tunnel.deadline)
+	if t := r.tunnel; t != nil && t.deadline != nil {
+		s.loop.timers.disarm(t.deadline)
+		t.deadline = nil
 	}
 	if r.cancelConnect != nil {
 		r.cancelConnect()

@@ -134,11 +134,19 @@ func (b binding) close(kernel sys.Kernel) {
 }
 
 func (ln *listener) newSocket(l *reactor) (s *Socket, err error) {
-	defer catch(&err)
-	if s, err = ln.config.NewPipeline(Loop{l}); err == nil {
-		s.join(l, &ln.site)
+	if ln.secure != nil {
+		s = new(Socket).Bind(lobby{ln})
+	} else if s, err = ln.build(l); err != nil {
+		return nil, err
 	}
-	return s, err
+	s.join(l, &ln.site)
+	return s, nil
+}
+
+// build runs the constructors of a connection's handlers.
+func (ln *listener) build(l *reactor) (s *Socket, err error) {
+	defer catch(&err)
+	return ln.config.NewPipeline(Loop{l})
 }
 
 var errTooMany = errors.New("max_connections is reached")

@@ -186,6 +186,14 @@ func (s *Server) start(kernel sys.Kernel, poison bool) error {
 // open binds every listener before it serves any, so that a server that cannot
 // start has served nobody.
 func (s *Server) open(kernel sys.Kernel, poison bool) (err error) {
+	for _, t := range s.sites {
+		if t.secure == nil {
+			continue
+		}
+		if err := t.secure.Start(s.log.With(t.label)); err != nil {
+			return fmt.Errorf("%s %s: tls: %w", t.label.Key, t.label.Value, err)
+		}
+	}
 	for _, g := range s.groups {
 		if err := g.open(kernel, poison); err != nil {
 			return err

@@ -162,6 +162,9 @@ type site struct {
 	open    atomic.Int32
 }
 
+// dials reports whether the site is a client.
+func (t *site) dials() bool { return t.drainAt == drainDialed }
+
 // leave counts a connection out of the site and of l.
 func (t *site) leave(l *reactor) {
 	l.connections.Add(-1)
@@ -225,7 +228,7 @@ func (s *Socket) ready(r poll.Ready) {
 		s.read()
 	default:
 		s.flags |= spurned
-		if r&poll.Failed != 0 {
+		if r&poll.Failed != 0 && !s.stepping() { // the step may yet yield a last message
 			s.checkError()
 		}
 	}
@@ -263,7 +266,7 @@ func (s *Socket) settle() {
 func (s *Socket) wantsInput() bool {
 	switch {
 	case s.is(handshaking):
-		return !s.rare.tunnel.stepping
+		return !s.stepping()
 	case s.is(closing):
 		return !s.is(eof | datagram) // to discard it
 	}

@@ -17,8 +17,8 @@ type Switcher[H any] struct {
 func NewSwitcher[H any](build func(Loop, H) (*Socket, error)) Switcher[H] { return Switcher[H]{build} }
 
 var (
-	errSwitching      = errors.New("loop: the connection is already switching")
-	errSwitchDatagram = errors.New("loop: a UDP socket cannot switch")
+	errSwitching    = errors.New("loop: the connection is already switching")
+	errCannotSwitch = errors.New("loop: only a connection that a listener accepted can switch")
 )
 
 // Switch gives c a new pipeline, with h as its last handler. Call it on c's loop.
@@ -32,8 +32,8 @@ func (w Switcher[H]) Switch(c AnyConn, h H) error {
 	switch {
 	case s.closed():
 		return ErrClosed
-	case s.is(datagram):
-		return errSwitchDatagram
+	case s.is(datagram) || s.site.dials():
+		return errCannotSwitch
 	case s.heldBy(holdSwitch):
 		return errSwitching
 	}
@@ -51,8 +51,8 @@ func (w Switcher[H]) Switch(c AnyConn, h H) error {
 func (s *Socket) succeed(old *Socket) {
 	s.loop, s.site, s.room, s.fd = old.loop, old.site, old.room, -1
 	s.remote, s.local = old.remote, old.local
-	if r := old.rare; r.tunnel != nil || r.remote != nil || r.cause != nil {
-		s.rare = &rare{tunnel: r.tunnel, remote: r.remote, cause: r.cause}
+	if r := old.rare; r.tunnel != nil || r.cause != nil {
+		s.rare = &rare{tunnel: r.tunnel, cause: r.cause}
 	}
 	s.flags = old.flags & established
 	old.rare.next = nil

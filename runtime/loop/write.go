@@ -58,7 +58,7 @@ func (s *Socket) flush() {
 	case s.is(datagram):
 		s.flushDatagrams()
 	case s.is(broken):
-		s.out.head = len(s.out.b)
+		s.discardOutput()
 	case s.is(secured):
 		if s.flushSecure() && s.out.len() > 0 {
 			return // the rest waits for the handshake, not for the kernel
@@ -72,6 +72,12 @@ func (s *Socket) flush() {
 	}
 	s.flags |= blocked
 	s.out.compact()
+}
+
+func (s *Socket) discardOutput() {
+	if s.out.head = len(s.out.b); s.is(secured) {
+		s.rare.tunnel.sealed = 0
+	}
 }
 
 // write sends b, the front of the output, and returns how much of it went.
@@ -137,7 +143,7 @@ func (s *Socket) checkError() {
 // connection goes on, for as long as it makes progress.
 func (s *Socket) broke(call string, errno syscall.Errno) {
 	err := os.NewSyscallError(call, errno)
-	s.out.head = len(s.out.b)
+	s.discardOutput()
 	s.flags &^= blocked
 	if s.is(closing|inputEnded|handshaking) || s.held() && !s.closedFirst(errno) {
 		s.abort(err)

@@ -15,7 +15,7 @@ groups:
     os_thread: {lock: true, priority: -5, cpus: [2, 3]}
   door: {threads: 3, rejection: back_off}
 
-blocking: {workers: 8, queue: 16}
+blocking: {workers: 8, queue: 16, net_http: 32}
 
 state:
   - type: ./handler.Registry
@@ -42,6 +42,15 @@ listeners:
       max_read_buffer: 1MiB
       max_write_buffer: 2MiB
       close_timeout: 1s
+    tls:
+      cert: certs/server.pem
+      key: certs/server.key
+      client_ca: /etc/fleet/ca.pem
+      client_auth: optional
+      alpn: [fleet/2, fleet/1]
+      min_version: "1.3"
+      handshake_timeout: 3s
+      max_handshakes: 100
     acceptor: ./handler.Gate
     handlers:
       - codec: length_field
@@ -65,6 +74,15 @@ listeners:
 clients:
   - name: upstream
     options: {connect_timeout: 3s, pause_on_unwritable: true}
+    tls:
+      cert: client.pem
+      key: client.pem
+      ca: ca.pem
+      server_name: upstream.example.com
+      alpn: pipe
+      min_version: TLSv1.3
+      handshake_timeout: 2s
+      max_handshakes: 10
     handlers:
       - type: ./handler.Pipe
 

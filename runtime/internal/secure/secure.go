@@ -5,6 +5,8 @@ package secure
 
 import (
 	"context"
+	"log/slog"
+	"net"
 	"time"
 )
 
@@ -13,24 +15,32 @@ const MaxRecord = 16 << 10
 
 // A Provider secures the connections of one listener or client.
 type Provider interface {
-	// Begin starts a session, or refuses one too many. The address is the one
-	// that was dialed, if any. The end of ctx abandons the handshake.
-	Begin(ctx context.Context, address string) (Session, error)
+	// Start comes first, and its error keeps the server from starting.
+	Start(*slog.Logger) error
+	// Begin starts a session, or refuses one too many. Handshake must follow. The
+	// end of ctx abandons the handshake.
+	Begin(ctx context.Context, ends Ends) (Session, error)
 	HandshakeTimeout() time.Duration
+}
+
+// Ends are the addresses of a connection.
+type Ends struct {
+	Local, Remote net.Addr
+	Dialed        string // as it was given, without a scheme; empty if it was accepted
 }
 
 // A Session is the state of one connection. Its calls never overlap, and none is
 // made while a step of the handshake is under way.
 type Session interface {
-	// Handshake takes over in, and returns. It calls report from another
-	// goroutine, once it has finished, has failed or needs more input.
+	// Handshake takes over in, and returns. It calls report once, from another
+	// goroutine, when it has finished, has failed or needs more input.
 	Handshake(in []byte, report func(finished bool, err error))
 	// Open decrypts every whole record into dst, which has room for src, for what
 	// the handshake left over, and for MaxRecord more. At the end of the stream,
 	// which atEOF or the peer may announce, the error is io.EOF.
 	Open(dst, src []byte, atEOF bool) (n int, err error)
 	// Seal appends what the session has to send, then plain, and then, if that is
-	// the last, the notice that says so.
+	// the last, the notice that says so. From then on the session sends nothing.
 	Seal(dst, plain []byte, last bool) ([]byte, error)
 	// Pending reports whether the session has something of its own to send.
 	Pending() bool

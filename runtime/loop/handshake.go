@@ -1,0 +1,127 @@
+package loop
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/loopgen/loopgen/runtime/internal/secure"
+)
+
+// handshakeRead is small enough that what follows the handshake in one read
+// fits any space that the loop reads into.
+const handshakeRead = readSize/2 - secure.MaxRecord
+
+// A lobby is the pipeline of an accepted connection until its handshake has
+// succeeded. Health checks and scanners thus cost no handlers, and no handler
+// sees the close of a connection that it did not see open.
+type lobby struct{ listener *listener }
+
+func (lobby) Read([]byte) (int, error) { return 0, nil }
+func (lobby) Event(Event, error) error { return ErrNoHandler }
+
+// beginHandshake holds the connection as if it were still connecting. A client
+// speaks first, and a server spends nothing until it is spoken to.
+func (s *Socket) beginHandshake() {
+	t := &tunnel{deadline: &timer{fire: func() { s.refuseHandshake(ErrHandshakeTimeout) }}}
+	s.extra().tunnel = t
+	s.flags |= secured | handshaking
+	s.holds |= holdConnect
+	s.loop.timers.arm(t.deadline, later(s.loop.clock(), s.site.secure.HandshakeTimeout()))
+	if s.site.dials() {
+		s.stepHandshake(nil)
+	}
+}
+
+func (s *Socket) stepHandshake(in []byte) {
+	t, l := s.rare.tunnel, s.loop
+	if t.session == nil {
+		ctx, cancel := context.WithCancel(context.Background())
+		s.rare.cancelConnect = cancel
+		session, err := s.site.secure.Begin(ctx, secure.Ends{Local: s.local, Remote: s.remoteAddr(sender{}), Dialed: s.rare.dialed})
+		if err != nil {
+			s.refuseHandshake(err)
+			return
+		}
+		t.session = session
+	}
+	t.stepping = true
+	t.session.Handshake(bytes.Clone(in), func(finished bool, err error) {
+		l.tell(func() { s.stepped(finished, err) })
+	})
+}
+
+func (s *Socket) stepped(finished bool, err error) {
+	if s.rare.tunnel.stepping = false; s.is(ended) {
+		return
+	}
+	s.Buffer()
+	s.schedule()
+	switch s.seal(); {
+	case err != nil:
+		s.report("TLS handshake failed", err)
+		s.failHandshake(err)
+	case finished:
+		s.establish()
+	default:
+		s.shutdown(s.loop.phase)
+	}
+}
+
+// establish gives the connection to its handlers, and them what came in with
+// the end of the handshake.
+func (s *Socket) establish() {
+	s.flags |= established
+	s.endHandshake()
+	if waiting, ok := s.pipeline.(lobby); !ok {
+		s.opened()
+	} else if !s.is(closing) {
+		next, err := waiting.listener.build(s.loop)
+		if err != nil {
+			s.report("constructor failed", err)
+			s.close(err)
+			return
+		}
+		s.rare.next = next
+		s.switchOver()
+		s = next
+	}
+	if !s.is(closing) {
+		s.decrypt(nil, false)
+	}
+}
+
+func (s *Socket) refuseHandshake(err error) {
+	s.report("TLS handshake failed", err)
+	s.abort(err)
+}
+
+// hungUp is not logged, because health checks do it.
+func (s *Socket) hungUp() {
+	s.flags |= eof
+	s.failHandshake(io.ErrUnexpectedEOF)
+}
+
+// failHandshake still sends the alert, but nothing that the handlers queued.
+func (s *Socket) failHandshake(err error) {
+	t := s.rare.tunnel
+	s.out.b, t.finished = s.out.b[:s.out.head+t.sealed], true
+	s.endHandshake()
+	s.setCause(err)
+	s.close(nil)
+}
+
+func (s *Socket) endHandshake() {
+	s.flags &^= handshaking
+	s.release(holdConnect)
+	s.stopConnecting()
+}
+
+// stepping reports whether the handshake is at work on its own goroutine.
+func (s *Socket) stepping() bool { return s.is(handshaking) && s.rare.tunnel.stepping }
+
+// awaitsClient reports whether an accepted connection's handshake has used all
+// that has arrived. To a shutdown that connection is as idle as any.
+func (s *Socket) awaitsClient() bool {
+	return s.is(handshaking) && !s.stepping() && !s.site.dials() && s.loop.kernel.Unread(int(s.fd)) == 0
+}

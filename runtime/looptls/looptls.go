@@ -1,0 +1,94 @@
+// Package looptls runs the standard crypto/tls on event loops. Generated code
+// imports it for a spec with tls:, and handlers for [State].
+package looptls
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/secure"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// State returns what the handshake of c agreed on, or false if c has no TLS or
+// is a dial whose handshake has not succeeded. Call it on c's loop. It still
+// works after a switch, and after the close.
+func State(c loop.AnyConn) (tls.ConnectionState, bool) {
+	if s, ok := loop.SessionOf(c).(*session); ok {
+		return s.conn.ConnectionState(), true
+	}
+	return tls.ConnectionState{}, false
+}
+
+// ErrTooManyHandshakes aborts a connection whose handshake would be one past
+// max_handshakes.
+var ErrTooManyHandshakes = errors.New("looptls: max_handshakes is reached")
+
+// Options are a spec's tls, for generated code.
+type Options struct {
+	// Config comes from Field of the generated Config. The rest fills in what it
+	// leaves unset.
+	Config *tls.Config
+	Field  string
+
+	Cert, Key, CA    string // files; CA verifies the peer, on either side
+	ClientAuth       tls.ClientAuthType
+	ServerName       string
+	ALPN             []string
+	MinVersion       uint16
+	HandshakeTimeout time.Duration
+	MaxHandshakes    int
+}
+
+// Listener returns the TLS of a listener. It is for generated code.
+func Listener(o Options) secure.Provider { return &provider{options: o} }
+
+// Client returns the TLS of a client. It is for generated code.
+func Client(o Options) secure.Provider { return &provider{options: o, client: true} }
+
+type provider struct {
+	options    Options
+	client     bool
+	source     *source
+	handshakes atomic.Int64
+}
+
+func (p *provider) Start(log *slog.Logger) (err error) {
+	p.source, err = newSource(p.options, p.client, log)
+	return err
+}
+
+func (p *provider) HandshakeTimeout() time.Duration { return p.options.HandshakeTimeout }
+
+func (p *provider) Begin(ctx context.Context, ends secure.Ends) (secure.Session, error) {
+	if p.handshakes.Add(1) > int64(p.options.MaxHandshakes) {
+		p.handshakes.Add(-1)
+		return nil, ErrTooManyHandshakes
+	}
+	return &session{wire: wire{
+		local: ends.Local, remote: ends.Remote,
+		handshake: &handshake{provider: p, ctx: ctx, dialed: ends.Dialed},
+	}}, nil
+}
+
+// wrap may read files, so it is not for a loop.
+func (p *provider) wrap(w *wire, dialed string) (*tls.Conn, error) {
+	config := p.source.current()
+	if !p.client {
+		return tls.Server(w, config), nil
+	}
+	if config.ServerName == "" {
+		host, _, _ := net.SplitHostPort(dialed)
+		if host == "" && !config.InsecureSkipVerify {
+			return nil, errors.New("looptls: the address has no host to check the certificate against: set server_name")
+		}
+		config = config.Clone()
+		config.ServerName = host
+	}
+	return tls.Client(w, config), nil
+}

@@ -1,0 +1,46 @@
+package templates
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// tlsField adds to Config the field that overrides t, if there is a t.
+func (f *file) tlsField(g *jen.Group, t *spec.TLS, field, owner string) {
+	if t != nil {
+		g.Add(comments(fmt.Sprintf("%s secures %s. The spec's tls fills in what it leaves unset.", field, owner))).
+			Id(field).Op("*").Add(f.qual("crypto/tls", "Config"))
+	}
+}
+
+// setTLS leaves the element out, and the imports with it, if there is no t. The
+// side is Listener or Client.
+func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
+	if t == nil {
+		return jen.Null()
+	}
+	text := func(field, value string) jen.Code { return setIf(value != "", field, jen.Lit(value)) }
+	auth := map[spec.ClientAuth]string{spec.ClientAuthRequire: "RequireAndVerifyClientCert", spec.ClientAuthOptional: "VerifyClientCertIfGiven"}
+	return set("TLS", f.qual(gotype.TLS, side).Call(f.qual(gotype.TLS, "Options").Add(lines(
+		set("Config", f.v("config").Dot(field)),
+		text("Field", field),
+		text("Cert", t.Cert),
+		text("Key", t.Key),
+		text("CA", t.CA),
+		setIf(t.ClientAuth != "", "ClientAuth", f.qual("crypto/tls", auth[t.ClientAuth])),
+		text("ServerName", t.ServerName),
+		setIf(len(t.ALPN) > 0, "ALPN", jen.Index().String().ValuesFunc(func(g *jen.Group) {
+			for _, protocol := range t.ALPN {
+				g.Lit(protocol)
+			}
+		})),
+		set("MinVersion", f.qual("crypto/tls", "VersionTLS"+strings.ReplaceAll(t.MinVersion, ".", ""))),
+		f.setDuration("HandshakeTimeout", t.HandshakeTimeout),
+		set("MaxHandshakes", jen.Lit(t.MaxHandshakes)),
+	))))
+}
