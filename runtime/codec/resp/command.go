@@ -34,17 +34,19 @@ func NewCommand(name string, args ...string) Command {
 	return c
 }
 
+// The accessors take pointers, or each inlined call would copy the whole command.
+
 // Len returns the number of arguments. As in Redis, the name counts as one.
-func (c Command) Len() int { return len(c.args) }
+func (c *Command) Len() int { return len(c.args) }
 
 // Arg returns the ith argument; Arg(0) is the name as it was sent.
-func (c Command) Arg(i int) []byte {
+func (c *Command) Arg(i int) []byte {
 	s := c.args[i]
 	return c.frame[s.begin:s.end:s.end]
 }
 
 // Args iterates over the arguments from the ith on.
-func (c Command) Args(i int) iter.Seq[[]byte] {
+func (c *Command) Args(i int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for i := i; i < len(c.args) && yield(c.Arg(i)); i++ {
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -55,10 +56,67 @@ var (
 )
 
 // Decode returns the first command of in. It skips an empty one.
-func (c *Codec) Decode(in []byte, atEOF bool) (cmd Command, n int, err error) {
+func (c *Codec) Decode(in []byte, atEOF bool) (Command, int, error) {
+	args, n := c.whole(in)
+	if n == 0 {
+		var err error
+		if args, n, err = c.piecewise(in, atEOF); len(args) == 0 {
+			return Command{}, n, err
+		}
+	}
+	name := in[args[0].begin:args[0].end:args[0].end]
+	if slices.ContainsFunc(name, isLower) {
+		name = c.upper(name)
+	}
+	return Command{name, in[:n], args}, n, nil
+}
+
+// whole is a shortcut, at half of multibulk's instructions, for a well-formed
+// command that is all there, with up to 9 arguments of up to 999 bytes. For
+// anything else n is 0.
+func (c *Codec) whole(in []byte) (args []span, n int) {
+	if c.scanned != 0 || len(in) < 4 || in[0] != '*' || in[1]-'1' > 8 || in[2] != '\r' {
+		return nil, 0
+	}
+	count := int(in[1] - '0')
+	if count > cap(c.args) || count > cmp.Or(c.MaxArgs, defaultMaxArgs) {
+		return nil, 0
+	}
+	args, n = c.args[:count], 4
+	for i := range args {
+		if n+6 > len(in) {
+			return nil, 0
+		}
+		head := (*[6]byte)(in[n : n+6])
+		size := int(head[1] - '0')
+		switch {
+		case head[0] != '$' || size > 9:
+			return nil, 0
+		case head[2] == '\r':
+			n += 4
+		case size == 0 || head[2]-'0' > 9:
+			return nil, 0
+		case head[3] == '\r':
+			size, n = size*10+int(head[2]-'0'), n+5
+		case head[3]-'0' <= 9 && head[4] == '\r':
+			size, n = size*100+int(head[2]-'0')*10+int(head[3]-'0'), n+6
+		default:
+			return nil, 0
+		}
+		args[i] = span{uint32(n), uint32(n + size)}
+		n += size + 2
+	}
+	if n > len(in) || n > cmp.Or(c.MaxFrame, defaultMaxFrame) {
+		return nil, 0
+	}
+	return args, n
+}
+
+// piecewise reads any command, and keeps its place in one that is incomplete.
+func (c *Codec) piecewise(in []byte, atEOF bool) (args []span, n int, err error) {
 	switch {
 	case len(in) == 0:
-		return cmd, 0, nil
+		return nil, 0, nil
 	case in[0] == '*':
 		n, err = c.multibulk(in)
 	default:
@@ -66,36 +124,29 @@ func (c *Codec) Decode(in []byte, atEOF bool) (cmd Command, n int, err error) {
 	}
 	if err == errNeedMoreData { //nolint:errorlint // never wrapped
 		if !atEOF {
-			return cmd, 0, nil
+			return nil, 0, nil
 		}
 		err, c.args = nil, c.args[:0] // the next datagram starts afresh
 	}
-	cmd.frame, cmd.args = in[:n], c.args
+	args = c.args
 	if c.scanned, c.args = 0, c.args[:0]; cap(c.args) > keptArgs {
 		c.args = nil
 	}
 	switch {
 	case n == 0:
-		return Command{}, 0, err
-	case len(cmd.args) == 0:
-		return Command{}, n, loop.Drop
+		return nil, 0, err
+	case len(args) == 0:
+		return nil, n, loop.Drop
 	}
-	cmd.Name = c.upper(cmd.Arg(0))
-	return cmd, n, nil
+	return args, n, nil
 }
 
 func (c *Codec) upper(name []byte) []byte {
-	for _, b := range name {
-		if !isLower(b) {
-			continue
-		}
-		if len(name) > keptName {
-			return appendUpper(nil, name)
-		}
-		c.name = appendUpper(c.name[:0], name)
-		return c.name
+	if len(name) > keptName {
+		return appendUpper(nil, name)
 	}
-	return name
+	c.name = appendUpper(c.name[:0], name)
+	return c.name
 }
 
 // multibulk goes on from the last whole argument. Like Redis, it skips the byte

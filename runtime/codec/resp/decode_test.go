@@ -29,7 +29,7 @@ func subject(c resp.Codec) codectest.Subject[resp.Command] {
 			}
 			return strings.Join(args, "|")
 		},
-		MaxHeld: c.MaxFrame + len("$-9223372036854775808\r"),
+		MaxHeld: c.MaxFrame + len("*2147483647\r\n$-9223372036854775808\r"),
 	}
 }
 
@@ -154,6 +154,27 @@ func TestAnySplitAndRoundTrip(t *testing.T) {
 		s.Check(t, codectest.Damage(r, []byte(stream), alphabet), seed)
 		s.Check(t, codectest.Bytes(r, r.IntN(40), alphabet), seed)
 	}
+}
+
+// A codec that has seen a command takes a shortcut through the next whole one,
+// and must read it as it would in pieces.
+func TestWholeCommandsReadAsSplitOnes(t *testing.T) {
+	first := multibulk(t, "a", "b")
+	s := subject(resp.Codec{MaxFrame: 1100})
+	for _, size := range []int{0, 1, 9, 10, 99, 100, 999, 1000} {
+		arg := strings.Repeat("1", size)
+		second := multibulk(t, "c", arg)
+		s.Expect(t, first+second, nil, "a|b", "c|"+arg)
+		subject(resp.Codec{MaxFrame: len(second) - 1}).Expect(t, "a b\n"+second, codec.ErrTooLong, "a|b")
+		for i := range len(second) - size {
+			for _, b := range []byte("/019:\r$*") {
+				stream := []byte(first + second + first)
+				stream[len(first)+i] = b
+				s.Check(t, stream, 1)
+			}
+		}
+	}
+	subject(resp.Codec{MaxFrame: 100, MaxArgs: 3}).Expect(t, multibulk(t, "a", "b", "c")+multibulk(t, "a", "b", "c", "d"), codec.ErrTooLong, "a|b|c")
 }
 
 func FuzzDecode(f *testing.F) {

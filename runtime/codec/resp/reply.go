@@ -139,6 +139,9 @@ var (
 
 // Encode appends r.
 func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
+	if r.kind == simple && r.text == "OK" && r.items == nil { // the commonest by far
+		return append(dst, "+OK\r\n"...), nil
+	}
 	resp3 := c.resp3
 	switch r.kind {
 	case simple, failure:
