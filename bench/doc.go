@@ -25,6 +25,11 @@
 // In the tasks suite a program has two loops and both cores, so Busy may reach 2.
 // The load only starts each batch of tasks, and sleeps until it is done.
 //
+// In the stages suite all contestants are loopgen servers with the same five
+// handlers, and only what joins those differs: generated calls, interfaces that
+// pass values in an any, or interfaces that pass pointers to reused messages.
+// The figures include the socket and the codec, which all pay for alike.
+//
 // # Adding a suite
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in
