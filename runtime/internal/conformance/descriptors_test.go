@@ -31,7 +31,7 @@ func serveWithFewDescriptors(free string) {
 	for _, fd := range held[:n] {
 		_ = syscall.Close(fd)
 	}
-	s, err := New(Config{Threads: 1, Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)), Script: &Script{Hooks: Hooks{
+	s, err := New(Config{Threads: 1, SecureTLS: serverTLS, Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)), Script: &Script{Hooks: Hooks{
 		Message: when("turns", func(c Conn) error {
 			c.After(time.Millisecond, say(fmt.Sprint(turns.Load())))
 			return nil

@@ -19,10 +19,11 @@ type Script struct {
 	Codec, First, Second Hooks // before Last, in the full pipeline
 	Hooks                      // of the last handler
 
-	New    func() error // in the constructor of Plain
-	Decode func(line []byte) error
-	Serve  func(context.Context, []byte) ([]byte, error)
-	Run    func(context.Context, loop.Each[Tally]) error
+	New     func() error        // in the constructor of Plain
+	Witness func(Witness) error // in its constructor
+	Decode  func(line []byte) error
+	Serve   func(context.Context, []byte) ([]byte, error)
+	Run     func(context.Context, loop.Each[Tally]) error
 
 	// Trace is told of each callback of the full pipeline.
 	Trace func(handler, event string)

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -15,9 +16,16 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/internal/testkit/testcert"
 )
 
 var errTest = errors.New("the test's error")
+
+var (
+	authority = testcert.NewAuthority()
+	serverTLS = &tls.Config{Certificates: authority.Issue("server").Certificates()}
+	clientTLS = &tls.Config{RootCAs: authority.Pool, ServerName: "localhost"}
+)
 
 // A server is a running Server that reports what its last handlers see. At the
 // end of the test it must have closed each connection once, and leaked nothing.
@@ -75,7 +83,7 @@ func build(t *testing.T, loops int, script Script) *server {
 		}
 	})
 	var err error
-	s.Server, err = New(Config{Threads: loops, Logger: s.log.Logger(), Script: &script})
+	s.Server, err = New(Config{Threads: loops, Logger: s.log.Logger(), Script: &script, SecureTLS: serverTLS})
 	testkit.Must(t, err)
 	return s
 }
@@ -108,7 +116,29 @@ type peer struct {
 
 func (s *server) connect(addr net.Addr) peer {
 	s.t.Helper()
-	return peer{testkit.Dial(s.t, addr), s.t, testkit.Receive(s.t, "OnOpen", s.opened)}
+	client := testkit.Dial(s.t, addr)
+	if addr == s.SecureAddr() {
+		conn := tls.Client(client.Conn, clientTLS)
+		testkit.Must(s.t, conn.Handshake())
+		client = testkit.NewClient(s.t, conn)
+	}
+	return peer{client, s.t, testkit.Receive(s.t, "OnOpen", s.opened)}
+}
+
+// socket returns what lies under the peer's TLS, if it has any.
+func (p peer) socket() *net.TCPConn {
+	if conn, ok := p.Conn.(*tls.Conn); ok {
+		return conn.NetConn().(*net.TCPConn)
+	}
+	return p.Conn.(*net.TCPConn)
+}
+
+// endOutput is CloseWrite for any goroutine. Its failure shows in what arrives.
+func (p peer) endOutput() { _ = p.Conn.(interface{ CloseWrite() error }).CloseWrite() }
+
+func (p peer) crash() {
+	_ = p.socket().SetLinger(0)
+	_ = p.socket().Close()
 }
 
 func (s *server) expectClose(want error) {
@@ -192,7 +222,7 @@ func (p peer) background(f func()) {
 func (p peer) pour(text string) {
 	p.background(func() {
 		_, _ = io.WriteString(p.Conn, text) // a failure shows in what arrives
-		_ = p.Conn.(*net.TCPConn).CloseWrite()
+		p.endOutput()
 	})
 }
 

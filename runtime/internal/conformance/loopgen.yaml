@@ -60,3 +60,20 @@ listeners:
     address: 127.0.0.1:0
     child_options: {read_idle: 200ms, write_idle: 250ms, all_idle: 300ms}
     handlers: *full
+  - &switching
+    name: switching
+    address: 127.0.0.1:0
+    child_options: {send_buffer: 64KiB, write_watermarks: [1KiB, 4KiB]}
+    handlers:
+      - codec: line
+        with: {max_frame: 4MiB}
+      - type: Witness
+      - type: Plain
+    upgrades:
+      - name: raw
+        handlers: [type: Witness, type: Plain]
+      - name: full
+        handlers: *full
+  - <<: *switching
+    name: secure
+    tls: {}

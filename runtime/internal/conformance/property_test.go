@@ -93,7 +93,7 @@ func newPlan(r *rand.Rand) plan {
 
 func pieceSize(r *rand.Rand) int { return 1 + r.IntN([]int{4, 200, 20_000, 100_000}[r.IntN(4)]) }
 
-func (p plan) send(conn *net.TCPConn, r *rand.Rand) {
+func (p plan) send(conn peer, r *rand.Rand) {
 	rest := p.input
 	if p.resetAfter >= 0 {
 		rest = rest[:p.resetAfter]
@@ -108,10 +108,9 @@ func (p plan) send(conn *net.TCPConn, r *rand.Rand) {
 		}
 	}
 	if p.resetAfter >= 0 {
-		_ = conn.SetLinger(0)
-		_ = conn.Close()
+		conn.crash()
 	} else {
-		_ = conn.CloseWrite()
+		conn.endOutput()
 	}
 }
 
@@ -132,7 +131,7 @@ type record struct {
 }
 
 func TestAgainstTheModel(t *testing.T) {
-	const seeds, atOnce = 240, 3
+	const seeds, atOnce = 360, 3
 	var records sync.Map
 	recordOf := func(c Conn) *record {
 		r, _ := records.LoadOrStore(c, &record{closed: make(chan error, 2)})
@@ -150,9 +149,9 @@ func TestAgainstTheModel(t *testing.T) {
 	for first := uint64(0); first < seeds && !t.Failed(); first += atOnce {
 		var running sync.WaitGroup
 		for seed := first; seed < first+atOnce; seed++ {
-			p := s.connect([]net.Addr{s.NarrowAddr(), s.Addr()}[seed%2])
+			p := s.connect([]net.Addr{s.NarrowAddr(), s.Addr(), s.SecureAddr()}[seed%3])
 			running.Go(func() {
-				if err := play(seed, p.Conn.(*net.TCPConn), recordOf(p.c)); err != nil {
+				if err := play(seed, p, recordOf(p.c)); err != nil {
 					t.Errorf("seed %d: %v", seed, err)
 				}
 			})
@@ -162,11 +161,11 @@ func TestAgainstTheModel(t *testing.T) {
 	}
 }
 
-func play(seed uint64, conn *net.TCPConn, r *record) error {
+func play(seed uint64, conn peer, r *record) error {
 	p := newPlan(rand.New(rand.NewPCG(seed, 0)))
 	var sending sync.WaitGroup
 	sending.Go(func() { p.send(conn, rand.New(rand.NewPCG(seed, 1))) })
-	got, end := receive(conn, rand.New(rand.NewPCG(seed, 2)))
+	got, end := receive(conn.Conn, rand.New(rand.NewPCG(seed, 2)))
 	sending.Wait()
 	var cause error
 	select {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
@@ -47,6 +49,14 @@ type Config struct {
 	ImpatientAddr string
 	// IdleAddr is where listener idle binds. Empty means tcp://127.0.0.1:0.
 	IdleAddr string
+	// SwitchingAddr is where listener switching binds. Empty means
+	// tcp://127.0.0.1:0.
+	SwitchingAddr string
+	// SecureAddr is where listener secure binds. Empty means tcp://127.0.0.1:0.
+	SecureAddr string
+	// SecureTLS secures listener secure. The spec's tls fills in what it leaves
+	// unset.
+	SecureTLS *tls.Config
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
@@ -54,18 +64,22 @@ type Config struct {
 	Logger *slog.Logger
 	// Script is given to conformance.NewHub and conformance.NewPlain and
 	// conformance.NewCodec and conformance.NewFirst and conformance.NewSecond and
-	// conformance.NewLast and conformance.NewServed.
+	// conformance.NewLast and conformance.NewServed and conformance.NewWitness.
 	Script *Script
 }
 
 // Server is the conformance server.
 type Server struct {
-	core        *loop.Server
-	config      Config
-	workerGroup *loop.Group
-	bossGroup   *loop.Group
-	tally       *loop.Locals[Tally]
-	hub         *Hub
+	core                  *loop.Server
+	config                Config
+	workerGroup           *loop.Group
+	bossGroup             *loop.Group
+	switchingRawSwitcher  loop.Switcher[Plain]
+	switchingFullSwitcher loop.Switcher[*Last]
+	secureRawSwitcher     loop.Switcher[Plain]
+	secureFullSwitcher    loop.Switcher[*Last]
+	tally                 *loop.Locals[Tally]
+	hub                   *Hub
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -385,6 +399,63 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	s.switchingRawSwitcher = loop.NewSwitcher(s.newSwitchingRawPipeline)
+	s.switchingFullSwitcher = loop.NewSwitcher(s.newSwitchingFullPipeline)
+	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "switching",
+		Address:      cmp.Or(config.SwitchingAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			SendBuffer:        64 << 10,
+			LowWatermark:      1 << 10,
+			HighWatermark:     4 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      5 * time.Second,
+		},
+		NewPipeline: s.newSwitchingPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	s.secureRawSwitcher = loop.NewSwitcher(s.newSecureRawPipeline)
+	s.secureFullSwitcher = loop.NewSwitcher(s.newSecureFullPipeline)
+	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "secure",
+		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			SendBuffer:        64 << 10,
+			LowWatermark:      1 << 10,
+			HighWatermark:     4 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      5 * time.Second,
+		},
+		TLS: looptls.Listener(looptls.Options{
+			Config:           config.SecureTLS,
+			Field:            "SecureTLS",
+			MinVersion:       tls.VersionTLS12,
+			HandshakeTimeout: 10 * time.Second,
+			MaxHandshakes:    16384,
+		}),
+		NewPipeline: s.newSecurePipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -472,6 +543,18 @@ func (s *Server) IdleAddr() net.Addr {
 	return s.core.Addr(11)
 }
 
+// SwitchingAddr returns the address that listener switching is bound to, or nil
+// before the start.
+func (s *Server) SwitchingAddr() net.Addr {
+	return s.core.Addr(12)
+}
+
+// SecureAddr returns the address that listener secure is bound to, or nil
+// before the start.
+func (s *Server) SecureAddr() net.Addr {
+	return s.core.Addr(13)
+}
+
 // Shutdown stops accepting, lets the connections finish what they have, and
 // waits for the server to stop. What is left is aborted when ctx or the spec's
 // timeout ends. From a handler, a task or awaited work, it does not wait.
@@ -514,6 +597,8 @@ func Main(configure ...func(*Config) error) {
 			{Name: "timed", Default: "tcp://127.0.0.1:0", Addr: &config.TimedAddr},
 			{Name: "impatient", Default: "tcp://127.0.0.1:0", Addr: &config.ImpatientAddr},
 			{Name: "idle", Default: "tcp://127.0.0.1:0", Addr: &config.IdleAddr},
+			{Name: "switching", Default: "tcp://127.0.0.1:0", Addr: &config.SwitchingAddr},
+			{Name: "secure", Default: "tcp://127.0.0.1:0", Addr: &config.SecureAddr},
 		},
 		Threads: &config.Threads,
 	}
@@ -1666,4 +1751,778 @@ func (*idleSecondWriter) Clone(msg []byte) []byte {
 
 func (p *idlePipeline) secondConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*idleSecondWriter)(p))
+}
+
+// switchingPipeline is one connection of switching: line, then
+// conformance.Witness, then conformance.Plain.
+type switchingPipeline struct {
+	socket  loop.Socket
+	session Session
+	line    codec.Line
+	witness Witness
+	plain   Plain
+}
+
+func (s *Server) newSwitchingPipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(switchingPipeline)
+	var err error
+	p.line.MaxFrame = 4194304
+	if p.witness, err = NewWitness(&p.session, s.switchingRawSwitcher, s.switchingFullSwitcher, s.config.Script); err != nil {
+		return nil, fmt.Errorf("conformance.NewWitness: %w", err)
+	}
+	if p.plain, err = NewPlain(s.config.Script); err != nil {
+		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
+	}
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *switchingPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toWitness(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *switchingPipeline) toWitness(msg []byte) error {
+	next, err := p.witness.OnMessage(p.lineConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.plain.OnMessage(p.lineConn(), next)
+}
+
+// Event runs the handlers' methods for e.
+func (p *switchingPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.plain.OnOpen(p.lineConn())
+	case loop.EventWritable:
+		return p.plain.OnWritable(p.lineConn())
+	case loop.EventClose:
+		p.plain.OnClose(p.lineConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// switchingLineWriter writes through line.
+type switchingLineWriter switchingPipeline
+
+func (p *switchingLineWriter) Write(msg []byte) error {
+	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*switchingLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *switchingPipeline) lineConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingLineWriter)(p))
+}
+
+// switchingRawPipeline is one connection of switching/raw: conformance.Witness,
+// then conformance.Plain.
+type switchingRawPipeline struct {
+	socket  loop.Socket
+	session Session
+	witness Witness
+	plain   Plain
+}
+
+func (s *Server) newSwitchingRawPipeline(l loop.Loop, h Plain) (*loop.Socket, error) {
+	p := &switchingRawPipeline{plain: h}
+	var err error
+	if p.witness, err = NewWitness(&p.session, s.switchingRawSwitcher, s.switchingFullSwitcher, s.config.Script); err != nil {
+		return nil, fmt.Errorf("conformance.NewWitness: %w", err)
+	}
+	return p.socket.Bind(p), nil
+}
+
+// Read hands on the bytes as they came, since there is no codec.
+func (p *switchingRawPipeline) Read(in []byte) (n int, err error) {
+	return len(in), p.toWitness(in)
+}
+
+func (p *switchingRawPipeline) toWitness(msg []byte) error {
+	next, err := p.witness.OnMessage(p.rawConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.plain.OnMessage(p.rawConn(), next)
+}
+
+// Event runs the handlers' methods for e.
+func (p *switchingRawPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.plain.OnOpen(p.rawConn())
+	case loop.EventWritable:
+		return p.plain.OnWritable(p.rawConn())
+	case loop.EventClose:
+		p.plain.OnClose(p.rawConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// switchingRawRawWriter writes straight to the socket.
+type switchingRawRawWriter switchingRawPipeline
+
+func (p *switchingRawRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*switchingRawRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *switchingRawPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingRawRawWriter)(p))
+}
+
+// switchingFullPipeline is one connection of switching/full: conformance.Codec,
+// then conformance.First, then conformance.Second, then conformance.Last.
+type switchingFullPipeline struct {
+	socket loop.Socket
+	codec  Codec
+	first  First
+	second Second
+	last   *Last
+}
+
+func (s *Server) newSwitchingFullPipeline(l loop.Loop, h *Last) (*loop.Socket, error) {
+	p := &switchingFullPipeline{last: h}
+	p.codec = NewCodec(s.config.Script)
+	p.first = NewFirst(s.config.Script)
+	p.second = NewSecond(s.config.Script)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *switchingFullPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toFirst(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *switchingFullPipeline) toFirst(msg []byte) error {
+	p.socket.Enter(2)
+	next, err := p.first.OnMessage(p.codecConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toFirst, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toSecond(next)
+}
+
+func (p *switchingFullPipeline) toSecond(msg []byte) error {
+	p.socket.Enter(3)
+	next, err := p.second.OnMessage(p.firstConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toSecond, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toLast(next)
+}
+
+func (p *switchingFullPipeline) toLast(msg []byte) error {
+	p.socket.Enter(4)
+	return p.last.OnMessage(p.secondConn(), msg)
+}
+
+// Event runs the handlers' methods for e.
+func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnOpen(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnOpen(p.secondConn())
+	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
+	case loop.EventWritable:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnWritable(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnWritable(p.secondConn())
+	case loop.EventEOF:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnEOF(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnEOF(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnEOF(p.secondConn())
+	case loop.EventShutdown:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnShutdown(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnShutdown(p.secondConn())
+	case loop.EventError:
+		if p.socket.Reaches(4) {
+			cause = p.last.OnError(p.secondConn(), cause)
+		}
+		if cause != nil && p.socket.Reaches(3) {
+			cause = p.second.OnError(p.firstConn(), cause)
+		}
+		if cause != nil && p.socket.Reaches(2) {
+			cause = p.first.OnError(p.codecConn(), cause)
+		}
+		if cause != nil && p.socket.Reaches(1) {
+			cause = p.codec.OnError(p.rawConn(), cause)
+		}
+		return cause
+	case loop.EventClose:
+		defer p.codec.OnClose(p.rawConn(), cause)
+		defer p.first.OnClose(p.codecConn(), cause)
+		defer p.second.OnClose(p.firstConn(), cause)
+		p.last.OnClose(p.secondConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// switchingFullRawWriter writes straight to the socket.
+type switchingFullRawWriter switchingFullPipeline
+
+func (p *switchingFullRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*switchingFullRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *switchingFullPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingFullRawWriter)(p))
+}
+
+// switchingFullCodecWriter writes through conformance.Codec.
+type switchingFullCodecWriter switchingFullPipeline
+
+func (p *switchingFullCodecWriter) Write(msg []byte) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*switchingFullCodecWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *switchingFullPipeline) codecConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingFullCodecWriter)(p))
+}
+
+// switchingFullFirstWriter writes through conformance.First.
+type switchingFullFirstWriter switchingFullPipeline
+
+func (p *switchingFullFirstWriter) Write(msg []byte) error {
+	out, err := p.first.OnWrite(msg)
+	if err != nil {
+		return err
+	}
+	return (*switchingFullCodecWriter)(p).Write(out)
+}
+
+func (*switchingFullFirstWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *switchingFullPipeline) firstConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingFullFirstWriter)(p))
+}
+
+// switchingFullSecondWriter writes through conformance.Second.
+type switchingFullSecondWriter switchingFullPipeline
+
+func (p *switchingFullSecondWriter) Write(msg []byte) error {
+	out, err := p.second.OnWrite(msg)
+	if err != nil {
+		return err
+	}
+	return (*switchingFullFirstWriter)(p).Write(out)
+}
+
+func (*switchingFullSecondWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *switchingFullPipeline) secondConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingFullSecondWriter)(p))
+}
+
+// securePipeline is one connection of secure: line, then conformance.Witness,
+// then conformance.Plain.
+type securePipeline struct {
+	socket  loop.Socket
+	session Session
+	line    codec.Line
+	witness Witness
+	plain   Plain
+}
+
+func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(securePipeline)
+	var err error
+	p.line.MaxFrame = 4194304
+	if p.witness, err = NewWitness(&p.session, s.secureRawSwitcher, s.secureFullSwitcher, s.config.Script); err != nil {
+		return nil, fmt.Errorf("conformance.NewWitness: %w", err)
+	}
+	if p.plain, err = NewPlain(s.config.Script); err != nil {
+		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
+	}
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *securePipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toWitness(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *securePipeline) toWitness(msg []byte) error {
+	next, err := p.witness.OnMessage(p.lineConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.plain.OnMessage(p.lineConn(), next)
+}
+
+// Event runs the handlers' methods for e.
+func (p *securePipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.plain.OnOpen(p.lineConn())
+	case loop.EventWritable:
+		return p.plain.OnWritable(p.lineConn())
+	case loop.EventClose:
+		p.plain.OnClose(p.lineConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// secureLineWriter writes through line.
+type secureLineWriter securePipeline
+
+func (p *secureLineWriter) Write(msg []byte) error {
+	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*secureLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *securePipeline) lineConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureLineWriter)(p))
+}
+
+// secureRawPipeline is one connection of secure/raw: conformance.Witness, then
+// conformance.Plain.
+type secureRawPipeline struct {
+	socket  loop.Socket
+	session Session
+	witness Witness
+	plain   Plain
+}
+
+func (s *Server) newSecureRawPipeline(l loop.Loop, h Plain) (*loop.Socket, error) {
+	p := &secureRawPipeline{plain: h}
+	var err error
+	if p.witness, err = NewWitness(&p.session, s.secureRawSwitcher, s.secureFullSwitcher, s.config.Script); err != nil {
+		return nil, fmt.Errorf("conformance.NewWitness: %w", err)
+	}
+	return p.socket.Bind(p), nil
+}
+
+// Read hands on the bytes as they came, since there is no codec.
+func (p *secureRawPipeline) Read(in []byte) (n int, err error) {
+	return len(in), p.toWitness(in)
+}
+
+func (p *secureRawPipeline) toWitness(msg []byte) error {
+	next, err := p.witness.OnMessage(p.rawConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.plain.OnMessage(p.rawConn(), next)
+}
+
+// Event runs the handlers' methods for e.
+func (p *secureRawPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.plain.OnOpen(p.rawConn())
+	case loop.EventWritable:
+		return p.plain.OnWritable(p.rawConn())
+	case loop.EventClose:
+		p.plain.OnClose(p.rawConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// secureRawRawWriter writes straight to the socket.
+type secureRawRawWriter secureRawPipeline
+
+func (p *secureRawRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*secureRawRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *secureRawPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureRawRawWriter)(p))
+}
+
+// secureFullPipeline is one connection of secure/full: conformance.Codec, then
+// conformance.First, then conformance.Second, then conformance.Last.
+type secureFullPipeline struct {
+	socket loop.Socket
+	codec  Codec
+	first  First
+	second Second
+	last   *Last
+}
+
+func (s *Server) newSecureFullPipeline(l loop.Loop, h *Last) (*loop.Socket, error) {
+	p := &secureFullPipeline{last: h}
+	p.codec = NewCodec(s.config.Script)
+	p.first = NewFirst(s.config.Script)
+	p.second = NewSecond(s.config.Script)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *secureFullPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toFirst(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *secureFullPipeline) toFirst(msg []byte) error {
+	p.socket.Enter(2)
+	next, err := p.first.OnMessage(p.codecConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toFirst, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toSecond(next)
+}
+
+func (p *secureFullPipeline) toSecond(msg []byte) error {
+	p.socket.Enter(3)
+	next, err := p.second.OnMessage(p.firstConn(), msg)
+	if p.socket.Interrupted() {
+		return loop.Replay(&p.socket, p.toSecond, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toLast(next)
+}
+
+func (p *secureFullPipeline) toLast(msg []byte) error {
+	p.socket.Enter(4)
+	return p.last.OnMessage(p.secondConn(), msg)
+}
+
+// Event runs the handlers' methods for e.
+func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnOpen(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnOpen(p.secondConn())
+	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
+	case loop.EventWritable:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnWritable(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnWritable(p.secondConn())
+	case loop.EventEOF:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnEOF(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnEOF(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnEOF(p.secondConn())
+	case loop.EventShutdown:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		if p.socket.Failed(p.first.OnShutdown(p.codecConn())) {
+			return nil
+		}
+		p.socket.Enter(3)
+		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
+			return nil
+		}
+		p.socket.Enter(4)
+		return p.last.OnShutdown(p.secondConn())
+	case loop.EventError:
+		if p.socket.Reaches(4) {
+			cause = p.last.OnError(p.secondConn(), cause)
+		}
+		if cause != nil && p.socket.Reaches(3) {
+			cause = p.second.OnError(p.firstConn(), cause)
+		}
+		if cause != nil && p.socket.Reaches(2) {
+			cause = p.first.OnError(p.codecConn(), cause)
+		}
+		if cause != nil && p.socket.Reaches(1) {
+			cause = p.codec.OnError(p.rawConn(), cause)
+		}
+		return cause
+	case loop.EventClose:
+		defer p.codec.OnClose(p.rawConn(), cause)
+		defer p.first.OnClose(p.codecConn(), cause)
+		defer p.second.OnClose(p.firstConn(), cause)
+		p.last.OnClose(p.secondConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// secureFullRawWriter writes straight to the socket.
+type secureFullRawWriter secureFullPipeline
+
+func (p *secureFullRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*secureFullRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *secureFullPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureFullRawWriter)(p))
+}
+
+// secureFullCodecWriter writes through conformance.Codec.
+type secureFullCodecWriter secureFullPipeline
+
+func (p *secureFullCodecWriter) Write(msg []byte) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*secureFullCodecWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *secureFullPipeline) codecConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureFullCodecWriter)(p))
+}
+
+// secureFullFirstWriter writes through conformance.First.
+type secureFullFirstWriter secureFullPipeline
+
+func (p *secureFullFirstWriter) Write(msg []byte) error {
+	out, err := p.first.OnWrite(msg)
+	if err != nil {
+		return err
+	}
+	return (*secureFullCodecWriter)(p).Write(out)
+}
+
+func (*secureFullFirstWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *secureFullPipeline) firstConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureFullFirstWriter)(p))
+}
+
+// secureFullSecondWriter writes through conformance.Second.
+type secureFullSecondWriter secureFullPipeline
+
+func (p *secureFullSecondWriter) Write(msg []byte) error {
+	out, err := p.second.OnWrite(msg)
+	if err != nil {
+		return err
+	}
+	return (*secureFullFirstWriter)(p).Write(out)
+}
+
+func (*secureFullSecondWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *secureFullPipeline) secondConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureFullSecondWriter)(p))
 }
