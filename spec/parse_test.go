@@ -237,8 +237,8 @@ func TestOtherSpellingsOfOneSpec(t *testing.T) {
 		"codec":          replace("length_field", "LengthField"),
 		"backslashes":    replace("./", `.\`),
 		"alias":          replace("  io:", "  &io io:", "group: io", "group: *io"),
-		"merge":          replace("{workers: 8, queue: 16, net_http: 32}", "{<<: [{Workers: 8}, {workers: 1, queue: 1}], Queue: 16}"),
-		"nested merge":   replace("{workers: 8, queue: 16, net_http: 32}", "{<<: [{<<: {workers: 8, queue: 1}, queue: 16, net_http: 32}, {workers: 1}]}"),
+		"merge":          replace("{workers: 8, queue: 16, net_http: 32}", "{<<: [{Workers: 8}, {workers: 1, queue: 1}], Queue: 16, net_http: 32}"),
+		"nested merge":   replace("{workers: 8, queue: 16, net_http: 32}", "{<<: [{<<: {workers: 8, queue: 1}, queue: 16}, {workers: 1, net_http: 32}]}"),
 		"merge in with":  replace("{size: 2, max_frame", "{<<: {size: 2, max_frame: 1}, max_frame"),
 	}
 	for name, source := range tests {
