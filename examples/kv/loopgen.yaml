@@ -5,7 +5,6 @@ output: ../../generated/kv
 state:
   - {type: ./store.Store, scope: server}
   - {type: ./handler.Broker, scope: server}
-  - {type: ./handler.Session, scope: connection}
 
 listeners:
   - address: tcp://127.0.0.1:6380
@@ -19,7 +18,6 @@ listeners:
       write_watermarks: [32MiB, 32MiB]
     handlers:
       - codec: resp
-      - type: ./handler.Gate
       - type: ./handler.Commands
         routes:
           GET: Get
@@ -43,3 +41,4 @@ listeners:
           COMMAND: Command
           CONFIG: Config
           INFO: Info
+          default: Unknown

@@ -168,21 +168,16 @@ func Main(configure ...func(*Config) error) {
 	})
 }
 
-// kvPipeline is one connection of kv: resp, then handler.Gate, then
-// handler.Commands.
+// kvPipeline is one connection of kv: resp, then handler.Commands.
 type kvPipeline struct {
 	socket   loop.Socket
-	session  handler.Session
 	codec    resp.Codec
-	gate     handler.Gate
 	commands handler.Commands
 }
 
 func (s *Server) newKvPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(kvPipeline)
-	p.session = handler.NewSession()
-	p.gate = handler.NewGate(&p.session)
-	p.commands = handler.NewCommands(s.store, s.broker, &p.session)
+	p.commands = handler.NewCommands(s.store, s.broker)
 	return p.socket.Bind(p), nil
 }
 
@@ -197,22 +192,11 @@ func (p *kvPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.toGate(msg); err != nil {
+		if err := p.toCommands(msg); err != nil {
 			return n, err
 		}
 	}
 	return n, nil
-}
-
-func (p *kvPipeline) toGate(msg resp.Command) error {
-	next, err := p.gate.OnMessage(p.codecConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toGate, msg, err)
-	}
-	if err != nil {
-		return err
-	}
-	return p.toCommands(next)
 }
 
 func (p *kvPipeline) toCommands(msg resp.Command) error {
@@ -260,7 +244,7 @@ func (p *kvPipeline) toCommands(msg resp.Command) error {
 	case "INFO":
 		return p.commands.Info(p.codecConn(), msg)
 	default:
-		return loop.ErrNoRoute
+		return p.commands.Unknown(p.codecConn(), msg)
 	}
 }
 

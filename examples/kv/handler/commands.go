@@ -1,5 +1,5 @@
-// Package handler is the logic of the kv server. Gate refuses what cannot run,
-// and each method of Commands is one command.
+// Package handler is the logic of the kv server. Each method of Commands is one
+// command.
 package handler
 
 import (
@@ -13,17 +13,16 @@ import (
 
 type conn = loop.Conn[resp.Reply]
 
-// Commands is the target of the routes. Its methods can count on the number of
-// arguments that the table of commands gives.
+// Commands is the target of the routes.
 type Commands struct {
 	store   *store.Store
 	broker  *Broker
-	session *Session
+	session session
 }
 
 // NewCommands runs for each connection. The generator fills its parameters by type.
-func NewCommands(s *store.Store, b *Broker, session *Session) Commands {
-	return Commands{s, b, session}
+func NewCommands(s *store.Store, b *Broker) Commands {
+	return Commands{s, b, session{id: lastID.Add(1)}}
 }
 
 // What a client got wrong is a reply. A Go error would close its connection.
@@ -53,7 +52,7 @@ func is(arg []byte, word string) bool {
 	return len(arg) == len(word) && strings.EqualFold(string(arg), word)
 }
 
-// maxQuote is the most of a client's text that an error repeats.
+// maxQuote is where Redis cuts a client's text short, in the errors where it does.
 const maxQuote = 128
 
 // excerpt returns as much of arg as Redis quotes, which stops at a NUL.

@@ -13,6 +13,9 @@ import (
 
 // Command is COMMAND [COUNT | INFO name... | DOCS name...].
 func (h *Commands) Command(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdCommand) {
+		return nil
+	}
 	var replies []resp.Reply
 	switch {
 	case cmd.Len() == 1 || is(cmd.Arg(1), "INFO"):
@@ -30,7 +33,7 @@ func (h *Commands) Command(c conn, cmd resp.Command) error {
 	case is(cmd.Arg(1), "COUNT"):
 		return c.Write(resp.Int(int64(len(commands))))
 	}
-	return writeHelp(c, cmd)
+	return writeHelp(c, cmdCommand)
 }
 
 // askedAbout returns the commands that are named, with nil for an unknown one,
@@ -40,9 +43,7 @@ func askedAbout(cmd resp.Command) (list []*command) {
 		list = append(list, find(commands, name))
 	}
 	if list == nil {
-		for i := range commands {
-			list = append(list, &commands[i])
-		}
+		return commands
 	}
 	return list
 }
@@ -70,8 +71,7 @@ func (c *command) docs() resp.Reply {
 }
 
 // writeHelp lists the subcommands.
-func writeHelp(c conn, cmd resp.Command) error {
-	known := lookup(cmd.Name)
+func writeHelp(c conn, known *command) error {
 	reply := resp.Array(len(known.subs))
 	for _, sub := range known.subs {
 		reply = reply.Then(resp.Simple(known.name + " " + sub.name))
@@ -81,8 +81,11 @@ func writeHelp(c conn, cmd resp.Command) error {
 
 // Config is CONFIG GET pattern...
 func (h *Commands) Config(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdConfig) {
+		return nil
+	}
 	if !is(cmd.Arg(1), "GET") {
-		return writeHelp(c, cmd)
+		return writeHelp(c, cmdConfig)
 	}
 	_, limit := h.store.Memory()
 	var pairs []resp.Reply
@@ -96,6 +99,9 @@ func (h *Commands) Config(c conn, cmd resp.Command) error {
 		for pattern := range cmd.Args(2) {
 			// A malformed pattern matches nothing.
 			if ok, _ := path.Match(strings.ToLower(string(pattern)), setting.name); ok {
+				if is(pattern, setting.name) {
+					setting.name = string(pattern) // as the client spelt it
+				}
 				pairs = append(pairs, resp.BulkString(setting.name).Then(resp.BulkString(setting.value)))
 				break
 			}
@@ -106,6 +112,9 @@ func (h *Commands) Config(c conn, cmd resp.Command) error {
 
 // Info is INFO [section...].
 func (h *Commands) Info(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdInfo) {
+		return nil
+	}
 	used, limit := h.store.Memory()
 	var sections []string
 	for _, section := range []struct{ title, fields string }{

@@ -18,11 +18,17 @@ func (h *Commands) lockKeys(cmd resp.Command) store.Tx {
 
 // Del is DEL key...
 func (h *Commands) Del(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdDel) {
+		return nil
+	}
 	return c.Write(h.count(cmd, func(slot store.Slot) bool { return slot.Delete() }))
 }
 
 // Exists is EXISTS key...
 func (h *Commands) Exists(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdExists) {
+		return nil
+	}
 	return c.Write(h.count(cmd, func(slot store.Slot) bool { return slot.Exists() }))
 }
 
@@ -39,12 +45,18 @@ func (h *Commands) count(cmd resp.Command, counts func(store.Slot) bool) resp.Re
 }
 
 // DBSize is DBSIZE.
-func (h *Commands) DBSize(c conn, _ resp.Command) error {
+func (h *Commands) DBSize(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdDBSize) {
+		return nil
+	}
 	return c.Write(resp.Int(int64(h.store.Len())))
 }
 
 // TTL is TTL key.
 func (h *Commands) TTL(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdTTL) {
+		return nil
+	}
 	slot := h.store.Lock(cmd.Arg(1))
 	defer slot.Unlock()
 	switch {
@@ -58,6 +70,9 @@ func (h *Commands) TTL(c conn, cmd resp.Command) error {
 
 // Expire is EXPIRE key seconds [NX | XX] [GT | LT].
 func (h *Commands) Expire(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdExpire) {
+		return nil
+	}
 	var only conditions
 	if problem := only.parse(cmd); problem != "" {
 		return refuse(c, problem)
@@ -100,7 +115,7 @@ func (o *conditions) parse(cmd resp.Command) (problem string) {
 		case is(arg, "LT"):
 			o.lt = true
 		default:
-			return "ERR Unsupported option " + excerpt(arg, maxQuote)
+			return "ERR Unsupported option " + excerpt(arg, len(arg))
 		}
 	}
 	switch {

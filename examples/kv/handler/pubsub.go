@@ -4,15 +4,19 @@ import "github.com/loopgen/loopgen/runtime/codec/resp"
 
 // Publish is PUBLISH channel message.
 func (h *Commands) Publish(c conn, cmd resp.Command) error {
-	n := h.broker.publish(cmd.Arg(1), cmd.Arg(2))
-	if sub := h.session.subscriber; sub != nil {
-		sub.deliver(c) // a client's own message comes before the count
+	if !h.admit(c, &cmd, cmdPublish) {
+		return nil
 	}
+	n := h.broker.publish(cmd.Arg(1), cmd.Arg(2))
+	h.session.catchUp(c) // a client's own message comes before the count
 	return c.Write(resp.Int(int64(n)))
 }
 
 // Subscribe is SUBSCRIBE channel...
 func (h *Commands) Subscribe(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdSubscribe) {
+		return nil
+	}
 	sub := h.subscriber(c)
 	for channel := range cmd.Args(1) {
 		if !sub.join(string(channel)) {
@@ -27,6 +31,9 @@ func (h *Commands) Subscribe(c conn, cmd resp.Command) error {
 
 // Unsubscribe is UNSUBSCRIBE [channel...].
 func (h *Commands) Unsubscribe(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdUnsubscribe) {
+		return nil
+	}
 	sub := h.subscriber(c)
 	var channels []string
 	for channel := range cmd.Args(1) {

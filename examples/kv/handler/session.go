@@ -16,25 +16,29 @@ const (
 
 var lastID atomic.Int64
 
-// A Session is the state of one connection, which its handlers share.
-type Session struct {
+// A session is the state of one connection.
+type session struct {
 	id         int64
 	name       string
 	resp3      bool
 	subscriber *subscriber // nil until it is needed
 }
 
-// NewSession runs for each connection.
-func NewSession() Session { return Session{id: lastID.Add(1)} }
+// catchUp writes what has been published so far, so that it comes before a reply.
+func (s *session) catchUp(c conn) {
+	if s.subscriber != nil {
+		s.subscriber.deliver(c)
+	}
+}
 
 // listening reports whether the client can take only messages. RESP2 has no way
 // to tell one from a reply.
-func (s *Session) listening() bool {
+func (s *session) listening() bool {
 	return s.subscriber != nil && !s.resp3 && len(s.subscriber.channels) > 0
 }
 
 // rename returns the text of an error, if there is one.
-func (s *Session) rename(name []byte) (problem string) {
+func (s *session) rename(name []byte) (problem string) {
 	switch {
 	case len(name) > maxName:
 		return "ERR Client names cannot be longer than 64 KiB."
@@ -47,6 +51,9 @@ func (s *Session) rename(name []byte) (problem string) {
 
 // Ping is PING [message].
 func (h *Commands) Ping(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdPing) {
+		return nil
+	}
 	var message []byte
 	if cmd.Len() > 1 {
 		message = cmd.Arg(1)
@@ -63,16 +70,27 @@ func (h *Commands) Ping(c conn, cmd resp.Command) error {
 }
 
 // Echo is ECHO message.
-func (h *Commands) Echo(c conn, cmd resp.Command) error { return c.Write(resp.Bulk(cmd.Arg(1))) }
+func (h *Commands) Echo(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdEcho) {
+		return nil
+	}
+	return c.Write(resp.Bulk(cmd.Arg(1)))
+}
 
 // Quit is QUIT.
-func (h *Commands) Quit(c conn, _ resp.Command) error {
+func (h *Commands) Quit(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdQuit) {
+		return nil
+	}
 	defer c.Close(nil)
 	return c.Write(resp.OK())
 }
 
 // Select is SELECT 0.
 func (h *Commands) Select(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdSelect) {
+		return nil
+	}
 	switch n, ok := resp.ParseInt(cmd.Arg(1)); {
 	case !ok:
 		return refuse(c, errNotInteger)
@@ -86,6 +104,9 @@ func (h *Commands) Select(c conn, cmd resp.Command) error {
 
 // Hello is HELLO [version [AUTH user password] [SETNAME name]].
 func (h *Commands) Hello(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdHello) {
+		return nil
+	}
 	if cmd.Len() > 1 {
 		if problem := h.session.negotiate(cmd); problem != "" {
 			return refuse(c, problem)
@@ -108,7 +129,7 @@ func (h *Commands) Hello(c conn, cmd resp.Command) error {
 }
 
 // negotiate returns the text of an error, if there is one.
-func (s *Session) negotiate(cmd resp.Command) (problem string) {
+func (s *session) negotiate(cmd resp.Command) (problem string) {
 	version, ok := resp.ParseInt(cmd.Arg(1))
 	switch {
 	case !ok:
@@ -129,7 +150,7 @@ func (s *Session) negotiate(cmd resp.Command) (problem string) {
 			}
 			i += 2
 		default:
-			return "ERR Syntax error in HELLO option '" + excerpt(option, maxQuote) + "'"
+			return "ERR Syntax error in HELLO option '" + excerpt(option, len(option)) + "'"
 		}
 	}
 	s.resp3 = version == 3
@@ -138,6 +159,9 @@ func (s *Session) negotiate(cmd resp.Command) (problem string) {
 
 // Client is CLIENT ID, GETNAME, SETNAME name and SETINFO attribute value.
 func (h *Commands) Client(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdClient) {
+		return nil
+	}
 	switch sub := cmd.Arg(1); {
 	case is(sub, "ID"):
 		return c.Write(resp.Int(h.session.id))
@@ -154,7 +178,7 @@ func (h *Commands) Client(c conn, cmd resp.Command) error {
 			return refuse(c, "ERR Unrecognized option '"+excerpt(attribute, maxQuote)+"'")
 		}
 	default:
-		return writeHelp(c, cmd)
+		return writeHelp(c, cmdClient)
 	}
 	return c.Write(resp.OK())
 }

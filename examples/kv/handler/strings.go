@@ -19,6 +19,9 @@ func writeValue(c conn, slot *store.Slot) error {
 
 // Get is GET key.
 func (h *Commands) Get(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdGet) {
+		return nil
+	}
 	slot := h.store.Lock(cmd.Arg(1))
 	defer slot.Unlock()
 	return writeValue(c, &slot)
@@ -26,6 +29,9 @@ func (h *Commands) Get(c conn, cmd resp.Command) error {
 
 // MGet is MGET key...
 func (h *Commands) MGet(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdMGet) {
+		return nil
+	}
 	tx := h.lockKeys(cmd)
 	defer tx.End()
 	err := c.Write(resp.Array(cmd.Len() - 1))
@@ -37,17 +43,27 @@ func (h *Commands) MGet(c conn, cmd resp.Command) error {
 }
 
 // Set is SET key value [NX | XX] [GET] [EX s | PX ms | EXAT s | PXAT ms | KEEPTTL].
-func (h *Commands) Set(c conn, cmd resp.Command) (err error) {
-	if h.store.Full() {
+func (h *Commands) Set(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdSet) {
+		return nil
+	}
+	switch {
+	case h.store.Full():
 		return refuse(c, errFull)
+	case cmd.Len() > 3:
+		return h.setWithOptions(c, &cmd)
 	}
+	h.store.Put(cmd.Arg(1), cmd.Arg(2))
+	return c.Write(resp.OK())
+}
+
+func (h *Commands) setWithOptions(c conn, cmd *resp.Command) (err error) {
 	var o setOptions
-	if cmd.Len() > 3 {
-		if problem := o.parse(cmd); problem != "" {
-			return refuse(c, problem)
-		}
+	if problem := o.parse(cmd); problem != "" {
+		return refuse(c, problem)
 	}
-	slot := h.store.Lock(cmd.Arg(1))
+	key := cmd.Arg(1)
+	slot := h.store.Lock(key)
 	defer slot.Unlock()
 	skip := o.nx && slot.Exists() || o.xx && !slot.Exists()
 	switch {
@@ -59,7 +75,7 @@ func (h *Commands) Set(c conn, cmd resp.Command) (err error) {
 		err = c.Write(resp.OK())
 	}
 	if !skip {
-		slot.Set(cmd.Arg(2))
+		slot.Set(key, cmd.Arg(2))
 		if !o.keepTTL {
 			slot.SetDeadline(o.deadline)
 		}
@@ -73,7 +89,7 @@ type setOptions struct {
 }
 
 // parse returns the text of an error, if there is one.
-func (o *setOptions) parse(cmd resp.Command) (problem string) {
+func (o *setOptions) parse(cmd *resp.Command) (problem string) {
 	var unit *timeUnit
 	var amount []byte
 	for i := 3; i < cmd.Len(); i++ {
@@ -109,6 +125,9 @@ func (o *setOptions) parse(cmd resp.Command) (problem string) {
 
 // Incr is INCR key.
 func (h *Commands) Incr(c conn, cmd resp.Command) error {
+	if !h.admit(c, &cmd, cmdIncr) {
+		return nil
+	}
 	if h.store.Full() {
 		return refuse(c, errFull)
 	}
@@ -125,6 +144,6 @@ func (h *Commands) Incr(c conn, cmd resp.Command) error {
 		return refuse(c, "ERR increment or decrement would overflow")
 	}
 	var digits [20]byte
-	slot.Set(strconv.AppendInt(digits[:0], n+1, 10))
+	slot.Set(cmd.Arg(1), strconv.AppendInt(digits[:0], n+1, 10))
 	return c.Write(resp.Int(n + 1))
 }

@@ -22,25 +22,31 @@ func (s *Store) Run(ctx context.Context) error {
 		for now, more := Now(), true; more && ctx.Err() == nil; {
 			more = false
 			for i := range s.shards {
-				more = s.sweep(&s.shards[i], now) || more
+				more = s.shards[i].sweep(now) || more
 			}
 		}
 	}
 }
 
 // sweep removes one batch, and reports whether there may be more.
-func (s *Store) sweep(sh *shard, now int64) bool {
+func (sh *shard) sweep(now int64) bool {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	for range sweepBatch {
-		if len(sh.expiring) == 0 {
-			return false
-		}
-		if soonest := (Slot{store: s, shard: sh, entry: sh.expiring[0]}); !soonest.expire(now) {
+		if len(sh.expiring) == 0 || sh.live(sh.expiring[0], now) != nil {
 			return false
 		}
 	}
 	return true
+}
+
+// live returns e, unless its time is up. Then it deletes it, and returns nil.
+func (sh *shard) live(e *entry, now int64) *entry {
+	slot := Slot{sh, e}
+	if deadline := slot.Deadline(); deadline != Never && deadline < now {
+		slot.Delete()
+	}
+	return slot.entry
 }
 
 // deadlines is a heap of the entries that expire, the soonest first.

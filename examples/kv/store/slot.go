@@ -22,10 +22,8 @@ type entry struct {
 
 // A Slot is the place of one key, which may be empty. It is valid while locked.
 type Slot struct {
-	store *Store
 	shard *shard
 	entry *entry
-	key   []byte
 }
 
 // Unlock ends the use of a slot from [Store.Lock].
@@ -38,18 +36,18 @@ func (s *Slot) Exists() bool { return s.entry != nil }
 // bytes, so use or copy them before the slot is unlocked.
 func (s *Slot) Value() []byte { return s.entry.value }
 
-// Set stores a copy of value, and keeps any deadline. It allocates nothing when
-// the old value's buffer fits.
-func (s *Slot) Set(value []byte) {
+// Set stores a copy of value under key, which is the slot's, and keeps any
+// deadline. It allocates nothing when the old value's buffer fits.
+func (s *Slot) Set(key, value []byte) {
 	if s.entry == nil {
-		s.entry = &entry{key: string(s.key)}
+		s.entry = &entry{key: string(key)}
 		s.shard.entries[s.entry.key] = s.entry
-		s.store.used.Add(int64(entryCost + len(s.key)))
+		s.shard.used.Add(int64(entryCost + len(key)))
 	}
 	e := s.entry
 	if room := cap(e.value); len(value) > room || room-len(value) > len(value)+slack {
 		e.value = bytes.Clone(value)
-		s.store.used.Add(int64(cap(e.value) - room))
+		s.shard.used.Add(int64(cap(e.value) - room))
 		return
 	}
 	e.value = e.value[:len(value)]
@@ -86,13 +84,7 @@ func (s *Slot) Delete() bool {
 	}
 	s.SetDeadline(Never)
 	delete(s.shard.entries, e.key)
-	s.store.used.Add(-int64(entryCost + len(e.key) + cap(e.value)))
+	s.shard.used.Add(-int64(entryCost + len(e.key) + cap(e.value)))
 	s.entry = nil
 	return true
-}
-
-// expire deletes the key if its time is up, and reports whether it did.
-func (s *Slot) expire(now int64) bool {
-	deadline := s.Deadline()
-	return deadline != Never && deadline < now && s.Delete()
 }

@@ -29,7 +29,8 @@ type shard struct {
 	mu       sync.Mutex
 	entries  map[string]*entry
 	expiring deadlines
-	_        [88]byte // keeps the next lock off this one's cache line
+	used     *atomic.Int64 // the store's
+	_        [80]byte      // keeps the next lock off this one's cache line
 }
 
 // NewStore returns a store that is full at maxMemory bytes; 0 for the default.
@@ -39,7 +40,7 @@ func NewStore(maxMemory int64) (*Store, error) {
 	}
 	s := &Store{seed: maphash.MakeSeed(), maxMemory: cmp.Or(maxMemory, DefaultMaxMemory)}
 	for i := range s.shards {
-		s.shards[i].entries = map[string]*entry{}
+		s.shards[i].entries, s.shards[i].used = map[string]*entry{}, &s.used
 	}
 	return s, nil
 }
@@ -65,11 +66,23 @@ func (s *Store) Len() (n int) {
 func (s *Store) Lock(key []byte) Slot {
 	sh := &s.shards[s.index(key)]
 	sh.mu.Lock()
-	slot := Slot{s, sh, sh.entries[string(key)], key}
-	if slot.Deadline() != Never { // most keys are spared a look at the clock
-		slot.expire(Now())
+	e := sh.entries[string(key)]
+	if e != nil && e.deadline != Never { // most keys are spared a look at the clock
+		e = sh.live(e, Now())
 	}
-	return slot
+	return Slot{sh, e}
+}
+
+// Put gives key a copy of value, and no deadline.
+func (s *Store) Put(key, value []byte) {
+	sh := &s.shards[s.index(key)]
+	sh.mu.Lock()
+	slot := Slot{sh, sh.entries[string(key)]} // expired or not, its memory will do
+	slot.Set(key, value)
+	if slot.Deadline() != Never {
+		slot.SetDeadline(Never)
+	}
+	sh.mu.Unlock()
 }
 
 // Shards is a set of shards. Combine sets with |.
@@ -98,9 +111,7 @@ func (s *Store) Begin(shards Shards) Tx {
 // Slot returns the slot of a key in one of the locked shards. End unlocks it.
 func (tx Tx) Slot(key []byte) Slot {
 	sh := &tx.store.shards[tx.store.index(key)]
-	slot := Slot{tx.store, sh, sh.entries[string(key)], key}
-	slot.expire(tx.now)
-	return slot
+	return Slot{sh, sh.live(sh.entries[string(key)], tx.now)}
 }
 
 // End unlocks the shards.
