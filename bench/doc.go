@@ -28,10 +28,12 @@
 // In the stages suite all contestants are loopgen servers with the same five
 // handlers, and only what joins those differs: generated calls, interfaces that
 // pass values in an any, or interfaces that pass pointers to reused messages.
-// The figures include the socket and the codec, which all pay for alike.
+// The figures include the socket and the codec, which all pay for alike. The
+// messages fit in registers; with a struct of over four fields the lead is less.
 //
 // # Adding a suite
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in
-// peers/NAME. A new kind of load is a duel.Workload.
+// peers/NAME. A protocol is a duel.Exchange, from which cannedCeiling makes its
+// ceiling. A new kind of load is a duel.Workload.
 package main

@@ -16,8 +16,8 @@ func TestStagesPeersDoTheSameWork(t *testing.T) {
 	sum := func(n uint64) string { return string(binary.LittleEndian.AppendUint64(nil, n)) }
 	var (
 		small  = frame(pipeline.Reading{Time: 5, Raw: 10, Sensor: 3})
-		faulty = frame(pipeline.Reading{Time: 9, Raw: 10, Sensor: 3, Faulty: true, Ask: true})
-		capped = frame(pipeline.Reading{Time: 2, Raw: 1 << 31, Sensor: 4, Ask: true})
+		faulty = frame(pipeline.Reading{Time: 9, Raw: 10, Sensor: 3, Flags: pipeline.Faulty | pipeline.Ask})
+		capped = frame(pipeline.Reading{Time: 2, Raw: 1 << 31, Sensor: 4, Flags: pipeline.Ask})
 	)
 	for _, peer := range stagesSuite.contestants {
 		t.Run(peer.name, func(t *testing.T) {

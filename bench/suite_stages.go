@@ -34,7 +34,10 @@ func (w readings) Open(port int) (duel.Load, error) {
 	var request []byte
 	var sum uint64
 	for i := range w.perReply {
-		r := pipeline.Reading{Time: uint64(i), Raw: uint32(i%100 + 1), Sensor: 7, Ask: i == w.perReply-1}
+		r := pipeline.Reading{Time: uint64(i), Raw: uint32(i%100 + 1), Sensor: 7}
+		if i == w.perReply-1 {
+			r.Flags = pipeline.Ask
+		}
 		request = r.Append(request)
 		sum += uint64(r.Raw)*7 + r.Time
 	}

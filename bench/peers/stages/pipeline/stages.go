@@ -10,22 +10,28 @@ import (
 
 type conn = loop.Conn[[]byte]
 
-// A Reading is a frame of 16 bytes.
+// A Reading is a frame of 16 bytes. Like the other messages it has at most four
+// fields, so Go keeps it in registers. A larger struct is copied through memory
+// at each stage, which narrows the lead of the generated pipeline.
 type Reading struct {
 	Time   uint64
 	Raw    uint32
 	Sensor uint16
-	Faulty bool
-	Ask    bool // for the sum so far
+	Flags  uint16
 }
+
+// The flags of a reading.
+const (
+	Faulty = 1 << 0
+	Ask    = 1 << 8 // for the sum so far
+)
 
 // Append appends r's frame.
 func (r Reading) Append(dst []byte) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, r.Time)
 	dst = binary.LittleEndian.AppendUint32(dst, r.Raw)
 	dst = binary.LittleEndian.AppendUint16(dst, r.Sensor)
-	flag := map[bool]byte{true: 1}
-	return append(dst, flag[r.Faulty], flag[r.Ask])
+	return binary.LittleEndian.AppendUint16(dst, r.Flags)
 }
 
 // A Sample is a reading in its sensor's unit.
@@ -49,8 +55,7 @@ func (Parse) OnMessage(_ conn, frame []byte) (Reading, error) {
 		Time:   binary.LittleEndian.Uint64(frame),
 		Raw:    binary.LittleEndian.Uint32(frame[8:]),
 		Sensor: binary.LittleEndian.Uint16(frame[12:]),
-		Faulty: frame[14] != 0,
-		Ask:    frame[15] != 0,
+		Flags:  binary.LittleEndian.Uint16(frame[14:]),
 	}, nil
 }
 
@@ -59,7 +64,7 @@ type Check struct{}
 
 // OnMessage drops a faulty reading.
 func (Check) OnMessage(_ conn, r Reading) (Reading, error) {
-	if r.Faulty {
+	if r.Flags&Faulty != 0 {
 		return r, loop.Drop
 	}
 	return r, nil
@@ -70,7 +75,7 @@ type Scale struct{}
 
 // OnMessage applies the sensor's gain.
 func (Scale) OnMessage(_ conn, r Reading) (Sample, error) {
-	return Sample{r.Time, uint64(r.Raw) * uint64(r.Sensor), r.Ask}, nil
+	return Sample{r.Time, uint64(r.Raw) * uint64(r.Sensor), r.Flags&Ask != 0}, nil
 }
 
 // Grade is the fourth stage.
