@@ -13,5 +13,6 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/loop"
 	_ "github.com/loopgen/loopgen/runtime/looptls"
+	_ "github.com/loopgen/loopgen/runtime/nethttp"
 	_ "github.com/loopgen/loopgen/runtime/program"
 )

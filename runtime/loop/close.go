@@ -79,6 +79,9 @@ func (s *Socket) windDown() {
 	if s.is(writeClosed) && s.is(inputEnded) {
 		s.close(nil)
 	}
+	if s.is(closing) && s.hasErrands() {
+		s.warnErrands()
+	}
 	switch {
 	case s.is(ended) || !s.is(writeClosed):
 	case s.heldBy(holdConnect):
@@ -156,7 +159,7 @@ func (s *Socket) finish() {
 	if s.is(ended) {
 		s.closeDescriptor()
 	}
-	if s.heldBy(holdAwait) {
+	if s.heldBy(holdAwait) || s.hasErrands() {
 		return
 	}
 	if !s.is(notified) {

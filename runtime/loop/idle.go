@@ -58,7 +58,7 @@ func (s *Socket) stopIdle() {
 
 func (s *Socket) checkIdle() {
 	i, now, next := s.idle, s.loop.now, time.Duration(math.MaxInt64)
-	if s.heldBy(holdPause | holdAwait) {
+	if s.heldBy(holdPause|holdAwait) || s.hasErrands() {
 		i.touch(ReadIdle, now) // the silence is of our own making
 	}
 	for kind, limit := range s.idleLimits() {

@@ -16,7 +16,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	if s.begin() {
 		go s.stop(nil)
 	}
-	if calledFrom(loopFrame, poolFrame, stateFrame, hookFrame) {
+	if calledFrom(loopFrame, poolFrame, errandFrame, stateFrame, hookFrame) {
 		return nil // the shutdown waits for the caller
 	}
 	select {

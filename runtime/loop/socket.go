@@ -50,6 +50,7 @@ type sender = unique.Handle[netip.AddrPort]
 type rare struct {
 	cause         error
 	job           *job
+	errands       []*Errand
 	timers        []*connTimer
 	watchdog      *watchdog
 	datagrams     *datagrams

@@ -1,0 +1,75 @@
+// Package nethttp runs the routes that are plain net/http handlers, each on a
+// goroutine of its own, with the bodies streamed both ways. Only generated code
+// imports it.
+//
+// Hijack is not supported: use an upgrade in the spec instead.
+package nethttp
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/looptls"
+)
+
+var errBusy = fmt.Errorf("nethttp: blocking.net_http is reached: %w", loop.ErrFull)
+
+// A Bridge counts the handlers that a server is running. It is for generated code.
+type Bridge struct {
+	limit   int64
+	running atomic.Int64
+	base    context.Context
+}
+
+// NewBridge returns a Bridge that runs up to limit handlers at once.
+func NewBridge(limit int) *Bridge {
+	// Without a server in the context, httputil.ReverseProxy would end a response
+	// that its upstream had cut short as if it were whole.
+	base := context.WithValue(context.Background(), http.ServerContextKey, new(http.Server))
+	return &Bridge{limit: int64(limit), base: base}
+}
+
+// Serve starts handler, or fails with [loop.ErrFull]. Call it on the loop, where it
+// calls withContext, unless that is nil, to add to the request's context.
+func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context, handler http.HandlerFunc) error {
+	if b.running.Add(1) > b.limit {
+		b.running.Add(-1)
+		return errBusy
+	}
+	ctx, cancel := context.WithCancel(context.WithValue(b.base, http.LocalAddrContextKey, conn.LocalAddr()))
+	started := false
+	defer func() { // withContext may panic
+		if !started {
+			b.running.Add(-1)
+			cancel()
+		}
+	}()
+	if withContext != nil {
+		ctx = withContext(ctx)
+	}
+	from := origin{ctx: ctx, request: r.Clone(), remote: conn.RemoteAddr()}
+	if state, ok := looptls.State(conn); ok {
+		from.tls = new(state)
+	}
+
+	x := &exchange{conn: conn, cancel: cancel}
+	x.changed.L = &x.mu
+	if r.BodyPending() {
+		x.request = r
+	} else {
+		x.in.fill(from.request)
+	}
+	if err := http1.Attach(r, x); err != nil {
+		return err
+	}
+	err := x.errand.Start(conn, func() {
+		defer b.running.Add(-1)
+		x.run(handler, from)
+	}, x.step)
+	started = err == nil
+	return err
+}

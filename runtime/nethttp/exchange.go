@@ -1,0 +1,220 @@
+package nethttp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+var (
+	errReturned = errors.New("nethttp: the handler has returned")
+	errExited   = errors.New("the handler ended its goroutine")
+)
+
+// An exchange is where a handler's goroutine meets the loop. The handler leaves
+// what it wants under the lock and wakes the loop, whose step does it.
+type exchange struct {
+	errand loop.Errand
+	cancel context.CancelFunc
+
+	// The loop's own.
+	conn      loop.Conn[http1.Response]
+	request   http1.Request // only while its body is pending: any other is borrowed
+	concluded bool
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	ended    error // why nothing more can be read or written
+	in       inbox
+	offered  *http1.Response // borrows the handler's memory, so the handler waits
+	encoding bool            // the loop is reading it
+	deadline deadline        // of writes
+	timedOut bool
+	outcome  *outcome
+}
+
+// An outcome is what a handler leaves for the loop.
+type outcome struct {
+	parts     []http1.Response
+	failure   error // for the OnErrors
+	cut       error // closes the connection in place of the response's end
+	delimited bool  // a client can tell that from the end
+	mistake   error // for the log
+}
+
+// run is the handler's goroutine.
+func (x *exchange) run(handler http.HandlerFunc, from origin) {
+	w := newWriter(x, from.request)
+	var r *http.Request
+	returned := false
+	defer func() {
+		switch v := recover(); {
+		case v == http.ErrAbortHandler: //nolint:errorlint // as net/http compares it
+			w.cut = http.ErrAbortHandler
+		case v != nil:
+			w.failure = &loop.PanicError{Value: v, Stack: debug.Stack()}
+		case !returned:
+			w.failure = &loop.PanicError{Value: errExited, Stack: debug.Stack()}
+		}
+		x.cancel()
+		if r != nil && r.MultipartForm != nil {
+			_ = r.MultipartForm.RemoveAll() // the handler may have moved the files
+		}
+		x.leave(&w.outcome)
+	}()
+	if r, w.failure = x.newRequest(from); w.failure == nil {
+		w.ctx = r.Context()
+		handler(w, r)
+		w.finish()
+	}
+	returned = true
+}
+
+// leave also frees any goroutine that the handler has left reading or writing.
+func (x *exchange) leave(o *outcome) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.outcome, x.in.closed = o, true
+	x.timedOut = x.timedOut || x.deadline.passed()
+	x.deadline.set(time.Time{}, &x.changed)
+	x.in.deadline.set(time.Time{}, &x.changed)
+	x.changed.Broadcast()
+}
+
+// send waits until the loop has encoded part, which it does only while the client
+// is keeping up.
+func (x *exchange) send(part *http1.Response) (err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err = x.writeError(); err == nil {
+		x.offered = part
+		x.errand.Wake()
+		for x.offered != nil && (x.encoding || x.writeError() == nil) {
+			x.changed.Wait()
+		}
+		if x.offered != nil || x.ended != nil {
+			x.offered, err = nil, x.writeError()
+		}
+	}
+	return err
+}
+
+// writeError makes a missed deadline final, since the response then has a gap.
+func (x *exchange) writeError() error {
+	if !x.timedOut && x.deadline.passed() {
+		x.timedOut = true
+		x.errand.Wake()
+	}
+	switch {
+	case x.timedOut:
+		return os.ErrDeadlineExceeded
+	case x.ended == nil && x.outcome != nil:
+		return errReturned
+	}
+	return x.ended
+}
+
+// step does on the loop whatever the handler is waiting for.
+func (x *exchange) step(closed error) error {
+	if closed != nil {
+		x.End(closed)
+	}
+	x.mu.Lock()
+	open, pull, timedOut, part, o := x.ended == nil, x.in.wanted, x.timedOut, x.offered, x.outcome
+	write := open && part != nil && o == nil && !timedOut && x.conn.Writable()
+	x.in.wanted, x.encoding = false, write
+	x.mu.Unlock()
+
+	if open && timedOut {
+		open = false
+		x.conn.Abort(os.ErrDeadlineExceeded)
+	}
+	if open && pull && o == nil {
+		http1.Pull(x.request)
+	}
+	switch {
+	case write:
+		return x.take(part)
+	case o != nil && !x.concluded:
+		x.concluded = true
+		return x.conclude(o, open)
+	}
+	return nil
+}
+
+func (x *exchange) take(part *http1.Response) error {
+	defer func() { // a stage's OnWrite may panic
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.offered, x.encoding = nil, false
+		x.changed.Broadcast()
+	}()
+	return x.write(part)
+}
+
+func (x *exchange) write(part *http1.Response) error {
+	err := x.conn.Write(*part)
+	if err != nil {
+		x.End(err)
+	}
+	return err
+}
+
+func (x *exchange) conclude(o *outcome, open bool) error {
+	if o.mistake != nil {
+		x.conn.Report("net/http route", o.mistake)
+	}
+	if !open {
+		if o.failure != nil { // the OnErrors would answer it, perhaps to a later request
+			x.conn.Report("net/http route", o.failure)
+		}
+		return nil
+	}
+	for i := range o.parts {
+		if err := x.write(&o.parts[i]); err != nil {
+			return err
+		}
+	}
+	switch {
+	case o.cut == nil:
+		return o.failure
+	case o.delimited:
+		x.conn.Close(o.cut)
+	default:
+		x.conn.Abort(o.cut)
+	}
+	return nil
+}
+
+// Writable is part of [http1.Stream], as are Body, EOF and End.
+func (x *exchange) Writable() { x.errand.Wake() }
+
+// EOF leaves the response alone, for a client that has closed only its own side.
+func (x *exchange) EOF() { x.cancel() }
+
+func (x *exchange) End(cause error) {
+	if undecodable, ok := errors.AsType[*loop.DecodeError](cause); ok {
+		cause = undecodable.Err
+	}
+	switch {
+	case cause == nil:
+		cause = errReturned
+	case errors.Is(cause, io.EOF): // which a reader would take for the end of the body
+		cause = io.ErrUnexpectedEOF
+	}
+	x.cancel()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.ended == nil {
+		x.ended = cause
+	}
+	x.changed.Broadcast()
+}

@@ -1,0 +1,116 @@
+package nethttp
+
+import (
+	"context"
+	"crypto/tls"
+	"iter"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+)
+
+var errTarget = &http1.Error{Status: 400, Message: "malformed request target"}
+
+// An origin is what the loop knows of a request. The rest is worked out off it.
+type origin struct {
+	ctx     context.Context
+	request http1.Request // a clone
+	remote  net.Addr
+	tls     *tls.ConnectionState
+}
+
+func (x *exchange) newRequest(from origin) (*http.Request, error) {
+	in := from.request
+	r := (&http.Request{
+		Method:        in.Method(),
+		RequestURI:    string(in.Target()),
+		Proto:         in.Proto(),
+		ProtoMajor:    1,
+		ProtoMinor:    1,
+		Host:          string(in.Host()),
+		Header:        newHeader(in.Headers()),
+		ContentLength: in.ContentLength(),
+		Body:          http.NoBody,
+		Close:         in.HasToken("Connection", "close"),
+		Pattern:       in.Pattern(),
+		TLS:           from.tls,
+	}).WithContext(from.ctx)
+	var err error
+	if r.URL, err = parseTarget(r.Method, r.RequestURI); err != nil {
+		return nil, errTarget
+	}
+	if r.Proto == "HTTP/1.0" {
+		r.ProtoMinor, r.Close = 0, r.Close || !in.HasToken("Connection", "keep-alive")
+	}
+	if from.remote != nil {
+		r.RemoteAddr = from.remote.String()
+	}
+	tidyHeader(r)
+	for segment := range strings.SplitSeq(r.Pattern, "/") {
+		if name, wild := strings.CutPrefix(segment, "{"); wild && name != "$}" {
+			name = strings.TrimRight(name, ".}")
+			r.SetPathValue(name, string(in.PathValue(name)))
+		}
+	}
+	if r.ContentLength != 0 {
+		r.Body = &body{x, &r.Trailer}
+	}
+	return r, nil
+}
+
+func parseTarget(method, target string) (*url.URL, error) {
+	if method != http.MethodConnect || strings.HasPrefix(target, "/") {
+		return url.ParseRequestURI(target)
+	}
+	u, err := url.ParseRequestURI("http://" + target)
+	if err == nil {
+		u.Scheme = ""
+	}
+	return u, err
+}
+
+func newHeader(fields iter.Seq2[[]byte, []byte]) http.Header {
+	h := http.Header{}
+	for name, value := range fields {
+		h.Add(string(name), string(value))
+	}
+	return h
+}
+
+// tidyHeader moves out of the header what net/http keeps elsewhere.
+func tidyHeader(r *http.Request) {
+	h := r.Header
+	delete(h, "Host")
+	if lengths := h["Content-Length"]; len(lengths) > 1 {
+		h["Content-Length"] = lengths[:1]
+	}
+	if h.Get("Pragma") == "no-cache" && h["Cache-Control"] == nil {
+		h.Set("Cache-Control", "no-cache")
+	}
+	if r.ContentLength >= 0 {
+		return
+	}
+	r.TransferEncoding = []string{"chunked"}
+	for _, name := range declaredTrailers(h) {
+		if r.Trailer == nil {
+			r.Trailer = http.Header{}
+		}
+		r.Trailer[name] = nil
+	}
+	delete(h, "Transfer-Encoding")
+	delete(h, "Trailer")
+}
+
+func declaredTrailers(h http.Header) (names []string) {
+	for _, list := range h["Trailer"] {
+		for name := range strings.SplitSeq(list, ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				names = append(names, http.CanonicalHeaderKey(name))
+			}
+		}
+	}
+	return names
+}
