@@ -108,11 +108,14 @@ func TestMGetIsAtomic(t *testing.T) {
 		return round
 	}
 	for range rounds {
-		clients[1].Expect("*2\r\n")
-		clients[2].Expect("*2\r\n")
-		for _, lead := range []int{read(clients[1]) - read(clients[1]), -(read(clients[2]) - read(clients[2]))} {
-			if lead != 0 && lead != 1 {
-				t.Fatalf("a was %d writes ahead of b", lead)
+		for i, c := range clients[1:3] {
+			c.Expect("*2\r\n")
+			a, b := read(c), read(c)
+			if i == 1 {
+				a, b = b, a
+			}
+			if a != b && a != b+1 {
+				t.Fatalf("a was of round %d, and b of round %d", a, b)
 			}
 		}
 	}
