@@ -15,6 +15,7 @@ var builtins = map[string]builtin{
 	"varint":       {gotype.Codec, "Varint"},
 	"length_field": {gotype.Codec, "LengthField"},
 	"http1":        {gotype.HTTP1, "Codec"},
+	"websocket":    {gotype.Codec + "/websocket", "Codec"},
 	"resp":         {gotype.Codec + "/resp", "Codec"},
 
 	"binary":         {gotype.Codec, "Binary"},
@@ -23,6 +24,9 @@ var builtins = map[string]builtin{
 	"json":           {gotype.Codec + "/json", "Stage"},
 	"json_decoder":   {gotype.Codec + "/json", "Decoder"},
 	"json_encoder":   {gotype.Codec + "/json", "Encoder"},
+
+	"websocket_text":   {gotype.Codec + "/websocket", "TextStage"},
+	"websocket_binary": {gotype.Codec + "/websocket", "BinaryStage"},
 }
 
 // handlerRef returns the type of h, or nil for a built-in that does not exist.

@@ -17,6 +17,9 @@ func (s *Socket) close(cause error) {
 	if s.is(closing) {
 		return
 	}
+	if s.rare != nil && s.rare.farewell != nil && !s.is(writeClosed) {
+		s.flags |= parting
+	}
 	s.flags |= closing | writeClosed
 	s.holds |= holdClose
 	s.gone.Store(true)
@@ -83,7 +86,7 @@ func (s *Socket) windDown() {
 		s.warnErrands()
 	}
 	switch {
-	case s.is(ended) || !s.is(writeClosed):
+	case s.is(ended|parting) || !s.is(writeClosed):
 	case s.heldBy(holdConnect):
 		if s.is(closing) && s.out.len() == 0 {
 			s.flags |= ended

@@ -50,6 +50,18 @@ func (s *Socket) address(to sender) bool {
 // high watermark, and true again, with OnWritable, below the low one.
 func (c Conn[Out]) Writable() bool { return c.s != nil && !c.s.is(unwritable|writeClosed|broken) }
 
+// Unsent returns the bytes of output that the system has yet to take.
+func (c Conn[Out]) Unsent() int {
+	if c.s == nil {
+		return 0
+	}
+	return c.s.out.len()
+}
+
+// Held reports whether a Pause or an Await is keeping messages back, so that a
+// silence is not the peer's.
+func (c Conn[Out]) Held() bool { return !c.s.closed() && c.s.heldBy(holdPause|holdAwait) }
+
 // Pause stops messages, even those that have arrived already, until Resume.
 func (c Conn[Out]) Pause() {
 	if !c.s.closed() {

@@ -53,6 +53,7 @@ type rare struct {
 	errands       []*Errand
 	timers        []*connTimer
 	watchdog      *watchdog
+	farewell      func([]byte, error) []byte
 	datagrams     *datagrams
 	tunnel        *tunnel
 	next          *Socket            // that a Switch has built
@@ -91,6 +92,7 @@ const (
 	warned   // the pipeline has been told of the shutdown
 	draining // and leaves it to the runtime to close
 	closing
+	parting    // the farewell is yet to be written
 	midMessage // the peer was cut short, so it may still be sending
 	lingering
 	ended     // the descriptor is to be closed
@@ -242,6 +244,9 @@ func (s *Socket) ready(r poll.Ready) {
 func (s *Socket) settle() {
 	if s.is(backlog) && !s.held() {
 		s.consume(nil)
+	}
+	if s.is(parting) {
+		s.sayFarewell()
 	}
 	if s.out.b != nil && !s.is(blocked|ended) {
 		s.flush()

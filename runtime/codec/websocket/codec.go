@@ -1,0 +1,198 @@
+package websocket
+
+import (
+	"cmp"
+	"errors"
+	"time"
+	"unicode/utf8"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+var errWriteText = errors.New("websocket: a text message must be UTF-8; write other bytes as a binary one")
+
+// Codec is codec: websocket.
+type Codec struct {
+	// MaxMessage is the longest message that is read; 0 for 16 MiB.
+	MaxMessage int `loopgen:"min=1,max=2147483647,buffered"`
+	// PingInterval is the time from one ping to the next; 0 for no pings.
+	PingInterval time.Duration `loopgen:"min=0s"`
+	// PongTimeout is how long after a ping the peer may show no sign of life; 0
+	// for 30 seconds.
+	PongTimeout time.Duration `loopgen:"min=1ms"`
+	// CloseTimeout is how long the peer has to answer a Close frame; 0 for 5 seconds.
+	CloseTimeout time.Duration `loopgen:"min=1ms"`
+
+	conn   loop.Conn[[]byte]
+	frame  frame
+	joined []byte // the fragments so far
+	pong   []byte // a frame that waits for the peer to read
+	cause  error  // of the Close frame that has been sent
+
+	timer     loop.Timer
+	untilPing time.Duration // from when the timer was set
+	untilDead time.Duration // likewise; 0 if no pong is due
+	unsent    int64         // what the output would be had the peer taken none since the ping
+
+	unmasked int32  // bytes of an unfragmented message, which stay in the input
+	checked  int32  // bytes of the message that are known to be UTF-8
+	kind     opcode // of the message under way; opContinuation for none
+	state    state
+	alive    bool // the peer has sent or taken something since the ping
+}
+
+// NewCodec returns a codec that pings every 30 seconds.
+func NewCodec() Codec { return Codec{PingInterval: 30 * time.Second} }
+
+type state uint8
+
+const (
+	open     state = iota
+	stopping       // a shutdown waits for the message in hand
+	closing        // our Close frame is out, and only the peer's is of interest
+)
+
+func (c *Codec) maxMessage() int { return cmp.Or(c.MaxMessage, 16<<20) }
+
+// Decode takes one frame, or as much of one as it can, and unmasks it in place. It
+// returns a message when that ends one.
+func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
+	if c.alive = true; c.state == stopping {
+		c.goAway()
+	}
+	f := &c.frame
+	if f.left == 0 {
+		if n, err = f.parse(in); n == 0 {
+			return m, 0, err
+		}
+		if f.op >= opClose {
+			n, err = c.control(in, n)
+			return m, n, err
+		}
+		if err := c.admit(); err != nil {
+			return m, 0, err
+		}
+	}
+	payload := in[n:]
+	whole := int64(len(payload)) >= f.left
+	if whole {
+		payload = payload[:f.left:f.left]
+	}
+	switch {
+	case c.state == closing:
+		f.left -= int64(len(payload))
+		return m, n + len(payload), loop.Drop
+	case f.final && f.op != opContinuation:
+		f.unmask(payload[c.unmasked:])
+		if m.Data, c.unmasked = payload, int32(len(payload)); !whole {
+			payload = nil
+		}
+	default:
+		f.unmask(payload)
+		m.Data = c.join(payload)
+	}
+	f.left -= int64(len(payload))
+	n += len(payload)
+
+	ends := whole && f.final
+	switch m.Binary = c.kind == opBinary; {
+	case !m.Binary && !c.checkText(m.Data, ends):
+		return Message{}, 0, errUTF8
+	case ends:
+		c.forgetMessage()
+		return m, n, nil
+	case n > 0:
+		return Message{}, n, loop.Drop
+	}
+	return Message{}, 0, nil
+}
+
+// admit checks the header of a data frame against the message under way.
+func (c *Codec) admit() error {
+	switch f := &c.frame; {
+	case c.state == closing:
+	case f.op == opContinuation && c.kind == opContinuation:
+		return errNoMessage
+	case f.op != opContinuation && c.kind != opContinuation:
+		return errUnfinished
+	case f.left > int64(c.maxMessage()-len(c.joined)):
+		return errTooBig
+	case f.op != opContinuation:
+		c.kind = f.op
+	}
+	return nil
+}
+
+// join adds a part of a fragment. The memory grows with what arrives, not with what
+// was announced, and leaves with the message.
+func (c *Codec) join(part []byte) []byte {
+	if need := int64(len(c.joined) + len(part)); need > int64(cap(c.joined)) {
+		size := min(2*need, int64(c.maxMessage()))
+		if c.frame.final {
+			size = min(size, int64(len(c.joined))+c.frame.left)
+		}
+		c.joined = append(make([]byte, 0, size), c.joined...)
+	}
+	c.joined = append(c.joined, part...)
+	return c.joined
+}
+
+// checkText looks at what is new in text, so the first bad byte fails the message.
+func (c *Codec) checkText(text []byte, ends bool) bool {
+	if text = text[c.checked:]; !ends {
+		text = text[:wholeRunes(text)]
+	}
+	c.checked += int32(len(text))
+	return utf8.Valid(text)
+}
+
+func (c *Codec) forgetMessage() { c.joined, c.unmasked, c.checked, c.kind = nil, 0, 0, opContinuation }
+
+// control handles a control frame once all of it is there. Its header is size bytes.
+func (c *Codec) control(in []byte, size int) (n int, err error) {
+	f := &c.frame
+	if n, f.left = size+int(f.left), 0; n > len(in) {
+		return 0, nil
+	}
+	f.unmask(in[size:n])
+	switch {
+	case f.op == opClose:
+		if err := c.peerCloses(in[size:n]); err != nil {
+			return 0, err
+		}
+	case f.op == opPing && c.state != closing:
+		pong := in[size-2 : n] // the new header takes the place of the key
+		pong[0], pong[1] = finalBit|byte(opPong), byte(n-size)
+		c.answerPing(pong)
+	}
+	return n, loop.Drop
+}
+
+// Encode appends m as one frame. It fails with [loop.ErrClosed] after a Close frame.
+func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
+	op := opText
+	switch {
+	case c.state == closing:
+		return dst, loop.ErrClosed
+	case m.Binary:
+		op = opBinary
+	case !utf8.Valid(m.Data):
+		return dst, errWriteText
+	}
+	out := appendFrame(dst, op, m.Data)
+	c.unsent += int64(len(out) - len(dst))
+	return out, nil
+}
+
+// OnOpen starts the pings.
+func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
+	c.conn, c.untilPing = conn, c.PingInterval
+	conn.SetFarewell(c.farewell)
+	if c.timer = conn.After(c.PingInterval, c.onTimer); c.PingInterval == 0 {
+		c.timer.Stop()
+	}
+	return nil
+}
+
+// OnClose lets go of an unfinished message, since a stored Conn keeps the codec alive.
+func (c *Codec) OnClose(loop.Conn[[]byte], error) { c.forgetMessage() }

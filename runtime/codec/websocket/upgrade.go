@@ -1,0 +1,121 @@
+package websocket
+
+import (
+	"crypto/fips140"
+	"crypto/sha1"
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// Options are the server's side of a handshake.
+type Options struct {
+	// Origins are the other sites whose pages may connect, such as
+	// "https://app.example.com". One * in each stands for any text, as in
+	// "https://*.example.com". A browser sends its cookies with the handshake, so
+	// such a page acts as the user.
+	Origins []string
+	// Subprotocols are those that the server speaks, the best first.
+	Subprotocols []string
+	// Header is more fields for the response, such as Set-Cookie.
+	Header []http1.Field
+}
+
+var (
+	errNotUpgrade = &http1.Error{Status: 426, Message: "this is a WebSocket endpoint", Header: required}
+	errVersion    = &http1.Error{Status: 426, Message: "the WebSocket version must be 13", Header: required}
+	errMethod     = &http1.Error{Status: 400, Message: "a WebSocket handshake must be a GET in HTTP/1.1"}
+	errBody       = &http1.Error{Status: 400, Message: "a WebSocket handshake cannot have a body"}
+	errKey        = &http1.Error{Status: 400, Message: "a WebSocket handshake needs one Sec-WebSocket-Key, of 16 bytes in base64"}
+	errOrigin     = &http1.Error{Status: 403, Message: "pages of that Origin may not connect"}
+
+	required = []http1.Field{
+		{Name: "Upgrade", Value: "websocket"},
+		{Name: "Connection", Value: "Upgrade"},
+		{Name: "Sec-WebSocket-Version", Value: "13"},
+	}
+)
+
+// Upgrade answers the handshake r, and switches c to the upgrade that ends with h.
+// Call it from a route on the loop, and return its error: a refusal is an
+// [http1.Error], with status 400, 403 or 426, and h is then not used.
+//
+// r is borrowed, so h must have copies of what it needs from it.
+func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switcher[H], h H, o Options) error {
+	key := field(r, "Sec-WebSocket-Key")
+	switch nonce, err := base64.StdEncoding.DecodeString(key); {
+	case !r.HasToken("Upgrade", "websocket") || !r.HasToken("Connection", "upgrade"):
+		return errNotUpgrade
+	case r.Method() != "GET" || r.Proto() != "HTTP/1.1":
+		return errMethod
+	case r.ContentLength() != 0:
+		return errBody
+	case field(r, "Sec-WebSocket-Version") != "13":
+		return errVersion
+	case err != nil || len(nonce) != 16:
+		return errKey
+	case r.Header("Origin") != nil && !o.allows(strings.ToLower(field(r, "Origin")), string(r.Host())):
+		return errOrigin
+	}
+	header := append(make([]http1.Field, 0, 4+len(o.Header)), required[0], required[1], http1.Field{Name: "Sec-WebSocket-Accept", Value: accept(key)})
+	if name := o.Subprotocol(r); name != "" {
+		header = append(header, http1.Field{Name: "Sec-WebSocket-Protocol", Value: name})
+	}
+	if err := c.Write(http1.Response{Status: 101, Header: append(header, o.Header...)}); err != nil {
+		return err
+	}
+	return to.Switch(c, h)
+}
+
+// Subprotocol returns the one that [Upgrade] chooses for r: the first of
+// o.Subprotocols that the client offers, or "" for none.
+func (o Options) Subprotocol(r http1.Request) string {
+	for _, name := range o.Subprotocols {
+		for offer := range strings.SplitSeq(field(r, "Sec-WebSocket-Protocol"), ",") {
+			if strings.Trim(offer, " \t") == name {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// field joins the fields of one name, as HTTP does. One that must come alone is
+// then invalid if it does not.
+func field(r http1.Request, name string) string {
+	var values []string
+	for key, value := range r.Headers() {
+		if len(key) == len(name) && strings.EqualFold(string(key), name) {
+			values = append(values, string(value))
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
+// allows leaves the scheme out of the same-host rule, since TLS may have ended at a proxy.
+func (o Options) allows(origin, host string) bool {
+	u, err := url.Parse(origin)
+	switch {
+	case err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host: // "null", from a file or a sandbox
+		return slices.Contains(o.Origins, "*") || origin == "null" && slices.Contains(o.Origins, origin)
+	case strings.EqualFold(u.Host, host):
+		return true
+	}
+	return slices.ContainsFunc(o.Origins, func(pattern string) bool {
+		prefix, suffix, wild := strings.Cut(strings.ToLower(pattern), "*")
+		rest, ok := strings.CutPrefix(origin, prefix)
+		return ok && (rest == "" || wild) && strings.HasSuffix(rest, suffix)
+	})
+}
+
+func accept(key string) string {
+	var sum [sha1.Size]byte
+	fips140.WithoutEnforcement(func() { // the hash protects nothing
+		sum = sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
+	})
+	return base64.StdEncoding.EncodeToString(sum[:])
+}

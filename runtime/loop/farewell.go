@@ -1,0 +1,27 @@
+package loop
+
+// SetFarewell is for a codec whose protocol ends with a message of its own. When
+// the connection closes, other than by an abort or after CloseWrite, f appends that
+// message to the output, as an encoder does. The socket then lingers for an answer,
+// which it discards. On UDP it does nothing.
+func (c Conn[Out]) SetFarewell(f func(dst []byte, cause error) []byte) {
+	if !c.s.closed() && !c.s.shared() {
+		c.s.extra().farewell = f
+	}
+}
+
+func (s *Socket) sayFarewell() {
+	if s.flags &^= parting; s.is(ended) {
+		return
+	}
+	err := try(func() error {
+		if b := s.rare.farewell(s.Buffer(), s.rare.cause); len(b) > len(s.out.b) {
+			s.out.b = b
+			s.flags |= midMessage
+		}
+		return nil
+	})
+	if err != nil {
+		s.report("farewell panicked", err)
+	}
+}
