@@ -29,12 +29,12 @@ type Codec struct {
 	MaxBody int `loopgen:"min=1,max=2147483647"`
 	// HeaderTimeout is how long a header may take from its first byte, and how
 	// long a new connection may be silent; 0 for 10 seconds.
-	HeaderTimeout time.Duration `loopgen:"min=1"`
+	HeaderTimeout time.Duration `loopgen:"min=1ms"`
 	// BodyTimeout is how long each 16 KiB of a body may take; 0 for 30 seconds.
-	BodyTimeout time.Duration `loopgen:"min=1"`
+	BodyTimeout time.Duration `loopgen:"min=1ms"`
 	// IdleTimeout is how long the peer may send no next request, or take no more
 	// of a streamed response; 0 for 2 minutes.
-	IdleTimeout time.Duration `loopgen:"min=1"`
+	IdleTimeout time.Duration `loopgen:"min=1ms"`
 
 	conn    loop.Conn[[]byte]
 	answers loop.Conn[Response] // zero unless a stage has to see them
