@@ -10,12 +10,13 @@ const (
 
 // A pendingBody is one that is read after its request has been passed on.
 type pendingBody struct {
-	part     bodyPart
-	chunked  bool
-	left     int64 // of the chunk, or of a body that has none
-	excess   int64
-	lines    lineScanner
-	foldable bool
+	part      bodyPart
+	chunked   bool
+	uninvited bool  // its client waits for 100 Continue
+	left      int64 // of the chunk, or of a body that has none
+	excess    int64
+	lines     lineScanner
+	foldable  bool
 
 	trailers  []byte
 	collected bool // data is all of it
@@ -33,11 +34,11 @@ const (
 	bodyEnded
 )
 
-func newPendingBody(length int64) *pendingBody {
-	if length < 0 {
-		return &pendingBody{chunked: true}
+func newPendingBody(h *head) *pendingBody {
+	if h.length < 0 {
+		return &pendingBody{chunked: true, uninvited: h.is(wantsContinue)}
 	}
-	return &pendingBody{part: bodyData, left: length}
+	return &pendingBody{part: bodyData, left: h.length, uninvited: h.is(wantsContinue)}
 }
 
 // read takes the next part from in, if it is there, and returns any data in it.

@@ -3,7 +3,6 @@ package http1
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -17,13 +16,15 @@ const (
 	maxEager = 64 << 10
 	// maxSkipped is the most of an unwanted body that is read to keep a connection.
 	maxSkipped = 256 << 10
+	// maxOmitted is the most that may be streamed to a response that has no body.
+	maxOmitted = 1 << 20
 )
 
 // Codec is codec: http1.
 type Codec struct {
 	// MaxHeader is the longest request line and header together, and also the
 	// longest trailers; 0 for 64 KiB.
-	MaxHeader int `loopgen:"min=64,max=16777216"`
+	MaxHeader int `loopgen:"buffered,min=64,max=16777216"`
 	// MaxBody is the longest body that a route is given in one piece; 0 for 16
 	// MiB. A net/http route streams its body, so this does not apply to it.
 	MaxBody int `loopgen:"min=1,max=2147483647"`
@@ -32,8 +33,8 @@ type Codec struct {
 	HeaderTimeout time.Duration `loopgen:"min=1ms"`
 	// BodyTimeout is how long each 16 KiB of a body may take; 0 for 30 seconds.
 	BodyTimeout time.Duration `loopgen:"min=1ms"`
-	// IdleTimeout is how long the peer may send no next request, or take no more
-	// of a streamed response; 0 for 2 minutes.
+	// IdleTimeout is how long the peer may send no next request, or leave a
+	// streamed response unwritable; 0 for 2 minutes.
 	IdleTimeout time.Duration `loopgen:"min=1ms"`
 
 	conn    loop.Conn[[]byte]
@@ -47,16 +48,18 @@ type Codec struct {
 	pulling  bool // the stream wants more of the body
 	eof      bool
 	stopping bool
+	closing  bool   // the next response to end is the last
+	serial   uint32 // counts the requests
 	lines    lineScanner
 	head     head
 	body     *pendingBody // that the input is in
 	stream   Stream
-	owed     int64 // of a response that is framed by its length
+	owed     int64 // of a response that is framed by its length; what a bodiless one may yet omit
 	cause    error // of the close that follows the response
 
 	timer    loop.Timer
 	since    time.Time // when the present wait began
-	progress int       // bytes of the body since then
+	received int64     // of the body, since the clock was restarted
 }
 
 // A phase is what a connection is waiting for.
@@ -74,18 +77,17 @@ const (
 )
 
 // Decode returns the first request of in, or else takes a part of a pending body.
-func (c *Codec) Decode(in []byte, _ bool) (r Request, n int, err error) {
+func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 	if c.phase >= answering {
-		n, err = c.decodeRest(in)
+		n, err = c.decodeRest(in, atEOF)
 		return r, n, err
 	}
 	h := &c.head
 	if c.phase != inBody {
 		if whole, err := c.decodeHead(in); !whole || err != nil {
-			return r, 0, err
+			return r, 0, c.incomplete(err, atEOF)
 		}
 		if h.method == "" { // old clients send a CRLF after a body
-			c.phase = min(c.phase, idle)
 			return r, int(h.size), loop.Drop
 		}
 	}
@@ -93,14 +95,16 @@ func (c *Codec) Decode(in []byte, _ bool) (r Request, n int, err error) {
 	switch {
 	case h.length == 0:
 	case h.length < 0 || h.length > int64(min(maxEager, c.maxBody())) || h.is(wantsContinue):
-		c.body = newPendingBody(h.length)
+		c.body = newPendingBody(h)
 	case len(in)-n < int(h.length):
 		c.await(inBody)
-		return r, 0, nil
+		c.noteProgress(int64(len(in) - n))
+		return r, 0, c.incomplete(nil, atEOF)
 	default:
 		n += int(h.length)
 	}
-	r, c.phase, h.codec = Request{in[:n:n], h}, answering, c
+	c.serial++
+	r, c.phase, h.codec, h.serial = Request{in[:n:n], h}, answering, c, c.serial
 	if c.router != nil {
 		c.route(r)
 	}
@@ -109,6 +113,25 @@ func (c *Codec) Decode(in []byte, _ bool) (r Request, n int, err error) {
 		r.h.body = c.body
 	}
 	return r, n, nil
+}
+
+// incomplete returns why a message that is not whole never will be, or nil.
+func (c *Codec) incomplete(err error, atEOF bool) error {
+	switch {
+	case err != nil:
+		return c.reject(err).Err
+	case atEOF:
+		return c.reject(errTruncated).Err
+	}
+	return nil
+}
+
+// reject gives up on the input. A last response is then due, which any handler's
+// OnError can write.
+func (c *Codec) reject(err error) *loop.DecodeError {
+	cause := &loop.DecodeError{Err: err}
+	c.phase, c.closing, c.cause = max(c.phase, answering), true, cause
+	return cause
 }
 
 func (c *Codec) maxHeader() int { return cmp.Or(c.MaxHeader, defaultMaxHeader) }
@@ -121,6 +144,7 @@ func (c *Codec) decodeHead(in []byte) (whole bool, err error) {
 	limit := c.maxHeader()
 	switch whole, err = c.head.parse(&c.lines, in[:min(len(in), limit)]); {
 	case whole || err != nil:
+	case string(in) == "\r": // of an empty line, which earns no time
 	case len(in) < limit:
 		c.await(inHead)
 	case c.head.method == "":
@@ -132,7 +156,7 @@ func (c *Codec) decodeHead(in []byte) (whole bool, err error) {
 }
 
 // decodeRest takes the input that is not a new request.
-func (c *Codec) decodeRest(in []byte) (n int, err error) {
+func (c *Codec) decodeRest(in []byte, atEOF bool) (n int, err error) {
 	switch {
 	case c.phase == leaving:
 		return len(in), loop.Drop
@@ -145,9 +169,9 @@ func (c *Codec) decodeRest(in []byte) (n int, err error) {
 	}
 	data, n, err := c.body.read(in, c.maxHeader())
 	if n == 0 {
-		return 0, err
+		return 0, c.incomplete(err, atEOF)
 	}
-	c.noteProgress(len(data))
+	c.noteProgress(c.received + int64(len(data)))
 	last := c.body.part == bodyEnded
 	if last {
 		c.body = nil
@@ -160,7 +184,7 @@ func (c *Codec) decodeRest(in []byte) (n int, err error) {
 	} else if len(data) > 0 || last {
 		more, err := c.stream.Body(data, last)
 		if c.pulling = more && !last && c.stream != nil; err != nil {
-			return 0, err
+			return 0, c.reject(err).Err
 		}
 	}
 	return n, loop.Drop
@@ -177,27 +201,32 @@ func (c *Codec) resume() {
 // that the response has begun and perhaps ended. A client that was never told to
 // continue may send its body or may not.
 func (c *Codec) abandonsBody(ended bool) bool {
-	return c.head.is(wantsContinue) || ended && (c.body.chunked || c.body.left > maxSkipped)
+	return c.body.uninvited || ended && (c.body.chunked || c.body.left > maxSkipped)
 }
 
 // finish follows the last byte of a response.
 func (c *Codec) finish() {
 	c.phase, c.framing = idle, notBegun
-	if c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.stopping && !c.head.is(wantsClose) {
+	if c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.closing {
 		return
 	}
 	c.endStream(nil)
 	c.resume()
-	switch ending := c.stopping || c.head.is(wantsClose); {
-	case c.eof || ending && c.body == nil:
+	switch {
+	case c.eof || c.closing && c.body == nil:
 		c.conn.Close(c.cause)
 	case c.body == nil:
-	case ending || c.abandonsBody(true):
-		c.await(leaving)
-		_ = c.conn.CloseWrite() // which fails only if it is closed altogether
+	case c.closing || c.abandonsBody(true):
+		c.leave()
 	default:
 		c.await(skipping)
 	}
+}
+
+// leave ends a connection whose peer may still be sending a body.
+func (c *Codec) leave() {
+	c.await(leaving)
+	_ = c.conn.CloseWrite() // which fails only if it is closed altogether
 }
 
 // OnOpen starts the wait for the first request.
@@ -209,7 +238,7 @@ func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 
 // OnWritable lets a streamed response go on.
 func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
-	if c.phase == answering {
+	if c.phase == answering || c.phase == idle {
 		c.restartClock()
 	}
 	if c.stream != nil {
@@ -222,9 +251,9 @@ func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
 func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 	switch c.eof = true; {
 	case c.phase != answering:
-		conn.Close(nil)
+		conn.Close(c.cause)
 	case c.body != nil:
-		return &loop.DecodeError{Err: io.ErrUnexpectedEOF}
+		return c.reject(errTruncated)
 	default:
 		if c.restartClock(); c.stream != nil {
 			c.stream.EOF()
@@ -235,8 +264,11 @@ func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 
 // OnShutdown makes the next response the last, and closes if none is due.
 func (c *Codec) OnShutdown(loop.Conn[[]byte]) error {
-	if c.stopping = true; c.phase <= idle {
+	c.stopping, c.closing = true, true
+	if c.dispensable() {
 		c.restartClock()
+	} else if c.phase == skipping {
+		c.leave()
 	}
 	return nil
 }

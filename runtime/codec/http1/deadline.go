@@ -28,15 +28,19 @@ func (c *Codec) await(p phase) {
 }
 
 func (c *Codec) restartClock() {
-	c.since, c.progress = c.conn.Now(), 0
+	c.since, c.received = c.conn.Now(), 0
 	c.timer.Reset(min(c.patience(), c.idleTimeout()))
 }
 
-func (c *Codec) noteProgress(n int) {
-	if c.progress += n; c.progress >= bodyStride {
-		c.since, c.progress = c.conn.Now(), 0
+func (c *Codec) noteProgress(received int64) {
+	if received/bodyStride > c.received/bodyStride {
+		c.since = c.conn.Now()
 	}
+	c.received = received
 }
+
+// dispensable reports whether a shutdown has nothing to wait for.
+func (c *Codec) dispensable() bool { return c.stopping && (c.phase <= idle || c.phase == switched) }
 
 func (c *Codec) idleTimeout() time.Duration { return cmp.Or(c.IdleTimeout, 2*time.Minute) }
 
@@ -48,7 +52,7 @@ func (c *Codec) awaitsBody() bool {
 // patience returns how long the present wait may last.
 func (c *Codec) patience() time.Duration {
 	switch {
-	case c.stopping && c.phase <= idle:
+	case c.dispensable():
 		return stoppingGrace
 	case c.phase == leaving:
 		return leavingGrace
@@ -64,10 +68,10 @@ func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
 	switch left := c.patience() - conn.Now().Sub(c.since); {
 	case left > 0:
 		c.timer.Reset(min(left, c.idleTimeout())) // the connection may be idle by then
-	case c.phase == leaving || c.stopping && c.phase <= idle:
-		conn.Close(nil)
+	case c.phase == leaving || c.dispensable():
+		conn.Close(c.cause)
 	case c.phase == inHead || c.phase != skipping && c.awaitsBody():
-		return &loop.DecodeError{Err: errTimeout}
+		return c.reject(errTimeout)
 	case c.phase != answering:
 		conn.Close(loop.ErrIdle)
 	case c.eof || !conn.Writable():

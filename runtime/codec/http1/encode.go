@@ -25,18 +25,27 @@ const (
 	byLength
 	byChunks
 	byClose
+	complete // all is encoded, and finish is due
 )
 
 // Encode appends a response, or a part of one. After an error nothing has changed,
 // so another can be written in its place.
 func (c *Codec) Encode(dst []byte, r Response) ([]byte, error) {
+	dst, err := c.encode(dst, &r)
+	if c.framing == complete {
+		c.finish()
+	}
+	return dst, err
+}
+
+func (c *Codec) encode(dst []byte, r *Response) ([]byte, error) {
 	switch continues := r.Part >= More; {
 	case c.phase != answering:
 		return nil, errUnasked
 	case continues && c.framing == notBegun:
 		return nil, errNotBegun
 	case continues:
-		return c.appendPart(dst, &r)
+		return c.appendPart(dst, r)
 	case c.framing != notBegun:
 		return nil, errBegun
 	}
@@ -56,13 +65,13 @@ func (c *Codec) Encode(dst []byte, r Response) ([]byte, error) {
 		c.await(switched)
 		return append(appendFields(appendStatus(dst, status, false), r.Header, true), "\r\n"...), nil
 	}
-	return c.appendFinal(dst, status, &r, given)
+	return c.appendFinal(dst, status, r, given)
 }
 
 // given is what a handler's own fields say.
 type given struct {
-	length      int64 // -1 for none
-	date, close bool
+	length                   int64 // -1 for none
+	date, contentType, close bool
 }
 
 func inspect(header []Field) (g given, err error) {
@@ -79,6 +88,8 @@ func inspect(header []Field) (g given, err error) {
 			g.length = n
 		case equalFold(f.Name, "date"):
 			g.date = true
+		case equalFold(f.Name, "content-type"):
+			g.contentType = true
 		case equalFold(f.Name, "connection"):
 			g.close = g.close || hasToken([]byte(f.Value), "close")
 		}
@@ -90,8 +101,8 @@ func (c *Codec) appendInformational(dst []byte, status int, header []Field) []by
 	if c.head.is(http10) { // whose clients would take it for the answer
 		return dst
 	}
-	if status == 100 {
-		c.head.traits &^= wantsContinue
+	if status == 100 && c.body != nil {
+		c.body.uninvited = false
 	}
 	return append(appendFields(appendStatus(dst, status, false), header, true), "\r\n"...)
 }
@@ -99,7 +110,8 @@ func (c *Codec) appendInformational(dst []byte, status int, header []Field) []by
 func (c *Codec) appendFinal(dst []byte, status int, r *Response, given given) ([]byte, error) {
 	h, size := &c.head, int64(len(r.Body))
 	framing, length := byLength, given.length
-	if length < 0 && r.Part == Whole {
+	// A HEAD that is answered with nothing does not show that a GET would be.
+	if length < 0 && r.Part == Whole && (size > 0 || !h.is(headMethod)) {
 		length = size
 	}
 	switch {
@@ -119,16 +131,16 @@ func (c *Codec) appendFinal(dst []byte, status int, r *Response, given given) ([
 	if dst = appendStatus(dst, status, h.is(http10)); !given.date {
 		dst = appendDate(dst, c.since)
 	}
-	if r.ContentType != "" {
+	if r.ContentType != "" && !given.contentType {
 		dst = appendValue(append(dst, "Content-Type: "...), r.ContentType)
 	}
+	if h.is(wantsClose) || given.close || framing == byClose || c.body != nil && c.abandonsBody(r.Part == Whole) {
+		c.closing = true
+	}
 	if len(r.Header) > 0 {
-		dst = appendFields(dst, r.Header, !given.close)
+		dst = appendFields(dst, r.Header, !c.closing)
 	}
-	if given.close || framing == byClose || c.stopping || c.body != nil && c.abandonsBody(r.Part == Whole) {
-		h.traits |= wantsClose
-	}
-	if h.is(wantsClose) {
+	if c.closing {
 		dst = append(dst, "Connection: close\r\n"...)
 	} else if h.is(http10) {
 		dst = append(dst, "Connection: keep-alive\r\n"...)
@@ -138,9 +150,11 @@ func (c *Codec) appendFinal(dst []byte, status int, r *Response, given given) ([
 	} else if framing == byChunks {
 		dst = append(dst, "Transfer-Encoding: chunked\r\n"...)
 	}
-	c.framing, c.owed = framing, length
+	if c.framing, c.owed = framing, length; framing == bodiless {
+		c.owed = maxOmitted
+	}
 	if dst = c.appendBody(append(dst, "\r\n"...), r.Body); r.Part == Whole {
-		c.finish()
+		c.framing = complete
 	}
 	return dst, nil
 }
@@ -150,17 +164,24 @@ func (c *Codec) appendPart(dst []byte, r *Response) ([]byte, error) {
 	if c.framing == byLength && (size > c.owed || last && size < c.owed) {
 		return nil, errMismatch
 	}
-	if _, err := inspect(r.Header); err != nil {
+	if _, err := inspect(r.Header); err != nil && last {
 		return nil, err
 	}
 	c.since = c.conn.Now()
 	if dst = c.appendBody(dst, r.Body); !last {
+		// What is left out never fills the output, so nothing else would stop a
+		// handler that writes for as long as the connection is writable.
+		if c.framing == bodiless {
+			if c.owed -= size; c.owed < 0 {
+				c.conn.Close(nil)
+			}
+		}
 		return dst, nil
 	}
 	if c.framing == byChunks {
 		dst = append(appendFields(append(dst, "0\r\n"...), r.Header, false), "\r\n"...)
 	}
-	c.finish()
+	c.framing = complete
 	return dst, nil
 }
 

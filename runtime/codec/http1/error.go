@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"strconv"
 
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -48,15 +50,16 @@ var (
 	errCoding      = &Error{Status: 501, Message: "the only transfer coding is chunked"}
 	errVersion     = &Error{Status: 505}
 
-	errSwitched = errors.New("http1: the response changed protocols, but the handler did not Switch")
+	errTruncated = fmt.Errorf("%w: %w", &Error{Status: 400, Message: "the request is incomplete"}, io.ErrUnexpectedEOF)
+	errSwitched  = errors.New("http1: the response changed protocols, but the handler did not Switch")
 )
 
 // OnError answers an error that no later handler has handled: see [Error]. If the
-// response has begun it aborts, so that the client cannot take it for a whole one.
+// response has begun, it closes so that the client cannot take that for a whole one.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
-	_, undecodable := err.(*loop.DecodeError) //nolint:errorlint // the runtime closes only for these unwrapped
-	_, panicked := err.(*loop.PanicError)     //nolint:errorlint // as above
-	if undecodable && c.phase < answering {
+	_, undecodable := err.(*loop.DecodeError)                    //nolint:errorlint // the runtime closes only for these unwrapped
+	_, panicked := err.(*loop.PanicError)                        //nolint:errorlint // as above
+	if undecodable && (c.phase == inHead || c.phase == inBody) { // over max_read_buffer
 		c.phase = answering
 	}
 	if c.phase != answering {
@@ -64,7 +67,12 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	}
 	c.endStream(err)
 	if c.framing != notBegun {
-		conn.Abort(err)
+		if c.framing == byClose { // where a FIN would mark the end
+			conn.Abort(err)
+		}
+		if undecodable { // the peer's doing, which is not for the log
+			return nil
+		}
 		return err
 	}
 	answer, expected := explain(err, undecodable, panicked)
@@ -72,9 +80,13 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		conn.Report("request failed", err)
 	}
 	if undecodable || panicked {
-		c.head.traits, c.cause = c.head.traits|wantsClose, err
+		c.closing, c.cause = true, err
 	}
-	return c.answer(c.refusal(answer))
+	if err = c.answer(c.refusal(answer)); err == nil || c.phase != answering || c.framing != notBegun {
+		return err
+	}
+	conn.Report("cannot send the response to an error", err)
+	return c.answerDirectly(c.refusal(Error{Status: 500}))
 }
 
 // explain returns what to tell the client, and whether that is all there is to say.
@@ -102,6 +114,8 @@ func explain(err error, undecodable, panicked bool) (answer Error, expected bool
 func (c *Codec) refusal(e Error) (r Response) {
 	if route := c.head.matched(); route != nil && route.Refuse != nil {
 		r = route.Refuse(e.Status, e.Error())
+	} else if t := c.head.router; t != nil && t.Refuse != nil && c.head.route == NotFound {
+		r = t.Refuse(e.Status, e.Error())
 	} else {
 		r = Text(e.Status, e.Error()+"\n")
 	}
@@ -117,9 +131,16 @@ func (c *Codec) answer(r Response) error {
 	if c.answers != (loop.Conn[Response]{}) {
 		return c.answers.Write(r)
 	}
-	b, err := c.Encode(nil, r)
+	return c.answerDirectly(r)
+}
+
+// answerDirectly writes before it finishes, since that may close the connection.
+func (c *Codec) answerDirectly(r Response) error {
+	b, err := c.encode(nil, &r)
 	if err != nil {
 		return err
 	}
-	return c.conn.Write(b)
+	err = c.conn.Write(b)
+	c.finish()
+	return err
 }

@@ -6,13 +6,15 @@ import (
 )
 
 // A head is what is known of a request. It has offsets where it could have
-// slices, so that an idle connection keeps no input buffer alive.
+// slices, so that an idle connection keeps no input buffer alive. A response
+// changes nothing in it, since work off the loop may be reading it.
 type head struct {
 	method       string
 	target, path span
 	host         span
 	fields, size int32 // where the fields begin, and where the head ends
 	route        int32 // see RouteOf
+	serial       uint32
 	traits       traits
 	lengthDigits uint8
 	length       int64 // of the body; -1 if it is chunked

@@ -68,7 +68,7 @@ func (r Request) Query(name string) []byte {
 		if !hasValue {
 			value = pair[:0]
 		}
-		if len(pair) > 0 && string(unescapeQuery(key)) == name && bytes.IndexByte(pair, ';') < 0 {
+		if key = unescapeQuery(key); len(pair) > 0 && key != nil && string(key) == name && bytes.IndexByte(pair, ';') < 0 {
 			if value = unescapeQuery(value); value != nil {
 				return value[:len(value):len(value)]
 			}
@@ -170,10 +170,11 @@ func (r Request) Body() []byte {
 // request pass. A stage that needs it first returns [NeedBody].
 func (r Request) BodyPending() bool { return r.h.body != nil && !r.h.body.collected }
 
-// Clone returns a request that owns its memory. A body that is pending stays so.
+// Clone returns a request that owns its memory. A body that is pending stays so,
+// unless a stage passes the clone on.
 func (r Request) Clone() Request {
 	h := *r.h
-	if h.codec = nil; h.body != nil {
+	if h.body != nil {
 		h.body = new(*h.body) // whose bytes are never reused
 	}
 	return Request{bytes.Clone(r.raw), &h}

@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bytes"
+	"fmt"
 	"net"
 	"path"
 	"strings"
@@ -14,6 +15,8 @@ type Router struct {
 	ByHost  bool     // some pattern has a host
 	// Match returns the number of the route that takes a clean path, from 1, or 0.
 	Match func(host []byte, method string, path []byte) int
+	// Refuse is as in a Route, for the default one.
+	Refuse func(status int, message string) Response
 }
 
 // A Route is for generated code.
@@ -28,7 +31,7 @@ type Route struct {
 // What [RouteOf] returns if no route takes a request. They are for generated code.
 const (
 	NotFound = 0
-	Rerouted = -1 // a route would, with another method or a tidier path
+	Rerouted = -1 // a route would, with another method or a tidier path; or it is OPTIONS *
 )
 
 // UseRouter is for generated code.
@@ -63,12 +66,13 @@ func (r Request) PathValue(name string) []byte {
 			break
 		}
 		wildcard, isWild := strings.CutPrefix(part, "{")
-		suffix, isNamed := strings.CutPrefix(wildcard, name)
-		if isWild && isNamed && suffix == "...}" {
+		wildcard, isRest := strings.CutSuffix(strings.TrimSuffix(wildcard, "}"), "...")
+		wanted := isWild && wildcard == name && name != "$"
+		if wanted && isRest {
 			return unescapePath(rest[1:])
 		}
 		var segment []byte
-		if segment, rest = Segment(rest); isWild && isNamed && suffix == "}" && name != "$" {
+		if segment, rest = Segment(rest); wanted {
 			return segment
 		}
 	}
@@ -95,12 +99,14 @@ func Segment(path []byte) (segment, rest []byte) {
 func (c *Codec) route(r Request) {
 	h := r.h
 	h.router = c.router
-	if n, redirect := c.lookUp(r); redirect != nil || n == 0 && c.allowed(r) != nil {
+	if n, redirect := c.lookUp(r); redirect != nil || n == 0 && (r.isAboutServer() || c.allowed(r) != nil) {
 		h.route = Rerouted
 	} else {
 		h.route = int32(n)
 	}
 }
+
+func (r Request) isAboutServer() bool { return string(r.Target()) == "*" }
 
 // lookUp returns the route, or the path that the client should have asked for.
 func (c *Codec) lookUp(r Request) (n int, redirect []byte) {
@@ -156,11 +162,16 @@ func (c *Codec) withSlash(p []byte) []byte {
 
 // clean keeps a final slash, which path.Clean would drop.
 func clean(p string) string {
-	tidy := path.Clean("/" + p)
-	if tidy != "/" && strings.HasSuffix(p, "/") {
-		tidy += "/"
+	if !strings.HasPrefix(p, "/") {
+		p = "/" + p
 	}
-	return tidy
+	switch tidy := path.Clean(p); {
+	case tidy == "/" || !strings.HasSuffix(p, "/"):
+		return tidy
+	case tidy != p[:len(p)-1]:
+		return tidy + "/"
+	}
+	return p
 }
 
 // allowed returns the methods with which the path of r has a route.
@@ -185,15 +196,29 @@ func Unrouted(r Request) error {
 		return errStale
 	}
 	answer := Error{Status: 404}
-	if string(r.Target()) == "*" {
+	if r.isAboutServer() {
 		return c.answer(Response{})
-	} else if _, location := c.lookUp(r); location != nil {
-		if query := r.RawQuery(); len(query) > 0 {
-			location = append(append(location, '?'), query...)
-		}
-		answer = Error{Status: 307, Header: []Field{{"Location", string(location)}}}
+	} else if _, to := c.lookUp(r); to != nil {
+		answer = Error{Status: 307, Header: []Field{{"Location", location(to, r.RawQuery())}}}
 	} else if methods := c.allowed(r); methods != nil {
 		answer = Error{Status: 405, Header: []Field{{"Allow", strings.Join(methods, ", ")}}}
 	}
 	return c.answer(c.refusal(answer))
+}
+
+// location cleans even the path of a CONNECT: with two slashes first it would name
+// another site.
+func location(path, query []byte) string {
+	b := []byte(clean(string(path)))
+	if len(query) > 0 {
+		b = append(b, '?')
+	}
+	for _, x := range query {
+		if x < 0x80 {
+			b = append(b, x)
+		} else {
+			b = fmt.Appendf(b, "%%%x", x)
+		}
+	}
+	return string(b)
 }

@@ -11,7 +11,10 @@ import (
 // given the same message again once the body is there.
 var NeedBody = errors.New("http1: the stage needs the body") //nolint:staticcheck // a signal, like loop.Drop
 
-var errStale = errors.New("http1: the request is not the one that its connection is answering")
+var (
+	errStale      = errors.New("http1: the request is not the one that its connection is answering")
+	errNotPending = errors.New("http1: a stage returned NeedBody for a body that is not pending")
+)
 
 // A Stream follows one request on its loop, until the response ends. It is for
 // package nethttp.
@@ -30,10 +33,17 @@ type Stream interface {
 
 // answering returns the codec, if r is what it is waiting for the answer to.
 func (r Request) answering() *Codec {
-	if c := r.h.codec; c != nil && c.phase == answering && (c.body == nil || c.body == r.h.body) {
+	if c := r.h.codec; c != nil && c.phase == answering && c.serial == r.h.serial {
 		return c
 	}
 	return nil
+}
+
+// follow makes s take the body of r, which may be a stage's clone.
+func (c *Codec) follow(r Request, s Stream) {
+	if c.stream = s; c.body != nil && r.h.body != c.body {
+		r.h.body = c.body
+	}
 }
 
 // Attach makes s follow r. It is for package nethttp.
@@ -42,7 +52,7 @@ func Attach(r Request, s Stream) error {
 	if c == nil {
 		return errStale
 	}
-	if c.stream = s; c.eof {
+	if c.follow(r, s); c.eof {
 		s.EOF()
 	}
 	return nil
@@ -55,8 +65,8 @@ func Pull(r Request) {
 	if c == nil || c.body == nil || c.stream == nil || c.pulling {
 		return
 	}
-	if c.head.is(wantsContinue) && c.framing == notBegun {
-		c.head.traits &^= wantsContinue
+	if c.body.uninvited && c.framing == notBegun {
+		c.body.uninvited = false
 		_ = c.conn.Write(continueLine) // a closed connection ends the stream
 	}
 	c.pulling = true
@@ -78,14 +88,16 @@ func (c *Codec) endStream(cause error) {
 func Collect[M, Out any](conn loop.Conn[Out], r Request, next func(M) error, msg M) error {
 	c := r.answering()
 	switch {
-	case c == nil || !r.BodyPending():
+	case c == nil:
 		return errStale
+	case c.body == nil:
+		return errNotPending
 	case r.h.length > int64(c.maxBody()):
 		return errLargeBody
 	}
 	// The body ends inside Decode, which is no place to run handlers from.
 	done := conn.After(math.MaxInt64, func(loop.Conn[Out]) error { return next(msg) })
-	c.stream = &collector{body: r.h.body, limit: c.maxBody(), done: done}
+	c.follow(r, &collector{body: c.body, limit: c.maxBody(), done: done})
 	Pull(r)
 	return nil
 }
