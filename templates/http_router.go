@@ -22,11 +22,16 @@ func (p *pipeline) writeRouter() {
 	for _, m := range mux.Methods {
 		methods = append(methods, jen.Lit(m))
 	}
+	refuse := jen.Code(jen.Null())
+	if d := p.Last().Default; d != nil && d.Typed() {
+		refuse = set("Refuse", p.httpJSON("Refuse"))
+	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Add(lines(
 		set("Routes", jen.Index().Add(p.http1("Route")).Add(lines(routes...))),
 		setIf(len(methods) > 0, "Methods", jen.Index().String().Values(methods...)),
 		setIf(slices.ContainsFunc(mux.Trees, func(t *plan.Tree) bool { return t.Host != "" }), "ByHost", jen.True()),
 		set("Match", jen.Id(p.matcher)),
+		refuse,
 	)))
 
 	params := []jen.Code{p.v("host").Index().Byte(), p.v("method").String(), p.v("path").Index().Byte()}

@@ -153,6 +153,7 @@ func (b *builder) constructAll() {
 		b.constructPipeline(c.Pipeline, c.Handlers, true)
 		b.resolveSwitches(c.Pipeline, nil)
 		b.checkBuffered(c.Pipeline, c.Handlers, c.Options)
+		b.refuseHTTP(c.Pipeline, c.Handlers[0], "a client", "to send requests, use net/http's client in a blocking route")
 	}
 	b.checkReachable()
 }

@@ -10,6 +10,7 @@ import (
 // is a frame already, and is never buffered.
 func (b *builder) checkStream(l *Listener) {
 	if l.UDP {
+		b.refuseHTTP(l.Pipeline, l.Handlers[0], "a UDP listener", "listen on tcp:// or unix://")
 		return
 	}
 	b.checkFramed(l.Handlers[0])

@@ -76,15 +76,36 @@ func (d *draft) settleCall(c *Call, pos token.Position) {
 		c.Marshals = !types.Identical(result, out)
 		if elem, pointer := gotype.Deref(result); pointer && isResponse(elem) {
 			m.at(pos, f, "%s.%s returns a pointer to a Response, which would be sent as JSON", d.Label, c.Method).Hintf("return an http1.Response")
+		} else if c.Marshals && !fitsJSON(result, "MarshalJSON", "MarshalText") && !types.IsInterface(elem) {
+			m.at(pos, f, "%s.%s returns %s, which cannot be sent as JSON", d.Label, c.Method, gotype.String(result)).
+				Hintf("return a value that encoding/json can marshal, or an http1.Response")
 		}
 	}
 	if c.Body != nil {
-		m.checkType(pos, c.Body)
+		if m.checkType(pos, c.Body); !fitsJSON(c.Body, "UnmarshalJSON", "UnmarshalText") {
+			m.at(pos, f, "%s.%s takes %s, which cannot be read from JSON", d.Label, c.Method, gotype.String(c.Body)).
+				Hintf("take a value that encoding/json can unmarshal, or leave the parameter out and call r.Body()")
+		}
 	}
 	if (c.NetHTTP || c.Typed()) && !isResponse(out) {
 		m.at(pos, f, "%s.%s is answered with an http1.Response, but the stage before it accepts %s", d.Label, c.Method, gotype.String(out)).
 			Hintf("make that stage's OnWrite take an http1.Response")
 	}
+}
+
+// fitsJSON looks at the kind of t alone, and trusts one that has either method.
+func fitsJSON(t types.Type, methods ...string) bool {
+	t, _ = gotype.Deref(t)
+	switch u := t.Underlying().(type) {
+	case *types.Interface:
+		return u.Empty()
+	case *types.Chan, *types.Signature:
+		return slices.ContainsFunc(methods, func(name string) bool {
+			obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+			return obj != nil
+		})
+	}
+	return true
 }
 
 // Typed reports whether an HTTP route speaks JSON.
@@ -145,6 +166,13 @@ func (d *draft) routeHTTP() *Mux {
 		}
 	}
 	return patterns.compile()
+}
+
+// refuseHTTP rejects http1 in a place where it cannot work.
+func (b *builder) refuseHTTP(p *Pipeline, codec spec.Handler, place, fix string) {
+	if p != nil && p.HTTP != nil {
+		b.errs.Errorf(handlerRef(codec).Pos, "%s is the server's side of a stream, so it cannot be the codec of %s", p.Handlers[0].Label, place).Hintf("%s", fix)
+	}
 }
 
 // Bridges reports whether any route is a net/http handler.

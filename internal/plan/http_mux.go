@@ -112,6 +112,8 @@ func slip(pattern string) (cause, fix string) {
 		return "a pattern has one method", "give each method a route of its own, or leave the method out to take them all"
 	case strings.Count(host, ":") == 1 && method != "CONNECT":
 		return "a host is matched without its scheme and its port", "leave them out"
+	case strings.Contains(path, "//") || strings.Contains(path+"/", "/./") || strings.Contains(path+"/", "/../"):
+		return "a path with an empty or a dot segment is redirected before it is routed", "write the path without them"
 	case strings.Contains(path, "?"):
 		return "the query plays no part in routing", "read it with r.Query; write a literal question mark as %3F"
 	case strings.Contains(path, "/:"):
@@ -168,15 +170,14 @@ func (t *Tree) rank() int {
 // insert adds a route, and reports whether it takes a subtree.
 func (n *Node) insert(path string, route int) (subtree bool) {
 	for segment := range strings.SplitSeq(path[1:], "/") {
-		path = path[1+len(segment):]
 		isWild := strings.HasPrefix(segment, "{")
 		switch {
-		case segment == "" && path == "", isWild && strings.HasSuffix(segment, "...}"):
+		case segment == "", isWild && strings.HasSuffix(segment, "...}"):
 			n.Rest = route
 			return true
 		case segment == "{$}":
 			n = n.literal("/")
-		case isWild || segment == "": // ServeMux makes no difference
+		case isWild:
 			if n.Wildcard == nil {
 				n.Wildcard = &Node{}
 			}
