@@ -4,46 +4,66 @@
 package main
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 
-	"github.com/loopgen/loopgen/internal/generate"
+	"github.com/loopgen/loopgen/internal/diag"
 )
 
-const usage = `loopgen compiles a YAML spec into an event loop server.
+// commands are in the order that the help lists them.
+var commands = []*command{
+	generateCommand,
+}
 
-Usage:
+// A command is the word after loopgen.
+type command struct {
+	name    string
+	args    string // as in "[-watch] [SPEC]"
+	maxArgs int    // not counting flags
+	summary string // one line, for the list of commands
+	about   string // paragraphs, for the command's own help
+	example string // one on each line
 
-	loopgen generate [SPEC]
+	// setup declares the command's flags, and returns what runs once they are parsed.
+	setup func(*flag.FlagSet) action
+}
 
-writes server_gen.go beside SPEC (loopgen.yaml by default), or into its output:
-directory. To run it from go generate, put this in a Go file beside the spec:
+// An action is given the arguments that are not flags. Its error is printed as
+// it is, and the exit code is 1, or 2 for a usageError.
+type action func(args []string, stdout, stderr io.Writer) error
 
-	//go:generate go tool loopgen generate
-`
+// A usageError is a mistake in the command line itself.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 // run returns the exit code: 1 for a failure, and 2 for wrong usage.
 func run(args []string, stdout, stderr io.Writer) int {
-	if slices.ContainsFunc(args, func(arg string) bool { return slices.Contains([]string{"help", "-h", "-help", "--help"}, arg) }) {
-		_, _ = io.WriteString(stdout, usage)
-		return 0
-	}
-	if mistake := misuse(args); mistake != "" {
-		_, _ = fmt.Fprintf(stderr, "loopgen: %s\n\n%s", mistake, usage)
+	if len(args) == 0 {
+		_, _ = io.WriteString(stderr, overview())
 		return 2
 	}
-	specPath := "loopgen.yaml"
-	if len(args) == 2 {
-		specPath = args[1]
+	var err error
+	advice := `Run "loopgen help" for the commands.`
+	c, unknown := lookup(args[0])
+	switch {
+	case slices.Contains([]string{"help", "-h", "-help", "--help"}, args[0]):
+		err = help(args[1:], stdout)
+	case unknown != nil:
+		err = unknown
+	default:
+		advice = fmt.Sprintf("usage: %s\nRun \"loopgen help %s\" for more.", c.synopsis(), c.name)
+		err = c.run(args[1:], stdout, stderr)
 	}
-	file, err := generate.Generate(specPath)
-	if err == nil {
-		err = file.Write()
+	if _, misuse := errors.AsType[usageError](err); misuse {
+		_, _ = fmt.Fprintf(stderr, "loopgen: %v\n%s\n", err, advice)
+		return 2
 	}
 	if err != nil {
 		_, _ = fmt.Fprintln(stderr, err)
@@ -52,18 +72,55 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return 0
 }
 
-// misuse says what is wrong with the arguments, if anything.
-func misuse(args []string) string {
-	flag := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	switch {
-	case len(args) == 0:
-		return "no command"
-	case flag >= 0:
-		return "unknown flag " + args[flag]
-	case args[0] != "generate":
-		return "unknown command " + args[0]
-	case len(args) > 2:
-		return "generate takes one spec"
+func lookup(name string) (*command, error) {
+	var names []string
+	for _, c := range commands {
+		if c.name == name {
+			return c, nil
+		}
+		names = append(names, c.name)
 	}
-	return ""
+	message := fmt.Sprintf("unknown command %q", name)
+	if near, ok := diag.Nearest(name, append(names, "help")); ok {
+		message += "; did you mean " + near + "?"
+	}
+	return nil, usageError(message)
+}
+
+func (c *command) run(args []string, stdout, stderr io.Writer) error {
+	flags, act := c.flags()
+	args, err := parse(flags, args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		_, err = io.WriteString(stdout, c.help())
+		return err
+	case err != nil:
+		return usageError(err.Error())
+	case len(args) > c.maxArgs:
+		return usageError(fmt.Sprintf("unexpected argument %q", args[c.maxArgs]))
+	}
+	return act(args, stdout, stderr)
+}
+
+func (c *command) flags() (*flag.FlagSet, action) {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	return flags, c.setup(flags)
+}
+
+// parse takes flags from anywhere before a "--", and returns the other arguments.
+func parse(flags *flag.FlagSet, args []string) (positional []string, err error) {
+	var literal []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, literal = args[:i], args[i+1:]
+	}
+	for {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		if flags.NArg() == 0 {
+			return append(positional, literal...), nil
+		}
+		positional, args = append(positional, flags.Arg(0)), flags.Args()[1:]
+	}
 }

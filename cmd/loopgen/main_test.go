@@ -18,16 +18,16 @@ func expect(t *testing.T, args string, code int, stdout, stderr string) {
 }
 
 func TestUsage(t *testing.T) {
-	for _, args := range []string{"help", "-h", "--help", "generate -help"} {
-		expect(t, args, 0, usage, "")
+	for _, args := range []string{"help", "-h", "--help"} {
+		expect(t, args, 0, overview(), "")
 	}
+	expect(t, "", 2, "", overview())
 	for args, mistake := range map[string]string{
-		"":                       "no command",
-		"genrate":                "unknown command genrate",
-		"generate -o out":        "unknown flag -o",
-		"generate a.yaml b.yaml": "generate takes one spec",
+		"genrate":                `unknown command "genrate"; did you mean generate?`,
+		"generate -o out":        "flag provided but not defined: -o",
+		"generate a.yaml b.yaml": `unexpected argument "b.yaml"`,
 	} {
-		expect(t, args, 2, "", "loopgen: "+mistake+"\n\n"+usage)
+		expect(t, args, 2, "", "loopgen: "+mistake+"\n")
 	}
 }
 
