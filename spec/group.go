@@ -39,7 +39,7 @@ var groupSection = newSection("a group", []key[Group]{{
 	value: bindFunc(oneOf("block", "spin"), func(g *Group, word string) { g.Spin = word == "spin" }),
 }, {
 	name: "max_pending_tasks", def: "65536",
-	doc:   "The most tasks that may wait in one loop's queue.",
+	doc:   "The most tasks that may wait in one loop's queue. A loop may also hold 16 times as many scheduled tasks.",
 	value: bind(count(1), func(g *Group) *int { return &g.MaxPendingTasks }),
 }, {
 	name: "rejection", def: "fail",

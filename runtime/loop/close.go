@@ -141,7 +141,7 @@ func (s *Socket) mustLinger() bool {
 		return true
 	}
 	kernel := s.loop.kernel
-	if s.in.len() > 0 || kernel.Unread(int(s.fd)) > 0 {
+	if s.in.len() > 0 || s.is(established) && s.rare.tunnel.session.MidRecord() || kernel.Unread(int(s.fd)) > 0 {
 		s.flags |= midMessage
 	}
 	return s.is(midMessage) || kernel.Unsent(int(s.fd)) > 0

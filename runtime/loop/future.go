@@ -182,6 +182,9 @@ func cancelAll[T any](futures []*Future[T]) {
 }
 
 // Schedule runs task on l once, after delay. A shutdown cancels it.
+//
+// A loop holds at most 16 times MaxPendingTasks scheduled tasks, those that
+// repeat included. The future of one more fails with [ErrFull].
 func Schedule[T any](l Loop, delay time.Duration, task func() (T, error)) *Future[T] {
 	f, t := newFuture[T](), new(timer)
 	t.fire = func() {
@@ -226,11 +229,18 @@ func (l Loop) repeat(delay, period time.Duration, task func() error, from func(d
 	return schedule(l, f, t, due)
 }
 
+// scheduledPerPending is generous, since these tasks wait by design.
+const scheduledPerPending = 16
+
 func schedule[T any](l Loop, f *Future[T], t *timer, when time.Duration) *Future[T] {
 	r := l.r
 	f.cleanUp = func() { r.tell(func() { r.unschedule(t) }) }
 	// No rejection policy: one that ran this elsewhere would corrupt the timers.
 	if err := l.TryExecute(func() {
+		if len(r.scheduled)/scheduledPerPending >= r.group.config.MaxPendingTasks {
+			f.fail(ErrFull)
+			return
+		}
 		r.scheduled[t] = func() { f.fail(ErrCanceled) }
 		r.timers.arm(t, when)
 	}); err != nil {

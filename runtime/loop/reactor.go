@@ -60,6 +60,7 @@ func (l *reactor) start() {
 // tasks, and last sends what all of them wrote.
 func (l *reactor) run() {
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("loop", l.name)))
+	defer l.refuseGoexit()
 	for l.poller != nil && !l.mayStop() {
 		timeout := l.timeout()
 		busy := l.dispatch(l.wait(timeout))
@@ -69,6 +70,14 @@ func (l *reactor) run() {
 		l.checkPoller(busy || timeout == 0)
 	}
 	l.terminate()
+}
+
+// refuseGoexit ends the program, as a panic would. Goexit cannot be recovered
+// from, and would leave the loop in mid-turn and its connections hanging.
+func (l *reactor) refuseGoexit() {
+	if calledFrom("runtime.Goexit") {
+		panic("loop: runtime.Goexit was called on loop " + l.name + "; in a test, use t.Error in handlers and tasks, not t.Fatal or t.Skip")
+	}
 }
 
 func (l *reactor) clock() time.Duration { return time.Since(l.group.epoch) }

@@ -1,6 +1,7 @@
 package loop_test
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -130,5 +131,26 @@ func TestLoopLetsGoOfFinishedTasks(t *testing.T) {
 		held := weak.Make(data)
 		post(func() (int, error) { return int(data[0]), nil })
 		testkit.Eventually(t, "a "+name+" task to be collected", func() bool { runtime.GC(); return held.Value() == nil })
+	}
+}
+
+func TestScheduledTasksHaveALimit(t *testing.T) {
+	l := newLoop(t, loop.GroupConfig{MaxPendingTasks: 2})
+	schedule := func(delay time.Duration) *loop.Future[bool] {
+		defer drain(t, l)
+		return loop.Schedule(l, delay, func() (bool, error) { return true, nil })
+	}
+	var last *loop.Future[bool]
+	for range 2 * 16 {
+		last = schedule(time.Hour)
+	}
+	if _, err := schedule(0).Wait(patient(t)); !errors.Is(err, loop.ErrFull) {
+		t.Errorf("one too many got %v, want ErrFull", err)
+	}
+	if !last.Cancel() {
+		t.Error("the last within the limit was refused")
+	}
+	if ran, err := schedule(0).Wait(patient(t)); !ran {
+		t.Errorf("in the place of a canceled task: %v", err)
 	}
 }

@@ -80,11 +80,14 @@ func (t *tunnel) open(dst, src []byte, atEOF bool) (n int, err error) {
 // seal encrypts the output. During the handshake, the handlers' has to wait.
 func (s *Socket) seal() {
 	t, memory := s.rare.tunnel, &s.loop.buffers
-	if t.session == nil || t.stepping || t.finished || s.is(handshaking) && !t.session.Pending() {
+	if t.session == nil || t.stepping || t.finished {
+		return
+	}
+	if news := s.is(established) && (s.out.len() > t.sealed || s.is(writeClosed)); !news && !t.session.Pending() {
 		return
 	}
 	plain := buffer{b: memory.newOutput()}
-	if t.sealed == 0 {
+	if t.sealed == 0 { // as usual, and then nothing need be copied
 		plain, s.out = s.out, plain
 	} else {
 		end := s.out.head + t.sealed

@@ -33,7 +33,7 @@ func TestState(t *testing.T) {
 		p := dial(t, s.Addr(), config)
 		p.ping()
 		c := s.conn()
-		equal(t, "the remote address", c.RemoteAddr().String(), p.LocalAddr().String())
+		s.on(func() { equal(t, "the remote address", c.RemoteAddr().String(), p.LocalAddr().String()) })
 		testkit.Must(t, p.Close())
 		is(t, "the cause", s.cause(), nil)
 		state, ok := s.state(c)

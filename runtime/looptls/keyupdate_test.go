@@ -9,12 +9,16 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"encoding/hex"
+	"io"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/internal/memnet"
+	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptest"
 )
 
@@ -117,6 +121,9 @@ func TestKeyUpdateAfterTheLastOutput(t *testing.T) {
 		equal(t, "the output", r.Rest(), "")
 		r.raw.Send(r.update() + r.data("two"))
 		r.raw.ExpectEOF()
+		s.on(func() {
+			equal(t, "the session keeps a reply that can never go", loop.SessionOf(s.conn()).Pending(), false)
+		})
 		r.raw.CloseWrite()
 		is(t, "the cause", s.cause(), nil)
 		equal(t, "what the handler heard", heard, "onetwo")
@@ -127,23 +134,20 @@ func TestKeyUpdateAfterTheLastOutput(t *testing.T) {
 func TestKeyUpdateAfterTheOutputBroke(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		heard := ""
-		s, n := simulate(t, Hooks{Message: func(c Conn, msg []byte) error {
-			if heard += string(msg); heard == "one" {
-				c.Pause()
-			}
-			return nil
-		}})
+		s, n := simulate(t, Hooks{Message: func(c Conn, msg []byte) error { heard += string(msg); return c.Write(msg[:1]) }})
 		r := newRekeyer(t, n.Dial())
+		r.raw.Stall()
 		r.raw.Send(r.data("one"))
-		r.raw.Send(r.update() + r.data("two"))
-		c := s.conn()
-		r.raw.Close()
-		for range 2 { // the first draws the reset, and the second meets it
-			s.on(func() { _ = c.Write(make([]byte, 1<<20)) })
-			synctest.Wait()
+		filler, input := noise(10_000), ""
+		for range 10 { // so that a write meets the reset before the update is read
+			input += r.data(filler)
 		}
-		s.on(c.Resume)
-		says(t, s.cause(), "broken pipe")
-		equal(t, "what the handler heard", heard, "onetwo")
+		input += r.update() + r.data("two")
+		s.on(func() {
+			_, _ = io.WriteString(r.raw.Conn(), input) // a failure shows in what is heard
+			r.raw.Conn().(*memnet.Conn).Reset()
+		})
+		is(t, "the cause", s.cause(), syscall.ECONNRESET)
+		equal(t, "what the handler heard", heard, "one"+strings.Repeat(filler, 10)+"two")
 	})
 }

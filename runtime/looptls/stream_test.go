@@ -222,6 +222,22 @@ func TestDamagedRecord(t *testing.T) {
 	}
 }
 
+func TestCloseLingersForTheRestOfARecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, n := simulate(t, Hooks{Message: func(c Conn, msg []byte) error { defer c.Close(nil); return c.Write(msg) }})
+		raw := n.Dial()
+		p, held := corked(t, raw.Conn())
+		p.Send("answered")
+		p.Send("on its way")
+		raw.Send(string(held.Next(held.Len() - 2)))
+		for held.Len() > 0 { // a closed socket would answer the first with a reset, and fail the second
+			_, err := raw.Conn().Write(held.Next(1))
+			testkit.Must(t, err)
+		}
+		equal(t, "the output", p.Rest(), "answered")
+	})
+}
+
 func TestShutdownSendsWhatIsQueued(t *testing.T) {
 	data := noise(4 << 20)
 	s := start(t, Hooks{Open: func(c Conn) error { return c.Write([]byte(data)) }})

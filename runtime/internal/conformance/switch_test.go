@@ -55,8 +55,10 @@ func TestSwitchKeepsTheOrderOfBothStreams(t *testing.T) {
 		s.expectClose(loop.ErrSwitched)
 
 		c := testkit.Receive(t, "OnOpen", u.opened)
-		equal(t, "the remote address", c.RemoteAddr().String(), p.LocalAddr().String())
-		equal(t, "the local address", c.LocalAddr().String(), p.RemoteAddr().String())
+		p.on(func(Conn) {
+			equal(t, "the remote address", c.RemoteAddr().String(), p.LocalAddr().String())
+			equal(t, "the local address", c.LocalAddr().String(), p.RemoteAddr().String())
+		})
 		equal(t, "the loop's connections", c.Loop().Connections(), 1)
 		p.ping()
 		p.CloseWrite()

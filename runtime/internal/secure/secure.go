@@ -44,4 +44,6 @@ type Session interface {
 	Seal(dst, plain []byte, last bool) ([]byte, error)
 	// Pending reports whether the session has something of its own to send.
 	Pending() bool
+	// MidRecord reports whether it holds a part of a record.
+	MidRecord() bool
 }

@@ -1,0 +1,24 @@
+//go:build !race
+
+package looptls_test
+
+import (
+	"io"
+	"testing"
+)
+
+// crypto/tls allocates once for each read of what lies under it. The client needs
+// one for a small record, and so the server may have one too.
+func TestEchoAllocatesOnlyInCryptoTLS(t *testing.T) {
+	s := start(t, Hooks{})
+	p, message := dial(t, s.Addr(), trusting(0)), make([]byte, 64)
+	equal(t, "allocations", testing.AllocsPerRun(500, func() {
+		_, err := p.Write(message)
+		if err == nil {
+			_, err = io.ReadFull(p.tls, message)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}), 2)
+}
