@@ -105,7 +105,7 @@ func (l *churnLoad) connect(i int) (err error) {
 	if v.socket, err = newSocket(); err != nil {
 		return err
 	}
-	v.open = true
+	v.open, v.stream = true, v.socket
 	if v.localPort, err = v.socket.bind(<-l.resting); err != nil {
 		return err
 	}

@@ -24,8 +24,15 @@ type pipelinedLoad struct {
 // A client is a connection and its batch in flight.
 type client struct {
 	socket socket
+	stream stream
 	got    []byte
 	began  time.Time
+}
+
+// A stream is a socket, or TLS on one.
+type stream interface {
+	send(b []byte) error
+	receive(b []byte) ([]byte, error)
 }
 
 // Open makes the connections.
@@ -34,6 +41,10 @@ func (w Pipelined) Open(port int) (Load, error) {
 	if err != nil {
 		return nil, err
 	}
+	return w.open(port, batch, func(s socket) (stream, error) { return s, nil })
+}
+
+func (w Pipelined) open(port int, batch *batch, begin func(socket) (stream, error)) (Load, error) {
 	poller, err := newPoller()
 	if err != nil {
 		return nil, err
@@ -43,6 +54,9 @@ func (w Pipelined) Open(port int) (Load, error) {
 		s, err := w.Exchange.dial(port)
 		if err == nil {
 			l.clients = append(l.clients, client{socket: s, got: batch.buffer()})
+			l.clients[i].stream, err = begin(s)
+		}
+		if err == nil {
 			err = poller.add(s, i)
 		}
 		if err != nil {
@@ -92,13 +106,13 @@ func (l *pipelinedLoad) Run(d time.Duration) (Sample, error) {
 
 func (l *pipelinedLoad) send(c *client, now time.Time) error {
 	c.got, c.began = c.got[:0], now
-	return c.socket.send(l.batch.requests)
+	return c.stream.send(l.batch.requests)
 }
 
 // receive reports whether this read brought the last of the replies.
 func (c *client) receive(b *batch) (done bool, err error) {
 	had := len(c.got)
-	if c.got, err = c.socket.receive(c.got); err != nil || len(c.got) == had {
+	if c.got, err = c.stream.receive(c.got); err != nil || len(c.got) == had {
 		return false, err
 	}
 	return b.complete(c.got)

@@ -5,8 +5,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"flag"
 	"log"
@@ -14,31 +12,6 @@ import (
 
 	"github.com/loopgen/loopgen/bench/peers/echo/lines"
 )
-
-// wholeLines makes one token of all the lines read so far, for one write a read.
-func wholeLines(in []byte, _ bool) (int, []byte, error) {
-	if n := bytes.LastIndexByte(in, '\n') + 1; n > 0 {
-		return n, in[:n], nil
-	}
-	return 0, nil, nil
-}
-
-func echo(c net.Conn) {
-	defer func() { _ = c.Close() }()
-	scanner := bufio.NewScanner(c)
-	scanner.Buffer(nil, lines.Max+len("\r\n"))
-	scanner.Split(wholeLines)
-	var out []byte
-	for scanner.Scan() {
-		var err error
-		if out, _, err = lines.Echo(out[:0], scanner.Bytes()); err != nil {
-			return
-		}
-		if _, err := c.Write(out); err != nil {
-			return
-		}
-	}
-}
 
 func main() {
 	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
@@ -54,6 +27,6 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		go echo(c)
+		go lines.Serve(c)
 	}
 }

@@ -1,0 +1,24 @@
+//go:build linux
+
+package main
+
+import "github.com/loopgen/loopgen/bench/duel"
+
+var tlsSuite = suite{
+	name:        "tls",
+	contestants: []*contestant{goServer("loopgen", "peers/tls/loopgen"), goServer("net", "peers/tls/net")},
+	trials: []trial{
+		throughput{
+			title:    "TLS 1.3, 256 connections, 64-byte lines, 1 in flight",
+			baseline: "net",
+			unit:     "req",
+			workload: duel.Secured{Exchange: duel.Line(64), Conns: 256, Depth: 1},
+		},
+		throughput{
+			title:    "TLS 1.3, 256 connections, 64-byte lines, 16 in flight",
+			baseline: "net",
+			unit:     "req",
+			workload: duel.Secured{Exchange: duel.Line(64), Conns: 256, Depth: 16},
+		},
+	},
+}
