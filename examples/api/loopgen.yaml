@@ -12,10 +12,19 @@ listeners:
       - type: ./handler.Auth
       - type: ./handler.API
         routes:
+          GET /{$}: Page
           GET /plaintext: Plaintext
           GET /json: JSON
           POST /echo: Echo
+          GET /download: Download
+          GET /ws: WebSocket
           GET /notes: ListNotes
           POST /notes: AddNote
           GET /notes/{id}: GetNote
           DELETE /notes/{id}: DeleteNote
+    upgrades:
+      - name: ws
+        handlers:
+          - codec: websocket
+            with: {max_message: 16MiB}
+          - type: ./handler.Mirror

@@ -1,6 +1,7 @@
 // Api is an HTTP service with a route of each kind. Open it in a browser, or try
 //
 //	curl localhost:8080/plaintext
+//	curl 'localhost:8080/download?lines=5'
 //	curl localhost:8080/notes -H 'Authorization: Bearer demo' --json '{"text": "hello"}'
 package main
 

@@ -13,7 +13,9 @@ import (
 	"github.com/loopgen/loopgen/examples/api/handler"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
@@ -35,11 +37,13 @@ type Config struct {
 
 // Server is the api server.
 type Server struct {
-	core        *loop.Server
-	config      Config
-	bossGroup   *loop.Group
-	workerGroup *loop.Group
-	notes       *handler.Notes
+	core          *loop.Server
+	config        Config
+	bridge        *nethttp.Bridge
+	bossGroup     *loop.Group
+	workerGroup   *loop.Group
+	apiWsSwitcher loop.Switcher[handler.Mirror]
+	notes         *handler.Notes
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -74,8 +78,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
+	s.bridge = nethttp.NewBridge(4096)
+
 	s.notes = handler.NewNotes()
 
+	s.apiWsSwitcher = loop.NewSwitcher(s.newAPIWsPipeline)
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "api",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:8080"),
@@ -166,6 +173,7 @@ func Main(configure ...func(*Config) error) {
 // handler.API.
 type apiPipeline struct {
 	socket loop.Socket
+	bridge *nethttp.Bridge
 	codec  http1.Codec
 	auth   handler.Auth
 	api    handler.API
@@ -174,8 +182,9 @@ type apiPipeline struct {
 func (s *Server) newAPIPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(apiPipeline)
 	p.auth = handler.NewAuth(s.config.Users)
-	p.api = handler.NewAPI(s.notes)
+	p.api = handler.NewAPI(s.notes, s.apiWsSwitcher)
 	p.codec.UseRouter(&apiRouter)
+	p.bridge = s.bridge
 	return p.socket.Bind(p), nil
 }
 
@@ -214,6 +223,9 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 func (p *apiPipeline) toAPI(msg handler.Request) error {
 	route := http1.RouteOf(msg.Request)
 	switch route {
+	case 5:
+		// "GET /download"
+		return p.bridge.Serve(p.codecConn(), msg.Request, nil, p.api.Download)
 	case http1.Rerouted, http1.NotFound:
 		return http1.Unrouted(msg.Request)
 	}
@@ -222,20 +234,26 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 	}
 	switch route {
 	case 1:
+		// "GET /{$}"
+		return p.api.Page(p.codecConn(), msg)
+	case 2:
 		// "GET /plaintext"
 		return p.api.Plaintext(p.codecConn(), msg)
-	case 2:
+	case 3:
 		// "GET /json"
 		return p.api.JSON(p.codecConn(), msg)
-	case 3:
+	case 4:
 		// "POST /echo"
 		return p.api.Echo(p.codecConn(), msg)
-	case 4:
+	case 6:
+		// "GET /ws"
+		return p.api.WebSocket(p.codecConn(), msg)
+	case 7:
 		// "GET /notes"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return httpjson.Reply(p.api.ListNotes(ctx, msg))
 		}, msg)
-	case 5:
+	case 8:
 		// "POST /notes"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			body, err := httpjson.Read[handler.Draft](msg.Request)
@@ -244,12 +262,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 			}
 			return httpjson.Reply(p.api.AddNote(ctx, msg, body))
 		}, msg)
-	case 6:
+	case 9:
 		// "GET /notes/{id}"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return httpjson.Reply(p.api.GetNote(ctx, msg))
 		}, msg)
-	case 7:
+	case 10:
 		// "DELETE /notes/{id}"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return http1.Response{Status: 204}, p.api.DeleteNote(ctx, msg)
@@ -260,9 +278,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 
 var apiRouter = http1.Router{
 	Routes: []http1.Route{
+		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},
 		{Pattern: "GET /json"},
 		{Pattern: "POST /echo"},
+		{Pattern: "GET /download"},
+		{Pattern: "GET /ws"},
 		{Pattern: "GET /notes", Refuse: httpjson.Refuse},
 		{Pattern: "POST /notes", Refuse: httpjson.Refuse},
 		{Pattern: "GET /notes/{id}", Refuse: httpjson.Refuse},
@@ -278,23 +299,35 @@ func apiMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := http1.Segment(path)
 		switch string(segment) {
+		case "/":
+			if len(path) == 0 {
+				return 1
+			}
+		case "download":
+			if len(path) == 0 {
+				return 5
+			}
 		case "json":
 			if len(path) == 0 {
-				return 2
+				return 3
 			}
 		case "notes":
 			if len(path) == 0 {
-				return 4
+				return 7
 			}
 			segment, path := http1.Segment(path)
 			if string(segment) != "/" {
 				if len(path) == 0 {
-					return 6
+					return 9
 				}
 			}
 		case "plaintext":
 			if len(path) == 0 {
-				return 1
+				return 2
+			}
+		case "ws":
+			if len(path) == 0 {
+				return 6
 			}
 		}
 	}
@@ -303,11 +336,11 @@ func apiMatch(host []byte, method string, path []byte) int {
 		switch string(segment) {
 		case "echo":
 			if len(path) == 0 {
-				return 3
+				return 4
 			}
 		case "notes":
 			if len(path) == 0 {
-				return 5
+				return 8
 			}
 		}
 	}
@@ -319,7 +352,7 @@ func apiMatch(host []byte, method string, path []byte) int {
 				segment, path := http1.Segment(path)
 				if string(segment) != "/" {
 					if len(path) == 0 {
-						return 7
+						return 10
 					}
 				}
 			}
@@ -381,4 +414,91 @@ func (*apiCodecWriter) Clone(msg http1.Response) http1.Response {
 
 func (p *apiPipeline) codecConn() loop.Conn[http1.Response] {
 	return loop.NewConn(&p.socket, (*apiCodecWriter)(p))
+}
+
+// apiWsPipeline is one connection of api/ws: websocket, then handler.Mirror.
+type apiWsPipeline struct {
+	socket loop.Socket
+	codec  websocket.Codec
+	mirror handler.Mirror
+}
+
+func (s *Server) newAPIWsPipeline(l loop.Loop, h handler.Mirror) (*loop.Socket, error) {
+	p := &apiWsPipeline{mirror: h}
+	p.codec = websocket.NewCodec()
+	p.codec.MaxMessage = 16777216
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *apiWsPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.mirror.OnMessage(p.codecConn(), msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// Event runs the handlers' methods for e.
+func (p *apiWsPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
+	case loop.EventWritable:
+		return p.codec.OnWritable(p.rawConn())
+	case loop.EventEOF:
+		return p.codec.OnEOF(p.rawConn())
+	case loop.EventShutdown:
+		return p.codec.OnShutdown(p.rawConn())
+	case loop.EventError:
+		cause = p.codec.OnError(p.rawConn(), cause)
+		return cause
+	case loop.EventClose:
+		p.codec.OnClose(p.rawConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// apiWsRawWriter writes straight to the socket.
+type apiWsRawWriter apiWsPipeline
+
+func (p *apiWsRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*apiWsRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *apiWsPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*apiWsRawWriter)(p))
+}
+
+// apiWsCodecWriter writes through websocket.
+type apiWsCodecWriter apiWsPipeline
+
+func (p *apiWsCodecWriter) Write(msg websocket.Message) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*apiWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
+	return msg.Clone()
+}
+
+func (p *apiWsPipeline) codecConn() loop.Conn[websocket.Message] {
+	return loop.NewConn(&p.socket, (*apiWsCodecWriter)(p))
 }

@@ -6,14 +6,18 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // API has a method for each route. Those that take a Conn run on the loop, and
 // those that take a context run off it, where they could wait for a database.
-type API struct{ notes *Notes }
+type API struct {
+	notes  *Notes
+	mirror loop.Switcher[Mirror]
+}
 
 // NewAPI is called for each connection.
-func NewAPI(notes *Notes) API { return API{notes} }
+func NewAPI(notes *Notes, mirror loop.Switcher[Mirror]) API { return API{notes, mirror} }
 
 var hello = http1.Text(200, "Hello, World!")
 
