@@ -3,6 +3,8 @@ package spec
 import (
 	"strings"
 	"unicode"
+
+	"github.com/loopgen/loopgen/internal/builtin"
 )
 
 var handlerSection = newSection("a handler", []key[Handler]{{
@@ -58,7 +60,7 @@ func checkHandler(r *reader, b block[Handler]) Handler {
 	return b.val
 }
 
-var codecForm = scalar(shape{kind: "name", schema: typed("string")}, func(v Value) (Text, error) {
+var codecForm = scalar(shape{kind: "name", schema: schema{Enum: builtin.Names()}}, func(v Value) (Text, error) {
 	const want = "the name of a built-in, such as line"
 	t, err := v.line(want)
 	if t.Value = snakeCase(t.Value); err == nil && t.Value == "" {

@@ -3,9 +3,9 @@ package plan
 import (
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -28,7 +28,7 @@ func (b *builder) draftHandler(h spec.Handler, first, last, afterHTTP bool) *dra
 	ref := handlerRef(h)
 	if ref == nil {
 		b.errs.Errorf(h.Codec.Pos, "there is no built-in codec %s", h.Codec.Value).
-			Suggest(h.Codec.Value, slices.Sorted(maps.Keys(builtins)))
+			Suggest(h.Codec.Value, builtin.Names())
 		return nil
 	}
 	t := b.lookup(*ref)
