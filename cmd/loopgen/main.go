@@ -16,7 +16,12 @@ import (
 
 // commands are in the order that the help lists them.
 var commands = []*command{
+	initCommand,
 	generateCommand,
+	checkCommand,
+	explainCommand,
+	schemaCommand,
+	versionCommand,
 }
 
 // A command is the word after loopgen.

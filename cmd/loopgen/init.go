@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/project"
+	"github.com/loopgen/loopgen/templates/scaffold"
+)
+
+var initCommand = &command{
+	name:    "init",
+	args:    "DIR [-template NAME] [-module PATH] [-replace CLONE]",
+	maxArgs: 1,
+	summary: "start a server: a spec, handlers and a test",
+	about: `Init writes a small server into DIR, generates it, and makes its module depend
+on this loopgen. Inside a module it adds a package, and elsewhere it starts a
+module. It overwrites no file, and a failure leaves nothing behind.
+
+Templates:
+
+  line     lines of text, echoed
+  frames   a binary protocol: length-prefixed frames, routed by their op
+  resp     a key-value store for Redis clients
+  http     an HTTP service, with a route on the loop and a JSON one off it
+  udp      a reply to each datagram
+  proxy    a TCP proxy with backpressure`,
+	example: `loopgen init hello
+loopgen init shop -template http -module example.com/shop
+go tool loopgen init cmd/cache -template resp`,
+	setup: func(flags *flag.FlagSet) action {
+		var o project.Options
+		flags.StringVar(&o.Template, "template", scaffold.Names[0], "start from the template of this `name`")
+		flags.StringVar(&o.Module, "module", "", "start a module with this `path`, even inside another (default: DIR's name)")
+		clone := flags.String("replace", "", "take loopgen from the `clone` in this directory")
+		return func(args []string, stdout, stderr io.Writer) (err error) {
+			if len(args) == 0 || args[0] == "" {
+				return usageError("init needs a directory, as in: loopgen init hello")
+			}
+			if err := checkTemplate(o.Template); err != nil {
+				return err
+			}
+			o.Dir, o.Origin, o.Progress = args[0], project.Self(), stderr
+			if *clone != "" {
+				if o.Origin, err = project.Clone(*clone); err != nil {
+					return usageError("-replace: " + err.Error())
+				}
+			}
+			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			p, err := project.Create(ctx, o)
+			if err != nil {
+				return fmt.Errorf("loopgen: %w", err)
+			}
+			_, err = io.WriteString(stdout, whatNext(o.Dir, p))
+			return err
+		}
+	},
+}
+
+func checkTemplate(name string) error {
+	if slices.Contains(scaffold.Names, name) {
+		return nil
+	}
+	if near, ok := diag.Nearest(name, scaffold.Names); ok {
+		return usageError(fmt.Sprintf("unknown template %q; did you mean %s?", name, near))
+	}
+	return usageError(fmt.Sprintf("unknown template %q; expected %s", name, diag.OneOf(scaffold.Names)))
+}
+
+func whatNext(dir string, p *project.Project) string {
+	var commands []string
+	if dir = filepath.Clean(dir); dir != "." {
+		commands = append(commands, "cd "+shellPath(dir))
+	}
+	commands = append(append(commands, p.Before...), "go test ./...", "go run .")
+	return fmt.Sprintf(`
+Wrote in %s:
+
+  %s
+
+%s
+
+Test it and run it:
+
+  %s
+
+Try it from another terminal:
+
+  %s
+
+Then make it yours: edit loopgen.yaml and the handlers, and run go generate.
+`, dir, strings.Join(p.Files, "\n  "), strings.Join(p.Notes, "\n"), strings.Join(commands, "\n  "), p.Try)
+}
+
+var shellWord = regexp.MustCompile(`^[\pL\pN_./:-]+$`)
+
+// shellPath returns dir as an argument that can be pasted into a shell.
+func shellPath(dir string) string {
+	if dir = filepath.ToSlash(dir); strings.HasPrefix(dir, "-") {
+		dir = "./" + dir
+	}
+	if shellWord.MatchString(dir) {
+		return dir
+	}
+	return "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+}

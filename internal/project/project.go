@@ -1,0 +1,107 @@
+// Package project starts a new server for loopgen init: it writes a scaffold,
+// makes its module depend on loopgen, and generates it.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/loopgen/loopgen/templates/scaffold"
+)
+
+// Options say what to create.
+type Options struct {
+	Dir      string
+	Template string // one of scaffold.Names
+	Module   string // the path of a new module; "" joins the one around Dir, or is named after Dir
+	Origin   Origin // for a module that does not require loopgen yet
+	Progress io.Writer
+}
+
+// A Project is a server that Create has made.
+type Project struct {
+	Files  []string // written in Dir, with slashes
+	Notes  []string // what else was done
+	Before []string // commands that have to run before it builds
+	Try    string   // a command that talks to the server
+}
+
+func (p *Project) notef(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+// Create makes a server that builds and passes its test. It overwrites no file.
+// If it fails, or ctx ends, it takes back what it has done.
+func Create(ctx context.Context, o Options) (*Project, error) {
+	s, err := survey(ctx, o.Dir, o.Module)
+	if err != nil {
+		return nil, err
+	}
+	source, err := scaffold.Render(o.Template, s.data())
+	if err != nil {
+		return nil, err
+	}
+	files := source.Files
+	if !exists(filepath.Join(s.dir, ".gitignore")) { // a new repository often has one
+		files = append(files, scaffold.File{Path: ".gitignore", Content: []byte("/" + s.binary() + "\n")})
+	}
+	if err := s.checkRoom(files); err != nil {
+		return nil, err
+	}
+	p := &Project{Try: source.Try}
+	goMod, err := s.newGoMod(o.Origin, p)
+	if err != nil {
+		return nil, err
+	}
+	_, _ = fmt.Fprintln(o.Progress, "Getting loopgen and generating the server. The first time takes a moment.")
+	pristine := s.vendorIsPristine(ctx)
+
+	var j journal
+	if err := s.build(ctx, &j, files, goMod, p); err != nil {
+		if ctx.Err() != nil {
+			err = errors.New("interrupted")
+		}
+		if undoErr := j.undo(); undoErr != nil {
+			return nil, fmt.Errorf("%w\nand not all could be taken back:\n%w", err, undoErr)
+		}
+		return nil, fmt.Errorf("%w\nnothing was changed", err)
+	}
+	s.updateVendor(ctx, pristine, p)
+	return p, nil
+}
+
+// build is all that the journal can take back.
+func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, goMod []byte, p *Project) error {
+	for _, f := range files {
+		if err := j.create(filepath.Join(s.dir, filepath.FromSlash(f.Path)), f.Content); err != nil {
+			return err
+		}
+		p.Files = append(p.Files, f.Path)
+	}
+	if err := j.watch(s.outputs()...); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.goMod(), goMod, 0o666); err != nil {
+		return err
+	}
+	if err := s.download(ctx); err != nil {
+		return err
+	}
+	if err := s.joinWorkspace(ctx, p); err != nil {
+		return err
+	}
+	// The module's own loopgen generates, since it may be of another version
+	// than this one. vendor/ does not have it yet.
+	if _, err := goCommand(ctx, s.dir, []string{"GOFLAGS=" + s.env.GOFLAGS + " -mod=readonly"}, "tool", "loopgen", "generate"); err != nil {
+		return err
+	}
+	p.Files = append(p.Files, s.output())
+	if err := s.tidy(ctx); err != nil {
+		return err
+	}
+	return errors.Join(s.noteUpgrades(p), ctx.Err())
+}
