@@ -99,7 +99,9 @@ const (
 
 func chunks(pieces ...string) (body string) {
 	for _, p := range pieces {
-		body += fmt.Sprintf("%x\r\n%s\r\n", len(p), p)
+		if p != "" {
+			body += fmt.Sprintf("%x\r\n%s\r\n", len(p), p)
+		}
 	}
 	return body + "0\r\n\r\n"
 }

@@ -1,0 +1,48 @@
+package http1
+
+import (
+	"bytes"
+	"testing"
+)
+
+func plainNextControl(b []byte, i int) int {
+	for i < len(b) && b[i] >= 0x20 && b[i] != 0x7f {
+		i++
+	}
+	return i
+}
+
+// A carry can reach only the next byte, so every pair in every place covers all
+// that the arithmetic on words can get wrong.
+func TestNextControl(t *testing.T) {
+	const size = 19 // two words and a tail
+	for _, filler := range []byte{'a', 0xff} {
+		b := bytes.Repeat([]byte{filler}, size)
+		for at := range size - 1 {
+			for pair := range 1 << 16 {
+				b[at], b[at+1] = byte(pair), byte(pair>>8)
+				for _, from := range [...]int{0, 3, at + 1} {
+					if got, want := nextControl(b, from), plainNextControl(b, from); got != want {
+						t.Fatalf("nextControl(%q, %d) = %d, want %d", b, from, got, want)
+					}
+				}
+			}
+			b[at], b[at+1] = filler, filler
+		}
+	}
+}
+
+func TestEqualFold(t *testing.T) {
+	lower := func(b byte) byte {
+		if 'A' <= b && b <= 'Z' {
+			return b + 'a' - 'A'
+		}
+		return b
+	}
+	for pair := range 1 << 16 {
+		x, y := byte(pair), byte(pair>>8)
+		if got := equalFold([]byte{x}, string([]byte{y})); got != (lower(x) == lower(y)) {
+			t.Fatalf("equalFold(%q, %q) = %v", x, y, got)
+		}
+	}
+}
