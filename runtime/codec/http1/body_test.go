@@ -97,6 +97,13 @@ func TestContinue(t *testing.T) {
 			w.after(time.Millisecond, c)
 			c.gets("200 first", "100")
 		},
+		"invited by a stage that then refuses": func(w world, c client) {
+			w.writes(http1.Response{Status: 100}, http1.Response{Status: 403})
+			c.Send(head("Guard: hook"))
+			c.gets("100", "403")
+			c.Send("abc")
+			c.goesOn()
+		},
 		"chunked": func(_ world, c client) {
 			c.Send(request("POST /echo", chunked, "Expect: 100-Continue"))
 			c.gets("100")
@@ -170,12 +177,13 @@ func TestAnUnwantedBodyEndsTheConnection(t *testing.T) {
 	})
 }
 
-func TestNeedBodyFromARoute(t *testing.T) {
+func TestNeedBodyWhereNoneIsPending(t *testing.T) {
 	simulate(t, func(w world) {
 		w.Route = func(site.Conn, http1.Request) error { return http1.NeedBody }
 		c := w.web()
-		c.Send(request("GET /hook"))
-		c.gets("500")
+		c.Send(getHook + request("POST /echo", chunked, "Guard: greedy") + chunks("a"))
+		c.gets("500", "500")
 		w.logged("needs the body")
+		w.logged("is not pending")
 	})
 }

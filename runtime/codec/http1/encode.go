@@ -91,7 +91,7 @@ func inspect(header []Field) (g given, err error) {
 		case equalFold(f.Name, "content-type"):
 			g.contentType = true
 		case equalFold(f.Name, "connection"):
-			g.close = g.close || hasToken([]byte(f.Value), "close")
+			g.close = g.close || hasToken(f.Value, "close")
 		}
 	}
 	return g, nil

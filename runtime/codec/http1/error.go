@@ -57,10 +57,12 @@ var (
 // OnError answers an error that no later handler has handled: see [Error]. If the
 // response has begun, it closes so that the client cannot take that for a whole one.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
-	_, undecodable := err.(*loop.DecodeError)                    //nolint:errorlint // the runtime closes only for these unwrapped
-	_, panicked := err.(*loop.PanicError)                        //nolint:errorlint // as above
-	if undecodable && (c.phase == inHead || c.phase == inBody) { // over max_read_buffer
-		c.phase = answering
+	_, undecodable := err.(*loop.DecodeError) //nolint:errorlint // the runtime closes only for these unwrapped
+	_, panicked := err.(*loop.PanicError)     //nolint:errorlint // as above
+	if undecodable && c.phase == inHead {     // the runtime's own error: over max_read_buffer
+		err = c.reject(errLargeHeader)
+	} else if undecodable && c.phase == inBody {
+		err = c.reject(errLargeBody)
 	}
 	if c.phase != answering {
 		return err

@@ -24,11 +24,14 @@ func TestSizeLimits(t *testing.T) {
 		input, want string
 	}
 	web, tight := world.web, world.tight
+	cramped := func(w world) client { return client{w.DialTo(w.Server.CrampedAddr()), w.t} }
 	each(t, map[string]size{
 		"head at the limit":       {tight, headOf(256), "200"},
 		"head over":               {tight, headOf(257), "431|close"},
 		"head at the default":     {web, headOf(64 << 10), "200"},
 		"head over the default":   {web, headOf(64<<10 + 1), "431|close"},
+		"head over the buffer":    {cramped, "GET /" + xs(2000), "431|close"},
+		"body over the buffer":    {cramped, request("POST /", sized(3000)) + xs(2000), "413|close"},
 		"endless fields":          {tight, "GET / HTTP/1.1\r\n" + strings.Repeat("A: b\r\n", 40), "431|close"},
 		"endless target":          {tight, "GET /" + xs(251), "414|close"},
 		"body at the limit":       {tight, post("/", xs(1000)), "200 " + xs(1000)},

@@ -1,7 +1,6 @@
 package http1
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -89,7 +88,7 @@ func (s *lineScanner) next(in []byte) (line []byte, ending int, err error) {
 func isSpace(b byte) bool { return b == ' ' || b == '\t' }
 
 // trim removes the spaces and tabs around b.
-func trim(b []byte) []byte {
+func trim[S string | []byte](b S) S {
 	for len(b) > 0 && isSpace(b[0]) {
 		b = b[1:]
 	}
@@ -114,10 +113,13 @@ func equalFold[S string | []byte](a S, b string) bool {
 }
 
 // hasToken reports whether a list with commas has the token, in any case.
-func hasToken(list []byte, token string) bool {
-	for item := range bytes.SplitSeq(list, []byte(",")) {
-		if equalFold(trim(item), token) {
-			return true
+func hasToken[S string | []byte](list S, token string) bool {
+	for begin, end := 0, 0; end <= len(list); end++ {
+		if end == len(list) || list[end] == ',' {
+			if equalFold(trim(list[begin:end]), token) {
+				return true
+			}
+			begin = end + 1
 		}
 	}
 	return false

@@ -50,6 +50,11 @@ listeners:
         route_by: Method
         routes: {PUT: BlockingEcho}
 
+  - name: cramped
+    address: 127.0.0.1:0
+    child_options: {max_read_buffer: 1KiB}
+    handlers: [codec: http1, type: Plain]
+
   - name: raw
     address: 127.0.0.1:0
     handlers: [type: Raw]

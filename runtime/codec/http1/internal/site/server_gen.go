@@ -29,6 +29,8 @@ type Config struct {
 	DressedAddr string
 	// KeyedAddr is where listener keyed binds. Empty means tcp://127.0.0.1:0.
 	KeyedAddr string
+	// CrampedAddr is where listener cramped binds. Empty means tcp://127.0.0.1:0.
+	CrampedAddr string
 	// RawAddr is where listener raw binds. Empty means tcp://127.0.0.1:0.
 	RawAddr string
 	// Threads is the number of loops in each worker group whose size the spec
@@ -36,8 +38,8 @@ type Config struct {
 	Threads int
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
-	// Hooks is given to site.NewRoutes and site.NewStamp and site.NewCaught and
-	// site.NewRaw.
+	// Hooks is given to site.NewGuard and site.NewRoutes and site.NewStamp and
+	// site.NewCaught and site.NewRaw.
 	Hooks *Hooks
 }
 
@@ -170,6 +172,28 @@ func New(config Config) (*Server, error) {
 	}
 
 	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "cramped",
+		Address:      cmp.Or(config.CrampedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     1 << 10,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      5 * time.Second,
+		},
+		NewPipeline: s.newCrampedPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "raw",
 		Address:      cmp.Or(config.RawAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
@@ -229,10 +253,16 @@ func (s *Server) KeyedAddr() net.Addr {
 	return s.core.Addr(3)
 }
 
+// CrampedAddr returns the address that listener cramped is bound to, or nil
+// before the start.
+func (s *Server) CrampedAddr() net.Addr {
+	return s.core.Addr(4)
+}
+
 // RawAddr returns the address that listener raw is bound to, or nil before the
 // start.
 func (s *Server) RawAddr() net.Addr {
-	return s.core.Addr(4)
+	return s.core.Addr(5)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and
@@ -269,6 +299,7 @@ func Main(configure ...func(*Config) error) {
 			{Name: "tight", Default: "tcp://127.0.0.1:0", Addr: &config.TightAddr},
 			{Name: "dressed", Default: "tcp://127.0.0.1:0", Addr: &config.DressedAddr},
 			{Name: "keyed", Default: "tcp://127.0.0.1:0", Addr: &config.KeyedAddr},
+			{Name: "cramped", Default: "tcp://127.0.0.1:0", Addr: &config.CrampedAddr},
 			{Name: "raw", Default: "tcp://127.0.0.1:0", Addr: &config.RawAddr},
 		},
 		Threads: &config.Threads,
@@ -295,6 +326,7 @@ type webPipeline struct {
 
 func (s *Server) newWebPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(webPipeline)
+	p.guard = NewGuard(s.config.Hooks)
 	p.routes = NewRoutes(s.config.Hooks)
 	p.codec.UseRouter(&webRouter)
 	return p.socket.Bind(p), nil
@@ -946,6 +978,98 @@ func (*keyedCodecWriter) Clone(msg http1.Response) http1.Response {
 
 func (p *keyedPipeline) codecConn() loop.Conn[http1.Response] {
 	return loop.NewConn(&p.socket, (*keyedCodecWriter)(p))
+}
+
+// crampedPipeline is one connection of cramped: http1, then site.Plain.
+type crampedPipeline struct {
+	socket loop.Socket
+	codec  http1.Codec
+	plain  Plain
+}
+
+func (s *Server) newCrampedPipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(crampedPipeline)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *crampedPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toPlain(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *crampedPipeline) toPlain(msg http1.Request) error {
+	if msg.BodyPending() {
+		return http1.Collect(p.codecConn(), msg, p.toPlain, msg)
+	}
+	return p.plain.OnMessage(p.codecConn(), msg)
+}
+
+// Event runs the handlers' methods for e.
+func (p *crampedPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
+	case loop.EventWritable:
+		return p.codec.OnWritable(p.rawConn())
+	case loop.EventEOF:
+		return p.codec.OnEOF(p.rawConn())
+	case loop.EventShutdown:
+		return p.codec.OnShutdown(p.rawConn())
+	case loop.EventError:
+		cause = p.codec.OnError(p.rawConn(), cause)
+		return cause
+	case loop.EventClose:
+		p.codec.OnClose(p.rawConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// crampedRawWriter writes straight to the socket.
+type crampedRawWriter crampedPipeline
+
+func (p *crampedRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*crampedRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *crampedPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*crampedRawWriter)(p))
+}
+
+// crampedCodecWriter writes through http1.
+type crampedCodecWriter crampedPipeline
+
+func (p *crampedCodecWriter) Write(msg http1.Response) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*crampedCodecWriter) Clone(msg http1.Response) http1.Response {
+	return msg.Clone()
+}
+
+func (p *crampedPipeline) codecConn() loop.Conn[http1.Response] {
+	return loop.NewConn(&p.socket, (*crampedCodecWriter)(p))
 }
 
 // rawPipeline is one connection of raw: site.Raw.

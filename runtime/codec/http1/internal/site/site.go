@@ -2,6 +2,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -34,7 +35,13 @@ type Request struct {
 }
 
 // Guard does what the field Guard asks for.
-type Guard struct{ user string }
+type Guard struct {
+	hooks *Hooks
+	user  string
+}
+
+// NewGuard is called for each connection.
+func NewGuard(hooks *Hooks) Guard { return Guard{hooks: hooks} }
 
 var errRefused = &http1.Error{Status: 401, Header: []http1.Field{{Name: "WWW-Authenticate", Value: "Bearer"}}}
 
@@ -59,8 +66,12 @@ func (g *Guard) OnMessage(c Conn, r http1.Request) (Request, error) {
 			return Request{}, http1.NeedBody
 		}
 		return Request{r, fmt.Sprint("signed ", len(r.Body()))}, nil
+	case "hook":
+		return Request{}, cmp.Or(g.hooks.Route(c, r), loop.Drop)
 	case "clone":
 		r = r.Clone()
+	case "greedy":
+		return Request{}, http1.NeedBody
 	case "panic":
 		panic("in the stage")
 	}
