@@ -207,8 +207,8 @@ func (x *exchange) End(cause error) {
 	switch {
 	case cause == nil:
 		cause = errReturned
-	case errors.Is(cause, io.EOF): // which a reader would take for the end of the body
-		cause = io.ErrUnexpectedEOF
+	case errors.Is(cause, io.EOF), errors.Is(cause, io.ErrUnexpectedEOF):
+		cause = io.ErrUnexpectedEOF // readers compare with ==, and would take io.EOF for the body's end
 	}
 	x.cancel()
 	x.mu.Lock()

@@ -2,7 +2,6 @@ package nethttp_test
 
 import (
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"math/rand/v2"
@@ -69,11 +68,8 @@ func TestAFullTaskQueueLosesNothing(t *testing.T) {
 	expect(t, r.do("POST", "/", strings.NewReader(long)), 200, long+"end")
 }
 
-const (
-	transferSize = 200 << 20
-	// heapBound is far below transferSize, and has room for the client too.
-	heapBound = 8 << 20
-)
+// heapBound is far below each transfer, and has room for the client too.
+const heapBound = 4 << 20
 
 // noise repeats a block whose length no buffer shares.
 type noise struct {
@@ -100,45 +96,46 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
+// A transfer is noise that a slow side reads.
+type transfer struct{ size, baseline int64 }
+
 // sip reads with pauses, in which an unchecked sender would fill the heap.
-func sip(t *testing.T, r io.Reader, baseline int64) string {
-	sum, total := crc32.NewIEEE(), int64(0)
-	for {
-		n, err := io.CopyN(sum, r, transferSize/4)
-		if total += n; err != nil {
-			return fmt.Sprint(total, sum.Sum32(), err)
-		}
+func (x transfer) sip(t *testing.T, r io.Reader) {
+	want, got := crc32.NewIEEE(), crc32.NewIEEE()
+	for range 4 {
 		time.Sleep(100 * time.Millisecond)
-		if grown := liveHeap() - baseline; grown > heapBound {
-			t.Errorf("the heap has grown by %d bytes after %d", grown, total)
+		if grown := liveHeap() - x.baseline; grown > heapBound {
+			t.Errorf("the heap has grown by %d bytes", grown)
 		}
+		_, _ = io.CopyN(got, r, x.size/4) // a short one shows in the sum
+	}
+	_, _ = io.Copy(want, newNoise(x.size))
+	if extra, err := io.Copy(io.Discard, r); extra > 0 || err != nil || got.Sum32() != want.Sum32() {
+		t.Errorf("the sum is %x, want %x; then came %d bytes and %v", got.Sum32(), want.Sum32(), extra, err)
 	}
 }
 
-func TestLargeTransfersToASlowSideTakeLittleMemory(t *testing.T) {
-	sum := crc32.NewIEEE()
-	_, _ = io.Copy(sum, newNoise(transferSize))
-	want, baseline := fmt.Sprint(transferSize, sum.Sum32(), io.EOF), liveHeap()
+func TestUploadToASlowHandler(t *testing.T) {
+	x := transfer{200 << 20, liveHeap()}
+	r := serve(t, func(_ http.ResponseWriter, r *http.Request) { x.sip(t, r.Body) })
+	expect(t, r.do("POST", "/", newNoise(x.size)), 200, "")
+}
+
+func TestDownloadToASlowClient(t *testing.T) {
+	x := transfer{200 << 20, liveHeap()}
+	r := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, newNoise(x.size)) })
+	x.sip(t, r.do("GET", "/", nil).Body)
+}
+
+func TestEchoOverTLSToASlowClient(t *testing.T) {
+	x := transfer{32 << 20, liveHeap()}
 	r := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/up":
-			say(w, sip(t, r.Body, baseline))
-		case "/down":
-			_, _ = io.Copy(w, newNoise(transferSize))
-		case "/both":
-			_ = http.NewResponseController(w).EnableFullDuplex()
-			_, _ = io.Copy(w, r.Body)
-		}
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		_, _ = io.Copy(w, r.Body)
 	})
-	expect(t, r.do("POST", "/up", newNoise(transferSize)), 200, want)
-	if got := sip(t, r.do("GET", "/down", nil).Body, baseline); got != want {
-		t.Errorf("downloaded %s, want %s", got, want)
-	}
-	response, err := r.client.Post("https://"+r.SecureAddr().String()+"/both", "", newNoise(transferSize))
+	response, err := r.client.Post("https://"+r.SecureAddr().String(), "", newNoise(x.size))
 	testkit.Must(t, err)
-	if got := sip(t, response.Body, baseline); got != want {
-		t.Errorf("echoed %s over TLS, want %s", got, want)
-	}
+	x.sip(t, response.Body)
 }
 
 func TestOneWriteMayBeOverMaxWriteBuffer(t *testing.T) {

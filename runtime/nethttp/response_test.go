@@ -211,3 +211,12 @@ func TestHijackIsNotSupported(t *testing.T) {
 	})
 	expect(t, r.do("GET", "/", nil), 200, "true")
 }
+
+func TestALongBodyForHeadKeepsTheConnection(t *testing.T) {
+	r := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 4<<20)) })
+	p := dial(t, r.Addr(), "HEAD / HTTP/1.1\r\nHost: a\r\n\r\n"+get("/loop"))
+	response, err := http.ReadResponse(p.in, &http.Request{Method: "HEAD"})
+	testkit.Must(t, err)
+	expect(t, response, 200, "")
+	expect(t, p.response(), 200, "on the loop")
+}

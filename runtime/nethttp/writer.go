@@ -143,6 +143,9 @@ func (w *writer) switches() bool {
 // next returns the part that carries data.
 func (w *writer) next(data []byte) http1.Response {
 	if w.begun {
+		if w.request.Method() == http.MethodHead {
+			data = nil // the codec would close after a limit of what it has to leave out
+		}
 		return http1.Response{Part: http1.More, Body: data}
 	}
 	w.begun, w.delimited = true, w.head.length >= 0 || w.request.Proto() != "HTTP/1.0"
