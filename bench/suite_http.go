@@ -1,0 +1,64 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loopgen/loopgen/bench/duel"
+)
+
+// clientFields are what a plain client sends with each request.
+const clientFields = "Host: localhost:8080\r\nUser-Agent: loopgen-bench/1.0\r\nAccept: */*\r\nAccept-Encoding: gzip\r\nConnection: keep-alive\r\n"
+
+// httpExchange leaves the header of the reply to the server, since its Date varies.
+func httpExchange(request, body string) duel.Exchange {
+	return duel.Exchange{Request: request, Reply: "HTTP/1.1 200 OK\r\n", Tail: "\r\n\r\n" + body}
+}
+
+// httpCeiling sends the same three fields as the other servers of x.
+func httpCeiling(x duel.Exchange, contentType string) *contestant {
+	x.Reply += fmt.Sprintf("Date: Mon, 02 Jan 2006 15:04:05 GMT\r\nContent-Type: %s\r\nContent-Length: %d", contentType, len(x.Tail)-len("\r\n\r\n"))
+	return cannedCeiling(x)
+}
+
+// nettyHTTPServer is nettyServer with Netty's HTTP codec.
+func nettyHTTPServer(source string) *contestant {
+	const jar = "/usr/share/java/netty-codec-http.jar"
+	c := nettyServer(source)
+	c.needs = append(c.needs, jar)
+	for _, command := range [][]string{c.build, c.run} {
+		command[slices.Index(command, "-cp")+1] += ":" + jar
+	}
+	return c
+}
+
+const plainText = "text/plain; charset=utf-8"
+
+var plaintext = httpExchange("GET /plaintext HTTP/1.1\r\n"+clientFields+"\r\n", "Hello, World!")
+
+var httpSuite = suite{
+	name: "http",
+	contestants: []*contestant{
+		goServer("loopgen", "../examples/api"),
+		httpCeiling(plaintext, plainText),
+		goServer("fasthttp", "peers/http/fasthttp"),
+		goServer("nethttp", "peers/http/nethttp"),
+		nettyHTTPServer("peers/http/netty/Plaintext.java"),
+	},
+	trials: []trial{
+		throughput{
+			title:    "256 connections, GET /plaintext, 1 in flight",
+			baseline: "fasthttp",
+			unit:     "req",
+			workload: duel.Pipelined{Exchange: plaintext, Conns: 256, Depth: 1},
+		},
+		throughput{
+			title:    "256 connections, GET /plaintext, 16 in flight",
+			baseline: "fasthttp",
+			unit:     "req",
+			workload: duel.Pipelined{Exchange: plaintext, Conns: 256, Depth: 16},
+		},
+	},
+}
