@@ -108,7 +108,7 @@ func (b *pendingBody) readTrailers(in []byte, limit int) (n int, err error) {
 			return n, nil
 		case colon > 0 && colon < len(line) && line[colon] == ':':
 			b.foldable = true
-		case !b.foldable || !isSpace(line[0]):
+		case !b.foldable || !isFold(line):
 			return 0, errField
 		}
 	}

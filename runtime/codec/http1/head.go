@@ -153,7 +153,7 @@ func (h *head) rewriteTarget(target string) error {
 func (h *head) field(line []byte, offset int32) error {
 	colon := prefix(line, tokenByte)
 	if colon == 0 || colon == len(line) || line[colon] != ':' {
-		if isSpace(line[0]) && h.is(foldable) {
+		if h.is(foldable) && isFold(line) {
 			return nil
 		}
 		return errField
@@ -179,6 +179,10 @@ func (h *head) field(line []byte, offset int32) error {
 	}
 	return nil
 }
+
+// isFold reports whether a line continues a field. One with only spaces does not:
+// a proxy could take it for the end of the head.
+func isFold(line []byte) bool { return isSpace(line[0]) && len(trim(line)) > 0 }
 
 func (h *head) setHost(rest []byte, offset int32) error {
 	for len(rest) > 0 && isSpace(rest[0]) {

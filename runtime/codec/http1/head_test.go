@@ -51,6 +51,8 @@ var malformed = map[string]refusal{
 	"unknown expectation":   {request("GET /hello", "Expect: a-miracle"), "417"},
 
 	// Shapes that have been used to smuggle a request past a proxy.
+	"line of spaces":        {request("GET /hello", "A: b", " "), "400"},
+	"trailer of spaces":     {withChunks("0\r\nA: b\r\n\t\r\n\r\n"), "400"},
 	"CL and TE":             {request("POST /echo", sized(5), chunked) + chunks(), "400"},
 	"TE and CL":             {request("POST /echo", chunked, sized(0)) + chunks(), "400"},
 	"TE on 1.0":             {"POST /echo HTTP/1.0\r\nConnection: keep-alive\r\n" + chunked + "\r\n\r\n" + chunks(), "400"},
