@@ -31,6 +31,9 @@
 // The figures include the socket and the codec, which all pay for alike. The
 // messages fit in registers; with a struct of over four fields the lead is less.
 //
+// In the websocket suite nbio makes a system call for each reply, as its
+// WriteMessage does, and most of the gap with 16 in flight comes from that.
+//
 // # Adding a suite
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in
