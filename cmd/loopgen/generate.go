@@ -5,22 +5,28 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/loopgen/loopgen/internal/generate"
 )
 
 var generateCommand = &command{
 	name:    "generate",
-	args:    "[SPEC]",
+	args:    "[-watch] [SPEC]",
 	maxArgs: 1,
 	summary: "write the server that a spec describes",
 	about: `Generate checks the spec against its handlers, and writes server_gen.go beside
 the spec, or into its output: directory. A failure leaves the old file as it was.`,
 	example: `loopgen generate
 loopgen generate services/gateway
+loopgen generate -watch
 //go:generate go tool loopgen generate    (in a Go file beside the spec)`,
-	setup: func(*flag.FlagSet) action {
+	setup: func(flags *flag.FlagSet) action {
+		watching := flags.Bool("watch", false, "go on, and generate again whenever the spec or its Go packages change")
 		return func(args []string, _, stderr io.Writer) error {
+			if *watching {
+				return watch(specPath(args), stderr)
+			}
 			file, err := compile(specPath(args), stderr)
 			if err != nil {
 				return err
@@ -41,6 +47,20 @@ func specPath(args []string) string {
 		return filepath.Join(args[0], specName)
 	}
 	return args[0]
+}
+
+// relative returns an absolute path as seen from the current directory.
+func relative(path string) string {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // as the generator's paths are
+	}
+	if err == nil {
+		if rel, err := filepath.Rel(dir, path); err == nil && strings.Count(rel, "..") <= 2 {
+			return rel
+		}
+	}
+	return path
 }
 
 // compile is the step that generate and check share.

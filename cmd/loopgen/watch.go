@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/loopgen/loopgen/internal/generate"
+)
+
+// watch generates after each change, and reports each outcome, until a signal.
+func watch(spec string, stderr io.Writer) error {
+	if _, err := os.Stat(spec); err != nil { // more likely a slip than a file to come
+		return fmt.Errorf("cannot read the spec: %w", err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal does not wait for the go command
+
+	_, _ = fmt.Fprintf(stderr, "watching %s and its handlers; press Ctrl-C to stop\n", spec)
+	generate.Watch(ctx, spec, func() {
+		file, err := compile(spec, stderr)
+		if err == nil {
+			err = file.Write()
+		}
+		switch now := time.Now().Format(time.TimeOnly); {
+		case err == nil:
+			_, _ = fmt.Fprintf(stderr, "%s generated %s\n", now, relative(file.Path))
+		case ctx.Err() == nil: // Ctrl-C reaches the go command too, and fails it
+			_, _ = fmt.Fprintf(stderr, "%v\n%s failed; waiting for a change\n", err, now)
+		}
+	})
+	return nil
+}

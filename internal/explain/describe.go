@@ -1,0 +1,215 @@
+// Package explain describes a plan to people, as text or as a diagram.
+package explain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A section is a pipeline and how connections come to it.
+type section struct {
+	title    string
+	facts    []string
+	pipeline *plan.Pipeline
+	listener *plan.Listener // nil for an upgrade or a client
+}
+
+func sections(p *plan.Plan) (all []section) {
+	for _, l := range p.Listeners {
+		all = append(all, section{"listener " + text(l.Name.Value), listenerFacts(l), l.Pipeline, l})
+		for _, u := range l.Switchable {
+			all = append(all, section{"upgrade " + text(u.Name.Value) + " of " + text(l.Name.Value), nil, u.Pipeline, nil})
+		}
+	}
+	for _, c := range p.Clients {
+		facts := []string{"dialled on the caller's loop"}
+		if c.TLS != nil {
+			facts = append(facts, "TLS")
+		}
+		all = append(all, section{"client " + text(c.Name.Value), facts, c.Pipeline, nil})
+	}
+	return all
+}
+
+// text quotes what a terminal would not show as it is.
+func text(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return strconv.QuoteToGraphic(s)
+	}
+	return s
+}
+
+func listenerFacts(l *plan.Listener) []string {
+	facts := []string{l.Network + "://" + text(l.Address.Value)}
+	if l.TLS != nil {
+		facts = append(facts, "TLS")
+	}
+	workers := text(l.Workers.Name.Value)
+	switch {
+	case l.Options.ReusePort:
+		facts = append(facts, "a socket for each loop of "+workers)
+	case l.UDP:
+		facts = append(facts, "one socket, on a loop of "+workers)
+	case l.Accepts == nil:
+		facts = append(facts, "accepted and served by "+workers)
+	default:
+		facts = append(facts, "accepted by "+text(l.Accepts.Name.Value), "served by "+workers)
+	}
+	if l.Gate != nil {
+		facts = append(facts, fmt.Sprintf("acceptor %s (%s)", gotype.String(l.Gate.Type), strings.Join(l.GateMethods, ", ")))
+	}
+	return facts
+}
+
+func groupFacts(g *plan.Group) []string {
+	threads := strconv.Itoa(g.Threads.Fixed) + " loops"
+	switch t := g.Threads; {
+	case t.Fixed == 1:
+		threads = "1 loop"
+	case t.PerCPU == 1:
+		threads = "GOMAXPROCS loops"
+	case t.PerCPU > 1:
+		threads = strconv.Itoa(t.PerCPU) + " * GOMAXPROCS loops"
+	}
+	if g.Overrides {
+		threads += " (or Config.Threads)"
+	}
+	facts := []string{threads, "only accepts"}
+	if g.Serves {
+		facts[1] = "chooser " + chooser(g)
+	}
+	switch r := g.Rejection; {
+	case g.Reject != nil:
+		facts = append(facts, "rejection "+gotype.String(g.Reject.Type))
+	case r.Retries > 0:
+		facts = append(facts, fmt.Sprintf("rejection back_off (%d times %v)", r.Retries, r.Delay))
+	}
+	if g.Spin {
+		facts = append(facts, "spins when idle")
+	}
+	if g.OSThread.Lock {
+		facts = append(facts, "locked to OS threads")
+	}
+	return facts
+}
+
+func chooser(g *plan.Group) string {
+	switch {
+	case g.Choose != nil:
+		return gotype.String(g.Choose.Type)
+	case g.Inline == "&":
+		return fmt.Sprintf("%s (inline: n & %d)", g.Chooser, g.Threads.Fixed-1)
+	case g.Inline == "%":
+		return fmt.Sprintf("%s (inline: n %% %d)", g.Chooser, g.Threads.Fixed)
+	case g.Chooser == spec.ChooserAuto:
+		return "auto (in turn)"
+	}
+	return string(g.Chooser)
+}
+
+func stateFacts(s *plan.State) []string {
+	facts := []string{map[spec.Scope]string{
+		spec.ScopeConnection: "one for each connection", spec.ScopeLoop: "one for each loop", spec.ScopeServer: "one for the server",
+	}[s.Scope]}
+	if s.Runs {
+		facts = append(facts, "Run on its own goroutine")
+	}
+	return facts
+}
+
+// A use is what a constructor is given.
+type use struct {
+	what   string
+	state  *plan.State    // that it reaches, if any
+	target *plan.Pipeline // that it dials or switches to, if any
+}
+
+// uses lists the arguments of v's constructor. in is v's pipeline, or nil for
+// state, whose Switchers each pipeline answers in its own way.
+func uses(v *plan.Value, in *plan.Pipeline) (all []use) {
+	if v.Constructor == nil {
+		return nil
+	}
+	for _, arg := range v.Constructor.Args {
+		switch arg.Kind {
+		case plan.ArgConfig:
+			all = append(all, use{what: "Config." + arg.Field})
+		case plan.ArgLoop:
+			all = append(all, use{what: "its loop"})
+		case plan.ArgState, plan.ArgStateValue:
+			all = append(all, use{what: fmt.Sprintf("%s (%s scope)", gotype.String(arg.State.Type), arg.State.Scope), state: arg.State})
+		case plan.ArgEach:
+			all = append(all, use{what: "every loop's " + gotype.String(arg.State.Type), state: arg.State})
+		case plan.ArgDialer:
+			all = append(all, use{what: "a Dialer of client " + text(arg.Client.Name.Value), target: arg.Client.Pipeline})
+		case plan.ArgSwitcher:
+			u := use{what: "a Switcher"}
+			if in != nil {
+				to := in.Switches[arg.Switch]
+				u = use{what: "a Switcher to upgrade " + text(to.Name.Value), target: to.Pipeline}
+			}
+			all = append(all, u)
+		}
+	}
+	return all
+}
+
+func role(p *plan.Pipeline, h *plan.Handler) string {
+	switch {
+	case h.Decodes:
+		return "codec"
+	case h == p.Last():
+		return "last"
+	}
+	return "stage"
+}
+
+// A route is a method of a last handler, and the messages that reach it.
+type route struct {
+	key string
+	plan.Call
+}
+
+func routes(p *plan.Pipeline) (all []route) {
+	last, rest := p.Last(), "every message"
+	if r := last.Router; r != nil {
+		rest = "otherwise"
+		for i, each := range r.Routes {
+			all = append(all, route{routeKey(p, i), each.Call})
+		}
+	}
+	if last.Default != nil {
+		all = append(all, route{rest, *last.Default})
+	}
+	return all
+}
+
+func routeKey(p *plan.Pipeline, i int) string {
+	if p.HTTP != nil && p.HTTP.Mux != nil {
+		return text(p.HTTP.Mux.Patterns[i].Text)
+	}
+	r := p.Last().Router
+	by, key := r.Key, r.Routes[i].Key
+	if r.IsMethod {
+		by += "()"
+	}
+	if key.Named != nil {
+		return by + " == " + key.Named.Name()
+	}
+	return by + " == " + key.Constant.ExactString()
+}
+
+func (r route) where() string {
+	switch {
+	case r.NetHTTP:
+		return "blocks, as a net/http handler"
+	case r.Blocks:
+		return "blocks, on the pool"
+	}
+	return "on the loop"
+}

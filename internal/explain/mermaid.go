@@ -1,0 +1,127 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// Mermaid describes p as a flowchart. Solid arrows carry messages, and dotted
+// ones lead to what something runs on or is given.
+func Mermaid(p *plan.Plan) string {
+	c := &chart{groups: map[*plan.Group]string{}, state: map[*plan.State]string{}, pipelines: map[*plan.Pipeline]string{}}
+	c.printf("flowchart LR\n")
+	for i, g := range p.Groups {
+		c.groups[g] = fmt.Sprint("g", i)
+		c.printf("  %s{{%s}}\n", c.groups[g], label(append([]string{"group " + text(g.Name.Value)}, groupFacts(g)...)...))
+	}
+	for i, s := range p.State {
+		c.state[s] = fmt.Sprint("s", i)
+		c.printf("  %s[(%s)]\n", c.state[s], label(append([]string{gotype.String(s.Type)}, stateFacts(s)...)...))
+	}
+	all := sections(p)
+	for i, s := range all {
+		c.pipelines[s.pipeline] = fmt.Sprint("p", i)
+		c.pipeline(s)
+	}
+	// Mermaid puts a node into the subgraph that mentions it, so these come last.
+	for _, s := range p.State {
+		c.uses(c.state[s], &s.Value, nil)
+	}
+	for _, s := range all {
+		c.ties(s)
+	}
+	return c.String()
+}
+
+// A chart numbers its nodes, so that no name of the user's is ever an id.
+type chart struct {
+	page
+	groups    map[*plan.Group]string
+	state     map[*plan.State]string
+	pipelines map[*plan.Pipeline]string // the socket; the ids of its handlers and routes begin with that
+}
+
+func (c *chart) pipeline(s section) {
+	p, id := s.pipeline, c.pipelines[s.pipeline]
+	c.printf("  subgraph %sbox[%s]\n", id, label(s.title))
+	c.printf("    %s([%s])\n", id, label(append([]string{"socket"}, s.facts...)...))
+	before := id
+	for i, h := range p.Handlers {
+		node, lines := fmt.Sprint(id, "h", i), []string{h.Label}
+		if len(h.Events) > 0 {
+			lines = append(lines, strings.Join(h.Events, ", "))
+		}
+		c.printf("    %s[%s]\n", node, label(lines...))
+		c.printf("    %s <-->|%s| %s\n", before, label("in: "+gotype.String(h.In), "out: "+gotype.String(h.Writer.Type)), node)
+		before = node
+	}
+	// One node for each kind of route, since Mermaid draws at most 500 arrows.
+	var places []string
+	lines := map[string][]string{}
+	for _, r := range routes(p) {
+		if lines[r.where()] == nil {
+			places = append(places, r.where())
+		}
+		lines[r.where()] = append(lines[r.where()], r.key+": "+r.Method)
+	}
+	for i, place := range places {
+		c.printf("    %s -->|%s| %sr%d[[%s]]\n", before, label(place), id, i, label(lines[place]...))
+	}
+	c.printf("  end\n")
+}
+
+func (c *chart) ties(s section) {
+	p, id := s.pipeline, c.pipelines[s.pipeline]
+	if l := s.listener; l != nil {
+		if l.Accepts != nil {
+			c.printf("  %s -.->|accepts| %s\n", c.groups[l.Accepts], id)
+		}
+		c.printf("  %s -.->|serves| %s\n", c.groups[l.Workers], id)
+	}
+	for i, h := range p.Handlers {
+		c.uses(fmt.Sprint(id, "h", i), &h.Value, p)
+	}
+	for _, state := range p.State {
+		if state.Constructor == nil {
+			continue
+		}
+		for _, arg := range state.Constructor.Args {
+			if u := p.Switches[arg.Switch]; u != nil {
+				c.printf("  %s -.->|%s| %s\n", c.state[state], label("a Switcher to upgrade "+text(u.Name.Value)), c.pipelines[u.Pipeline])
+			}
+		}
+	}
+}
+
+func (c *chart) uses(node string, v *plan.Value, in *plan.Pipeline) {
+	for _, u := range uses(v, in) {
+		if u.state != nil {
+			c.printf("  %s -.-> %s\n", node, c.state[u.state])
+		} else if u.target != nil {
+			c.printf("  %s -.->|%s| %s\n", node, label(u.what), c.pipelines[u.target])
+		}
+	}
+}
+
+// label quotes lines. Mermaid reads markup, directives and entities even inside
+// quotes, so all but a few characters are written by their numbers.
+func label(lines ...string) string {
+	var b strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			b.WriteString("<br>")
+		}
+		for _, r := range line {
+			if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,/()[]=", r)) {
+				b.WriteRune(r)
+			} else {
+				fmt.Fprintf(&b, "#%d;", r)
+			}
+		}
+	}
+	return `"` + b.String() + `"`
+}

@@ -1,0 +1,98 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// Text describes p for a terminal.
+func Text(p *plan.Plan) string {
+	var out page
+	out.printf("server %s, in package %s\n", text(p.Spec.Name.Value), p.Output.Path)
+
+	out.printf("\ngroups\n")
+	var rows [][]string
+	for _, g := range p.Groups {
+		rows = append(rows, []string{text(g.Name.Value), strings.Join(groupFacts(g), ", ")})
+	}
+	out.table(rows)
+
+	pool := p.Spec.Blocking
+	out.printf("\nblocking pool, for Await and the methods that block\n  %d at once, %d waiting", pool.Workers, pool.Queue)
+	if p.Bridges() {
+		out.printf("; %d net/http handlers at once", pool.NetHTTP)
+	}
+	out.printf("\n")
+
+	if len(p.State) > 0 {
+		out.printf("\nstate\n")
+		rows = nil
+		for _, s := range p.State {
+			rows = append(rows, []string{gotype.String(s.Type), strings.Join(append(stateFacts(s), given(&s.Value, nil)...), ", ")})
+		}
+		out.table(rows)
+	}
+	for _, s := range sections(p) {
+		out.section(s)
+	}
+	return out.String()
+}
+
+type page struct{ strings.Builder }
+
+func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
+
+// table aligns the cells of rows, and indents them.
+func (p *page) table(rows [][]string) {
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // into memory
+	for line := range strings.Lines(aligned.String()) {
+		p.printf("  %s\n", strings.TrimRight(line, " \n"))
+	}
+}
+
+func (p *page) section(s section) {
+	p.printf("\n%s\n", s.title)
+	if len(s.facts) > 0 {
+		p.printf("  %s\n\n", strings.Join(s.facts, ", "))
+	}
+	rows, notes := [][]string{{"HANDLER", "ROLE", "TAKES", "WRITES", "EVENTS"}}, [][]string(nil)
+	for _, h := range s.pipeline.Handlers {
+		rows = append(rows, []string{h.Label, role(s.pipeline, h), gotype.String(h.In), gotype.String(h.Writer.Type), strings.Join(h.Events, ", ")})
+		for _, what := range given(&h.Value, s.pipeline) {
+			notes = append(notes, []string{h.Label + " is " + what})
+		}
+	}
+	p.table(rows)
+
+	rows = [][]string{{"MESSAGE", "METHOD", "RUNS"}}
+	for _, r := range routes(s.pipeline) {
+		rows = append(rows, []string{r.key, r.Method, r.where()})
+	}
+	p.printf("\n")
+	p.table(rows)
+	if len(notes) > 0 {
+		p.printf("\n")
+		p.table(notes)
+	}
+}
+
+// given says what v's constructor takes, if anything.
+func given(v *plan.Value, in *plan.Pipeline) []string {
+	var all []string
+	for _, u := range uses(v, in) {
+		all = append(all, u.what)
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return []string{"given " + strings.Join(all, ", ")}
+}

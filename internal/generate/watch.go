@@ -1,0 +1,101 @@
+package generate
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// Watch polls, because notifications are lost with a file that an editor renames
+// over, cannot be had of a directory that is yet to be made, and do not cross
+// into every container.
+const pollInterval = 150 * time.Millisecond
+
+// Watch calls run at once, and again whenever the spec or the Go files that it
+// depends on have changed and come to rest, until ctx ends. What run writes to
+// the output is no change.
+func Watch(ctx context.Context, specPath string, run func()) {
+	w := watched{spec: specPath}
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		// The stamps are taken before run, so that an edit during it is seen.
+		w.survey()
+		handled := w.stamps()
+		run()
+		handled[w.output] = stampOf(w.output)
+
+		for last := handled; ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+			now := w.stamps()
+			if maps.Equal(now, last) && !maps.Equal(now, handled) {
+				break
+			}
+			last = now
+		}
+	}
+}
+
+type watched struct {
+	spec, output string
+	dirs         []string
+}
+
+// survey finds what to watch. The errors are left for run to report: a spec that
+// has one keeps the directories that it had.
+func (w *watched) survey() {
+	source, err := readSpec(w.spec)
+	if err != nil {
+		return
+	}
+	s, err := spec.Parse(w.spec, source)
+	if err != nil {
+		return
+	}
+	if paths, err := locate(w.spec, s); err == nil {
+		w.output = paths.Output
+		w.dirs, _ = plan.Dirs(s, paths)
+	}
+}
+
+// A stamp tells one version of a file from another. That of no file is zero.
+type stamp struct{ size, modified int64 }
+
+func stampOf(path string) stamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return stamp{}
+	}
+	return stamp{info.Size(), info.ModTime().UnixNano()}
+}
+
+func (w *watched) stamps() map[string]stamp {
+	stamps := map[string]stamp{w.spec: stampOf(w.spec), w.output: stampOf(w.output)}
+	for _, dir := range w.dirs {
+		entries, _ := os.ReadDir(dir) // it may be yet to be made
+		for _, e := range entries {
+			if path := filepath.Join(dir, e.Name()); isSource(e.Name()) {
+				stamps[path] = stampOf(path)
+			}
+		}
+	}
+	return stamps
+}
+
+// isSource reports whether go build reads a file of that name.
+func isSource(name string) bool {
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || strings.HasSuffix(name, "_test.go") {
+		return false
+	}
+	return filepath.Ext(name) == ".go" || name == "go.mod" || name == "go.sum"
+}
