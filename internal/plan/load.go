@@ -67,15 +67,27 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 		config.Env = append(os.Environ(), "GOOS=linux") // the runtime does not build for Windows
 	}
 	slices.Sort(patterns)
-	loaded, err := packages.Load(config, slices.Compact(patterns)...)
+	patterns = slices.Compact(patterns)
+	loaded, err := packages.Load(config, patterns...)
 	if err != nil {
 		return nil, fmt.Errorf("load the handlers: %w", err)
+	}
+	if len(loaded) == 0 {
+		return nil, loadFailure(config, patterns)
 	}
 	for _, pkg := range loaded {
 		p.packages[pkg.PkgPath] = pkg
 	}
 	p.describeOutput()
 	return p, nil
+}
+
+// loadFailure asks the go command why it listed nothing, as when go.mod lacks
+// what a handler imports. Load drops that reason when it asks for types.
+func loadFailure(config *packages.Config, patterns []string) error {
+	config.Mode = packages.NeedName | packages.NeedImports
+	_, err := packages.Load(config, patterns...)
+	return fmt.Errorf("load the handlers: %w", cmp.Or(err, errors.New("the go command lists no package; run go build to see why")))
 }
 
 // hide writes an overlay without the old output, which may be stale or broken.
@@ -98,10 +110,16 @@ func (p *program) describeOutput() {
 		p.output.Name, p.output.Declared = pkg.Name, pkg.Types.Scope().Names()
 		return
 	}
-	p.output.Name = strings.ToLower(gotype.Exported(path.Base(p.output.Path)))
-	if token.IsKeyword(p.output.Name) || p.output.Name == "main" || p.output.Name == "init" {
-		p.output.Name += "server"
+	p.output.Name = packageName(p.output.Path)
+}
+
+// packageName names a package that has no files yet.
+func packageName(importPath string) string {
+	name := strings.ToLower(gotype.Exported(path.Base(importPath)))
+	if token.IsKeyword(name) || name == "main" || name == "init" {
+		name += "server"
 	}
+	return name
 }
 
 // resolve returns the import path of a package as a spec gives it.
