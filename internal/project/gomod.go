@@ -94,10 +94,10 @@ func requirements(f *modfile.File) map[string]string {
 	return versions
 }
 
-// download completes go.mod and go.sum for the tool and the runtime, and unlike
+// download completes go.mod and go.sum for the tool and the handlers, and unlike
 // go mod tidy looks at nothing else. The runtime imports nothing on Windows.
 func (s *site) download(ctx context.Context) error {
-	_, err := goCommand(ctx, s.root, append([]string{"GOOS=linux"}, alone...), "list", "-mod=mod", loopgenTool, loopgenModule+"/runtime/loop")
+	_, err := goCommand(ctx, s.root, append([]string{"GOOS=linux"}, alone...), "list", "-mod=mod", loopgenTool, s.data().Import("handler"))
 	if err != nil {
 		return fmt.Errorf("cannot get loopgen and its dependencies: %w\n"+
 			"  check the network, and that GOPROXY and GOPRIVATE are as when loopgen was installed; or name a clone with -replace DIR", err)

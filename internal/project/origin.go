@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -33,6 +34,16 @@ func Clone(dir string) (Origin, error) {
 		return Origin{}, fmt.Errorf("%s is not a clone of %s", dir, loopgenModule)
 	}
 	return Origin{unreleased, module.Version{Path: dir}}, nil
+}
+
+// sums returns the go.sum of a clone. A module that starts with it need not ask
+// the checksum database about loopgen's dependencies.
+func (o Origin) sums() []byte {
+	if !filepath.IsAbs(o.replace.Path) {
+		return nil
+	}
+	sums, _ := os.ReadFile(filepath.Join(o.replace.Path, "go.sum")) // without one, it asks
+	return sums
 }
 
 // Self returns the origin of the running program.

@@ -57,11 +57,15 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	module := map[string][]byte{s.goMod(): goMod}
+	if s.old == nil {
+		module[s.goSum()] = o.Origin.sums()
+	}
 	_, _ = fmt.Fprintln(o.Progress, "Getting loopgen and generating the server. The first time takes a moment.")
 	pristine := s.vendorIsPristine(ctx)
 
 	var j journal
-	if err := s.build(ctx, &j, files, goMod, p); err != nil {
+	if err := s.build(ctx, &j, files, module, p); err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted")
 		}
@@ -75,7 +79,7 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 }
 
 // build is all that the journal can take back.
-func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, goMod []byte, p *Project) error {
+func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, module map[string][]byte, p *Project) error {
 	for _, f := range files {
 		if err := j.create(filepath.Join(s.dir, filepath.FromSlash(f.Path)), f.Content); err != nil {
 			return err
@@ -85,8 +89,10 @@ func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, goM
 	if err := j.watch(s.outputs()...); err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.goMod(), goMod, 0o666); err != nil {
-		return err
+	for name, content := range module {
+		if err := os.WriteFile(name, content, 0o666); err != nil {
+			return err
+		}
 	}
 	if err := s.download(ctx); err != nil {
 		return err
