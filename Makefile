@@ -1,4 +1,4 @@
-.PHONY: run generate test race interop lint bench
+.PHONY: run generate test race interop lint bench dist
 
 run: ## generate and run the echo server; ARGS='-listen :8000' passes flags
 	cd examples/echo && go tool loopgen generate
@@ -24,3 +24,21 @@ lint: ## needs golangci-lint
 
 bench: ## Linux, two cores; ARGS='-rounds 20 echo' picks flags and suites
 	cd bench && go run . $(ARGS)
+
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 freebsd/amd64 windows/amd64
+
+# The go command stamps each binary with the commit's tag or pseudo-version, and
+# that is the version which its loopgen init requires.
+dist: ## release binaries in dist/, from a clean checkout
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		file=dist/loopgen-$$GOOS-$$GOARCH$$(go env GOEXE); \
+		go build -trimpath -buildvcs=true -ldflags='-s -w' -o $$file ./cmd/loopgen; \
+		version=$$(go version -m $$file | awk '$$1 == "mod" { print $$3 }'); \
+		case $$version in *+dirty | [!v]*) \
+			rm -rf dist; echo "no module could require version $$version: run make dist in a git clone with nothing uncommitted" >&2; exit 1;; \
+		esac; \
+		echo $$file $$version; \
+	done
+	cd dist && sha256sum loopgen-* > SHA256SUMS
