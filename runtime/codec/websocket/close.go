@@ -131,7 +131,7 @@ func (c *Codec) farewell(dst []byte, cause error) []byte {
 // beginClose sends a Close frame, and discards all but the answer for a while.
 func (c *Codec) beginClose(cause error, patience time.Duration) {
 	c.send(appendClose(nil, cause))
-	c.state, c.cause = closing, cause
+	c.state, c.extra().cause = closing, cause
 	c.forgetMessage()
 	c.conn.Resume()
 	c.timer.Reset(patience)
@@ -156,7 +156,7 @@ func (c *Codec) peerCloses(payload []byte) error {
 		}
 		c.beginClose(e, c.closeTimeout())
 	}
-	c.conn.Close(c.cause)
+	c.conn.Close(c.rare.cause)
 	return nil
 }
 
@@ -169,7 +169,7 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	case isDecode && undecodable.Err == io.ErrUnexpectedEOF: //nolint:errorlint // the runtime's own, inside a frame
 		return c.OnEOF(conn)
 	case (isDecode || panicked) && c.state == closing:
-		conn.Close(c.cause)
+		conn.Close(c.rare.cause)
 	case isDecode || panicked: // the runtime closes, with the farewell
 	case c.state == closing && errors.Is(err, loop.ErrClosed): // a write that came too late
 	default:
@@ -186,9 +186,9 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 // OnEOF closes with [AbnormalClosure], unless a close was under way.
 func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 	if c.state != closing {
-		c.state, c.cause = closing, errHungUp
+		c.state, c.extra().cause = closing, errHungUp
 	}
-	conn.Close(c.cause)
+	conn.Close(c.rare.cause)
 	return nil
 }
 

@@ -23,11 +23,9 @@ type Codec struct {
 	// CloseTimeout is how long the peer has to answer a Close frame; 0 for 5 seconds.
 	CloseTimeout time.Duration `loopgen:"min=1ms"`
 
-	conn   loop.Conn[[]byte]
-	frame  frame
-	joined []byte // the fragments so far
-	pong   []byte // a frame that waits for the peer to read
-	cause  error  // of the Close frame that has been sent
+	conn  loop.Conn[[]byte]
+	frame frame
+	rare  *rare
 
 	timer     loop.Timer
 	untilPing time.Duration // from when the timer was set
@@ -39,6 +37,20 @@ type Codec struct {
 	kind     opcode // of the message under way; opContinuation for none
 	state    state
 	alive    bool // the peer has sent or taken something since the ping
+}
+
+// rare is what an idle connection does not need, kept apart so that it stays small.
+type rare struct {
+	joined []byte // the fragments so far
+	pong   []byte // a frame that waits for the peer to read
+	cause  error  // of the close, in that state
+}
+
+func (c *Codec) extra() *rare {
+	if c.rare == nil {
+		c.rare = new(rare)
+	}
+	return c.rare
 }
 
 // NewCodec returns a codec that pings every 30 seconds.
@@ -115,7 +127,7 @@ func (c *Codec) admit() error {
 		return errNoMessage
 	case f.op != opContinuation && c.kind != opContinuation:
 		return errUnfinished
-	case f.left > int64(c.maxMessage()-len(c.joined)):
+	case f.left > int64(c.maxMessage()), c.rare != nil && f.left > int64(c.maxMessage()-len(c.rare.joined)):
 		return errTooBig
 	case f.op != opContinuation:
 		c.kind = f.op
@@ -126,15 +138,16 @@ func (c *Codec) admit() error {
 // join adds a part of a fragment. The memory grows with what arrives, not with what
 // was announced, and leaves with the message.
 func (c *Codec) join(part []byte) []byte {
-	if need := int64(len(c.joined) + len(part)); need > int64(cap(c.joined)) {
+	r := c.extra()
+	if need := int64(len(r.joined) + len(part)); need > int64(cap(r.joined)) {
 		size := min(2*need, int64(c.maxMessage()))
 		if c.frame.final {
-			size = min(size, int64(len(c.joined))+c.frame.left)
+			size = min(size, int64(len(r.joined))+c.frame.left)
 		}
-		c.joined = append(make([]byte, 0, size), c.joined...)
+		r.joined = append(make([]byte, 0, size), r.joined...)
 	}
-	c.joined = append(c.joined, part...)
-	return c.joined
+	r.joined = append(r.joined, part...)
+	return r.joined
 }
 
 // checkText looks at what is new in text, so the first bad byte fails the message.
@@ -146,7 +159,14 @@ func (c *Codec) checkText(text []byte, ends bool) bool {
 	return utf8.Valid(text)
 }
 
-func (c *Codec) forgetMessage() { c.joined, c.unmasked, c.checked, c.kind = nil, 0, 0, opContinuation }
+func (c *Codec) forgetMessage() {
+	c.unmasked, c.checked, c.kind = 0, 0, opContinuation
+	if r := c.rare; r != nil {
+		if r.joined = nil; r.pong == nil && c.state != closing {
+			c.rare = nil
+		}
+	}
+}
 
 // control handles a control frame once all of it is there. Its header is size bytes.
 func (c *Codec) control(in []byte, size int) (n int, err error) {

@@ -56,6 +56,7 @@ func TestFragmentsAreNotCopiedAgainAndAgain(t *testing.T) {
 }
 
 func memory() (m runtime.MemStats) {
+	runtime.GC() // the first only ages what sync.Pools hold
 	runtime.GC()
 	runtime.ReadMemStats(&m)
 	return m

@@ -16,7 +16,7 @@ func (c *Codec) onTimer(conn loop.Conn[[]byte]) error {
 	case c.state == open:
 		c.keepAlive()
 	case c.state == closing:
-		conn.Close(c.cause)
+		conn.Close(c.rare.cause)
 	case conn.Held():
 		c.timer.Reset(stoppingPoll)
 	default:
@@ -61,18 +61,20 @@ func (c *Codec) send(frame []byte) {
 
 // answerPing owes a peer that does not read only its latest pong, as the RFC allows.
 func (c *Codec) answerPing(pong []byte) {
-	if c.conn.Writable() {
-		c.pong = nil
-		c.send(pong)
-	} else {
-		c.pong = append(c.pong[:0], pong...)
+	if !c.conn.Writable() {
+		r := c.extra()
+		r.pong = append(r.pong[:0], pong...)
+		return
+	}
+	if c.send(pong); c.rare != nil {
+		c.rare.pong = nil
 	}
 }
 
 // OnWritable sends a pong that has been waiting.
 func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
-	if c.alive = true; c.pong != nil && c.state != closing {
-		c.answerPing(c.pong)
+	if c.alive = true; c.rare != nil && c.rare.pong != nil && c.state != closing {
+		c.answerPing(c.rare.pong)
 	}
 	return nil
 }
