@@ -36,6 +36,7 @@ func (r *reader) link(top block[draft]) *Spec {
 
 	r.checkNames(&s)
 	r.checkAddresses(drafts)
+	s.Admin = r.admin(top.val.admin, drafts)
 	r.checkState(s.State)
 	return &s
 }

@@ -185,6 +185,7 @@ func TestEveryKey(t *testing.T) {
 			Handlers: []Handler{{Type: own("Pipe")}},
 		}},
 		Shutdown: Shutdown{QuietPeriod: time.Second, Timeout: 20 * time.Second},
+		Admin:    &Admin{Address: Text{Value: "tcp://127.0.0.1:9100"}, Pprof: true, StallThreshold: 250 * time.Millisecond},
 	})
 }
 

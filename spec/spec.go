@@ -17,6 +17,7 @@ type Spec struct {
 	Listeners []Listener
 	Clients   []Client
 	Shutdown  Shutdown
+	Admin     *Admin // nil for none
 }
 
 // Text is a string and where the spec says it; columns count characters. A

@@ -6,6 +6,7 @@ import "time"
 type draft struct {
 	Spec
 	listeners []block[listenerDraft]
+	admin     *adminDraft
 }
 
 var topLevel = newSection("the top level", []key[draft]{{
@@ -44,6 +45,10 @@ var topLevel = newSection("the top level", []key[draft]{{
 	name:  "shutdown",
 	doc:   "The bounds of a graceful stop.",
 	value: bind(checked(shutdownSection, checkShutdown), func(d *draft) *Shutdown { return &d.Shutdown }),
+}, {
+	name:  "admin",
+	doc:   "Health checks, metrics and the stall detector.",
+	value: bind(adminForm(), func(d *draft) **adminDraft { return &d.admin }),
 }})
 
 var blockingSection = newSection("blocking", []key[Blocking]{{

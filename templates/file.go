@@ -50,6 +50,7 @@ func render(p *plan.Plan, specPath string, n *namer) *file {
 	f.server()
 	f.newServer()
 	f.lifeCycle()
+	f.adminMethods()
 	f.main()
 	f.choosers()
 	for _, p := range pipelines {

@@ -38,7 +38,7 @@ func (p *pipeline) read() {
 	signature := p.methodOf(p.typeName, "Read").Params(jen.Add(in).Index().Byte()).Params(jen.Add(n).Int(), jen.Add(err).Error())
 	codec := p.Handlers[0]
 	if !codec.Decodes {
-		p.declare("Read hands on the bytes as they came, since there is no codec.", signature.Block(jen.Return(jen.Len(in), p.deliver(0, in))))
+		p.declare("Read hands on the bytes as they came, since there is no codec.", signature.Block(p.countMessage(), jen.Return(jen.Len(in), p.deliver(0, in))))
 		return
 	}
 	p.declare("Read decodes and handles every whole message in in.", signature.Block(
@@ -47,6 +47,7 @@ func (p *pipeline) read() {
 			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.loop("DecodeFailed").Call(err))),
 			jen.If(p.v("size").Op("==").Lit(0)).Block(jen.Break()),
 			jen.Add(n).Op("+=").Add(p.v("size")),
+			p.countMessage(),
 			p.returnOnError(jen.Add(err).Op(":=").Add(p.deliver(1, p.v("msg"))), n),
 		),
 		jen.Return(n, jen.Nil()),

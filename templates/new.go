@@ -23,6 +23,7 @@ func (f *file) newServer() {
 				set("BlockingQueue", jen.Lit(s.Blocking.Queue)),
 				f.setDuration("QuietPeriod", s.Shutdown.QuietPeriod),
 				f.setDuration("ShutdownTimeout", s.Shutdown.Timeout),
+				setIf(f.metered(), "Metered", jen.True()),
 			)))
 			g.Line().Var().Add(f.v("err")).Error()
 			for _, group := range f.plan.Groups {
@@ -37,6 +38,7 @@ func (f *file) newServer() {
 				g.Line()
 				f.addListener(g, l)
 			}
+			f.addAdmin(g)
 			g.Return(f.v("s"), jen.Nil())
 		}))
 }

@@ -198,10 +198,10 @@ func (p *pipeline) writer(i int) {
 	var body []jen.Code
 	switch {
 	case w.Handler == nil:
-		body = []jen.Code{jen.Return(p.socket("Commit", jen.Append(p.socket("Buffer"), jen.Add(msg).Op("..."))))}
+		body = []jen.Code{jen.Return(p.commit(jen.Append(p.socket("Buffer"), jen.Add(msg).Op("..."))))}
 	case w.Handler.Decodes:
 		through = "through " + w.Handler.Label
-		body = p.pass(p.call(w.Handler, "Encode", p.socket("Buffer"), msg), p.socket("Commit", p.v("out")))
+		body = p.pass(p.call(w.Handler, "Encode", p.socket("Buffer"), msg), p.commit(p.v("out")))
 	default:
 		through = "through " + w.Handler.Label
 		body = p.pass(p.call(w.Handler, "OnWrite", msg), as(p.Writers[i-1]).Dot("Write").Call(p.v("out")))

@@ -48,6 +48,9 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Upgrade]string{}, map[*plan.Pipeline]*pipeline{},
 	}
 	members := newScope("core", "config", bridgeField)
+	if f.metered() {
+		members.claim(adminField)
+	}
 	for _, g := range f.plan.Groups {
 		name := gotype.Unexported(g.Name.Value)
 		f.fields.groups[g] = members.claim(name + "Group")
@@ -99,6 +102,7 @@ func (f *file) config() {
 				g.Add(comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).
 					Id("Threads").Int()
 			}
+			f.adminConfig(g)
 			g.Add(comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
 			for _, p := range f.plan.Params {
 				var users []string
@@ -119,6 +123,7 @@ func (f *file) server() {
 	f.declare("Server is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id("Server").StructFunc(func(g *jen.Group) {
 		g.Id("core").Op("*").Add(f.loop("Server"))
 		g.Id("config").Id("Config")
+		f.declareAdmin(g)
 		f.declareBridge(g, f.plan.Bridges())
 		for _, group := range f.plan.Groups {
 			g.Id(f.fields.groups[group]).Op("*").Add(f.loop("Group"))
@@ -191,6 +196,7 @@ func (f *file) main() {
 			f.v("flags").Op(":=").Add(program("Flags")).Add(lines(
 				setIf(len(listeners) > 0, "Listeners", jen.Index().Add(program("Listener")).Add(lines(listeners...))),
 				setIf(f.overridesThreads(), "Threads", field("Threads")),
+				f.adminFlag(),
 			)),
 			program("Main").Call(f.v("flags"), jen.Func().Params().Params(program("Server"), jen.Error()).Block(
 				jen.For(jen.List(jen.Id("_"), f.v("f")).Op(":=").Range().Add(f.v("configure"))).Block(

@@ -20,6 +20,7 @@ const (
 	HTTPJSON = HTTP1 + "/httpjson"
 	NetHTTP  = Module + "/runtime/nethttp"
 	TLS      = Module + "/runtime/looptls"
+	Admin    = Module + "/runtime/admin"
 	Program  = Module + "/runtime/program"
 )
 

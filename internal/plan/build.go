@@ -37,10 +37,12 @@ func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
 	// a constructor may ask for a Dialer or a Switcher.
 	b.listeners()
 	b.clients()
+	b.checkAdmin()
 	b.constructAll()
 	if errs.Len() > 0 {
 		return nil, nil
 	}
+	b.plan.Source = program.source()
 	return b.plan, nil
 }
 

@@ -84,6 +84,7 @@ func (a *acceptor) accept(limit int) {
 			// Most likely there are no descriptors left. The clients wait in the
 			// backlog, where the poller would go on reporting them.
 			a.complain("cannot accept; trying again shortly", os.NewSyscallError("accept", errno))
+			a.loop.countAcceptError(&a.listener.site)
 			a.watch(0)
 			return
 		}
@@ -100,12 +101,16 @@ func (a *acceptor) complain(msg string, err error) {
 
 func (a *acceptor) admit(fd int, remote netip.AddrPort) {
 	ln, l := a.listener, a.loop
+	l.enter(&ln.site)
 	err := ln.admit(func() net.Addr { return peerAddr(remote) })
-	if err == nil {
+	admitted := err == nil
+	if admitted {
 		if err = a.handOver(fd, remote); err == nil {
+			l.countOpened(&ln.site)
 			return
 		}
 	}
+	l.countRefused(&ln.site, err, admitted)
 	if _, panicked := asPanic(err); panicked {
 		l.report("cannot admit a connection", err, ln.label)
 	} else if errors.Is(err, errTooMany) {
@@ -148,6 +153,7 @@ func (ln *listener) adopt(l *reactor, fd int, local net.Addr, remote netip.AddrP
 	if err != nil {
 		l.report("constructor failed", err, ln.label)
 		l.kernel.Close(fd, ln.options.Linger)
+		l.countUnbuilt(&ln.site, err)
 		ln.leave(l)
 		return
 	}

@@ -176,6 +176,7 @@ func (s *Socket) finish() {
 	if s.is(ended) && !s.is(finished) {
 		s.flags |= finished
 		l.dismiss(s.token)
+		s.countClosed()
 		s.site.leave(l)
 	}
 }

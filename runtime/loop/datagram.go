@@ -57,6 +57,7 @@ func (s *Socket) receive() bool {
 		return false
 	}
 	s.rare.owed -= len(g.batch.Datagrams)
+	s.countBatch()
 	if s.idle != nil {
 		s.idle.touch(ReadIdle, s.loop.now)
 	}
@@ -130,6 +131,8 @@ func (s *Socket) flushDatagrams() {
 			break
 		} else if errno != 0 {
 			s.report("datagram dropped", os.NewSyscallError("send", errno))
+		} else {
+			s.countSent(d.size)
 		}
 		s.out.head += d.size
 	}

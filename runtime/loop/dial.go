@@ -52,6 +52,7 @@ func (d Dialer[H, Out]) Dial(l Loop, addr string, h H) Conn[Out] {
 	c, err := d.build(l, h)
 	d.client.open.Add(1)
 	l.r.connections.Add(1)
+	l.r.countOpened(&d.client.site)
 	c.s.join(l.r, &d.client.site)
 	if err != nil {
 		c.s.report("constructor failed", err)

@@ -189,6 +189,7 @@ func Schedule[T any](l Loop, delay time.Duration, task func() (T, error)) *Futur
 	f, t := newFuture[T](), new(timer)
 	t.fire = func() {
 		l.r.unschedule(t)
+		l.r.enterTask()
 		f.run(l.r, task)
 	}
 	return schedule(l, f, t, later(l.r.clock(), delay))
@@ -215,6 +216,7 @@ func (l Loop) repeat(delay, period time.Duration, task func() error, from func(d
 	}
 	t.fire = func() {
 		if !f.claimed.Load() {
+			l.r.enterTask()
 			err := l.r.runForFuture(task)
 			if err == nil {
 				// Armed in the past, a task that lags would stay ahead of every other timer.

@@ -60,7 +60,7 @@ func (s *Server) AddListener(config ListenerConfig) error {
 	}
 	ln := &listener{config: config, network: network, address: address, socketOptions: config.ChildOptions.forNetwork(network)}
 	ln.config.ReusePort = config.ReusePort && network != "unix"
-	ln.secure = config.TLS
+	ln.secure, ln.connectionless = config.TLS, config.UDP
 	s.addSite(&ln.site, slog.String("listener", config.Name), config.ChildOptions, drainAccepted)
 	s.listeners = append(s.listeners, ln)
 	return nil
@@ -146,6 +146,7 @@ func (ln *listener) newSocket(l *reactor) (s *Socket, err error) {
 // build runs the constructors of a connection's handlers.
 func (ln *listener) build(l *reactor) (s *Socket, err error) {
 	defer catch(&err)
+	l.enter(&ln.site)
 	return ln.config.NewPipeline(Loop{l})
 }
 

@@ -109,6 +109,7 @@ func Replay[M any](s *Socket, stage func(M) error, msg M, err error) error {
 // event runs the handlers of e.
 func (s *Socket) event(e Event, cause error) (err error) {
 	defer catch(&err)
+	s.loop.enter(s.site)
 	return s.pipeline.Event(e, cause)
 }
 
@@ -126,6 +127,7 @@ func (s *Socket) emit(e Event) bool {
 func (s *Socket) call(origin uint16, from sender, f func() error) {
 	current := s.sender
 	s.origin, s.sender = origin, from
+	s.loop.enter(s.site)
 	s.conclude(try(f))
 	s.sender = current
 }

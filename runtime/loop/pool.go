@@ -15,6 +15,7 @@ import (
 type pool struct {
 	workers, capacity int
 	load              atomic.Int64 // jobs reserved, queued or running
+	rejected          atomic.Int64
 
 	mu      sync.Mutex
 	running int
@@ -27,6 +28,7 @@ var poolLabels = pprof.WithLabels(context.Background(), pprof.Labels("loop", "bl
 func (p *pool) reserve() bool {
 	if p.load.Add(1) > int64(p.capacity) {
 		p.unreserve()
+		p.rejected.Add(1)
 		return false
 	}
 	return true

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
@@ -19,8 +20,9 @@ type reactor struct {
 	name   string
 	log    *slog.Logger
 	kernel sys.Kernel
-	poison bool // overwrite borrowed memory when the loan ends
-	local  int  // its place among the server's loops that have state, or -1
+	meter  *meter.Loop // nil without admin
+	poison bool        // overwrite borrowed memory when the loan ends
+	local  int         // its place among the server's loops that have state, or -1
 
 	state       atomic.Int32
 	connections atomic.Int32
@@ -66,7 +68,9 @@ func (l *reactor) run() {
 		busy := l.dispatch(l.wait(timeout))
 		busy = l.timers.fire(l.now) || busy
 		busy = l.runTasks() || busy
+		worked := busy || len(l.due) > 0
 		l.settle()
+		l.endTurn(worked)
 		l.checkPoller(busy || timeout == 0)
 	}
 	l.terminate()
@@ -100,6 +104,7 @@ func (l *reactor) wait(timeout time.Duration) []poll.Event {
 	events, err := l.poller.Wait(timeout)
 	l.queue.asleep.Store(false)
 	l.now = l.clock()
+	l.beginTurn()
 	if err != nil {
 		l.replacePoller(err)
 	}

@@ -30,6 +30,7 @@ func (s *Socket) read() {
 	case n == 0:
 		s.flags |= eof
 	}
+	s.countReceived(n)
 	if s.is(closing) {
 		s.overheard()
 		return
@@ -138,6 +139,7 @@ func (s *Socket) feed(in []byte) (n int, interrupted bool) {
 func (s *Socket) readPipeline(in []byte) (n int, err error) {
 	n = len(in) // what a panic leaves, since nothing after it can be trusted
 	defer catch(&err)
+	s.loop.enter(s.site)
 	return s.pipeline.Read(in)
 }
 

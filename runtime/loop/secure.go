@@ -37,6 +37,9 @@ func (s *Socket) readSecure() {
 		space = space[:handshakeRead]
 	}
 	n, errno := s.loop.kernel.Read(int(s.fd), space)
+	if errno == 0 {
+		s.countReceived(n)
+	}
 	switch {
 	case wouldBlock(errno):
 	case errno != 0:

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -20,6 +21,7 @@ type ServerConfig struct {
 	Logger                         *slog.Logger
 	BlockingWorkers, BlockingQueue int
 	QuietPeriod, ShutdownTimeout   time.Duration
+	Metered                        bool
 }
 
 // A Server starts and stops groups, listeners and state together. It is for
@@ -33,6 +35,10 @@ type Server struct {
 	listeners []*listener
 	sites     []*site
 	runners   []runner
+
+	meter     *meter.Server // nil without admin
+	monitor   meter.Monitor
+	monitored bool // it has started
 
 	mu    sync.Mutex
 	begun bool       // by Start, or by a Shutdown before it
@@ -66,13 +72,15 @@ func newSignal() signal {
 // NewServer returns an empty server. It is for generated code.
 func NewServer(config ServerConfig) *Server {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	return &Server{
+	s := &Server{
 		config:   config,
 		log:      config.Logger.With("server", config.Name),
 		pool:     pool{workers: config.BlockingWorkers, capacity: config.BlockingWorkers + config.BlockingQueue},
 		stopping: newSignal(), hurried: newSignal(), stopRunners: func() {},
 		emptied: make(chan struct{}, 1), done: make(chan struct{}),
 	}
+	s.meterServer()
+	return s
 }
 
 // AddBoss adds a group that only accepts. It is for generated code.
@@ -81,6 +89,7 @@ func (s *Server) AddBoss(config GroupConfig) (*Group, error) {
 	g, err := newGroup(config)
 	if err == nil {
 		s.groups = append(s.groups, g)
+		s.meterGroup(g)
 	}
 	return g, err
 }
@@ -115,6 +124,7 @@ func (s *Server) AddRunner(name string, run func(context.Context) error) {
 func (s *Server) addSite(t *site, label slog.Attr, options ConnOptions, drainAt phase) {
 	t.server, t.label, t.options, t.drainAt = s, label, options, drainAt
 	s.sites = append(s.sites, t)
+	s.meterSite(t)
 }
 
 // Run is for generated code.
@@ -199,6 +209,7 @@ func (s *Server) open(kernel sys.Kernel, poison bool) (err error) {
 			return err
 		}
 	}
+	err = s.startMonitor(poison)
 	var bindings []binding
 	for i := 0; i < len(s.listeners) && err == nil; i++ {
 		var more []binding

@@ -32,6 +32,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 // that stop after it.
 func (s *Server) stop(cause error) {
 	defer close(s.done)
+	defer s.stopMonitor()
 	if cause != nil && !s.groups[0].loops[0].isOpen() {
 		s.abandon(cause)
 		return

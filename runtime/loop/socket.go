@@ -60,6 +60,7 @@ type rare struct {
 	cancelConnect context.CancelFunc // ends a dial or a handshake
 	dialed        string
 	remote        net.Addr // of a dialed connection
+	buffered      int      // the output that the meter knows of
 	owed          int      // input that had arrived when the shutdown began
 }
 
@@ -163,6 +164,9 @@ type site struct {
 	secure  secure.Provider // nil without TLS
 	drainAt phase
 	open    atomic.Int32
+
+	index          int  // among the meters
+	connectionless bool // a UDP listener
 }
 
 // dials reports whether the site is a client.
@@ -266,6 +270,9 @@ func (s *Socket) settle() {
 	}
 	if s.fd >= 0 && !s.is(ended) {
 		s.watch()
+	}
+	if s.loop.meter != nil {
+		s.countBuffered()
 	}
 }
 

@@ -65,6 +65,8 @@ func (l *reactor) terminate() {
 	l.state.Store(int32(ShutDown))
 	l.queue.mu.Unlock()
 
+	l.now = l.clock()
+	l.beginTurn()
 	l.phase = max(l.phase, drainDialed)
 	for l.runTasks() {
 		l.settle()
@@ -77,6 +79,7 @@ func (l *reactor) terminate() {
 		l.poller.Close()
 	}
 	l.buffers = buffers{}
+	l.endTurn(true)
 	l.state.Store(int32(Terminated))
 	if l.group.alive.Add(-1) == 0 {
 		close(l.group.done)

@@ -18,6 +18,7 @@ type taskQueue struct {
 	incoming []task
 	accepted uint64 // counted tasks so far
 	seen     uint64 // taken, when a poster last looked
+	rejected int64
 	started  bool
 	opened   bool // the loop may start
 	closed   bool
@@ -41,6 +42,7 @@ func (l *reactor) post(t task, bounded bool) error {
 	}
 	if limit := uint64(l.group.config.MaxPendingTasks); bounded && q.accepted-q.seen >= limit {
 		if q.seen = q.taken.Load(); q.accepted-q.seen >= limit {
+			q.rejected++
 			return ErrFull
 		}
 	}
@@ -97,9 +99,8 @@ func (q *taskQueue) refill() bool {
 }
 
 func (l *reactor) pendingTasks() int {
-	l.queue.mu.Lock()
-	defer l.queue.mu.Unlock()
-	return int(l.queue.accepted - l.queue.taken.Load())
+	pending, _ := l.taskStats()
+	return pending
 }
 
 // taskStride is how many tasks run between looks at the clock.
@@ -115,7 +116,7 @@ func (l *reactor) runTasks() bool {
 	ratio, begin := time.Duration(l.group.ioRatio.Load()), l.clock()
 	deadline := begin + (begin-l.now)*(100-ratio)/ratio
 	for more := true; more; more = q.next < len(q.batch) && (ratio == 100 || l.clock() < deadline) {
-		if err := q.runUpTo(min(q.next+taskStride, len(q.batch))); err != nil {
+		if err := l.runUpTo(min(q.next+taskStride, len(q.batch))); err != nil {
 			l.report("task failed", err)
 		}
 	}
@@ -125,8 +126,9 @@ func (l *reactor) runTasks() bool {
 	return true
 }
 
-func (q *taskQueue) runUpTo(end int) (err error) {
+func (l *reactor) runUpTo(end int) (err error) {
 	defer catch(&err)
+	q := &l.queue
 	for q.next < end {
 		t := q.batch[q.next]
 		q.batch[q.next] = task{}
@@ -134,6 +136,7 @@ func (q *taskQueue) runUpTo(end int) (err error) {
 		if t.counted {
 			q.taken.Add(1)
 		}
+		l.enterTask()
 		t.run()
 	}
 	return nil

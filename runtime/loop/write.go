@@ -90,6 +90,7 @@ func (s *Socket) write(b []byte) int {
 		return 0
 	}
 	s.out.head += n
+	s.countSent(n)
 	s.flags |= wrote
 	if s.idle != nil {
 		s.noteSent()

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 )
@@ -22,6 +23,7 @@ var errBusy = fmt.Errorf("nethttp: blocking.net_http is reached: %w", loop.ErrFu
 type Bridge struct {
 	limit   int64
 	running atomic.Int64
+	refused atomic.Int64
 	base    context.Context
 }
 
@@ -33,11 +35,17 @@ func NewBridge(limit int) *Bridge {
 	return &Bridge{limit: int64(limit), base: base}
 }
 
+// Load is for package admin.
+func (b *Bridge) Load() meter.Pool {
+	return meter.Pool{Running: int(min(b.running.Load(), b.limit)), Limit: int(b.limit), Rejected: b.refused.Load()}
+}
+
 // Serve starts handler, or fails with [loop.ErrFull]. Call it on the loop, where it
 // calls withContext, unless that is nil, to add to the request's context.
 func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context, handler http.HandlerFunc) error {
 	if b.running.Add(1) > b.limit {
 		b.running.Add(-1)
+		b.refused.Add(1)
 		return errBusy
 	}
 	ctx, cancel := context.WithCancel(context.WithValue(b.base, http.LocalAddrContextKey, conn.LocalAddr()))

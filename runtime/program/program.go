@@ -21,10 +21,11 @@ import (
 // Flags says which flags a server has, and where their values go.
 type Flags struct {
 	Listeners []Listener
-	Threads   *int // nil if the spec fixes every count
+	Threads   *int     // nil if the spec fixes every count
+	Admin     Listener // zero if the spec has no admin
 }
 
-// A Listener is an address that -listen can set.
+// A Listener is an address that -listen or -admin can set.
 type Listener struct {
 	Name, Default string
 	Addr          *string
@@ -93,6 +94,10 @@ func untilSignal() (ctx context.Context, stop func()) {
 func (f Flags) define(set *flag.FlagSet) {
 	if len(f.Listeners) > 0 {
 		set.Func("listen", f.listenUsage(), f.setListen)
+	}
+	if f.Admin.Addr != nil {
+		set.StringVar(f.Admin.Addr, "admin", "", "serve /healthz, /readyz and /metrics on this `address`, or off; "+
+			"a port alone is on loopback, and 0.0.0.0:PORT on every interface (default "+f.Admin.Default+")")
 	}
 	if f.Threads != nil {
 		set.Func("threads", "run this `number` of loops in each worker group whose size the spec leaves open", func(text string) (err error) {

@@ -87,3 +87,4 @@ clients:
       - type: ./handler.Pipe
 
 shutdown: {quiet_period: 1s, timeout: 20s}
+admin: {address: 9100, pprof: true, stall_threshold: 250ms}

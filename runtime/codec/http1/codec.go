@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -40,6 +41,7 @@ type Codec struct {
 	conn    loop.Conn[[]byte]
 	answers loop.Conn[Response] // zero unless a stage has to see them
 	router  *Router
+	meter   *meter.Site // nil without admin
 	scratch []byte
 
 	phase    phase
@@ -231,7 +233,7 @@ func (c *Codec) leave() {
 
 // OnOpen starts the wait for the first request.
 func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
-	c.conn, c.since = conn, conn.Now()
+	c.conn, c.since, c.meter = conn, conn.Now(), loop.MeterOf(conn)
 	c.timer = conn.After(min(c.patience(), c.idleTimeout()), c.checkDeadline)
 	return nil
 }

@@ -63,6 +63,7 @@ func (c *Codec) encode(dst []byte, r *Response) ([]byte, error) {
 		c.endStream(nil)
 		c.resume()
 		c.await(switched)
+		c.count(status)
 		return append(appendFields(appendStatus(dst, status, false), r.Header, true), "\r\n"...), nil
 	}
 	return c.appendFinal(dst, status, r, given)
@@ -128,6 +129,7 @@ func (c *Codec) appendFinal(dst []byte, status int, r *Response, given given) ([
 	}
 
 	c.since = c.conn.Now()
+	c.count(status)
 	if dst = appendStatus(dst, status, h.is(http10)); !given.date {
 		dst = appendDate(dst, c.since)
 	}

@@ -1,0 +1,105 @@
+// Package admin is what a spec's admin section adds to a server: health and
+// readiness checks, Prometheus metrics, profiles and the stall detector.
+//
+// Programs use [Stats] and [Registry]. The rest is for generated code.
+package admin
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/loopgen/loopgen/runtime/internal/meter"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// A Registry takes a server's metrics, and gives /metrics all that it has. A
+// *prometheus.Registry is one.
+type Registry interface {
+	prometheus.Registerer
+	prometheus.Gatherer
+}
+
+// Options are a spec's admin section and its fields in Config, for generated code.
+type Options struct {
+	Address        string
+	Registry       Registry
+	Pprof          bool
+	StallThreshold time.Duration
+	NetHTTP        func() meter.Pool // nil without a net/http route
+}
+
+// A Server watches over a loop.Server. It is for generated code.
+type Server struct {
+	options          Options
+	network, address string // empty if there are no endpoints to serve
+	meters           *meter.Server
+	detector         *detector
+	collector        *collector
+	registry         prometheus.Registerer
+	gatherer         prometheus.Gatherer
+	undo             []func() // what Start has done
+
+	mu    sync.Mutex
+	bound net.Addr
+	busy  []time.Duration // the most that Stats has said of each loop
+}
+
+// New attaches to a server that has all its groups, listeners and clients. It is
+// for generated code.
+func New(core *loop.Server, options Options) (s *Server, err error) {
+	s = &Server{options: options, registry: options.Registry, gatherer: options.Registry}
+	if s.network, s.address, err = splitAddress(cmp.Or(options.Address, off)); err != nil {
+		return nil, fmt.Errorf("admin: %w", err)
+	}
+	if options.Registry == nil {
+		// The default registry is shared by the process, so it is read and not joined.
+		own := prometheus.NewRegistry()
+		s.registry, s.gatherer = own, prometheus.Gatherers{own, prometheus.DefaultGatherer}
+	}
+	s.meters = core.Monitor((*monitor)(s))
+	s.busy = make([]time.Duration, len(s.meters.Loops))
+	s.detector = newDetector(s.meters, options.StallThreshold)
+	s.collector = newCollector(s.meters.Name, s.Stats)
+	return s, nil
+}
+
+// Addr is for generated code.
+func (s *Server) Addr() net.Addr {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bound
+}
+
+// monitor is the methods that only the loop.Server is to call.
+type monitor Server
+
+func (m *monitor) Start(simulated bool) error {
+	s := (*Server)(m)
+	if err := s.registry.Register(s.collector); err != nil {
+		return fmt.Errorf("admin: cannot register the metrics of server %s: %w", s.meters.Name, err)
+	}
+	s.undo = append(s.undo, func() { s.registry.Unregister(s.collector) })
+	if s.address != "" && !simulated {
+		stop, err := s.serve()
+		if err != nil {
+			m.Stop()
+			return fmt.Errorf("admin on %s: %w", s.address, err)
+		}
+		s.undo = append(s.undo, stop)
+	}
+	if s.options.StallThreshold > 0 {
+		s.undo = append(s.undo, s.detector.start())
+	}
+	return nil
+}
+
+func (m *monitor) Stop() {
+	for i := range m.undo {
+		m.undo[len(m.undo)-1-i]()
+	}
+}

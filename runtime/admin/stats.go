@@ -1,0 +1,165 @@
+package admin
+
+import (
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/meter"
+)
+
+// Stats are a server's figures, the same as its metrics. Counts run from the
+// start. Each loop's part of them is as of the end of its last turn, so those of
+// a busy server need not add up exactly.
+type Stats struct {
+	Listeners map[string]EndpointStats // by name
+	Clients   map[string]EndpointStats
+	Loops     []LoopStats // group by group
+	Blocking  PoolStats
+	NetHTTP   PoolStats // zero without a net/http route
+}
+
+// EndpointStats are those of a listener or a client. A UDP listener has no
+// connections, only bytes and messages.
+type EndpointStats struct {
+	Opened       int64 // connections accepted, or dials begun
+	Open         int
+	Refused      Refusals
+	AcceptErrors int64 // failures of accept, as when descriptors have run out
+	Closed       Closes
+
+	BytesReceived, BytesSent       int64 // as the system has them, so encrypted under TLS
+	MessagesReceived, MessagesSent int64 // without a codec, reads and writes
+	Buffered                       int64 // bytes of output that the system has yet to take
+
+	Responses map[Response]int64 // of HTTP
+}
+
+// Refusals count the connections that were closed as soon as they came.
+type Refusals struct {
+	Limit    int64 // at max_connections
+	Acceptor int64 // by OnAccept
+	Error    int64 // the acceptor or the chooser panicked, or the loop had stopped
+}
+
+// Closes count connections by the cause that ended them.
+type Closes struct {
+	Clean     int64 // none
+	Network   int64 // a reset, or another failed read or write
+	Dial      int64 // it never connected
+	Handshake int64 // of TLS
+	Idle      int64 // loop.ErrIdle
+	Decode    int64 // a loop.DecodeError
+	Slow      int64 // loop.ErrWriteOverflow or loop.ErrCloseTimeout
+	Shutdown  int64 // loop.ErrShutdown
+	Panic     int64
+	Error     int64 // any other, from a handler or a constructor
+}
+
+// A Response is a kind of HTTP response.
+type Response struct {
+	Pattern string // of the route; empty if none matched
+	Status  int
+}
+
+// LoopStats are those of one event loop.
+type LoopStats struct {
+	Name, Group string
+	Index       int
+	Connections int // a UDP listener's socket is one
+
+	PendingTasks  int
+	RejectedTasks int64 // times that the queue was full, retries included
+
+	Busy   time.Duration // spent in turns, the present one included
+	Lag    time.Duration // that the present turn has taken; 0 while the loop waits
+	Turns  Turns
+	Stalls int64
+	Stuck  bool // it is in one now
+}
+
+// Turns are a loop's finished turns. An event that comes during one waits for its end.
+type Turns struct {
+	Count  int64
+	Total  time.Duration
+	Within map[time.Duration]int64 // how many took at most 100µs, 1ms, 10ms, 100ms and 1s
+}
+
+// PoolStats are the load on the blocking pool, or on the net/http routes, which
+// have no queue.
+type PoolStats struct {
+	Running, Limit     int
+	Queued, QueueLimit int
+	Rejected           int64
+}
+
+// Stats is for generated code.
+func (s *Server) Stats() Stats {
+	stats := Stats{Listeners: map[string]EndpointStats{}, Clients: map[string]EndpointStats{}, Blocking: PoolStats(s.meters.Blocking())}
+	if s.options.NetHTTP != nil {
+		stats.NetHTTP = PoolStats(s.options.NetHTTP())
+	}
+	for i, e := range s.meters.Endpoints {
+		if e.Client {
+			stats.Clients[e.Name] = s.endpointStats(i)
+		} else {
+			stats.Listeners[e.Name] = s.endpointStats(i)
+		}
+	}
+	for i := range s.meters.Loops {
+		stats.Loops = append(stats.Loops, s.loopStats(i))
+	}
+	return stats
+}
+
+func (s *Server) endpointStats(i int) EndpointStats {
+	sum := func(f meter.Figure) (n int64) {
+		for _, l := range s.meters.Loops {
+			n += l.Sites[i].Load(f)
+		}
+		return n
+	}
+	stats := EndpointStats{
+		Opened: sum(meter.Opened), Open: s.meters.Endpoints[i].Open(), AcceptErrors: sum(meter.AcceptErrors),
+		Refused: Refusals{Limit: sum(meter.RefusedLimit), Acceptor: sum(meter.RefusedAcceptor), Error: sum(meter.RefusedError)},
+		Closed: Closes{
+			Clean: sum(meter.ClosedClean), Network: sum(meter.ClosedNetwork), Dial: sum(meter.ClosedDial),
+			Handshake: sum(meter.ClosedHandshake), Idle: sum(meter.ClosedIdle), Decode: sum(meter.ClosedDecode),
+			Slow: sum(meter.ClosedSlow), Shutdown: sum(meter.ClosedShutdown), Panic: sum(meter.ClosedPanic), Error: sum(meter.ClosedError),
+		},
+		BytesReceived: sum(meter.BytesReceived), BytesSent: sum(meter.BytesSent), Buffered: sum(meter.Buffered),
+		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
+	}
+	for _, l := range s.meters.Loops {
+		for a, n := range l.Sites[i].Answers() {
+			if stats.Responses == nil {
+				stats.Responses = map[Response]int64{}
+			}
+			stats.Responses[Response{a.Pattern, a.Status}] += n
+		}
+	}
+	return stats
+}
+
+func (s *Server) loopStats(i int) LoopStats {
+	l := s.meters.Loops[i]
+	stats := LoopStats{
+		Name: l.Name, Group: l.Group, Index: l.Index, Connections: l.Connections(),
+		Stalls: s.detector.watches[i].stalls.Load(), Stuck: s.detector.stuck(i),
+	}
+	stats.PendingTasks, stats.RejectedTasks = l.Tasks()
+	total, counts := l.Turns()
+	stats.Turns = Turns{Total: total, Within: map[time.Duration]int64{}}
+	for bucket, n := range counts {
+		if stats.Turns.Count += n; bucket < len(meter.TurnBounds) {
+			stats.Turns.Within[meter.TurnBounds[bucket]] = stats.Turns.Count
+		}
+	}
+	stats.Lag = l.Lag()
+
+	// A turn that ends between those reads is missed, and Prometheus would take a
+	// counter that went down for a restart.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.busy[i] = max(s.busy[i], total+stats.Lag)
+	stats.Busy = s.busy[i]
+	return stats
+}

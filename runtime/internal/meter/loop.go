@@ -1,0 +1,115 @@
+package meter
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// padding keeps what one loop writes off the cache lines of another.
+type padding [64]byte
+
+type counter struct {
+	pending int64 // the loop's own
+	total   atomic.Int64
+}
+
+// TurnBounds are the upper bounds of the buckets of turns, but for the last.
+var TurnBounds = [...]time.Duration{100 * time.Microsecond, time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second}
+
+// A Loop is the figures of one event loop. Only that loop calls Begin, Enter and
+// End; any goroutine may call the rest.
+type Loop struct {
+	Name, Group string
+	Index       int
+	Epoch       time.Time // of the loop's clock
+	Connections func() int
+	Tasks       func() (pending int, rejected int64)
+	Sites       []*Site // one for each endpoint
+
+	server  *Server
+	changed []*counter
+	steps   uint64
+	step    atomic.Uint64 // see Position
+	began   atomic.Int64  // the turn, plus one; 0 between turns
+	busy    atomic.Int64
+	turns   [len(TurnBounds) + 1]atomic.Int64
+	_       padding
+}
+
+func (l *Loop) addSite() { l.Sites = append(l.Sites, &Site{loop: l}) }
+
+func (l *Loop) add(c *counter, n int64) {
+	if c.pending == 0 {
+		l.changed = append(l.changed, c)
+	}
+	c.pending += n
+}
+
+// Begin starts a turn.
+func (l *Loop) Begin(now time.Duration) {
+	l.began.Store(int64(now) + 1)
+	if s := l.server; s.dozing.Load() && s.dozing.Swap(false) {
+		s.alarm <- struct{}{} // there is room: each Doze takes the value that it causes
+	}
+}
+
+// NoEndpoint is what a task enters.
+const NoEndpoint = -1
+
+const endpointBits = 20
+
+// Enter records that the user's code is about to run for an endpoint.
+func (l *Loop) Enter(endpoint int) {
+	l.steps++
+	l.step.Store(l.steps<<endpointBits | uint64(endpoint+1))
+}
+
+// End publishes the turn. One that was only a poll does not count as work.
+func (l *Loop) End(took time.Duration, worked bool) {
+	for _, c := range l.changed {
+		c.total.Add(c.pending)
+		c.pending = 0
+	}
+	l.changed = l.changed[:0]
+	l.began.Store(0)
+	if !worked {
+		return
+	}
+	i := 0
+	for i < len(TurnBounds) && took > TurnBounds[i] {
+		i++
+	}
+	l.busy.Add(int64(took))
+	l.turns[i].Add(1)
+}
+
+// Turns returns the time that the finished turns took, and their number in each bucket.
+func (l *Loop) Turns() (busy time.Duration, counts [len(TurnBounds) + 1]int64) {
+	for i := range counts {
+		counts[i] = l.turns[i].Load()
+	}
+	return time.Duration(l.busy.Load()), counts
+}
+
+// Lag returns how long the present turn has taken, or 0 between turns.
+func (l *Loop) Lag() time.Duration {
+	if began := l.began.Load(); began != 0 {
+		return time.Since(l.Epoch) - time.Duration(began-1)
+	}
+	return 0
+}
+
+// A Position stays the same for as long as a loop makes no progress.
+type Position struct {
+	began int64
+	step  uint64
+}
+
+// Position returns where the loop is.
+func (l *Loop) Position() Position { return Position{l.began.Load(), l.step.Load()} }
+
+// InTurn is false while the loop waits for its poller.
+func (p Position) InTurn() bool { return p.began != 0 }
+
+// Endpoint returns what was entered last.
+func (p Position) Endpoint() int { return int(p.step&(1<<endpointBits-1)) - 1 }

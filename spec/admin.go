@@ -1,0 +1,82 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Admin turns on a server's counters, its stall detector and its admin endpoints.
+type Admin struct {
+	Address        Text // with its scheme and its host; empty for none
+	Pprof          bool
+	StallThreshold time.Duration // 0 is off
+}
+
+type adminDraft struct {
+	Admin
+	address address
+}
+
+var adminSection = newSection("admin", []key[adminDraft]{{
+	name:  "address",
+	doc:   "Where to serve the endpoints, over TCP. With no host, as in `9100` or `:9100`, it is on loopback. Without this key they are off, until `-admin` or the generated `Config` gives an address.",
+	value: bind(then(addressForm.like("9100"), adminAddress), func(d *adminDraft) *address { return &d.address }),
+}, {
+	name: "pprof", def: "false",
+	doc:   "Also serves Go's profiles, under `/debug/pprof/`.",
+	value: bind(boolean, func(d *adminDraft) *bool { return &d.Pprof }),
+}, {
+	name: "stall_threshold", def: "1s",
+	doc:   "How long one callback may hold its loop before that is logged and `/healthz` fails. 0 turns the detector off.",
+	value: bind(duration, func(d *adminDraft) *time.Duration { return &d.StallThreshold }),
+}})
+
+// adminAddress puts an address with no host on loopback.
+func adminAddress(r *reader, a address) (address, bool) {
+	if family(a.network) != tcp {
+		r.Errorf(a.text.Pos, "address: the admin endpoints are served over tcp, not %s", a.network).Hintf("give a port, such as 9100")
+		return a, false
+	}
+	if !strings.HasPrefix(a.text.Value, ":") {
+		return a, true
+	}
+	host := "127.0.0.1"
+	if a.network == "tcp6" {
+		host = "[::1]"
+	}
+	a.text.Value, a.claims = host+a.text.Value, nil
+	return a, a.checkHostPort() == nil
+}
+
+// adminForm is on even with no value, since the key can mean nothing else.
+func adminForm() form[*adminDraft] {
+	full := adminSection.form()
+	s := shape{kind: "section or boolean", schema: anyOf(full.schema, boolean.schema), section: full.section, seesNull: true}
+	return form[*adminDraft]{s, func(r *reader, key string, v Value) (*adminDraft, bool) {
+		if on, err := v.Bool(); err == nil && on {
+			return new(adminSection.defaults), true
+		} else if err == nil {
+			return nil, true
+		}
+		b, ok := full.read(r, key, v)
+		return &b.val, ok
+	}}
+}
+
+// admin checks the endpoints' address against the listeners'.
+func (r *reader) admin(d *adminDraft, listeners []block[listenerDraft]) *Admin {
+	if d == nil {
+		return nil
+	}
+	a := d.address
+	if a.text.Value != "" {
+		d.Address = Text{a.network + "://" + a.text.Value, a.text.Pos}
+	}
+	for _, l := range listeners {
+		if other := l.val.address; slices.ContainsFunc(a.claims, func(c string) bool { return slices.Contains(other.claims, c) }) {
+			r.repeated(a.text.Pos, other.text.Pos, "the address "+quote(a.text.Value)).Hintf("give admin a port of its own")
+		}
+	}
+	return &d.Admin
+}

@@ -1,0 +1,86 @@
+package templates
+
+import (
+	"cmp"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// adminField is of the Server. Nothing in this file is written without admin.
+const adminField = "admin"
+
+func (f *file) metered() bool { return f.plan.Spec.Admin != nil }
+
+func (f *file) admin(name string) *jen.Statement { return f.qual(gotype.Admin, name) }
+
+func (f *file) adminDefault() string { return cmp.Or(f.plan.Spec.Admin.Address.Value, "off") }
+
+func (f *file) adminConfig(g *jen.Group) {
+	if !f.metered() {
+		return
+	}
+	g.Add(comments(plan.AdminAddr + ` is where the admin endpoints are served, or "off". With no host it is on loopback. Empty means ` +
+		plain(f.adminDefault()) + ".")).Id(plan.AdminAddr).String()
+	g.Add(comments(plan.MetricsRegistry + " has the server's metrics while it runs, and is what /metrics serves. " +
+		"Nil serves them together with Prometheus's default registry.")).Id(plan.MetricsRegistry).Add(f.admin("Registry"))
+}
+
+func (f *file) declareAdmin(g *jen.Group) {
+	if f.metered() {
+		g.Id(adminField).Op("*").Add(f.admin("Server"))
+	}
+}
+
+func (f *file) addAdmin(g *jen.Group) {
+	if !f.metered() {
+		return
+	}
+	a, address := f.plan.Spec.Admin, f.v("config").Dot(plan.AdminAddr)
+	if a.Address.Value != "" {
+		address = f.qual("cmp", "Or").Call(address, jen.Lit(a.Address.Value))
+	}
+	g.Line().List(f.s(adminField), f.v("err")).Op("=").Add(f.admin("New")).Call(f.s("core"), f.admin("Options").Add(lines(
+		set("Address", address),
+		set("Registry", f.v("config").Dot(plan.MetricsRegistry)),
+		setIf(a.Pprof, "Pprof", jen.True()),
+		f.setDuration("StallThreshold", a.StallThreshold),
+		setIf(f.plan.Bridges(), "NetHTTP", f.s(bridgeField).Dot("Load")),
+	)))
+	f.checkErr(g)
+}
+
+func (f *file) adminMethods() {
+	if !f.metered() {
+		return
+	}
+	f.declare(plan.AdminAddr+" returns the address of the admin endpoints, or nil if they are off or not started.",
+		f.serverMethod(plan.AdminAddr).Params().Add(f.qual("net", "Addr")).Block(jen.Return(f.s(adminField).Dot("Addr").Call())))
+	f.declare("Stats returns the figures that /metrics has. It never waits for a loop.",
+		f.serverMethod("Stats").Params().Add(f.admin("Stats")).Block(jen.Return(f.s(adminField).Dot("Stats").Call())))
+}
+
+// adminFlag is an element of program.Flags.
+func (f *file) adminFlag() jen.Code {
+	if !f.metered() {
+		return jen.Null()
+	}
+	return set("Admin", f.qual(gotype.Program, "Listener").Values(
+		set("Default", jen.Lit(f.adminDefault())), set("Addr", jen.Op("&").Add(f.v("config")).Dot(plan.AdminAddr))))
+}
+
+func (p *pipeline) countMessage() jen.Code {
+	if !p.metered() {
+		return jen.Null()
+	}
+	return p.socket("CountMessage")
+}
+
+func (p *pipeline) commit(out jen.Code) *jen.Statement {
+	if p.metered() {
+		return p.socket("CommitCounted", out)
+	}
+	return p.socket("Commit", out)
+}
