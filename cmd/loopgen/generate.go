@@ -64,6 +64,13 @@ func relative(path string) string {
 }
 
 // compile is the step that generate and check share.
-func compile(spec string, _ io.Writer) (*generate.File, error) {
-	return generate.Generate(spec)
+func compile(spec string, stderr io.Writer) (*generate.File, error) {
+	file, err := generate.Generate(spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range file.Warnings {
+		_, _ = io.WriteString(stderr, warning+"\n")
+	}
+	return file, nil
 }

@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxShown is the most diagnostics that Err renders. The rest are counted.
@@ -79,21 +80,37 @@ func (l *List) Err(filename string, source []byte) error {
 	lines := splitLines(source)
 	var out []string
 	for _, d := range all[:min(len(all), MaxShown)] {
-		out = append(out, located(d.Pos, d.Message))
+		var shown []string
 		if d.Pos.Filename == filename {
-			out = append(out, excerpt(lines, d.Pos)...)
+			shown = excerpt(lines, d.Pos)
 		}
-		for _, n := range d.Notes {
-			out = append(out, "  "+located(n.Pos, n.Message))
-		}
-		if d.Hint != "" {
-			out = append(out, "  "+printable(d.Hint))
-		}
+		out = append(out, d.render("", shown))
 	}
 	if len(all) > MaxShown {
 		out = append(out, fmt.Sprintf("and %d more; only the first %d errors are shown", len(all)-MaxShown, MaxShown))
 	}
 	return errors.New(strings.Join(out, "\n"))
+}
+
+// Warning renders d as a warning about Go source, where a column counts bytes.
+func (d *Diagnostic) Warning(source []byte) string {
+	lines, caret := splitLines(source), d.Pos
+	if caret.Line >= 1 && caret.Line <= len(lines) && caret.Column > 0 {
+		line := lines[caret.Line-1]
+		caret.Column = 1 + utf8.RuneCountInString(line[:min(caret.Column-1, len(line))])
+	}
+	return d.render("warning: ", excerpt(lines, caret))
+}
+
+func (d *Diagnostic) render(prefix string, excerpt []string) string {
+	out := append([]string{located(d.Pos, prefix+d.Message)}, excerpt...)
+	for _, n := range d.Notes {
+		out = append(out, "  "+located(n.Pos, n.Message))
+	}
+	if d.Hint != "" {
+		out = append(out, "  "+printable(d.Hint))
+	}
+	return strings.Join(out, "\n")
 }
 
 // distinct drops repeats, which an alias makes of each mistake in its anchor.

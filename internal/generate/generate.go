@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/internal/vet"
 	"github.com/loopgen/loopgen/spec"
 	"github.com/loopgen/loopgen/templates"
 )
@@ -21,19 +22,13 @@ type File struct {
 	Path    string // absolute
 	Content []byte
 	Plan    *plan.Plan
+	// Warnings are likely mistakes in the handlers, each as text for the user.
+	Warnings []string
 }
 
 // Generate returns the server that the spec at specPath describes.
 func Generate(specPath string) (*File, error) {
-	source, err := readSpec(specPath)
-	if err != nil {
-		return nil, err
-	}
-	s, err := spec.Parse(specPath, source)
-	if err != nil {
-		return nil, err
-	}
-	paths, err := locate(specPath, s)
+	s, source, paths, err := open(specPath)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +46,31 @@ func Generate(specPath string) (*File, error) {
 		return nil, err
 	}
 	content, err := templates.Server(p, filepath.ToSlash(fromOutput))
-	return &File{paths.Output, content, p}, err
+	return &File{paths.Output, content, p, vet.Warnings(p)}, err
+}
+
+// Gaps returns the declarations that the spec at specPath needs and the code lacks.
+func Gaps(specPath string) ([]*plan.Gap, error) {
+	s, source, paths, err := open(specPath)
+	if err != nil {
+		return nil, err
+	}
+	var errs diag.List
+	gaps, err := plan.Gaps(s, paths, &errs)
+	if err != nil {
+		return nil, err
+	}
+	return gaps, errs.Err(specPath, source)
+}
+
+func open(specPath string) (s *spec.Spec, source []byte, paths plan.Paths, err error) {
+	if source, err = readSpec(specPath); err == nil {
+		s, err = spec.Parse(specPath, source)
+	}
+	if err == nil {
+		paths, err = locate(specPath, s)
+	}
+	return s, source, paths, err
 }
 
 // readSpec reads one byte past the limit, for Parse to refuse.

@@ -180,5 +180,5 @@ func (p *Plan) Bridges() bool { return slices.ContainsFunc(p.Pipelines(), (*Pipe
 
 // Bridges reports whether any route is a net/http handler.
 func (p *Pipeline) Bridges() bool {
-	return slices.ContainsFunc(p.Last().calls(), func(c Call) bool { return c.NetHTTP })
+	return slices.ContainsFunc(p.Last().Calls(), func(c Call) bool { return c.NetHTTP })
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"maps"
 	"math"
 	"os"
 	"path"
@@ -60,8 +61,9 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 	defer func() { _ = os.Remove(overlay) }()
 
 	config := &packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedSyntax | packages.NeedImports,
-		Dir:  paths.Dir, Fset: p.fset, BuildFlags: []string{"-overlay=" + overlay},
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedSyntax | packages.NeedImports |
+			packages.NeedTypesInfo | packages.NeedModule,
+		Dir: paths.Dir, Fset: p.fset, BuildFlags: []string{"-overlay=" + overlay},
 	}
 	if runtime.GOOS == "windows" && os.Getenv("GOOS") == "" {
 		config.Env = append(os.Environ(), "GOOS=linux") // the runtime does not build for Windows
@@ -120,6 +122,16 @@ func packageName(importPath string) string {
 		name += "server"
 	}
 	return name
+}
+
+func (p *program) source() Source {
+	s := Source{Fset: p.fset, Position: p.position}
+	for _, path := range slices.Sorted(maps.Keys(p.packages)) {
+		if pkg := p.packages[path]; pkg.Module != nil && pkg.Module.Main && !strings.HasPrefix(path, gotype.Module+"/runtime/") {
+			s.Packages = append(s.Packages, pkg)
+		}
+	}
+	return s
 }
 
 // resolve returns the import path of a package as a spec gives it.

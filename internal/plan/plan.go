@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"go/types"
 
+	"golang.org/x/tools/go/packages"
+
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -19,6 +21,15 @@ type Plan struct {
 	State     []*State // each after those that its constructor takes
 	Listeners []*Listener
 	Clients   []*Client
+	Source    Source
+}
+
+// Source is the user's own code that the spec names: not the runtime's, and not
+// a dependency's.
+type Source struct {
+	Packages []*packages.Package // with syntax and type information
+	Fset     *token.FileSet
+	Position func(token.Pos) token.Position // as a message shows it
 }
 
 // Output is the package that the server is written into.

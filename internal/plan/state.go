@@ -106,8 +106,8 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Va
 		}
 	}
 	if len(has) == 0 && b.errs.Len() == before {
-		b.errs.Errorf(ref.Pos, "%s is not %s", m.label, role).Notef(b.position(t.Obj().Pos()), "%s is declared here", t.Obj().Name()).
-			Hintf("add %s", strings.Join(want, ", or "))
+		m.orStub(b.errs.Errorf(ref.Pos, "%s is not %s", m.label, role).Notef(b.position(t.Obj().Pos()), "%s is declared here", t.Obj().Name()).
+			Hintf("add %s", strings.Join(want, ", or ")))
 	}
 	v = &Value{Type: t}
 	b.construct(v, need{m.label, ref.Pos, spec.ScopeServer}, nil)
@@ -150,12 +150,12 @@ func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, lastGi
 // onlyBlocks reports whether h takes messages, and all of them off the loop. With
 // even one route on the loop, it has a rightful use for the loop's state.
 func (h *Handler) onlyBlocks() bool {
-	calls := h.calls()
+	calls := h.Calls()
 	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c Call) bool { return !c.Blocks })
 }
 
-// calls lists the methods of a last handler that take messages.
-func (h *Handler) calls() (calls []Call) {
+// Calls lists the methods of a last handler that take messages.
+func (h *Handler) Calls() (calls []Call) {
 	if h.Default != nil {
 		calls = append(calls, *h.Default)
 	}

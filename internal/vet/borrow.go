@@ -1,0 +1,175 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"maps"
+	"strings"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+)
+
+// A tracer follows the input of each pipeline through its handlers.
+type tracer struct {
+	*checker
+	outcomes map[invocation]outcome
+	scratch  *scratch // made when it is first needed
+}
+
+type invocation struct {
+	body    *ast.BlockStmt
+	args    string
+	awaited bool
+}
+
+// An outcome is what a call leaves behind.
+type outcome struct {
+	results []value
+	args    []value // as they are afterwards; the receiver is the first
+}
+
+func (o outcome) result() value { return at(o.results, 0) }
+
+func at(values []value, i int) value {
+	if i < len(values) {
+		return values[i]
+	}
+	return value{}
+}
+
+// A frame is one call of a function, part of the way through it.
+type frame struct {
+	*tracer
+	*function
+	chain   *step
+	awaited bool // a caller waits for what this hands to other goroutines
+	vars    locals
+	exits   []locals
+	results []value
+	copies  map[int]bool // the results that some return gives other bytes for
+}
+
+func (c *checker) checkBorrowing() {
+	t := &tracer{checker: c, outcomes: map[invocation]outcome{}}
+	for _, p := range c.plan.Pipelines() {
+		msg := allBorrowed
+		for i, h := range p.Handlers {
+			switch {
+			case h.Decodes:
+				msg = t.pass(method(h.Type, "Decode"), p.Handlers[i+1].In, msg)
+			case h.Stage:
+				msg = t.pass(method(h.Type, "OnMessage"), p.Handlers[i+1].In, value{}, msg)
+			}
+			for _, call := range h.Calls() {
+				if !call.NetHTTP {
+					t.enter(method(h.Type, call.Method), value{lasting: true}, value{}, msg)
+				}
+			}
+		}
+	}
+}
+
+// pass returns the message, of type next, that a codec or a stage yields for the
+// last of args.
+func (t *tracer) pass(obj *types.Func, next types.Type, args ...value) value {
+	switch in := args[len(args)-1]; {
+	case !isBuiltin(obj):
+		return t.enter(obj, append([]value{{lasting: true}}, args...)...).result()
+	case !in.isBorrowed(), obj.Pkg().Path() == gotype.Codec+"/json":
+		return value{}
+	case set{gotype.Codec + ".BinaryDecoder": "OnMessage"}.has(obj):
+		return at(t.enter(method(next, "UnmarshalBinary"), value{}, in).args, 0)
+	}
+	return allBorrowed
+}
+
+func (t *tracer) enter(obj *types.Func, args ...value) outcome {
+	f := t.functions[obj]
+	if f == nil {
+		return outcome{}
+	}
+	chain := &step{pos: f.pos, text: "the bytes are lent to " + f.name + ", and then reused"}
+	return t.invoke(&frame{tracer: t, function: f, chain: chain, vars: locals{}}, args)
+}
+
+// invoke runs a declared function once for each way of calling it.
+func (t *tracer) invoke(f *frame, args []value) outcome {
+	var text strings.Builder
+	for _, arg := range args {
+		fmt.Fprintf(&text, "%q%t", arg.borrowed, arg.lasting)
+	}
+	key := invocation{f.body, text.String(), f.awaited}
+	if _, known := t.outcomes[key]; !known {
+		t.outcomes[key] = outcome{} // for a recursive call
+		t.outcomes[key] = f.run(args)
+	}
+	return t.outcomes[key]
+}
+
+// run takes the receiver first, even if the function has none.
+func (f *frame) run(args []value) (o outcome) {
+	params := []*types.Var{f.signature.Recv()}
+	for p := range f.signature.Params().Variables() {
+		params = append(params, p)
+	}
+	for i, p := range params {
+		if p != nil {
+			f.vars[p] = at(args, i).as(p.Type())
+		}
+	}
+	f.results, f.copies = make([]value, f.signature.Results().Len()), map[int]bool{}
+	entry := maps.Clone(f.vars)
+	if f.block(f.body.List) {
+		f.exits = append(f.exits, f.vars)
+	}
+	f.vars = entry.join(f.exits)
+	for _, p := range params {
+		o.args = append(o.args, f.vars[p])
+	}
+	for i := range f.copies {
+		f.results[i].borrowed = nil
+	}
+	o.results = f.results
+	return o
+}
+
+// keep reports that v, in the statement or call at, outlives its loan.
+func (f *frame) keep(at ast.Node, v value, format string, args ...any) {
+	if !v.isBorrowed() || f.silenced(at) {
+		return
+	}
+	name, t := types.ExprString(v.from), f.info.TypeOf(v.from)
+	what, fix := name+" holds borrowed bytes", "copy the bytes in it with bytes.Clone"
+	switch elem, _ := gotype.Deref(t); {
+	case isBytes(t):
+		what, fix = name+" is borrowed", fmt.Sprintf("copy it with bytes.Clone(%s) or string(%[1]s)", name)
+	case elem != nil && method(elem, "Clone") != nil:
+		fix = "copy it with " + name + ".Clone()"
+	}
+	if inLiteral(at, v.from) {
+		fix += " outside the function literal"
+	}
+	f.warn(v.from, f.chain, fix, "%s, but %s", what, fmt.Sprintf(format, args...))
+}
+
+// handOver is keep for what goes to another goroutine, which is safe for as long
+// as this one waits.
+func (f *frame) handOver(at ast.Node, v value, format string, args ...any) {
+	if v.isBorrowed() && !f.waitsAfter(at) {
+		f.keep(at, v, format, args...)
+	}
+}
+
+func inLiteral(outer, inner ast.Node) bool {
+	for n := range ast.Preorder(outer) {
+		if lit, ok := n.(*ast.FuncLit); ok && within(inner, lit) {
+			return true
+		}
+	}
+	return false
+}
+
+func within(inner, outer ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}

@@ -1,0 +1,247 @@
+package vet
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+)
+
+// block runs the statements, and reports whether control reaches their end. The
+// body of a loop is run once.
+func (f *frame) block(list []ast.Stmt) bool {
+	return !slices.ContainsFunc(list, func(s ast.Stmt) bool { return !f.statement(s) })
+}
+
+func (f *frame) statement(s ast.Stmt) (goesOn bool) {
+	switch s := s.(type) {
+	case *ast.BlockStmt:
+		return f.block(s.List)
+	case *ast.LabeledStmt:
+		return f.statement(s.Stmt)
+	case *ast.ExprStmt:
+		f.eval(s.X)
+	case *ast.DeferStmt:
+		f.eval(s.Call)
+	case *ast.AssignStmt:
+		for i, v := range f.evalAll(s.Rhs, len(s.Lhs)) {
+			f.assign(s, s.Lhs[i], v)
+		}
+		f.publish(s)
+	case *ast.DeclStmt:
+		f.declare(s)
+	case *ast.SendStmt:
+		f.handOver(s, f.eval(s.Value), "it is sent on a channel")
+	case *ast.GoStmt:
+		for _, e := range append([]ast.Expr{s.Call.Fun}, s.Call.Args...) {
+			f.handOver(s, f.deferred(e), "a goroutine uses it")
+		}
+	case *ast.ReturnStmt:
+		f.leave(s)
+		return false
+	case *ast.IfStmt:
+		f.statement(s.Init)
+		f.eval(s.Cond)
+		return f.oneOf([]ast.Stmt{s.Body, s.Else})
+	case *ast.ForStmt:
+		f.statement(s.Init)
+		f.eval(s.Cond)
+		f.oneOf([]ast.Stmt{s.Body, nil})
+	case *ast.RangeStmt:
+		v := f.eval(s.X)
+		if is[*types.Signature](f.info.TypeOf(s.X)) {
+			f.assign(s, s.Key, v)
+		}
+		f.assign(s, s.Value, v)
+		f.oneOf([]ast.Stmt{s.Body, nil})
+	case *ast.SwitchStmt:
+		f.statement(s.Init)
+		f.eval(s.Tag)
+		f.oneOf(append(slices.Clip(s.Body.List), nil))
+	case *ast.TypeSwitchStmt:
+		f.typeSwitch(s)
+	case *ast.SelectStmt:
+		f.oneOf(s.Body.List)
+	case *ast.CaseClause:
+		f.evalAll(s.List, len(s.List))
+		return f.block(s.Body)
+	case *ast.CommClause:
+		f.statement(s.Comm)
+		return f.block(s.Body)
+	}
+	return true
+}
+
+// oneOf runs each branch from the same start. A nil one does nothing.
+func (f *frame) oneOf(branches []ast.Stmt) (goesOn bool) {
+	before := f.vars
+	var ends []locals
+	for _, s := range branches {
+		if f.vars = maps.Clone(before); f.statement(s) {
+			ends = append(ends, f.vars)
+		}
+	}
+	f.vars = before.join(ends)
+	return len(ends) > 0
+}
+
+func (f *frame) typeSwitch(s *ast.TypeSwitchStmt) {
+	f.statement(s.Init)
+	if bind, ok := s.Assign.(*ast.AssignStmt); ok {
+		if assertion, ok := bind.Rhs[0].(*ast.TypeAssertExpr); ok {
+			v := f.eval(assertion.X)
+			for _, clause := range s.Body.List {
+				f.vars[f.info.Implicits[clause]] = v
+			}
+		}
+	}
+	f.oneOf(append(slices.Clip(s.Body.List), nil))
+}
+
+func (f *frame) declare(s *ast.DeclStmt) {
+	decl, ok := s.Decl.(*ast.GenDecl)
+	if !ok {
+		return
+	}
+	for _, spec := range decl.Specs {
+		if spec, ok := spec.(*ast.ValueSpec); ok {
+			for i, v := range f.evalAll(spec.Values, len(spec.Names)) {
+				f.assign(s, spec.Names[i], v)
+			}
+		}
+	}
+}
+
+func (f *frame) leave(s *ast.ReturnStmt) {
+	for i, v := range f.evalAll(s.Results, len(f.results)) {
+		result := f.signature.Results().At(i)
+		if len(s.Results) == 0 {
+			v = f.vars[result]
+		} else if len(s.Results) == len(f.results) && isBytes(result.Type()) && !v.isBorrowed() && !f.info.Types[s.Results[i]].IsNil() {
+			f.copies[i] = true // as in a join, a copy on any path counts
+		}
+		f.results[i] = f.results[i].plus("", v)
+		f.results[i].lasting = f.results[i].lasting || v.lasting
+	}
+	f.exits = append(f.exits, f.vars)
+}
+
+// A place is where an assignment puts its value.
+type place struct {
+	root    types.Object // the variable that the expression starts from, if any
+	path    string       // of the fields from there
+	lasting bool
+	// holder is the field or the global that keeps a lasting place.
+	holder types.Object
+}
+
+func (f *frame) placeOf(e ast.Expr) place {
+	// through is the place that x points to.
+	through := func(x ast.Expr) place {
+		p := f.placeOf(x)
+		p.lasting = p.lasting || f.vars[p.root].lasting
+		if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
+			p.lasting = f.eval(call).lasting
+		}
+		return p
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if obj := f.info.ObjectOf(e); isGlobal(obj) {
+			return place{lasting: true, holder: obj}
+		} else if obj != nil {
+			return place{root: obj}
+		}
+	case *ast.StarExpr:
+		return through(e.X)
+	case *ast.IndexExpr:
+		if is[*types.Array](f.info.TypeOf(e.X)) {
+			return f.placeOf(e.X)
+		}
+		return through(e.X)
+	case *ast.SelectorExpr:
+		selection := f.info.Selections[e]
+		if selection == nil {
+			return f.placeOf(e.Sel)
+		}
+		var p place
+		if selection.Indirect() {
+			p = through(e.X)
+			p.holder = selection.Obj()
+		} else if p = f.placeOf(e.X); p.holder == nil {
+			p.holder = selection.Obj()
+		}
+		p.path += pathOf(selection)
+		return p
+	}
+	return place{}
+}
+
+func isGlobal(obj types.Object) bool {
+	v, ok := obj.(*types.Var)
+	return ok && v.Kind() == types.PackageVar
+}
+
+func (f *frame) assign(s ast.Stmt, left ast.Expr, v value) {
+	if left == nil {
+		return
+	}
+	v = v.as(f.info.TypeOf(left))
+	switch p := f.placeOf(left); {
+	case p.lasting:
+		if v.isBorrowed() && !f.isScratch(left, p) {
+			f.keep(s, v, "it is stored in %s", types.ExprString(left))
+		}
+	case p.root == nil:
+	case isName(left):
+		f.vars[p.root] = v
+	default:
+		f.vars[p.root] = f.vars[p.root].with(p.path, v)
+	}
+}
+
+func isName(e ast.Expr) bool {
+	_, ok := ast.Unparen(e).(*ast.Ident)
+	return ok
+}
+
+// publish notes that what a variable points to has been put in a lasting place.
+func (f *frame) publish(s *ast.AssignStmt) {
+	id, ok := s.Rhs[0].(*ast.Ident)
+	if t := f.info.TypeOf(s.Rhs[0]); ok && (is[*types.Pointer](t) || is[*types.Map](t)) && f.placeOf(s.Lhs[0]).lasting {
+		v := f.vars[f.info.Uses[id]]
+		v.lasting = true
+		f.vars[f.info.Uses[id]] = v
+	}
+}
+
+// waitsAfter reports whether the function or a caller goes on to wait for
+// something, which is then taken to be the end of what n has started.
+func (f *frame) waitsAfter(n ast.Node) bool {
+	waits := f.awaited
+	ast.PreorderStack(f.body, nil, func(other ast.Node, stack []ast.Node) bool {
+		switch other := other.(type) {
+		case *ast.FuncLit:
+			return within(n, other)
+		case *ast.CommClause: // a receive beside a send or a default is no wait
+			return within(n, other) || !slices.ContainsFunc(stack[len(stack)-1].(*ast.BlockStmt).List, sendsOrSkips)
+		case *ast.UnaryExpr:
+			waits = waits || other.Op == token.ARROW && other.Pos() > n.Pos()
+		case *ast.RangeStmt:
+			waits = waits || is[*types.Chan](f.info.TypeOf(other.X)) && other.Pos() > n.Pos()
+		case *ast.CallExpr:
+			_, deferred := stack[len(stack)-1].(*ast.DeferStmt)
+			s, ok := other.Fun.(*ast.SelectorExpr)
+			waits = waits || ok && s.Sel.Name == "Wait" && (deferred || other.End() > n.End())
+		}
+		return !waits
+	})
+	return waits
+}
+
+func sendsOrSkips(clause ast.Stmt) bool {
+	comm := clause.(*ast.CommClause).Comm
+	_, sends := comm.(*ast.SendStmt)
+	return sends || comm == nil
+}

@@ -1,0 +1,174 @@
+// Package vet warns of the two mistakes that handlers of every event loop make:
+// blocking the loop, and keeping borrowed bytes. It reads syntax and types, and
+// keeps quiet where it cannot tell.
+package vet
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// directive silences the warnings of its line, and of what that line calls.
+const directive = "loopgen:ignore"
+
+// Warnings returns the text of each, in the order of the source.
+func Warnings(p *plan.Plan) []string {
+	c := newChecker(p)
+	c.checkBlocking()
+	c.checkBorrowing()
+
+	var texts []string
+	sources := map[string][]byte{}
+	for _, pos := range slices.SortedFunc(maps.Keys(c.found), c.compare) {
+		name := c.Fset.Position(pos).Filename
+		if _, read := sources[name]; !read {
+			sources[name], _ = os.ReadFile(name) // without it, there is only no excerpt
+		}
+		texts = append(texts, c.found[pos].Warning(sources[name]))
+	}
+	return texts
+}
+
+// A checker knows the user's code, which may have type errors: part of it is yet
+// to be generated.
+type checker struct {
+	*plan.Source
+	plan      *plan.Plan
+	functions map[*types.Func]*function
+	aliases   map[types.Object]ast.Expr // what each local variable is, unless it is assigned again
+	ignored   map[line]bool
+	found     map[token.Pos]*diag.Diagnostic
+}
+
+type line struct {
+	file   string
+	number int
+}
+
+// A function is a declaration or a literal whose body can be read.
+type function struct {
+	name      string
+	pos       token.Pos
+	signature *types.Signature
+	body      *ast.BlockStmt
+	info      *types.Info
+}
+
+// A step is the last of a chain of calls, or the reason that the chain begins.
+type step struct {
+	before *step
+	pos    token.Pos
+	text   string
+}
+
+func (s *step) calls(at ast.Node, f *function) *step {
+	return &step{s, at.Pos(), "that calls " + f.name}
+}
+
+func newChecker(p *plan.Plan) *checker {
+	c := &checker{
+		Source: &p.Source, plan: p, functions: map[*types.Func]*function{}, aliases: map[types.Object]ast.Expr{},
+		ignored: map[line]bool{}, found: map[token.Pos]*diag.Diagnostic{},
+	}
+	for _, pkg := range c.Packages {
+		for _, file := range pkg.Syntax {
+			c.index(pkg.TypesInfo, file)
+		}
+	}
+	return c
+}
+
+func (c *checker) index(info *types.Info, file *ast.File) {
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if strings.Contains(comment.Text, directive) {
+				c.ignored[c.lineOf(comment.Pos())] = true
+			}
+		}
+	}
+	for n := range ast.Preorder(file) {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			if obj, ok := info.Defs[n.Name].(*types.Func); ok && n.Body != nil {
+				c.functions[obj] = &function{obj.Name(), obj.Pos(), obj.Signature(), n.Body, info}
+			}
+		case *ast.AssignStmt:
+			for i, left := range n.Lhs {
+				if id, ok := left.(*ast.Ident); ok && info.Defs[id] != nil && len(n.Lhs) == len(n.Rhs) {
+					c.aliases[info.Defs[id]] = n.Rhs[i]
+				} else if ok {
+					delete(c.aliases, info.Uses[id])
+				}
+			}
+		}
+	}
+}
+
+// resolve says which function e stands for: one that is declared, one whose body
+// can be read, both or neither.
+func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function) {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.FuncLit:
+		if signature, ok := info.TypeOf(e).(*types.Signature); ok {
+			return nil, &function{"a function literal", e.Pos(), signature, e.Body, info}
+		}
+	case *ast.Ident:
+		if same := c.aliases[info.Uses[e]]; same != nil {
+			return c.resolve(info, same)
+		}
+	}
+	if obj, ok := typeutil.Callee(info, &ast.CallExpr{Fun: e}).(*types.Func); ok {
+		return obj, c.functions[obj.Origin()]
+	}
+	return nil, nil
+}
+
+// method returns a method of t, which may be promoted, or nil.
+func method(t types.Type, name string) *types.Func {
+	var pkg *types.Package
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		pkg = named.Obj().Pkg()
+	}
+	obj, _, _ := types.LookupFieldOrMethod(t, true, pkg, name)
+	if f, ok := obj.(*types.Func); ok {
+		return f.Origin()
+	}
+	return nil
+}
+
+func (c *checker) lineOf(pos token.Pos) line {
+	position := c.Fset.Position(pos)
+	return line{position.Filename, position.Line}
+}
+
+func (c *checker) silenced(n ast.Node) bool { return c.ignored[c.lineOf(n.Pos())] }
+
+// compare does not go by Pos, as files are parsed in any order.
+func (c *checker) compare(a, b token.Pos) int {
+	return cmp.Or(cmp.Compare(c.Fset.Position(a).Filename, c.Fset.Position(b).Filename), cmp.Compare(a, b))
+}
+
+// warn keeps the first warning at each place.
+func (c *checker) warn(at ast.Node, chain *step, fix, format string, args ...any) {
+	if c.found[at.Pos()] != nil || c.silenced(at) {
+		return
+	}
+	d := &diag.Diagnostic{Pos: c.Position(at.Pos()), Message: fmt.Sprintf(format, args...)}
+	for ; chain != nil; chain = chain.before {
+		d.Notef(c.Position(chain.pos), "%s", chain.text)
+	}
+	slices.Reverse(d.Notes)
+	c.found[at.Pos()] = d.Hintf("%s; or if it is safe, end the line with //%s", fix, directive)
+}
