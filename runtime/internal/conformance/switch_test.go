@@ -150,6 +150,19 @@ func TestSwitchFromThenAndFromATask(t *testing.T) {
 	})
 }
 
+func TestSwitchInOnOpen(t *testing.T) {
+	withAndWithoutTLS(t, func(t *testing.T, connect func(*server) peer) {
+		u := newUpgrade(Hooks{})
+		script := u.from(nil)
+		script.Open = u.toRaw
+		s := start(t, script)
+		p := connect(s)
+		p.Send("no line")
+		p.Expect("no line")
+		s.expectClose(loop.ErrSwitched)
+	})
+}
+
 func TestCloseBeforeTheSwitch(t *testing.T) {
 	withAndWithoutTLS(t, func(t *testing.T, connect func(*server) peer) {
 		u := newUpgrade(Hooks{})
