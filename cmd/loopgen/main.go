@@ -17,6 +17,7 @@ import (
 // commands are in the order that the help lists them.
 var commands = []*command{
 	initCommand,
+	stubCommand,
 	generateCommand,
 	checkCommand,
 	explainCommand,

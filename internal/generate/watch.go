@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/plan"
-	"github.com/loopgen/loopgen/spec"
 )
 
 // Watch polls, because notifications are lost with a file that an editor renames
@@ -54,15 +53,7 @@ type watched struct {
 // survey finds what to watch. The errors are left for run to report: a spec that
 // has one keeps the directories that it had.
 func (w *watched) survey() {
-	source, err := readSpec(w.spec)
-	if err != nil {
-		return
-	}
-	s, err := spec.Parse(w.spec, source)
-	if err != nil {
-		return
-	}
-	if paths, err := locate(w.spec, s); err == nil {
+	if s, _, paths, err := open(w.spec); err == nil {
 		w.output = paths.Output
 		w.dirs, _ = plan.Dirs(s, paths)
 	}

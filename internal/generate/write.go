@@ -3,6 +3,7 @@ package generate
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -33,7 +34,12 @@ func (f *File) Write() error {
 	if old, err := os.ReadFile(f.Path); err == nil && bytes.Equal(old, f.Content) {
 		return nil
 	}
-	dir := filepath.Dir(f.Path)
+	return Replace(f.Path, f.Content, 0o644)
+}
+
+// Replace writes a file in one step, and makes its directory if need be.
+func Replace(name string, content []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(name)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -41,9 +47,9 @@ func (f *File) Write() error {
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(f.Content)
-	if err = errors.Join(err, temp.Chmod(0o644), temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), f.Path)
+	_, err = temp.Write(content)
+	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), name)
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())

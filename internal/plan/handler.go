@@ -139,9 +139,9 @@ func (d *draft) readStage() {
 	m.optional(writeShape)
 	d.forbid("a stage", "only the last handler can have Serve; a stage blocks with c.Await", "Serve")
 	if m.errs.Len() == before && !slices.ContainsFunc(handlerShapes, func(s shape) bool { return m.has(s.name) && s.name != "Encode" && s.name != "Decode" }) {
-		m.errs.Errorf(m.pos, "%s has none of a handler's methods", d.Label).
+		m.orStub(m.errs.Errorf(m.pos, "%s has none of a handler's methods", d.Label).
 			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
-			Hintf("a codec has Decode%s, and a stage OnMessage%s", decodeShape.text, stageShape.text)
+			Hintf("a codec has Decode%s, and a stage OnMessage%s", decodeShape.text, stageShape.text))
 	}
 }
 
@@ -165,9 +165,9 @@ func (d *draft) readLast() {
 		if m.checkAmbiguous("OnMessage") || m.checkAmbiguous("Serve") {
 			return
 		}
-		m.errs.Errorf(m.pos, "%s is the last handler, but takes no messages", d.Label).
+		m.orStub(m.errs.Errorf(m.pos, "%s is the last handler, but takes no messages", d.Label).
 			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
-			Hintf("add OnMessage%s, or Serve%s", lastShape.text, serveShape.text)
+			Hintf("add OnMessage%s, or Serve%s", lastShape.text, serveShape.text))
 	}
 	d.readRoutes()
 }

@@ -25,8 +25,8 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 			_, isType := scope.Lookup(name).(*types.TypeName)
 			return !isType || !b.visible(scope.Lookup(name))
 		})
-		b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).
-			Hintf("declare it there, or correct the path").Suggest(ref.Name, names)
+		b.orStub(ref.Package, b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).
+			Hintf("declare it there, or correct the path").Suggest(ref.Name, names))
 		return nil
 	}
 	named, ok := types.Unalias(obj.Type()).(*types.Named)
@@ -59,7 +59,9 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 		case strings.HasPrefix(path, gotype.Module+"/runtime/"):
 			d.Hintf("run go get -tool %s/cmd/loopgen, and then go mod vendor if the module is vendored", gotype.Module)
 		case strings.HasPrefix(ref.Package, "."):
-			d.Hintf("the path is relative to the spec, and must hold .go files")
+			b.orStub(ref.Package, d.Hintf("the path is relative to the spec, and must hold .go files"))
+		case b.dirOf(path) != "":
+			b.orStub(path, d.Hintf("check the import path"))
 		case !strings.Contains(strings.Split(path, "/")[0], "."):
 			d.Hintf("for a directory beside the spec, write ./%s.%s", ref.Package, ref.Name)
 		default:

@@ -94,7 +94,10 @@ func (d *draft) noConstant(v spec.Value, key types.Type, constants []*types.Cons
 	if kind := key.Underlying().(*types.Basic).Kind(); kind == types.String || len(v.Text) == 1 && (kind == types.Byte || kind == types.Rune) {
 		hint, names = fmt.Sprintf("write '%s' for a literal, or %s", v.Text, hint), nearest(v.Text, names)
 	}
-	m.errs.Errorf(v.Pos, "there is no constant %s of type %s", v.Text, typeName).Hintf("%s", hint).Suggest(v.Text, names)
+	missing := m.errs.Errorf(v.Pos, "there is no constant %s of type %s", v.Text, typeName).Hintf("%s", hint).Suggest(v.Text, names)
+	if isConstantName(v) && !isBool(key) {
+		m.orStub(missing)
+	}
 }
 
 // homes are the packages in which to look for a constant of t's.

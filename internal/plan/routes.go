@@ -21,8 +21,8 @@ func (d *draft) readRoutes() {
 	for _, r := range d.spec.Routes {
 		name := r.Method.Value
 		if f := m.byName[name]; f == nil {
-			m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).
-				Hintf("add %s%s", name, lastShape.text).Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName))))
+			m.orStub(m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).
+				Hintf("add %s%s", name, lastShape.text).Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName)))))
 		} else if !m.visible(f) {
 			m.at(r.Method.Pos, f, "%s.%s is not exported", d.Label, name).Hintf("export it, or generate into its package")
 		}

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// sketchSettings gives each new type the fields that its with: sets.
+func (k *sketcher) sketchSettings() {
+	entries := map[*types.Named][]spec.Entry{}
+	note := func(ref *spec.TypeRef, with []spec.Entry) {
+		if ref == nil || len(with) == 0 {
+			return
+		}
+		if t := k.typeOf(*ref); t != nil && k.fresh[t.Obj()] != nil {
+			entries[t] = append(entries[t], with...)
+		}
+	}
+	s := k.plan.Spec
+	var handlers []spec.Handler
+	for _, l := range s.Listeners {
+		handlers = append(handlers, l.Handlers...)
+		for _, u := range l.Upgrades {
+			handlers = append(handlers, u.Handlers...)
+		}
+	}
+	for _, c := range s.Clients {
+		handlers = append(handlers, c.Handlers...)
+	}
+	for _, h := range handlers {
+		note(h.Type, h.With)
+	}
+	for _, state := range s.State {
+		note(&state.Type, state.With)
+	}
+	for t, with := range entries {
+		for _, f := range guessFields(with) {
+			name := f.Name()
+			if !k.canAdd(t, name) { // a method has that name; keys match without regard to underscores
+				name += "_"
+			}
+			addField(t, name, f.Type())
+		}
+		k.fresh[t.Obj()].Guess = "the types of its fields follow from the values in with:"
+	}
+}
+
+// guessFields returns a field for each key, which fits all its values.
+func guessFields(entries []spec.Entry) (fields []*types.Var) {
+	values := map[string][]spec.Value{}
+	var keys []string
+	for _, e := range entries {
+		folded := spec.Fold(e.Key.Value)
+		if values[folded] == nil && isFieldKey(e) {
+			keys = append(keys, e.Key.Value)
+		}
+		values[folded] = append(values[folded], e.Value)
+	}
+	for _, key := range keys {
+		fields = append(fields, types.NewField(token.NoPos, nil, gotype.Exported(key), guessType(values[spec.Fold(key)]), false))
+	}
+	return fields
+}
+
+// isFieldKey reports whether some field's name would match e's key.
+func isFieldKey(e spec.Entry) bool {
+	return spec.Fold(gotype.Exported(e.Key.Value)) == spec.Fold(e.Key.Value)
+}
+
+// guessType returns the narrowest type that can hold each of values.
+func guessType(values []spec.Value) types.Type {
+	var items []spec.Value
+	var entries []spec.Entry
+	for _, v := range values {
+		items, entries = append(items, v.Items...), append(entries, v.Entries...)
+	}
+	switch {
+	case slices.ContainsFunc(values, func(v spec.Value) bool { return v.Kind == spec.List }):
+		return types.NewSlice(guessType(items))
+	case slices.ContainsFunc(values, func(v spec.Value) bool { return v.Kind == spec.Mapping }):
+		if len(entries) > 0 && !slices.ContainsFunc(entries, func(e spec.Entry) bool { return !isFieldKey(e) }) {
+			return types.NewStruct(guessFields(entries), nil)
+		}
+		for _, e := range entries {
+			items = append(items, e.Value)
+		}
+		return types.NewMap(types.Typ[types.String], guessType(items))
+	case allRead(values, spec.Value.Int):
+		return types.Typ[types.Int]
+	case allRead(values, spec.Value.Float):
+		return types.Typ[types.Float64]
+	case allRead(values, spec.Value.Duration):
+		return foreign("time", "Duration")
+	case allRead(values, spec.Value.Bool):
+		return types.Typ[types.Bool]
+	}
+	return types.Typ[types.String]
+}
+
+// allRead reports whether there are values, and read accepts each, unquoted.
+func allRead[T any](values []spec.Value, read func(spec.Value) (T, error)) bool {
+	return len(values) > 0 && !slices.ContainsFunc(values, func(v spec.Value) bool {
+		_, err := read(v)
+		return err != nil || v.Quoted()
+	})
+}
