@@ -28,3 +28,5 @@ listeners:
           - codec: websocket
             with: {max_message: 16MiB}
           - type: ./handler.Mirror
+
+admin: {} # the endpoints are off until -admin ADDR

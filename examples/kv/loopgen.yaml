@@ -42,3 +42,5 @@ listeners:
           CONFIG: Config
           INFO: Info
           default: Unknown
+
+admin: {} # the endpoints are off until -admin ADDR

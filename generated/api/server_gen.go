@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/api/handler"
+	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
@@ -29,6 +30,12 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// AdminAddr is where the admin endpoints are served, or "off". With no host it
+	// is on loopback. Empty means off.
+	AdminAddr string
+	// MetricsRegistry has the server's metrics while it runs, and is what /metrics
+	// serves. Nil serves them together with Prometheus's default registry.
+	MetricsRegistry admin.Registry
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 	// Users is given to handler.NewAuth.
@@ -39,6 +46,7 @@ type Config struct {
 type Server struct {
 	core          *loop.Server
 	config        Config
+	admin         *admin.Server
 	bridge        *nethttp.Bridge
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
@@ -56,6 +64,7 @@ func New(config Config) (*Server, error) {
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		ShutdownTimeout: 15 * time.Second,
+		Metered:         true,
 	})
 
 	var err error
@@ -104,6 +113,16 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	s.admin, err = admin.New(s.core, admin.Options{
+		Address:        config.AdminAddr,
+		Registry:       config.MetricsRegistry,
+		StallThreshold: 1 * time.Second,
+		NetHTTP:        s.bridge.Load,
+	})
+	if err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -147,6 +166,17 @@ func (s *Server) WorkerGroup() *loop.Group {
 	return s.workerGroup
 }
 
+// AdminAddr returns the address of the admin endpoints, or nil if they are off
+// or not started.
+func (s *Server) AdminAddr() net.Addr {
+	return s.admin.Addr()
+}
+
+// Stats returns the figures that /metrics has. It never waits for a loop.
+func (s *Server) Stats() admin.Stats {
+	return s.admin.Stats()
+}
+
 // Main is the whole of a program: it parses the command line, with any flags
 // that the program has defined, lets each configure complete the Config, and
 // serves until SIGINT or SIGTERM. It returns after a graceful stop, and exits
@@ -158,6 +188,7 @@ func Main(configure ...func(*Config) error) {
 			{Name: "api", Default: "tcp://127.0.0.1:8080", Addr: &config.Addr},
 		},
 		Threads: &config.Threads,
+		Admin:   program.Listener{Default: "off", Addr: &config.AdminAddr},
 	}
 	program.Main(flags, func() (program.Server, error) {
 		for _, f := range configure {
@@ -199,6 +230,7 @@ func (p *apiPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
+		p.socket.CountMessage()
 		if err := p.toAuth(msg); err != nil {
 			return n, err
 		}
@@ -386,7 +418,7 @@ func (p *apiPipeline) Event(e loop.Event, cause error) error {
 type apiRawWriter apiPipeline
 
 func (p *apiRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
 }
 
 func (*apiRawWriter) Clone(msg []byte) []byte {
@@ -405,7 +437,7 @@ func (p *apiCodecWriter) Write(msg http1.Response) error {
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.socket.CommitCounted(out)
 }
 
 func (*apiCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -441,6 +473,7 @@ func (p *apiWsPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
+		p.socket.CountMessage()
 		if err := p.mirror.OnMessage(p.codecConn(), msg); err != nil {
 			return n, err
 		}
@@ -473,7 +506,7 @@ func (p *apiWsPipeline) Event(e loop.Event, cause error) error {
 type apiWsRawWriter apiWsPipeline
 
 func (p *apiWsRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
 }
 
 func (*apiWsRawWriter) Clone(msg []byte) []byte {
@@ -492,7 +525,7 @@ func (p *apiWsCodecWriter) Write(msg websocket.Message) error {
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.socket.CommitCounted(out)
 }
 
 func (*apiWsCodecWriter) Clone(msg websocket.Message) websocket.Message {

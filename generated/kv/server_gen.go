@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopgen/loopgen/examples/kv/handler"
 	"github.com/loopgen/loopgen/examples/kv/store"
+	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -28,6 +29,12 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// AdminAddr is where the admin endpoints are served, or "off". With no host it
+	// is on loopback. Empty means off.
+	AdminAddr string
+	// MetricsRegistry has the server's metrics while it runs, and is what /metrics
+	// serves. Nil serves them together with Prometheus's default registry.
+	MetricsRegistry admin.Registry
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 	// MaxMemory is given to store.NewStore.
@@ -38,6 +45,7 @@ type Config struct {
 type Server struct {
 	core        *loop.Server
 	config      Config
+	admin       *admin.Server
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
 	store       *store.Store
@@ -54,6 +62,7 @@ func New(config Config) (*Server, error) {
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		ShutdownTimeout: 15 * time.Second,
+		Metered:         true,
 	})
 
 	var err error
@@ -103,6 +112,15 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	s.admin, err = admin.New(s.core, admin.Options{
+		Address:        config.AdminAddr,
+		Registry:       config.MetricsRegistry,
+		StallThreshold: 1 * time.Second,
+	})
+	if err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -146,6 +164,17 @@ func (s *Server) WorkerGroup() *loop.Group {
 	return s.workerGroup
 }
 
+// AdminAddr returns the address of the admin endpoints, or nil if they are off
+// or not started.
+func (s *Server) AdminAddr() net.Addr {
+	return s.admin.Addr()
+}
+
+// Stats returns the figures that /metrics has. It never waits for a loop.
+func (s *Server) Stats() admin.Stats {
+	return s.admin.Stats()
+}
+
 // Main is the whole of a program: it parses the command line, with any flags
 // that the program has defined, lets each configure complete the Config, and
 // serves until SIGINT or SIGTERM. It returns after a graceful stop, and exits
@@ -157,6 +186,7 @@ func Main(configure ...func(*Config) error) {
 			{Name: "kv", Default: "tcp://127.0.0.1:6380", Addr: &config.Addr},
 		},
 		Threads: &config.Threads,
+		Admin:   program.Listener{Default: "off", Addr: &config.AdminAddr},
 	}
 	program.Main(flags, func() (program.Server, error) {
 		for _, f := range configure {
@@ -192,6 +222,7 @@ func (p *kvPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
+		p.socket.CountMessage()
 		if err := p.toCommands(msg); err != nil {
 			return n, err
 		}
@@ -265,7 +296,7 @@ func (p *kvPipeline) Event(e loop.Event, cause error) error {
 type kvRawWriter kvPipeline
 
 func (p *kvRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
 }
 
 func (*kvRawWriter) Clone(msg []byte) []byte {
@@ -284,7 +315,7 @@ func (p *kvCodecWriter) Write(msg resp.Reply) error {
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.socket.CommitCounted(out)
 }
 
 func (*kvCodecWriter) Clone(msg resp.Reply) resp.Reply {
