@@ -86,10 +86,10 @@ func TestErrors(t *testing.T) {
 
 func TestCharactersThatCannotBeSeen(t *testing.T) {
 	tests := map[string]string{
-		"a: 1\nname: é\x1b[2J":                         "2: this line has a control character",
-		"\ufeffname: \x00":                             "1: this line has a control character",
-		"a: 1\r\nname: gr\xf6\xdfe":                    "2: the spec is not valid UTF-8",
-		"\xff\xfe#\x00\r\x00\n\x00\x01\x00\n\x00#\x00": "2: this line has a control character", // UTF-16
+		"a: 1\nname: é\x1b[2J":                         "2:8: this line has a control character",
+		"\ufeffname: \x00":                             "1:7: this line has a control character",
+		"a: 1\r\nname: gr\xf6\xdfe":                    "2:9: the spec is not valid UTF-8",
+		"\xff\xfe#\x00\r\x00\n\x00\x01\x00\n\x00#\x00": "2:1: this line has a control character", // UTF-16
 		"a: 1\n# b\u2028c: 2":                          "2:4: this is an invisible line break",
 		"version:\u00a01\nname: s":                     "1:9: this is a no-break space, which YAML takes for a letter",
 		"a:\n \u00a0b: 1":                              "2:2: this is a no-break space, which YAML takes for a letter",
@@ -115,7 +115,7 @@ func TestLimits(t *testing.T) {
 		{"merges", merges, "14:23: " + expand},
 		{"aliased text", "a: &a " + strings.Repeat("x", 100_000) + "\nb:\n" + strings.Repeat("- *a\n", 50), "44:3: " + expand},
 		{"depth", strings.Repeat("[", 65) + strings.Repeat("]", 65), "1:65: " + deep},
-		{"depth that YAML refuses", strings.Repeat("[", 20_000), "1: " + deep},
+		{"depth that YAML refuses", strings.Repeat("[", 20_000), "1:10001: " + deep},
 		{"items", header + "listeners: [" + strings.Repeat("{},", 10_001) + "]", "3:12: listeners has more than 10000 items"},
 		{"long text", smallest + strings.Repeat("é", 500) + ": 1", `8:1: unknown key "` + strings.Repeat("é", 60) + `"... in the top level`},
 	}

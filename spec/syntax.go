@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -84,12 +85,19 @@ var (
 func (r *reader) syntaxError(source []byte, err error) {
 	problem := yamlPrefix.ReplaceAllString(err.Error(), "")
 	has := func(s string) bool { return strings.Contains(problem, s) }
-	line := failingLine(source, err)
-	pos, text := r.at(line, 0), splitLines(source)[line-1]
+	pos := r.atOffset(source, failingOffset(source, err))
+	text := splitLines(source)[pos.Line-1]
+	// at moves the column to the pattern's group, if the line has a match.
+	at := func(pattern string) token.Position {
+		if m := regexp.MustCompile(pattern).FindStringSubmatchIndex(text); m != nil {
+			return r.at(pos.Line, 1+utf8.RuneCountInString(text[:m[2]]))
+		}
+		return pos
+	}
 
 	switch anchor := unknownAnchor.FindStringSubmatch(problem); {
 	case anchor != nil:
-		r.Errorf(pos, "there is no anchor named %s before this alias", quote(anchor[1])).
+		r.Errorf(at(`(\*)`+regexp.QuoteMeta(anchor[1])), "there is no anchor named %s before this alias", quote(anchor[1])).
 			Hintf("define it above with &, or quote a value that starts with *")
 	case has("control characters"):
 		r.Errorf(pos, "this line has a control character").
@@ -97,18 +105,18 @@ func (r *reader) syntaxError(source []byte, err error) {
 	case has("UTF-8 seq"), has("UTF-8 octet"), has("UTF-16"), has("surrogate"), problem == "invalid Unicode character":
 		r.Errorf(pos, "the spec is not valid UTF-8").Hintf("save it as UTF-8")
 	case has("tab character"), has("cannot start any token") && strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
-		r.Errorf(pos, "YAML does not allow a tab here").Hintf("indent with spaces")
+		r.Errorf(at(`(\t)`), "YAML does not allow a tab here").Hintf("indent with spaces")
 	case has("exceeded max depth"):
 		r.tooDeep(pos)
 	case has("end of stream"), has("unexpected document indicator"):
 		r.Errorf(pos, "a quote on this line is never closed").Hintf("add the closing quote")
 	case has("escape"), has("hexdecimal"):
-		r.Errorf(pos, "this line has an escape that YAML does not know").
+		r.Errorf(at(`(\\)[^0abefnrtv"\\]`), "this line has an escape that YAML does not know").
 			Hintf("use single quotes, in which a backslash is an ordinary character")
 	case has("expected ':'"):
-		r.Errorf(pos, "this line is not a key and a value").Hintf("write key: value, with a space after the colon")
-	case has("expected ',' or "):
-		r.Errorf(pos, "a comma or a closing %s is missing", problem[len(problem)-2:][:1]).
+		r.Errorf(at(`(\S)`), "this line is not a key and a value").Hintf("write key: value, with a space after the colon")
+	case has("expected ',' or "): // most likely at the end of a line that closes nothing
+		r.Errorf(at(`^[^#]*[^#\s\]}]()\s*(?:#.*)?$`), "a comma or a closing %s is missing", problem[len(problem)-2:][:1]).
 			Hintf("add it, and quote any value inside the brackets that has brackets or commas")
 	case has("mapping values are not allowed"):
 		r.Errorf(pos, "this line has a key where none can start").
@@ -122,18 +130,30 @@ func (r *reader) syntaxError(source []byte, err error) {
 	}
 }
 
-// failingLine returns how many lines of source it takes to get err. The line in
-// err itself may be missing, off by one or that of the enclosing block.
-func failingLine(source []byte, err error) int {
-	ends := lineEnd.FindAllIndex(source, -1)
-	return 1 + sort.Search(len(ends), func(i int) bool {
-		decoder := yaml.NewDecoder(bytes.NewReader(source[:ends[i][1]]))
+// failingOffset finds the line, and then the character in it, that source has to
+// reach to give err. yaml.v3 gives no column, and its line may be missing, off by
+// one or that of the enclosing block.
+func failingOffset(source []byte, err error) int {
+	fails := func(parts ...[]byte) bool {
+		decoder := yaml.NewDecoder(bytes.NewReader(slices.Concat(parts...)))
 		for {
 			if got := decoder.Decode(new(yaml.Node)); got != nil {
 				return got.Error() == err.Error()
 			}
 		}
-	})
+	}
+	ends := append(lineEnd.FindAllIndex(source, -1), []int{len(source), len(source)})
+	line := sort.Search(len(ends)-1, func(i int) bool { return fails(source[:ends[i][1]]) })
+	start, end := 0, ends[line]
+	if line > 0 {
+		start = ends[line-1][1]
+	}
+	var bounds []int // of the line's characters
+	for i := range string(source[start:end[0]]) {
+		bounds = append(bounds, start+i)
+	}
+	bounds = append(bounds, end[0])
+	return bounds[sort.Search(len(bounds)-1, func(i int) bool { return fails(source[:bounds[i+1]], source[end[0]:end[1]]) })]
 }
 
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
