@@ -39,8 +39,8 @@ func (s *Socket) remoteAddr(from sender) net.Addr {
 	switch {
 	case from != sender{}:
 		return net.UDPAddrFromAddrPort(from.Value())
-	case s.rare != nil && s.rare.remote != nil:
-		return s.rare.remote
+	case s.rare != nil && s.rare.dialed != nil && s.rare.dialed.remote != nil:
+		return s.rare.dialed.remote
 	case s.local == nil || s.is(datagram):
 		return nil
 	}

@@ -62,6 +62,10 @@ func (c Conn[Out]) Unsent() int {
 // silence is not the peer's.
 func (c Conn[Out]) Held() bool { return !c.s.closed() && c.s.heldBy(holdPause|holdAwait) }
 
+// Draining reports whether the server has been asked to stop. It is true through
+// the drain delay, ahead of OnShutdown, so a protocol can send its peers elsewhere.
+func (c Conn[Out]) Draining() bool { return c.s != nil && c.s.loop.phase != serving }
+
 // Pause stops messages, even those that have arrived already, until Resume.
 func (c Conn[Out]) Pause() {
 	if !c.s.closed() {
@@ -138,10 +142,10 @@ func (c Conn[Out]) After(d time.Duration, f func(Conn[Out]) error) Timer {
 	if c.s.closed() {
 		return Timer{}
 	}
-	t, origin := &connTimer{socket: c.s}, c.s.origin
+	t := &connTimer{socket: c.s, origin: c.s.origin}
 	t.fire = func() {
 		t.forget()
-		c.s.call(origin, c.sender, func() error { return f(c) })
+		c.s.call(t.origin, c.sender, func() error { return f(c) })
 	}
 	Timer{t}.Reset(d)
 	return Timer{t}

@@ -23,7 +23,7 @@ func (t Timer) Reset(d time.Duration) {
 	}
 	l, r := t.t.socket.loop, t.t.socket.extra()
 	if t.t.place == 0 {
-		t.t.index = len(r.timers)
+		t.t.index = int32(len(r.timers))
 		r.timers = append(r.timers, t.t)
 	}
 	l.timers.arm(&t.t.timer, later(l.clock(), d))
@@ -33,7 +33,8 @@ func (t Timer) Reset(d time.Duration) {
 type connTimer struct {
 	timer
 	socket *Socket
-	index  int
+	index  int32
+	origin uint16 // here, where it takes no room, rather than in fire's closure
 }
 
 func (t *connTimer) forget() {

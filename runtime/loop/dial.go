@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/secure"
@@ -93,7 +94,7 @@ func (s *Socket) dial(addr string, timeout time.Duration) error {
 	s.holds |= holdConnect
 	s.flags |= blocked
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	s.extra().cancelConnect, s.rare.dialed = cancel, address
+	s.extra().cancelConnect, s.rare.dialed = cancel, &target{address: address}
 	go func() {
 		defer cancel()
 		e, err := l.kernel.Dial(ctx, network, address, s.options().forNetwork(network))
@@ -102,6 +103,12 @@ func (s *Socket) dial(addr string, timeout time.Duration) error {
 		}
 	}()
 	return nil
+}
+
+// A target is where a connection was dialed to.
+type target struct {
+	address string
+	remote  net.Addr // nil until it has connected
 }
 
 // stopConnecting ends the dial or the handshake, if there is one.
@@ -125,7 +132,7 @@ func (s *Socket) connected(e sys.Endpoint, err error) {
 	case s.is(ended):
 		s.loop.kernel.Reset(e.FD)
 	default:
-		s.local, s.rare.remote = e.Local, e.Remote
+		s.local, s.rare.dialed.remote = e.Local, e.Remote
 		s.flags &^= blocked
 		s.release(holdConnect)
 		s.open(e.FD)

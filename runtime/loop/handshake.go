@@ -38,7 +38,11 @@ func (s *Socket) stepHandshake(in []byte) {
 	if t.session == nil {
 		ctx, cancel := context.WithCancel(context.Background())
 		s.rare.cancelConnect = cancel
-		session, err := s.site.secure.Begin(ctx, secure.Ends{Local: s.local, Remote: s.remoteAddr(sender{}), Dialed: s.rare.dialed})
+		ends := secure.Ends{Local: s.local, Remote: s.remoteAddr(sender{})}
+		if to := s.rare.dialed; to != nil {
+			ends.Dialed = to.address
+		}
+		session, err := s.site.secure.Begin(ctx, ends)
 		if err != nil {
 			s.refuseHandshake(err)
 			return

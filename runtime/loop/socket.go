@@ -58,10 +58,9 @@ type rare struct {
 	tunnel        *tunnel
 	next          *Socket            // that a Switch has built
 	cancelConnect context.CancelFunc // ends a dial or a handshake
-	dialed        string
-	remote        net.Addr // of a dialed connection
-	buffered      int      // the output that the meter knows of
-	owed          int      // input that had arrived when the shutdown began
+	dialed        *target
+	buffered      int // the output that the meter knows of
+	owed          int // input that had arrived when the shutdown began
 }
 
 func (s *Socket) extra() *rare {
@@ -176,10 +175,7 @@ func (t *site) dials() bool { return t.drainAt == drainDialed }
 func (t *site) leave(l *reactor) {
 	l.connections.Add(-1)
 	if t.open.Add(-1) == 0 {
-		select {
-		case t.server.emptied <- struct{}{}:
-		default:
-		}
+		t.server.noteEmptied()
 	}
 }
 
