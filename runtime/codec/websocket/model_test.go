@@ -3,12 +3,15 @@ package websocket_test
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/loopgen/loopgen/runtime/codec/internal/codectest"
+	"github.com/loopgen/loopgen/runtime/codec/websocket"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 const tunedLimit = 1000
@@ -16,6 +19,7 @@ const tunedLimit = 1000
 // A model is an echo server written straight from the RFC, for input that is all there.
 type model struct {
 	in, out, message string
+	messages         []Message
 	kind             byte
 	code             uint16 // of the Close frame that ends the output
 	closed           bool
@@ -72,6 +76,7 @@ func (m *model) step() bool {
 	case m.kind == text && (ends && !utf8.ValidString(m.message) || !beginsText(m.message)):
 		return m.fail(1007)
 	case ends:
+		m.messages = append(m.messages, Message{Data: []byte(m.message), Binary: m.kind == data})
 		m.out, m.kind, m.message = m.out+reply(m.kind, m.message), 0, ""
 	}
 	return whole
@@ -161,11 +166,44 @@ func TestAnySplitGivesTheSameEchoes(t *testing.T) {
 	})
 }
 
-func FuzzFrames(f *testing.F) {
+func addSeeds(f *testing.F) {
 	for seed := range uint64(20) {
 		in, _ := conversation(codectest.Random(seed))
 		f.Add(in, seed)
 	}
+}
+
+// FuzzDecode is far quicker than FuzzServer, but sees no control frames.
+func FuzzDecode(f *testing.F) {
+	addSeeds(f)
+	f.Fuzz(func(t *testing.T, stream string, seed uint64) {
+		m := model{in: stream}
+		for m.step() {
+		}
+		codec, random, failure := websocket.Codec{MaxMessage: tunedLimit}, codectest.Random(seed), new(websocket.CloseError)
+		var got []Message
+		var held []byte
+		for piece := range slices.Chunk([]byte(stream[:len(stream)-len(m.in)]), 1+random.IntN(1<<random.IntN(11))) {
+			for held = append(held, piece...); len(held) > 0 && failure.Code == 0; {
+				message, n, err := codec.Decode(held, false)
+				if held = held[n:]; err != nil && !errors.Is(err, loop.Drop) && !errors.As(err, &failure) {
+					t.Fatal(err)
+				} else if n == 0 {
+					break
+				} else if err == nil {
+					got = append(got, message.Clone())
+				}
+			}
+		}
+		same := func(a, b Message) bool { return a.Binary == b.Binary && string(a.Data) == string(b.Data) }
+		if uint16(failure.Code) != m.code || !slices.EqualFunc(got, m.messages, same) {
+			t.Errorf("got %v and %d, want %v and %d", got, failure.Code, m.messages, m.code)
+		}
+	})
+}
+
+func FuzzServer(f *testing.F) {
+	addSeeds(f)
 	f.Fuzz(func(t *testing.T, stream string, seed uint64) {
 		simulate(t, Hooks{}, func(r *rig) { compare(r, stream, codectest.Random(seed)) })
 	})
