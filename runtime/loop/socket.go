@@ -175,7 +175,10 @@ func (t *site) dials() bool { return t.drainAt == drainDialed }
 func (t *site) leave(l *reactor) {
 	l.connections.Add(-1)
 	if t.open.Add(-1) == 0 {
-		t.server.noteEmptied()
+		select {
+		case t.server.emptied <- struct{}{}:
+		default:
+		}
 	}
 }
 
