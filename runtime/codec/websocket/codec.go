@@ -33,7 +33,6 @@ type Codec struct {
 	unsent    int64         // what the output would be had the peer taken none since the ping
 
 	unmasked int32  // bytes of an unfragmented message, which stay in the input
-	checked  int32  // bytes of the message that are known to be UTF-8
 	kind     opcode // of the message under way; opContinuation for none
 	state    state
 	alive    bool // the peer has sent or taken something since the ping
@@ -90,25 +89,28 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	if whole {
 		payload = payload[:f.left:f.left]
 	}
+	var old int // bytes of the message that an earlier call has seen
 	switch {
 	case c.state == closing:
 		f.left -= int64(len(payload))
 		return m, n + len(payload), loop.Drop
 	case f.final && f.op != opContinuation:
-		f.unmask(payload[c.unmasked:])
+		old = int(c.unmasked)
+		f.unmask(payload[old:])
 		if m.Data, c.unmasked = payload, int32(len(payload)); !whole {
 			payload = nil
 		}
 	default:
 		f.unmask(payload)
 		m.Data = c.join(payload)
+		old = len(m.Data) - len(payload)
 	}
 	f.left -= int64(len(payload))
 	n += len(payload)
 
 	ends := whole && f.final
 	switch m.Binary = c.kind == opBinary; {
-	case !m.Binary && !c.checkText(m.Data, ends):
+	case !m.Binary && !validText(m.Data, old, ends):
 		return Message{}, 0, errUTF8
 	case ends:
 		c.forgetMessage()
@@ -150,17 +152,16 @@ func (c *Codec) join(part []byte) []byte {
 	return r.joined
 }
 
-// checkText looks at what is new in text, so the first bad byte fails the message.
-func (c *Codec) checkText(text []byte, ends bool) bool {
-	if text = text[c.checked:]; !ends {
+// validText looks at what is new in text, so the first bad byte fails the message.
+func validText(text []byte, old int, ends bool) bool {
+	if text = text[wholeRunes(text[:old]):]; !ends {
 		text = text[:wholeRunes(text)]
 	}
-	c.checked += int32(len(text))
 	return utf8.Valid(text)
 }
 
 func (c *Codec) forgetMessage() {
-	c.unmasked, c.checked, c.kind = 0, 0, opContinuation
+	c.unmasked, c.kind = 0, opContinuation
 	if r := c.rare; r != nil {
 		if r.joined = nil; r.pong == nil && c.state != closing {
 			c.rare = nil

@@ -1,6 +1,7 @@
 package websocket
 
 import (
+	"bytes"
 	"crypto/fips140"
 	"crypto/sha1"
 	"encoding/base64"
@@ -47,21 +48,21 @@ var (
 // r is borrowed, so h must have copies of what it needs from it.
 func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switcher[H], h H, o Options) error {
 	key := field(r, "Sec-WebSocket-Key")
-	switch nonce, err := base64.StdEncoding.DecodeString(key); {
+	switch origin := field(r, "Origin"); {
 	case !r.HasToken("Upgrade", "websocket") || !r.HasToken("Connection", "upgrade"):
 		return errNotUpgrade
 	case r.Method() != "GET" || r.Proto() != "HTTP/1.1":
 		return errMethod
 	case r.ContentLength() != 0:
 		return errBody
-	case field(r, "Sec-WebSocket-Version") != "13":
+	case string(field(r, "Sec-WebSocket-Version")) != "13":
 		return errVersion
-	case err != nil || len(nonce) != 16:
+	case !validKey(key):
 		return errKey
-	case r.Header("Origin") != nil && !o.allows(strings.ToLower(field(r, "Origin")), string(r.Host())):
+	case origin != nil && !o.allows(strings.ToLower(string(origin)), string(r.Host())):
 		return errOrigin
 	}
-	header := append(make([]http1.Field, 0, 4+len(o.Header)), required[0], required[1], http1.Field{Name: "Sec-WebSocket-Accept", Value: accept(key)})
+	header := []http1.Field{required[0], required[1], {Name: "Sec-WebSocket-Accept", Value: accept(key)}}
 	if name := o.Subprotocol(r); name != "" {
 		header = append(header, http1.Field{Name: "Sec-WebSocket-Protocol", Value: name})
 	}
@@ -75,8 +76,8 @@ func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switch
 // o.Subprotocols that the client offers, or "" for none.
 func (o Options) Subprotocol(r http1.Request) string {
 	for _, name := range o.Subprotocols {
-		for offer := range strings.SplitSeq(field(r, "Sec-WebSocket-Protocol"), ",") {
-			if strings.Trim(offer, " \t") == name {
+		for offer := range bytes.SplitSeq(field(r, "Sec-WebSocket-Protocol"), []byte(",")) {
+			if string(bytes.Trim(offer, " \t")) == name {
 				return name
 			}
 		}
@@ -86,14 +87,17 @@ func (o Options) Subprotocol(r http1.Request) string {
 
 // field joins the fields of one name, as HTTP does. One that must come alone is
 // then invalid if it does not.
-func field(r http1.Request, name string) string {
-	var values []string
+func field(r http1.Request, name string) (joined []byte) {
 	for key, value := range r.Headers() {
-		if len(key) == len(name) && strings.EqualFold(string(key), name) {
-			values = append(values, string(value))
+		switch {
+		case len(key) != len(name) || !strings.EqualFold(string(key), name):
+		case joined == nil:
+			joined = slices.Clip(value)
+		default:
+			joined = append(append(joined, ", "...), value...)
 		}
 	}
-	return strings.Join(values, ", ")
+	return joined
 }
 
 // allows leaves the scheme out of the same-host rule, since TLS may have ended at a proxy.
@@ -112,10 +116,16 @@ func (o Options) allows(origin, host string) bool {
 	})
 }
 
-func accept(key string) string {
+// validKey reports whether key is 16 bytes in base64.
+func validKey(key []byte) bool {
+	nonce, err := base64.StdEncoding.AppendDecode(make([]byte, 0, 18), key)
+	return err == nil && len(nonce) == 16
+}
+
+func accept(key []byte) string {
 	var sum [sha1.Size]byte
 	fips140.WithoutEnforcement(func() { // the hash protects nothing
-		sum = sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
+		sum = sha1.Sum(append(append(make([]byte, 0, 64), key...), "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"...))
 	})
 	return base64.StdEncoding.EncodeToString(sum[:])
 }
