@@ -34,6 +34,9 @@
 // In the websocket suite nbio makes a system call for each reply, as its
 // WriteMessage does, and most of the gap with 16 in flight comes from that.
 //
+// In the metrics suite each example runs with its admin endpoints on, beside a
+// bare build from the same spec without admin. Nothing scrapes them meanwhile.
+//
 // # Adding a suite
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in

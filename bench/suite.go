@@ -10,7 +10,7 @@ import (
 )
 
 // suites is every suite, in the order in which they run.
-var suites = []suite{echoSuite, idleSuite, acceptSuite, tlsSuite, kvSuite, tasksSuite, stagesSuite}
+var suites = []suite{echoSuite, idleSuite, acceptSuite, tlsSuite, httpSuite, jsonSuite, websocketSuite, kvSuite, tasksSuite, stagesSuite, metricsSuite}
 
 // A suite is some contestants and the trials that they are put through.
 type suite struct {

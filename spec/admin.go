@@ -59,6 +59,10 @@ func adminForm() form[*adminDraft] {
 		} else if err == nil {
 			return nil, true
 		}
+		if v.Kind == Scalar {
+			r.mismatch(key, v, "a mapping").Hintf("write admin: {address: 9100}, or admin: {} to leave the address to -admin")
+			return nil, false
+		}
 		b, ok := full.read(r, key, v)
 		return &b.val, ok
 	}}

@@ -5,6 +5,9 @@ package main
 // go mod vendor copies only the packages that something imports, under any build
 // tag. Without these, a vendored module would lack a built-in codec until its
 // output imported it, and the output cannot be generated without the codec.
+//
+// runtime/admin is left out, or every user of the tool would need Prometheus. The
+// generator does not load it, so it can be vendored once the output imports it.
 import (
 	_ "github.com/loopgen/loopgen/runtime/codec"
 	_ "github.com/loopgen/loopgen/runtime/codec/http1"

@@ -109,7 +109,7 @@ func (s scrape) put(f *family, value float64, labels ...string) {
 func (s scrape) listener(name string, e EndpointStats) {
 	s.put(accepted, float64(e.Opened), name)
 	s.put(acceptErrors, float64(e.AcceptErrors), name)
-	for reason, n := range map[string]int64{"limit": e.Refused.Limit, "acceptor": e.Refused.Acceptor, "error": e.Refused.Error} {
+	for reason, n := range map[string]int64{"limit": e.Refused.Limit, "acceptor": e.Refused.Acceptor, "error": e.Refused.Error, "proxy": e.Refused.Proxy} {
 		s.put(refused, float64(n), name, reason)
 	}
 	for r, n := range e.Responses {

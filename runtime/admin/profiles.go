@@ -62,11 +62,12 @@ type recording struct {
 }
 
 func (p recording) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	length, err := time.ParseDuration(cmp.Or(r.FormValue("seconds"), p.seconds) + "s")
-	if err != nil || length <= 0 || length > maxRecording {
+	seconds, err := strconv.ParseFloat(cmp.Or(r.FormValue("seconds"), p.seconds), 64)
+	if valid := err == nil && seconds > 0 && seconds <= maxRecording.Seconds(); !valid {
 		reply(w, http.StatusBadRequest, fmt.Sprintf("seconds must be above 0, and at most %v", maxRecording.Seconds()))
 		return
 	}
+	length := time.Duration(seconds * float64(time.Second))
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(length + writeTimeout)) // as for WriteTo
 	w.Header().Set("Content-Type", "application/octet-stream")
 	if err := p.start(w); err != nil { // one is under way

@@ -38,6 +38,7 @@ type Refusals struct {
 	Limit    int64 // at max_connections
 	Acceptor int64 // by OnAccept
 	Error    int64 // the acceptor or the chooser panicked, or the loop had stopped
+	Proxy    int64 // with proxy_protocol: an untrusted peer, or a header that was bad or late
 }
 
 // Closes count connections by the cause that ended them.
@@ -119,7 +120,7 @@ func (s *Server) endpointStats(i int) EndpointStats {
 	}
 	stats := EndpointStats{
 		Opened: sum(meter.Opened), Open: s.meters.Endpoints[i].Open(), AcceptErrors: sum(meter.AcceptErrors),
-		Refused: Refusals{Limit: sum(meter.RefusedLimit), Acceptor: sum(meter.RefusedAcceptor), Error: sum(meter.RefusedError)},
+		Refused: Refusals{Limit: sum(meter.RefusedLimit), Acceptor: sum(meter.RefusedAcceptor), Error: sum(meter.RefusedError), Proxy: sum(meter.RefusedProxy)},
 		Closed: Closes{
 			Clean: sum(meter.ClosedClean), Network: sum(meter.ClosedNetwork), Dial: sum(meter.ClosedDial),
 			Handshake: sum(meter.ClosedHandshake), Idle: sum(meter.ClosedIdle), Decode: sum(meter.ClosedDecode),
