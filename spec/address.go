@@ -44,7 +44,10 @@ var addressForm = form[address]{
 		if scheme, rest, ok := strings.Cut(a.text.Value, "://"); ok {
 			i := indexOfWord(networks, scheme)
 			if i < 0 {
-				r.Errorf(v.Pos, "%s: unknown network %s", key, quote(scheme)).Suggest(scheme, networks)
+				d := r.Errorf(v.Pos, "%s: unknown network %s", key, quote(scheme)).Suggest(scheme, networks)
+				if indexOfWord([]string{"http", "https", "ws", "wss", "redis", "tls"}, scheme) >= 0 {
+					d.Hintf("write tcp://, and choose the protocol with handlers: and tls:")
+				}
 				return address{}, false
 			}
 			a.network, a.text.Value = networks[i], rest

@@ -33,6 +33,18 @@ func pipelineForm() form[[]Handler] {
 	handler := checked(handlerSection, checkHandler)
 	handler.schema.Type = []string{"object"}
 	handler.schema.OneOf = []schema{{Required: []string{"codec"}}, {Required: []string{"type"}}}
+	read := handler.read
+	handler.read = func(r *reader, key string, v Value) (Handler, bool) {
+		if v.Kind != Scalar || strings.Contains(v.Text, ":") {
+			return read(r, key, v)
+		}
+		meant := "type"
+		if isBuiltin(v.Text) {
+			meant = "codec"
+		}
+		r.mismatch(key, v, "a mapping").Hintf("write %s: before it", meant)
+		return Handler{}, false
+	}
 	list := listOf(handler).like("[{codec: line}, {type: ./handler.Echo}]")
 	list.schema.Type, list.schema.MinItems = []string{"array"}, 1
 	return form[[]Handler]{list.shape, func(r *reader, key string, v Value) ([]Handler, bool) {
@@ -50,6 +62,8 @@ func checkHandler(r *reader, b block[Handler]) Handler {
 		r.Errorf(b.keys["type"].key, "a handler has either a codec or a type, not both").
 			Notef(b.keys["codec"].key, "the codec is set here").
 			Hintf(`make them two handlers, each starting with "- "`)
+	case b.set("codec") && strings.ContainsAny(b.val.Codec.Value, "./"):
+		r.Errorf(b.keys["codec"].key, "codec takes the name of a built-in, but this is a Go type").Hintf("write type: in place of codec:")
 	case !b.has("codec") && !b.has("type"):
 		r.Errorf(b.pos, "a handler needs codec or type").
 			Hintf("add codec: NAME for a built-in, or type: ./handler.Name for your own")
@@ -59,6 +73,8 @@ func checkHandler(r *reader, b block[Handler]) Handler {
 	}
 	return b.val
 }
+
+func isBuiltin(name string) bool { return indexOfWord(builtin.Names(), name) >= 0 }
 
 var codecForm = scalar(shape{kind: "name", schema: schema{Enum: builtin.Names()}}, func(v Value) (Text, error) {
 	const want = "the name of a built-in, such as line"

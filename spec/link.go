@@ -32,6 +32,7 @@ func (r *reader) link(top block[draft]) *Spec {
 		}
 		s.Listeners = append(s.Listeners, l)
 	}
+	groups.checkSlips(s.Listeners)
 	s.Groups = groups.list(top.pos)
 
 	r.checkNames(&s)
@@ -106,13 +107,14 @@ func (r *reader) repeated(pos, first token.Position, what string) *diag.Diagnost
 type groupSet struct {
 	*reader
 	groups   []Group
+	declared int            // how many of them the spec lists
 	index    map[string]int // by folded name
 	names    []string       // to suggest
 	complete bool           // false if groups: could not be read
 }
 
 func newGroupSet(r *reader, declared []Group, complete bool) *groupSet {
-	s := &groupSet{reader: r, groups: declared, index: map[string]int{}, complete: complete}
+	s := &groupSet{reader: r, groups: declared, declared: len(declared), index: map[string]int{}, complete: complete}
 	s.names = []string{bossGroup, workerGroup}
 	for i, g := range declared {
 		s.index[Fold(g.Name.Value)] = i
@@ -182,6 +184,23 @@ func (s *groupSet) assign(b block[listenerDraft]) (boss, group string) {
 			Hintf("give it threads, or use another group")
 	}
 	return boss, g.Name.Value
+}
+
+// checkSlips rejects a group such as workers, whose settings would do nothing
+// while the listeners ran on a worker that has no entry.
+func (s *groupSet) checkSlips(listeners []Listener) {
+	var implied []string
+	for _, g := range s.groups[s.declared:] {
+		implied = append(implied, g.Name.Value)
+	}
+	for _, g := range s.groups[:s.declared] {
+		name := g.Name.Value
+		meant, near := diag.Nearest(name, implied)
+		if near && !slices.ContainsFunc(listeners, func(l Listener) bool { return l.Group == name || l.Boss == name }) {
+			s.Errorf(g.Name.Pos, "no listener uses the group %s, though one uses %s", quote(name), meant).
+				Hintf("did you mean %s? If not, give %[1]s an entry too", meant)
+		}
+	}
 }
 
 // list returns the groups that run. Clients alone still need one.

@@ -170,6 +170,8 @@ func (s *section[T]) unknownKey(r *reader, k Text) (meant string) {
 		d.Suggest(k.Value, []string{meant})
 	case len(homes) > 0:
 		d.Hintf("it belongs in %s", diag.OneOf(homes))
+	case slices.Contains(s.names, "with"):
+		d.Hintf("a setting goes under with:, and the keys here are %s", diag.OneOf(s.names))
 	default:
 		d.Hintf("expected %s", diag.OneOf(s.names))
 	}

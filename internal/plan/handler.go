@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -28,7 +29,8 @@ func (b *builder) draftHandler(h spec.Handler, first, last, afterHTTP bool) *dra
 	ref := handlerRef(h)
 	if ref == nil {
 		b.errs.Errorf(h.Codec.Pos, "there is no built-in codec %s", h.Codec.Value).
-			Suggest(h.Codec.Value, builtin.Names())
+			Hintf("expected %s; name a handler of your own with type:", diag.OneOf(builtin.Names())).
+			Suggest(h.Codec.Value, nearest(h.Codec.Value, builtin.Names()))
 		return nil
 	}
 	t := b.lookup(*ref)

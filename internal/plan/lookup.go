@@ -3,11 +3,16 @@ package plan
 import (
 	"go/token"
 	"go/types"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -20,6 +25,11 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 	}
 	scope := pkg.Types.Scope()
 	obj, ok := scope.Lookup(ref.Name).(*types.TypeName)
+	if other := scope.Lookup(ref.Name); other != nil && !ok {
+		b.errs.Errorf(ref.Pos, "%s.%s is not a type", pkg.Name, ref.Name).Notef(b.position(other.Pos()), "%s is declared here", ref.Name).
+			Hintf("name a type such as a struct, which has the work in its methods")
+		return nil
+	}
 	if !ok {
 		names := slices.DeleteFunc(scope.Names(), func(name string) bool {
 			_, isType := scope.Lookup(name).(*types.TypeName)
@@ -53,13 +63,18 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 	}
 	pkg := b.packages[path]
 	switch {
+	case ref.Package == "." && slices.Contains(builtin.Names(), ref.Name) && (pkg == nil || pkg.Types.Scope().Lookup(ref.Name) == nil):
+		b.errs.Errorf(ref.Pos, "%s is a built-in, and no type beside the spec", ref.Name).Hintf("write codec: %s", ref.Name)
+	case ref.Package == "." && (pkg == nil || len(pkg.Syntax) == 0):
+		b.orStub(".", b.errs.Errorf(ref.Pos, "%s has no package before it, and there is no Go file beside the spec", ref.Name).
+			Hintf("for a type in another directory, write ./DIR.%s", ref.Name))
 	case pkg == nil || len(pkg.Syntax) == 0:
 		d := b.errs.Errorf(ref.Pos, "there is no Go package at %s", ref.Package)
 		switch {
 		case strings.HasPrefix(path, gotype.Module+"/runtime/"):
 			d.Hintf("run go get -tool %s/cmd/loopgen, and then go mod vendor if the module is vendored", gotype.Module)
 		case strings.HasPrefix(ref.Package, "."):
-			b.orStub(ref.Package, d.Hintf("the path is relative to the spec, and must hold .go files"))
+			b.orStub(ref.Package, d.Hintf("the path is relative to the spec, and must hold .go files").Suggest(ref.Package, b.nearDir(ref.Package)))
 		case b.dirOf(path) != "":
 			b.orStub(path, d.Hintf("check the import path"))
 		case !strings.Contains(strings.Split(path, "/")[0], "."):
@@ -74,6 +89,22 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 			Hintf("take what it needs as a parameter of its constructor instead")
 	default:
 		return pkg
+	}
+	return nil
+}
+
+// nearDir returns the directory that dir, which is not there, may be a slip for.
+func (b *builder) nearDir(dir string) []string {
+	parent, name := path.Split(dir)
+	entries, _ := os.ReadDir(filepath.Join(b.Dir, filepath.FromSlash(parent))) // without it, there is no hint
+	var names []string
+	for _, e := range entries {
+		if e.IsDir() {
+			names = append(names, e.Name())
+		}
+	}
+	if near, ok := diag.Nearest(name, names); ok && !slices.Contains(names, name) {
+		return []string{parent + near}
 	}
 	return nil
 }

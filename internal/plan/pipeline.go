@@ -3,7 +3,10 @@ package plan
 import (
 	"go/types"
 	"slices"
+	"strings"
 
+	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -75,17 +78,37 @@ func (b *builder) mismatch(d *draft, f fact, l link) {
 	if l.owner != nil {
 		neighbour = l.owner.Label
 	}
+	var e *diag.Diagnostic
 	if f.side == sideIn {
-		d.methods.at(f.pos, f.method, "%s takes %s, but %s yields %s", d.Label, own, neighbour, other).
-			Hintf("add a stage that turns %s into %s before it", other, own)
+		e = d.methods.at(f.pos, f.method, "%s takes %s, but %s yields %s", d.Label, own, neighbour, other).
+			Hintf("take %s, or add a stage before it that turns %[1]s into %s", other, own)
+	} else {
+		fix := "return " + other
+		if f.conn {
+			fix = "take a loop.Conn[" + other + "]"
+		}
+		e = d.methods.at(f.pos, f.method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
+			Hintf("%s, or add a stage before it with OnWrite(%s) (%s, error)", fix, own, other)
+	}
+	if !types.Identical(l.typ, bytesType) {
 		return
 	}
-	fix := "return " + other
-	if f.conn {
-		fix = "take a loop.Conn[" + other + "]"
+	elem, _ := gotype.Deref(f.typ)
+	if codec := codecOf(f.typ); codec != "" {
+		e.Hintf("begin the handlers with - codec: %s", codec)
+	} else if _, isStruct := elem.Underlying().(*types.Struct); isStruct && l.owner != nil {
+		e.Hint += ", such as - codec: json"
 	}
-	d.methods.at(f.pos, f.method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
-		Hintf("%s, or add a stage before it with OnWrite(%s) (%s, error)", fix, own, other)
+}
+
+// codecOf returns the built-in codec whose messages are of type t, or "".
+func codecOf(t types.Type) string {
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		if name, ok := strings.CutPrefix(named.Obj().Pkg().Path(), gotype.Codec+"/"); ok && slices.Contains(builtin.Names(), name) {
+			return name
+		}
+	}
+	return ""
 }
 
 func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline {

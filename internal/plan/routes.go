@@ -18,11 +18,18 @@ import (
 func (d *draft) readRoutes() {
 	m := d.methods
 	d.calls = nil
+	signature := lastShape.text
+	if d.patterns {
+		signature = httpShapes[0].text
+	}
 	for _, r := range d.spec.Routes {
 		name := r.Method.Value
 		if f := m.byName[name]; f == nil {
-			m.orStub(m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).
-				Hintf("add %s%s", name, lastShape.text).Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName)))))
+			missing := m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).Hintf("add %s%s", name, signature)
+			if m.errs.Len() <= diag.MaxShown { // a search for each of many would be quadratic
+				missing.Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName))))
+			}
+			m.orStub(missing)
 		} else if !m.visible(f) {
 			m.at(r.Method.Pos, f, "%s.%s is not exported", d.Label, name).Hintf("export it, or generate into its package")
 		}

@@ -179,7 +179,9 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape) int {
 		}
 		want = append(want, name+s.text)
 	}
-	m.at(pos, f, "%s.%s has the wrong signature", m.label, name).Hintf("it must be %s", strings.Join(want, ", or "))
+	m.errs.Errorf(pos, "%s.%s has the wrong signature", m.label, name).
+		Notef(m.position(f.Pos()), "it is %s%s", name, strings.TrimPrefix(gotype.String(f.Signature()), "func")).
+		Hintf("it must be %s", strings.Join(want, ", or "))
 	return -1
 }
 

@@ -57,8 +57,11 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 	for _, e := range entries {
 		i := slices.IndexFunc(fields, func(f field) bool { return spec.Fold(f.Name()) == spec.Fold(e.Key.Value) })
 		if i < 0 {
-			b.errs.Errorf(e.Key.Pos, "%s has no setting %s", label, e.Key.Value).
+			d := b.errs.Errorf(e.Key.Pos, "%s has no setting %s", label, e.Key.Value).
 				Hintf("with: sets the exported fields of %s", gotype.String(t)).Suggest(e.Key.Value, keys)
+			if f := b.unexportedField(t, e.Key.Value); f != nil {
+				d.Notef(b.position(f.Pos()), "%s is declared here", f.Name()).Hintf("export it: with: sets only exported fields")
+			}
 			continue
 		}
 		f := fields[i]
@@ -80,6 +83,18 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 		}
 	}
 	return settings
+}
+
+// unexportedField returns the one that key names, if t is the user's to change.
+func (b *builder) unexportedField(t types.Type, key string) *types.Var {
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		for f := range s.Fields() {
+			if !f.Exported() && spec.Fold(f.Name()) == spec.Fold(key) && b.dirOf(f.Pkg().Path()) != "" {
+				return f
+			}
+		}
+	}
+	return nil
 }
 
 // literal reads v as a t.
