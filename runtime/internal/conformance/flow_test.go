@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"errors"
-	"io"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -117,16 +116,13 @@ func TestHardCap(t *testing.T) {
 
 func TestSendWithoutReading(t *testing.T) {
 	input := strings.Repeat(big, 8)
+	sent := []byte(input) // now, so that the client adds nothing to the heap
 	s := start(t, Script{})
 	p, before := s.connect(s.RawAddr()), heapInUse()
-	p.background(func() {
-		for range 8 {
-			_, _ = io.WriteString(p.Conn, big) // a failure shows in what comes back
-		}
-	})
+	p.background(func() { _, _ = p.Write(sent) }) // a failure shows in what comes back
 	p.untilUnwritable()
 	expectRest(t)
-	if grown := heapInUse() - before; grown > int64(len(big))+1<<20 {
+	if grown := heapInUse() - before; grown > 1<<20 {
 		t.Errorf("the heap grew by %d bytes", grown)
 	}
 	s.connect(s.Addr()).ping()

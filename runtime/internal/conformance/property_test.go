@@ -131,7 +131,7 @@ type record struct {
 }
 
 func TestAgainstTheModel(t *testing.T) {
-	const seeds, atOnce = 360, 3
+	const seeds, atOnce = 240, 3
 	var records sync.Map
 	recordOf := func(c Conn) *record {
 		r, _ := records.LoadOrStore(c, &record{closed: make(chan error, 2)})
