@@ -8,6 +8,7 @@ type listenerDraft struct {
 	address           address
 	options           block[ListenOptions]
 	childOptions      block[ConnOptions]
+	proxy             block[ProxyProtocol]
 	tls               *TLS
 	acceptor          *TypeRef
 	handlers          []Handler
@@ -38,6 +39,10 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 	name:  "child_options",
 	doc:   "The options of each connection, or of a udp socket.",
 	value: bind(childSection.form(), func(l *listenerDraft) *block[ConnOptions] { return &l.childOptions }),
+}, {
+	name: "proxy_protocol", notOn: notUDP,
+	doc:   "Takes each client's address from the PROXY header that a load balancer sends first.",
+	value: bind(proxyForm(), func(l *listenerDraft) *block[ProxyProtocol] { return &l.proxy }),
 }, {
 	name: "tls", notOn: notUDP,
 	doc:   "Serves TLS. With no `cert`, the certificate must come from the generated `Config`.",
@@ -100,6 +105,7 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		Address:      d.address.text,
 		Options:      d.options.val,
 		ChildOptions: d.childOptions.val,
+		Proxy:        r.proxyProtocol(d.proxy, d.address),
 		TLS:          d.tls,
 		Acceptor:     d.acceptor,
 		Handlers:     d.handlers,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"go/token"
+	"net/netip"
 	"reflect"
 	"slices"
 	"strings"
@@ -56,8 +57,10 @@ func eachPosition(v reflect.Value, visit func(*token.Position)) {
 			visit(pos)
 			return
 		}
-		for _, field := range v.Fields() {
-			eachPosition(field, visit)
+		for about, field := range v.Fields() {
+			if about.IsExported() {
+				eachPosition(field, visit)
+			}
 		}
 	}
 }
@@ -158,6 +161,10 @@ func TestEveryKey(t *testing.T) {
 				LowWatermark: 1 << 10, HighWatermark: 2 << 10, MaxReadBuffer: 1 << 20, MaxWriteBuffer: 2 << 20,
 				CloseTimeout: time.Second,
 			},
+			Proxy: &ProxyProtocol{Unix: true, Timeout: 4 * time.Second, Trusted: []netip.Prefix{
+				netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("192.0.2.7/32"),
+				netip.MustParsePrefix("fd00::/8"), netip.MustParsePrefix("172.16.0.0/12"),
+			}},
 			TLS: &TLS{
 				Cert: "certs/server.pem", Key: "certs/server.key", CA: "/etc/fleet/ca.pem", ClientAuth: ClientAuthOptional,
 				ALPN: []string{"fleet/2", "fleet/1"}, MinVersion: "1.3", HandshakeTimeout: 3 * time.Second, MaxHandshakes: 100,
@@ -184,7 +191,7 @@ func TestEveryKey(t *testing.T) {
 			},
 			Handlers: []Handler{{Type: own("Pipe")}},
 		}},
-		Shutdown: Shutdown{QuietPeriod: time.Second, Timeout: 20 * time.Second},
+		Shutdown: Shutdown{DrainDelay: 7 * time.Second, QuietPeriod: time.Second, Timeout: 20 * time.Second},
 		Admin:    &Admin{Address: Text{Value: "tcp://127.0.0.1:9100"}, Pprof: true, StallThreshold: 250 * time.Millisecond},
 	})
 }

@@ -107,7 +107,8 @@ type Listener struct {
 	Group        string // the group that serves
 	Options      ListenOptions
 	ChildOptions ConnOptions
-	TLS          *TLS // nil for plain text
+	Proxy        *ProxyProtocol // nil for none
+	TLS          *TLS           // nil for plain text
 	Acceptor     *TypeRef
 	Handlers     []Handler
 	Upgrades     []Upgrade
@@ -167,7 +168,7 @@ type Route struct {
 }
 
 // Shutdown bounds a graceful stop.
-type Shutdown struct{ QuietPeriod, Timeout time.Duration }
+type Shutdown struct{ DrainDelay, QuietPeriod, Timeout time.Duration }
 
 // A Value is YAML whose meaning depends on a Go type, with its aliases and
 // merge keys resolved.

@@ -80,12 +80,16 @@ var stateSection = newSection("a state entry", []key[State]{{
 }})
 
 var shutdownSection = newSection("shutdown", []key[Shutdown]{{
+	name: "drain_delay", def: "0s",
+	doc:   "How long the server goes on accepting and serving after it is asked to stop, with `/readyz` failing, so that load balancers turn away from it first.",
+	value: bind(duration, func(s *Shutdown) *time.Duration { return &s.DrainDelay }),
+}, {
 	name: "quiet_period", def: "0s",
 	doc:   "How long the loops must have had no task before they stop. At most `timeout`.",
 	value: bind(duration, func(s *Shutdown) *time.Duration { return &s.QuietPeriod }),
 }, {
 	name: "timeout", def: "15s",
-	doc:   "The longest that a graceful stop may take.",
+	doc:   "The longest that a graceful stop may take, from the end of `drain_delay`.",
 	value: bind(timeout, func(s *Shutdown) *time.Duration { return &s.Timeout }),
 }})
 

@@ -21,6 +21,7 @@ func (f *file) newServer() {
 				set("Logger", logger),
 				set("BlockingWorkers", jen.Lit(s.Blocking.Workers)),
 				set("BlockingQueue", jen.Lit(s.Blocking.Queue)),
+				f.setDuration("DrainDelay", s.Shutdown.DrainDelay),
 				f.setDuration("QuietPeriod", s.Shutdown.QuietPeriod),
 				f.setDuration("ShutdownTimeout", s.Shutdown.Timeout),
 				setIf(f.metered(), "Metered", jen.True()),
@@ -185,6 +186,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		setIf(o.ReusePort, "ReusePort", jen.True()),
 		setIf(o.MaxConnections > 0, "MaxConnections", jen.Lit(o.MaxConnections)),
 		set("ChildOptions", f.connOptions(l.ChildOptions)),
+		f.setProxy(l),
 		f.setTLS("Listener", l.TLS, l.TLSField),
 	}
 	for _, method := range l.GateMethods {

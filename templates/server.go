@@ -93,6 +93,7 @@ func (f *file) config() {
 			for _, l := range f.plan.Listeners {
 				g.Add(comments(fmt.Sprintf("%s is where listener %s binds. Empty means %s.", l.Field, plain(l.Name.Value), plain(specAddress(l))))).
 					Id(l.Field).String()
+				f.proxyField(g, l)
 				f.tlsField(g, l.TLS, l.TLSField, "listener "+plain(l.Name.Value))
 			}
 			for _, c := range f.plan.Clients {

@@ -46,6 +46,9 @@ func text(s string) string {
 
 func listenerFacts(l *plan.Listener) []string {
 	facts := []string{l.Network + "://" + text(l.Address.Value)}
+	if l.Proxy != nil {
+		facts = append(facts, "PROXY protocol")
+	}
 	if l.TLS != nil {
 		facts = append(facts, "TLS")
 	}

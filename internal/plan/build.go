@@ -106,14 +106,17 @@ func (b *builder) listeners() {
 		if i > 0 {
 			field = b.exportedName(l.Name, "Addr")
 		}
-		var tlsField string
-		if l.TLS != nil && i == 0 {
-			tlsField = "TLS"
-		} else if l.TLS != nil {
-			tlsField = b.exportedName(l.Name, "TLS")
+		fieldIf := func(has bool, suffix string) string {
+			if !has {
+				return ""
+			} else if i == 0 {
+				return suffix
+			}
+			return b.exportedName(l.Name, suffix)
 		}
 		b.plan.Listeners = append(b.plan.Listeners, &Listener{
-			Listener: l, Field: field, TLSField: tlsField, UDP: strings.HasPrefix(l.Network, "udp"),
+			Listener: l, Field: field, UDP: strings.HasPrefix(l.Network, "udp"),
+			TLSField: fieldIf(l.TLS != nil, "TLS"), ProxyField: fieldIf(l.Proxy != nil, "TrustedProxies"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
 			Pipeline: b.pipeline(l.Name.Value, l.Handlers), Switchable: b.upgrades(l),
 		})

@@ -68,6 +68,7 @@ type Listener struct {
 	spec.Listener
 	Field       string // of Config, and the method of Server
 	TLSField    string // of Config, if it has TLS
+	ProxyField  string // of Config, if it has proxy_protocol
 	UDP         bool
 	Accepts     *Group // nil if the workers do
 	Workers     *Group

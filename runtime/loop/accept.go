@@ -61,22 +61,26 @@ func (a *acceptor) watch(interest poll.Ready) {
 func (a *acceptor) ready(poll.Ready) { a.accept(acceptsPerTurn) }
 
 func (a *acceptor) shutdown(p phase) {
-	if p != abortAll {
+	if p != abortAll && a.listener.inherited == nil {
 		a.accept(acceptsAtClose) // these clients have connected, and may have sent
 	}
 	l := a.loop
 	l.timers.disarm(&a.retry)
-	l.poller.Forget(a.FD)
+	l.poller.Remove(a.FD)
 	l.dismiss(a.token)
 	a.close(l.kernel)
 }
 
 func (a *acceptor) accept(limit int) {
 	for range limit {
-		fd, remote, errno := a.loop.kernel.Accept(a.FD, a.listener.socketOptions)
+		fd, remote, errno := a.loop.kernel.Accept(a.FD, a.options)
 		switch errno {
 		case 0:
-			a.admit(fd, remote)
+			if a.listener.config.Proxy != nil {
+				a.greet(fd, remote)
+			} else {
+				a.admit(fd, nil, remote)
+			}
 		case syscall.ECONNABORTED, syscall.EPROTO, syscall.EINTR: // about that one client
 		case syscall.EAGAIN:
 			return
@@ -99,13 +103,14 @@ func (a *acceptor) complain(msg string, err error) {
 	}
 }
 
-func (a *acceptor) admit(fd int, remote netip.AddrPort) {
+// admit is given a local address only if that is not the socket's own.
+func (a *acceptor) admit(fd int, local net.Addr, remote netip.AddrPort) {
 	ln, l := a.listener, a.loop
 	l.enter(&ln.site)
 	err := ln.admit(func() net.Addr { return peerAddr(remote) })
 	admitted := err == nil
 	if admitted {
-		if err = a.handOver(fd, remote); err == nil {
+		if err = a.handOver(fd, local, remote); err == nil {
 			l.countOpened(&ln.site)
 			return
 		}
@@ -120,8 +125,8 @@ func (a *acceptor) admit(fd int, remote netip.AddrPort) {
 }
 
 // handOver gives an admitted connection to its loop.
-func (a *acceptor) handOver(fd int, remote netip.AddrPort) (err error) {
-	ln, worker, local := a.listener, a.loop, a.localAddr(fd)
+func (a *acceptor) handOver(fd int, given net.Addr, remote netip.AddrPort) (err error) {
+	ln, worker, local := a.listener, a.loop, a.localAddr(fd, given)
 	if ln.config.ReusePort && sys.ReusePortBalances {
 		worker.connections.Add(1)
 	} else if worker, err = ln.config.Workers.assign(remote); err != nil {
@@ -138,7 +143,10 @@ func (a *acceptor) handOver(fd int, remote netip.AddrPort) (err error) {
 	return nil
 }
 
-func (a *acceptor) localAddr(fd int) net.Addr {
+func (a *acceptor) localAddr(fd int, given net.Addr) net.Addr {
+	if given != nil {
+		return given
+	}
 	if a.wildcard {
 		if ip := a.loop.kernel.LocalAddr(fd); ip != a.lastIP {
 			a.lastIP, a.last = ip, net.TCPAddrFromAddrPort(ip)

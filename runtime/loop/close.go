@@ -205,7 +205,11 @@ func (s *Socket) closeDescriptor() {
 	}
 	fd := int(s.fd)
 	s.fd = -1
-	l.poller.Forget(fd)
+	if s.shared() { // it may be inherited
+		l.poller.Remove(fd)
+	} else {
+		l.poller.Forget(fd)
+	}
 	if s.is(resetPeer) {
 		l.kernel.Reset(fd)
 	} else {

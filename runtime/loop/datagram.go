@@ -21,6 +21,7 @@ const (
 // datagrams is the state of a UDP socket. One pipeline serves all its senders.
 type datagrams struct {
 	connected bool // dialed, rather than a listener's
+	inherited bool // so a shutdown leaves what it has not read
 	batch     sys.Batch
 	next      int    // in the batch
 	rest      []byte // of the datagram in hand
@@ -97,7 +98,7 @@ func (s *Socket) drainedDatagrams() bool {
 	if s.held() || s.is(backlog) {
 		return len(g.rest) == 0 && g.next == len(g.batch.Datagrams)
 	}
-	if s.rare.owed > 0 && s.receive() {
+	if s.rare.owed > 0 && !g.inherited && s.receive() {
 		s.schedule()
 		return false
 	}

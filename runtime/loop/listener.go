@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/internal/secure"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
@@ -23,6 +24,7 @@ type ListenerConfig struct {
 	ReuseAddress, ReusePort bool
 	MaxConnections          int
 	ChildOptions            ConnOptions
+	Proxy                   *ProxyProtocol
 	TLS                     secure.Provider
 
 	// The acceptor's methods. Their calls never overlap.
@@ -39,7 +41,8 @@ type listener struct {
 	site
 	config           ListenerConfig
 	network, address string
-	socketOptions    *sys.Options
+	inherited        []int        // the descriptors that it serves, if it binds none
+	arrivals         atomic.Int32 // connections that owe their PROXY header
 	bound            net.Addr
 	hooks            sync.Mutex // held while the acceptor runs
 	opened           bool       // OnListen has succeeded, so OnClose is owed
@@ -47,19 +50,15 @@ type listener struct {
 
 // AddListener adds a listener, which Start binds. It is for generated code.
 func (s *Server) AddListener(config ListenerConfig) error {
-	plain := "tcp"
-	if config.UDP {
-		plain = "udp"
-	}
-	network, address, err := splitAddress(config.Address, plain)
-	if err == nil && isUDP(network) != config.UDP {
-		err = fmt.Errorf("address %q: the server was generated for %s", config.Address, plain)
+	ln := &listener{config: config}
+	err := ln.locate()
+	if err == nil && config.Proxy != nil {
+		ln.config.Proxy, err = config.Proxy.resolved()
 	}
 	if err != nil {
 		return fmt.Errorf("listener %s: %w", config.Name, err)
 	}
-	ln := &listener{config: config, network: network, address: address, socketOptions: config.ChildOptions.forNetwork(network)}
-	ln.config.ReusePort = config.ReusePort && network != "unix"
+	ln.config.ReusePort = config.ReusePort && ln.network != "unix"
 	ln.secure, ln.connectionless = config.TLS, config.UDP
 	s.addSite(&ln.site, slog.String("listener", config.Name), config.ChildOptions, drainAccepted)
 	s.listeners = append(s.listeners, ln)
@@ -71,6 +70,7 @@ type binding struct {
 	sys.Endpoint
 	listener *listener
 	loop     *reactor
+	options  *sys.Options
 }
 
 // bind opens the sockets, and returns those that it has even if it fails. The
@@ -81,18 +81,13 @@ func (ln *listener) bind(kernel sys.Kernel, n int) (bindings []binding, err erro
 	if c.Boss != nil {
 		loops = c.Boss.loops
 	}
-	if !c.ReusePort {
-		loops = loops[n%len(loops):][:1]
+	if ln.inherited != nil {
+		bindings, err = ln.inherit(kernel, loops, n)
+	} else {
+		bindings, err = ln.listen(kernel, loops, n)
 	}
-	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort}
-	address := ln.address
-	for _, l := range loops {
-		e, err := kernel.Listen(ln.network, address, options, ln.socketOptions)
-		if err != nil {
-			return bindings, fmt.Errorf("listener %s on %s: %w", c.Name, c.Address, err)
-		}
-		bindings = append(bindings, binding{e, ln, l})
-		ln.bound, address = e.Local, e.Local.String() // the others share a port that the system chose
+	if err != nil {
+		return bindings, err
 	}
 	if c.OnListen != nil {
 		if err := ln.hook(func() error { return c.OnListen(ln.bound) }); err != nil {
@@ -100,6 +95,24 @@ func (ln *listener) bind(kernel sys.Kernel, n int) (bindings []binding, err erro
 		}
 	}
 	ln.opened = true
+	return bindings, nil
+}
+
+func (ln *listener) listen(kernel sys.Kernel, loops []*reactor, n int) (bindings []binding, err error) {
+	c := &ln.config
+	if !c.ReusePort {
+		loops = loops[n%len(loops):][:1]
+	}
+	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort}
+	address, each := ln.address, c.ChildOptions.forNetwork(ln.network)
+	for _, l := range loops {
+		e, err := kernel.Listen(ln.network, address, options, each)
+		if err != nil {
+			return bindings, fmt.Errorf("listener %s on %s: %w", c.Name, c.Address, err)
+		}
+		bindings = append(bindings, binding{e, ln, l, each})
+		ln.bound, address = e.Local, e.Local.String() // the others share a port that the system chose
+	}
 	return bindings, nil
 }
 
@@ -116,6 +129,7 @@ func (b binding) serve() (err error) {
 		b.loop.connections.Add(1)
 		s.local = b.Local
 		s.useDatagrams(false)
+		s.rare.datagrams.inherited = ln.inherited != nil
 		if s.open(b.FD); s.is(ended) { // the poller refused it
 			err = s.rare.cause
 		}

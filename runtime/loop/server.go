@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/meter"
+	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -20,6 +21,7 @@ type ServerConfig struct {
 	Name                           string
 	Logger                         *slog.Logger
 	BlockingWorkers, BlockingQueue int
+	DrainDelay                     time.Duration
 	QuietPeriod, ShutdownTimeout   time.Duration
 	Metered                        bool
 }
@@ -46,6 +48,7 @@ type Server struct {
 	errs  []error
 
 	stopping, hurried signal
+	crippled          signal        // a state's Run has failed
 	emptied           chan struct{} // a site's last connection has gone
 	stopRunners       context.CancelFunc
 	running           sync.WaitGroup
@@ -76,7 +79,7 @@ func NewServer(config ServerConfig) *Server {
 		config:   config,
 		log:      config.Logger.With("server", config.Name),
 		pool:     pool{workers: config.BlockingWorkers, capacity: config.BlockingWorkers + config.BlockingQueue},
-		stopping: newSignal(), hurried: newSignal(), stopRunners: func() {},
+		stopping: newSignal(), hurried: newSignal(), crippled: newSignal(), stopRunners: func() {},
 		emptied: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	s.meterServer()
@@ -129,7 +132,8 @@ func (s *Server) addSite(t *site, label slog.Attr, options ConnOptions, drainAt 
 
 // Run is for generated code.
 func (s *Server) Run(ctx context.Context) error {
-	if err := s.start(sys.KernelOf(ctx)); err != nil {
+	kernel, simulated := sys.KernelOf(ctx)
+	if err := s.start(kernel, simulated, supervisor.Of(ctx)); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, s.stopping.raise)()
@@ -138,7 +142,7 @@ func (s *Server) Run(ctx context.Context) error {
 }
 
 // Start is for generated code.
-func (s *Server) Start() error { return s.start(sys.Host{}, false) }
+func (s *Server) Start() error { return s.start(sys.Host{}, false, supervisor.None{}) }
 
 // Addr returns the address of the ith listener. It is for generated code.
 func (s *Server) Addr(i int) net.Addr {
@@ -162,11 +166,15 @@ func (s *Server) begin() bool {
 	return first
 }
 
-func (s *Server) start(kernel sys.Kernel, poison bool) error {
+func (s *Server) start(kernel sys.Kernel, poison bool, manager supervisor.Supervisor) error {
 	if !s.begin() {
 		return errors.New("loop: a server starts only once, and not after Shutdown")
 	}
-	if err := s.open(kernel, poison); err != nil {
+	err := s.assignSockets(manager)
+	if err == nil {
+		err = s.open(kernel, poison)
+	}
+	if err != nil {
 		s.stop(err)
 		return err
 	}
@@ -185,8 +193,11 @@ func (s *Server) start(kernel sys.Kernel, poison bool) error {
 	for _, ln := range s.listeners {
 		s.log.Info("listening", ln.label, "network", ln.network, "address", ln.bound.String())
 	}
+	manager.Ready()
 	go func() {
 		<-s.stopping.c
+		manager.Stopping()
+		s.delay()
 		s.log.Info("shutting down")
 		s.stop(nil)
 	}()
@@ -235,6 +246,7 @@ func (s *Server) runState(ctx context.Context, r runner) {
 		return
 	}
 	s.failed(r.name+".Run", err)
+	s.crippled.raise()
 	s.stopping.raise()
 }
 

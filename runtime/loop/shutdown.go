@@ -28,6 +28,22 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 }
 
+// delay goes on serving, while load balancers find out that the server is not ready.
+func (s *Server) delay() {
+	if s.config.DrainDelay == 0 || s.err() != nil {
+		return
+	}
+	for _, l := range s.workers {
+		l.tell(func() { l.phase = max(l.phase, delaying) })
+	}
+	s.log.Info("serving until the drain delay is over", "delay", s.config.DrainDelay)
+	select {
+	case <-time.After(s.config.DrainDelay):
+	case <-s.hurried.c:
+	case <-s.crippled.c:
+	}
+}
+
 // stop shuts down from the outside in, so that each part can still use those
 // that stop after it.
 func (s *Server) stop(cause error) {
@@ -107,6 +123,7 @@ func (s *Server) closeListeners(ctx context.Context, cause error) {
 		}
 	}
 	for _, ln := range s.listeners {
+		ln.awaitArrivals(ctx)
 		if err := ln.closed(cause); err != nil {
 			s.failed("listener "+ln.config.Name+": OnClose", err)
 		}
@@ -124,6 +141,14 @@ func (s *Server) drain(ctx context.Context, p phase) bool {
 		}
 	}
 	return true
+}
+
+// noteEmptied wakes a shutdown that is waiting for connections to go.
+func (s *Server) noteEmptied() {
+	select {
+	case s.emptied <- struct{}{}:
+	default:
+	}
 }
 
 // connections counts those that phase p closes.

@@ -175,10 +175,7 @@ func (t *site) dials() bool { return t.drainAt == drainDialed }
 func (t *site) leave(l *reactor) {
 	l.connections.Add(-1)
 	if t.open.Add(-1) == 0 {
-		select {
-		case t.server.emptied <- struct{}{}:
-		default:
-		}
+		t.server.noteEmptied()
 	}
 }
 

@@ -7,6 +7,7 @@ type phase uint8
 
 const (
 	serving       phase = iota
+	delaying            // all goes on as before, for the drain delay
 	stopAccepting       // listeners close
 	drainAccepted       // their connections finish what they have, and close
 	drainDialed         // then so do the clients, which those may have needed

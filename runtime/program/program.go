@@ -1,6 +1,6 @@
 // Package program is the command line of a generated server: its flags, its
-// signals and its exit code. It is for generated code; programs call the
-// generated Main.
+// signals, its exit code and its dealings with systemd. It is for generated code;
+// programs call the generated Main.
 package program
 
 import (
@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -47,10 +48,14 @@ func Main(flags Flags, build func() (Server, error)) {
 		flag.Usage()
 		os.Exit(2)
 	}
-	server, err := build()
+	var server Server
+	manager, err := fromEnvironment()
+	if err == nil {
+		server, err = build()
+	}
 	if err == nil {
 		ctx, stop := untilSignal()
-		err = server.Run(ctx)
+		err = server.Run(supervisor.With(ctx, manager))
 		stop()
 	}
 	if err != nil && onlyTimedOut(err) {

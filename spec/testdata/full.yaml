@@ -42,6 +42,7 @@ listeners:
       max_read_buffer: 1MiB
       max_write_buffer: 2MiB
       close_timeout: 1s
+    proxy_protocol: {trusted: [10.0.0.0/8, 192.0.2.7, "fd00::/8", "::ffff:172.16.0.0/108", unix], timeout: 4s}
     tls:
       cert: certs/server.pem
       key: certs/server.key
@@ -86,5 +87,5 @@ clients:
     handlers:
       - type: ./handler.Pipe
 
-shutdown: {quiet_period: 1s, timeout: 20s}
+shutdown: {drain_delay: 7s, quiet_period: 1s, timeout: 20s}
 admin: {address: 9100, pprof: true, stall_threshold: 250ms}

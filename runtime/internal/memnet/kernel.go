@@ -51,6 +51,15 @@ func (n *Network) Read(fd int, b []byte) (int, syscall.Errno) {
 	return n.files[fd].read(b)
 }
 
+// Peek implements [sys.Kernel].
+func (n *Network) Peek(fd int, b []byte) (int, syscall.Errno) {
+	defer n.change()()
+	if s := n.files[fd]; s.stream.Len() > 0 {
+		return copy(b, s.stream.Bytes()), 0
+	}
+	return n.files[fd].read(b)
+}
+
 // Write implements [sys.Kernel].
 func (n *Network) Write(fd int, b []byte) (int, syscall.Errno) {
 	defer n.change()()

@@ -37,6 +37,7 @@ func (p *poller) Modify(fd int, token int32, interest poll.Ready) error {
 }
 
 func (p *poller) Forget(fd int) { delete(p.watches, fd) }
+func (p *poller) Remove(fd int) { p.Forget(fd) }
 
 func (p *poller) Wait(timeout time.Duration) ([]poll.Event, error) {
 	var deadline time.Time

@@ -21,6 +21,7 @@ const (
 	RefusedLimit
 	RefusedAcceptor
 	RefusedError
+	RefusedProxy
 
 	ClosedClean
 	ClosedNetwork

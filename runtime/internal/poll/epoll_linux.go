@@ -82,6 +82,8 @@ func (p *epoll) Modify(fd int, token int32, interest Ready) error {
 // Forget leaves it to close to drop the registration.
 func (p *epoll) Forget(int) {}
 
+func (p *epoll) Remove(fd int) { _ = p.control(unix.EPOLL_CTL_DEL, fd, 0, 0) } // fails if it was never added
+
 func epollMask(interest Ready) (mask uint32) {
 	if interest == 0 {
 		return unix.EPOLLET // a hang-up cannot be masked, but this reports it once

@@ -113,6 +113,16 @@ func (p *kqueue) Forget(fd int) {
 	}
 }
 
+// Remove cannot wait for the next batch: the number may be another socket's by then.
+func (p *kqueue) Remove(fd int) {
+	if p.watching(fd) {
+		for _, change := range appendChanges(nil, fd, p.watches[fd].knotes, 0) {
+			_, _ = p.queue.Kevent([]kevent.Event{change}, nil, 0) // fails if there is no such knote
+		}
+	}
+	p.Forget(fd)
+}
+
 func (p *kqueue) watching(fd int) bool { return fd >= 0 && fd < len(p.watches) && p.watches[fd].active }
 
 func (p *kqueue) enqueue(fd int32) {

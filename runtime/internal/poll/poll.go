@@ -51,6 +51,8 @@ type Poller interface {
 	Modify(fd int, token int32, interest Ready) error
 	// Forget is called just before fd is closed.
 	Forget(fd int)
+	// Remove is Forget for a socket that stays open, here or in another process.
+	Remove(fd int)
 	// Wait returns the ready descriptors, valid until the next call. It may
 	// return early with none, as it does after a Wake or a signal.
 	Wait(timeout time.Duration) ([]Event, error)

@@ -55,15 +55,21 @@ func (Host) LocalAddr(fd int) netip.AddrPort {
 	return fromSockaddr(sa)
 }
 
-// Send implements Kernel.
+// Peek implements Kernel.
+func (Host) Peek(fd int, b []byte) (int, syscall.Errno) {
+	n, _, err := unix.Recvfrom(fd, b, unix.MSG_PEEK)
+	return n, errnoOf(err)
+}
+
+// Send implements Kernel. Like Receive it does not rely on the socket's mode: see mayBlock.
 func (Host) Send(fd int, b []byte, to netip.AddrPort) syscall.Errno {
 	switch addr, port := to.Addr(), int(to.Port()); {
 	case addr.Is4():
-		return errnoOf(unix.Sendto(fd, b, 0, &unix.SockaddrInet4{Port: port, Addr: addr.As4()}))
+		return errnoOf(unix.Sendto(fd, b, unix.MSG_DONTWAIT, &unix.SockaddrInet4{Port: port, Addr: addr.As4()}))
 	case addr.Is6():
-		return errnoOf(unix.Sendto(fd, b, 0, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: zoneIndex(addr.Zone())}))
+		return errnoOf(unix.Sendto(fd, b, unix.MSG_DONTWAIT, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: zoneIndex(addr.Zone())}))
 	}
-	return errnoOf(unix.Send(fd, b, 0))
+	return errnoOf(unix.Send(fd, b, unix.MSG_DONTWAIT))
 }
 
 // Err implements Kernel.

@@ -29,6 +29,8 @@ type Kernel interface {
 	LocalAddr(fd int) netip.AddrPort
 
 	Read(fd int, b []byte) (int, syscall.Errno)
+	// Peek is a Read that leaves the bytes where they are.
+	Peek(fd int, b []byte) (int, syscall.Errno)
 	Write(fd int, b []byte) (int, syscall.Errno)
 	Receive(fd int, into *Batch) syscall.Errno
 	// Send sends one datagram; on a connected socket, to is the zero value.
@@ -64,6 +66,7 @@ type ListenOptions struct {
 // Options are the socket options of a connection.
 type Options struct {
 	TCP                       bool
+	Inherited                 bool // someone else opened the listener
 	NoDelay                   bool
 	KeepAlive                 time.Duration
 	ReceiveBuffer, SendBuffer int

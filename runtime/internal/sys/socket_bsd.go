@@ -11,6 +11,9 @@ import (
 
 // Accept implements Kernel.
 func (Host) Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno) {
+	if o.mayBlock(fd) {
+		return -1, netip.AddrPort{}, unix.EAGAIN
+	}
 	conn, from, err := accept(fd)
 	if err != nil {
 		return -1, netip.AddrPort{}, errnoOf(err)
@@ -37,7 +40,7 @@ func (Host) Receive(fd int, into *Batch) syscall.Errno {
 		into.space = new(batchSpace)
 	}
 	into.Datagrams = into.Datagrams[:0]
-	n, from, err := unix.Recvfrom(fd, into.space[:], 0)
+	n, from, err := unix.Recvfrom(fd, into.space[:], unix.MSG_DONTWAIT)
 	if err == nil {
 		into.Datagrams = append(into.Datagrams, Datagram{into.space[:n:n], fromSockaddr(from)})
 	}

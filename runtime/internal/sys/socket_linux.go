@@ -21,6 +21,9 @@ const (
 
 // Accept implements Kernel.
 func (Host) Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno) {
+	if o.mayBlock(fd) {
+		return -1, netip.AddrPort{}, unix.EAGAIN
+	}
 	var from unix.RawSockaddrInet6 // the larger of the two that are decoded
 	size := uint32(unsafe.Sizeof(from))
 	conn, _, errno := unix.RawSyscall6(unix.SYS_ACCEPT4, uintptr(fd), uintptr(unsafe.Pointer(&from)), uintptr(unsafe.Pointer(&size)),
@@ -28,7 +31,7 @@ func (Host) Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno) {
 	if errno != 0 {
 		return -1, netip.AddrPort{}, errno
 	}
-	if !o.TCP { // a TCP socket inherits its listener's options
+	if !o.TCP || o.Inherited { // a TCP socket has the options that its listener had when it connected
 		_ = o.apply(int(conn)) // the listener has proved them valid
 	}
 	return int(conn), fromRaw(&from), 0
@@ -95,7 +98,7 @@ func (Host) Receive(fd int, into *Batch) syscall.Errno {
 		s.headers[i].Namelen = unix.SizeofSockaddrInet6
 	}
 	into.Datagrams = into.Datagrams[:0]
-	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(fd), uintptr(unsafe.Pointer(&s.headers)), uintptr(s.slots), 0, 0, 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(fd), uintptr(unsafe.Pointer(&s.headers)), uintptr(s.slots), unix.MSG_DONTWAIT, 0, 0)
 	if errno != 0 {
 		return errno
 	}

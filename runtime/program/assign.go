@@ -1,0 +1,149 @@
+package program
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loopgen/loopgen/runtime/internal/supervisor"
+)
+
+// A socket is one that the process was started with.
+type socket struct {
+	fd    int
+	name  string
+	local net.Addr
+}
+
+func (s socket) udp() bool { return s.local.Network() == "udp" }
+
+func (s socket) String() string {
+	text := fmt.Sprintf("descriptor %d (%s://%s", s.fd, s.local.Network(), s.local)
+	if s.name != "" {
+		text += ", named " + strconv.Quote(s.name)
+	}
+	return text + ")"
+}
+
+// assign gives every socket to a listener, or fails. It does not guess, since a
+// wrong guess could put a private listener on a public port.
+func assign(sockets []socket, listeners []*supervisor.Listener) error {
+	var streams, datagrams []socket
+	for _, s := range sockets {
+		if slices.ContainsFunc(listeners, func(l *supervisor.Listener) bool { return slices.Contains(l.FDs, s.fd) }) {
+			continue
+		}
+		if l := owner(s, listeners); l != nil {
+			l.FDs = append(l.FDs, s.fd)
+		} else if s.udp() {
+			datagrams = append(datagrams, s)
+		} else {
+			streams = append(streams, s)
+		}
+	}
+	var left, names []string
+	for _, s := range slices.Concat(assignInOrder(streams, listeners, false), assignInOrder(datagrams, listeners, true)) {
+		left = append(left, s.String())
+	}
+	if left == nil {
+		return nil
+	}
+	for _, l := range listeners {
+		kind := "tcp or unix"
+		if l.UDP {
+			kind = "udp"
+		}
+		names = append(names, fmt.Sprintf("%s (%s)", l.Name, kind))
+	}
+	return fmt.Errorf("no listener takes the inherited %s: name a socket after its listener with FileDescriptorName=, or pass -listen NAME=fd://N; the listeners are [%s]",
+		strings.Join(left, " or "), strings.Join(names, ", "))
+}
+
+// owner returns the listener with the socket's name, or else the only one with
+// its address. One whose address is a descriptor has all that it wants.
+func owner(s socket, listeners []*supervisor.Listener) *supervisor.Listener {
+	var exact, covering []*supervisor.Listener
+	for _, l := range listeners {
+		switch {
+		case l.Network == "":
+		case l.Name == s.name:
+			return l
+		case l.UDP != s.udp():
+		case sameAddress(s, l):
+			exact = append(exact, l)
+		case samePort(s, l) && hostOf(l).IsUnspecified():
+			covering = append(covering, l)
+		}
+	}
+	if exact == nil {
+		exact = covering
+	}
+	if len(exact) != 1 {
+		return nil
+	}
+	return exact[0]
+}
+
+// assignInOrder pairs the sockets of one kind with the listeners that have none,
+// if that can mean only one thing, and otherwise returns the sockets. systemd
+// keeps the order within a unit, whose sockets have one name, but not among units.
+func assignInOrder(sockets []socket, listeners []*supervisor.Listener, udp bool) (left []socket) {
+	free := slices.DeleteFunc(slices.Clone(listeners), func(l *supervisor.Listener) bool { return l.UDP != udp || l.FDs != nil })
+	if len(sockets) != len(free) {
+		return sockets
+	}
+	for i, s := range sockets {
+		if s.name != sockets[0].name || s.name == "admin" { // meant for the admin endpoints, which bind for themselves
+			return sockets
+		}
+		for j, other := range sockets {
+			if port := ipOf(s).Port(); i != j && (samePort(s, free[j]) || port != 0 && port == ipOf(other).Port()) {
+				return sockets
+			}
+		}
+	}
+	for i, s := range sockets {
+		free[i].FDs = []int{s.fd}
+	}
+	return nil
+}
+
+// ipOf returns the zero value for a Unix socket.
+func ipOf(s socket) netip.AddrPort {
+	if a, ok := s.local.(interface{ AddrPort() netip.AddrPort }); ok {
+		return a.AddrPort()
+	}
+	return netip.AddrPort{}
+}
+
+func samePort(s socket, l *supervisor.Listener) bool {
+	_, port, _ := net.SplitHostPort(l.Address) // empty on an error
+	return l.Network != "unix" && ipOf(s).IsValid() && port == strconv.Itoa(int(ipOf(s).Port()))
+}
+
+// hostOf looks no name up, and returns the zero value for any but localhost.
+func hostOf(l *supervisor.Listener) netip.Addr {
+	host, _, _ := net.SplitHostPort(l.Address)
+	switch {
+	case host == "" && strings.HasSuffix(l.Network, "4"):
+		return netip.IPv4Unspecified()
+	case host == "":
+		return netip.IPv6Unspecified()
+	case host == "localhost":
+		return netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	ip, _ := netip.ParseAddr(host)
+	return ip.Unmap()
+}
+
+func sameAddress(s socket, l *supervisor.Listener) bool {
+	if l.Network != "unix" {
+		return samePort(s, l) && hostOf(l) == ipOf(s).Addr().Unmap()
+	}
+	absolute, _ := filepath.Abs(l.Address) // empty on an error
+	return s.local.Network() == "unix" && (s.local.String() == l.Address || s.local.String() == absolute)
+}
