@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -63,9 +64,9 @@ func (p *pipeline) collectOnRequest(h *plan.Handler) jen.Code {
 // lastHTTP takes first the routes that want no body read for them.
 func (p *pipeline) lastHTTP() {
 	h, route := p.Last(), p.v("route")
-	var early, late []jen.Code
+	var early, late []routeCase
 	add := func(key jen.Code, comment *jen.Statement, c plan.Call) {
-		clause := jen.Case(key).Block(comment.Return(p.invokeHTTP(c)))
+		clause := routeCase{key, comment.Return(p.invokeHTTP(c))}
 		if c.NetHTTP {
 			early = append(early, clause)
 		} else {
@@ -81,18 +82,46 @@ func (p *pipeline) lastHTTP() {
 	} else {
 		unrouted = append(unrouted, p.http1("NotFound"))
 	}
-	early = append(early, jen.Case(unrouted...).Block(jen.Return(p.http1("Unrouted").Call(p.request(h)))))
 	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
 		g.Add(p.enter(h))
 		g.Add(route).Op(":=").Add(p.http1("RouteOf")).Call(p.request(h))
-		g.Switch(route).Block(early...)
+		g.Switch(route).Block(append(p.routeCases(early), jen.Case(unrouted...).Block(jen.Return(p.http1("Unrouted").Call(p.request(h)))))...)
 		if len(late) > 0 {
 			g.Add(p.collectFirst(h))
-			g.Switch(route).Block(late...)
+			g.Switch(route).Block(p.routeCases(late)...)
 		}
 		g.Return(p.loop("ErrNoRoute"))
 	}))
 	p.writeRouter()
+}
+
+type routeCase struct{ key, body jen.Code }
+
+// maxRouteCases bounds a function's size, in which compile time is quadratic.
+const maxRouteCases = 50
+
+// routeCases returns the clauses of a switch, and moves those of a long one to
+// methods of their own.
+func (p *pipeline) routeCases(cases []routeCase) (clauses []jen.Code) {
+	if len(cases) <= maxRouteCases {
+		for _, c := range cases {
+			clauses = append(clauses, jen.Case(c.key).Block(c.body))
+		}
+		return clauses
+	}
+	h, route, msg := p.Last(), p.v("route"), p.v("msg")
+	for batch := range slices.Chunk(cases, maxRouteCases) {
+		name, keys := p.members.claim(p.inbound[h]+"Routes"), []jen.Code(nil)
+		for _, c := range batch {
+			keys = append(keys, c.key)
+		}
+		p.declare("", p.methodOf(p.typeName, name).Params(jen.Add(route).Int(), jen.Add(msg, p.typ(h.In))).Error().Block(
+			jen.Switch(route).Block(p.routeCases(batch)...),
+			jen.Return(p.loop("ErrNoRoute")),
+		))
+		clauses = append(clauses, jen.Case(keys...).Block(jen.Return(p.m(name).Call(route, msg))))
+	}
+	return clauses
 }
 
 func (p *pipeline) invokeHTTP(c plan.Call) jen.Code {

@@ -28,6 +28,7 @@ type pipeline struct {
 	typeName        string
 	constructor     string // a method of Server
 	router, matcher string // of HTTP patterns
+	members         scope
 	handlers        map[*plan.Handler]string
 	inbound         map[*plan.Handler]string // the method that hands a message to each
 	state           map[*plan.State]string
@@ -45,6 +46,7 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 		views: map[*plan.Writer]string{}, conns: map[*plan.Writer]string{},
 	}
 	members := newScope("socket")
+	p.members = members
 	if p.HTTP != nil {
 		p.router, p.matcher = f.global.claim(base+"Router"), f.global.claim(base+"Match")
 		members.claim(bridgeField)

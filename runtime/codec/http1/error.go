@@ -15,8 +15,9 @@ import (
 //
 // An error that no OnError has handled is answered by the codec. If it is or wraps
 // an Error, or another error with an HTTPStatus method, the response has that one's
-// status and text. Any other is logged, and its text stays on the server: the status
-// is 503 for [loop.ErrFull], 504 for [context.DeadlineExceeded], and otherwise 500.
+// status and text, and [loop.ErrNoRoute] is a 404.
+// Any other is logged, and its text stays on the server: the status is 503 for
+// [loop.ErrFull], 504 for [context.DeadlineExceeded], and otherwise 500.
 type Error struct {
 	Status  int
 	Message string  // empty for the status's own text
@@ -104,6 +105,8 @@ func explain(err error, undecodable, panicked bool) (answer Error, expected bool
 		return answer, true
 	case undecodable:
 		return Error{Status: 400}, true
+	case errors.Is(err, loop.ErrNoRoute):
+		return Error{Status: 404}, true
 	case errors.Is(err, loop.ErrFull):
 		return Error{Status: 503}, false
 	case errors.Is(err, context.DeadlineExceeded):

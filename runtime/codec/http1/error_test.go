@@ -33,6 +33,7 @@ func TestErrorsAreAnswered(t *testing.T) {
 		"no failure": {ownError(200), "500", opaque, "my own"},
 		"other":      {errors.New("secret"), "500", opaque, "secret"},
 		"deadline":   {fmt.Errorf("secret: %w", context.DeadlineExceeded), "504", "Gateway Timeout", "secret"},
+		"no route":   {loop.ErrNoRoute, "404", "Not Found", ""},
 		"full":       {loop.ErrFull, "503", "Service Unavailable", "full"},
 		"bad header": {&http1.Error{Status: 401, Header: fields("a b", "")}, "500", opaque, "cannot be the name"},
 	}, func(w world, f failure) {
