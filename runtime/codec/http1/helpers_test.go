@@ -206,16 +206,17 @@ func listen(t testing.TB, hooks *site.Hooks) *site.Server {
 	return s
 }
 
-// spentConn returns a connection whose server has stopped. It has a clock and does
-// nothing else, which lets a test call a Codec directly.
+// spentConn returns a closed connection, whose loop is held until the test ends. It
+// has a clock and does nothing else, which lets a test call a Codec directly.
 func spentConn(t testing.TB) loop.Conn[[]byte] {
 	t.Helper()
-	opened := make(chan loop.Conn[[]byte], 1)
-	s, err := site.New(site.Config{Hooks: &site.Hooks{Raw: func(c loop.Conn[[]byte]) { opened <- c }}, Logger: testkit.NewLog(t).Logger()})
-	testkit.Must(t, err)
-	testkit.Must(t, s.Start())
+	closed, done := make(chan loop.Conn[[]byte], 1), make(chan struct{})
+	s := listen(t, &site.Hooks{Raw: func(c loop.Conn[[]byte]) {
+		c.Close(nil)
+		closed <- c
+		<-done
+	}})
+	t.Cleanup(func() { close(done) })
 	testkit.Dial(t, s.RawAddr()).Send("x")
-	conn := testkit.Receive(t, "the connection", opened)
-	testkit.Must(t, s.Shutdown(t.Context()))
-	return conn
+	return testkit.Receive(t, "the connection", closed)
 }

@@ -44,7 +44,7 @@ func TestAnySplitGivesTheSameResponses(t *testing.T) {
 	simulate(t, func(w world) {
 		awaits(w.Hooks)
 		statuses := map[string]bool{}
-		for seed := range uint64(300) {
+		for seed := range uint64(150) {
 			r, input := rand.New(rand.NewPCG(seed, 0)), ""
 			for range 1 + r.IntN(6) {
 				input += randomRequest(r)

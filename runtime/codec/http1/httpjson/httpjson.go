@@ -62,10 +62,10 @@ func Reply[T any](v T, err error) (http1.Response, error) {
 	if r.Body, err = json.Marshal(&v); err != nil { // by address, to reach a MarshalJSON with a pointer receiver
 		return http1.Response{}, err
 	}
-	type statuser interface{ HTTPStatus() int }
-	if s, ok := any(&v).(statuser); ok {
+	type withStatus interface{ HTTPStatus() int }
+	if s, ok := any(&v).(withStatus); ok {
 		r.Status = s.HTTPStatus()
-	} else if s, ok := any(v).(statuser); ok {
+	} else if s, ok := any(v).(withStatus); ok {
 		r.Status = s.HTTPStatus()
 	}
 	return r, nil
