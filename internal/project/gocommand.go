@@ -19,7 +19,7 @@ func goCommand(ctx context.Context, dir string, env []string, args ...string) (s
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	cmd.Env = append(cmd.Environ(), env...)
-	// go tool passes an interrupt on. Killed, it would leave the generator
+	// Interrupted, go run waits for the generator. Killed, it would leave that
 	// running, to write its file after the rest was taken back.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 5 * time.Second

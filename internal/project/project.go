@@ -101,8 +101,9 @@ func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, mod
 		return err
 	}
 	// The module's own loopgen generates, since it may be of another version
-	// than this one. vendor/ does not have it yet.
-	if _, err := goCommand(ctx, s.dir, []string{"GOFLAGS=" + s.env.GOFLAGS + " -mod=readonly"}, "tool", "loopgen", "generate"); err != nil {
+	// than this one. vendor/ does not have it yet, and go tool ignores -mod.
+	env := []string{"GOFLAGS=" + s.env.GOFLAGS + " -mod=readonly", "GOOS=", "GOARCH="}
+	if _, err := goCommand(ctx, s.dir, env, "run", loopgenTool, "generate"); err != nil {
 		return err
 	}
 	p.Files = append(p.Files, s.output())

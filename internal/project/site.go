@@ -144,13 +144,14 @@ func (s *site) outputs() []string {
 // checkRoom refuses a directory that has one of files, or Go files that theirs
 // would have to share a package with.
 func (s *site) checkRoom(files []scaffold.File) error {
-	names := []string{s.output(), s.binary()}
+	names := []string{s.output()}
 	for _, f := range files {
-		if f.Path == s.binary() {
-			return fmt.Errorf("go build would write the program over %s; give it another name", f.Path)
-		}
 		names = append(names, f.Path)
 	}
+	if binary := s.binary(); slices.Contains(names, binary) || binary == "go.mod" || binary == "go.sum" {
+		return fmt.Errorf("go build would write the program over %s; give it another name", binary)
+	}
+	names = append(names, s.binary())
 	if s.old == nil {
 		names = append(names, "go.mod", "go.sum")
 	}
