@@ -122,6 +122,35 @@ func TestCloseFollowsTheOutputAndAbortSendsNothing(t *testing.T) {
 	})
 }
 
+// OnWritable runs after the turn's flush, when nothing else is left to send.
+func TestCloseFromOnWritable(t *testing.T) {
+	simulate(t, Hooks{Writable: func(c Conn) error { c.Close(nil); return nil }}, func(r *rig) {
+		p, long := r.open(), repeat("a", 100_000)
+		p.Send(frame(text, long))
+		p.Expect(reply(text, long) + reply(bye, status(1000, "")))
+		p.ExpectEOF()
+	})
+}
+
+func TestNoFarewellAfterCloseWriteOrItsOwnPanic(t *testing.T) {
+	end := func(c Conn, m Message) (err error) {
+		if c.SetFarewell(func([]byte, error) []byte { panic("oops") }); m.Binary {
+			err = c.CloseWrite()
+		}
+		c.Close(nil)
+		return err
+	}
+	simulate(t, Hooks{Message: end}, func(r *rig) {
+		for panics, kind := range []byte{data, text} {
+			p := r.open()
+			p.Send(frame(kind, ""))
+			p.ExpectEOF()
+			r.expectCauseIs(nil)
+			r.expectLogged("farewell panicked", panics)
+		}
+	})
+}
+
 func TestNothingFollowsOurCloseFrame(t *testing.T) {
 	var conn Conn
 	calls, refusal := 0, &websocket.CloseError{Code: websocket.PolicyViolation}

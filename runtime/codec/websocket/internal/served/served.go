@@ -22,6 +22,7 @@ type Hooks struct {
 	Open     func(Conn) error
 	Message  func(Conn, websocket.Message) error // nil to echo
 	Error    func(Conn, error) error
+	Writable func(Conn) error
 	Shutdown func(Conn) error
 	Close    func(cause error)
 }
@@ -65,6 +66,13 @@ func (s Script) OnError(c Conn, err error) error {
 		return err
 	}
 	return s.hooks.Error(c, err)
+}
+
+func (s Script) OnWritable(c Conn) error {
+	if s.hooks.Writable == nil {
+		return nil
+	}
+	return s.hooks.Writable(c)
 }
 
 func (s Script) OnShutdown(c Conn) error {

@@ -443,7 +443,11 @@ func (p *plainScriptPipeline) Event(e loop.Event, cause error) error {
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
-		return p.codec.OnWritable(p.rawConn())
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
@@ -650,7 +654,11 @@ func (p *tunedScriptPipeline) Event(e loop.Event, cause error) error {
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
-		return p.codec.OnWritable(p.rawConn())
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
@@ -854,7 +862,11 @@ func (p *crampedScriptPipeline) Event(e loop.Event, cause error) error {
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
-		return p.codec.OnWritable(p.rawConn())
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
@@ -1059,7 +1071,11 @@ func (p *exactScriptPipeline) Event(e loop.Event, cause error) error {
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
-		return p.codec.OnWritable(p.rawConn())
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(2)
+		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
