@@ -2,8 +2,8 @@ package explain
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
@@ -107,21 +107,21 @@ func (c *chart) uses(node string, v *plan.Value, in *plan.Pipeline) {
 	}
 }
 
-// label quotes lines. Mermaid reads markup, directives and entities even inside
-// quotes, so all but a few characters are written by their numbers.
+// markup is what Mermaid may read even inside quotes: HTML, Markdown, entities,
+// directives, icons such as fa:fa-car, and a direction statement.
+var markup = regexp.MustCompile(`: |\b_|_\b|[^\w .,/()\[\]=]`)
+
+// label quotes lines, with the characters of any markup written by their numbers.
 func label(lines ...string) string {
-	var b strings.Builder
+	escaped := make([]string, len(lines))
 	for i, line := range lines {
-		if i > 0 {
-			b.WriteString("<br>")
-		}
-		for _, r := range line {
-			if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,/()[]=", r)) {
-				b.WriteRune(r)
-			} else {
-				fmt.Fprintf(&b, "#%d;", r)
+		line = markup.ReplaceAllStringFunc(line, func(s string) string {
+			if s == ": " {
+				return s
 			}
-		}
+			return fmt.Sprintf("#%d;", []rune(s)[0])
+		})
+		escaped[i] = strings.ReplaceAll(line, "direction ", "direction#32;")
 	}
-	return `"` + b.String() + `"`
+	return `"` + strings.Join(escaped, "<br>") + `"`
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -28,6 +29,9 @@ func Text(p *plan.Plan) string {
 	}
 	out.printf("\n")
 
+	if admin := p.Spec.Admin; admin != nil {
+		out.printf("\nadmin\n  %s\n", cmp.Or(text(admin.Address.Value), "off until it is given an address"))
+	}
 	if len(p.State) > 0 {
 		out.printf("\nstate\n")
 		rows = nil

@@ -38,7 +38,8 @@ func (k *sketcher) sketchPipelines() {
 		}
 		last := drafts[len(drafts)-1]
 		if g := k.fresh[last.Type.Obj()]; g != nil {
-			g.Doc += fmt.Sprintf(" To dial, take a loop.Dialer[*%s, %s] in a constructor.", g.Owner, gotype.String(last.Writer.Type))
+			out := strings.ReplaceAll(gotype.String(last.Writer.Type), g.Object.Pkg().Name()+".", "")
+			g.Doc += fmt.Sprintf(" To dial, take a loop.Dialer[*%s, %s] in a constructor.", g.Owner, out)
 		}
 	}
 	if k.errs.Len() == 0 {
@@ -190,7 +191,7 @@ func (s *sketch) sketchLast(d *draft, place string) {
 	for _, name := range s.lacking[d] {
 		doc, params, results := "handles one message.", messageParams(d), []types.Type{errorType}
 		if keys[name] != nil {
-			doc = "handles " + strings.Join(keys[name], ", and ") + "."
+			doc = "handles " + strings.Join(keys[name], " and ") + "."
 		}
 		if name == "Serve" {
 			params[0], results = variable("ctx", foreign("context", "Context")), []types.Type{d.Writer.Type, errorType}

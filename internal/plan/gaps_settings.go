@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
@@ -89,12 +91,12 @@ func guessType(values []spec.Value) types.Type {
 			items = append(items, e.Value)
 		}
 		return types.NewMap(types.Typ[types.String], guessType(items))
+	case allRead(values, spec.Value.Duration) && slices.ContainsFunc(values, func(v spec.Value) bool { return strings.ContainsFunc(v.Text, unicode.IsLetter) }):
+		return foreign("time", "Duration") // first, as 5m is a size too
 	case allRead(values, spec.Value.Int):
 		return types.Typ[types.Int]
 	case allRead(values, spec.Value.Float):
 		return types.Typ[types.Float64]
-	case allRead(values, spec.Value.Duration):
-		return foreign("time", "Duration")
 	case allRead(values, spec.Value.Bool):
 		return types.Typ[types.Bool]
 	}

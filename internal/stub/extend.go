@@ -23,8 +23,8 @@ func isStandard(importPath string) bool {
 	return !strings.Contains(first, ".")
 }
 
-func importPath(spec *ast.ImportSpec) string {
-	path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+func importPath(spec ast.Spec) string {
+	path, _ := strconv.Unquote(spec.(*ast.ImportSpec).Path.Value) // the parser has checked it
 	return path
 }
 
@@ -40,15 +40,15 @@ func importName(spec *ast.ImportSpec) string {
 
 // extend returns the file with more imports and declarations. It inserts text, and
 // does not print the syntax, so that every byte of the user's stays as it is. Only
-// a file that was formatted is formatted again, which sorts the new imports.
+// a file that was formatted is formatted again, which may align a comment.
 func (f *file) extend(imports []addedImport, declarations string) ([]byte, error) {
 	slices.SortFunc(imports, func(a, b addedImport) int { return strings.Compare(a.path, b.path) })
-	var standard, others []string
+	var standard, others []addedImport
 	for _, i := range imports {
 		if isStandard(i.path) {
-			standard = append(standard, i.String())
+			standard = append(standard, i)
 		} else {
-			others = append(others, i.String())
+			others = append(others, i)
 		}
 	}
 	if f.source == nil {
@@ -79,12 +79,12 @@ func (f *file) extend(imports []addedImport, declarations string) ([]byte, error
 	return out, err
 }
 
-func importBlock(standard, others []string) string {
+func importBlock(standard, others []addedImport) string {
 	switch all := slices.Concat(standard, others); {
 	case len(all) == 0:
 		return ""
 	case len(all) == 1:
-		return "\n\nimport " + all[0]
+		return "\n\nimport " + all[0].String()
 	case len(standard) > 0 && len(others) > 0:
 		return "\n\nimport (" + lines(standard) + "\n" + lines(others) + "\n)"
 	default:
@@ -92,9 +92,9 @@ func importBlock(standard, others []string) string {
 	}
 }
 
-func lines(imports []string) (text string) {
+func lines(imports []addedImport) (text string) {
 	for _, i := range imports {
-		text += "\n\t" + i
+		text += "\n\t" + i.String()
 	}
 	return text
 }
@@ -104,40 +104,53 @@ type insertion struct {
 	text   string
 }
 
-// importInsertions puts the standard imports before the file's own, and the others
-// after them, with a blank line where the two kinds meet.
-func (f *file) importInsertions(standard, others []string) []insertion {
+// importInsertions puts each import in order among the file's own of its kind, or
+// else in a group of that kind. To sort them afterwards would part some from their
+// comments.
+func (f *file) importInsertions(standard, others []addedImport) (all []insertion) {
 	if len(standard)+len(others) == 0 {
 		return nil
 	}
 	var decl *ast.GenDecl
 	for _, d := range f.syntax.Decls {
 		// The comment above import "C" has to stay directly above it.
-		if d, ok := d.(*ast.GenDecl); ok && d.Tok == token.IMPORT && len(d.Specs) > 0 && importPath(d.Specs[0].(*ast.ImportSpec)) != "C" {
+		if d, ok := d.(*ast.GenDecl); ok && d.Tok == token.IMPORT && len(d.Specs) > 0 && importPath(d.Specs[0]) != "C" {
 			decl = d
 		}
 	}
 	if decl == nil {
 		return []insertion{{f.endOf(f.syntax.Name), importBlock(standard, others)}}
 	}
-	first, last := decl.Specs[0].(*ast.ImportSpec), decl.Specs[len(decl.Specs)-1].(*ast.ImportSpec)
-	before, after := insertion{offset: f.offset(first.Pos())}, insertion{f.endOf(last), lines(others)}
-	if first.Doc != nil {
-		before.offset = f.offset(first.Doc.Pos())
-	}
-	if len(standard) > 0 {
-		before.text = strings.Join(standard, "\n\t") + "\n\t"
-		if !isStandard(importPath(first)) {
-			before.text = strings.Join(standard, "\n\t") + "\n\n\t"
+	start, end := f.startOf(decl.Specs[0]), f.endOf(decl.Specs[len(decl.Specs)-1])
+	place := func(imports []addedImport, isStd bool, asGroup insertion) {
+		kin := slices.DeleteFunc(slices.Clone(decl.Specs), func(s ast.Spec) bool { return isStandard(importPath(s)) != isStd })
+		if len(kin) == 0 && len(imports) > 0 {
+			all = append(all, asGroup)
+			return
+		}
+		for _, added := range imports {
+			if i := slices.IndexFunc(kin, func(s ast.Spec) bool { return importPath(s) > added.path }); i >= 0 {
+				all = append(all, insertion{f.startOf(kin[i]), added.String() + "\n\t"})
+			} else {
+				all = append(all, insertion{f.endOf(kin[len(kin)-1]), "\n\t" + added.String()})
+			}
 		}
 	}
-	if len(others) > 0 && isStandard(importPath(last)) {
-		after.text = "\n" + after.text
-	}
+	place(standard, true, insertion{start, strings.TrimSpace(lines(standard)) + "\n\n\t"})
+	place(others, false, insertion{end, "\n" + lines(others)})
+	slices.SortStableFunc(all, func(a, b insertion) int { return a.offset - b.offset })
 	if !decl.Lparen.IsValid() {
-		before.text, after.text = "(\n\t"+before.text, after.text+"\n)"
+		all = slices.Concat([]insertion{{start, "(\n\t"}}, all, []insertion{{end, "\n)"}})
 	}
-	return []insertion{before, after}
+	return all
+}
+
+// startOf returns the offset of an import, or of the comment above it.
+func (f *file) startOf(spec ast.Spec) int {
+	if doc := spec.(*ast.ImportSpec).Doc; doc != nil {
+		return f.offset(doc.Pos())
+	}
+	return f.offset(spec.Pos())
 }
 
 func (f *file) offset(pos token.Pos) int { return f.fset.File(pos).Offset(pos) }
