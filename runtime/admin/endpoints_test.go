@@ -116,7 +116,7 @@ func TestFailedStartIsUndone(t *testing.T) {
 }
 
 func TestOneConnectionTooManyIsClosed(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	var last *testkit.Client
 	for range admin.MaxConnections {
 		last = testkit.Dial(t, s.AdminAddr())
@@ -131,7 +131,7 @@ func TestOneConnectionTooManyIsClosed(t *testing.T) {
 }
 
 func TestProfiles(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	s.expect("/debug/pprof/", 200, "/debug/pprof/heap\n")
 	s.expect("/debug/pprof/goroutine?debug=1", 200, `"loop":"boss-`)
 	s.expect("/debug/pprof/trace?seconds=0.01", 200, " trace\x00")
@@ -156,7 +156,7 @@ func TestProfiles(t *testing.T) {
 
 func TestOneRecordingAtATimeWhichTheStopEnds(t *testing.T) {
 	testkit.NoLeaks(t)
-	s := start(t, Hooks{})
+	s := start(t)
 	answers := make(chan string, 2)
 	for range 2 {
 		c := testkit.Dial(t, s.AdminAddr())

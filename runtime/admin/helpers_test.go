@@ -43,9 +43,9 @@ func build(t *testing.T, config watched.Config) server {
 	return server{s, t, log}
 }
 
-func start(t *testing.T, hooks Hooks) server {
+func start(t *testing.T) server {
 	t.Helper()
-	s := build(t, watched.Config{AdminAddr: "0", Hooks: hooks})
+	s := build(t, watched.Config{AdminAddr: "0"})
 	testkit.Start(t, s)
 	return s
 }

@@ -72,7 +72,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 }
 
 func TestScrapeHasTheServerAndTheDefaultRegistry(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	get(t, s.WebAddr(), "/status/418")
 	testkit.Eventually(t, "the response to be counted", func() bool {
 		return s.Stats().Listeners["web"].Responses[admin.Response{"GET /status/{code}", 418}] == 1

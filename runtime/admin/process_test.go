@@ -72,7 +72,7 @@ func TestStoppedProcessIsNoStall(t *testing.T) {
 }
 
 func TestAcceptErrors(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	held, release := make(chan struct{}), make(chan struct{})
 	testkit.Must(t, s.BossGroup().Loop(0).Execute(func() { close(held); <-release }))
 	testkit.Receive(t, "the boss to be held", held)

@@ -171,7 +171,7 @@ func TestIdleServerStaysIdle(t *testing.T) {
 }
 
 func TestEndpointsAnswerWhileEveryLoopIsStuck(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	s.expect("/healthz", 200, "ok\n")
 	spinning, release := context.WithCancel(t.Context())
 	defer release()

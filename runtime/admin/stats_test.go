@@ -23,7 +23,7 @@ import (
 
 func TestTrafficAddsUpOverLoopsWhileItIsRead(t *testing.T) {
 	const clients, rounds, depth = 4, 200, 5
-	s := start(t, Hooks{})
+	s := start(t)
 	batch := strings.Repeat("ping\n", depth)
 	var load sync.WaitGroup
 	var conns []*testkit.Client
@@ -66,7 +66,7 @@ func TestTrafficAddsUpOverLoopsWhileItIsRead(t *testing.T) {
 }
 
 func TestDatagrams(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	c := testkit.Dial(t, s.DatagramsAddr())
 	c.Send("one\ntwo\n")
 	c.Expect("one\ntwo\n")
@@ -95,7 +95,7 @@ func (c *counted) Write(b []byte) (int, error) {
 }
 
 func TestTLS(t *testing.T) {
-	s := start(t, Hooks{})
+	s := start(t)
 	wire := &counted{Conn: testkit.Dial(t, s.SecureAddr())}
 	c := testkit.NewClient(t, tls.Client(wire, &tls.Config{RootCAs: authority.Pool, ServerName: "localhost"}))
 	c.Send("ping")

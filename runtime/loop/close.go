@@ -17,7 +17,7 @@ func (s *Socket) close(cause error) {
 	if s.is(closing) {
 		return
 	}
-	if s.rare != nil && s.rare.farewell != nil && !s.is(writeClosed) {
+	if s.plans != nil && s.plans.farewell != nil && !s.is(writeClosed) {
 		s.flags |= parting
 	}
 	s.flags |= closing | writeClosed
@@ -25,8 +25,10 @@ func (s *Socket) close(cause error) {
 	s.gone.Store(true)
 	s.setCause(cause)
 	s.stopIdle()
-	if s.rare != nil {
+	if s.plans != nil {
 		s.stopTimers()
+	}
+	if s.rare != nil {
 		s.cancelJob()
 	}
 	s.schedule()

@@ -21,10 +21,10 @@ func (t Timer) Reset(d time.Duration) {
 	if t.t == nil || t.t.socket.is(closing) {
 		return
 	}
-	l, r := t.t.socket.loop, t.t.socket.extra()
+	l, p := t.t.socket.loop, t.t.socket.plan()
 	if t.t.place == 0 {
-		t.t.index = int32(len(r.timers))
-		r.timers = append(r.timers, t.t)
+		t.t.index = int32(len(p.timers))
+		p.timers = append(p.timers, t.t)
 	}
 	l.timers.arm(&t.t.timer, later(l.clock(), d))
 }
@@ -38,16 +38,16 @@ type connTimer struct {
 }
 
 func (t *connTimer) forget() {
-	r := t.socket.rare
-	last := len(r.timers) - 1
-	r.timers[t.index] = r.timers[last]
-	r.timers[t.index].index = t.index
-	r.timers[last], r.timers = nil, r.timers[:last]
+	p := t.socket.plans
+	last := len(p.timers) - 1
+	p.timers[t.index] = p.timers[last]
+	p.timers[t.index].index = t.index
+	p.timers[last], p.timers = nil, p.timers[:last]
 }
 
 func (s *Socket) stopTimers() {
-	for _, t := range s.rare.timers {
+	for _, t := range s.plans.timers {
 		s.loop.timers.disarm(&t.timer)
 	}
-	s.rare.timers = nil
+	s.plans.timers = nil
 }

@@ -6,7 +6,7 @@ package loop
 // which it discards. On UDP it does nothing.
 func (c Conn[Out]) SetFarewell(f func(dst []byte, cause error) []byte) {
 	if !c.s.closed() && !c.s.shared() {
-		c.s.extra().farewell = f
+		c.s.plan().farewell = f
 	}
 }
 
@@ -15,7 +15,7 @@ func (s *Socket) sayFarewell() {
 		return
 	}
 	err := try(func() error {
-		if b := s.rare.farewell(s.Buffer(), s.rare.cause); len(b) > len(s.out.b) {
+		if b := s.plans.farewell(s.Buffer(), s.extra().cause); len(b) > len(s.out.b) {
 			s.out.b = b
 			s.flags |= midMessage
 		}

@@ -17,26 +17,25 @@ func (s *Server) Monitor(m meter.Monitor) *meter.Server {
 	return s.meter
 }
 
-// MeterOf returns the meter of c's listener on c's loop, or nil. It is for
-// package http1.
-func MeterOf(c AnyConn) *meter.Site {
+// MeterOf returns what counts the responses of c's listener on c's loop, or nil.
+// It is for package http1.
+func MeterOf(c AnyConn) *meter.Answers {
 	if s := c.socket(); s.loop.meter != nil {
-		return s.loop.meter.Sites[s.site.index]
+		return s.loop.meter.Sites[s.site.index].Find(0, "", 0)
 	}
 	return nil
 }
 
 // CountMessage counts a message that was decoded. It is for generated code.
-func (s *Socket) CountMessage() { s.loop.meter.Sites[s.site.index].Add(meter.MessagesReceived, 1) }
+func (s *Socket) CountMessage() { s.loop.decoded++ }
 
 // CommitCounted is Commit, and counts the message. It is for generated code.
 func (s *Socket) CommitCounted(b []byte) error {
 	if err := s.Commit(b); err != nil {
 		return err
 	}
-	s.loop.meter.Sites[s.site.index].Add(meter.MessagesSent, 1)
-	if !s.is(due) { // no settle is coming to do so
-		s.countBuffered()
+	if s.written++; !s.is(due) { // no settle is coming to do so
+		s.countOutput()
 	}
 	return nil
 }
@@ -155,8 +154,21 @@ func (s *Socket) countBatch() {
 	}
 }
 
-// countBuffered brings the socket's share of the unsent output up to date.
-func (s *Socket) countBuffered() {
+// countDecoded follows each Read of the pipeline.
+func (s *Socket) countDecoded() {
+	if l := s.loop; l.decoded > 0 {
+		l.meter.Sites[s.site.index].Add(meter.MessagesReceived, l.decoded)
+		l.decoded = 0
+	}
+}
+
+// countOutput passes on the messages written, and brings the socket's share of
+// the unsent output up to date.
+func (s *Socket) countOutput() {
+	if s.written > 0 {
+		s.loop.count(s.site, meter.MessagesSent, int(s.written))
+		s.written = 0
+	}
 	if n := s.out.len(); n > 0 || s.rare != nil && s.rare.buffered > 0 {
 		s.loop.count(s.site, meter.Buffered, n-s.extra().buffered)
 		s.rare.buffered = n

@@ -35,6 +35,7 @@ type reactor struct {
 	wall          time.Time     // see Conn.Now
 	wallAt        time.Duration
 	due, settling []*Socket // sockets with something to do at the end of the turn
+	decoded       int       // messages of the Read in hand, with admin
 	emptyTurns    int
 	emptySince    time.Duration
 	scheduled     map[*timer]func() // how to cancel each scheduled task

@@ -114,6 +114,7 @@ func (s *Socket) decode(in []byte) (n int) {
 // than a hold or the end of the messages, it is interrupted.
 func (s *Socket) feed(in []byte) (n int, interrupted bool) {
 	n, err := s.readPipeline(in)
+	s.countDecoded()
 	if n < 0 || n > len(in) {
 		n, err = len(in), &DecodeError{fmt.Errorf("the codec took %d bytes of %d", n, len(in))}
 	}

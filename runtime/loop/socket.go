@@ -31,13 +31,15 @@ type Socket struct {
 	origin   uint16 // the handler that is running, from 1; 0 stands for the last
 	fd       int32  // negative while there is none
 	token    int32
-	room     int32 // Commit has more to do once the output is longer than this
+	room     int32  // Commit has more to do once the output is longer than this
+	written  uint32 // messages that the meter has yet to hear of
 
 	tasks atomic.Int32 // posted through a Ref and not yet run
 	gone  atomic.Bool  // closing, for other goroutines
 
 	sender sender // of the datagram in hand
 	idle   *idler
+	plans  *plans
 	rare   *rare
 	remote netip.AddrPort
 	local  net.Addr
@@ -46,14 +48,26 @@ type Socket struct {
 // A sender is the source of a datagram. It is zero on a stream.
 type sender = unique.Handle[netip.AddrPort]
 
+// plans is what handlers have arranged for later. Every connection of some codecs
+// has one, so it is apart from rare.
+type plans struct {
+	timers   []*connTimer
+	farewell func([]byte, error) []byte
+}
+
+func (s *Socket) plan() *plans {
+	if s.plans == nil {
+		s.plans = new(plans)
+	}
+	return s.plans
+}
+
 // rare is what most connections never need, kept apart so that they stay small.
 type rare struct {
 	cause         error
 	job           *job
 	errands       []*Errand
-	timers        []*connTimer
 	watchdog      *watchdog
-	farewell      func([]byte, error) []byte
 	datagrams     *datagrams
 	tunnel        *tunnel
 	next          *Socket            // that a Switch has built
@@ -268,7 +282,7 @@ func (s *Socket) settle() {
 		s.watch()
 	}
 	if s.loop.meter != nil {
-		s.countBuffered()
+		s.countOutput()
 	}
 }
 

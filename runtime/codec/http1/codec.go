@@ -41,7 +41,7 @@ type Codec struct {
 	conn    loop.Conn[[]byte]
 	answers loop.Conn[Response] // zero unless a stage has to see them
 	router  *Router
-	meter   *meter.Site // nil without admin
+	meter   *meter.Answers // of the last response; nil without admin
 	scratch []byte
 
 	phase    phase

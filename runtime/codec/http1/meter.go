@@ -2,12 +2,15 @@ package http1
 
 // count records the final head of a response, if the server has admin.
 func (c *Codec) count(status int) {
-	if c.meter == nil {
-		return
+	if c.meter != nil {
+		c.countIn(status)
 	}
-	if route := c.head.matched(); route != nil {
-		c.meter.Answered(int(c.head.route), route.Pattern, status)
-	} else {
-		c.meter.Answered(0, "", status)
+}
+
+// countIn searches only if the response is of another kind than the one before.
+func (c *Codec) countIn(status int) {
+	if route := int(max(c.head.route, NotFound)); c.meter.Route != route || c.meter.Status != status {
+		c.meter = c.meter.Site.Find(route, Request{h: &c.head}.Pattern(), status)
 	}
+	c.meter.Add()
 }

@@ -38,7 +38,7 @@ const (
 )
 
 // A Site is the figures of one endpoint on one loop. Only that loop calls Add
-// and Answered.
+// and Find.
 type Site struct {
 	loop    *Loop
 	counts  [figures]counter
@@ -55,38 +55,42 @@ func (s *Site) Load(f Figure) int64 { return s.counts[f].total.Load() }
 
 // Answers counts the HTTP responses with one pattern and status.
 type Answers struct {
-	Pattern string
-	Status  int
-	count   counter
-	older   *Answers
-	_       padding
+	Site          *Site
+	Route, Status int
+	count         counter
+	loop          *Loop
+	Pattern       string
+	older         *Answers
+	_             padding
 }
 
-// Answered counts an HTTP response. The route is a small number that speeds up
-// the search. Only the first response of its kind allocates.
-func (s *Site) Answered(route int, pattern string, status int) {
-	if route < len(s.byRoute) {
-		for _, a := range s.byRoute[route] {
-			if a.Status == status && a.Pattern == pattern { // an upgrade numbers its routes anew
-				s.loop.add(&a.count, 1)
-				return
-			}
-		}
-	}
+// Add counts a response. Only the loop calls it.
+func (a *Answers) Add() { a.loop.add(&a.count, 1) }
+
+// Find returns the counter of a kind of response, and allocates only the first
+// time. The route is the pattern's number in its pipeline.
+func (s *Site) Find(route int, pattern string, status int) *Answers {
 	for route >= len(s.byRoute) {
 		s.byRoute = append(s.byRoute, nil)
 	}
-	a := &Answers{Pattern: pattern, Status: status, older: s.newest.Load()}
+	for _, a := range s.byRoute[route] {
+		if a.Status == status && a.Pattern == pattern { // an upgrade numbers its routes anew
+			return a
+		}
+	}
+	a := &Answers{Site: s, Route: route, Status: status, loop: s.loop, Pattern: pattern, older: s.newest.Load()}
 	s.byRoute[route] = append(s.byRoute[route], a)
 	s.newest.Store(a)
-	s.loop.add(&a.count, 1)
+	return a
 }
 
-// Answers iterates over the kinds of response, with the count of each.
+// Answers iterates over the kinds of response so far, with the count of each.
 func (s *Site) Answers() iter.Seq2[*Answers, int64] {
 	return func(yield func(*Answers, int64) bool) {
-		for a := s.newest.Load(); a != nil && yield(a, a.count.total.Load()); {
-			a = a.older
+		for a := s.newest.Load(); a != nil; a = a.older {
+			if n := a.count.total.Load(); n > 0 && !yield(a, n) {
+				return
+			}
 		}
 	}
 }
