@@ -48,6 +48,7 @@ func proxyForm() form[block[ProxyProtocol]] {
 // trustedForm takes a single peer as a list of one.
 func trustedForm() form[[]netip.Prefix] {
 	list := listOf(scalar(shape{schema: typed("string")}, Value.peer)).like("[10.0.0.0/8]")
+	list.schema.Type = append(list.schema.Type, "string")
 	return form[[]netip.Prefix]{list.shape, func(r *reader, key string, v Value) ([]netip.Prefix, bool) {
 		if v.Kind == Scalar {
 			v = Value{Kind: List, Pos: v.Pos, Items: []Value{v}}

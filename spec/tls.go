@@ -141,6 +141,7 @@ func protocolsForm() form[[]string] {
 		}
 		return t.Value, err
 	}))
+	list.schema.Type = append(list.schema.Type, "string")
 	return form[[]string]{list.shape, func(r *reader, key string, v Value) ([]string, bool) {
 		if v.Kind == Scalar {
 			v = Value{Kind: List, Pos: v.Pos, Items: []Value{v}}
