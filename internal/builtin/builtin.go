@@ -23,6 +23,7 @@ var Types = map[string]Type{
 	"websocket":    {gotype.Codec + "/websocket", "Codec"},
 	"resp":         {gotype.Codec + "/resp", "Codec"},
 
+	"log":            {gotype.Codec, "Log"},
 	"binary":         {gotype.Codec, "Binary"},
 	"binary_decoder": {gotype.Codec, "BinaryDecoder"},
 	"binary_encoder": {gotype.Codec, "BinaryEncoder"},

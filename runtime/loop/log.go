@@ -41,10 +41,26 @@ func (l *reactor) report(msg string, err error, attrs ...slog.Attr) {
 	l.logLimited(&l.errorLog, slog.LevelWarn, msg, attrs)
 }
 
-func (s *Socket) report(msg string, err error) {
+func (s *Socket) report(msg string, err error) { s.loop.report(msg, err, s.identity(s.sender)...) }
+
+// identity says in a log which connection is meant.
+func (s *Socket) identity(from sender) []slog.Attr {
 	attrs := []slog.Attr{s.site.label}
-	if remote := s.remoteAddr(s.sender); remote != nil {
+	if remote := s.remoteAddr(from); remote != nil {
 		attrs = append(attrs, slog.String("remote", remote.String()))
 	}
-	s.loop.report(msg, err, attrs...)
+	return attrs
+}
+
+// Log writes to the server's log, with the connection's loop, listener and peer.
+// A slog.LogValuer is resolved before it returns, so it may use borrowed memory.
+// Unlike [Conn.Report] it has no limit, and the loop waits while the logger does.
+func (c Conn[Out]) Log(level slog.Level, msg string, attrs ...slog.Attr) {
+	if ctx := context.Background(); c.s != nil && c.s.loop.log.Enabled(ctx, level) {
+		all := c.s.identity(c.sender)
+		for _, a := range attrs {
+			all = append(all, slog.Attr{Key: a.Key, Value: a.Value.Resolve()})
+		}
+		c.s.loop.log.LogAttrs(ctx, level, msg, all...)
+	}
 }

@@ -37,11 +37,14 @@ type Codec struct {
 	// IdleTimeout is how long the peer may send no next request, or leave a
 	// streamed response unwritable; 0 for 2 minutes.
 	IdleTimeout time.Duration `loopgen:"min=1ms"`
+	// AccessLog logs each request when its response ends.
+	AccessLog bool
 
 	conn    loop.Conn[[]byte]
 	answers loop.Conn[Response] // zero unless a stage has to see them
 	router  *Router
 	meter   *meter.Answers // of the last response; nil without admin
+	entry   *entry         // nil without an access log
 	scratch []byte
 
 	phase    phase
@@ -109,6 +112,9 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 	r, c.phase, h.codec, h.serial = Request{in[:n:n], h}, answering, c, c.serial
 	if c.router != nil {
 		c.route(r)
+	}
+	if c.entry != nil {
+		c.entry.begin(r)
 	}
 	if c.body != nil { // the request outlasts this input
 		r = Request{bytes.Clone(r.raw), new(*h)}
@@ -209,9 +215,10 @@ func (c *Codec) abandonsBody(ended bool) bool {
 // finish follows the last byte of a response.
 func (c *Codec) finish() {
 	c.phase, c.framing = idle, notBegun
-	if c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.closing {
+	if c.entry == nil && c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.closing {
 		return
 	}
+	c.logAccess(nil)
 	c.endStream(nil)
 	c.resume()
 	switch {
@@ -234,6 +241,9 @@ func (c *Codec) leave() {
 // OnOpen starts the wait for the first request.
 func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 	c.conn, c.since, c.meter = conn, conn.Now(), loop.MeterOf(conn)
+	if c.AccessLog {
+		c.entry = new(entry)
+	}
 	c.timer = conn.After(min(c.patience(), c.idleTimeout()), c.checkDeadline)
 	return nil
 }
@@ -275,5 +285,9 @@ func (c *Codec) OnShutdown(loop.Conn[[]byte]) error {
 	return nil
 }
 
-// OnClose ends a stream that is under way.
-func (c *Codec) OnClose(_ loop.Conn[[]byte], cause error) { c.endStream(cmp.Or(cause, loop.ErrClosed)) }
+// OnClose ends a request that is under way.
+func (c *Codec) OnClose(_ loop.Conn[[]byte], cause error) {
+	cause = cmp.Or(cause, loop.ErrClosed)
+	c.logAccess(cause)
+	c.endStream(cause)
+}

@@ -64,6 +64,7 @@ func (c *Codec) encode(dst []byte, r *Response) ([]byte, error) {
 		c.resume()
 		c.await(switched)
 		c.count(status)
+		c.logAccess(nil)
 		return append(appendFields(appendStatus(dst, status, false), r.Header, true), "\r\n"...), nil
 	}
 	return c.appendFinal(dst, status, r, given)
@@ -188,10 +189,13 @@ func (c *Codec) appendPart(dst []byte, r *Response) ([]byte, error) {
 }
 
 func (c *Codec) appendBody(dst, body []byte) []byte {
-	switch {
-	case c.framing == bodiless || len(body) == 0:
+	if c.framing == bodiless || len(body) == 0 {
 		return dst
-	case c.framing == byChunks:
+	}
+	if c.entry != nil {
+		c.entry.bytes += len(body)
+	}
+	if c.framing == byChunks {
 		dst = append(strconv.AppendInt(dst, int64(len(body)), 16), "\r\n"...)
 		return append(append(dst, body...), "\r\n"...)
 	}

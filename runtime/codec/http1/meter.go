@@ -1,9 +1,12 @@
 package http1
 
-// count records the final head of a response, if the server has admin.
+// count records the final head of a response, for the metrics and the access log.
 func (c *Codec) count(status int) {
 	if c.meter != nil {
 		c.countIn(status)
+	}
+	if c.entry != nil {
+		c.entry.answered(status)
 	}
 }
 

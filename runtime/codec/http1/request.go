@@ -170,6 +170,9 @@ func (r Request) Body() []byte {
 // request pass. A stage that needs it first returns [NeedBody].
 func (r Request) BodyPending() bool { return r.h.body != nil && !r.h.body.collected }
 
+// String returns the method and the path. It leaves out what may be secret.
+func (r Request) String() string { return r.Method() + " " + string(r.escapedPath()) }
+
 // Clone returns a request that owns its memory. A body that is pending stays so,
 // unless a stage passes the clone on.
 func (r Request) Clone() Request {

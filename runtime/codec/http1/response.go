@@ -2,6 +2,8 @@ package http1
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -37,6 +39,14 @@ const (
 // Text returns a plain text response.
 func Text(status int, text string) Response {
 	return Response{Status: status, ContentType: "text/plain; charset=utf-8", Body: []byte(text)}
+}
+
+// String returns the status and the size of the body.
+func (r Response) String() string {
+	if r.Part >= More {
+		return fmt.Sprintf("%d more bytes", len(r.Body))
+	}
+	return fmt.Sprintf("%d with %d bytes", cmp.Or(r.Status, 200), len(r.Body))
 }
 
 // Clone returns a response that owns its memory.

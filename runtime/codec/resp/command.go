@@ -53,6 +53,9 @@ func (c *Command) Args(i int) iter.Seq[[]byte] {
 	}
 }
 
+// String returns the arguments with spaces between them.
+func (c Command) String() string { return string(bytes.Join(slices.Collect(c.Args(0)), []byte(" "))) }
+
 // Clone returns a command that owns its memory.
 func (c Command) Clone() Command {
 	return Command{bytes.Clone(c.Name), bytes.Clone(c.frame), slices.Clone(c.args)}

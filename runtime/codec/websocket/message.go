@@ -19,6 +19,9 @@ func Text(text string) Message { return Message{Data: []byte(text)} }
 // Binary returns a binary message, which shares data.
 func Binary(data []byte) Message { return Message{Data: data, Binary: true} }
 
+// String returns the data.
+func (m Message) String() string { return string(m.Data) }
+
 // Clone returns a message that owns its memory.
 func (m Message) Clone() Message { return Message{bytes.Clone(m.Data), m.Binary} }
 
