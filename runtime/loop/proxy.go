@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ import (
 )
 
 const (
-	// maxArrivals is the most connections of a listener that may owe their header.
+	// maxArrivals is the most connections of a listener that may owe their header,
+	// unless max_connections says.
 	maxArrivals = 16384
 	// headerPeek covers all but the longest headers, which take a turn for each such piece.
 	headerPeek = 1 << 10
@@ -54,7 +56,7 @@ func (p *ProxyProtocol) trusts(peer netip.AddrPort) bool {
 
 var (
 	errUntrusted     = errors.New("the peer is not a trusted proxy")
-	errManyArrivals  = fmt.Errorf("%d connections already owe their PROXY header", maxArrivals)
+	errManyArrivals  = errors.New("too many connections owe their PROXY header")
 	errHeaderTimeout = errors.New("the PROXY header did not come in time")
 	errHeaderCut     = errors.New("the peer hung up in the PROXY header")
 )
@@ -87,7 +89,7 @@ func (c *arrival) wait() {
 	c.waiting, c.token = true, l.enroll(c)
 	c.deadline.fire = func() { c.refuse(errHeaderTimeout) }
 	l.timers.arm(&c.deadline, later(l.clock(), ln.config.Proxy.Timeout))
-	if ln.arrivals.Add(1) > maxArrivals {
+	if int(ln.arrivals.Add(1)) > cmp.Or(ln.config.MaxConnections, maxArrivals) {
 		c.refuse(errManyArrivals)
 	} else if err := l.poller.Add(c.fd, c.token, poll.Readable); err != nil {
 		c.refuse(err)
