@@ -20,12 +20,15 @@ import (
 
 var initCommand = &command{
 	name:    "init",
-	args:    "DIR [-template NAME] [-module PATH] [-replace CLONE]",
+	args:    "DIR [-template NAME] [-module PATH] [-replace CLONE] [-deploy]",
 	maxArgs: 1,
 	summary: "start a server: a spec, handlers and a test",
 	about: `Init writes a small server into DIR, generates it, and makes its module depend
 on this loopgen. Inside a module it adds a package, and elsewhere it starts a
 module. It overwrites no file, and a failure leaves nothing behind.
+
+With -deploy it also writes a Dockerfile, systemd units and Kubernetes manifests.
+If DIR has a loopgen.yaml already, it writes only those, to match that spec.
 
 Templates:
 
@@ -42,6 +45,7 @@ go tool loopgen init cmd/cache -template resp`,
 		var o project.Options
 		flags.StringVar(&o.Template, "template", scaffold.Names[0], "start from the template of this `name`")
 		flags.StringVar(&o.Module, "module", "", "start a module with this `path`, even inside another (default: DIR's name)")
+		flags.BoolVar(&o.Deploy, "deploy", false, "add a Dockerfile, systemd units and Kubernetes manifests")
 		clone := flags.String("replace", "", "take loopgen from the `clone` in this directory")
 		return func(args []string, stdout, stderr io.Writer) (err error) {
 			if len(args) == 0 || args[0] == "" {
@@ -49,6 +53,12 @@ go tool loopgen init cmd/cache -template resp`,
 			}
 			if err := checkTemplate(o.Template); err != nil {
 				return err
+			}
+			if o.Deploy && project.HasSpec(args[0]) {
+				if o.Template != scaffold.Names[0] || o.Module != "" || *clone != "" {
+					return usageError(args[0] + " has a server already, so -deploy takes no other flag")
+				}
+				return addDeployment(args[0], stdout)
 			}
 			o.Dir, o.Origin, o.Progress = args[0], project.Self(), stderr
 			if *clone != "" {
@@ -66,6 +76,16 @@ go tool loopgen init cmd/cache -template resp`,
 			return err
 		}
 	},
+}
+
+func addDeployment(dir string, stdout io.Writer) error {
+	p, err := project.AddDeployment(context.Background(), dir)
+	if err != nil {
+		return fmt.Errorf("loopgen: %w", err)
+	}
+	notes := append(p.Notes, "Each file begins with how to use it. They are yours to edit, and do not follow later changes to the spec.")
+	_, err = fmt.Fprintf(stdout, "Wrote in %s:\n\n  %s\n\n%s\n", dir, strings.Join(p.Files, "\n  "), strings.Join(notes, "\n"))
+	return err
 }
 
 func checkTemplate(name string) error {

@@ -97,7 +97,8 @@ func requirements(f *modfile.File) map[string]string {
 // download completes go.mod and go.sum for the tool and the handlers, and unlike
 // go mod tidy looks at nothing else. The runtime imports nothing on Windows.
 func (s *site) download(ctx context.Context) error {
-	_, err := goCommand(ctx, s.root, append([]string{"GOOS=linux"}, alone...), "list", "-mod=mod", loopgenTool, s.data().Import("handler"))
+	args := append([]string{"list", "-mod=mod", loopgenTool, s.data().Import("handler")}, s.imports...)
+	_, err := goCommand(ctx, s.root, append([]string{"GOOS=linux"}, alone...), args...)
 	if err != nil {
 		return fmt.Errorf("cannot get loopgen and its dependencies: %w\n"+
 			"  check the network, and that GOPROXY and GOPRIVATE are as when loopgen was installed; or name a clone with -replace DIR", err)

@@ -70,7 +70,7 @@ func setUp(temp string) error {
 func copySource(to string) error {
 	const format = `{{if and .Module .Module.Main}}{{$p := .ImportPath}}
 		{{range .GoFiles}} {{$p}}/{{.}}{{end}}{{range .IgnoredGoFiles}} {{$p}}/{{.}}{{end}}{{range .EmbedFiles}} {{$p}}/{{.}}{{end}}{{end}}`
-	list, err := shell{dir: "../.."}.try("go", "list", "-deps", "-tags=vendoring", "-f", format, "./cmd/loopgen", "./runtime/looptest")
+	list, err := shell{dir: "../.."}.try("go", "list", "-deps", "-tags=vendoring", "-f", format, "./cmd/loopgen", "./runtime/looptest", "./runtime/admin")
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ type Options struct {
 	Template string // one of scaffold.Names
 	Module   string // the path of a new module; "" joins the one around Dir, or is named after Dir
 	Origin   Origin // for a module that does not require loopgen yet
+	Deploy   bool   // also write the files that deploy it
 	Progress io.Writer
 }
 
@@ -49,10 +50,16 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 	if !exists(filepath.Join(s.dir, ".gitignore")) { // a new repository often has one
 		files = append(files, scaffold.File{Path: ".gitignore", Content: []byte("/" + s.binary() + "\n")})
 	}
+	p := &Project{Try: source.Try}
+	if o.Deploy {
+		s.imports = []string{loopgenModule + "/runtime/admin"}
+		if files, err = s.deployable(files, p); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.checkRoom(files); err != nil {
 		return nil, err
 	}
-	p := &Project{Try: source.Try}
 	goMod, err := s.newGoMod(o.Origin, p)
 	if err != nil {
 		return nil, err
@@ -75,6 +82,9 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 		return nil, fmt.Errorf("%w\nnothing was changed", err)
 	}
 	s.updateVendor(ctx, pristine, p)
+	if o.Deploy {
+		s.noteReplacements(p)
+	}
 	return p, nil
 }
 

@@ -20,13 +20,14 @@ import (
 
 // A site is where a server is to go, as it was found.
 type site struct {
-	given  string        // the directory as the user wrote it
-	dir    string        // the same, absolute and without links
-	root   string        // the directory of its module
-	module string        // the path of its module
-	pkg    string        // the import path of dir
-	old    *modfile.File // the module's go.mod; nil for a new module
-	env    struct{ GOROOT, GOFLAGS, GOWORK string }
+	given   string        // the directory as the user wrote it
+	dir     string        // the same, absolute and without links
+	root    string        // the directory of its module
+	module  string        // the path of its module
+	pkg     string        // the import path of dir
+	old     *modfile.File // the module's go.mod; nil for a new module
+	imports []string      // of the output, where they need more modules than the tool does
+	env     struct{ GOROOT, GOFLAGS, GOWORK string }
 }
 
 func survey(ctx context.Context, dir, modulePath string) (*site, error) {
