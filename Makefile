@@ -1,4 +1,4 @@
-.PHONY: run generate test race interop lint bench dist
+.PHONY: run generate test race interop soak lint bench dist
 
 run: ## generate and run the echo server; ARGS='-listen :8000' passes flags
 	cd examples/echo && go tool loopgen generate
@@ -17,6 +17,9 @@ race:
 # The tests build servers in a subprocess, which Go's test cache cannot see.
 interop: ## against other clients and servers; .ci/run lists the programs needed
 	cd bench && PATH="$$PATH:/usr/sbin" go test -count=1 -tags interop ./interop/...
+
+soak: ## Linux, ten minutes; ARGS='-duration 1m -seed 7' changes the run
+	cd bench && go run ./soak $(ARGS)
 
 lint: ## needs golangci-lint
 	golangci-lint run ./...

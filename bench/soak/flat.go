@@ -1,0 +1,19 @@
+package main
+
+import "slices"
+
+// A gauge is something of a server's that must not grow.
+type gauge struct {
+	name  string
+	slack int
+}
+
+var gauges = [...]gauge{{"resident KiB", 8 << 10}, {"heap KiB", 512}, {"fds", 0}, {"goroutines", 2}}
+
+// judge compares the median of the five samples after the warm-up with the least
+// of the last three. A leak raises that floor, and a late close does not.
+func (g gauge) judge(samples []int) (from, to int, flat bool) {
+	from = slices.Sorted(slices.Values(samples[warmUp : warmUp+5]))[2]
+	to = slices.Min(samples[len(samples)-3:])
+	return from, to, to <= from+g.slack
+}

@@ -1,0 +1,115 @@
+// Command soak runs the examples under mixed traffic on loopback, checks every
+// reply, and fails if a server's memory, descriptors or goroutines grow. It
+// reads /proc, so it needs Linux.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"text/tabwriter"
+	"time"
+)
+
+const (
+	rounds = 20 // of traffic, each followed by a sample
+	warmUp = 5  // rounds whose samples are not judged
+	settle = 200 * time.Millisecond
+)
+
+func main() {
+	duration := flag.Duration("duration", 10*time.Minute, "send traffic for this long")
+	seed := flag.Uint64("seed", 1, "choose the traffic with this `number`")
+	flag.Parse()
+	if flag.NArg() > 0 || *duration < rounds*time.Second {
+		fmt.Fprintf(os.Stderr, "soak takes only flags, and a -duration of at least %ds\n", rounds)
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *duration, *seed)
+	stop()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "soak failed, with -seed %d:\n%v\n", *seed, err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, duration time.Duration, seed uint64) (err error) {
+	dir, err := os.MkdirTemp("", "loopgen-soak-*")
+	if err != nil {
+		return err
+	}
+	f := &fleet{dir: dir}
+	// The standing connections are still open, so each server has some to drain.
+	defer func() { err = errors.Join(err, f.stop(), os.RemoveAll(dir)) }()
+	fmt.Fprintln(os.Stderr, "building the examples")
+	if err := errors.Join(f.build(ctx), ctx.Err()); err != nil {
+		return err
+	}
+	if err := f.start(); err != nil {
+		return err
+	}
+	for i, w := range f.workers {
+		w.rand = rand.New(rand.NewPCG(seed, uint64(i)))
+	}
+	for round := range rounds {
+		if err := errors.Join(drive(ctx, f.workers, duration/rounds), ctx.Err()); err != nil {
+			return err
+		}
+		time.Sleep(settle)
+		for _, s := range f.servers {
+			if err := s.sample(); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
+		}
+		fmt.Fprintf(os.Stderr, "round %d of %d\n", round+1, rounds)
+	}
+	return report(f.servers)
+}
+
+// drive runs the workers for a while, and returns once each has ended its step.
+func drive(ctx context.Context, workers []*worker, d time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	errs := make([]error, len(workers))
+	var running sync.WaitGroup
+	for i, w := range workers {
+		running.Go(func() {
+			if err := w.run(ctx); err != nil {
+				errs[i] = fmt.Errorf("%s: %w", w.server.name, err)
+				cancel()
+			}
+		})
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+func report(servers []*server) (err error) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	text := "server\tconnections\tchecked\tMiB"
+	for _, g := range gauges {
+		text += "\t" + g.name
+	}
+	for _, s := range servers {
+		text += fmt.Sprintf("\n%s\t%d\t%d\t%d", s.name, s.connections.Load(), s.checked.Load(), s.bytes.Load()>>20)
+		if s.checked.Load() == 0 {
+			err = errors.Join(err, fmt.Errorf("%s: no reply was checked", s.name))
+		}
+		for i, g := range gauges {
+			from, to, flat := g.judge(s.samples[i])
+			text += fmt.Sprintf("\t%d -> %d", from, to)
+			if !flat {
+				err = errors.Join(err, fmt.Errorf("%s: %s grew by more than %d: %v", s.name, g.name, g.slack, s.samples[i]))
+			}
+		}
+	}
+	_, written := fmt.Fprintln(table, text)
+	return errors.Join(err, written, table.Flush())
+}
