@@ -16,7 +16,7 @@ func BenchmarkSmallGet(b *testing.B) {
 		return 0
 	}})
 	_ = c.OnOpen(spentConn(b))
-	in := []byte("GET /plaintext HTTP/1.1\r\nHost: localhost:8080\r\nAccept: */*\r\nConnection: keep-alive\r\n\r\n")
+	in := []byte("GET /plaintext HTTP/1.1\r\nHost: localhost:8080\r\nUser-Agent: curl/8.5.0\r\nAccept: */*\r\nAccept-Encoding: gzip\r\nConnection: keep-alive\r\n\r\n")
 	out, hello := make([]byte, 0, 256), http1.Text(200, "Hello, World!")
 	for b.Loop() {
 		r, _, err := c.Decode(in, false)

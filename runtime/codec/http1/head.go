@@ -52,6 +52,15 @@ func (h *head) is(t traits) bool { return h.traits&t != 0 }
 // them. An empty line in place of the request line is a whole head with no method.
 func (h *head) parse(s *lineScanner, in []byte) (whole bool, err error) {
 	for {
+		if s.begin > 0 && s.scanned == s.begin {
+			if err := h.skim(s, in); err != nil {
+				return false, err
+			}
+			if uint16(wordAt(in, int(s.begin))) == '\r'|'\n'<<8 {
+				h.size = s.begin + 2
+				return true, h.check()
+			}
+		}
 		begin := s.begin
 		line, ending, err := s.next(in)
 		switch {
@@ -110,16 +119,18 @@ func methodName(b []byte) string {
 
 // readTarget takes an ordinary path in place, and leaves the rest to net/url.
 func (h *head) readTarget(target []byte) error {
-	end, last := 0, byte(0)
-	for ; end < len(target); end++ {
-		b := target[end]
-		if classes[b]&pathByte == 0 && (b != '%' || !isEscape(target[end:])) {
+	end := len(target)
+	for i, b := range target {
+		if classes[b]&pathByte != 0 {
+			continue
+		}
+		if b != '/' && (b != '%' || !isEscape(target[i:])) {
+			end = i
 			break
 		}
-		if last == '/' && (b == '/' || b == '.') {
+		if b == '/' && i+1 < len(target) && (target[i+1] == '/' || target[i+1] == '.') {
 			h.traits |= unclean
 		}
-		last = b
 	}
 	h.path = span{h.target.begin, h.target.begin + int32(end)}
 	switch rest := target[end:]; {
@@ -149,7 +160,7 @@ func (h *head) rewriteTarget(target string) error {
 	return nil
 }
 
-// field checks the line at that offset, and notes what it says of the framing.
+// field checks the line at that offset.
 func (h *head) field(line []byte, offset int32) error {
 	colon := prefix(line, tokenByte)
 	if colon == 0 || colon == len(line) || line[colon] != ':' {
@@ -158,19 +169,24 @@ func (h *head) field(line []byte, offset int32) error {
 		}
 		return errField
 	}
+	return h.named(line[:colon], line[colon+1:], offset+int32(colon)+1)
+}
+
+// named notes what a field says of the framing. The offset is that of rest.
+func (h *head) named(name, rest []byte, offset int32) error {
 	h.traits &^= foldable
-	switch name, rest := line[:colon], line[colon+1:]; {
-	case colon == len("host") && equalFold(name, "host"):
-		return h.setHost(rest, offset+int32(colon)+1)
-	case colon == len("connection") && equalFold(name, "connection"):
+	switch {
+	case string(name) == "Host" || equalFold(name, "host"):
+		return h.setHost(rest, offset)
+	case string(name) == "Connection" || equalFold(name, "connection"):
 		h.setConnection(rest)
-	case colon == len("content-length") && equalFold(name, "content-length"):
+	case string(name) == "Content-Length" || equalFold(name, "content-length"):
 		return h.setLength(trim(rest))
-	case colon == len("transfer-encoding") && equalFold(name, "transfer-encoding"):
+	case equalFold(name, "transfer-encoding"):
 		return h.setCoding(trim(rest))
-	case colon == len("expect") && equalFold(name, "expect"):
+	case equalFold(name, "expect"):
 		return h.setExpect(trim(rest))
-	case colon == len("trailer") && equalFold(name, "trailer"):
+	case equalFold(name, "trailer"):
 		if hasToken(rest, "content-length") || hasToken(rest, "transfer-encoding") || hasToken(rest, "trailer") {
 			h.traits |= badTrailers
 		}

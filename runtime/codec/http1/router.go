@@ -85,9 +85,16 @@ func Segment(path []byte) (segment, rest []byte) {
 	if len(path) == 1 {
 		return path, nil
 	}
-	end, escaped := 1, false
-	for ; end < len(path) && path[end] != '/'; end++ {
-		escaped = escaped || path[end] == '%'
+	end, escaped := len(path), false
+	for i, b := range path[1:] {
+		if b > '/' {
+			continue
+		}
+		if b == '/' {
+			end = i + 1
+			break
+		}
+		escaped = escaped || b == '%'
 	}
 	if segment = path[1:end:end]; escaped {
 		segment = unescapePath(segment)

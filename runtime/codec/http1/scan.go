@@ -2,14 +2,13 @@ package http1
 
 import (
 	"encoding/binary"
-	"math/bits"
 )
 
 // The classes of a byte.
 const (
 	tokenByte = 1 << iota // of a method or a field's name
 	hostByte
-	pathByte // that net/url leaves as it is in a path; not the percent sign
+	pathByte // that net/url leaves as it is in a path; not the slash or the percent sign
 )
 
 var classes = func() (table [256]uint8) {
@@ -17,7 +16,7 @@ var classes = func() (table [256]uint8) {
 	for class, members := range map[uint8]string{
 		tokenByte: "!#$%&'*+-.^_`|~",
 		hostByte:  "!$%&'()*+,-.:;=[]_~",
-		pathByte:  "!$&'()*+,-./:;=@[]_~",
+		pathByte:  "!$&'()*+,-.:;=@[]_~",
 	} {
 		for _, b := range []byte(alphanumeric + members) {
 			table[b] |= class
@@ -39,14 +38,9 @@ func prefix[S string | []byte](s S, class uint8) int {
 // nextControl returns the index of the first control character from i on, or
 // len(b). Looking for those finds a line's end and checks its content in one pass.
 func nextControl(b []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(b); i += 8 {
-		word := binary.LittleEndian.Uint64(b[i:])
-		// Adding 1 to the low seven bits takes DEL to 0 and the other controls to
-		// at most 0x20; adding 0x5f to those then leaves the top bit clear.
-		turned := (word&^highs + ones) &^ highs
-		if found := ^(turned + 0x5f*ones | word) & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+		if found := controls(binary.LittleEndian.Uint64(b[i : i+8])); found != 0 {
+			return i + first(found)
 		}
 	}
 	for i < len(b) && b[i] >= ' ' && b[i] != 0x7f {

@@ -48,3 +48,20 @@ func TestEqualFold(t *testing.T) {
 		}
 	}
 }
+
+func TestNotInName(t *testing.T) {
+	mark := func(b byte) uint64 {
+		if b == '-' || b-'0' < 10 || b-'a' < 26 || b-'A' < 26 {
+			return 0
+		}
+		return 0x80
+	}
+	for shift := 0; shift <= 48; shift += 8 {
+		for pair := range uint64(1 << 16) {
+			word := uint64('a'*ones)&^(0xffff<<shift) | pair<<shift
+			if got, want := notInName(word), (mark(byte(pair))|mark(byte(pair>>8))<<8)<<shift; got != want {
+				t.Fatalf("notInName(%016x) = %016x, want %016x", word, got, want)
+			}
+		}
+	}
+}
