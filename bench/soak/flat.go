@@ -8,6 +8,8 @@ type gauge struct {
 	slack int
 }
 
+const heap = 1 // its index in gauges
+
 var gauges = [...]gauge{{"resident KiB", 8 << 10}, {"heap KiB", 512}, {"fds", 0}, {"goroutines", 2}}
 
 // judge compares the median of the five samples after the warm-up with the least

@@ -63,12 +63,14 @@ func run(ctx context.Context, duration time.Duration, seed uint64) (err error) {
 			return err
 		}
 		time.Sleep(settle)
+		progress := fmt.Sprintf("round %d of %d, heap KiB:", round+1, rounds)
 		for _, s := range f.servers {
 			if err := s.sample(); err != nil {
 				return fmt.Errorf("%s: %w", s.name, err)
 			}
+			progress += fmt.Sprintf(" %s %d", s.name, s.samples[heap][round])
 		}
-		fmt.Fprintf(os.Stderr, "round %d of %d\n", round+1, rounds)
+		fmt.Fprintln(os.Stderr, progress)
 	}
 	return report(f.servers)
 }

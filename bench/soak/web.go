@@ -67,13 +67,23 @@ var webSocket = dialect{
 		}))
 	},
 	next: func(w *worker, size int) exchange {
-		const final, continuation, text = 0x80, 0, 1
+		const final, continuation, text, ping, pong = 0x80, 0, 1, 9, 10
 		body, mask := w.text(size), w.text(4)
 		request := frame(final|text, mask, body)
 		if w.rand.IntN(2) == 0 {
 			request = frame(text, mask, body[:size/2]) + frame(final|continuation, mask, body[size/2:])
 		}
-		return exactly(request, frame(final|text, "", body))
+		if w.pinged {
+			request, w.pinged = frame(final|pong, mask, "")+request, false
+		}
+		reply := exactly(request, frame(final|text, "", body))
+		return exchange{request, func(in *bufio.Reader) error {
+			if next, _ := in.Peek(2); string(next) == frame(final|ping, "", "") { // an error comes again below
+				_, _ = in.Discard(2)
+				w.pinged = true
+			}
+			return reply.check(in)
+		}}
 	},
 }
 

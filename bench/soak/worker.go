@@ -39,9 +39,10 @@ type worker struct {
 	step     func(*worker) error
 	rand     *rand.Rand
 	standing *conn
-	serial   int // for names that must not repeat
-	unpaid   int // bytes that it has not yet paused for
-	total    int // of its statsd counter
+	serial   int  // for names that must not repeat
+	unpaid   int  // bytes that it has not yet paused for
+	total    int  // of its statsd counter
+	pinged   bool // its WebSocket owes a pong
 }
 
 func (w *worker) run(ctx context.Context) error {

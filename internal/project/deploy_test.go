@@ -38,7 +38,7 @@ func TestDeploy(t *testing.T) {
 
 	s.run(t, "go", "mod", "vendor")
 	for _, file := range []string{"go.mod", "vendor/modules.txt"} { // the clone is not in the image
-		s.write(t, file, strings.ReplaceAll(s.read(t, file), clone, clone+" gone"))
+		s.write(t, file, strings.ReplaceAll(s.read(t, file), clone, "/no/such/clone"))
 	}
 	find := func(file, pattern string) (found []string) {
 		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(s.read(t, file), -1) {
