@@ -92,7 +92,8 @@ func TestAnIdleConnectionIsSmall(t *testing.T) {
 	}
 	each := int64(memory().HeapAlloc-before) / connections
 	runtime.KeepAlive(connect) // with its buffers, which were counted before
-	if t.Logf("%d bytes each", each); each < 100 || each > 700 { // the collector's headroom adds half as much again
+	// In resident memory, the collector's headroom adds half as much again.
+	if t.Logf("%d bytes each", each); each < 100 || each > 700 {
 		t.Errorf("an idle connection keeps %d bytes", each)
 	}
 }
