@@ -9,6 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -17,10 +18,11 @@ import (
 // plain string or a bool.
 func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
 	m, basic := d.methods, key.Underlying().(*types.Basic)
-	constants := m.constantsFor(key, d.Type.Obj().Pkg())
 	var named *types.Const
-	if i := slices.IndexFunc(constants, func(c *types.Const) bool { return c.Name() == v.Text }); i >= 0 {
-		named = constants[i]
+	for _, pkg := range homes(key, d.Type.Obj().Pkg()) {
+		if named = m.constantOf(key, pkg, v.Text); named != nil {
+			break
+		}
 	}
 	isText, isWord := basic.Info()&types.IsString != 0, token.IsIdentifier(v.Text)
 	_, plain := types.Unalias(key).(*types.Basic)
@@ -39,7 +41,7 @@ func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
 	case basic.Info()&types.IsBoolean != 0 && (plain || notBool == nil):
 		return m.literal(v, key)
 	case isWord:
-		d.noConstant(v, key, constants)
+		d.noConstant(v, key)
 		return Literal{}, false
 	case bareHex.MatchString(v.Text):
 		m.errs.Errorf(v.Pos, "%s is not a decimal number", v.Text).Hintf("for hexadecimal, write 0x%s", v.Text)
@@ -70,7 +72,7 @@ func (d *draft) character(v spec.Value, key types.Type) (Literal, bool) {
 }
 
 // noConstant says why the word v is none of the constants that can be a key.
-func (d *draft) noConstant(v spec.Value, key types.Type, constants []*types.Const) {
+func (d *draft) noConstant(v spec.Value, key types.Type) {
 	m, typeName := d.methods, gotype.String(key)
 	for _, pkg := range homes(key, d.Type.Obj().Pkg()) {
 		c, ok := pkg.Scope().Lookup(v.Text).(*types.Const)
@@ -87,8 +89,10 @@ func (d *draft) noConstant(v spec.Value, key types.Type, constants []*types.Cons
 		return
 	}
 	var names []string
-	for _, c := range constants {
-		names = append(names, c.Name())
+	if m.errs.Len() < diag.MaxShown { // a search for each of many would be quadratic
+		for _, c := range m.constantsFor(key, d.Type.Obj().Pkg()) {
+			names = append(names, c.Name())
+		}
 	}
 	hint := "declare it beside the type or the handler"
 	if kind := key.Underlying().(*types.Basic).Kind(); kind == types.String || len(v.Text) == 1 && (kind == types.Byte || kind == types.Rune) {
@@ -112,13 +116,20 @@ func homes(t types.Type, also *types.Package) (pkgs []*types.Package) {
 func (b *builder) constantsFor(t types.Type, also *types.Package) (constants []*types.Const) {
 	for _, pkg := range homes(t, also) {
 		for _, name := range pkg.Scope().Names() {
-			c, ok := pkg.Scope().Lookup(name).(*types.Const)
-			if ok && b.visible(c) && types.AssignableTo(c.Type(), t) && fits(c.Val(), t) {
+			if c := b.constantOf(t, pkg, name); c != nil {
 				constants = append(constants, c)
 			}
 		}
 	}
 	return constants
+}
+
+// constantOf returns pkg's constant of that name, or nil if it cannot be a t.
+func (b *builder) constantOf(t types.Type, pkg *types.Package, name string) *types.Const {
+	if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok && b.visible(c) && types.AssignableTo(c.Type(), t) && fits(c.Val(), t) {
+		return c
+	}
+	return nil
 }
 
 // fits reports whether v is of t's kind, and in its range.

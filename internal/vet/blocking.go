@@ -24,7 +24,7 @@ type visit struct {
 
 func (c *checker) checkBlocking() {
 	w := &loopWalk{checker: c, seen: map[*ast.BlockStmt]bool{}}
-	for _, obj := range callbacks(c.plan) {
+	for _, obj := range c.callbacks() {
 		if f := c.functions[obj]; f != nil {
 			w.add(f, &step{pos: f.pos, text: f.name + " runs on the loop"})
 		}
@@ -41,11 +41,12 @@ func (c *checker) checkBlocking() {
 
 // callbacks lists what generated code calls on a loop, with nil for what a type
 // lacks. What runs only at start-up holds up no connection, and is left out.
-func callbacks(p *plan.Plan) (all []*types.Func) {
+func (c *checker) callbacks() (all []*types.Func) {
+	p := c.plan
 	var once []*plan.Pipeline
 	for _, l := range p.Listeners {
 		if l.Gate != nil {
-			all = append(all, method(l.Gate.Type, "OnAccept"))
+			all = append(all, c.method(l.Gate.Type, "OnAccept"))
 		}
 		if l.UDP {
 			once = append(once, l.Pipeline)
@@ -53,7 +54,7 @@ func callbacks(p *plan.Plan) (all []*types.Func) {
 	}
 	for _, g := range p.Groups {
 		if g.Choose != nil {
-			all = append(all, method(g.Choose.Type, "Choose"))
+			all = append(all, c.method(g.Choose.Type, "Choose"))
 		}
 	}
 	for _, pipeline := range p.Pipelines() {
@@ -64,12 +65,12 @@ func callbacks(p *plan.Plan) (all []*types.Func) {
 		for _, h := range pipeline.Handlers {
 			built = append(built, h.Constructor)
 			for _, name := range onLoop(h, pipeline) {
-				all = append(all, method(h.Type, name))
+				all = append(all, c.method(h.Type, name))
 			}
 		}
-		for _, c := range built {
-			if c != nil && !slices.Contains(once, pipeline) {
-				all = append(all, c.Func)
+		for _, b := range built {
+			if b != nil && !slices.Contains(once, pipeline) {
+				all = append(all, b.Func)
 			}
 		}
 	}

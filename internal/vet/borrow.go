@@ -57,13 +57,13 @@ func (c *checker) checkBorrowing() {
 		for i, h := range p.Handlers {
 			switch {
 			case h.Decodes:
-				msg = t.pass(method(h.Type, "Decode"), p.Handlers[i+1].In, msg)
+				msg = t.pass(t.method(h.Type, "Decode"), p.Handlers[i+1].In, msg)
 			case h.Stage:
-				msg = t.pass(method(h.Type, "OnMessage"), p.Handlers[i+1].In, value{}, msg)
+				msg = t.pass(t.method(h.Type, "OnMessage"), p.Handlers[i+1].In, value{}, msg)
 			}
 			for _, call := range h.Calls() {
 				if !call.NetHTTP {
-					t.enter(method(h.Type, call.Method), value{lasting: true}, value{}, msg)
+					t.enter(t.method(h.Type, call.Method), value{lasting: true}, value{}, msg)
 				}
 			}
 		}
@@ -79,7 +79,7 @@ func (t *tracer) pass(obj *types.Func, next types.Type, args ...value) value {
 	case !in.isBorrowed(), obj.Pkg().Path() == gotype.Codec+"/json":
 		return value{}
 	case set{gotype.Codec + ".BinaryDecoder": "OnMessage"}.has(obj):
-		return at(t.enter(method(next, "UnmarshalBinary"), value{}, in).args, 0)
+		return at(t.enter(t.method(next, "UnmarshalBinary"), value{}, in).args, 0)
 	}
 	return allBorrowed
 }
@@ -141,10 +141,10 @@ func (f *frame) keep(at ast.Node, v value, format string, args ...any) {
 	}
 	name, t := types.ExprString(v.from), f.info.TypeOf(v.from)
 	what, fix := name+" holds borrowed bytes", "copy the bytes in it with bytes.Clone"
-	switch elem, _ := gotype.Deref(t); {
+	switch {
 	case isBytes(t):
 		what, fix = name+" is borrowed", fmt.Sprintf("copy it with bytes.Clone(%s) or string(%[1]s)", name)
-	case elem != nil && method(elem, "Clone") != nil:
+	case t != nil && f.method(t, "Clone") != nil:
 		fix = "copy it with " + name + ".Clone()"
 	}
 	if inLiteral(at, v.from) {

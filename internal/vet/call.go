@@ -169,5 +169,5 @@ func (f *frame) isSentAsItIs(e *ast.CallExpr) bool {
 	}
 	t := signature.Params().At(0).Type()
 	_, generic := t.(*types.TypeParam)
-	return !generic && !isBytes(t) && method(t, "Clone") == nil
+	return !generic && !isBytes(t) && f.method(t, "Clone") == nil
 }

@@ -60,7 +60,7 @@ func (f *frame) passesOn(left ast.Expr) (passes bool) {
 
 func newScratch(c *checker) *scratch {
 	s := &scratch{checker: c, uses: map[types.Object][]use{}, entries: map[*types.Func]bool{}, verdict: map[types.Object]bool{}}
-	for _, obj := range callbacks(c.plan) {
+	for _, obj := range c.callbacks() {
 		s.entries[obj] = true
 	}
 	for _, pkg := range c.Packages {

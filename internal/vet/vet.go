@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -47,6 +48,7 @@ type checker struct {
 	*plan.Source
 	plan      *plan.Plan
 	functions map[*types.Func]*function
+	methods   map[types.Type]map[string]*types.Func
 	aliases   map[types.Object]ast.Expr // what each local variable is, unless it is assigned again
 	ignored   map[line]bool
 	found     map[token.Pos]*diag.Diagnostic
@@ -80,7 +82,7 @@ func (s *step) calls(at ast.Node, f *function) *step {
 func newChecker(p *plan.Plan) *checker {
 	c := &checker{
 		Source: &p.Source, plan: p, functions: map[*types.Func]*function{}, aliases: map[types.Object]ast.Expr{},
-		ignored: map[line]bool{}, found: map[token.Pos]*diag.Diagnostic{},
+		methods: map[types.Type]map[string]*types.Func{}, ignored: map[line]bool{}, found: map[token.Pos]*diag.Diagnostic{},
 	}
 	for _, pkg := range c.Packages {
 		for _, file := range pkg.Syntax {
@@ -135,17 +137,18 @@ func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function)
 	return nil, nil
 }
 
-// method returns a method of t, which may be promoted, or nil.
-func method(t types.Type, name string) *types.Func {
-	var pkg *types.Package
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		pkg = named.Obj().Pkg()
+// method returns a method of t or *t, which may be promoted, or nil.
+func (c *checker) method(t types.Type, name string) *types.Func {
+	t, _ = gotype.Deref(t)
+	if c.methods[t] == nil { // a search for each of a handler's routes would be quadratic
+		c.methods[t] = map[string]*types.Func{}
+		for selection := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+			if f, ok := selection.Obj().(*types.Func); ok {
+				c.methods[t][f.Name()] = f.Origin()
+			}
+		}
 	}
-	obj, _, _ := types.LookupFieldOrMethod(t, true, pkg, name)
-	if f, ok := obj.(*types.Func); ok {
-		return f.Origin()
-	}
-	return nil
+	return c.methods[t][name]
 }
 
 func (c *checker) lineOf(pos token.Pos) line {
