@@ -32,11 +32,16 @@ func Server(p *plan.Plan, specPath string) ([]byte, error) {
 	first := render(p, specPath, newNamer(p.Output, nil))
 	f := render(p, specPath, newNamer(p.Output, first.namer))
 	f.nameImports(f.File)
+	f.NoFormat = true // Process does that, and groups the imports too
 	var source bytes.Buffer
 	if err := f.Render(&source); err != nil {
+		return nil, err
+	}
+	formatted, err := imports.Process("", source.Bytes(), &imports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8})
+	if err != nil {
 		return nil, fmt.Errorf("loopgen wrote invalid Go, which is a bug in loopgen: %w", err)
 	}
-	return imports.Process("", source.Bytes(), &imports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8})
+	return formatted, nil
 }
 
 func render(p *plan.Plan, specPath string, n *namer) *file {
