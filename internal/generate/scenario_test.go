@@ -94,7 +94,7 @@ func firstDifference(got, want string) string {
 }
 
 // newModule writes the files into a module that uses this checkout's runtime.
-func newModule(t *testing.T, files ...txtar.File) string {
+func newModule(t testing.TB, files ...txtar.File) string {
 	t.Helper()
 	root, err := filepath.Abs("../..")
 	if err != nil {
@@ -124,7 +124,7 @@ func goCommand(t *testing.T, dir string, args ...string) {
 	}
 }
 
-func readFile(t *testing.T, path string) []byte {
+func readFile(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -133,7 +133,7 @@ func readFile(t *testing.T, path string) []byte {
 	return content
 }
 
-func writeFile(t *testing.T, path string, content []byte) {
+func writeFile(t testing.TB, path string, content []byte) {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		t.Fatal(err)

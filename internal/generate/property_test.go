@@ -1,0 +1,42 @@
+package generate_test
+
+import (
+	"flag"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var (
+	specs = flag.Uint64("specs", 8, "how many random specs to try")
+	seed  = flag.Uint64("seed", 0, "the seed of the first random spec")
+)
+
+// TestRandomSpecs makes valid specs and handlers to match, and has the compiler
+// judge the output.
+func TestRandomSpecs(t *testing.T) {
+	t.Parallel()
+	dir, projects := newModule(t), map[string]string{}
+	for n := *seed; n < *seed+*specs; n++ {
+		p, home := newProject(n), fmt.Sprint("seed", n)
+		spec := p.spec()
+		writeFile(t, filepath.Join(dir, home, "loopgen.yaml"), []byte(spec))
+		writeFile(t, filepath.Join(dir, home, p.dir, "code.go"), []byte(p.code.String()))
+		projects[home] = spec + p.code.String()
+		if result, ok := generateIn(t, dir, filepath.Join(home, "loopgen.yaml")); !ok {
+			t.Errorf("%s\n%s", result, projects[home])
+		}
+	}
+	out, err := exec.CommandContext(t.Context(), "go", "build", "-C", dir, "./...").CombinedOutput()
+	if err == nil {
+		return
+	}
+	t.Errorf("go build: %v\n%s", err, out)
+	for home, text := range projects {
+		if strings.Contains(string(out), home+string(filepath.Separator)) {
+			t.Logf("%s:\n%s", home, text)
+		}
+	}
+}
