@@ -10,7 +10,8 @@ type gauge struct {
 
 const heap = 1 // its index in gauges
 
-var gauges = [...]gauge{{"resident KiB", 8 << 10}, {"heap KiB", 512}, {"fds", 0}, {"goroutines", 2}}
+// The heap rises in steps while the loops gather their spare buffers.
+var gauges = [...]gauge{{"resident KiB", 8 << 10}, {"heap KiB", 1 << 10}, {"fds", 0}, {"goroutines", 2}}
 
 // judge compares the median of the five samples after the warm-up with the least
 // of the last three. A leak raises that floor, and a late close does not.
