@@ -97,6 +97,15 @@ func TestStubSaysWhatIsLeft(t *testing.T) {
 	s.compare()
 }
 
+func TestStubInAModuleWithoutLoopgen(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, sink[0])
+	a.write("go.mod", "module example.com/app\n\ngo 1.26\n")
+	if said, _ := a.stub(1, "."); !strings.Contains(said, "method Sink.OnMessage") || !strings.Contains(said, "run go get -tool ") {
+		t.Errorf("stub said\n%s", said)
+	}
+}
+
 const existing = `package old
 
 import "github.com/loopgen/loopgen/runtime/loop"

@@ -48,7 +48,7 @@ func Text(p *plan.Plan) string {
 
 type page struct{ strings.Builder }
 
-func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
+func (p *page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
 
 // table aligns the cells of rows, and indents them.
 func (p *page) table(rows [][]string) {

@@ -52,7 +52,7 @@ func (s *sketch) solve() {
 // fill leaves out what depends on d's type parameters.
 func (s *sketch) fill(d *draft) {
 	for _, f := range d.methods.facts {
-		if l := s.at(d, f.side); (l.typ == nil || l.owner == d) && !(d.generic() && hasParams(f.typ, d.Type)) {
+		if l := s.at(d, f.side); (l.typ == nil || l.owner == d) && (!d.generic() || !hasParams(f.typ, d.Type)) {
 			l.typ = f.typ
 		}
 	}

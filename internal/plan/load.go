@@ -191,6 +191,9 @@ func (p *program) typeErrorNear(pkg *packages.Package, pos token.Pos) string {
 		return max(err.Pos-pos, pos-err.Pos)
 	}
 	err := slices.MinFunc(pkg.TypeErrors, func(a, b types.Error) int { return cmp.Compare(distance(a), distance(b)) })
+	if strings.HasPrefix(err.Msg, "could not import "+gotype.Loop+" ") {
+		return "the module lacks loopgen's runtime: run go get -tool " + gotype.Module + "/cmd/loopgen"
+	}
 	return p.position(err.Pos).String() + ": " + strings.Join(strings.Fields(err.Msg), " ")
 }
 

@@ -67,7 +67,7 @@ func (w *writer) qualified(pkg, name string) string {
 	return strings.TrimPrefix(w.qualifier(types.NewPackage(pkg, path.Base(pkg)))+"."+name, ".")
 }
 
-func (w *writer) printf(format string, args ...any) { fmt.Fprintf(w, format, args...) }
+func (w *writer) printf(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 
 // comment wraps text at 80 columns or so.
 func (w *writer) comment(text string) {
