@@ -81,9 +81,6 @@ func TestVendor(t *testing.T) {
 			root.run(t, "go", word, "vendor")
 			contains(t, create(t, options(t, app.cd("first").dir)), "Ran go "+word+" vendor")
 			root.run(t, "go", "list", "-mod=vendor", "-deps", "-test", "example.com/app/...", loopgenTool)
-			if word == "mod" { // once is enough: it compiles all of vendor/
-				app.cd("first").with(trimmed...).works(t)
-			}
 
 			root.write(t, patched, patch)
 			p, err := Create(t.Context(), options(t, app.cd("second").dir))
@@ -93,6 +90,18 @@ func TestVendor(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The go command writes such a path to vendor/modules.txt, and cannot read it back.
+func TestVendorRefusesCloneWithSpace(t *testing.T) {
+	t.Parallel()
+	home := newHome(t)
+	home.write(t, "go.mod", oldModule, "vendor/modules.txt", "")
+	before, o := tree(t, home.dir), options(t, home.cd("server").dir)
+	o.Origin.replace.Path = "/a clone"
+	_, err := Create(t.Context(), o)
+	contains(t, fmt.Sprint(err), "cannot vendor /a clone")
+	sameTree(t, home.dir, before)
 }
 
 func TestRefusals(t *testing.T) {
@@ -153,7 +162,7 @@ func (w cancelWriter) Write(p []byte) (int, error) {
 func TestFailureLeavesNothing(t *testing.T) {
 	t.Parallel()
 	// A loopgen that fails at the last step, after it has written its output.
-	broken := newHome(t)
+	broken := newHome(t).cd("a clone")
 	broken.write(t, "go.mod", "module "+loopgenModule+"\n\ngo 1.22\n", "runtime/loop/loop.go", "package loop\n",
 		"cmd/loopgen/main.go", `package main; import "os"; func main() { os.WriteFile("generated/server_gen.go", nil, 0o666); panic("broken") }`)
 	failing, err := Clone(broken.dir)

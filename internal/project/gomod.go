@@ -51,7 +51,7 @@ func (s *site) newGoMod(origin Origin, p *Project) (content []byte, err error) {
 		}
 	}
 	if s.module != loopgenModule {
-		if err := require(f, origin, p); err != nil {
+		if err := s.require(f, origin, p); err != nil {
 			return nil, err
 		}
 	}
@@ -62,11 +62,12 @@ func (s *site) newGoMod(origin Origin, p *Project) (content []byte, err error) {
 	return f.Format()
 }
 
-func require(f *modfile.File, origin Origin, p *Project) error {
+func (s *site) require(f *modfile.File, origin Origin, p *Project) error {
 	if have := requirements(f)[loopgenModule]; have != "" {
 		p.notef("It keeps the loopgen that it requires, %s.", have)
 		return nil
 	}
+	vendor, _ := s.vendor()
 	switch {
 	case slices.ContainsFunc(f.Replace, func(r *modfile.Replace) bool { return r.Old == module.Version{Path: loopgenModule} }):
 		p.notef("It keeps its replace of loopgen.")
@@ -74,6 +75,9 @@ func require(f *modfile.File, origin Origin, p *Project) error {
 	case origin == Origin{}:
 		return errors.New("this loopgen was built with no version that a module could require, and its source cannot be found\n" +
 			"  name a clone with -replace DIR, or run go install " + loopgenTool + "@latest")
+	case vendor != "" && strings.Contains(origin.replace.Path, " "):
+		return fmt.Errorf("the go command cannot vendor %s, whose path has a space\n"+
+			"  move that clone or link to it, and name it with -replace DIR", origin.replace.Path)
 	case origin.replace.Path == "":
 		p.notef("It requires loopgen %s.", origin.version)
 		return f.AddRequire(loopgenModule, origin.version)

@@ -44,7 +44,7 @@ func setUp(temp string) error {
 	if err != nil {
 		return err
 	}
-	clone = filepath.Join(temp, "a clone")
+	clone = filepath.Join(temp, "clone")
 	if err := errors.Join(copySource(clone), fillCache(temp)); err != nil {
 		return err
 	}

@@ -20,15 +20,13 @@ import (
 func fileURL(dir string) string { return (&url.URL{Scheme: "file", Path: dir}).String() }
 
 // newUser returns a shell with a module cache and a GOBIN of its own, and the
-// path that loopgen has once it is installed.
+// path that loopgen has once it is installed. With -trimpath, such users and
+// make dist share the build cache.
 func newUser(t *testing.T) (s shell, loopgen string) {
 	bin := t.TempDir()
-	return newHome(t).with("GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOBIN="+bin), filepath.Join(bin, "loopgen")
+	s = newHome(t).with("GOMODCACHE="+t.TempDir(), "GOBIN="+bin, "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0")
+	return s, filepath.Join(bin, "loopgen")
 }
-
-// trimmed keeps a temporary directory out of the build cache's keys, which saves
-// compiling all that is in it on each run.
-var trimmed = []string{"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0"}
 
 // proxy publishes the clone, and a later version that cannot be downloaded.
 func proxy(t *testing.T) (env string) {
@@ -49,8 +47,15 @@ func (s shell) requires(t *testing.T, want string) {
 	}
 }
 
-func TestFromProxy(t *testing.T) {
+// These take turns, so that what they share is compiled once.
+func TestPublished(t *testing.T) {
 	t.Parallel()
+	t.Run("proxy", fromProxy)
+	t.Run("git URL", fromGitURL)
+	t.Run("make dist", fromDist)
+}
+
+func fromProxy(t *testing.T) {
 	home, loopgen := newUser(t)
 	home = home.with(proxy(t))
 
@@ -78,7 +83,7 @@ func TestFromProxy(t *testing.T) {
 		home.cd("beside").requires(t, release)
 	})
 	t.Run("from a clone to a version, as docs/cli.md says", func(t *testing.T) {
-		home.run(t, loopgen, "init", "moved", "-replace", clone)
+		shell{dir: home.dir}.run(t, loopgen, "init", "moved", "-replace", clone)
 		s := home.cd("moved")
 		s.requires(t, "=> "+clone)
 		s.run(t, "go", "mod", "edit", "-dropreplace", loopgenModule, "-droprequire", loopgenModule)
@@ -95,26 +100,14 @@ func TestFromProxy(t *testing.T) {
 	})
 }
 
-// These take turns, so that a cold cache compiles the trimmed packages once.
-func TestTrimmed(t *testing.T) {
-	t.Parallel()
-	t.Run("from a git URL", fromGitURL)
-	t.Run("from make dist", fromDist)
-}
-
 func fromGitURL(t *testing.T) {
-	origin := newHome(t)
-	origin.run(t, "git", "clone", clone, ".")
-	origin.run(t, "git", "commit", "--allow-empty", "-m", "after the release")
-	version := "v0.1.1-0.20260101000000-" + origin.run(t, "git", "rev-parse", "HEAD")[:12]
-
 	home, loopgen := newUser(t)
-	home = home.with(trimmed...).with("GOPROXY="+downloads, "GONOPROXY="+loopgenModule, "GIT_CONFIG_COUNT=1",
-		"GIT_CONFIG_KEY_0=url."+fileURL(origin.dir)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+loopgenModule)
+	home = home.with("GOPROXY="+downloads, "GONOPROXY="+loopgenModule, "GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url."+fileURL(clone)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+loopgenModule)
 	home.run(t, "go", "install", loopgenTool+"@main")
 	home.run(t, loopgen, "init", "hello")
 	s := home.cd("hello")
-	s.requires(t, version)
+	s.requires(t, release)
 	s.works(t)
 	s.isTidy(t)
 }
@@ -156,7 +149,7 @@ func fromDist(t *testing.T) {
 	}
 
 	home, _ := newUser(t)
-	home = home.with(trimmed...).with(proxy(t))
+	home = home.with(proxy(t))
 	contains(t, home.run(t, loopgen, "version"), release+" ")
 	home.run(t, loopgen, "init", "hello")
 	s := home.cd("hello")
@@ -173,7 +166,7 @@ func fromDist(t *testing.T) {
 }
 
 func TestOriginOf(t *testing.T) {
-	const gone, relative = "/no/such/clone", loopgenModule
+	const gone, relative, commit = "/no/such/clone", loopgenModule, "v0.1.1-0.20260101000000-0123456789ab"
 	fork := module.Version{Path: "example.com/fork", Version: "v0.3.0"}
 	local := Origin{unreleased, module.Version{Path: clone}}
 	for _, c := range []struct {
@@ -182,6 +175,8 @@ func TestOriginOf(t *testing.T) {
 		source string
 		want   Origin
 	}{
+		{"a download, without -trimpath", debug.Module{Version: release, Sum: "h1:x"}, clone, Origin{version: release}},
+		{"a download of a commit", debug.Module{Version: commit, Sum: "h1:x"}, relative, Origin{version: commit}},
 		{"a clone that was deleted", debug.Module{Version: release}, gone, Origin{version: release}},
 		{"a dirty clone that was deleted", debug.Module{Version: release + "+dirty"}, gone, Origin{}},
 		{"go run -trimpath", debug.Module{Version: "(devel)"}, relative, Origin{}},
