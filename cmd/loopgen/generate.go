@@ -20,7 +20,7 @@ the spec, or into its output: directory. A failure leaves the old file as it was
 	example: `loopgen generate
 loopgen generate services/gateway
 loopgen generate -watch
-//go:generate go tool loopgen generate    (in a Go file beside the spec)`,
+` + "//go:generate go tool loopgen generate    (in a Go file beside the spec)", // which must not begin a line here
 	setup: func(flags *flag.FlagSet) action {
 		watching := flags.Bool("watch", false, "go on, and generate again whenever the spec or its Go packages change")
 		return func(args []string, _, stderr io.Writer) error {
