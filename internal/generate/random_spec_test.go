@@ -178,11 +178,15 @@ func (p *project) spec() string {
 	for i := range max(p.IntN(4), 1-len(clients)) {
 		listeners = append(listeners, p.listener(groupNames, acceptors[i]))
 	}
+	var admin string
+	if !p.taken["pipelineadmin"] { // both would be AdminAddr, which is an error
+		admin = p.pick("", "", "admin: {}", "admin: {address: 0, pprof: true}")
+	}
 	p.Shuffle(len(state), func(i, j int) { state[i], state[j] = state[j], state[i] })
 	return strings.Join([]string{
 		"version: 1", "name: " + p.name("server"), "groups: " + flow(groups...), "state: " + list(state),
 		"listeners: " + list(listeners), "clients: " + list(clients),
-		p.maybe(3, func() string { return p.pick("admin: {}", "admin: {address: 0, pprof: true}") }),
+		admin,
 		p.maybe(3, func() string { return "shutdown: {quiet_period: 1s}\nblocking: {workers: 2}" }),
 		"output: " + p.output,
 	}, "\n") + "\n"
