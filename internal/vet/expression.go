@@ -132,8 +132,7 @@ func (f *frame) deferred(e ast.Expr) value {
 // captured returns a borrowed value if the literal uses borrowed bytes of the
 // function around it. Their length, and the fields beside them, are safe to use.
 func (f *frame) captured(lit *ast.FuncLit) (v value) {
-	var visit func(ast.Node) bool
-	visit = func(n ast.Node) bool {
+	ast.Inspect(lit.Body, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CallExpr:
 			if id, ok := n.Fun.(*ast.Ident); ok && (id.Name == "len" || id.Name == "cap") {
@@ -153,8 +152,7 @@ func (f *frame) captured(lit *ast.FuncLit) (v value) {
 			return false
 		}
 		return true
-	}
-	ast.Inspect(lit.Body, visit)
+	})
 	return v
 }
 
