@@ -50,8 +50,8 @@ func unaccented(r rune) string {
 	return string(r)
 }
 
-// reserved are the paths that mean something else to the go command.
-var reserved = []string{"C", "all", "go", "main", "std", "tool", "toolchain", "work"}
+// reserved are the paths that mean something else to the go command or the compiler.
+var reserved = []string{"C", "all", "go", "main", "std", "tool", "toolchain", "type", "work"}
 
 func checkModulePath(path, goroot string) error {
 	if err := module.CheckImportPath(path); err != nil {
@@ -64,7 +64,7 @@ func checkModulePath(path, goroot string) error {
 	case path == loopgenModule:
 		return fmt.Errorf("%s is loopgen itself", path)
 	case slices.Contains(reserved, path), slices.Contains(strings.Split(path, "/"), "vendor"):
-		return fmt.Errorf("%s is reserved by the go command", path)
+		return fmt.Errorf("%s is reserved by Go", path)
 	case exists(filepath.Join(goroot, "src", filepath.FromSlash(path))):
 		return fmt.Errorf("%s is in the standard library", path)
 	}

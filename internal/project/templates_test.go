@@ -78,7 +78,7 @@ func TestModuleName(t *testing.T) {
 	for dir, want := range map[string]string{
 		"hello": "hello", "my_app": "my_app", "My  App!": "my-app", "Café": "cafe", "Cafe\u0301s": "cafes", "Łódź": "lodz",
 		"服务": "server", "/": "server", "-rf": "rf", "_x": "x", ".hidden": "hidden", "main.go": "main-go", "a\"\nb": "a-b",
-		"2fa": "2fa", "v2": "v2", "type": "type", "http": "http",
+		"2fa": "2fa", "v2": "v2", "type": "type-server", "func": "func", "http": "http",
 		"net": "net-server", "database": "database-server", "internal": "internal-server", "cmd": "cmd-server",
 		"go": "go-server", "std": "std-server", "tool": "tool-server", "vendor": "vendor-server", "NUL": "nul-server",
 	} {
