@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -19,33 +20,50 @@ import (
 var (
 	clone     string // a copy of what the tool and the runtime need, in a git repository
 	downloads string // the module cache, as a proxy for the third-party modules
+	modCache  string // an empty module cache, for one test at a time
 )
 
 const release = "v0.1.0" // the tag of the clone's commit
 
 func TestMain(m *testing.M) {
-	temp, err := os.MkdirTemp("", "loopgen-init-*")
-	if err == nil {
-		err = setUp(temp)
-	}
-	code := 1
-	if err == nil {
-		code = m.Run()
-	}
-	if err := errors.Join(err, os.RemoveAll(temp)); err != nil {
+	if err := inScratch(func() { m.Run() }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		code = 1
+		os.Exit(1)
 	}
-	os.Exit(code)
 }
 
-func setUp(temp string) error {
-	temp, err := filepath.EvalSymlinks(temp)
+// inScratch gives each run the same directory, in turn. The build cache knows a
+// package by its directory, so in a new one all would be compiled again.
+func inScratch(run func()) error {
+	cache, err := shell{}.try("go", "env", "GOCACHE")
 	if err != nil {
 		return err
 	}
-	clone = filepath.Join(temp, "clone")
-	if err := errors.Join(copySource(clone), fillCache(temp)); err != nil {
+	if cache, err = filepath.EvalSymlinks(strings.TrimSpace(cache)); err != nil {
+		return err
+	}
+	scratch := filepath.Join(cache, "loopgen-init-test")
+	lock, err := os.Create(scratch + ".lock")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	if err = os.RemoveAll(scratch); err == nil {
+		err = setUp(scratch)
+	}
+	if err == nil {
+		run()
+	}
+	return errors.Join(err, os.RemoveAll(scratch))
+}
+
+func setUp(scratch string) error {
+	clone, modCache = filepath.Join(scratch, "clone"), filepath.Join(scratch, "mod")
+	err := errors.Join(copySource(clone), fillCache(scratch))
+	if err != nil {
 		return err
 	}
 	// From here on, nothing can reach the network, and the user's settings play no part.

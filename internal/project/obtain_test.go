@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -20,11 +21,12 @@ import (
 func fileURL(dir string) string { return (&url.URL{Scheme: "file", Path: dir}).String() }
 
 // newUser returns a shell with a module cache and a GOBIN of its own, and the
-// path that loopgen has once it is installed. With -trimpath, such users and
-// make dist share the build cache.
+// path that loopgen has once it is installed. It builds as make dist does, to
+// share what is compiled.
 func newUser(t *testing.T) (s shell, loopgen string) {
 	bin := t.TempDir()
-	s = newHome(t).with("GOMODCACHE="+t.TempDir(), "GOBIN="+bin, "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0")
+	t.Cleanup(func() { testkit.Must(t, os.RemoveAll(modCache)) })
+	s = newHome(t).with("GOMODCACHE="+modCache, "GOBIN="+bin, "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0")
 	return s, filepath.Join(bin, "loopgen")
 }
 
@@ -47,7 +49,7 @@ func (s shell) requires(t *testing.T, want string) {
 	}
 }
 
-// These take turns, so that what they share is compiled once.
+// These take turns, since each needs modCache.
 func TestPublished(t *testing.T) {
 	t.Parallel()
 	t.Run("proxy", fromProxy)
