@@ -25,8 +25,8 @@ lint: ## needs golangci-lint
 	golangci-lint run ./...
 	cd bench && golangci-lint run ./...
 
-bench: ## Linux, two cores; ARGS='-rounds 20 echo' picks flags and suites
-	cd bench && go run . $(ARGS)
+bench: ## Linux, two cores; draws the docs' chart, unless ARGS='-rounds 20 echo' picks flags and suites
+	cd bench && go run . $(or $(ARGS),-chart ../docs/performance.svg)
 
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 freebsd/amd64 windows/amd64
 

@@ -2,7 +2,7 @@
 // Markdown tables. It needs Linux and two cores with nothing else to do: the
 // servers run on core 0 and the load on core 1. Run it from this directory:
 //
-//	go run .                                  # every suite
+//	go run . -chart /tmp/chart.svg            # every suite, and a chart
 //	go run . -only loopgen,gnet echo accept
 //	go run . -only loopgen -add 'before=/tmp/echo -listen 127.0.0.1:{port}' echo
 //
@@ -15,11 +15,13 @@
 //
 //   - Over BASE: the rate over the baseline's in the same round, then the
 //     quartiles of that ratio. The first row stands in for a missing baseline.
+//     At a fixed request rate it is the baseline's p99 over the server's.
 //   - Of ceiling: likewise, over a C epoll loop that parses nothing.
 //   - CPU: the server's user and system time for a request.
 //   - Busy: the share of the time for which the server ran. Well under 1, the
 //     load set the pace, and CPU says more than the rate does.
-//   - p50, p99: from sending a batch to its last reply, in a closed loop.
+//   - p50, p99: from sending a batch to its last reply; at a fixed rate, from
+//     when the request was due.
 //   - RSS: resident memory at the end. The kernel's socket memory is not in it.
 //
 // In the tasks suite a program has two loops and both cores, so Busy may reach 2.

@@ -16,6 +16,8 @@ type footprint duel.Idle
 
 func (t footprint) measure(ctx context.Context, programs []duel.Program, _ pace) (table, error) {
 	rows := [][]string{{"Server", "Bytes/conn", "Idle CPU %", "Warm RSS MiB", "Loaded RSS MiB"}}
+	var names []string
+	var growth []float64
 	for _, program := range programs {
 		s, err := startPinned(ctx, program)
 		if err != nil {
@@ -26,10 +28,15 @@ func (t footprint) measure(ctx context.Context, programs []duel.Program, _ pace)
 		if err != nil {
 			return table{}, fmt.Errorf("%s: %w", s.Name, err)
 		}
+		names, growth = append(names, s.Name), append(growth, float64(f.Loaded-f.Warm))
 		rows = append(rows, []string{
 			s.Name, fixed(float64(f.Loaded-f.Warm)/float64(t.Conns), 0), fixed(100*f.Busy, 2),
 			mebibytes(f.Warm), mebibytes(f.Loaded),
 		})
 	}
-	return table{fmt.Sprintf("%d connections after one exchange each, watched for %v", t.Conns, t.Watch), rows}, nil
+	return table{
+		title: fmt.Sprintf("Memory of %d idle connections (after one exchange each, watched for %v)", t.Conns, t.Watch),
+		rows:  rows,
+		lead:  leadAmong(names, func(ours, theirs int) float64 { return growth[theirs] / growth[ours] }),
+	}, nil
 }

@@ -51,10 +51,16 @@ func run(o options) (err error) {
 	if err := prepareMachine(); err != nil {
 		return err
 	}
+	var leads []lead
 	for i, s := range o.suites {
-		if err := s.run(ctx, fields[i], o.pace); err != nil {
+		more, err := s.run(ctx, fields[i], o.pace)
+		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
+		leads = append(leads, more...)
 	}
-	return nil
+	if o.chart == "" {
+		return nil
+	}
+	return os.WriteFile(o.chart, []byte(chart(leads)), 0o666)
 }

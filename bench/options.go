@@ -19,6 +19,7 @@ type options struct {
 	suites []suite
 	only   []string
 	added  []*contestant
+	chart  string
 }
 
 // pace is how finely servers are interleaved.
@@ -35,6 +36,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.SetOutput(io.Discard)
 	flags.IntVar(&o.rounds, "rounds", 60, "slices measured for each server")
 	flags.DurationVar(&o.slice, "slice", 50*time.Millisecond, "length of a slice")
+	flags.StringVar(&o.chart, "chart", "", "draw loopgen's wins and losses in this SVG `FILE`")
 	flags.Func("only", "run only the contestants in `NAME,NAME`, and those of -add", func(list string) error {
 		o.only = append(o.only, strings.Split(list, ",")...)
 		return nil

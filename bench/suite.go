@@ -5,12 +5,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/loopgen/loopgen/bench/duel"
 )
 
 // suites is every suite, in the order in which they run.
-var suites = []suite{echoSuite, idleSuite, acceptSuite, tlsSuite, httpSuite, jsonSuite, websocketSuite, kvSuite, tasksSuite, stagesSuite, metricsSuite}
+var suites = []suite{
+	echoSuite, idleSuite, acceptSuite, edgesSuite, schedulerSuite,
+	tlsSuite, httpSuite, jsonSuite, websocketSuite, kvSuite, tasksSuite, stagesSuite, metricsSuite,
+}
 
 // A suite is some contestants and the trials that they are put through.
 type suite struct {
@@ -24,21 +28,26 @@ type trial interface {
 	measure(ctx context.Context, programs []duel.Program, p pace) (table, error)
 }
 
-func (s suite) run(ctx context.Context, f field, p pace) error {
+// run prints the tables, and returns what there is to chart.
+func (s suite) run(ctx context.Context, f field, p pace) (leads []lead, _ error) {
 	fmt.Printf("## %s\n\n", s.name)
 	for _, reason := range f.leftOut {
 		fmt.Printf("Left out: %s.\n\n", reason)
 	}
 	if len(f.programs) == 0 {
 		fmt.Print("No contestant to run.\n\n")
-		return nil
+		return nil, nil
 	}
 	for _, trial := range s.trials {
 		t, err := trial.measure(ctx, f.programs, p)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		fmt.Println(t)
+		if t.lead != nil {
+			title, _, _ := strings.Cut(t.title, " (")
+			leads = append(leads, lead{s.name + ": " + title, t.lead.rival, t.lead.ratio})
+		}
 	}
-	return nil
+	return leads, nil
 }

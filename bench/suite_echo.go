@@ -14,6 +14,8 @@ var (
 	nettyEcho   = nettyServer("peers/echo/netty/Echo.java")
 )
 
+var echoLoad = duel.Pipelined{Exchange: duel.Line(64), Conns: 256, Depth: 1}
+
 var echoSuite = suite{
 	name:        "echo",
 	contestants: []*contestant{loopgenEcho, ceiling, gnetEcho, nbioEcho, netpollEcho, netEcho, nettyEcho},
@@ -22,7 +24,7 @@ var echoSuite = suite{
 			title:    "256 connections, 64-byte lines, 1 in flight",
 			baseline: "gnet",
 			unit:     "req",
-			workload: duel.Pipelined{Exchange: duel.Line(64), Conns: 256, Depth: 1},
+			workload: echoLoad,
 		},
 		throughput{
 			title:    "256 connections, 64-byte lines, 16 in flight",

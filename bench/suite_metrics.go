@@ -51,7 +51,7 @@ type among struct {
 func (a among) measure(ctx context.Context, programs []duel.Program, p pace) (table, error) {
 	programs = slices.DeleteFunc(slices.Clone(programs), func(p duel.Program) bool { return !strings.HasPrefix(p.Name, a.prefix) })
 	if len(programs) == 0 {
-		return table{a.title, [][]string{{"No contestant is named " + a.prefix + "*"}}}, nil
+		return table{title: a.title, rows: [][]string{{"No contestant is named " + a.prefix + "*"}}}, nil
 	}
 	return a.throughput.measure(ctx, programs, p)
 }

@@ -13,6 +13,7 @@ import (
 type table struct {
 	title string
 	rows  [][]string
+	lead  *lead // nil if there is nothing to chart
 }
 
 // String renders Markdown that also lines up in a terminal.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/loopgen/loopgen/bench/duel"
 )
@@ -17,6 +18,8 @@ type throughput struct {
 	unit      string // what the workload counts
 	workload  duel.Workload
 	bothCores bool // for a workload that sleeps while the server works
+	stretch   int  // makes the slices so many times longer, and as many times fewer
+	byP99     bool // the rate is fixed, so the ratios are of latency
 }
 
 // A result is how one server did.
@@ -27,6 +30,9 @@ type result struct {
 }
 
 func (t throughput) measure(ctx context.Context, programs []duel.Program, p pace) (table, error) {
+	if t.stretch > 0 {
+		p = pace{max(p.rounds/t.stretch, 1), p.slice * time.Duration(t.stretch)}
+	}
 	start := startPinned
 	if t.bothCores {
 		start = startOnBothCores
@@ -64,10 +70,16 @@ func (t throughput) table(results []result, p pace) table {
 		"Server", "Over " + base.name, "Q1", "Q3", "Of ceiling",
 		t.unit + "/s", "CPU ns/" + t.unit, "Busy", "p50 µs", "p99 µs", "RSS MiB",
 	}}
+	over := duel.Series.Over
+	if t.byP99 {
+		over = duel.Series.P99Under
+	}
+	var names []string
 	for _, r := range results {
-		ratio, share := r.series.Over(base.series), "-"
+		names = append(names, r.name)
+		ratio, share := over(r.series, base.series), "-"
 		if limit >= 0 {
-			share = fixed(r.series.Over(results[limit].series).Median, 3)
+			share = fixed(over(r.series, results[limit].series).Median, 3)
 		}
 		rows = append(rows, []string{
 			r.name, fixed(ratio.Median, 3), fixed(ratio.Q1, 3), fixed(ratio.Q3, 3), share,
@@ -79,5 +91,9 @@ func (t throughput) table(results []result, p pace) table {
 			mebibytes(r.resident),
 		})
 	}
-	return table{fmt.Sprintf("%s (%d rounds of %v)", t.title, p.rounds, p.slice), rows}
+	return table{
+		title: fmt.Sprintf("%s (%d rounds of %v)", t.title, p.rounds, p.slice),
+		rows:  rows,
+		lead:  leadAmong(names, func(ours, theirs int) float64 { return over(results[ours].series, results[theirs].series).Median }),
+	}
 }

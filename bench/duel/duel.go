@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"syscall"
 	"time"
 )
 
@@ -52,6 +53,7 @@ func Interleave(ctx context.Context, servers []*Server, w Workload, rounds int, 
 // warmUp opens w and runs it in bursts like those to be measured, so that a JIT
 // compiler has also seen the load start and stop.
 func (s *Server) warmUp(ctx context.Context, w Workload) (Load, error) {
+	s.signalIfRestless(syscall.SIGCONT)
 	load, err := w.Open(s.Port)
 	if err != nil {
 		return nil, err
@@ -69,6 +71,8 @@ func (s *Server) warmUp(ctx context.Context, w Workload) (Load, error) {
 }
 
 func (s *Server) sample(load Load, d time.Duration) (Sample, error) {
+	s.signalIfRestless(syscall.SIGCONT)
+	defer s.signalIfRestless(syscall.SIGSTOP)
 	before, err := s.cpuTime()
 	if err != nil {
 		return Sample{}, err

@@ -77,6 +77,7 @@ func drive(w Workload, port, atLeast int) (requests int, err error) {
 func workloads(x Exchange) map[string]Workload {
 	return map[string]Workload{
 		"pipelined": Pipelined{Exchange: x, Conns: 2, Depth: 3},
+		"paced":     Paced{Exchange: x, Conns: 2, Rate: 20000},
 		"churn":     Churn{Exchange: x, InFlight: 4},
 	}
 }
@@ -126,6 +127,25 @@ func TestLoadsRejectBadServers(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+// The one connection makes every later request wait for the stalled one.
+func TestPacedChargesAStallToTheRequestsBehindIt(t *testing.T) {
+	const stall = 50 * time.Millisecond
+	m := serve(t, func(n int64, line string) (string, error) {
+		if n == 2 {
+			time.Sleep(stall)
+		}
+		return line, nil
+	})
+	load, err := Paced{Exchange: Line(16), Conns: 1, Rate: 1000}.Open(m.port)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer load.Close()
+	if s, err := load.Run(10 * time.Millisecond); err != nil || s.Requests != 10 || s.P50 < stall-10*time.Millisecond {
+		t.Errorf("got %+v, %v; want 10 requests that all waited", s, err)
 	}
 }
 

@@ -41,10 +41,12 @@ func (w Pipelined) Open(port int) (Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.open(port, batch, func(s socket) (stream, error) { return s, nil })
+	return w.connect(port, batch, bare)
 }
 
-func (w Pipelined) open(port int, batch *batch, begin func(socket) (stream, error)) (Load, error) {
+func bare(s socket) (stream, error) { return s, nil }
+
+func (w Pipelined) connect(port int, batch *batch, begin func(socket) (stream, error)) (*pipelinedLoad, error) {
 	poller, err := newPoller()
 	if err != nil {
 		return nil, err
@@ -79,29 +81,38 @@ func (l *pipelinedLoad) Run(d time.Duration) (Sample, error) {
 		if time.Since(begin) > d+patience {
 			return Sample{}, fmt.Errorf("%d connections got no answer in %v", waiting, patience)
 		}
-		events, err := l.poller.ready()
-		if err != nil {
+		if err := l.collect(func(i int, now time.Time) error {
+			if now.Sub(begin) < d {
+				return l.send(&l.clients[i], now)
+			}
+			waiting--
+			return nil
+		}); err != nil {
 			return Sample{}, err
-		}
-		for _, event := range events {
-			c := &l.clients[event.Fd]
-			done, err := c.receive(l.batch)
-			if err != nil {
-				return Sample{}, err
-			}
-			if !done {
-				continue
-			}
-			now := time.Now()
-			l.latencies = append(l.latencies, now.Sub(c.began))
-			if now.Sub(begin) >= d {
-				waiting--
-			} else if err := l.send(c, now); err != nil {
-				return Sample{}, err
-			}
 		}
 	}
 	return newSample(l.latencies, l.batch.depth, time.Since(begin)), nil
+}
+
+// collect reads what has arrived, and calls answered for each whole batch.
+func (l *pipelinedLoad) collect(answered func(client int, now time.Time) error) error {
+	events, err := l.poller.ready()
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		c := &l.clients[event.Fd]
+		done, err := c.receive(l.batch)
+		if done {
+			now := time.Now()
+			l.latencies = append(l.latencies, now.Sub(c.began))
+			err = answered(int(event.Fd), now)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *pipelinedLoad) send(c *client, now time.Time) error {

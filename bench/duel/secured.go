@@ -23,7 +23,7 @@ func (w Secured) Open(port int) (Load, error) {
 		MinVersion:         tls.VersionTLS13,
 		InsecureSkipVerify: true, // each server makes up its own authority
 	}
-	return Pipelined(w).open(port, batch, func(s socket) (stream, error) {
+	return Pipelined(w).connect(port, batch, func(s socket) (stream, error) {
 		t := &tunnel{wire: wire{socket: s, waits: true}}
 		t.conn = tls.Client(&t.wire, config)
 		err := t.conn.Handshake()

@@ -28,6 +28,9 @@ type Program struct {
 	Name   string
 	Args   []string
 	WarmUp time.Duration // of load, before anything is measured
+	// Restless is for a server that uses the CPU with no load. It is stopped
+	// between its slices, so that it takes nothing from those of the others.
+	Restless bool
 }
 
 // A Server is a running Program.
@@ -68,6 +71,7 @@ func Start(ctx context.Context, p Program) (*Server, error) {
 	for deadline := time.After(startTimeout); ; {
 		if c, err := net.DialTCP("tcp", nil, addr); err == nil {
 			_ = c.Close()
+			s.signalIfRestless(syscall.SIGSTOP)
 			return s, nil
 		}
 		select {
@@ -78,6 +82,12 @@ func Start(ctx context.Context, p Program) (*Server, error) {
 			return nil, fmt.Errorf("%s: not listening on %v after %v", p.Name, addr, startTimeout)
 		case <-time.After(10 * time.Millisecond):
 		}
+	}
+}
+
+func (s *Server) signalIfRestless(signal syscall.Signal) {
+	if s.Restless {
+		_ = s.process.Signal(signal) // the load reports a server that has ended
 	}
 }
 

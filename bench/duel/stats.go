@@ -50,6 +50,11 @@ func (s Series) Over(base Series) Quartiles {
 	return s.quartiles(func(round int) float64 { return s[round].Rate() / base[round].Rate() })
 }
 
+// P99Under is Over for the p99 latency: above 1 where that of s is the shorter.
+func (s Series) P99Under(base Series) Quartiles {
+	return s.quartiles(func(round int) float64 { return float64(base[round].P99) / float64(s[round].P99) })
+}
+
 // Quartiles describe a value's spread over the rounds.
 type Quartiles struct{ Q1, Median, Q3 float64 }
 

@@ -10,11 +10,14 @@ import (
 	"log"
 	"net"
 
+	"github.com/loopgen/loopgen/bench/peers/echo/hog"
 	"github.com/loopgen/loopgen/bench/peers/echo/lines"
 )
 
 func main() {
 	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	flag.Int("threads", 0, "accepted for the suites' sake: there are no loops")
+	hog.Flag()
 	flag.Parse()
 	config := net.ListenConfig{KeepAlive: -1} // saves four system calls a connection
 	config.SetMultipathTCP(false)
