@@ -73,7 +73,7 @@ func (h *H) size() int { return len(h.body) }
 					fmt.Fprintf(&spec, "          "+kind.route+"\n", i)
 					fmt.Fprintf(&code, kind.code+"\n", i)
 				}
-				dir := newModule(b, txtar.File{Name: "loopgen.yaml", Data: []byte(spec.String())}, txtar.File{Name: "h/h.go", Data: []byte(code.String())})
+				dir := testkit.Module(b, txtar.File{Name: "loopgen.yaml", Data: []byte(spec.String())}, txtar.File{Name: "h/h.go", Data: []byte(code.String())})
 				benchmarkSpec(b, filepath.Join(dir, "loopgen.yaml"))
 			})
 		}

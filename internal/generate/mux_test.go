@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/loopgen/loopgen/internal/testkit"
 )
 
 func pick(r *rand.Rand, from ...string) string { return from[r.IntN(len(from))] }
@@ -60,11 +62,11 @@ func muxModule(t *testing.T, sets ...[]string) string {
 		}
 		table = fmt.Appendf(table, "{s.%s(), %#v},\n", method, patterns)
 	}
-	return newModule(t,
+	return testkit.Module(t,
 		txtar.File{Name: "loopgen.yaml", Data: spec},
 		txtar.File{Name: "sets_test.go", Data: append(table, "}}\n"...)},
-		txtar.File{Name: "app.go", Data: readFile(t, "testdata/mux/app.go")},
-		txtar.File{Name: "app_test.go", Data: readFile(t, "testdata/mux/app_test.go")})
+		txtar.File{Name: "app.go", Data: testkit.ReadFile(t, "testdata/mux/app.go")},
+		txtar.File{Name: "app_test.go", Data: testkit.ReadFile(t, "testdata/mux/app_test.go")})
 }
 
 func routeMethod(i int) string { return [...]string{"Zero", "One", "Two"}[i%3] }
@@ -83,7 +85,7 @@ func TestRouterAgainstServeMux(t *testing.T) {
 	}
 	dir := muxModule(t, sets...)
 	mustGenerate(t, dir)
-	goCommand(t, dir, "test", "-vet=off", "-ldflags=-s -w", ".")
+	testkit.Go(t, dir, "test", "-vet=off", "-ldflags=-s -w", ".")
 }
 
 // Allocations stand in for time, so this runs alone.

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/loopgen/loopgen/internal/testkit"
 )
 
 var (
@@ -18,12 +20,12 @@ var (
 // judge the output.
 func TestRandomSpecs(t *testing.T) {
 	t.Parallel()
-	dir, projects := newModule(t), map[string]string{}
+	dir, projects := testkit.Module(t), map[string]string{}
 	for n := *seed; n < *seed+*specs; n++ {
 		p, home := newProject(n), fmt.Sprint("seed", n)
 		spec := p.spec()
-		writeFile(t, filepath.Join(dir, home, "loopgen.yaml"), []byte(spec))
-		writeFile(t, filepath.Join(dir, home, p.dir, "code.go"), []byte(p.code.String()))
+		testkit.WriteFile(t, filepath.Join(dir, home, "loopgen.yaml"), []byte(spec))
+		testkit.WriteFile(t, filepath.Join(dir, home, p.dir, "code.go"), []byte(p.code.String()))
 		projects[home] = spec + p.code.String()
 		if result, ok := generateIn(t, dir, filepath.Join(home, "loopgen.yaml")); !ok {
 			t.Errorf("%s\n%s", result, projects[home])

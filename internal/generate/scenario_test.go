@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/loopgen/loopgen/internal/generate"
-	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/templates"
 )
 
@@ -44,7 +42,7 @@ func runScenario(t *testing.T, path string) {
 		t.Fatal(err)
 	}
 	inputs := slices.DeleteFunc(slices.Clone(archive.Files), func(f txtar.File) bool { return strings.HasPrefix(f.Name, "want/") })
-	dir := newModule(t, inputs...)
+	dir := testkit.Module(t, inputs...)
 	got, compile, test := &txtar.Archive{Comment: archive.Comment, Files: slices.Clone(inputs)}, false, false
 	for _, f := range inputs {
 		test = test || strings.HasSuffix(f.Name, "_test.go")
@@ -59,15 +57,15 @@ func runScenario(t *testing.T, path string) {
 		}
 	}
 	if *update {
-		writeFile(t, path, txtar.Format(got))
+		testkit.WriteFile(t, path, txtar.Format(got))
 	} else if got, want := txtar.Format(got), txtar.Format(archive); !bytes.Equal(got, want) {
 		t.Errorf("%s\nrun go test ./internal/generate -update, and review the change", firstDifference(string(got), string(want)))
 	}
 	if compile {
-		goCommand(t, dir, "vet", "./...")
+		testkit.Go(t, dir, "vet", "./...")
 	}
 	if test {
-		goCommand(t, dir, "test", "-vet=off", "-ldflags=-s -w", "./...")
+		testkit.Go(t, dir, "test", "-vet=off", "-ldflags=-s -w", "./...")
 	}
 }
 
@@ -91,54 +89,4 @@ func firstDifference(got, want string) string {
 		i++
 	}
 	return fmt.Sprintf("line %d:\ngot:\n%s\nwant:\n%s", i+1, strings.Join(a[i:min(i+5, len(a))], "\n"), strings.Join(b[i:min(i+5, len(b))], "\n"))
-}
-
-// newModule writes the files into a module that uses this checkout's runtime.
-func newModule(t testing.TB, files ...txtar.File) string {
-	t.Helper()
-	root, err := filepath.Abs("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir = filepath.Join(dir, "my app") // a space, as users' paths have
-	mod := strings.Replace(string(readFile(t, filepath.Join(root, "go.mod"))), "module "+gotype.Module, "module example.com/app", 1)
-	mod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", gotype.Module, root)
-	writeFile(t, filepath.Join(dir, "go.mod"), []byte(mod))
-	writeFile(t, filepath.Join(dir, "go.sum"), readFile(t, filepath.Join(root, "go.sum")))
-	for _, f := range files {
-		writeFile(t, filepath.Join(dir, f.Name), f.Data)
-	}
-	return dir
-}
-
-func goCommand(t *testing.T, dir string, args ...string) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir = dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, out)
-	}
-}
-
-func readFile(t testing.TB, path string) []byte {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
-
-func writeFile(t testing.TB, path string, content []byte) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, content, 0o666); err != nil {
-		t.Fatal(err)
-	}
 }

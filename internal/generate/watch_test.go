@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/generate"
+	"github.com/loopgen/loopgen/internal/testkit"
 )
 
 // The clock is fake, so a minute of polling shows what does not cause a run.
 func TestWatchRunsOnlyForAChange(t *testing.T) {
-	dir := newModule(t, echo...)
-	write := func(name, content string) { writeFile(t, filepath.Join(dir, name), []byte(content)) }
+	dir := testkit.Module(t, echo...)
+	write := func(name, content string) { testkit.WriteFile(t, filepath.Join(dir, name), []byte(content)) }
 	synctest.Test(t, func(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
