@@ -1,0 +1,108 @@
+package manual
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/loopgen/loopgen/internal/generate"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/testkit"
+)
+
+// Listing what is not compiled makes a spelling such as "golang" or "yml" fail.
+var uncompiled = []string{"", "sh", "text"}
+
+var languages = map[string]string{".go": "go", ".yaml": "yaml"}
+
+var directive = regexp.MustCompile(`(?m)^([ \t]*)@block (.+)\n`)
+
+func TestBlocks(t *testing.T) {
+	module := &txtar.Archive{Files: moduleFiles(t)}
+	for _, p := range readPages(t) {
+		module.Files = append(module.Files, p.files(t)...)
+		for _, b := range p.blocks {
+			if !b.used && !slices.Contains(uncompiled, b.lang) {
+				t.Errorf("%s:%d: no @block in the page's archive uses this %s block; see doc.go", p.path, b.line, b.lang)
+			}
+		}
+	}
+	if t.Failed() {
+		return
+	}
+	dir := t.TempDir()
+	files, err := txtar.FS(module)
+	testkit.Must(t, err)
+	testkit.Must(t, os.CopyFS(dir, files))
+
+	t.Run("generate", func(t *testing.T) {
+		for _, f := range module.Files {
+			if filepath.Ext(f.Name) != ".yaml" {
+				continue
+			}
+			t.Run(f.Name, func(t *testing.T) {
+				t.Parallel()
+				server, err := generate.Generate(filepath.Join(dir, f.Name))
+				testkit.Must(t, err)
+				testkit.Must(t, server.Write())
+				for _, warning := range server.Warnings {
+					t.Error(warning)
+				}
+			})
+		}
+	})
+	if t.Failed() {
+		return
+	}
+	// With -trimpath the build cache serves a module in a new directory.
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-vet=all", "-ldflags=-s -w", "./...")
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("go test: %v\n%s", err, out)
+	}
+}
+
+// moduleFiles are those of a module that uses this checkout's runtime.
+func moduleFiles(t *testing.T) []txtar.File {
+	checkout, err := filepath.Abs(root)
+	testkit.Must(t, err)
+	mod := strings.Replace(read(t, root+"/go.mod"), "module "+gotype.Module, "module manual", 1)
+	mod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", gotype.Module, checkout)
+	return []txtar.File{{Name: "go.mod", Data: []byte(mod)}, {Name: "go.sum", Data: []byte(read(t, root+"/go.sum"))}}
+}
+
+// files returns the page's part of the module, and marks the blocks that are in it.
+func (p page) files(t *testing.T) []txtar.File {
+	name := strings.TrimSuffix(filepath.Base(p.path), ".md")
+	archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
+	if os.IsNotExist(err) {
+		return nil
+	}
+	testkit.Must(t, err)
+	for i, f := range archive.Files {
+		text := directive.ReplaceAllStringFunc(string(f.Data), func(line string) string {
+			m := directive.FindStringSubmatch(line)
+			indent, want := m[1], m[2]
+			found := slices.DeleteFunc(slices.Clone(p.blocks), func(b *block) bool {
+				return b.lang != languages[filepath.Ext(f.Name)] || !strings.Contains(b.text, want)
+			})
+			if len(found) != 1 {
+				t.Errorf("testdata/%s.txtar: %s: %d blocks of %s contain %q, want 1", name, f.Name, len(found), p.path, want)
+				return line
+			}
+			found[0].used = true
+			return indent + strings.ReplaceAll(strings.TrimSuffix(found[0].text, "\n"), "\n", "\n"+indent) + "\n"
+		})
+		// The tutorial's reader has a module of their own.
+		text = strings.ReplaceAll(text, `"counter/`, `"manual/tutorial/`)
+		archive.Files[i] = txtar.File{Name: name + "/" + f.Name, Data: []byte(text)}
+	}
+	return archive.Files
+}

@@ -1,0 +1,14 @@
+// Package manual is the tests that hold README.md and docs/*.md to the product.
+//
+// Every go and yaml block of a page PAGE.md must be used by testdata/PAGE.txtar,
+// which has the files of a directory manual/PAGE in a module. There, the line
+//
+//	@block TEXT
+//
+// stands for the one block of the file's language that contains TEXT, at the
+// line's indentation. The rest of the archive is what a fragment needs and a
+// reader does not: the package clause, imports, other types, the rest of a spec.
+//
+// Each .yaml file is a spec, and must generate with no warning. The module must
+// then pass go vet and its own tests.
+package manual
