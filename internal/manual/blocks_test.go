@@ -1,9 +1,7 @@
 package manual
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/loopgen/loopgen/internal/generate"
-	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
@@ -25,9 +22,9 @@ var languages = map[string]string{".go": "go", ".yaml": "yaml"}
 var directive = regexp.MustCompile(`(?m)^([ \t]*)@block (.+)\n`)
 
 func TestBlocks(t *testing.T) {
-	module := &txtar.Archive{Files: moduleFiles(t)}
+	var files []txtar.File
 	for _, p := range readPages(t) {
-		module.Files = append(module.Files, p.files(t)...)
+		files = append(files, p.files(t)...)
 		for _, b := range p.blocks {
 			if !b.used && !slices.Contains(uncompiled, b.lang) {
 				t.Errorf("%s:%d: no @block in the page's archive uses this %s block; see doc.go", p.path, b.line, b.lang)
@@ -37,13 +34,9 @@ func TestBlocks(t *testing.T) {
 	if t.Failed() {
 		return
 	}
-	dir := t.TempDir()
-	files, err := txtar.FS(module)
-	testkit.Must(t, err)
-	testkit.Must(t, os.CopyFS(dir, files))
-
+	dir := testkit.Module(t, files...)
 	t.Run("generate", func(t *testing.T) {
-		for _, f := range module.Files {
+		for _, f := range files {
 			if filepath.Ext(f.Name) != ".yaml" {
 				continue
 			}
@@ -62,20 +55,7 @@ func TestBlocks(t *testing.T) {
 		return
 	}
 	// With -trimpath the build cache serves a module in a new directory.
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-vet=all", "-ldflags=-s -w", "./...")
-	cmd.Dir = dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("go test: %v\n%s", err, out)
-	}
-}
-
-// moduleFiles are those of a module that uses this checkout's runtime.
-func moduleFiles(t *testing.T) []txtar.File {
-	checkout, err := filepath.Abs(root)
-	testkit.Must(t, err)
-	mod := strings.Replace(read(t, root+"/go.mod"), "module "+gotype.Module, "module manual", 1)
-	mod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", gotype.Module, checkout)
-	return []txtar.File{{Name: "go.mod", Data: []byte(mod)}, {Name: "go.sum", Data: []byte(read(t, root+"/go.sum"))}}
+	testkit.Go(t, dir, "test", "-trimpath", "-vet=all", "-ldflags=-s -w", "./...")
 }
 
 // files returns the page's part of the module, and marks the blocks that are in it.
@@ -101,7 +81,7 @@ func (p page) files(t *testing.T) []txtar.File {
 			return indent + strings.ReplaceAll(strings.TrimSuffix(found[0].text, "\n"), "\n", "\n"+indent) + "\n"
 		})
 		// The tutorial's reader has a module of their own.
-		text = strings.ReplaceAll(text, `"counter/`, `"manual/tutorial/`)
+		text = strings.ReplaceAll(text, `"counter/`, `"example.com/app/tutorial/`)
 		archive.Files[i] = txtar.File{Name: name + "/" + f.Name, Data: []byte(text)}
 	}
 	return archive.Files

@@ -1,7 +1,8 @@
 // Package manual is the tests that hold README.md and docs/*.md to the product.
 //
 // Every go and yaml block of a page PAGE.md must be used by testdata/PAGE.txtar,
-// which has the files of a directory manual/PAGE in a module. There, the line
+// which has the files of the package example.com/app/PAGE and below. There,
+// the line
 //
 //	@block TEXT
 //

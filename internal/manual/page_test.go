@@ -1,7 +1,6 @@
 package manual
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -37,7 +36,7 @@ func readPages(t *testing.T) []page {
 	for _, path := range append(paths, root+"/README.md") {
 		p := page{path: path}
 		var open *block
-		for i, line := range strings.Split(read(t, path), "\n") {
+		for i, line := range strings.Split(string(testkit.ReadFile(t, path)), "\n") {
 			switch m := fence.FindStringSubmatch(line); {
 			case m != nil && open == nil:
 				open = &block{line: i + 1, lang: strings.TrimSpace(m[2])}
@@ -66,11 +65,4 @@ func (p page) each(re *regexp.Regexp, f func(line int, match []string)) {
 			f(i+1, m)
 		}
 	}
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	testkit.Must(t, err)
-	return string(content)
 }
