@@ -185,7 +185,7 @@ func TestBufferedOutput(t *testing.T) {
 		p.Send("1")
 		want := admin.EndpointStats{Opened: 1, Open: 1, Buffered: 9, BytesReceived: 13, MessagesReceived: 3, MessagesSent: 3}
 		equal(t, "after a switch", n.lines(), want)
-		p.Resume()
+		p.Unstall()
 		want.Buffered, want.BytesSent = 0, 9
 		equal(t, "once it is read", n.lines(), want)
 

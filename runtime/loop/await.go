@@ -65,9 +65,10 @@ func ServeOneWay[In, Out any](c Conn[Out], serve func(context.Context, In) error
 }
 
 func (s *Socket) await(j *job) error {
-	switch {
-	case s.closed():
+	if s.closed() {
 		return ErrClosed
+	}
+	switch s.loop.refuseStranger(); {
 	case s.heldBy(holdAwait):
 		return ErrAwaiting
 	case !s.site.server.pool.reserve():

@@ -1,10 +1,5 @@
 package loop
 
-import (
-	"math"
-	"time"
-)
-
 // setCause keeps the first reason for the close.
 func (s *Socket) setCause(err error) {
 	if err != nil && s.extra().cause == nil {
@@ -53,33 +48,14 @@ func (s *Socket) end() {
 	s.schedule()
 }
 
-func (s *Socket) shutdown(p phase) {
-	switch {
-	case p == abortAll:
-		s.abort(ErrShutdown)
-	case p < s.site.drainAt || s.is(closing|warned):
-	case s.awaitsClient():
-		s.close(ErrShutdown)
-	case s.heldBy(holdConnect): // opened and stepped come back here
-	default:
-		s.flags |= warned
-		if s.emit(EventShutdown) && !s.shared() { // no handler can close a shared socket
-			return
-		}
-		s.flags |= draining
-		if s.is(datagram) {
-			s.rare.owed = drainDatagrams
-		} else if n := s.loop.kernel.Unread(int(s.fd)); n > 0 {
-			s.extra().owed = n
-		}
-		s.schedule()
-	}
-}
-
 // windDown takes the next steps towards the end of the connection.
 func (s *Socket) windDown() {
-	if s.is(draining) && !s.is(closing) && s.drained() {
+	switch {
+	case !s.is(draining) || s.is(closing):
+	case s.drained():
 		s.close(nil)
+	case s.is(unwritable) && !s.is(datagram) && !s.heldBy(holdConnect):
+		s.startWatchdog()
 	}
 	if s.is(writeClosed) && s.is(inputEnded) {
 		s.close(nil)
@@ -111,18 +87,6 @@ func (s *Socket) windDown() {
 	if s.is(ended | lingering) {
 		s.finish()
 	}
-}
-
-// drained reports whether all that had arrived before the shutdown is handled.
-func (s *Socket) drained() bool {
-	if s.heldBy(holdAwait | holdSwitch) {
-		return false
-	}
-	if s.is(datagram) {
-		return s.drainedDatagrams()
-	}
-	unread := s.rare != nil && s.rare.owed > 0 && !s.is(eof)
-	return !unread && (!s.is(backlog) || s.in.len() == 0)
 }
 
 func (s *Socket) sendFIN() {
@@ -196,10 +160,8 @@ func (s *Socket) notify() {
 func (s *Socket) closeDescriptor() {
 	l := s.loop
 	l.buffers.freeOutput(&s.out)
-	if r := s.rare; r != nil {
-		if r.watchdog != nil {
-			l.timers.disarm(&r.watchdog.timer)
-		}
+	if s.rare != nil {
+		s.stopWatchdog()
 		s.stopConnecting()
 	}
 	if s.fd < 0 {
@@ -216,54 +178,5 @@ func (s *Socket) closeDescriptor() {
 		l.kernel.Reset(fd)
 	} else {
 		l.kernel.Close(fd, s.options().Linger)
-	}
-}
-
-const (
-	firstCheck = 2 * time.Millisecond
-	lastCheck  = 250 * time.Millisecond
-	// lingerQuiet is how long a peer that was still sending must be silent before
-	// its socket is closed. It covers a round trip around the world.
-	lingerQuiet = 500 * time.Millisecond
-)
-
-// A watchdog ends a connection that is on its way out and has stalled. It has
-// to poll, since no event says that the kernel's queue has shrunk a little.
-type watchdog struct {
-	timer
-	left         int // bytes still to go at the last progress
-	moved, heard time.Duration
-	interval     time.Duration
-}
-
-func (s *Socket) startWatchdog() {
-	r, now := s.extra(), s.loop.now
-	if r.watchdog == nil {
-		r.watchdog = &watchdog{timer: timer{fire: s.checkProgress}, left: math.MaxInt, moved: now, heard: now, interval: firstCheck}
-		s.loop.timers.arm(&r.watchdog.timer, now+firstCheck)
-	}
-}
-
-func (s *Socket) checkProgress() {
-	if s.is(ended) {
-		return
-	}
-	w, l := s.rare.watchdog, s.loop
-	left := s.out.len() + l.kernel.Unsent(int(s.fd))
-	if s.is(broken) {
-		left = s.in.len() + l.kernel.Unread(int(s.fd))
-	}
-	if left < w.left {
-		w.left, w.moved = left, l.now
-	}
-	deadline := later(w.moved, s.options().CloseTimeout)
-	switch {
-	case s.is(lingering) && (l.now >= deadline || left == 0 && (!s.is(midMessage) || l.now >= w.heard+lingerQuiet)):
-		s.end()
-	case l.now >= deadline:
-		s.abort(ErrCloseTimeout)
-	default:
-		w.interval = min(2*w.interval, lastCheck)
-		l.timers.arm(&w.timer, min(l.now+w.interval, deadline))
 	}
 }

@@ -7,7 +7,8 @@ import (
 
 // A Conn is a handler's handle on a connection, to which it writes values of
 // type Out. Use it on the connection's loop, from any callback there; other
-// goroutines use its [Conn.Ref].
+// loops and goroutines use its [Conn.Ref]. A use from those is a data race, and
+// panics where it is noticed.
 //
 // A Conn is comparable and can be stored. After the close its methods do
 // nothing, or return [ErrClosed], and its accessors still work. None of them
@@ -58,9 +59,9 @@ func (c Conn[Out]) Unsent() int {
 	return c.s.out.len()
 }
 
-// Held reports whether a Pause or an Await is keeping messages back, so that a
-// silence is not the peer's.
-func (c Conn[Out]) Held() bool { return !c.s.closed() && c.s.heldBy(holdPause|holdAwait) }
+// Held reports whether a Pause, an Await or a Broadcast is keeping messages back.
+// For backpressure, which does so too, see [Conn.Writable].
+func (c Conn[Out]) Held() bool { return !c.s.closed() && c.s.heldBy(holdsOfHandlers) }
 
 // Draining reports whether the server has been asked to stop. It is true through
 // the drain delay, ahead of OnShutdown, so a protocol can send its peers elsewhere.
@@ -69,6 +70,7 @@ func (c Conn[Out]) Draining() bool { return c.s != nil && c.s.loop.phase != serv
 // Pause stops messages, even those that have arrived already, until Resume.
 func (c Conn[Out]) Pause() {
 	if !c.s.closed() {
+		c.s.loop.refuseStranger()
 		c.s.holds |= holdPause
 	}
 }
@@ -77,6 +79,7 @@ func (c Conn[Out]) Pause() {
 // slowness still holds them.
 func (c Conn[Out]) Resume() {
 	if !c.s.closed() {
+		c.s.loop.refuseStranger()
 		c.s.listenAgain(holdPause)
 	}
 }
@@ -88,6 +91,7 @@ func (c Conn[Out]) CloseWrite() error {
 		return ErrClosed
 	}
 	if !c.s.shared() {
+		c.s.loop.refuseStranger()
 		c.s.flags |= writeClosed
 		c.s.schedule()
 	}
@@ -97,7 +101,8 @@ func (c Conn[Out]) CloseWrite() error {
 // Close sends what was written and closes; OnClose is given cause. It gives up
 // if the peer takes nothing for close_timeout.
 func (c Conn[Out]) Close(cause error) {
-	if c.s != nil && !c.s.shared() {
+	if !c.s.closed() && !c.s.shared() {
+		c.s.loop.refuseStranger()
 		c.s.close(cause)
 	}
 }
@@ -105,7 +110,8 @@ func (c Conn[Out]) Close(cause error) {
 // Abort discards the unsent output and resets the connection; OnClose is given
 // cause. It also cuts short a Close that is still sending.
 func (c Conn[Out]) Abort(cause error) {
-	if c.s != nil && !c.s.shared() && !c.s.is(lingering) {
+	if c.s != nil && !c.s.shared() && !c.s.is(lingering|ended) {
+		c.s.loop.refuseStranger()
 		c.s.abort(cause)
 	}
 }

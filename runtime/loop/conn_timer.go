@@ -21,6 +21,7 @@ func (t Timer) Reset(d time.Duration) {
 	if t.t == nil || t.t.socket.is(closing) {
 		return
 	}
+	t.t.socket.loop.refuseStranger()
 	l, p := t.t.socket.loop, t.t.socket.plan()
 	if t.t.place == 0 {
 		t.t.index = int32(len(p.timers))

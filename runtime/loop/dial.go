@@ -50,6 +50,7 @@ func (d Dialer[H, Out]) Dial(l Loop, addr string, h H) Conn[Out] {
 	if !d.client.server.serves(l) {
 		panic(fmt.Sprintf("loop: Dial on %s, which is not one of the server's worker loops", l.Name()))
 	}
+	l.r.refuseStranger()
 	c, err := d.build(l, h)
 	d.client.open.Add(1)
 	l.r.connections.Add(1)

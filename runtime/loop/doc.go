@@ -1,13 +1,21 @@
 // Package loop is the runtime of the servers that loopgen generates: event
 // loops in groups, their tasks and timers, and the connections that they serve.
 //
+// # For handlers
+//
 // A handler is given a [Conn], which it uses on the connection's loop. Other
 // goroutines reach the connection through a [Ref], and the state of every loop
-// through an [Each]. A [Dialer] makes outbound connections.
+// through an [Each]. A [Dialer] makes outbound connections, and a [Switcher]
+// changes a connection's protocol. A decoder or a stage returns [Drop] to pass
+// nothing on.
+//
+// # For any program
 //
 // A [Group] of [Loop] values is also an executor, with or without generated
 // code: see [NewGroup], [Loop.Execute], [Submit] and [Schedule].
 //
-// A name whose comment says "for generated code" is there for the generator's
-// output alone.
+// # For generated code
+//
+// The rest, such as [Server], [Socket], [Serve] and [Errand], is there for the
+// generator's output and the runtime's other packages, and each name says so.
 package loop

@@ -23,7 +23,8 @@ func (k Idle) String() string { return [...]string{"read idle", "write idle", "a
 // turn; the one timer finds out when it fires whether it was early.
 type idler struct {
 	timer
-	since [3]time.Duration // by kind
+	since  [3]time.Duration  // by kind
+	limits *[3]time.Duration // nil for those of the spec
 }
 
 func (i *idler) touch(kind Idle, now time.Duration) { i.since[kind], i.since[AllIdle] = now, now }
@@ -37,14 +38,46 @@ func (s *Socket) noteSent() {
 	}
 }
 
+// SetIdle replaces the spec's read_idle, write_idle or all_idle for this
+// connection, as for a keep-alive that the peer chooses. It counts from now, and
+// 0 turns it off. On a UDP listener it does nothing.
+func (c Conn[Out]) SetIdle(kind Idle, d time.Duration) {
+	s := c.s
+	if s.closed() || s.shared() {
+		return
+	}
+	s.loop.refuseStranger()
+	limits := s.idleLimits()
+	limits[kind] = max(d, 0)
+	if s.idle == nil {
+		s.idle = s.newIdler()
+	}
+	s.idle.limits, s.idle.since[kind] = &limits, s.loop.now
+	if !s.heldBy(holdConnect) { // which ends in startIdle
+		s.loop.timers.arm(&s.idle.timer, s.loop.now)
+	}
+}
+
 func (s *Socket) idleLimits() [3]time.Duration {
+	if s.idle != nil && s.idle.limits != nil {
+		return *s.idle.limits
+	}
 	o := s.options()
 	return [...]time.Duration{o.ReadIdle, o.WriteIdle, o.AllIdle}
 }
 
+func (s *Socket) newIdler() *idler {
+	now := s.loop.now
+	i := &idler{timer: timer{fire: s.checkIdle}, since: [...]time.Duration{now, now, now}}
+	if s.idle != nil {
+		i.limits = s.idle.limits
+	}
+	return i
+}
+
 func (s *Socket) startIdle() {
-	if now := s.loop.now; s.idleLimits() != [3]time.Duration{} {
-		s.idle = &idler{timer{fire: s.checkIdle}, [...]time.Duration{now, now, now}}
+	if s.idleLimits() != [3]time.Duration{} {
+		s.idle = s.newIdler()
 		s.checkIdle()
 	}
 }
@@ -58,14 +91,11 @@ func (s *Socket) stopIdle() {
 
 func (s *Socket) checkIdle() {
 	i, now, next := s.idle, s.loop.now, time.Duration(math.MaxInt64)
-	if s.heldBy(holdPause|holdAwait) || s.hasErrands() {
+	if s.heldBy(holdsOfHandlers) || s.hasErrands() {
 		i.touch(ReadIdle, now) // the silence is of our own making
 	}
-	for kind, limit := range s.idleLimits() {
-		if limit == 0 {
-			continue
-		}
-		if now-i.since[kind] >= limit {
+	for kind := range i.since {
+		if limit := s.idleLimits()[kind]; limit > 0 && now-i.since[kind] >= limit { // OnIdle may change them
 			i.since[kind] = now
 			if !s.emit(Event(kind)) {
 				s.close(ErrIdle)
@@ -74,7 +104,11 @@ func (s *Socket) checkIdle() {
 				return
 			}
 		}
-		next = min(next, later(i.since[kind], limit))
+	}
+	for kind, limit := range s.idleLimits() {
+		if limit > 0 {
+			next = min(next, later(i.since[kind], limit))
+		}
 	}
 	s.loop.timers.arm(&i.timer, next)
 }

@@ -85,6 +85,14 @@ func (l *reactor) refuseGoexit() {
 	}
 }
 
+// refuseStranger catches most uses of a Conn from another goroutine, before they
+// change anything: whoever finds the loop asleep is not the loop.
+func (l *reactor) refuseStranger() {
+	if l.queue.asleep.Load() {
+		panic("loop: a Conn or a Dialer was used off its loop; from other loops and goroutines, use Conn.Ref or Loop.Execute")
+	}
+}
+
 func (l *reactor) clock() time.Duration { return time.Since(l.group.epoch) }
 
 // timeout returns how long the loop may sleep.

@@ -73,8 +73,9 @@ type rare struct {
 	next          *Socket            // that a Switch has built
 	cancelConnect context.CancelFunc // ends a dial or a handshake
 	dialed        *target
+	broadcasts    int // that some loop has yet to run
 	buffered      int // the output that the meter knows of
-	owed          int // input that had arrived when the shutdown began
+	owed          int // input that had arrived when the drain began
 }
 
 func (s *Socket) extra() *rare {
@@ -104,7 +105,7 @@ const (
 	writeClosed // no more output is accepted
 	finSent
 	warned   // the pipeline has been told of the shutdown
-	draining // and leaves it to the runtime to close
+	draining // it closes once what has arrived is handled
 	closing
 	parting    // the farewell is yet to be written
 	midMessage // the peer was cut short, so it may still be sending
@@ -121,11 +122,14 @@ type holds uint8
 const (
 	holdPause holds = 1 << iota
 	holdAwait
+	holdBroadcast
 	holdPressure
 	holdConnect // by a dial or a handshake
 	holdSwitch
 	holdClose
 	holdStep // under test, ends the decode loop after each message; held ignores it
+
+	holdsOfHandlers = holdPause | holdAwait | holdBroadcast
 )
 
 func (s *Socket) is(f flags) bool       { return s.flags&f != 0 }

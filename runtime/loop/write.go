@@ -18,6 +18,7 @@ func (s *Socket) Buffer() []byte {
 // beginOutput is the only place that has to make the socket due: until the
 // buffer is given back, a flush is either due or waiting for the poller.
 func (s *Socket) beginOutput() {
+	s.loop.refuseStranger()
 	s.out.b = s.loop.buffers.newOutput()
 	s.schedule()
 }
@@ -41,6 +42,7 @@ func (s *Socket) commitLarge(b []byte) error {
 	s.out.b = b
 	switch o := s.options(); {
 	case s.out.len() > o.MaxWriteBuffer && !s.is(datagram):
+		s.report("dropping a peer that is not keeping up", ErrWriteOverflow)
 		s.abort(ErrWriteOverflow)
 		return ErrWriteOverflow
 	case s.out.len() > o.HighWatermark:
@@ -104,6 +106,9 @@ func (s *Socket) checkWritable() {
 	}
 	s.flags &^= unwritable
 	s.release(holdPressure)
+	if !s.is(closing | broken) {
+		s.stopWatchdog() // of a drain, whose peer is keeping up
+	}
 	if s.is(refilled) {
 		s.flags &^= refilled
 		s.catchUp()

@@ -86,8 +86,9 @@ func (h *Harness[In, Out]) open(t testing.TB, handler any, deliver func(loop.Con
 	}
 	p.write = func(msg Out) error {
 		data := wire(msg)
+		err := p.commit(data)
 		h.written = append(h.written, parcel[Out]{clone(msg), len(data)})
-		return p.commit(data)
+		return err
 	}
 	network, peer := p.start(t, handler, options)
 	h.network, h.link = network, peer.link

@@ -79,7 +79,7 @@ func TestHandlerEvents(t *testing.T) {
 		h.Send(op("echo", "12345"), op("later"))
 		h.Advance(time.Minute)
 		h.Expect()
-		h.Resume()
+		h.Unstall()
 		h.Expect(op("echo", "12345")) // and only now was the second decoded
 		h.Advance(time.Second)
 		h.Expect(op("tick"))
@@ -103,7 +103,7 @@ func TestHandlerCauses(t *testing.T) {
 			h.Send(op("echo"))
 			h.Do(func(c conn) { c.Close(nil) })
 			h.Advance(6 * time.Second)
-			h.Resume()
+			h.Unstall()
 			h.Expect()
 		},
 	} {

@@ -98,7 +98,7 @@ func TestStalledPeerHoldsTheServerAndLosesNothing(t *testing.T) {
 		c.Send(lines)
 		c.Expect("")
 		equal(t, c.Unread(), len(lines)-128<<10) // the second read passes the high watermark
-		c.Resume()
+		c.Unstall()
 		c.Expect(lines)
 	})
 }

@@ -54,8 +54,8 @@ func (l link) Reset() { step(l.conn.Reset) }
 // the server writes counts towards its watermarks. Datagrams are lost.
 func (l link) Stall() { step(func() { l.conn.SetStalled(true) }) }
 
-// Resume undoes Stall.
-func (l link) Resume() { step(func() { l.conn.SetStalled(false) }) }
+// Unstall undoes Stall.
+func (l link) Unstall() { step(func() { l.conn.SetStalled(false) }) }
 
 // Closed reports whether the server has ended its output, in good order or with
 // a reset.

@@ -88,7 +88,7 @@ func TestKeyUpdate(t *testing.T) {
 		r.raw.Send(r.data("four"))
 		r.raw.Send(r.data("five"))
 		r.raw.Send(r.update() + r.data("six"))
-		r.raw.Resume()
+		r.raw.Unstall()
 		r.Expect("fourfivesix")
 
 		r.raw.Send(r.update())
@@ -107,7 +107,7 @@ func TestRepliesToKeyUpdatesCountAsOutput(t *testing.T) {
 		}
 		r.raw.Send(input.String())
 		equal(t, "the server stopped reading", r.raw.Unread() > 0, true)
-		r.raw.Resume()
+		r.raw.Unstall()
 		equal(t, "the unread input", r.raw.Unread(), 0)
 	})
 }

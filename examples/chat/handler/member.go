@@ -105,21 +105,15 @@ func (m *Member) join(c conn, room string) error {
 func (m *Member) leave(c conn, how string) {
 	if m.room != "" {
 		m.here.remove(m.room, c)
-		// A loop that is overloaded or has stopped can do without the notice.
-		_ = broadcast(m.all, m.room, fmt.Appendf(nil, "* %s %s", m.name, how), func() {})
+		_ = m.say(c, "* %s %s", m.name, how) // a loop that has stopped can do without the notice
 	}
 }
 
-// say sends a line to the room, and holds the member's next until every loop has
-// delivered it. So no client, however fast, can fill the loops' task queues.
+// say sends a line to the room, with one task for each loop however many members
+// there are. The member's next line waits until every loop has delivered this one.
 func (m *Member) say(c conn, format string, args ...any) error {
-	c.Pause()
-	ref := c.Ref()                               // the handle that other loops may use
-	resume := func() { _ = ref.Do(conn.Resume) } // which fails only after a close
-	if broadcast(m.all, m.room, fmt.Appendf(nil, format, args...), resume) != nil {
-		return tell(c, "! the server is busy, and some members missed that")
-	}
-	return nil
+	room, line := m.room, fmt.Appendf(nil, format, args...) // the loops share these, so they must not change
+	return m.all.Broadcast(c, func(r *Rooms) { r.deliver(room, line) })
 }
 
 func tell(c conn, text string) error { return c.Write([]byte(text)) }

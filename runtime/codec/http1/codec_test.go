@@ -63,7 +63,7 @@ func TestAPeerThatOnlySends(t *testing.T) {
 		c.Stall()
 		c.Send(strings.Repeat(getHook, count))
 		equal(w.t, "served to a stalled peer", served, 7)
-		c.Resume()
+		c.Unstall()
 		equal(w.t, "responses", strings.Count(c.Output(), "200 OK"), count)
 	})
 }

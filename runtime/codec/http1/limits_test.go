@@ -157,7 +157,7 @@ func TestIdleTimeRunsFromWhenTheResponseHasLeft(t *testing.T) {
 		c.Stall()
 		c.Send(post("/echo", xs(100<<10)))
 		w.Advance(119 * time.Second)
-		c.Resume()
+		c.Unstall()
 		c.gets("200")
 		w.after(2*time.Minute, c)
 		c.ends()

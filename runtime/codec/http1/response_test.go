@@ -186,7 +186,7 @@ func TestAStreamFollowsItsReader(t *testing.T) {
 		c.Stall()
 		c.Send(getHook + getHello)
 		equal(w.t, "KiB written to a stalled peer", *written, 64)
-		c.Resume()
+		c.Unstall()
 		c.gets("200 "+xs(1000<<10), "200 hello")
 	})
 }

@@ -69,7 +69,7 @@ func TestAStreamGetsWhatItPulls(t *testing.T) {
 		c.CloseWrite()
 		c.Stall()
 		f.write(part(http1.First, xs(100<<10)))
-		c.Resume()
+		c.Unstall()
 		f.write(part(http1.Last, ""))
 		f.saw("EOF", "Writable", "End <nil>")
 		c.ends("200 " + xs(100<<10))

@@ -109,7 +109,7 @@ func TestCloseFollowsTheOutputAndAbortSendsNothing(t *testing.T) {
 		p, long := r.open(), repeat("a", 100_000)
 		p.Stall()
 		p.Send(frame(text, long))
-		p.Resume()
+		p.Unstall()
 		p.Expect(reply(text, long) + reply(bye, status(1000, "")))
 		p.ExpectEOF()
 		r.expectCauseIs(nil)

@@ -102,7 +102,7 @@ func TestAPeerThatPingsAndDoesNotReadIsOwedOnePong(t *testing.T) {
 			pings = append(pings, frame(ping, padding+strconv.Itoa(i))...)
 		}
 		p.Send(string(pings))
-		p.Resume()
+		p.Unstall()
 		var want []byte
 		for i := 0; len(want) <= 64<<10; i++ { // the high watermark
 			want = append(want, reply(pong, padding+strconv.Itoa(i))...)

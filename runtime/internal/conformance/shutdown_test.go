@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -143,4 +144,56 @@ func TestFailedRunStopsTheServer(t *testing.T) {
 	s := build(t, 1, Script{Run: func(context.Context, loop.Each[Tally]) error { return explode() }})
 	is(t, "Run", s.Run(t.Context()), errTest)
 	s.log.Await(t, "conformance.explode")
+}
+
+func TestShutdownWaitsForAPausedHandler(t *testing.T) {
+	s := start(t, Script{Hooks: Hooks{Message: func(c Conn, _ []byte) error { c.Pause(); return say("first half")(c) }}})
+	p := s.connect(s.Addr())
+	p.Send("get\n")
+	p.Expect("first half\n")
+	wait := s.stop()
+	p.on(func(c Conn) { is(t, "Write", say("second half")(c), nil); c.Resume() })
+	equal(t, "the rest", p.Rest(), "second half\n")
+	wait()
+}
+
+func TestShutdownWaitsForAStreamedReply(t *testing.T) {
+	left := strings.Fields(big)
+	stream := func(c Conn) (err error) {
+		for ; err == nil && len(left) > 0 && c.Writable(); left = left[1:] {
+			err = say(left[0])(c)
+		}
+		return err
+	}
+	s := start(t, Script{Hooks: Hooks{Message: when("get", stream), Writable: stream}})
+	p := s.connect(s.NarrowAddr())
+	p.Send("get\n")
+	p.untilUnwritable()
+	wait := s.stop()
+	equal(t, "the reply", p.Rest(), big)
+	wait()
+}
+
+func TestShutdownGivesUpOnAPeerThatReadsNothing(t *testing.T) {
+	s := start(t, Script{Hooks: Hooks{Message: when("get", say(big))}})
+	p := s.connect(s.HastyAddr())
+	p.Send("get\nget\n")
+	p.untilUnwritable()
+	testkit.Must(t, s.Shutdown(t.Context()))
+	s.expectClose(loop.ErrCloseTimeout)
+}
+
+func TestFinishHandlesWhatHasArrived(t *testing.T) {
+	s := start(t, Script{Hooks: Hooks{
+		Message:  when("hold", func(c Conn) error { c.Pause(); return say("held")(c) }),
+		Shutdown: func(c Conn) error { c.Finish(); c.Resume(); return say("going")(c) },
+	}})
+	p := s.connect(s.FullAddr())
+	p.Send("hold\nbuffered\n")
+	p.Expect("held\n")
+	p.Send("unread\n")
+	p.turn()
+	wait := s.stop()
+	equal(t, "the rest", p.Rest(), "going\nbuffered\nunread\n")
+	wait()
 }
