@@ -2,7 +2,11 @@
 
 package main
 
-import "github.com/loopgen/loopgen/bench/duel"
+import (
+	"time"
+
+	"github.com/loopgen/loopgen/bench/duel"
+)
 
 var tlsSuite = suite{
 	name:        "tls",
@@ -20,5 +24,6 @@ var tlsSuite = suite{
 			unit:     "req",
 			workload: duel.Secured{Exchange: duel.Line(64), Conns: 256, Depth: 16},
 		},
+		footprint{Exchange: duel.Line(64), Conns: 15000, Secured: true, Settle: time.Second, Watch: 3 * time.Second},
 	},
 }

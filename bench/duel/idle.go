@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +16,7 @@ import (
 type Idle struct {
 	Exchange Exchange
 	Conns    int
+	Secured  bool          // with TLS, as the workload of that name
 	Settle   time.Duration // for the server to finish what the connections started
 	Watch    time.Duration // over which its CPU time is then measured
 }
@@ -29,7 +31,12 @@ type Footprint struct {
 func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error) {
 	// These are few and stay open, so that they leave little free memory for the
 	// idle connections to hide in.
-	warm, err := s.warmUp(ctx, Pipelined{Exchange: w.Exchange, Conns: 16, Depth: 1})
+	few := Pipelined{Exchange: w.Exchange, Conns: 16, Depth: 1}
+	var warming Workload = few
+	if w.Secured {
+		warming = Secured(few)
+	}
+	warm, err := s.warmUp(ctx, warming)
 	if err != nil {
 		return f, err
 	}
@@ -49,7 +56,7 @@ func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error
 		c, err := w.Exchange.dial(s.Port)
 		if err == nil {
 			sockets = append(sockets, c)
-			_, err = w.Exchange.roundTrip(c, buffer)
+			err = w.exchange(c, buffer)
 		}
 		if errors.Is(err, unix.EMFILE) {
 			return f, fmt.Errorf("%d connections need a higher `ulimit -Hn`: %w", w.Conns, err)
@@ -76,6 +83,24 @@ func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error
 		}
 	}
 	return f, nil
+}
+
+func (w Idle) exchange(c socket, buffer []byte) error {
+	if !w.Secured {
+		_, err := w.Exchange.roundTrip(c, buffer)
+		return err
+	}
+	t, got := newTunnel(c), buffer[:len(w.Exchange.Reply)]
+	if err := t.send([]byte(w.Exchange.Request)); err != nil {
+		return err
+	}
+	if _, err := io.ReadFull(t.conn, got); err != nil {
+		return err
+	}
+	if string(got) != w.Exchange.Reply {
+		return wrongReply(got)
+	}
+	return nil
 }
 
 // watch returns the share of the next d for which the server runs.

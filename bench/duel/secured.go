@@ -19,13 +19,8 @@ type Secured Pipelined
 func (w Secured) Open(port int) (Load, error) {
 	x := w.Exchange
 	batch := &batch{Exchange: x, requests: bytes.Repeat([]byte(x.Request), w.Depth), depth: w.Depth, replyLen: len(x.Reply)}
-	config := &tls.Config{
-		MinVersion:         tls.VersionTLS13,
-		InsecureSkipVerify: true, // each server makes up its own authority
-	}
 	return Pipelined(w).connect(port, batch, func(s socket) (stream, error) {
-		t := &tunnel{wire: wire{socket: s, waits: true}}
-		t.conn = tls.Client(&t.wire, config)
+		t := newTunnel(s)
 		err := t.conn.Handshake()
 		t.wire.waits = false
 		return t, err
@@ -36,6 +31,16 @@ func (w Secured) Open(port int) (Load, error) {
 type tunnel struct {
 	conn *tls.Conn
 	wire wire
+}
+
+// newTunnel returns one that waits for input.
+func newTunnel(s socket) *tunnel {
+	t := &tunnel{wire: wire{socket: s, waits: true}}
+	t.conn = tls.Client(&t.wire, &tls.Config{
+		MinVersion:         tls.VersionTLS13,
+		InsecureSkipVerify: true, // each server makes up its own authority
+	})
+	return t
 }
 
 func (t *tunnel) send(b []byte) error {
