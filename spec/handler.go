@@ -25,7 +25,7 @@ var handlerSection = newSection("a handler", []key[Handler]{{
 	value: bind(selectorForm, func(h *Handler) *Text { return &h.RouteBy }),
 }, {
 	name:  "routes",
-	doc:   "The method for each key, at least one. An unquoted `default` takes all other keys.",
+	doc:   "The method for each key or list of keys, at least one. An unquoted `default` takes all other keys.",
 	value: bind(routesForm(), func(h *Handler) *[]Route { return &h.Routes }),
 }})
 
@@ -111,44 +111,4 @@ var withForm = form[[]Entry]{
 		}
 		return r.asTyped(v).Entries, true
 	},
-}
-
-func routesForm() form[[]Route] {
-	s := shape{kind: "mapping", schema: mappingSchema(typed("string"))}
-	s.schema.MinKeys = 1
-	return form[[]Route]{s, readRoutes}
-}
-
-func readRoutes(r *reader, key string, v Value) ([]Route, bool) {
-	const hint = "write each key and its method, as in {OpPing: Ping, default: Unknown}"
-	switch {
-	case v.Kind != Mapping:
-		r.mismatch(key, v, "a mapping").Hintf(hint)
-		return nil, false
-	case len(v.Entries) == 0:
-		r.Errorf(v.Pos, "%s is empty", key).Hintf(hint)
-		return nil, false
-	}
-	var routes []Route
-	for _, e := range r.distinct(v.Entries, routeID) {
-		if !isIdentifier(e.Value.Text) {
-			r.mismatch("route "+quote(e.Key.Value), e.Value, "the name of a method").Hintf(hint)
-			continue
-		}
-		routes = append(routes, Route{
-			Key:     Value{Kind: Scalar, Pos: e.Key.Pos, Text: e.Key.Value, quoted: e.quotedKey},
-			Default: isDefaultRoute(e),
-			Method:  Text{e.Value.Text, e.Value.Pos},
-		})
-	}
-	return routes, true
-}
-
-func isDefaultRoute(e Entry) bool { return e.Key.Value == "default" && !e.quotedKey }
-
-func routeID(e Entry) string {
-	if isDefaultRoute(e) {
-		return ""
-	}
-	return "key " + e.Key.Value
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 
@@ -108,7 +109,7 @@ func (r *resolver) entries(n *yaml.Node) []Entry {
 	entries := make([]Entry, 0, len(n.Content)/2)
 	layers := 1
 	for pair := range slices.Chunk(n.Content, 2) {
-		k, v := r.value(pair[0]), r.value(pair[1])
+		k, v := r.key(pair[0]), r.value(pair[1])
 		switch {
 		case r.failed:
 			return nil
@@ -121,16 +122,31 @@ func (r *resolver) entries(n *yaml.Node) []Entry {
 					entries = append(entries, e)
 				}
 			}
-		case k.Kind == List || k.Kind == Mapping:
-			r.Errorf(k.Pos, "a key cannot be %s", k.describe()).Hintf("write one key for each value, or quote it")
+		case k.Kind == Mapping:
+			r.badKey(k)
 		default:
-			if k.Kind == Null && pair[0].Kind == yaml.ScalarNode {
-				k.Text = pair[0].Value // as a key, null is a word like any other
-			}
-			entries = append(entries, Entry{Key: Text{k.Text, k.Pos}, Value: v, quotedKey: k.quoted})
+			entries = append(entries, Entry{Key: Text{k.Text, k.Pos}, Value: v, quotedKey: k.quoted, listKey: k.Items})
 		}
 	}
 	return entries
+}
+
+// key is like value, but null is a word like any other, in a list too.
+func (r *resolver) key(n *yaml.Node) Value {
+	k := r.value(n)
+	if isNull(n) {
+		k.Text = n.Value
+	}
+	for i := range k.Items {
+		if item := cmp.Or(n.Alias, n).Content[i]; isNull(item) {
+			k.Items[i].Text = item.Value
+		}
+	}
+	return k
+}
+
+func (r *reader) badKey(k Value) {
+	r.Errorf(k.Pos, "a key cannot be %s", k.describe()).Hintf("write one key for each value, or quote it")
 }
 
 func (r *resolver) mergeSources(v Value) []Value {
@@ -156,6 +172,10 @@ func (r *reader) distinct(entries []Entry, id func(Entry) string) []Entry {
 	}
 	first, winner := map[slot]Text{}, map[string]int{}
 	for i, e := range entries {
+		if e.listKey != nil {
+			r.badKey(Value{Kind: List, Pos: e.Key.Pos})
+			continue
+		}
 		s := slot{id(e), e.layer}
 		if earlier, ok := first[s]; ok {
 			r.Errorf(e.Key.Pos, "duplicate key %s", quote(e.Key.Value)).
@@ -170,7 +190,7 @@ func (r *reader) distinct(entries []Entry, id func(Entry) string) []Entry {
 	}
 	var kept []Entry
 	for i, e := range entries {
-		if winner[id(e)] == i {
+		if w, ok := winner[id(e)]; ok && w == i {
 			kept = append(kept, e)
 		}
 	}

@@ -198,5 +198,6 @@ type Entry struct {
 	Value Value
 
 	quotedKey bool
-	layer     int // 0 for the mapping's own keys; merged ones count up as they yield
+	listKey   []Value // not nil if the key is a list, which only routes allow
+	layer     int     // 0 for the mapping's own keys; merged ones count up as they yield
 }
