@@ -22,6 +22,9 @@ type Diagnostic struct {
 	Message string
 	Notes   []Note
 	Hint    string
+
+	cause  string // the same for all that one edit would fix; "" if unknown
+	origin []Note // shown only if others have the cause too
 }
 
 // A Note points at a second place: Go source, or elsewhere in the spec.
@@ -41,6 +44,16 @@ func (d *Diagnostic) Hintf(format string, args ...any) *Diagnostic {
 	d.Hint = fmt.Sprintf(format, args...)
 	return d
 }
+
+// Because names the mistake behind d. Of those with one cause, Err shows only the
+// first, with a count of the rest and the notes about their origin.
+func (d *Diagnostic) Because(cause string, origin ...Note) *Diagnostic {
+	d.cause, d.origin = cause, origin
+	return d
+}
+
+// Once is Because, for a message that itself says what the cause is.
+func (d *Diagnostic) Once() *Diagnostic { return d.Because(d.Message) }
 
 // A List accumulates diagnostics. The zero value is empty and ready to use.
 type List struct{ all []*Diagnostic }
@@ -76,6 +89,7 @@ func (l *List) Err(filename string, source []byte) error {
 			cmp.Compare(a.Pos.Column, b.Pos.Column),
 		)
 	})
+	all = foldCauses(all)
 
 	lines := splitLines(source)
 	var out []string
@@ -122,6 +136,30 @@ func (l *List) distinct() []*Diagnostic {
 			seen[id] = true
 			kept = append(kept, d)
 		}
+	}
+	return kept
+}
+
+// foldCauses keeps the first diagnostic of each cause.
+func foldCauses(all []*Diagnostic) (kept []*Diagnostic) {
+	count := map[string]int{}
+	for _, d := range all {
+		if count[d.cause]++; d.cause == "" || count[d.cause] == 1 {
+			kept = append(kept, d)
+		}
+	}
+	for i, d := range kept {
+		others := count[d.cause] - 1
+		if d.cause == "" || others == 0 {
+			continue
+		}
+		shared := Note{Message: fmt.Sprintf("%d more errors have the same cause", others)}
+		if others == 1 {
+			shared.Message = "1 more error has the same cause"
+		}
+		folded := *d
+		folded.Notes = slices.Concat(d.Notes, d.origin, []Note{shared})
+		kept[i] = &folded
 	}
 	return kept
 }
