@@ -25,6 +25,7 @@ func (b *builder) construct(v *Value, n need, with []spec.Entry) {
 	obj := v.Type.Obj()
 	f := constructorOf(obj)
 	if f == nil {
+		b.checkMisspeltConstructor(n, obj)
 		return
 	}
 	if isInvalid(f.Type()) {

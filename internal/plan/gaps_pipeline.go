@@ -106,6 +106,9 @@ func (s *sketch) read(d *draft, t *types.Named) {
 	}
 	routed := map[string]bool{}
 	for _, r := range d.spec.Routes {
+		if !m.has(r.Method.Value) {
+			d.misspeltRoute(r.Method)
+		}
 		if routed[r.Method.Value] = true; d.patterns {
 			m.take(r.Method.Value, r.Method.Pos, httpShapes...)
 		} else {

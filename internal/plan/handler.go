@@ -37,6 +37,7 @@ func (b *builder) draftHandler(h spec.Handler, first, last, afterHTTP bool) *dra
 	if t == nil {
 		return nil
 	}
+	b.checkTags(ref.Pos, t)
 	label := h.Codec.Value
 	if h.Type != nil {
 		label = t.Obj().Pkg().Name() + "." + t.Obj().Name()

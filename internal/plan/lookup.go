@@ -35,7 +35,7 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 			_, isType := scope.Lookup(name).(*types.TypeName)
 			return !isType || !b.visible(scope.Lookup(name))
 		})
-		b.orStub(ref.Package, b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).
+		b.orStub(ref.Package, b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).Once().
 			Hintf("declare it there, or correct the path").Suggest(ref.Name, names))
 		return nil
 	}
@@ -58,7 +58,7 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 	path, err := b.resolve(ref.Package)
 	if err != nil {
-		b.errs.Errorf(ref.Pos, "%s is outside any Go module", ref.Package).Hintf("the path is relative to the spec")
+		b.errs.Errorf(ref.Pos, "%s is outside any Go module", ref.Package).Once().Hintf("the path is relative to the spec")
 		return nil
 	}
 	pkg := b.packages[path]
@@ -69,7 +69,7 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 		b.orStub(".", b.errs.Errorf(ref.Pos, "%s has no package before it, and there is no Go file beside the spec", ref.Name).
 			Hintf("for a type in another directory, write ./DIR.%s", ref.Name))
 	case pkg == nil || len(pkg.Syntax) == 0:
-		d := b.errs.Errorf(ref.Pos, "there is no Go package at %s", ref.Package)
+		d := b.errs.Errorf(ref.Pos, "there is no Go package at %s", ref.Package).Once()
 		switch {
 		case strings.HasPrefix(path, gotype.Module+"/runtime/"):
 			d.Hintf("run go get -tool %s/cmd/loopgen, and then go mod vendor if the module is vendored", gotype.Module)
@@ -83,9 +83,9 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 			d.Hintf("check the import path; if it is in another module, run go get %s", ref.Package)
 		}
 	case b.syntaxError(pkg) != "":
-		b.errs.Errorf(ref.Pos, "package %s has a syntax error", ref.Package).Hintf("%s", b.syntaxError(pkg))
+		b.errs.Errorf(ref.Pos, "package %s has a syntax error", ref.Package).Once().Hintf("%s", b.syntaxError(pkg))
 	case path != b.output.Path && pkg.Imports[b.output.Path] != nil && pkg.Name != "main":
-		b.errs.Errorf(ref.Pos, "package %s imports the generated package, which has to import it", pkg.Name).
+		b.errs.Errorf(ref.Pos, "package %s imports the generated package, which has to import it", pkg.Name).Once().
 			Hintf("take what it needs as a parameter of its constructor instead")
 	default:
 		return pkg
@@ -114,7 +114,8 @@ func (b *builder) nearDir(dir string) []string {
 func (b *builder) invalid(pos token.Position, obj types.Object) {
 	d := b.errs.Errorf(pos, "%s has a type that does not compile", obj.Name()).Notef(b.position(obj.Pos()), "%s is declared here", obj.Name())
 	if pkg := b.packages[obj.Pkg().Path()]; pkg != nil {
-		d.Hintf("%s", b.typeErrorNear(pkg, obj.Pos()))
+		why := b.typeErrorNear(pkg, obj.Pos())
+		d.Hintf("%s", why).Because(why)
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"go/types"
 	"slices"
 	"strings"
@@ -13,8 +14,9 @@ import (
 
 // A link is the type of the messages between two handlers, in one direction.
 type link struct {
-	typ   types.Type // nil while it is unknown
-	owner *draft     // the handler nearer the socket, which decides; nil for the socket
+	typ    types.Type  // nil while it is unknown
+	owner  *draft      // the handler nearer the socket, which decides; nil for the socket
+	method *types.Func // the owner's that names the type
 }
 
 // pipeline returns nil after an error.
@@ -64,8 +66,9 @@ func (b *builder) checkLinks(d *draft, links []link) {
 	for _, f := range d.methods.facts {
 		l := &links[d.links[f.side]]
 		if l.owner == d {
-			l.typ = f.typ
+			l.typ, l.method = f.typ, f.method
 			b.checkType(f.pos, f.typ)
+			b.checkTags(f.pos, f.typ)
 		} else if !types.Identical(l.typ, f.typ) && (!reported[f.side] || f.pos != d.methods.pos) {
 			reported[f.side] = true
 			b.mismatch(d, f, *l)
@@ -89,6 +92,13 @@ func (b *builder) mismatch(d *draft, f fact, l link) {
 		}
 		e = d.methods.at(f.pos, f.method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
 			Hintf("%s, or add a stage before it with OnWrite(%s) (%s, error)", fix, own, other)
+	}
+	// Where many disagree with one method of the user's, that may be the wrong one.
+	if l.method != nil && l.owner.spec.Type != nil {
+		origin := diag.Note{Pos: b.position(l.method.Pos()), Message: fmt.Sprintf("%s decides that type, and could use %s instead", l.method.Name(), own)}
+		e.Because(fmt.Sprint(origin, f.side), origin)
+	} else {
+		e.Once()
 	}
 	if !types.Identical(l.typ, bytesType) {
 		return

@@ -24,13 +24,15 @@ func (d *draft) readRoutes() {
 	}
 	for _, r := range d.spec.Routes {
 		name := r.Method.Value
-		if f := m.byName[name]; f == nil {
+		switch f := m.byName[name]; {
+		case f == nil && d.misspeltRoute(r.Method):
+		case f == nil:
 			missing := m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).Hintf("add %s%s", name, signature)
 			if m.errs.Len() <= diag.MaxShown { // a search for each of many would be quadratic
 				missing.Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName))))
 			}
 			m.orStub(missing)
-		} else if !m.visible(f) {
+		case !m.visible(f):
 			m.at(r.Method.Pos, f, "%s.%s is not exported", d.Label, name).Hintf("export it, or generate into its package")
 		}
 		if d.patterns {

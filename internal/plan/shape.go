@@ -179,7 +179,7 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape) int {
 		}
 		want = append(want, name+s.text)
 	}
-	m.errs.Errorf(pos, "%s.%s has the wrong signature", m.label, name).
+	m.errs.Errorf(pos, "%s.%s has the wrong signature", m.label, name).Once().
 		Notef(m.position(f.Pos()), "it is %s%s", name, strings.TrimPrefix(gotype.String(f.Signature()), "func")).
 		Hintf("it must be %s", strings.Join(want, ", or "))
 	return -1
@@ -241,7 +241,7 @@ func (m *methods) checkNearMisses(shapes []shape, routed map[string]bool) {
 			}
 		}
 		if best.name != "" && !m.has(best.name) {
-			m.at(m.pos, f, "%s has a method %s, which would never be called", m.label, name).
+			m.at(m.pos, f, "%s has a method %s, which would never be called", m.label, name).Once().
 				Hintf("did you mean %s? If not, give it a name that is less alike", best.name)
 		}
 	}

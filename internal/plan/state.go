@@ -57,6 +57,7 @@ func (b *builder) concrete(ref spec.TypeRef) *types.Named {
 	if t == nil || !b.checkType(ref.Pos, t) {
 		return nil
 	}
+	b.checkTags(ref.Pos, t)
 	return t
 }
 

@@ -7,7 +7,6 @@ import (
 	"go/token"
 	"go/types"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,7 +31,7 @@ func (b *builder) fieldsOf(t types.Type) (fields []field) {
 	for i := range s.NumFields() {
 		f := s.Field(i)
 		if f.Exported() {
-			fields = append(fields, field{f, strings.Split(reflect.StructTag(s.Tag(i)).Get("loopgen"), ",")})
+			fields = append(fields, field{f, rulesOf(s, i)})
 		}
 		if !f.Embedded() {
 			continue

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// checkMisspeltConstructor rejects a function that looks meant to construct t,
+// which would silently be left a zero value.
+func (b *builder) checkMisspeltConstructor(n need, t *types.TypeName) {
+	if b.dirOf(t.Pkg().Path()) == "" { // not the user's to rename
+		return
+	}
+	scope := t.Pkg().Scope()
+	for _, name := range scope.Names() {
+		f, ok := scope.Lookup(name).(*types.Func)
+		if !ok || f.Signature().Results().Len() == 0 {
+			continue
+		}
+		made, _ := gotype.Deref(f.Signature().Results().At(0).Type())
+		if named, ok := types.Unalias(made).(*types.Named); ok && named.Obj() == t && nearConstructor(name, t.Name()) {
+			b.about(n, f, "%s has no constructor, and %s would never be called", n.label, name).Once().
+				Hintf("did you mean New%s? If not, give it a name that is less alike", gotype.Exported(t.Name()))
+		}
+	}
+}
+
+// nearConstructor allows a second slip only inside a long type name, since two
+// edits also make GetSession and NewSessionAt.
+func nearConstructor(name, typeName string) bool {
+	name, typeName = spec.Fold(name), spec.Fold(typeName)
+	distance := diag.Distance(name, "new"+typeName)
+	return distance <= 1 || distance == 2 && len(typeName) >= 6 && strings.HasPrefix(name, "new") && !strings.Contains(name, typeName)
+}
+
+// misspeltRoute rejects the name of a missing method if it is almost that of one
+// which could be a route and is none, and reports whether it did.
+func (d *draft) misspeltRoute(method spec.Text) bool {
+	m, shapes := d.methods, []shape{lastShape, serveShape, oneWayShape}
+	if d.patterns {
+		shapes = httpShapes
+	}
+	if m.errs.Len() > diag.MaxShown { // a search for each of many would be quadratic
+		return false
+	}
+	routed := routedMethods(m.plan.Spec, d.spec.Type)
+	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(m.byName)), func(name string) bool {
+		return routed[name] || slices.ContainsFunc(handlerShapes, func(s shape) bool { return s.name == name }) ||
+			!slices.ContainsFunc(shapes, func(s shape) bool { _, fits := s.match(m.byName[name], m.pos); return fits })
+	})
+	near, ok := diag.Nearest(method.Value, unused)
+	if ok {
+		m.errs.Errorf(method.Pos, "%s has no method %s", d.Label, method.Value).
+			Notef(m.position(m.byName[near].Pos()), "no route uses %s", near).
+			Hintf("did you mean %s? If not, give %[1]s a route, or declare %s yourself", near, method.Value)
+	}
+	return ok
+}
+
+// routedMethods returns those that any pipeline of s routes to on the type.
+func routedMethods(s *spec.Spec, t *spec.TypeRef) map[string]bool {
+	var all []spec.Handler
+	for _, l := range s.Listeners {
+		all = append(all, l.Handlers...)
+		for _, u := range l.Upgrades {
+			all = append(all, u.Handlers...)
+		}
+	}
+	for _, c := range s.Clients {
+		all = append(all, c.Handlers...)
+	}
+	routed := map[string]bool{}
+	for _, h := range all {
+		for _, r := range h.Routes {
+			if h.Type != nil && t != nil && h.Type.Name == t.Name {
+				routed[r.Method.Value] = true
+			}
+		}
+	}
+	return routed
+}
