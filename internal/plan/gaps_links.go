@@ -129,9 +129,9 @@ func (s *sketch) choose(i int) types.Type {
 	}
 	home, isNew := after[j].Type.Obj().Pkg(), j == 0 && !d.last
 	switch keyed := len(last.spec.Routes) > 0 && !last.patterns && s.at(last, sideIn).typ == nil; {
-	case !inbound && isNew && d.first:
+	case !inbound && isNew && d.first && !s.isFresh(s.at(d, sideNext).typ):
 		return s.at(d, sideNext).typ
-	case !inbound && isNew:
+	case !inbound && isNew && !d.first:
 		return s.at(d, sideOut).typ
 	case !inbound:
 		return s.newMessage(home, "Reply", "is what %s writes.", types.NewStruct(nil, nil))
@@ -141,4 +141,10 @@ func (s *sketch) choose(i int) types.Type {
 		return s.keyedMessage(home)
 	}
 	return s.newMessage(home, "Message", "is what %s is given.", types.NewStruct(nil, nil))
+}
+
+// isFresh reports whether t is one of the types to be added.
+func (s *sketch) isFresh(t types.Type) bool {
+	named, ok := t.(*types.Named)
+	return ok && s.fresh[named.Obj()] != nil
 }
