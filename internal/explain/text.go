@@ -32,6 +32,7 @@ func Text(p *plan.Plan) string {
 	if admin := p.Spec.Admin; admin != nil {
 		out.printf("\nadmin\n  %s\n", cmp.Or(text(admin.Address.Value), "off until it is given an address"))
 	}
+	out.config(p.Params)
 	if len(p.State) > 0 {
 		out.printf("\nstate\n")
 		rows = nil
@@ -63,14 +64,37 @@ func (p *page) table(rows [][]string) {
 	}
 }
 
+func (p *page) config(params []*plan.Param) {
+	if len(params) == 0 {
+		return
+	}
+	var rows [][]string
+	for _, param := range params {
+		var users []string
+		for _, f := range param.Users {
+			users = append(users, f.Pkg().Name()+"."+f.Name())
+		}
+		rows = append(rows, []string{param.Field, gotype.String(param.Type), "for " + strings.Join(users, ", ")})
+	}
+	p.printf("\nfields of Config that constructors take\n")
+	p.table(rows)
+}
+
 func (p *page) section(s section) {
 	p.printf("\n%s\n", s.title)
 	if len(s.facts) > 0 {
 		p.printf("  %s\n\n", strings.Join(s.facts, ", "))
 	}
-	rows, notes := [][]string{{"HANDLER", "ROLE", "TAKES", "WRITES", "EVENTS"}}, [][]string(nil)
-	for _, h := range s.pipeline.Handlers {
-		rows = append(rows, []string{h.Label, role(s.pipeline, h), gotype.String(h.In), gotype.String(h.Writer.Type), strings.Join(h.Events, ", ")})
+	rows, notes := [][]string{{"HANDLER", "ROLE", "TAKES", "YIELDS", "ACCEPTS", "WRITES", "EVENTS"}}, [][]string(nil)
+	for i, h := range s.pipeline.Handlers {
+		yields, accepts := "-", "-"
+		if h != s.pipeline.Last() {
+			next := s.pipeline.Handlers[i+1]
+			yields, accepts = gotype.String(next.In), gotype.String(next.Writer.Type)
+		}
+		rows = append(rows, []string{
+			h.Label, role(s.pipeline, h), gotype.String(h.In), yields, accepts, gotype.String(h.Writer.Type), strings.Join(h.Events, ", "),
+		})
 		for _, what := range given(&h.Value, s.pipeline) {
 			notes = append(notes, []string{h.Label + " is " + what})
 		}
@@ -89,14 +113,17 @@ func (p *page) section(s section) {
 	}
 }
 
-// given says what v's constructor takes, if anything.
-func given(v *plan.Value, in *plan.Pipeline) []string {
+// given says what v's constructor takes and what its with: sets, if anything.
+func given(v *plan.Value, in *plan.Pipeline) (facts []string) {
 	var all []string
 	for _, u := range uses(v, in) {
 		all = append(all, u.what)
 	}
-	if len(all) == 0 {
-		return nil
+	if len(all) > 0 {
+		facts = append(facts, "given "+strings.Join(all, ", "))
 	}
-	return []string{"given " + strings.Join(all, ", ")}
+	if len(v.With) > 0 {
+		facts = append(facts, "set with "+settings(v.With))
+	}
+	return facts
 }
