@@ -3,6 +3,7 @@ package vet
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"strings"
@@ -14,6 +15,7 @@ import (
 type tracer struct {
 	*checker
 	outcomes map[invocation]outcome
+	tests    map[token.Pos]test
 	scratch  *scratch // made when it is first needed
 }
 
@@ -46,12 +48,14 @@ type frame struct {
 	awaited bool // a caller waits for what this hands to other goroutines
 	vars    locals
 	exits   []locals
+	usual   locals // the last exit that returns borrowed bytes, if any
 	results []value
-	copies  map[int]bool // the results that some return gives other bytes for
+	latest  test
+	copies  map[int]test // for a result that some return copies, the test before it
 }
 
 func (c *checker) checkBorrowing() {
-	t := &tracer{checker: c, outcomes: map[invocation]outcome{}}
+	t := &tracer{checker: c, outcomes: map[invocation]outcome{}, tests: map[token.Pos]test{}}
 	for _, p := range c.plan.Pipelines() {
 		msg := allBorrowed
 		for i, h := range p.Handlers {
@@ -60,6 +64,9 @@ func (c *checker) checkBorrowing() {
 				msg = t.pass(t.method(h.Type, "Decode"), p.Handlers[i+1].In, msg)
 			case h.Stage:
 				msg = t.pass(t.method(h.Type, "OnMessage"), p.Handlers[i+1].In, value{}, msg)
+			}
+			if h.Router != nil { // which is one more test, and may match any
+				msg = msg.without(func(l loan) bool { return l.unless.IsValid() })
 			}
 			for _, call := range h.Calls() {
 				if !call.NetHTTP {
@@ -75,7 +82,7 @@ func (c *checker) checkBorrowing() {
 func (t *tracer) pass(obj *types.Func, next types.Type, args ...value) value {
 	switch in := args[len(args)-1]; {
 	case !isBuiltin(obj):
-		return t.enter(obj, append([]value{{lasting: true}}, args...)...).result()
+		return t.enter(obj, append([]value{{lasting: true}}, args...)...).result().parked(false)
 	case !in.isBorrowed(), obj.Pkg().Path() == gotype.Codec+"/json":
 		return value{}
 	case set{gotype.Codec + ".BinaryDecoder": "OnMessage"}.has(obj):
@@ -97,7 +104,7 @@ func (t *tracer) enter(obj *types.Func, args ...value) outcome {
 func (t *tracer) invoke(f *frame, args []value) outcome {
 	var text strings.Builder
 	for _, arg := range args {
-		fmt.Fprintf(&text, "%q%t", arg.borrowed, arg.lasting)
+		fmt.Fprintf(&text, "%v%t", arg.borrowed, arg.lasting)
 	}
 	key := invocation{f.body, text.String(), f.awaited}
 	if _, known := t.outcomes[key]; !known {
@@ -118,17 +125,21 @@ func (f *frame) run(args []value) (o outcome) {
 			f.vars[p] = at(args, i).as(p.Type())
 		}
 	}
-	f.results, f.copies = make([]value, f.signature.Results().Len()), map[int]bool{}
+	f.results, f.copies = make([]value, f.signature.Results().Len()), map[int]test{}
 	entry := maps.Clone(f.vars)
-	if f.block(f.body.List) {
+	if f.block(f.body.List) && len(f.results) == 0 || len(f.exits) == 0 {
 		f.exits = append(f.exits, f.vars)
 	}
-	f.vars = entry.join(f.exits)
+	if f.usual == nil {
+		f.usual = f.exits[len(f.exits)-1]
+	}
+	// The other exits are likely to be failures, so what they drop or keep is moot.
+	f.vars = entry.join(f.exits, []locals{f.usual}, trusted)
 	for _, p := range params {
 		o.args = append(o.args, f.vars[p])
 	}
-	for i := range f.copies {
-		f.results[i].borrowed = nil
+	for i, t := range f.copies {
+		f.results[i] = t.excuse(f.results[i], func(loan) bool { return true })
 	}
 	o.results = f.results
 	return o

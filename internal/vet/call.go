@@ -26,6 +26,9 @@ func (f *frame) call(e *ast.CallExpr) []value {
 		}
 		return nil
 	}
+	if callee != nil { // which may test what it is given
+		f.retest(f.operands(slices.DeleteFunc(slices.Clone(e.Args), f.isData)...))
+	}
 	args := append([]value{f.receiver(e, obj)}, f.evalAll(e.Args, len(e.Args))...)
 	var results []value
 	switch {
@@ -96,9 +99,9 @@ func (f *function) gather(args []value) []value {
 // writeBack gives the variables that a call could change their new values.
 func (f *frame) writeBack(e *ast.CallExpr, obj *types.Func, after []value) {
 	update := func(x ast.Expr, path string, v value) {
-		if p := f.placeOf(x); p.root != nil && !p.lasting {
-			f.vars[p.root] = f.vars[p.root].with(p.path+path, v)
-		}
+		p := f.placeOf(x)
+		p.path += path
+		f.store(p, v)
 	}
 	if x, selection := f.receiverOf(e); x != nil && (byPointer(obj) || isShared(f.info.TypeOf(x))) {
 		update(x, pathOf(selection), at(after, 0))

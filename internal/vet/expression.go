@@ -40,11 +40,14 @@ func (f *frame) eval(e ast.Expr) value {
 	case *ast.SelectorExpr:
 		if selection := f.info.Selections[e]; selection != nil {
 			v = f.eval(e.X).field(pathOf(selection))
+			if selection.Kind() == types.FieldVal && !is[*types.Pointer](selection.Type()) {
+				v = v.parked(false)
+			}
 		} else {
 			v = f.eval(e.Sel)
 		}
 	case *ast.StarExpr:
-		v = f.eval(e.X)
+		v = f.eval(e.X).parked(false)
 	case *ast.TypeAssertExpr:
 		v = f.eval(e.X)
 	case *ast.IndexExpr:
@@ -129,10 +132,10 @@ func (f *frame) deferred(e ast.Expr) value {
 	return f.eval(e)
 }
 
-// captured returns a borrowed value if the literal uses borrowed bytes of the
+// captured returns a borrowed value if code uses borrowed bytes of the
 // function around it. Their length, and the fields beside them, are safe to use.
-func (f *frame) captured(lit *ast.FuncLit) (v value) {
-	ast.Inspect(lit.Body, func(n ast.Node) bool {
+func (f *frame) captured(code ast.Expr) (v value) {
+	ast.Inspect(code, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CallExpr:
 			if id, ok := n.Fun.(*ast.Ident); ok && (id.Name == "len" || id.Name == "cap") {
@@ -143,7 +146,7 @@ func (f *frame) captured(lit *ast.FuncLit) (v value) {
 			if !isPath(e) {
 				return true
 			}
-			if root := f.placeOf(e).root; root != nil && root.Pos() < lit.Pos() && !v.isBorrowed() && f.eval(e).isBorrowed() {
+			if root := f.placeOf(e).root; root != nil && root.Pos() < code.Pos() && !v.isBorrowed() && f.eval(e).isBorrowed() {
 				if s, ok := e.(*ast.SelectorExpr); ok && f.info.Selections[s].Kind() == types.MethodVal {
 					e = s.X
 				}

@@ -69,16 +69,19 @@ var blockers = []struct {
 }
 
 var (
-	await = set{gotype.Loop + ".Conn": "Await"}
-	write = set{gotype.Loop + ".Conn": "Write"}
-	send  = set{gotype.Loop + ".Ref": "Send"}
-	timer = set{"time": "After"}
+	await     = set{gotype.Loop + ".Conn": "Await"}
+	write     = set{gotype.Loop + ".Conn": "Write"}
+	send      = set{gotype.Loop + ".Ref": "Send"}
+	loopIndex = set{gotype.Loop + ".Each": "Index"}
+	timer     = set{"time": "After"}
 
 	// schedulers run their function on a loop, after the caller has returned.
 	schedulers = set{
 		gotype.Loop: "Schedule Submit", gotype.Loop + ".Loop": "Execute Schedule* TryExecute",
-		gotype.Loop + ".Conn": "After SetFarewell", gotype.Loop + ".Ref": "Do", gotype.Loop + ".Each": "Do",
+		gotype.Loop + ".Conn": "After SetFarewell", gotype.Loop + ".Ref": "Do", gotype.Loop + ".Each": "Broadcast Do",
 	}
+	// crossers are the schedulers whose loop is not, as a rule, the caller's.
+	crossers = set{gotype.Loop + ".Each": "Broadcast Do"}
 	// spawners run theirs on another goroutine.
 	spawners = set{"time": "AfterFunc", "context": "AfterFunc", "sync.WaitGroup": "Go", "golang.org/x/sync/errgroup.Group": "Go"}
 	// inliners run theirs before they return.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/ast/inspector"
 )
 
 // scratch finds the fields and globals that carry nothing from one callback to
@@ -15,15 +14,8 @@ import (
 // bytes do no harm there.
 type scratch struct {
 	*checker
-	uses    map[types.Object][]use
 	entries map[*types.Func]bool // which generated code calls
 	verdict map[types.Object]bool
-}
-
-// A use is a name or a selector, with the types of its package.
-type use struct {
-	inspector.Cursor
-	info *types.Info
 }
 
 // isScratch reports whether the place, which left names, is only passed through.
@@ -59,21 +51,9 @@ func (f *frame) passesOn(left ast.Expr) (passes bool) {
 }
 
 func newScratch(c *checker) *scratch {
-	s := &scratch{checker: c, uses: map[types.Object][]use{}, entries: map[*types.Func]bool{}, verdict: map[types.Object]bool{}}
+	s := &scratch{checker: c, entries: map[*types.Func]bool{}, verdict: map[types.Object]bool{}}
 	for _, obj := range c.callbacks() {
 		s.entries[obj] = true
-	}
-	for _, pkg := range c.Packages {
-		for cursor := range inspector.New(pkg.Syntax).Root().Preorder((*ast.Ident)(nil)) {
-			obj := origin(pkg.TypesInfo.Uses[cursor.Node().(*ast.Ident)])
-			switch cursor.ParentEdgeKind() {
-			case edge.KeyValueExpr_Key:
-			case edge.SelectorExpr_Sel:
-				s.uses[obj] = append(s.uses[obj], use{cursor.Parent(), pkg.TypesInfo})
-			default:
-				s.uses[obj] = append(s.uses[obj], use{cursor, pkg.TypesInfo})
-			}
-		}
 	}
 	return s
 }

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 )
 
@@ -43,26 +42,26 @@ func (f *frame) statement(s ast.Stmt) (goesOn bool) {
 	case *ast.IfStmt:
 		f.statement(s.Init)
 		f.eval(s.Cond)
-		return f.oneOf([]ast.Stmt{s.Body, s.Else})
+		return f.oneOf(f.test(s, s.Cond), s.Body, s.Else)
 	case *ast.ForStmt:
 		f.statement(s.Init)
 		f.eval(s.Cond)
-		f.oneOf([]ast.Stmt{s.Body, nil})
+		f.oneOf(trusted, s.Body, nil)
 	case *ast.RangeStmt:
 		v := f.eval(s.X)
 		if is[*types.Signature](f.info.TypeOf(s.X)) {
 			f.assign(s, s.Key, v)
 		}
 		f.assign(s, s.Value, v)
-		f.oneOf([]ast.Stmt{s.Body, nil})
+		f.oneOf(trusted, s.Body, nil)
 	case *ast.SwitchStmt:
 		f.statement(s.Init)
 		f.eval(s.Tag)
-		f.oneOf(append(slices.Clip(s.Body.List), nil))
+		f.oneOf(f.test(s, conditions(s)...), clauses(s.Body)...)
 	case *ast.TypeSwitchStmt:
 		f.typeSwitch(s)
 	case *ast.SelectStmt:
-		f.oneOf(s.Body.List)
+		f.oneOf(trusted, s.Body.List...)
 	case *ast.CaseClause:
 		f.evalAll(s.List, len(s.List))
 		return f.block(s.Body)
@@ -71,19 +70,6 @@ func (f *frame) statement(s ast.Stmt) (goesOn bool) {
 		return f.block(s.Body)
 	}
 	return true
-}
-
-// oneOf runs each branch from the same start. A nil one does nothing.
-func (f *frame) oneOf(branches []ast.Stmt) (goesOn bool) {
-	before := f.vars
-	var ends []locals
-	for _, s := range branches {
-		if f.vars = maps.Clone(before); f.statement(s) {
-			ends = append(ends, f.vars)
-		}
-	}
-	f.vars = before.join(ends)
-	return len(ends) > 0
 }
 
 func (f *frame) typeSwitch(s *ast.TypeSwitchStmt) {
@@ -96,7 +82,7 @@ func (f *frame) typeSwitch(s *ast.TypeSwitchStmt) {
 			}
 		}
 	}
-	f.oneOf(append(slices.Clip(s.Body.List), nil))
+	f.oneOf(trusted, clauses(s.Body)...)
 }
 
 func (f *frame) declare(s *ast.DeclStmt) {
@@ -118,13 +104,25 @@ func (f *frame) leave(s *ast.ReturnStmt) {
 		result := f.signature.Results().At(i)
 		if len(s.Results) == 0 {
 			v = f.vars[result]
-		} else if len(s.Results) == len(f.results) && isBytes(result.Type()) && !v.isBorrowed() && !f.info.Types[s.Results[i]].IsNil() {
-			f.copies[i] = true // as in a join, a copy on any path counts
+		} else if len(s.Results) == len(f.results) && isBytes(result.Type()) && !v.isBorrowed() && f.isCopy(s.Results[i]) {
+			f.copies[i] = f.latest
+		}
+		if v.isBorrowed() {
+			f.usual = f.vars
 		}
 		f.results[i] = f.results[i].plus("", v)
 		f.results[i].lasting = f.results[i].lasting || v.lasting
 	}
 	f.exits = append(f.exits, f.vars)
+}
+
+// isCopy reports whether e, which is not borrowed, may be a copy of what is. A
+// stand-in for missing input, such as nil or make([]byte, 2), is none.
+func (f *frame) isCopy(e ast.Expr) bool {
+	if call, ok := e.(*ast.CallExpr); ok {
+		return types.ExprString(call.Fun) != "make" && f.captured(call).isBorrowed()
+	}
+	return isName(e) && !f.info.Types[e].IsNil() && f.placeOf(e).root != nil
 }
 
 // A place is where an assignment puts its value.
@@ -192,11 +190,22 @@ func (f *frame) assign(s ast.Stmt, left ast.Expr, v value) {
 	case p.lasting:
 		if v.isBorrowed() && !f.isScratch(left, p) {
 			f.keep(s, v, "it is stored in %s", types.ExprString(left))
+			v = value{} // one warning is enough
 		}
+		f.store(p, v)
 	case p.root == nil:
 	case isName(left):
 		f.vars[p.root] = v
 	default:
+		f.store(p, v)
+	}
+}
+
+func (f *frame) store(p place, v value) {
+	if p.lasting {
+		v = v.parked(true)
+	}
+	if p.root != nil {
 		f.vars[p.root] = f.vars[p.root].with(p.path, v)
 	}
 }

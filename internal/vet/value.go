@@ -1,9 +1,10 @@
 package vet
 
 import (
+	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -13,29 +14,58 @@ const maxDepth = 6
 
 // A value is what is known of an expression. The zero value says nothing.
 type value struct {
-	// borrowed has the paths of the fields that hold borrowed bytes, sorted, each
-	// name followed by a dot; "" is the whole. A pointer, a list or a map is not
-	// told apart from what is in it.
-	borrowed []string
+	borrowed []loan   // sorted
 	from     ast.Expr // the part of the expression that brought them
 	lasting  bool     // what it points to outlives the callback
 }
 
-var allBorrowed = value{borrowed: []string{""}}
+// A loan is a part of a value that holds borrowed bytes.
+type loan struct {
+	// path has the names of its fields, each followed by a dot; "" is the whole.
+	// A pointer, a list or a map is not told apart from what is in it.
+	path string
+	// unless is the test, if any, that had the bytes copied on another branch.
+	unless token.Pos
+	// parked is set for scratch, which counts only once it is read: a handler
+	// that has some may still be stored, or used by a timer.
+	parked bool
+}
 
-func (v value) isBorrowed() bool { return len(v.borrowed) > 0 }
+var allBorrowed = value{borrowed: []loan{{}}}
+
+func (v value) isBorrowed() bool {
+	return slices.ContainsFunc(v.borrowed, func(l loan) bool { return !l.parked })
+}
+
+func (v value) has(path string) bool {
+	return slices.ContainsFunc(v.borrowed, func(l loan) bool { return l.path == path })
+}
+
+func (v value) without(drop func(loan) bool) value {
+	v.borrowed = slices.DeleteFunc(slices.Clone(v.borrowed), drop)
+	return v
+}
+
+func (v value) parked(parked bool) value {
+	v.borrowed = slices.Clone(v.borrowed)
+	for i := range v.borrowed {
+		v.borrowed[i].parked = parked
+	}
+	return v
+}
 
 // field returns the part of v at path.
 func (v value) field(path string) value {
 	part := value{from: v.from, lasting: v.lasting}
-	for _, p := range v.borrowed {
-		if strings.HasPrefix(path, p) {
-			part.borrowed = allBorrowed.borrowed
-			break
+	for _, l := range v.borrowed {
+		if rest, below := strings.CutPrefix(l.path, path); below {
+			l.path = rest
+		} else if strings.HasPrefix(path, l.path) {
+			l.path = ""
+		} else {
+			continue
 		}
-		if rest, below := strings.CutPrefix(p, path); below {
-			part.borrowed = append(part.borrowed, rest)
-		}
+		part.borrowed = append(part.borrowed, l)
 	}
 	return part
 }
@@ -46,27 +76,25 @@ func (v value) plus(path string, part value) value {
 		v.from = part.from
 	}
 	v.borrowed = slices.Clone(v.borrowed)
-	for _, p := range part.borrowed {
-		if strings.Count(path+p, ".") <= maxDepth {
-			v.borrowed = append(v.borrowed, path+p)
+	for _, l := range part.borrowed {
+		if l.path = path + l.path; strings.Count(l.path, ".") <= maxDepth && !slices.Contains(v.borrowed, l) {
+			v.borrowed = append(v.borrowed, l)
 		}
 	}
-	slices.Sort(v.borrowed)
-	v.borrowed = slices.Compact(v.borrowed)
+	slices.SortFunc(v.borrowed, func(a, b loan) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.unless, b.unless)) })
 	return v
 }
 
 // with returns v with part in place of what was at path.
 func (v value) with(path string, part value) value {
-	v.borrowed = slices.DeleteFunc(slices.Clone(v.borrowed), func(p string) bool {
-		return strings.HasPrefix(p, path) || strings.HasPrefix(path, p)
-	})
-	return v.plus(path, part)
+	return v.without(func(l loan) bool {
+		return strings.HasPrefix(l.path, path) || strings.HasPrefix(path, l.path)
+	}).plus(path, part)
 }
 
 // as drops what a t cannot hold.
 func (v value) as(t types.Type) value {
-	if v.isBorrowed() && !holdsBytes(t, map[types.Type]bool{}) {
+	if len(v.borrowed) > 0 && !holdsBytes(t, map[types.Type]bool{}) {
 		v.borrowed = nil
 	}
 	return v
@@ -104,31 +132,4 @@ func under(t types.Type) types.Type {
 func is[T types.Type](t types.Type) bool {
 	_, ok := under(t).(T)
 	return ok
-}
-
-// locals has the value of each variable at one point of a function.
-type locals map[types.Object]value
-
-// join returns what is known after one of the branches has run. A copy on any of
-// them counts, since its condition is likely to be the right one.
-func (before locals) join(branches []locals) locals {
-	after := maps.Clone(before)
-	for _, branch := range branches {
-		for obj, v := range branch {
-			merged := after[obj].plus("", v)
-			merged.lasting = merged.lasting || v.lasting
-			after[obj] = merged
-		}
-	}
-	for obj, old := range before {
-		v := after[obj]
-		for _, branch := range branches {
-			v.lasting = v.lasting && (branch[obj].lasting || !old.lasting)
-			v.borrowed = slices.DeleteFunc(slices.Clone(v.borrowed), func(p string) bool {
-				return slices.Contains(old.borrowed, p) && !slices.Contains(branch[obj].borrowed, p)
-			})
-		}
-		after[obj] = v
-	}
-	return after
 }

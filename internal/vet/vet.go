@@ -1,6 +1,6 @@
-// Package vet warns of the two mistakes that handlers of every event loop make:
-// blocking the loop, and keeping borrowed bytes. It reads syntax and types, and
-// keeps quiet where it cannot tell.
+// Package vet warns of mistakes that compile: blocking the loop, keeping borrowed
+// bytes, using what belongs to another loop, and leaving state out of the spec.
+// It reads syntax and types, and keeps quiet where it cannot tell.
 package vet
 
 import (
@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/loopgen/loopgen/internal/diag"
@@ -29,6 +31,8 @@ func Warnings(p *plan.Plan) []string {
 	c := newChecker(p)
 	c.checkBlocking()
 	c.checkBorrowing()
+	c.checkCrossing()
+	c.checkUnlisted()
 
 	var texts []string
 	sources := map[string][]byte{}
@@ -51,6 +55,7 @@ type checker struct {
 	methods   map[types.Type]map[string]*types.Func
 	aliases   map[types.Object]ast.Expr // what each local variable is, unless it is assigned again
 	ignored   map[line]bool
+	uses      map[types.Object][]use
 	found     map[token.Pos]*diag.Diagnostic
 }
 
@@ -68,6 +73,12 @@ type function struct {
 	info      *types.Info
 }
 
+// A use is a name or a selector, with the types of its package.
+type use struct {
+	inspector.Cursor
+	info *types.Info
+}
+
 // A step is the last of a chain of calls, or the reason that the chain begins.
 type step struct {
 	before *step
@@ -83,11 +94,13 @@ func newChecker(p *plan.Plan) *checker {
 	c := &checker{
 		Source: &p.Source, plan: p, functions: map[*types.Func]*function{}, aliases: map[types.Object]ast.Expr{},
 		methods: map[types.Type]map[string]*types.Func{}, ignored: map[line]bool{}, found: map[token.Pos]*diag.Diagnostic{},
+		uses: map[types.Object][]use{},
 	}
 	for _, pkg := range c.Packages {
 		for _, file := range pkg.Syntax {
 			c.index(pkg.TypesInfo, file)
 		}
+		c.indexUses(pkg.TypesInfo, pkg.Syntax)
 	}
 	return c
 }
@@ -118,6 +131,19 @@ func (c *checker) index(info *types.Info, file *ast.File) {
 	}
 }
 
+func (c *checker) indexUses(info *types.Info, files []*ast.File) {
+	for cursor := range inspector.New(files).Root().Preorder((*ast.Ident)(nil)) {
+		obj := origin(info.Uses[cursor.Node().(*ast.Ident)])
+		switch cursor.ParentEdgeKind() {
+		case edge.KeyValueExpr_Key:
+		case edge.SelectorExpr_Sel:
+			c.uses[obj] = append(c.uses[obj], use{cursor.Parent(), info})
+		default:
+			c.uses[obj] = append(c.uses[obj], use{cursor, info})
+		}
+	}
+}
+
 // resolve says which function e stands for: one that is declared, one whose body
 // can be read, both or neither.
 func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function) {
@@ -135,6 +161,14 @@ func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function)
 		return obj, c.functions[obj.Origin()]
 	}
 	return nil, nil
+}
+
+// unalias returns what e was defined as, if it is a variable that stays the same.
+func (c *checker) unalias(info *types.Info, e ast.Expr) ast.Expr {
+	if id, ok := e.(*ast.Ident); ok && c.aliases[info.Uses[id]] != nil {
+		return c.unalias(info, c.aliases[info.Uses[id]])
+	}
+	return e
 }
 
 // method returns a method of t or *t, which may be promoted, or nil.

@@ -40,7 +40,7 @@ var headline = regexp.MustCompile(`^(.*:\d+):\d+: warning: (.*)`)
 // TestCases expects a warning with that text on each line that ends in
 // "// want TEXT", and on no other.
 func TestCases(t *testing.T) {
-	for _, dir := range []string{"testdata/blocking", "testdata/borrowing"} {
+	for _, dir := range []string{"testdata/blocking", "testdata/borrowing", "testdata/state"} {
 		t.Run(dir, func(t *testing.T) {
 			t.Parallel()
 			wanted := map[string]string{}

@@ -75,6 +75,10 @@ func (p Poller) Run(context.Context) error {
 	return p.caches.Do(0, func(*Cache) { time.Sleep(1) }) // want Do runs this on the loop
 }
 
+func (p Poller) tell(c conn) error {
+	return p.caches.Broadcast(c, func(*Cache) { time.Sleep(1) }) // want Broadcast runs this on the loop
+}
+
 type Gate struct{}
 
 func (Gate) OnListen(net.Addr) error { time.Sleep(1); return nil }

@@ -134,6 +134,7 @@ func (e Escapes) OnMessage(c conn, line []byte) error {
 	echo := func(c conn) { c.Write(line) }
 	c.Ref().Do(echo)                               // want echo holds borrowed bytes
 	e.each.Do(0, func(*int) { println(line[0]) })  // want e.each.Do uses it later
+	e.each.Broadcast(c, func(*int) { _ = line })   // want e.each.Broadcast uses it later
 	time.AfterFunc(1, func() { println(line) })    // want time.AfterFunc uses it later
 	e.other.Send(entry{key: line})                 // want e.other.Send copies only
 	e.dialer.Dial(c.Loop(), "", &entry{key: line}) // want e.dialer.Dial keeps it

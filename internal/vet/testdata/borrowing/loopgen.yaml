@@ -9,6 +9,11 @@ listeners:
   - {name: serves, address: 0, handlers: [type: Serves]}
   - {name: staged, address: 0, handlers: [codec: line, type: Splitter, type: Staged]}
   - {name: reused, address: 0, handlers: [type: Reuser, type: Reused]}
+  - {name: branches, address: 0, handlers: [codec: line, type: Branches]}
+  - {name: guarded, address: 0, handlers: [codec: line, type: Guarded]}
+  - {name: fields, address: 0, handlers: [type: Fields, type: Pending]}
+  - {name: words, address: 0, handlers: [codec: line, type: Words, type: Queued]}
+  - {name: routed, address: 0, handlers: [type: Fields, type: Selective, {type: Routed, route_by: Op, routes: {1: Set}}]}
   - {name: cloned, address: 0, handlers: [codec: line, type: Cloner, type: Owner]}
   - {name: json, address: 0, handlers: [codec: line, codec: json_decoder, type: Decoded]}
   - {name: binary, address: 0, handlers: [codec: line, codec: binary_decoder, type: Unmarshalled]}

@@ -56,7 +56,11 @@ func (r *Reuser) Decode(in []byte, _ bool) (*Record, int, error) {
 
 type Reused struct{}
 
-func (Reused) OnMessage(c conn, r *Record) error { return c.Write(r.Body) }
+func (Reused) OnMessage(c conn, r *Record) error {
+	kept = r.Name
+	kept = r.Body // want r.Body is borrowed
+	return c.Write(r.Body)
+}
 
 type Cloner struct{}
 

@@ -25,6 +25,9 @@ func broken(line []byte, c loop.Conn[missing]) (n missing) {
 	case missing:
 		z <- []byte()
 	}
+	if len() == 0 || missing.ok && x.y == nil || len(missing) > 0 {
+		line = missing(line)
+	}
 	c.After()
 	c.Ref().Send()
 	loop.Conn[[]byte]{}.Await()
@@ -34,4 +37,11 @@ func broken(line []byte, c loop.Conn[missing]) (n missing) {
 	go missing.f(x.y)
 	go func(missing) { x.y.z(); missing.a.b = y.nothing }()
 	return line, line
+}
+
+func crosses(each loop.Each[missing], c missing) {
+	each.Do()
+	each.Do(missing(), missing)
+	each.Broadcast(c, func(m *missing) { c.x.y(m, pair.z); each.Do(0, missing.f) })
+	_ = each.Do
 }

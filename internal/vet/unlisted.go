@@ -1,0 +1,69 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+)
+
+// checkUnlisted warns of a parameter that looks like state but, for want of an
+// entry in the spec, is a field of Config that nothing sets.
+func (c *checker) checkUnlisted() {
+	for _, p := range c.plan.Params {
+		elem, pointer := gotype.Deref(p.Type)
+		maker := c.constructorOf(elem)
+		if maker == nil || len(c.uses[maker]) > 0 || c.setsConfig(p.Field) {
+			continue
+		}
+		zero := "empty"
+		if pointer {
+			zero = "nil"
+		}
+		for _, user := range p.Users {
+			for param := range user.Signature().Params().Variables() {
+				if gotype.Exported(param.Name()) != p.Field || c.ignored[c.lineOf(param.Pos())] {
+					continue
+				}
+				d := &diag.Diagnostic{Pos: c.Position(param.Pos())}
+				d.Message = fmt.Sprintf("%s is not listed as state, so %s is Config.%s, which is %s unless the program sets it", gotype.String(elem), param.Name(), p.Field, zero)
+				c.found[param.Pos()] = d.Notef(c.Position(maker.Pos()), "the server does not call %s", maker.Name()).
+					Hintf("list it under state:, or, if the program sets Config.%s, end the line with //%s", p.Field, directive)
+			}
+		}
+	}
+}
+
+// constructorOf returns the NewT of a type in the user's packages, or nil.
+func (c *checker) constructorOf(t types.Type) *types.Func {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || !slices.ContainsFunc(c.Packages, func(p *packages.Package) bool { return p.Types == named.Obj().Pkg() }) {
+		return nil
+	}
+	scope, name := named.Obj().Pkg().Scope(), gotype.Exported(named.Obj().Name())
+	f, ok := scope.Lookup("New" + name).(*types.Func)
+	if !ok && !named.Obj().Exported() {
+		f, _ = scope.Lookup("new" + name).(*types.Func)
+	}
+	return f
+}
+
+// setsConfig goes by name. Config is yet to be generated, so its fields are among
+// the names that mean nothing.
+func (c *checker) setsConfig(field string) bool {
+	for _, pkg := range c.Packages {
+		for _, file := range pkg.Syntax {
+			for n := range ast.Preorder(file) {
+				if id, ok := n.(*ast.Ident); ok && id.Name == field && pkg.TypesInfo.ObjectOf(id) == nil {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
