@@ -11,8 +11,8 @@ import (
 
 // Not parallel, because it sets the environment.
 func TestPrometheusIsVendoredOnlyWithAdmin(t *testing.T) {
-	t.Setenv("GOFLAGS", "-mod=vendor")
 	dir := testkit.Module(t, echo...)
+	t.Setenv("GOFLAGS", "-mod=vendor")
 	testkit.Go(t, dir, "mod", "vendor")
 	if _, err := os.Stat(filepath.Join(dir, "vendor/github.com/prometheus")); err == nil {
 		t.Error("the tool alone brings in Prometheus")

@@ -130,8 +130,8 @@ func TestSameOutputAnywhere(t *testing.T) {
 		expectSame(t, mustGenerate(t, dir), want)
 	})
 	t.Run("vendored before the first run", func(t *testing.T) {
-		t.Setenv("GOFLAGS", "-mod=vendor")
 		dir := testkit.Module(t, echo...)
+		t.Setenv("GOFLAGS", "-mod=vendor")
 		testkit.Go(t, dir, "mod", "vendor")
 		expectSame(t, mustGenerate(t, dir), want)
 		testkit.Go(t, dir, "list", "-deps", "-export", ".")
