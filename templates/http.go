@@ -78,9 +78,9 @@ func (p *pipeline) lastHTTP() {
 	}
 	unrouted := []jen.Code{p.http1("Rerouted")}
 	if h.Default != nil {
-		add(p.http1("NotFound"), jen.Null(), *h.Default)
+		add(p.http1("Unmatched"), jen.Null(), *h.Default)
 	} else {
-		unrouted = append(unrouted, p.http1("NotFound"))
+		unrouted = append(unrouted, p.http1("Unmatched"))
 	}
 	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
 		g.Add(p.enter(h))

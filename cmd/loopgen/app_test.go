@@ -2,7 +2,6 @@ package main
 
 import (
 	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -13,7 +12,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/txtar"
 
-	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
@@ -30,31 +28,19 @@ type app struct {
 
 func newApp(t *testing.T, files ...txtar.File) app {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	testkit.Must(t, err)
-	a, own := app{t, filepath.Join(dir, "my app")}, app{t, checkout}
-	mod := strings.Replace(own.read("go.mod"), "module "+gotype.Module, "module example.com/app", 1)
-	a.write("go.mod", mod+fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", gotype.Module, checkout))
-	a.write("go.sum", own.read("go.sum"))
-	for _, f := range files {
-		a.write(f.Name, string(f.Data))
-	}
-	return a
+	return app{t, testkit.Module(t, files...)}
 }
 
 func (a app) path(name string) string { return filepath.Join(a.dir, name) }
 
 func (a app) read(name string) string {
 	a.Helper()
-	content, err := os.ReadFile(a.path(name))
-	testkit.Must(a, err)
-	return string(content)
+	return string(testkit.ReadFile(a, a.path(name)))
 }
 
 func (a app) write(name, content string) {
 	a.Helper()
-	testkit.Must(a, os.MkdirAll(filepath.Dir(a.path(name)), 0o777))
-	testkit.Must(a, os.WriteFile(a.path(name), []byte(content), 0o666))
+	testkit.WriteFile(a, a.path(name), []byte(content))
 }
 
 // files returns the content of every file, by its name.

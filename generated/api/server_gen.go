@@ -258,7 +258,7 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 	case 5:
 		// "GET /download"
 		return p.bridge.Serve(p.codecConn(), msg.Request, nil, p.api.Download)
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg.Request)
 	}
 	if msg.Request.BodyPending() {

@@ -13,10 +13,13 @@ import (
 
 const module = "github.com/loopgen/loopgen"
 
+// home is found before any test changes directory.
+var home, _ = os.Getwd()
+
 // Root returns the directory of this checkout.
 func Root(t testing.TB) string {
 	t.Helper()
-	return strings.TrimSpace(Go(t, "", "list", "-m", "-f", "{{.Dir}}", module))
+	return strings.TrimSpace(Go(t, home, "list", "-m", "-f", "{{.Dir}}", module))
 }
 
 // Module writes the files into a new module, example.com/app, that uses this

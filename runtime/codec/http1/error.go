@@ -119,7 +119,7 @@ func explain(err error, undecodable, panicked bool) (answer Error, expected bool
 func (c *Codec) refusal(e Error) (r Response) {
 	if route := c.head.matched(); route != nil && route.Refuse != nil {
 		r = route.Refuse(e.Status, e.Error())
-	} else if t := c.head.router; t != nil && t.Refuse != nil && c.head.route == NotFound {
+	} else if t := c.head.router; t != nil && t.Refuse != nil && c.head.route == Unmatched {
 		r = t.Refuse(e.Status, e.Error())
 	} else {
 		r = Text(e.Status, e.Error()+"\n")

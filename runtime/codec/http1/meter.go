@@ -12,7 +12,7 @@ func (c *Codec) count(status int) {
 
 // countIn searches only if the response is of another kind than the one before.
 func (c *Codec) countIn(status int) {
-	if route := int(max(c.head.route, NotFound)); c.meter.Route != route || c.meter.Status != status {
+	if route := int(max(c.head.route, Unmatched)); c.meter.Route != route || c.meter.Status != status {
 		c.meter = c.meter.Site.Find(route, Request{h: &c.head}.Pattern(), status)
 	}
 	c.meter.Add()

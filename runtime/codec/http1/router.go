@@ -30,8 +30,8 @@ type Route struct {
 
 // What [RouteOf] returns if no route takes a request. They are for generated code.
 const (
-	NotFound = 0
-	Rerouted = -1 // a route would, with another method or a tidier path; or it is OPTIONS *
+	Unmatched = 0
+	Rerouted  = -1 // a route would, with another method or a tidier path; or it is OPTIONS *
 )
 
 // UseRouter is for generated code.

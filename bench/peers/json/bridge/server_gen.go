@@ -202,7 +202,7 @@ func (p *notesPipeline) toPlain(msg http1.Request) error {
 	case 2:
 		// "POST /notes"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.plain.Post)
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg)
 	}
 	return loop.ErrNoRoute

@@ -191,7 +191,7 @@ func (p *notesPipeline) Read(in []byte) (n int, err error) {
 func (p *notesPipeline) toTyped(msg http1.Request) error {
 	route := http1.RouteOf(msg)
 	switch route {
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg)
 	}
 	if msg.BodyPending() {

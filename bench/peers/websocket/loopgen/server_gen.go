@@ -194,7 +194,7 @@ func (p *websocketPipeline) Read(in []byte) (n int, err error) {
 func (p *websocketPipeline) toDoor(msg http1.Request) error {
 	route := http1.RouteOf(msg)
 	switch route {
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg)
 	}
 	if msg.BodyPending() {

@@ -570,7 +570,7 @@ func (p *webPipeline) toSite(msg http1.Request) error {
 	case 4:
 		// "/std"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.site.Std)
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg)
 	}
 	if msg.BodyPending() {

@@ -476,7 +476,7 @@ func (p *webPipeline) toLog(msg http1.Request) error {
 func (p *webPipeline) toWeb(msg http1.Request) error {
 	route := http1.RouteOf(msg)
 	switch route {
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg)
 	}
 	if msg.BodyPending() {

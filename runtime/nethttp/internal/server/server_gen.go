@@ -307,7 +307,7 @@ func (p *plainPipeline) toRoutes(msg Message) error {
 	case 3:
 		// "example.com/exact/{$}"
 		return p.bridge.Serve(p.stageConn(), msg.Request, msg.Context, p.routes.Any)
-	case http1.NotFound:
+	case http1.Unmatched:
 		return p.bridge.Serve(p.stageConn(), msg.Request, msg.Context, p.routes.Any)
 	case http1.Rerouted:
 		return http1.Unrouted(msg.Request)
@@ -522,7 +522,7 @@ func (p *securePipeline) toRoutes(msg Message) error {
 	case 3:
 		// "example.com/exact/{$}"
 		return p.bridge.Serve(p.stageConn(), msg.Request, msg.Context, p.routes.Any)
-	case http1.NotFound:
+	case http1.Unmatched:
 		return p.bridge.Serve(p.stageConn(), msg.Request, msg.Context, p.routes.Any)
 	case http1.Rerouted:
 		return http1.Unrouted(msg.Request)
@@ -739,7 +739,7 @@ func (p *hastyPipeline) toRoutes(msg Message) error {
 	case 3:
 		// "example.com/exact/{$}"
 		return p.bridge.Serve(p.stageConn(), msg.Request, msg.Context, p.routes.Any)
-	case http1.NotFound:
+	case http1.Unmatched:
 		return p.bridge.Serve(p.stageConn(), msg.Request, msg.Context, p.routes.Any)
 	case http1.Rerouted:
 		return http1.Unrouted(msg.Request)

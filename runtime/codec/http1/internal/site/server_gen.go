@@ -381,7 +381,7 @@ func (p *webPipeline) toAudit(msg Request) error {
 func (p *webPipeline) toRoutes(msg Request) error {
 	route := http1.RouteOf(msg.Request)
 	switch route {
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg.Request)
 	}
 	if msg.Request.BodyPending() {
@@ -753,7 +753,7 @@ func (p *dressedPipeline) toCaught(msg Request) error {
 	case 2:
 		// "POST /echo"
 		return p.caught.Echo(p.stampConn(), msg)
-	case http1.NotFound:
+	case http1.Unmatched:
 		return loop.Serve(p.stampConn(), func(ctx context.Context, msg Request) (http1.Response, error) {
 			return httpjson.Reply(p.caught.Get(ctx, msg))
 		}, msg)

@@ -1171,7 +1171,7 @@ func (p *stagesPipeline) Read(in []byte) (n int, err error) {
 func (p *stagesPipeline) toStages(msg http1.Request) error {
 	route := http1.RouteOf(msg)
 	switch route {
-	case http1.Rerouted, http1.NotFound:
+	case http1.Rerouted, http1.Unmatched:
 		return http1.Unrouted(msg)
 	}
 	if msg.BodyPending() {
