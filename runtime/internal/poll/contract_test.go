@@ -289,6 +289,37 @@ func TestNoWakeIsLost(t *testing.T) {
 	})
 }
 
+// The Wake sweeps over the first microseconds of a Wait that follows a long turn,
+// in which a poller prepares to sleep.
+func TestWakeAsAWaitBeginsIsNotLost(t *testing.T) {
+	each(t, func(t *testing.T, p poll.Poller) {
+		const rounds = 600
+		var begun, woken atomic.Int32
+		var group sync.WaitGroup
+		defer group.Wait()
+		defer begun.Store(rounds)
+		group.Go(func() {
+			for round := range int32(rounds) {
+				for begun.Load() <= round {
+					runtime.Gosched()
+				}
+				spin(time.Duration(round%2*20_000 + round%100*30)) // every other one finds it asleep
+				woken.Add(1)
+				p.Wake()
+			}
+		})
+		for round := range int32(rounds) {
+			spin(120 * time.Microsecond)
+			for begun.Add(1); woken.Load() <= round; {
+				start := time.Now()
+				if _, err := p.Wait(patience); err != nil || time.Since(start) >= patience {
+					t.Fatalf("slept through Wake %d; error %v", round, err)
+				}
+			}
+		}
+	})
+}
+
 func TestWakeEndsTheNextWaitHoweverLong(t *testing.T) {
 	each(t, func(t *testing.T, p poll.Poller) {
 		for _, timeout := range []time.Duration{poll.Forever, time.Hour, math.MaxInt64, poll.Forever} {
@@ -316,7 +347,7 @@ func TestWaitDoesNotAllocate(t *testing.T) {
 			}
 		}
 		measure("ready", func() { wait(0); wait(time.Hour); wait(poll.Forever) })
-		measure("yielding", func() { outstay(); wait(0) })
+		measure("yielding", func() { outstay(); wait(0) }) // AllocsPerRun leaves it no spare P
 		ours.drain()
 		measure("woken", func() { p.Wake(); wait(poll.Forever) })
 		measure("timed out", func() { wait(time.Microsecond); wait(time.Microsecond) })
@@ -324,8 +355,10 @@ func TestWaitDoesNotAllocate(t *testing.T) {
 }
 
 // outstay keeps the P for longer than a loop may.
-func outstay() {
-	for start := time.Now(); time.Since(start) < 1100*time.Microsecond; {
+func outstay() { spin(1100 * time.Microsecond) }
+
+func spin(d time.Duration) {
+	for start := time.Now(); time.Since(start) < d; {
 	}
 }
 

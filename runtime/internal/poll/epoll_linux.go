@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"syscall"
 	"time"
 	"unsafe"
 
@@ -18,19 +17,23 @@ const wakeToken = -1
 // the timers of the idle Ps, and Gosched wakes one of those to do so.
 const nudgeEvery = 5 * time.Millisecond
 
+// shutAfter is how long a loop must have been running for its gate to be worth
+// two system calls.
+const shutAfter = 100 * time.Microsecond
+
 // epoll sleeps by parking its goroutine on Go's own poller, which watches the
-// epoll descriptor. A blocking system call would instead keep the scheduler's
-// monitor thread busy taking the P away and handing it back.
+// epoll descriptor through a gate. A blocking system call would instead keep the
+// scheduler's monitor thread busy taking the P away and handing it back.
 type epoll struct {
 	fd, wakeFD int
 	locked     bool // a locked thread wakes faster from a blocking call
-	file       *os.File
-	conn       syscall.RawConn
+	gate       gate
 	try        func(uintptr) bool // attempt, bound once so that parking does not allocate
 
 	deadline time.Time // the one set on file; zero for none
 	rested   time.Time // when the goroutine last gave up its P
 	nudged   time.Time
+	share    share
 	yield    bool // the next attempt must park, whatever is ready
 	parked   bool
 
@@ -45,11 +48,9 @@ func open(locked bool) (Poller, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
 	}
-	// NewFile only registers a descriptor that is already non-blocking.
-	err = unix.SetNonblock(fd, true)
-	p := &epoll{fd: fd, wakeFD: -1, locked: locked, file: os.NewFile(uintptr(fd), "epoll")}
+	p := &epoll{fd: fd, wakeFD: -1, locked: locked}
 	p.try = p.attempt
-	if err = errors.Join(err, p.prepare()); err != nil {
+	if err = p.prepare(); err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -57,32 +58,28 @@ func open(locked bool) (Poller, error) {
 }
 
 func (p *epoll) prepare() (err error) {
-	// A failed registration is silent, and shows only here.
-	if err := p.file.SetReadDeadline(time.Time{}); err != nil {
-		return err
-	}
-	if p.conn, err = p.file.SyscallConn(); err != nil {
+	if err := p.gate.open(p.fd); err != nil {
 		return err
 	}
 	if p.wakeFD, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
 		return os.NewSyscallError("eventfd", err)
 	}
 	// Edge-triggered, each write is an event and the counter need not be read.
-	return p.control(unix.EPOLL_CTL_ADD, p.wakeFD, wakeToken, unix.EPOLLIN|unix.EPOLLET)
+	return control(p.fd, unix.EPOLL_CTL_ADD, p.wakeFD, wakeToken, unix.EPOLLIN|unix.EPOLLET)
 }
 
 func (p *epoll) Add(fd int, token int32, interest Ready) error {
-	return p.control(unix.EPOLL_CTL_ADD, fd, token, epollMask(interest))
+	return control(p.fd, unix.EPOLL_CTL_ADD, fd, token, epollMask(interest))
 }
 
 func (p *epoll) Modify(fd int, token int32, interest Ready) error {
-	return p.control(unix.EPOLL_CTL_MOD, fd, token, epollMask(interest))
+	return control(p.fd, unix.EPOLL_CTL_MOD, fd, token, epollMask(interest))
 }
 
 // Forget leaves it to close to drop the registration.
 func (p *epoll) Forget(int) {}
 
-func (p *epoll) Remove(fd int) { _ = p.control(unix.EPOLL_CTL_DEL, fd, 0, 0) } // fails if it was never added
+func (p *epoll) Remove(fd int) { _ = control(p.fd, unix.EPOLL_CTL_DEL, fd, 0, 0) } // fails if it was never added
 
 func epollMask(interest Ready) (mask uint32) {
 	if interest == 0 {
@@ -97,9 +94,9 @@ func epollMask(interest Ready) (mask uint32) {
 	return mask
 }
 
-func (p *epoll) control(op, fd int, token int32, mask uint32) error {
+func control(epfd, op, fd int, token int32, mask uint32) error {
 	event := unix.EpollEvent{Events: mask, Fd: token}
-	_, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_CTL, uintptr(p.fd), uintptr(op), uintptr(fd), uintptr(unsafe.Pointer(&event)), 0, 0)
+	_, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_CTL, uintptr(epfd), uintptr(op), uintptr(fd), uintptr(unsafe.Pointer(&event)), 0, 0)
 	if errno != 0 {
 		return os.NewSyscallError("epoll_ctl", errno)
 	}
@@ -112,16 +109,23 @@ func (p *epoll) Wait(timeout time.Duration) ([]Event, error) {
 		runtime.Gosched()
 	}
 	p.n, p.err = 0, nil
-	p.yield = time.Since(p.rested) > yieldEvery
+	now := time.Now()
+	p.yield = p.share.due(now)
+	if !p.yield && (p.locked || now.Sub(p.rested) > shutAfter) {
+		_ = p.gate.setShut(true) // which only saves work
+	}
 	switch {
 	case p.yield:
 		p.park(Forever) // attempt ends it at once
+		p.share.yielded(time.Now())
 	case timeout == 0:
 		p.collect()
 	case p.locked:
 		p.block(timeout)
 	default:
-		p.park(timeout)
+		if p.park(timeout); p.parked {
+			p.share.rest(p.rested)
+		}
 	}
 	if p.err != nil && !errors.Is(p.err, unix.EINTR) {
 		return nil, os.NewSyscallError("epoll_wait", p.err)
@@ -148,11 +152,15 @@ func (p *epoll) block(timeout time.Duration) {
 	if timeout > 0 {
 		millis = int((min(timeout, time.Hour) + time.Millisecond - 1) / time.Millisecond)
 	}
-	start := time.Now()
+	busy, start := p.share.busy, time.Now()
+	p.share.setBusy(false)
 	n, err := unix.EpollWait(p.fd, p.raw[:], millis)
 	p.n, p.err = max(n, 0), err
 	if slept := time.Since(start); slept >= yieldEvery { // a short system call keeps its P
 		p.rested = start.Add(slept)
+		p.share.rest(p.rested)
+	} else {
+		p.share.setBusy(busy)
 	}
 }
 
@@ -163,7 +171,7 @@ func (p *epoll) park(timeout time.Duration) {
 		p.setDeadline(time.Now().Add(timeout))
 	}
 	p.parked = false
-	if err := p.conn.Read(p.try); errors.Is(err, os.ErrDeadlineExceeded) {
+	if err := p.gate.conn.Read(p.try); errors.Is(err, os.ErrDeadlineExceeded) {
 		p.setDeadline(time.Time{}) // until then Read would not call attempt
 		p.collect()
 	} else if err != nil {
@@ -175,20 +183,29 @@ func (p *epoll) park(timeout time.Duration) {
 }
 
 func (p *epoll) setDeadline(t time.Time) {
-	p.deadline, p.err = t, p.file.SetReadDeadline(t)
+	p.deadline, p.err = t, p.gate.file.SetReadDeadline(t)
 }
 
 // attempt reports whether the wait is over. Go parks the goroutine if not.
 func (p *epoll) attempt(uintptr) bool {
+	for {
+		if !p.yield {
+			p.collect()
+		}
+		if p.n > 0 || p.err != nil {
+			return true
+		}
+		if !p.gate.shut {
+			break
+		}
+		p.err = p.gate.setShut(false)
+	}
 	if p.yield {
-		p.yield, p.parked = false, true
 		p.Wake()
-		return false
+	} else {
+		p.share.setBusy(false)
 	}
-	if p.collect(); p.n > 0 || p.err != nil {
-		return true
-	}
-	p.parked = true
+	p.yield, p.parked = false, true
 	return false
 }
 
@@ -221,8 +238,10 @@ func (p *epoll) Wake() {
 }
 
 func (p *epoll) Close() {
+	p.share.setBusy(false)
 	if p.wakeFD >= 0 {
 		_ = unix.Close(p.wakeFD)
 	}
-	_ = p.file.Close()
+	p.gate.close()
+	_ = unix.Close(p.fd)
 }

@@ -46,7 +46,7 @@ func TestYieldRunsGoroutinesThatWaitForIO(t *testing.T) {
 		_, err := w.WriteString("x")
 		check(t, err)
 		for range 2 { // the first may wake the loop ahead of the reader
-			p.rested = time.Time{}
+			p.share.since, p.share.truce = time.Time{}, time.Time{}
 			_, err := p.Wait(0)
 			check(t, err)
 		}
@@ -67,10 +67,56 @@ func TestShortBlockIsNoRest(t *testing.T) {
 	check(t, p.Add(timer, 1, Readable))
 	for range 50 {
 		check(t, unix.TimerfdSettime(timer, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(100_000)}, nil))
-		rested, start := p.rested, time.Now()
+		p.share.setBusy(true)
+		since, start := p.share.since, time.Now()
 		p.block(Forever)
-		if took := time.Since(start); took < yieldEvery && !p.rested.Equal(rested) {
+		if took := time.Since(start); took < yieldEvery && (!p.share.since.Equal(since) || !p.share.busy) {
 			t.Fatalf("a block of %v put off the next yield", took)
+		}
+	}
+}
+
+// passes reports whether Go's poller would see the gate as ready.
+func passes(t *testing.T, g *gate) bool {
+	n, err := unix.EpollWait(g.fd, make([]unix.EpollEvent, 1), 0)
+	check(t, err)
+	return n > 0
+}
+
+func TestGateHidesEventsOnlyWhileTheLoopRuns(t *testing.T) {
+	p := newEpoll(t, false)
+	p.share.truce = time.Now().Add(time.Hour)
+	_, err := p.Wait(0) // it has never slept
+	check(t, err)
+	if p.Wake(); passes(t, &p.gate) {
+		t.Fatal("an event for a running loop would wake an idle thread")
+	}
+	_, err = p.Wait(0)
+	check(t, err)
+	_, err = p.Wait(time.Millisecond)
+	check(t, err)
+	if p.Wake(); p.parked && !passes(t, &p.gate) {
+		t.Fatal("the loop slept behind a shut gate")
+	}
+}
+
+func TestLoopThatSleepsOrClosesIsNotBusy(t *testing.T) {
+	for name, end := range map[string]func(Poller){
+		"sleeps": func(p Poller) { _, _ = p.Wait(20 * yieldEvery) },
+		"closes": Poller.Close,
+	} {
+		for _, locked := range []bool{false, true} {
+			p, err := open(locked)
+			check(t, err)
+			before, share := busyLoops.Load(), &p.(*epoll).share
+			share.truce = time.Now().Add(time.Hour)
+			share.setBusy(true)
+			if end(p); busyLoops.Load() != before {
+				t.Errorf("a loop that %s counts as busy (locked: %v)", name, locked)
+			}
+			if name == "sleeps" {
+				p.Close()
+			}
 		}
 	}
 }
