@@ -96,7 +96,7 @@ func nettyServer(source string) *contestant {
 }
 
 // shellCommand is a server that is already built. It takes the shell's place,
-// so that it is the process measured.
+// so that it is the process measured, and is given any flags that a trial adds.
 func shellCommand(name, command string) *contestant {
-	return &contestant{name: name, run: []string{"sh", "-c", "exec " + command}, warmUp: nativeWarmUp}
+	return &contestant{name: name, run: []string{"sh", "-c", "exec " + command + ` "$@"`, name}, warmUp: nativeWarmUp}
 }

@@ -7,7 +7,7 @@ import "github.com/loopgen/loopgen/bench/duel"
 // edgesSuite is the echo under the loads that favour an event loop least.
 var edgesSuite = suite{
 	name:        "edges",
-	contestants: echoSuite.contestants,
+	contestants: []*contestant{loopgenEcho, gnetEcho, netEcho, ceiling, nbioEcho, netpollEcho, nettyEcho},
 	trials: []trial{
 		throughput{
 			title:    "1 connection, 64-byte lines, 1 in flight",
@@ -21,6 +21,7 @@ var edgesSuite = suite{
 			unit:     "req",
 			workload: duel.Pipelined{Exchange: duel.Line(64), Conns: 5000, Depth: 1},
 			stretch:  4, // so that each connection has several turns
+			most:     3, // the load holds every server's connections, within 20,000 descriptors
 		},
 		throughput{
 			title:    "256 connections, 16 KiB lines, 1 in flight",

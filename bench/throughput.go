@@ -19,6 +19,7 @@ type throughput struct {
 	workload  duel.Workload
 	bothCores bool // for a workload that sleeps while the server works
 	stretch   int  // makes the slices so many times longer, and as many times fewer
+	most      int  // leaves out the servers after so many
 	byP99     bool // the rate is fixed, so the ratios are of latency
 }
 
@@ -32,6 +33,9 @@ type result struct {
 func (t throughput) measure(ctx context.Context, programs []duel.Program, p pace) (table, error) {
 	if t.stretch > 0 {
 		p = pace{max(p.rounds/t.stretch, 1), p.slice * time.Duration(t.stretch)}
+	}
+	if t.most > 0 {
+		programs = programs[:min(t.most, len(programs))]
 	}
 	start := startPinned
 	if t.bothCores {
