@@ -62,7 +62,7 @@ func checkHandler(r *reader, b block[Handler]) Handler {
 		r.Errorf(b.keys["type"].key, "a handler has either a codec or a type, not both").
 			Notef(b.keys["codec"].key, "the codec is set here").
 			Hintf(`make them two handlers, each starting with "- "`)
-	case b.set("codec") && strings.ContainsAny(b.val.Codec.Value, "./"):
+	case b.set("codec") && strings.ContainsAny(strings.TrimSuffix(b.val.Codec.Value, "."), "./"):
 		r.Errorf(b.keys["codec"].key, "codec takes the name of a built-in, but this is a Go type").Hintf("write type: in place of codec:")
 	case !b.has("codec") && !b.has("type"):
 		r.Errorf(b.pos, "a handler needs codec or type").
