@@ -1,4 +1,5 @@
 // Package templates writes a plan down as Go. It decides only the names.
+// It is for the generator: a server has no need to import it.
 package templates
 
 import (
