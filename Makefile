@@ -1,4 +1,4 @@
-.PHONY: run generate test race interop soak lint bench dist
+.PHONY: run generate test race compat interop soak lint bench dist
 
 run: ## generate and run the echo server; ARGS='-listen :8000' passes flags
 	cd examples/echo && go tool loopgen generate
@@ -9,12 +9,15 @@ generate: ## write every committed server again
 	cd bench && go generate ./...
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 race:
-	go test -race ./...
+	go test -timeout 30m -race ./...
 
-# The tests build servers in a subprocess, which Go's test cache cannot see.
+# These two build servers in a subprocess, which Go's test cache cannot see.
+compat: ## the API and the frozen servers of each release
+	go test -count=1 -tags compat ./internal/released
+
 interop: ## against other clients and servers; .ci/run lists the programs needed
 	cd bench && PATH="$$PATH:/usr/sbin" go test -count=1 -tags interop ./interop/...
 
