@@ -107,20 +107,27 @@ func copySource(to string) error {
 	return nil
 }
 
-// fillCache downloads what go mod tidy needs beyond what built this test.
-func fillCache(outside string) error {
+// fillCache downloads what go mod tidy needs in a user's module. That is not what
+// it needs in this one: the versions depend on which packages are imported.
+func fillCache(scratch string) error {
 	sums, err := os.ReadFile("../../go.sum")
 	if err != nil {
 		return err
 	}
-	args := []string{"mod", "download"}
-	for line := range strings.Lines(string(sums)) {
-		if f := strings.Fields(line); !strings.HasSuffix(f[1], "/go.mod") {
-			args = append(args, f[0]+"@"+f[1])
+	for _, imported := range []string{"looptest", "admin"} {
+		user := shell{filepath.Join(scratch, imported), []string{"GOWORK=off"}}
+		for name, content := range map[string]string{
+			"go.mod":  fmt.Sprintf("module user\ngo 1.26.0\ntool %[1]s/cmd/loopgen\nreplace %[1]s => ../clone\n", loopgenModule),
+			"go.sum":  string(sums),
+			"user.go": fmt.Sprintf("package user\nimport _ %q\n", loopgenModule+"/runtime/"+imported),
+		} {
+			if err := new(journal).create(filepath.Join(user.dir, name), []byte(content)); err != nil {
+				return err
+			}
 		}
-	}
-	if _, err := (shell{outside, []string{"GOSUMDB=off"}}).try("go", args...); err != nil { // the copy's go.sum checks them
-		return err
+		if _, err := user.try("go", "mod", "tidy"); err != nil {
+			return err
+		}
 	}
 	cache, err := shell{}.try("go", "env", "GOMODCACHE")
 	downloads = fileURL(filepath.Join(strings.TrimSpace(cache), "cache", "download"))
