@@ -49,7 +49,12 @@ func decode(t *testing.T, source []byte) any {
 	quoteKeys = func(n *yaml.Node) {
 		for i, child := range n.Content {
 			if n.Kind == yaml.MappingNode && i%2 == 0 && child.Tag != "!!merge" {
-				child.Tag = "!!str"
+				text := child.Value
+				for _, item := range child.Content { // a list of route keys
+					text += item.Value + ","
+				}
+				child.Kind, child.Content = yaml.ScalarNode, nil
+				child.SetString(text)
 			}
 			quoteKeys(child)
 		}
@@ -90,7 +95,8 @@ func specs(t *testing.T) map[string][]byte {
 			files := txtar.Parse(content).Files
 			for _, f := range files {
 				base, isSpec := strings.CutSuffix(f.Name, ".yaml")
-				if isSpec && !slices.ContainsFunc(files, func(want txtar.File) bool {
+				// A file with @block is a frame for a piece of the docs, and not YAML itself.
+				if isSpec && !bytes.Contains(f.Data, []byte("@block ")) && !slices.ContainsFunc(files, func(want txtar.File) bool {
 					return want.Name == "want/"+base && bytes.Contains(want.Data, []byte(f.Name+":"))
 				}) {
 					all[name+"#"+f.Name] = f.Data
