@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"runtime"
+	"slices"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -64,7 +65,7 @@ func memory() (m runtime.MemStats) {
 
 // The clients are bare descriptors, which take nothing from the heap.
 func TestAnIdleConnectionIsSmall(t *testing.T) {
-	const connections = 200
+	const connections = 80 // in a batch
 	srv, long := serve(t, Hooks{}), repeat("a", 20_000)
 	in := []byte(wstest.Handshake("/") + fragment(text, long) + frame(more, long) + frame(text, long))
 	out := make([]byte, len(wstest.Accepted+"\r\n"+reply(text, long+long)+reply(text, long)))
@@ -85,15 +86,22 @@ func TestAnIdleConnectionIsSmall(t *testing.T) {
 			_ = unix.Close(fd)
 		}
 	}()
-	connect() // the loop makes its buffers
-	before := memory().HeapAlloc
-	for range connections {
-		connect()
+	// The loop makes most of its buffers now. One waits until the input is split in
+	// a certain way, and the median leaves that out.
+	connect()
+	var batches [5]int64
+	for i := range batches {
+		before := memory().HeapAlloc
+		for range connections {
+			connect()
+		}
+		batches[i] = int64(memory().HeapAlloc-before) / connections
 	}
-	each := int64(memory().HeapAlloc-before) / connections
 	runtime.KeepAlive(connect) // with its buffers, which were counted before
+	t.Logf("bytes each, by batch: %d", batches)
+	slices.Sort(batches[:])
 	// In resident memory, the collector's headroom adds half as much again.
-	if t.Logf("%d bytes each", each); each < 100 || each > 700 {
+	if each := batches[len(batches)/2]; each < 100 || each > 700 {
 		t.Errorf("an idle connection keeps %d bytes", each)
 	}
 }
