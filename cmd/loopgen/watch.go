@@ -22,7 +22,7 @@ func watch(spec string, stderr io.Writer) error {
 	context.AfterFunc(ctx, stop) // a second signal does not wait for the go command
 
 	_, _ = fmt.Fprintf(stderr, "watching %s and its handlers; press Ctrl-C to stop\n", spec)
-	generate.Watch(ctx, spec, func() {
+	generate.Watch(ctx, spec, func() *generate.File {
 		file, err := compile(spec, stderr)
 		if err == nil {
 			err = file.Write()
@@ -30,9 +30,11 @@ func watch(spec string, stderr io.Writer) error {
 		switch now := time.Now().Format(time.TimeOnly); {
 		case err == nil:
 			_, _ = fmt.Fprintf(stderr, "%s generated %s\n", now, relative(file.Path))
+			return file
 		case ctx.Err() == nil: // Ctrl-C reaches the go command too, and fails it
 			_, _ = fmt.Fprintf(stderr, "%v\n%s failed; waiting for a change\n", err, now)
 		}
+		return nil
 	})
 	return nil
 }

@@ -17,9 +17,9 @@ import (
 const pollInterval = 150 * time.Millisecond
 
 // Watch calls run at once, and again whenever the spec or the Go files that it
-// depends on have changed and come to rest, until ctx ends. What run writes to
-// the output is no change.
-func Watch(ctx context.Context, specPath string, run func()) {
+// depends on have changed and come to rest, until ctx ends. Run returns the file
+// that it wrote, if any, which is no change.
+func Watch(ctx context.Context, specPath string, run func() *File) {
 	w := watched{spec: specPath}
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
@@ -27,8 +27,12 @@ func Watch(ctx context.Context, specPath string, run func()) {
 		// The stamps are taken before run, so that an edit during it is seen.
 		w.survey()
 		handled := w.stamps()
-		run()
-		handled[w.output] = stampOf(w.output)
+		if file := run(); file != nil {
+			handled[w.output] = stampOf(w.output)
+			if !file.onDisk() { // that stamp is of someone else's change
+				delete(handled, w.output)
+			}
+		}
 
 		for last := handled; ; {
 			select {

@@ -2,6 +2,7 @@ package generate_test
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -20,12 +21,21 @@ func TestWatchRunsOnlyForAChange(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		runs := make(chan struct{}, 100)
-		go generate.Watch(ctx, filepath.Join(dir, "loopgen.yaml"), func() {
+		go generate.Watch(ctx, filepath.Join(dir, "loopgen.yaml"), func() *generate.File {
 			runs <- struct{}{}
-			write(generate.FileName, "// "+strconv.Itoa(1<<(4*len(runs))))
-			if len(runs) == 2 {
+			file := &generate.File{Path: filepath.Join(dir, generate.FileName), Content: []byte("// " + strconv.Itoa(1<<(4*len(runs))))}
+			write(generate.FileName, string(file.Content))
+			switch len(runs) {
+			case 2:
 				write("during.go", "package main\n")
+			case 4:
+				if err := os.Remove(file.Path); err != nil {
+					t.Error(err)
+				}
+			case 5:
+				write(generate.FileName, "// edited")
 			}
+			return file
 		})
 		expect := func(after string, want int) {
 			t.Helper()
@@ -42,5 +52,7 @@ func TestWatchRunsOnlyForAChange(t *testing.T) {
 		write("one.go", "package main\n")
 		write("two.go", "package main\n")
 		expect("two edits at once, and one during their run", 3)
+		write("three.go", "package main\n")
+		expect("an edit, and the output removed and then edited as soon as it is written", 6)
 	})
 }

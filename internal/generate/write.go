@@ -31,10 +31,15 @@ func checkOverwrite(output string, s *spec.Spec, errs *diag.List) {
 // Write replaces the file in one step, so that no reader and no crash sees half
 // of it. A file that is up to date keeps its time.
 func (f *File) Write() error {
-	if old, err := os.ReadFile(f.Path); err == nil && bytes.Equal(old, f.Content) {
+	if f.onDisk() {
 		return nil
 	}
 	return Replace(f.Path, f.Content, 0o644)
+}
+
+func (f *File) onDisk() bool {
+	stored, err := os.ReadFile(f.Path)
+	return err == nil && bytes.Equal(stored, f.Content)
 }
 
 // Replace writes a file in one step, and makes its directory if need be.
