@@ -3,7 +3,6 @@ package poll
 import (
 	"os"
 	"runtime"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,9 +30,9 @@ func TestYieldRunsGoroutinesThatWaitForIO(t *testing.T) {
 	r, w, err := os.Pipe()
 	check(t, err)
 	defer func() { _, _ = w.Close(), r.Close() }()
-	var received atomic.Int32
+	received := make(chan struct{}, 1)
 	go func() {
-		for b := make([]byte, 1); ; received.Add(1) {
+		for b := make([]byte, 1); ; received <- struct{}{} {
 			if _, err := r.Read(b); err != nil {
 				return
 			}
@@ -42,7 +41,7 @@ func TestYieldRunsGoroutinesThatWaitForIO(t *testing.T) {
 
 	const rounds = 40
 	prompt := 0
-	for round := range int32(rounds) {
+	for range rounds {
 		_, err := w.WriteString("x")
 		check(t, err)
 		for range 2 { // the first may wake the loop ahead of the reader
@@ -50,9 +49,8 @@ func TestYieldRunsGoroutinesThatWaitForIO(t *testing.T) {
 			_, err := p.Wait(0)
 			check(t, err)
 		}
-		if received.Load() > round {
-			prompt++
-		}
+		prompt += len(received)
+		<-received // so that a thread which the kernel holds up loses one round, not all
 	}
 	if prompt < rounds/2 {
 		t.Fatalf("the reader kept up in %d of %d rounds", prompt, rounds)
