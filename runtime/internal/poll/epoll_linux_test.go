@@ -100,7 +100,12 @@ func TestGateHidesEventsOnlyWhileTheLoopRuns(t *testing.T) {
 
 func TestLoopThatSleepsOrClosesIsNotBusy(t *testing.T) {
 	for name, end := range map[string]func(Poller){
-		"sleeps": func(p Poller) { _, _ = p.Wait(20 * yieldEvery) },
+		"sleeps": func(p Poller) {
+			for p.(*epoll).rested.IsZero() { // a signal can cut a wait short
+				_, err := p.Wait(20 * yieldEvery)
+				check(t, err)
+			}
+		},
 		"closes": Poller.Close,
 	} {
 		for _, locked := range []bool{false, true} {
