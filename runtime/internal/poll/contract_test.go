@@ -367,26 +367,21 @@ func TestBusyLoopLetsOtherGoroutinesRun(t *testing.T) {
 	each(t, func(t *testing.T, p poll.Poller) {
 		ours, _ := unixPair(t)
 		check(t, p.Add(ours.fd, 1, poll.Writable))
-		// A yield that the kernel stretches to a time slice starts a truce of up to
-		// half a second, so the tries together outlast several of those.
-		const tries, rounds = 100, 40
-		best := 0
-		for range tries {
-			prompt := 0
-			for range rounds {
-				outstay()
-				var ran atomic.Bool
-				go ran.Store(true)
-				expect(t, p, 1, poll.Writable)
-				if ran.Load() {
-					prompt++
-				}
-			}
-			if best = max(best, prompt); best >= rounds/2 { // the scheduler may pick the loop again now and then
-				return
+		const rounds = 40
+		prompt := 0
+		for range rounds {
+			poll.EndTruce(p) // the kernel can stretch one yield to a time slice
+			outstay()
+			var ran atomic.Bool
+			go ran.Store(true)
+			expect(t, p, 1, poll.Writable)
+			if ran.Load() {
+				prompt++
 			}
 		}
-		t.Fatalf("a waiting goroutine ran in at most %d of %d turns", best, rounds)
+		if prompt < rounds/2 { // the scheduler may pick the loop again now and then
+			t.Fatalf("a waiting goroutine ran in %d of %d turns", prompt, rounds)
+		}
 	})
 }
 

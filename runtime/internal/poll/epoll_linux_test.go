@@ -101,7 +101,7 @@ func TestGateHidesEventsOnlyWhileTheLoopRuns(t *testing.T) {
 func TestLoopThatSleepsOrClosesIsNotBusy(t *testing.T) {
 	for name, end := range map[string]func(Poller){
 		"sleeps": func(p Poller) {
-			for p.(*epoll).rested.IsZero() { // a signal can cut a wait short
+			for try := 0; try < 10 && p.(*epoll).rested.IsZero(); try++ { // a signal can cut a wait short
 				_, err := p.Wait(20 * yieldEvery)
 				check(t, err)
 			}
