@@ -6,7 +6,7 @@ groups:
   worker: {threads: auto}
 
 listeners:
-  - address: tcp://127.0.0.1:7000
+  - address: tcp://127.0.0.1:7400
     handlers:
       - codec: line
       - type: ./handler.Echo

@@ -73,7 +73,7 @@ func TestProgram(t *testing.T) {
 		code int
 		says string
 	}{
-		{"-h", 0, "(default tcp://127.0.0.1:7000)"},
+		{"-h", 0, "(default tcp://127.0.0.1:7400)"},
 		{"-port 1", 2, "not defined: -port"},
 		{"-threads many", 2, "want a number of threads"},
 		{"-threads -1", 2, "want a number of threads"},

@@ -3,7 +3,7 @@ name: proxy
 output: ../../generated/proxy
 
 listeners:
-  - address: tcp://127.0.0.1:7001
+  - address: tcp://127.0.0.1:7401
     # A full connection pauses the one that feeds it, not itself.
     child_options: {pause_on_unwritable: false}
     handlers:

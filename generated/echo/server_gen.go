@@ -21,7 +21,7 @@ const _ = loop.RunGoGenerateIfThisIsUndefinedV1
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener echo binds. Empty means tcp://127.0.0.1:7000.
+	// Addr is where listener echo binds. Empty means tcp://127.0.0.1:7400.
 	Addr string
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
@@ -72,7 +72,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "echo",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7000"),
+		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -142,7 +142,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "echo", Default: "tcp://127.0.0.1:7000", Addr: &config.Addr},
+			{Name: "echo", Default: "tcp://127.0.0.1:7400", Addr: &config.Addr},
 		},
 		Threads: &config.Threads,
 	}

@@ -20,7 +20,7 @@ const _ = loop.RunGoGenerateIfThisIsUndefinedV1
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener proxy binds. Empty means tcp://127.0.0.1:7001.
+	// Addr is where listener proxy binds. Empty means tcp://127.0.0.1:7401.
 	Addr string
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
@@ -88,7 +88,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "proxy",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7001"),
+		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7401"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -162,7 +162,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "proxy", Default: "tcp://127.0.0.1:7001", Addr: &config.Addr},
+			{Name: "proxy", Default: "tcp://127.0.0.1:7401", Addr: &config.Addr},
 		},
 		Threads: &config.Threads,
 	}

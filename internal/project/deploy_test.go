@@ -52,7 +52,7 @@ func TestDeploy(t *testing.T) {
 	s.run(t, "sh", "-c", strings.ReplaceAll(find("Dockerfile", `(CGO_ENABLED.*)`)[0], "/out/", "./out/"))
 
 	var args []string
-	onLoopback := strings.NewReplacer("//:7000", "//127.0.0.1:0", "0.0.0.0:9100", "127.0.0.1:0")
+	onLoopback := strings.NewReplacer("//:7400", "//127.0.0.1:0", "0.0.0.0:9100", "127.0.0.1:0")
 	testkit.Must(t, json.Unmarshal([]byte(onLoopback.Replace(find("Dockerfile", `CMD (.*)`)[0])), &args))
 	server := testkit.Run(t, filepath.Join(s.dir, "out", "server"), args...)
 	addr := server.Addr("app")

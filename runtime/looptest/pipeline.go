@@ -53,7 +53,7 @@ func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Net
 	t.Helper()
 	p.bind(t, reflect.ValueOf(handler))
 	listener := loop.ListenerConfig{
-		Name: "test", Address: "127.0.0.1:7000",
+		Name: "test", Address: "127.0.0.1:7400",
 		ChildOptions: loop.ConnOptions{
 			LowWatermark: 32 << 10, HighWatermark: 64 << 10, PauseOnUnwritable: true,
 			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 5 * time.Second,

@@ -131,7 +131,7 @@ func (f Flags) setListen(text string) error {
 		name, addr = f.Listeners[0].Name, text
 	}
 	if addr == "" {
-		return errors.New("want an address, such as 127.0.0.1:7000")
+		return errors.New("want an address, such as 127.0.0.1:7400")
 	}
 	var names []string
 	for _, l := range f.Listeners {

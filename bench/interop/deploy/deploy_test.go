@@ -18,7 +18,7 @@ import (
 // output is a failure.
 func TestSystemdTakesTheUnits(t *testing.T) {
 	for name, listeners := range map[string]string{
-		"one": `[{address: "127.0.0.1:7000", handlers: [{type: H}]}]`,
+		"one": `[{address: "127.0.0.1:7400", handlers: [{type: H}]}]`,
 		"many": `[{name: a, address: "tcp6://[::1]:80", options: {backlog: 9}, handlers: [{type: H}]},
   {name: b, address: "udp://:53", options: {reuse_port: true}, handlers: [{type: H}]},
   {name: c, address: "unix:///run/100%.sock", handlers: [{type: H}]}]`,

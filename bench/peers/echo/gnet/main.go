@@ -57,7 +57,7 @@ func (e *echo) OnTraffic(c gnet.Conn) gnet.Action {
 }
 
 func main() {
-	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	addr := flag.String("listen", "127.0.0.1:7400", "address to listen on")
 	threads := flag.Int("threads", 1, "number of event loops")
 	hog.Flag()
 	flag.Parse()

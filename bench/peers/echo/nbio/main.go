@@ -42,7 +42,7 @@ func (e *echo) onData(c *nbio.Conn, in []byte) {
 }
 
 func main() {
-	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	addr := flag.String("listen", "127.0.0.1:7400", "address to listen on")
 	flag.Parse()
 	engine := nbio.NewEngine(nbio.Config{
 		Network: "tcp",

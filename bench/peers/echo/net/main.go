@@ -15,7 +15,7 @@ import (
 )
 
 func main() {
-	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	addr := flag.String("listen", "127.0.0.1:7400", "address to listen on")
 	flag.Int("threads", 0, "accepted for the suites' sake: there are no loops")
 	hog.Flag()
 	flag.Parse()

@@ -53,7 +53,7 @@ func echo(r netpoll.Reader, w netpoll.Writer) error {
 }
 
 func main() {
-	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	addr := flag.String("listen", "127.0.0.1:7400", "address to listen on")
 	flag.Parse()
 	var config net.ListenConfig
 	config.SetMultipathTCP(false) // Go's default puts a fallback step in every accept

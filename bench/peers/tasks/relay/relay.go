@@ -17,7 +17,7 @@ type Prepare func(loop int, task func()) (post func() error)
 
 // Main answers requests at the address of -listen, one client at a time.
 func Main(prepare Prepare) {
-	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	addr := flag.String("listen", "127.0.0.1:7400", "address to listen on")
 	flag.Parse()
 	listener, err := net.Listen("tcp", *addr)
 	Check(err)

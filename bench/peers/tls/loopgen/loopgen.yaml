@@ -1,7 +1,7 @@
 version: 1
 name: tls
 listeners:
-  - address: tcp://127.0.0.1:7000
+  - address: tcp://127.0.0.1:7400
     tls: {}
     handlers:
       - codec: line

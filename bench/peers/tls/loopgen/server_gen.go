@@ -23,7 +23,7 @@ const _ = loop.RunGoGenerateIfThisIsUndefinedV1
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener tls binds. Empty means tcp://127.0.0.1:7000.
+	// Addr is where listener tls binds. Empty means tcp://127.0.0.1:7400.
 	Addr string
 	// TLS secures listener tls. The spec's tls fills in what it leaves unset.
 	TLS *tls.Config
@@ -76,7 +76,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "tls",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7000"),
+		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -153,7 +153,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "tls", Default: "tcp://127.0.0.1:7000", Addr: &config.Addr},
+			{Name: "tls", Default: "tcp://127.0.0.1:7400", Addr: &config.Addr},
 		},
 		Threads: &config.Threads,
 	}

@@ -1,7 +1,7 @@
 version: 1
 name: websocket
 listeners:
-  - address: tcp://127.0.0.1:7000
+  - address: tcp://127.0.0.1:7400
     handlers:
       - codec: http1
       - type: Door

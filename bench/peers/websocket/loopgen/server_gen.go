@@ -22,7 +22,7 @@ const _ = loop.RunGoGenerateIfThisIsUndefinedV1
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener websocket binds. Empty means tcp://127.0.0.1:7000.
+	// Addr is where listener websocket binds. Empty means tcp://127.0.0.1:7400.
 	Addr string
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
@@ -75,7 +75,7 @@ func New(config Config) (*Server, error) {
 	s.websocketWsSwitcher = loop.NewSwitcher(s.newWebsocketWsPipeline)
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "websocket",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7000"),
+		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -145,7 +145,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "websocket", Default: "tcp://127.0.0.1:7000", Addr: &config.Addr},
+			{Name: "websocket", Default: "tcp://127.0.0.1:7400", Addr: &config.Addr},
 		},
 		Threads: &config.Threads,
 	}

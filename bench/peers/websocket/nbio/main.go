@@ -16,7 +16,7 @@ import (
 )
 
 func main() {
-	addr := flag.String("listen", "127.0.0.1:7000", "address to listen on")
+	addr := flag.String("listen", "127.0.0.1:7400", "address to listen on")
 	flag.Parse()
 
 	upgrader := websocket.NewUpgrader()
