@@ -1,6 +1,6 @@
 module github.com/loopgen/loopgen
 
-go 1.26.0
+go 1.26.2
 
 tool github.com/loopgen/loopgen/cmd/loopgen
 

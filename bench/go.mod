@@ -1,6 +1,6 @@
 module github.com/loopgen/loopgen/bench
 
-go 1.26.0
+go 1.26.2
 
 replace github.com/loopgen/loopgen => ../
 

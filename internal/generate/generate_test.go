@@ -125,7 +125,7 @@ func TestSameOutputAnywhere(t *testing.T) {
 		root, err := filepath.Abs("../..")
 		testkit.Must(t, err)
 		dir := testkit.Module(t, echo...)
-		testkit.WriteFile(t, filepath.Join(dir, "go.mod"), []byte("module example.com/app\n\ngo 1.26.0\n"))
+		testkit.WriteFile(t, filepath.Join(dir, "go.mod"), []byte("module example.com/app\n\ngo 1.26.2\n"))
 		testkit.Go(t, filepath.Dir(dir), "work", "init", dir, root)
 		expectSame(t, mustGenerate(t, dir), want)
 	})

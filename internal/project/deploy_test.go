@@ -97,7 +97,7 @@ func TestAddDeployment(t *testing.T) {
 	app := s.cd("cmd/My_App")
 	app.write(t, specFile, source)
 	refused("in no module")
-	s.write(t, "go.mod", "module m\ngo 1.26.0\n")
+	s.write(t, "go.mod", "module m\ngo 1.26.2\n")
 	refused("no main package")
 	app.write(t, "main.go", "package main\n")
 	refused("has no admin")

@@ -17,7 +17,7 @@ import (
 )
 
 // goVersion is that of loopgen's own go.mod.
-const goVersion = "1.26.0"
+const goVersion = "1.26.2"
 
 func readGoMod(name string) (*modfile.File, error) {
 	content, err := os.ReadFile(name)

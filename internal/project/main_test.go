@@ -117,7 +117,7 @@ func fillCache(scratch string) error {
 	for _, imported := range []string{"looptest", "admin"} {
 		user := shell{filepath.Join(scratch, imported), []string{"GOWORK=off"}}
 		for name, content := range map[string]string{
-			"go.mod":  fmt.Sprintf("module user\ngo 1.26.0\ntool %[1]s/cmd/loopgen\nreplace %[1]s => ../clone\n", loopgenModule),
+			"go.mod":  fmt.Sprintf("module user\ngo 1.26.2\ntool %[1]s/cmd/loopgen\nreplace %[1]s => ../clone\n", loopgenModule),
 			"go.sum":  string(sums),
 			"user.go": fmt.Sprintf("package user\nimport _ %q\n", loopgenModule+"/runtime/"+imported),
 		} {

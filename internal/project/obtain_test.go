@@ -96,7 +96,7 @@ func fromProxy(t *testing.T) {
 	})
 	t.Run("in a module that has another version", func(t *testing.T) {
 		s := home.cd("pinned")
-		s.write(t, "go.mod", "module pinned\n\ngo 1.26.0\n\nrequire "+loopgenModule+" "+release+"\n")
+		s.write(t, "go.mod", "module pinned\n\ngo 1.26.2\n\nrequire "+loopgenModule+" "+release+"\n")
 		contains(t, s.run(t, loopgen, "init", "server", "-replace", clone), "keeps the loopgen that it requires")
 		s.requires(t, release)
 	})
