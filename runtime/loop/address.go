@@ -35,6 +35,12 @@ func splitAddress(text, plain string) (network, address string, err error) {
 // unmap turns an IPv4 address that came through a dual-stack socket into a plain one.
 func unmap(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }
 
+// RemoteAddr returns the peer's address. It is nil until a dial has connected.
+func (c Conn[Out]) RemoteAddr() net.Addr { return c.s.remoteAddr(c.sender) }
+
+// LocalAddr returns this end's address. It is nil until a dial has connected.
+func (c Conn[Out]) LocalAddr() net.Addr { return c.s.local }
+
 func (s *Socket) remoteAddr(from sender) net.Addr {
 	switch {
 	case from != sender{}:

@@ -1,9 +1,6 @@
 package loop
 
-import (
-	"net"
-	"time"
-)
+import "time"
 
 // A Conn is a handler's handle on a connection, to which it writes values of
 // type Out. Use it on the connection's loop, from any callback there; other
@@ -115,12 +112,6 @@ func (c Conn[Out]) Abort(cause error) {
 		c.s.abort(cause)
 	}
 }
-
-// RemoteAddr returns the peer's address. It is nil until a dial has connected.
-func (c Conn[Out]) RemoteAddr() net.Addr { return c.s.remoteAddr(c.sender) }
-
-// LocalAddr returns this end's address. It is nil until a dial has connected.
-func (c Conn[Out]) LocalAddr() net.Addr { return c.s.local }
 
 // Loop returns the loop that serves the connection.
 func (c Conn[Out]) Loop() Loop { return Loop{c.s.loop} }

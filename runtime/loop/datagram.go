@@ -18,6 +18,9 @@ const (
 	maxQueuedDatagrams = 1 << 20
 )
 
+// A sender is the source of a datagram. It is zero on a stream.
+type sender = unique.Handle[netip.AddrPort]
+
 // datagrams is the state of a UDP socket. One pipeline serves all its senders.
 type datagrams struct {
 	connected bool // dialed, rather than a listener's

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"sync/atomic"
 	"time"
-	"unique"
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/secure"
@@ -44,9 +43,6 @@ type Socket struct {
 	remote netip.AddrPort
 	local  net.Addr
 }
-
-// A sender is the source of a datagram. It is zero on a stream.
-type sender = unique.Handle[netip.AddrPort]
 
 // plans is what handlers have arranged for later. Every connection of some codecs
 // has one, so it is apart from rare.
