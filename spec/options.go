@@ -90,8 +90,8 @@ func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
 		doc:   "The most unsent output that a connection may hold. Past it, the connection is aborted.",
 		value: bind(size(1), func(t *T) *int { return &o(t).MaxWriteBuffer }),
 	}, {
-		name: "close_timeout", def: "5s",
-		doc:   "How long a close waits for its output to make progress before it gives up.",
+		name: "close_timeout", def: "2m",
+		doc:   "How long the peer of a closing connection may take none of its output before the connection is aborted. A shutdown is bounded by `shutdown.timeout` alone.",
 		value: bind(timeout, func(t *T) *time.Duration { return &o(t).CloseTimeout }),
 	}}
 }

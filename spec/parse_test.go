@@ -92,7 +92,7 @@ func plainGroup(name string, threads Threads) Group {
 func plainConn(edit func(*ConnOptions)) ConnOptions {
 	o := ConnOptions{
 		NoDelay: true, KeepAlive: 15 * time.Second, LowWatermark: 32 << 10, HighWatermark: 64 << 10,
-		PauseOnUnwritable: true, MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 5 * time.Second,
+		PauseOnUnwritable: true, MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 2 * time.Minute,
 	}
 	if edit != nil {
 		edit(&o)

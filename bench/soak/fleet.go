@@ -66,7 +66,7 @@ func (f *fleet) build(ctx context.Context) error {
 func (f *fleet) start() error {
 	addrs := map[string]string{}
 	for _, e := range examples {
-		cmd := exec.Command(filepath.Join(f.dir, e.name), "-listen", "127.0.0.1:0", "-threads", "2")
+		cmd := exec.Command(filepath.Join(f.dir, e.name), "-listen", e.listener+"=127.0.0.1:0", "-threads", "2")
 		for _, arg := range e.args {
 			cmd.Args = append(cmd.Args, os.Expand(arg, func(name string) string { return addrs[name] }))
 		}

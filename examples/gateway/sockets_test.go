@@ -16,7 +16,7 @@ import (
 func serve(t *testing.T) *gateway.Server {
 	testkit.NoLeaks(t)
 	srv, err := gateway.New(gateway.Config{
-		Addr: "127.0.0.1:0", OperatorsAddr: "127.0.0.1:0", Threads: 4,
+		DevicesAddr: "127.0.0.1:0", OperatorsAddr: "127.0.0.1:0", Threads: 4,
 		Accounts: accounts{}, Logger: testkit.NewLog(t).Logger(),
 	})
 	testkit.Must(t, err)
@@ -28,7 +28,7 @@ func TestOneOfManyRivalLoginsStays(t *testing.T) {
 	srv := serve(t)
 	rivals := make([]*testkit.Client, 32)
 	for i := range rivals {
-		rivals[i] = testkit.Dial(t, srv.Addr())
+		rivals[i] = testkit.Dial(t, srv.DevicesAddr())
 	}
 	for l := range srv.WorkerGroup().Loops() {
 		testkit.Eventually(t, l.Name()+" has a rival", func() bool { return l.Connections() > 0 })
@@ -66,7 +66,7 @@ func TestCommandsReachEachDeviceInOrder(t *testing.T) {
 	srv := serve(t)
 	devices := make([]*testkit.Client, 8)
 	for id := range devices {
-		devices[id] = testkit.Dial(t, srv.Addr())
+		devices[id] = testkit.Dial(t, srv.DevicesAddr())
 		devices[id].Send(login(uint32(id), "good"))
 		devices[id].Expect(welcome)
 	}
@@ -87,7 +87,7 @@ func TestProgram(t *testing.T) {
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "7"), []byte("secret\n"), 0o600))
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "8"), nil, 0o600))
 	testkit.Must(t, os.Mkdir(filepath.Join(dir, "9"), 0o700))
-	listen := []string{"-listen", "127.0.0.1:0", "-listen", "operators=127.0.0.1:0"}
+	listen := []string{"-listen", "devices=127.0.0.1:0", "-listen", "operators=127.0.0.1:0"}
 
 	p := testkit.Run(t, program, append(listen, "-tokens", dir)...)
 	for sent, want := range map[string]string{

@@ -17,12 +17,13 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener devices binds. Empty means tcp://127.0.0.1:9000.
-	Addr string
+	// DevicesAddr is where listener devices binds. Empty means
+	// tcp://127.0.0.1:9000.
+	DevicesAddr string
 	// OperatorsAddr is where listener operators binds. Empty means
 	// tcp://127.0.0.1:9001.
 	OperatorsAddr string
@@ -80,7 +81,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "devices",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:9000"),
+		Address:      cmp.Or(config.DevicesAddr, "tcp://127.0.0.1:9000"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -93,7 +94,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    1 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newDevicesPipeline,
 	})
@@ -115,7 +116,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newOperatorsPipeline,
 	})
@@ -137,9 +138,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener devices is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// DevicesAddr returns the address that listener devices is bound to, or nil
+// before the start.
+func (s *Server) DevicesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -179,7 +180,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "devices", Default: "tcp://127.0.0.1:9000", Addr: &config.Addr},
+			{Name: "devices", Default: "tcp://127.0.0.1:9000", Addr: &config.DevicesAddr},
 			{Name: "operators", Default: "tcp://127.0.0.1:9001", Addr: &config.OperatorsAddr},
 		},
 		Threads: &config.Threads,

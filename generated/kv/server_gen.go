@@ -20,7 +20,7 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -105,7 +105,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  32 << 20,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 512 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 		NewPipeline: s.newKvPipeline,
 	})

@@ -16,7 +16,7 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -82,7 +82,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newUpstreamPipeline)
 
@@ -99,7 +99,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 		NewPipeline: s.newProxyPipeline,
 	})

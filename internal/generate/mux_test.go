@@ -57,7 +57,7 @@ func muxModule(t *testing.T, sets ...[]string) string {
 			spec = fmt.Appendf(spec, "      %q: %s\n", p, routeMethod(j))
 		}
 		method := fmt.Sprintf("L%dAddr", i)
-		if i == 0 {
+		if len(sets) == 1 {
 			method = "Addr"
 		}
 		table = fmt.Appendf(table, "{s.%s(), %#v},\n", method, patterns)

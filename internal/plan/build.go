@@ -101,21 +101,18 @@ func (b *builder) group(name string) *Group {
 }
 
 func (b *builder) listeners() {
-	for i, l := range b.plan.Spec.Listeners {
-		field := "Addr"
-		if i > 0 {
-			field = b.exportedName(l.Name, "Addr")
-		}
+	for _, l := range b.plan.Spec.Listeners {
+		// Only a lone listener goes unnamed, or one added above it would take its settings.
 		fieldIf := func(has bool, suffix string) string {
 			if !has {
 				return ""
-			} else if i == 0 {
+			} else if len(b.plan.Spec.Listeners) == 1 {
 				return suffix
 			}
 			return b.exportedName(l.Name, suffix)
 		}
 		b.plan.Listeners = append(b.plan.Listeners, &Listener{
-			Listener: l, Field: field, UDP: strings.HasPrefix(l.Network, "udp"),
+			Listener: l, Field: fieldIf(true, "Addr"), UDP: strings.HasPrefix(l.Network, "udp"),
 			TLSField: fieldIf(l.TLS != nil, "TLS"), ProxyField: fieldIf(l.Proxy != nil, "TrustedProxies"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
 			Pipeline: b.pipeline(l.Name.Value, l.Handlers), Switchable: b.upgrades(l),

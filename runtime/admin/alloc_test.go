@@ -12,7 +12,7 @@ import (
 
 func TestCountingDoesNotAllocate(t *testing.T) {
 	s := start(t)
-	for addr, text := range map[net.Addr]string{s.Addr(): "ping\n", s.WebAddr(): request("GET /status/200") + request("GET /status/404")} {
+	for addr, text := range map[net.Addr]string{s.LinesAddr(): "ping\n", s.WebAddr(): request("GET /status/200") + request("GET /status/404")} {
 		c, ask := testkit.Dial(t, addr), []byte(text)
 		reply := make([]byte, 4096)
 		c.Send(text)

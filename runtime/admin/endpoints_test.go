@@ -44,7 +44,7 @@ func TestOffWithoutAnAddress(t *testing.T) {
 	s := build(t, watched.Config{})
 	testkit.Start(t, s)
 	equal(t, "the address", s.AdminAddr(), nil)
-	testkit.Dial(t, s.Addr())
+	testkit.Dial(t, s.LinesAddr())
 	s.expectListener("lines", admin.EndpointStats{Opened: 1, Open: 1})
 }
 
@@ -67,7 +67,7 @@ func TestEndpointsLastToTheEndOfTheDrain(t *testing.T) {
 	s.expect("/readyz", 200, "ok\n")
 	s.expect("/", 200, "/healthz\n/readyz\n/metrics\n/debug/pprof/\n")
 	s.expect("/other", 404, "")
-	c := testkit.Dial(t, s.Addr())
+	c := testkit.Dial(t, s.LinesAddr())
 	c.Send("x\n")
 	c.Expect("x\n")
 	testkit.Dial(t, s.AdminAddr()) // a silent client does not hold up the stop

@@ -76,7 +76,7 @@ func TestAcceptErrors(t *testing.T) {
 	held, release := make(chan struct{}), make(chan struct{})
 	testkit.Must(t, s.BossGroup().Loop(0).Execute(func() { close(held); <-release }))
 	testkit.Receive(t, "the boss to be held", held)
-	c := testkit.Dial(t, s.Addr())
+	c := testkit.Dial(t, s.LinesAddr())
 
 	var limit syscall.Rlimit
 	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))

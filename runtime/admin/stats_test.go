@@ -28,7 +28,7 @@ func TestTrafficAddsUpOverLoopsWhileItIsRead(t *testing.T) {
 	var load sync.WaitGroup
 	var conns []*testkit.Client
 	for range clients {
-		conns = append(conns, testkit.Dial(t, s.Addr()))
+		conns = append(conns, testkit.Dial(t, s.LinesAddr()))
 	}
 	load.Go(func() {
 		var last admin.LoopStats

@@ -36,7 +36,7 @@ const peer = "10.0.0.1:5"
 func TestLogShowsBothDirectionsAsText(t *testing.T) {
 	const from = " listener=lines remote=" + peer
 	watch(t, slog.LevelInfo, func(n *looptest.Network[*logged.Server]) {
-		c := n.DialFrom(peer, n.Server.Addr())
+		c := n.DialFrom(peer, n.Server.LinesAddr())
 		c.Send("a\r\"b\n0123456789\n")
 		c.Expect("a\r\"b\n0123456789\n")
 		c.Send("bye\n")

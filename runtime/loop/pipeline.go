@@ -4,9 +4,9 @@ import "errors"
 
 // This file is the contract between the runtime and generated code.
 
-// RunGoGenerateIfThisIsUndefinedV1 is for generated code, which names it so that
+// RunGoGenerateIfThisIsUndefinedV2 is for generated code, which names it so that
 // it does not compile against a runtime that cannot run it.
-const RunGoGenerateIfThisIsUndefinedV1 = true
+const RunGoGenerateIfThisIsUndefinedV2 = true
 
 // A Pipeline is the handlers of one connection. It is for generated code.
 type Pipeline interface {

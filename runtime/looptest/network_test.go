@@ -202,9 +202,9 @@ func TestKeptMemoryFails(t *testing.T) {
 func TestMisuse(t *testing.T) {
 	mustFail(t, "wrap the test in synctest.Test", func(t testing.TB) { start(t) })
 	for want, test := range map[string]func(testing.TB){
-		"cannot build the server: listener front": func(t testing.TB) { looptest.Start(t, relay.New, relay.Config{Addr: "sctp://x"}) },
+		"cannot build the server: listener front": func(t testing.TB) { looptest.Start(t, relay.New, relay.Config{FrontAddr: "sctp://x"}) },
 		"address already in use": func(t testing.TB) {
-			looptest.Start(t, relay.New, relay.Config{Addr: ":1", SharedAddr: ":2", LocalAddr: ":1"})
+			looptest.Start(t, relay.New, relay.Config{FrontAddr: ":1", SharedAddr: ":2", LocalAddr: ":1"})
 		},
 		"nothing listens on tcp://:81": func(t testing.TB) { start(t).DialTo(&net.TCPAddr{Port: 81}) },
 		"but the connection is open":   func(t testing.TB) { start(t).Dial().ExpectEOF() },

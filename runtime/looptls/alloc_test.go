@@ -11,7 +11,7 @@ import (
 // one for a small record, and so the server may have one too.
 func TestEchoAllocatesOnlyInCryptoTLS(t *testing.T) {
 	s := start(t, Hooks{})
-	p, message := dial(t, s.Addr(), trusting(0)), make([]byte, 64)
+	p, message := dial(t, s.FilesAddr(), trusting(0)), make([]byte, 64)
 	equal(t, "allocations", testing.AllocsPerRun(500, func() {
 		_, err := p.Write(message)
 		if err == nil {

@@ -85,7 +85,7 @@ func TestClientChecksTheName(t *testing.T) {
 
 func TestClientChecksTheAuthority(t *testing.T) {
 	s := start(t, Hooks{}, func(c *secured.Config) { c.UpstreamTLS = &tls.Config{RootCAs: stranger.Pool} })
-	says(t, s.call(s.Addr().String(), Hooks{}, leave).cause(), "unknown authority")
+	says(t, s.call(s.FilesAddr().String(), Hooks{}, leave).cause(), "unknown authority")
 }
 
 func TestClientOfASilentOrRudeServer(t *testing.T) {
@@ -117,7 +117,7 @@ func TestClientWritesAndClosesBeforeItConnects(t *testing.T) {
 
 func TestClientHalfClosesBeforeItConnects(t *testing.T) {
 	s, data, heard := start(t, Hooks{}), noise(4<<20), new(strings.Builder)
-	w := s.call(s.Addr().String(), Hooks{Message: func(_ Conn, msg []byte) error { heard.Write(msg); return nil }}, func(c Conn) {
+	w := s.call(s.FilesAddr().String(), Hooks{Message: func(_ Conn, msg []byte) error { heard.Write(msg); return nil }}, func(c Conn) {
 		_ = c.Write([]byte(data))
 		_ = c.CloseWrite()
 	})
@@ -134,6 +134,6 @@ func TestASessionCacheThatPanicsLosesOneConnection(t *testing.T) {
 	s := start(t, Hooks{}, func(c *secured.Config) {
 		c.UpstreamTLS = &tls.Config{ClientSessionCache: panickyCache{tls.NewLRUClientSessionCache(1)}}
 	})
-	says(t, s.call(s.Addr().String(), Hooks{}, leave).cause(), "panic: boom")
+	says(t, s.call(s.FilesAddr().String(), Hooks{}, leave).cause(), "panic: boom")
 	s.log.Await(t, "client_test.go")
 }

@@ -28,7 +28,7 @@ func ExampleState() {
 		RootCAs: authority.Pool, ClientCAs: authority.Pool,
 	}
 	srv, err := secured.New(secured.Config{
-		TLS: ours, GivenTLS: ours, MutualTLS: ours, OptionalTLS: ours, StrictTLS: ours, UpstreamTLS: ours, NamedTLS: ours,
+		FilesTLS: ours, GivenTLS: ours, MutualTLS: ours, OptionalTLS: ours, StrictTLS: ours, UpstreamTLS: ours, NamedTLS: ours,
 		Hooks: &secured.Hooks{Open: onOpen}, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err == nil {
@@ -39,7 +39,7 @@ func ExampleState() {
 	}
 	defer func() { _ = srv.Shutdown(context.Background()) }()
 
-	c, err := tls.Dial("tcp", srv.Addr().String(), &tls.Config{RootCAs: authority.Pool, ServerName: "localhost", NextProtos: []string{"chat/2"}})
+	c, err := tls.Dial("tcp", srv.FilesAddr().String(), &tls.Config{RootCAs: authority.Pool, ServerName: "localhost", NextProtos: []string{"chat/2"}})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -45,10 +45,10 @@ func TestClientAuthNeedsACA(t *testing.T) {
 
 func TestConfigOverridesTheFiles(t *testing.T) {
 	s := start(t, Hooks{}, func(c *secured.Config) {
-		c.TLS, c.MutualTLS, c.StrictTLS, c.OptionalTLS = givenTLS, givenTLS, givenTLS, &tls.Config{ClientCAs: stranger.Pool, Certificates: givenTLS.Certificates}
+		c.FilesTLS, c.MutualTLS, c.StrictTLS, c.OptionalTLS = givenTLS, givenTLS, givenTLS, &tls.Config{ClientCAs: stranger.Pool, Certificates: givenTLS.Certificates}
 		testkit.Must(t, os.Remove("cert.pem")) // so it is not even read
 	})
-	equal(t, "the certificate", dial(t, s.Addr(), trusting(0)).serverName(), "from the Config")
+	equal(t, "the certificate", dial(t, s.FilesAddr(), trusting(0)).serverName(), "from the Config")
 
 	// What it leaves unset still holds.
 	says(t, dial(t, s.MutualAddr(), trusting(0)).refusal(), "certificate required")
@@ -64,7 +64,7 @@ func TestFilesFromWindows(t *testing.T) {
 	s := start(t, Hooks{}, func(*secured.Config) {
 		write(t, "cert.pem", []byte("\uFEFF"), bytes.ReplaceAll(serverPair.Cert, []byte("\n"), []byte("\r\n")))
 	})
-	equal(t, "the certificate", dial(t, s.Addr(), trusting(0)).serverName(), "from the files")
+	equal(t, "the certificate", dial(t, s.FilesAddr(), trusting(0)).serverName(), "from the files")
 }
 
 func TestReload(t *testing.T) {

@@ -30,7 +30,7 @@ func (s *server) state(c Conn) (state tls.ConnectionState, ok bool) {
 func TestState(t *testing.T) {
 	eachVersion(t, func(t *testing.T, config *tls.Config) {
 		s := start(t, Hooks{})
-		p := dial(t, s.Addr(), config)
+		p := dial(t, s.FilesAddr(), config)
 		p.ping()
 		c := s.conn()
 		s.on(func() { equal(t, "the remote address", c.RemoteAddr().String(), p.LocalAddr().String()) })
@@ -52,7 +52,7 @@ func TestResumption(t *testing.T) {
 		s := start(t, Hooks{})
 		config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
 		for _, want := range []bool{false, true} {
-			p := dial(t, s.Addr(), config)
+			p := dial(t, s.FilesAddr(), config)
 			p.ping()
 			equal(t, "resumed", p.tls.ConnectionState().DidResume, want)
 		}
@@ -95,7 +95,7 @@ func TestClientCertificates(t *testing.T) {
 func TestNoHandlerSeesAFailedHandshake(t *testing.T) {
 	s := start(t, Hooks{New: func() error { t.Error("a handler was built"); return nil }})
 	for _, input := range []string{"", recordStart, "GET / HTTP/1.1\r\n\r\n", recordStart + "\x00\x05hello", noise(1 << 10)} {
-		c := testkit.Dial(t, s.Addr())
+		c := testkit.Dial(t, s.FilesAddr())
 		c.Send(input)
 		c.CloseWrite()
 		c.Rest()
@@ -110,7 +110,7 @@ func TestNoHandlerSeesAFailedHandshake(t *testing.T) {
 
 func TestFailedConstructor(t *testing.T) {
 	s := start(t, Hooks{New: func() error { return errTest }})
-	equal(t, "the output", dial(t, s.Addr(), trusting(0)).Rest(), "")
+	equal(t, "the output", dial(t, s.FilesAddr(), trusting(0)).Rest(), "")
 	s.log.Await(t, "constructor failed")
 	equal(t, "the callbacks", len(s.opened)+len(s.closed), 0)
 }
@@ -211,7 +211,7 @@ func TestACallbackThatPanicsLosesOneConnection(t *testing.T) {
 			s := start(t, Hooks{}, withCallback(func(*tls.ClientHelloInfo) { f() }))
 			is(t, "the handshake", dial(t, s.GivenAddr(), trusting(0)).refusal(), io.EOF)
 			s.log.Await(t, want)
-			dial(t, s.Addr(), trusting(0)).ping()
+			dial(t, s.FilesAddr(), trusting(0)).ping()
 		})
 	}
 }
@@ -220,7 +220,7 @@ func TestManyHandshakesAtOnce(t *testing.T) {
 	const clients = 200
 	s, results := start(t, Hooks{}), make(chan error, clients)
 	for range clients {
-		p := dial(t, s.Addr(), trusting(0))
+		p := dial(t, s.FilesAddr(), trusting(0))
 		go func() { results <- p.refusal() }()
 	}
 	for range clients {

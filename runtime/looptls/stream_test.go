@@ -46,7 +46,7 @@ func corked(t *testing.T, conn net.Conn) (p peer, held *bytes.Buffer) {
 func TestRecordsMergedWithTheHandshake(t *testing.T) {
 	s := start(t, Hooks{})
 	for _, records := range []int{0, 1, 3000} {
-		raw := testkit.Dial(t, s.Addr())
+		raw := testkit.Dial(t, s.FilesAddr())
 		p, held := corked(t, raw.Conn)
 		for range records {
 			p.Send("record")
@@ -113,7 +113,7 @@ func TestBackpressureOnALargeTransfer(t *testing.T) {
 	eachVersion(t, func(t *testing.T, config *tls.Config) {
 		handled, data := 0, noise(16<<20)
 		s := start(t, Hooks{Message: func(c Conn, msg []byte) error { handled += len(msg); return c.Write(msg) }})
-		p, sent := dial(t, s.Addr(), config), make(chan error, 1)
+		p, sent := dial(t, s.FilesAddr(), config), make(chan error, 1)
 		testkit.Must(t, p.socket().SetReadBuffer(256<<10))
 		go func() {
 			_, err := io.WriteString(p.tls, data)
@@ -137,7 +137,7 @@ func TestBackpressureOnALargeTransfer(t *testing.T) {
 func TestLargeWriteThenClose(t *testing.T) {
 	data := noise(8 << 20)
 	s := start(t, Hooks{Open: func(c Conn) error { defer c.Close(nil); return c.Write([]byte(data)) }})
-	p := dial(t, s.Addr(), trusting(0))
+	p := dial(t, s.FilesAddr(), trusting(0))
 	p.Send("not read")
 	equal(t, "the output", p.Rest(), data)
 }
@@ -149,7 +149,7 @@ func TestPeerHalfCloses(t *testing.T) {
 			func(p peer) error { return p.tls.CloseWrite() },
 			func(p peer) error { return p.socket().CloseWrite() }, // with no close_notify
 		} {
-			p := dial(t, s.Addr(), config)
+			p := dial(t, s.FilesAddr(), config)
 			p.Send("last")
 			testkit.Must(t, end(p))
 			p.Expect("lasteof")
@@ -167,7 +167,7 @@ func TestHandlerHalfCloses(t *testing.T) {
 			Open:    func(c Conn) error { return c.CloseWrite() },
 			Message: func(_ Conn, msg []byte) error { heard += string(msg); return nil },
 		})
-		p := dial(t, s.Addr(), config)
+		p := dial(t, s.FilesAddr(), config)
 		equal(t, "the output", p.Rest(), "")
 		_, err := p.socket().Read(make([]byte, 1))
 		is(t, "what follows close_notify", err, io.EOF)
@@ -193,7 +193,7 @@ func TestOnlyAnOrderlyCloseNotifies(t *testing.T) {
 	eachVersion(t, func(t *testing.T, config *tls.Config) {
 		s := start(t, Hooks{})
 		for want, end := range map[error]func(Conn){io.EOF: func(c Conn) { c.Close(nil) }, errTest: func(c Conn) { c.Abort(nil) }} {
-			p := over(t, noFIN{testkit.Dial(t, s.Addr()).Conn}, config)
+			p := over(t, noFIN{testkit.Dial(t, s.FilesAddr()).Conn}, config)
 			p.ping()
 			testkit.Must(t, s.conn().Ref().Do(end))
 			_, err := p.Read(make([]byte, 1))
@@ -210,7 +210,7 @@ func TestDamagedRecord(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			heard := ""
 			s := start(t, Hooks{Message: func(_ Conn, msg []byte) error { heard += string(msg); return nil }})
-			raw := testkit.Dial(t, s.Addr())
+			raw := testkit.Dial(t, s.FilesAddr())
 			p, held := corked(t, raw.Conn)
 			p.Send("sound")
 			p.Send("damaged")
@@ -241,7 +241,7 @@ func TestCloseLingersForTheRestOfARecord(t *testing.T) {
 func TestShutdownSendsWhatIsQueued(t *testing.T) {
 	data := noise(4 << 20)
 	s := start(t, Hooks{Open: func(c Conn) error { return c.Write([]byte(data)) }})
-	p := over(t, noFIN{testkit.Dial(t, s.Addr()).Conn}, trusting(0))
+	p := over(t, noFIN{testkit.Dial(t, s.FilesAddr()).Conn}, trusting(0))
 	p.Expect(data[:1])
 	stopped := make(chan error, 1)
 	go func() { stopped <- s.Shutdown(t.Context()) }()

@@ -58,7 +58,7 @@ func TestAHandlerIsFreedWhenTheClientGoes(t *testing.T) {
 		for how, leave := range map[string]func(peer){"close": func(p peer) { _ = p.Close() }, "reset": peer.Reset} {
 			t.Run(name+" "+how, func(t *testing.T) {
 				handler, events := watch(c.script)
-				p := dial(t, serve(t, handler).Addr(), c.request)
+				p := dial(t, serve(t, handler).PlainAddr(), c.request)
 				_ = testkit.Receive(t, "the handler to begin", events)
 				leave(p)
 				if testkit.Receive(t, "the handler to end", events) == nil {
@@ -76,7 +76,7 @@ func TestABadBodyIsAnErrorToBothSides(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			handler, events := watch(readAll)
-			p := dial(t, serve(t, handler).Addr(), c.request)
+			p := dial(t, serve(t, handler).PlainAddr(), c.request)
 			_ = testkit.Receive(t, "the handler to begin", events)
 			p.CloseWrite()
 			if err := testkit.Receive(t, "the handler to end", events); err == nil || err.Error() != c.want {
@@ -94,7 +94,7 @@ func TestACauseOfEOFDoesNotEndTheBody(t *testing.T) {
 	r := serveHooks(t, server.Hooks{Handler: handler, Request: func(c server.Conn, _ http1.Request) {
 		_ = c.Ref().Do(func(c server.Conn) { c.Close(io.EOF) })
 	}})
-	dial(t, r.Addr(), halfABody)
+	dial(t, r.PlainAddr(), halfABody)
 	_ = testkit.Receive(t, "the handler to begin", events)
 	if err := testkit.Receive(t, "the handler to end", events); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("the handler read %v", err)
@@ -106,7 +106,7 @@ func TestAHalfClosedClientGetsItsResponse(t *testing.T) {
 		<-r.Context().Done()
 		say(w, long)
 	})
-	p := dial(t, r.Addr(), get("/"))
+	p := dial(t, r.PlainAddr(), get("/"))
 	p.CloseWrite()
 	expect(t, p.response(), 200, long)
 }
@@ -122,7 +122,7 @@ func TestDeadlinesFreeAHandler(t *testing.T) {
 				http.Error(w, "too slow", http.StatusRequestTimeout)
 			}
 		})
-		expect(t, dial(t, r.Addr(), halfABody).response(), 408, "too slow\n")
+		expect(t, dial(t, r.PlainAddr(), halfABody).response(), 408, "too slow\n")
 	})
 	t.Run("write", func(t *testing.T) {
 		handler, events := watch(func(w http.ResponseWriter, r *http.Request) error {
@@ -131,7 +131,7 @@ func TestDeadlinesFreeAHandler(t *testing.T) {
 			<-r.Context().Done()
 			return err
 		})
-		p := dial(t, serve(t, handler).Addr(), get("/"))
+		p := dial(t, serve(t, handler).PlainAddr(), get("/"))
 		_ = testkit.Receive(t, "the handler to begin", events)
 		if err := testkit.Receive(t, "the handler to end", events); !errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("the handler met %v", err)
@@ -182,7 +182,7 @@ func TestWhatAHandlerLeavesBehindIsFreed(t *testing.T) {
 			writers <- w
 		}
 	})
-	p := dial(t, r.Addr(), halfABody)
+	p := dial(t, r.PlainAddr(), halfABody)
 	expect(t, p.response(), 200, "")
 	left <- flood(<-writers)
 	for range 3 {
@@ -211,7 +211,7 @@ func TestPanics(t *testing.T) {
 		}
 		explode(w)
 	})
-	if rest := dial(t, r.Addr(), get("/abort")).Rest(); rest != "" || strings.Contains(r.log.String(), "abort") {
+	if rest := dial(t, r.PlainAddr(), get("/abort")).Rest(); rest != "" || strings.Contains(r.log.String(), "abort") {
 		t.Errorf("ErrAbortHandler sent %q, and logged %s", rest, r.log)
 	}
 	expect(t, r.do("GET", "/", nil), 500, "Internal Server Error\n")
@@ -260,7 +260,7 @@ func TestOnCloseWaitsForTheRoute(t *testing.T) {
 		}),
 		Close: func(error) { overlapped <- running.Load() },
 	})
-	other, p := dial(t, r.Addr(), ""), dial(t, r.Addr(), get("/"))
+	other, p := dial(t, r.PlainAddr(), ""), dial(t, r.PlainAddr(), get("/"))
 	_ = testkit.Receive(t, "the handler to begin", events)
 	p.Reset()
 	_ = testkit.Receive(t, "the context to end", events)
@@ -281,9 +281,9 @@ func TestShutdown(t *testing.T) {
 				say(w, string(body))
 			}
 		})
-		idle := dial(t, r.Addr(), get("/loop"))
+		idle := dial(t, r.PlainAddr(), get("/loop"))
 		expect(t, idle.response(), 200, "on the loop")
-		p := dial(t, r.Addr(), post("/", "Content-Length: 200000"))
+		p := dial(t, r.PlainAddr(), post("/", "Content-Length: 200000"))
 		idle.Rest()
 		p.Send(long)
 		response := p.response()
@@ -300,7 +300,7 @@ func TestShutdown(t *testing.T) {
 			handler, events := watch(c.script)
 			r := unstarted(t, server.Hooks{Handler: handler})
 			testkit.Must(t, r.Start())
-			dial(t, r.Addr(), c.request)
+			dial(t, r.PlainAddr(), c.request)
 			_ = testkit.Receive(t, "the handler to begin", events)
 			ctx, cancel := context.WithCancel(t.Context())
 			cancel()

@@ -48,7 +48,7 @@ func unstarted(t *testing.T, hooks server.Hooks) *rig {
 	return &rig{s, t, log, newClient(t)}
 }
 
-func (r *rig) url(path string) string { return "http://" + r.Addr().String() + path }
+func (r *rig) url(path string) string { return "http://" + r.PlainAddr().String() + path }
 
 func newClient(t *testing.T) *http.Client {
 	transport := &http.Transport{

@@ -26,10 +26,10 @@ func TestHandlersPastTheLimitAreRefused(t *testing.T) {
 	})
 	var peers []peer
 	for range limit {
-		peers = append(peers, dial(t, r.Addr(), get("/")))
+		peers = append(peers, dial(t, r.PlainAddr(), get("/")))
 		testkit.Receive(t, "a handler to begin", begun)
 	}
-	extra := dial(t, r.Addr(), get("/")+get("/loop"))
+	extra := dial(t, r.PlainAddr(), get("/")+get("/loop"))
 	expect(t, extra.response(), 503, "Service Unavailable\n")
 	expect(t, extra.response(), 200, "on the loop")
 	r.log.Await(t, "blocking.net_http")
@@ -155,7 +155,7 @@ func TestMaxBytesReader(t *testing.T) {
 	})
 	expect(t, r.do("POST", "/", strings.NewReader(long[:1000])), 200, "")
 	expect(t, r.do("POST", "/", strings.NewReader(long[:1001])), 413, "")
-	response := dial(t, r.Addr(), post("/", "Content-Length: 1000000000000")+long).response()
+	response := dial(t, r.PlainAddr(), post("/", "Content-Length: 1000000000000")+long).response()
 	if expect(t, response, 413, ""); !response.Close {
 		t.Error("the server means to read the rest")
 	}
@@ -163,7 +163,7 @@ func TestMaxBytesReader(t *testing.T) {
 
 func TestAResponseAheadOfItsBodySaysClose(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, _ *http.Request) { flush(w) })
-	response := dial(t, r.Addr(), post("/", "Transfer-Encoding: chunked")).response()
+	response := dial(t, r.PlainAddr(), post("/", "Transfer-Encoding: chunked")).response()
 	if expect(t, response, 200, ""); !response.Close {
 		t.Error("the client would send its next request into a closed connection")
 	}

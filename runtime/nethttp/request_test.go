@@ -71,7 +71,7 @@ func TestRequestsAreAsUnderNetHTTP(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			want, err := io.ReadAll(dial(t, theirs.Listener.Addr(), request).response().Body)
 			testkit.Must(t, err)
-			c := dial(t, ours.Addr(), request)
+			c := dial(t, ours.PlainAddr(), request)
 			response := c.response()
 			if got, err := io.ReadAll(response.Body); err != nil || string(got) != string(want) {
 				t.Errorf("got (error %v)\n%s\nwant\n%s", err, got, want)
@@ -87,7 +87,7 @@ func TestConnectHasOnlyAnAuthority(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprintf("%q %q %q %q", r.URL.Scheme, r.URL.Host, r.Host, r.Pattern), http.StatusForbidden)
 	})
-	expect(t, dial(t, r.Addr(), "CONNECT db:5432 HTTP/1.1\r\nHost: x\r\n\r\n").response(), 403, `"" "db:5432" "db:5432" ""`+"\n")
+	expect(t, dial(t, r.PlainAddr(), "CONNECT db:5432 HTTP/1.1\r\nHost: x\r\n\r\n").response(), 403, `"" "db:5432" "db:5432" ""`+"\n")
 }
 
 func TestTLS(t *testing.T) {
@@ -117,7 +117,7 @@ func TestContinueWaitsForTheFirstRead(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		say(w, string(body))
 	})
-	c := dial(t, r.Addr(), post("/", "Expect: 100-continue", "Content-Length: 2"))
+	c := dial(t, r.PlainAddr(), post("/", "Expect: 100-continue", "Content-Length: 2"))
 	expect(t, c.response(), 102, "")
 	expect(t, c.response(), 100, "")
 	c.Send("hi")
@@ -145,7 +145,7 @@ func TestPipelinedRequestsKeepTheirBytesAndOrder(t *testing.T) {
 		requests += post("/unread", length) + body + get("/loop") + post("/small", "Content-Length: 1") + body[:1]
 		want = append(want, "/unread", "on the loop", "/small"+body[:1])
 	}
-	c := dial(t, r.Addr(), requests)
+	c := dial(t, r.PlainAddr(), requests)
 	for _, body := range want {
 		expect(t, c.response(), 200, body)
 	}

@@ -175,8 +175,8 @@ func TestAnOldClientCanTellACutFromTheEnd(t *testing.T) {
 			abort(w)
 		}
 	})
-	expect(t, dial(t, r.Addr(), "GET / HTTP/1.0\r\n\r\n").response(), 200, "x")
-	response := dial(t, r.Addr(), "GET /cut HTTP/1.0\r\n\r\n").response()
+	expect(t, dial(t, r.PlainAddr(), "GET / HTTP/1.0\r\n\r\n").response(), 200, "x")
+	response := dial(t, r.PlainAddr(), "GET /cut HTTP/1.0\r\n\r\n").response()
 	close(proceed)
 	if body, err := io.ReadAll(response.Body); err == nil {
 		t.Errorf("%q passed for the whole body", body)
@@ -214,7 +214,7 @@ func TestHijackIsNotSupported(t *testing.T) {
 
 func TestALongBodyForHeadKeepsTheConnection(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 4<<20)) })
-	p := dial(t, r.Addr(), "HEAD / HTTP/1.1\r\nHost: a\r\n\r\n"+get("/loop"))
+	p := dial(t, r.PlainAddr(), "HEAD / HTTP/1.1\r\nHost: a\r\n\r\n"+get("/loop"))
 	response, err := http.ReadResponse(p.in, &http.Request{Method: "HEAD"})
 	testkit.Must(t, err)
 	expect(t, response, 200, "")

@@ -160,7 +160,7 @@ func TestFullDuplex(t *testing.T) {
 			say(w, strings.ToUpper(lines.Text())+"\n")
 		}
 	})
-	p := dial(t, r.Addr(), post("/", "Transfer-Encoding: chunked"))
+	p := dial(t, r.PlainAddr(), post("/", "Transfer-Encoding: chunked"))
 	response := p.response()
 	for _, line := range []string{"a\n", "b\n"} {
 		p.Send("2\r\n" + line + "\r\n")

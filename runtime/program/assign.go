@@ -46,7 +46,7 @@ func assign(sockets []socket, listeners []*supervisor.Listener) error {
 		}
 	}
 	var left, names []string
-	for _, s := range slices.Concat(assignInOrder(streams, listeners, false), assignInOrder(datagrams, listeners, true)) {
+	for _, s := range slices.Concat(assignToLone(streams, listeners, false), assignToLone(datagrams, listeners, true)) {
 		left = append(left, s.String())
 	}
 	if left == nil {
@@ -88,27 +88,17 @@ func owner(s socket, listeners []*supervisor.Listener) *supervisor.Listener {
 	return exact[0]
 }
 
-// assignInOrder pairs the sockets of one kind with the listeners that have none,
-// if that can mean only one thing, and otherwise returns the sockets. systemd
-// keeps the order within a unit, whose sockets have one name, but not among units.
-func assignInOrder(sockets []socket, listeners []*supervisor.Listener, udp bool) (left []socket) {
-	free := slices.DeleteFunc(slices.Clone(listeners), func(l *supervisor.Listener) bool { return l.UDP != udp || l.FDs != nil })
-	if len(sockets) != len(free) {
+// assignToLone gives a lone socket to the only listener of its kind, and otherwise
+// returns the sockets. Among several listeners, any pairing would be a guess.
+func assignToLone(sockets []socket, listeners []*supervisor.Listener, udp bool) (left []socket) {
+	ofKind := slices.DeleteFunc(slices.Clone(listeners), func(l *supervisor.Listener) bool { return l.UDP != udp })
+	if len(sockets) != 1 || len(ofKind) != 1 || ofKind[0].FDs != nil {
 		return sockets
 	}
-	for i, s := range sockets {
-		if s.name != sockets[0].name || s.name == "admin" { // meant for the admin endpoints, which bind for themselves
-			return sockets
-		}
-		for j, other := range sockets {
-			if port := ipOf(s).Port(); i != j && (samePort(s, free[j]) || port != 0 && port == ipOf(other).Port()) {
-				return sockets
-			}
-		}
+	if sockets[0].name == "admin" { // meant for the admin endpoints, which bind for themselves
+		return sockets
 	}
-	for i, s := range sockets {
-		free[i].FDs = []int{s.fd}
-	}
+	ofKind[0].FDs = []int{sockets[0].fd}
 	return nil
 }
 

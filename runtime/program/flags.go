@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -43,7 +44,7 @@ func (f Flags) listenUsage() string {
 	if len(f.Listeners) == 1 {
 		return fmt.Sprintf("listen on this `address` (default %s)", f.Listeners[0].Default)
 	}
-	usage := "listen on this `address`: ADDR for the first listener, or NAME=ADDR, repeated; the defaults are"
+	usage := "give a listener an address, as `NAME=ADDR`, once for each; the defaults are"
 	for _, l := range f.Listeners {
 		usage += fmt.Sprintf("\n  %s=%s", l.Name, l.Default)
 	}
@@ -51,20 +52,24 @@ func (f Flags) listenUsage() string {
 }
 
 func (f Flags) setListen(text string) error {
+	var names []string
+	for _, l := range f.Listeners {
+		names = append(names, l.Name)
+	}
 	name, addr, named := strings.Cut(text, "=")
 	if !named || strings.Contains(name, "://") {
-		name, addr = f.Listeners[0].Name, text
+		if len(names) > 1 {
+			return fmt.Errorf("there are several listeners, so write NAME=%s, where NAME is one of %s", text, strings.Join(names, ", "))
+		}
+		name, addr = names[0], text
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return fmt.Errorf("there is no listener %q, only %s", name, strings.Join(names, ", "))
 	}
 	if addr == "" {
 		return errors.New("want an address, such as 127.0.0.1:7400")
 	}
-	var names []string
-	for _, l := range f.Listeners {
-		if l.Name == name {
-			*l.Addr = addr
-			return nil
-		}
-		names = append(names, l.Name)
-	}
-	return fmt.Errorf("there is no listener %q, only %s", name, strings.Join(names, ", "))
+	*f.Listeners[i].Addr = addr
+	return nil
 }

@@ -63,9 +63,9 @@ func TestCommandLine(t *testing.T) {
 		says string
 	}{
 		{nil, 0, `public="" local=""`},
-		{[]string{"-listen", ":1"}, 0, `public=":1" local=""`},
+		{[]string{"-listen", ":1"}, 2, "write NAME=:1, where NAME is one of public, local"},
 		{[]string{"-listen", "local=:2", "-listen=public=:1"}, 0, `public=":1" local=":2"`},
-		{[]string{"-listen", "unix:///a=b"}, 0, `public="unix:///a=b" local=""`},
+		{[]string{"-listen", "unix:///a=b"}, 2, "write NAME=unix:///a=b,"},
 		{[]string{"-listen", "local=unix:///a=b"}, 0, `public="" local="unix:///a=b"`},
 		{[]string{"-listen", "lokal=:2"}, 2, `there is no listener "lokal", only public, local`},
 		{[]string{"-listen", "local="}, 2, "want an address"},

@@ -49,10 +49,10 @@ func TestEcho(t *testing.T) {
 			flags []string
 			want  string
 		}{
-			{s.Addr(), []string{"-sess_out", "session"}, "certificates=0 resumed=false"},
-			{s.Addr(), []string{"-sess_in", "session"}, "certificates=0 resumed=true"},
-			{s.Addr(), []string{"-max_send_frag", "512"}, "certificates=0 resumed=false"},
-			{s.Addr(), []string{"-record_padding", "16384", "-ciphersuites", "TLS_CHACHA20_POLY1305_SHA256", "-cipher", "ECDHE-RSA-AES128-SHA"}, "certificates=0 resumed=false"},
+			{s.OpenAddr(), []string{"-sess_out", "session"}, "certificates=0 resumed=false"},
+			{s.OpenAddr(), []string{"-sess_in", "session"}, "certificates=0 resumed=true"},
+			{s.OpenAddr(), []string{"-max_send_frag", "512"}, "certificates=0 resumed=false"},
+			{s.OpenAddr(), []string{"-record_padding", "16384", "-ciphersuites", "TLS_CHACHA20_POLY1305_SHA256", "-cipher", "ECDHE-RSA-AES128-SHA"}, "certificates=0 resumed=false"},
 			{s.MutualAddr(), []string{"-cert", "client.pem", "-key", "client.key"}, "certificates=1 resumed=false"},
 		} {
 			t.Run(flag+test.flags[0], func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestRefusals(t *testing.T) {
 	s := start(t)
 	for want, args := range map[string][]string{
 		"alert certificate required": client(s.MutualAddr(), "-quiet"),
-		"alert protocol version":     client(s.Addr(), "-quiet", "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0"),
+		"alert protocol version":     client(s.OpenAddr(), "-quiet", "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0"),
 	} {
 		p := testkit.Run(t, "openssl", args...)
 		if p.Log.Await(t, want); p.ExitCode() == 0 {
@@ -79,7 +79,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestKeyUpdate(t *testing.T) {
-	cmd := exec.Command("openssl", client(start(t).Addr(), "-tls1_3", "-msg")...)
+	cmd := exec.Command("openssl", client(start(t).OpenAddr(), "-tls1_3", "-msg")...)
 	keyboard, err := cmd.StdinPipe()
 	testkit.Must(t, err)
 	p := testkit.RunCommand(t, cmd)

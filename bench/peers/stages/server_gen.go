@@ -17,12 +17,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener loopgen binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// LoopgenAddr is where listener loopgen binds. Empty means tcp://127.0.0.1:0.
+	LoopgenAddr string
 	// AnyAddr is where listener any binds. Empty means tcp://127.0.0.1:0.
 	AnyAddr string
 	// AnyReusedAddr is where listener any-reused binds. Empty means
@@ -77,7 +77,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "loopgen",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.LoopgenAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -89,7 +89,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newLoopgenPipeline,
 	})
@@ -111,7 +111,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newAnyPipeline,
 	})
@@ -133,7 +133,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newAnyReusedPipeline,
 	})
@@ -155,9 +155,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener loopgen is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// LoopgenAddr returns the address that listener loopgen is bound to, or nil
+// before the start.
+func (s *Server) LoopgenAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -203,7 +203,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "loopgen", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "loopgen", Default: "tcp://127.0.0.1:0", Addr: &config.LoopgenAddr},
 			{Name: "any", Default: "tcp://127.0.0.1:0", Addr: &config.AnyAddr},
 			{Name: "any-reused", Default: "tcp://127.0.0.1:0", Addr: &config.AnyReusedAddr},
 		},

@@ -32,7 +32,7 @@ func TestARequestDoesNotAllocate(t *testing.T) {
 		"streamed": {getHook, date + len("HTTP/1.1 200 OK\r\nCache-Control: no-store\r\nConnection: keep-alive\r\n"+
 			chunked+"\r\n\r\n"+chunks("a", "b"))},
 	} {
-		c, input, reply := testkit.Dial(t, s.Addr()), []byte(x.input), make([]byte, x.size)
+		c, input, reply := testkit.Dial(t, s.WebAddr()), []byte(x.input), make([]byte, x.size)
 		if name == "and a part" {
 			c.Send(getHello[:5])
 		}

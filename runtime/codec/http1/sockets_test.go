@@ -40,7 +40,7 @@ func TestNetHTTPClients(t *testing.T) {
 		clients.Go(func() {
 			for round := range 12 {
 				text := fmt.Sprint(i, round, xs([]int{0, 60 << 10, 1 << 20}[round%3]))
-				r, _ := http.NewRequest("POST", "http://"+s.Addr().String()+path, strings.NewReader(text))
+				r, _ := http.NewRequest("POST", "http://"+s.WebAddr().String()+path, strings.NewReader(text))
 				if round&1 != 0 {
 					r.ContentLength = -1
 				}
@@ -65,7 +65,7 @@ func TestNetHTTPReadsAStream(t *testing.T) {
 		return c.Write(part(http1.Last, "b", "Sum", "!"))
 	}})
 	for query, want := range map[string]string{"": "200 ab! <nil>", "?fail": "200 a unexpected EOF"} {
-		r, _ := http.NewRequest("GET", "http://"+s.Addr().String()+"/hook"+query, nil)
+		r, _ := http.NewRequest("GET", "http://"+s.WebAddr().String()+"/hook"+query, nil)
 		got, err := fetch(newClient(t), r)
 		equal(t, "the stream", fmt.Sprint(got, " ", err), want)
 	}
@@ -75,7 +75,7 @@ func TestADownloadLargerThanTheWriteBuffer(t *testing.T) {
 	const size = 48 << 20
 	hooks := new(site.Hooks)
 	download(hooks, size>>10)
-	response, err := newClient(t).Get("http://" + listen(t, hooks).Addr().String() + "/hook")
+	response, err := newClient(t).Get("http://" + listen(t, hooks).WebAddr().String() + "/hook")
 	testkit.Must(t, err)
 	defer func() { _ = response.Body.Close() }()
 	n, err := io.Copy(io.Discard, response.Body)
@@ -86,7 +86,7 @@ func TestADownloadLargerThanTheWriteBuffer(t *testing.T) {
 func TestPipeliningAndHalfCloseOnASocket(t *testing.T) {
 	hooks := new(site.Hooks)
 	awaits(hooks)
-	c := testkit.Dial(t, listen(t, hooks).Addr())
+	c := testkit.Dial(t, listen(t, hooks).WebAddr())
 	c.Send(strings.Repeat(strings.ReplaceAll(mixed, "Guard: await", "Guard: body"), 20))
 	c.CloseWrite()
 	in := bufio.NewReader(c)
@@ -109,7 +109,7 @@ func TestNoResetDestroysARefusal(t *testing.T) {
 		"431": request("GET /hello", "A: "+data),
 		"400": withChunks("z\r\n" + data),
 	} {
-		c := testkit.Dial(t, s.Addr())
+		c := testkit.Dial(t, s.WebAddr())
 		c.Send(input)
 		c.CloseWrite()
 		expectResponse(t, bufio.NewReader(strings.NewReader(c.Rest())), want+"|close")

@@ -74,7 +74,7 @@ func TestAnIdleConnectionIsSmall(t *testing.T) {
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
 		testkit.Must(t, err)
 		fds = append(fds, fd)
-		testkit.Must(t, unix.Connect(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: srv.Addr().(*net.TCPAddr).Port}))
+		testkit.Must(t, unix.Connect(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: srv.PlainAddr().(*net.TCPAddr).Port}))
 		_, err = unix.Write(fd, in)
 		testkit.Must(t, err)
 		if n, _, err := unix.Recvfrom(fd, out, unix.MSG_WAITALL); n != len(out) {

@@ -58,7 +58,7 @@ func simulate(t *testing.T, hooks Hooks, test func(*rig)) {
 	})
 }
 
-func (r *rig) open() *looptest.Peer { return r.openAt(r.Server.Addr(), "/") }
+func (r *rig) open() *looptest.Peer { return r.openAt(r.Server.PlainAddr(), "/") }
 
 // tuned has max_message 1000, pings every 10s, pong_timeout 25s, close_timeout 2s,
 // and goes on reading from a peer that does not.

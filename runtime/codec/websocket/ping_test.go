@@ -17,7 +17,7 @@ func TestPingsAndTheirDeadline(t *testing.T) {
 		for _, c := range []struct {
 			addr              net.Addr
 			interval, timeout time.Duration
-		}{{r.Server.Addr(), 30 * s, 30 * s}, {r.Server.TunedAddr(), 10 * s, 25 * s}, {r.Server.ExactAddr(), 30 * s, 5 * s}} {
+		}{{r.Server.PlainAddr(), 30 * s, 30 * s}, {r.Server.TunedAddr(), 10 * s, 25 * s}, {r.Server.ExactAddr(), 30 * s, 5 * s}} {
 			p, slow := r.openAt(c.addr, "/"), frame(pong, "abc")
 			for _, signOfLife := range []string{frame(pong, ""), slow[:3], slow[3:7], slow[7:], ""} {
 				r.Advance(c.interval - 1)

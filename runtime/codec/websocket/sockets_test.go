@@ -24,7 +24,7 @@ func serve(t *testing.T, hooks Hooks) *served.Server {
 }
 
 func dial(t *testing.T, srv *served.Server) *testkit.Client {
-	c := testkit.Dial(t, srv.Addr())
+	c := testkit.Dial(t, srv.PlainAddr())
 	c.Send(wstest.Handshake("/"))
 	c.Expect(wstest.Accepted + "\r\n")
 	return c

@@ -27,11 +27,11 @@ func TestAcceptorSeesTheListenersLife(t *testing.T) {
 	next := func(want ...any) { equal(t, "event", testkit.Receive(t, "an event", events), fmt.Sprint(want...)) }
 	connect := func(verdict func() error) *testkit.Client {
 		verdicts <- verdict
-		c := testkit.Dial(t, s.Addr())
+		c := testkit.Dial(t, s.GatedAddr())
 		next("accept ", c.LocalAddr())
 		return c
 	}
-	next("listen ", s.Addr())
+	next("listen ", s.GatedAddr())
 	for range 3 { // as many as max_connections, which they must not use up
 		equal(t, "refused", connect(func() error { return errors.New("no") }).Rest(), "")
 		equal(t, "panicked", connect(func() error { panic("in the gate") }).Rest(), "")
@@ -72,9 +72,9 @@ func TestAcceptorMayShutTheServerDown(t *testing.T) {
 func TestMaxConnections(t *testing.T) {
 	log := testkit.NewLog(t)
 	s := start(t, stream.New, stream.Config{Logger: log.Logger()})
-	first, _, _ := served(t, s.Addr()), served(t, s.Addr()), served(t, s.Addr())
+	first, _, _ := served(t, s.GatedAddr()), served(t, s.GatedAddr()), served(t, s.GatedAddr())
 	for range 5 {
-		equal(t, "past the limit", testkit.Dial(t, s.Addr()).Rest(), "")
+		equal(t, "past the limit", testkit.Dial(t, s.GatedAddr()).Rest(), "")
 	}
 	equal(t, "complaints", strings.Count(log.String(), "max_connections is reached"), 1)
 	served(t, s.PlainAddr())
@@ -83,8 +83,8 @@ func TestMaxConnections(t *testing.T) {
 	workers := s.WorkerGroup()
 	testkit.Eventually(t, "the close", func() bool { return workers.Loop(0).Connections()+workers.Loop(1).Connections() == 3 })
 	on(t, workers.Loop(0), func() {}) // which ends the turn that counted it out
-	served(t, s.Addr())
-	equal(t, "past the limit again", testkit.Dial(t, s.Addr()).Rest(), "")
+	served(t, s.GatedAddr())
+	equal(t, "past the limit again", testkit.Dial(t, s.GatedAddr()).Rest(), "")
 }
 
 // closeSpy notes whether each close was told of SO_LINGER.
@@ -107,7 +107,7 @@ func TestRefusalDoesNotLingerOnTheLoop(t *testing.T) {
 	ctx, stop := context.WithCancel(sys.Simulate(t.Context(), spy))
 	defer stop()
 	go func() { _ = s.Run(ctx) }() // without an address, the wait below fails
-	testkit.Eventually(t, "the start", func() bool { return s.Addr() != nil })
-	testkit.Dial(t, s.Addr())
+	testkit.Eventually(t, "the start", func() bool { return s.StreamAddr() != nil })
+	testkit.Dial(t, s.StreamAddr())
 	equal(t, "told of the linger", testkit.Receive(t, "the close", spy.lingers), true)
 }

@@ -55,12 +55,12 @@ func TestAddressesBehaveAsInPackageNet(t *testing.T) {
 			}
 		}
 		t.Run("tcp"+c.version+" "+c.address, func(t *testing.T) {
-			s := start(t, stream.New, stream.Config{Addr: "tcp" + c.version + "://" + c.address, Logger: quiet(t)})
-			check(t, s.Addr(), c.hosts)
+			s := start(t, stream.New, stream.Config{GatedAddr: "tcp" + c.version + "://" + c.address, Logger: quiet(t)})
+			check(t, s.GatedAddr(), c.hosts)
 		})
 		t.Run("udp"+c.version+" "+c.address, func(t *testing.T) {
-			s := start(t, datagram.New, datagram.Config{Addr: "udp" + c.version + "://" + c.address, Logger: quiet(t)})
-			check(t, s.Addr(), c.hosts)
+			s := start(t, datagram.New, datagram.Config{LinesAddr: "udp" + c.version + "://" + c.address, Logger: quiet(t)})
+			check(t, s.LinesAddr(), c.hosts)
 		})
 	}
 }
@@ -82,7 +82,7 @@ func TestFailedStartNamesTheAddressAndUndoesAll(t *testing.T) {
 			testkit.NoLeaks(t)
 			first, causes := socketPath(t), make(chan error, 2)
 			s, err := stream.New(stream.Config{
-				Addr: "unix://" + first, PlainAddr: address, Logger: quiet(t),
+				GatedAddr: "unix://" + first, PlainAddr: address, Logger: quiet(t),
 				Hooks: handler.Hooks{Close: func(cause error) { causes <- cause }},
 			})
 			testkit.Must(t, err)
@@ -90,7 +90,7 @@ func TestFailedStartNamesTheAddressAndUndoesAll(t *testing.T) {
 			wantError(t, err, "listener plain", address, reason)
 			testkit.Receive(t, "the server to stop", s.Done())
 			equal(t, "the acceptor's cause", testkit.Receive(t, "OnClose", causes), err)
-			equal(t, "Addr", s.Addr(), nil)
+			equal(t, "Addr", s.GatedAddr(), nil)
 			equal(t, "the first listener's file", exists(first), false)
 			equal(t, "the loops", s.WorkerGroup().State(), loop.Terminated)
 		})
@@ -104,18 +104,18 @@ func TestNewRefusesAnAddressOfTheWrongKind(t *testing.T) {
 	for address, reason := range map[string]string{
 		"udp://127.0.0.1:0": "generated for tcp", "http://localhost:0": "the scheme must be", "unix://": "is empty",
 	} {
-		_, err := stream.New(stream.Config{Addr: address})
+		_, err := stream.New(stream.Config{GatedAddr: address})
 		wantError(t, err, "listener gated", address, reason)
 	}
 }
 
 func TestRestartBindsTheSamePort(t *testing.T) {
 	s := start(t, stream.New, stream.Config{Logger: quiet(t)})
-	c := served(t, s.Addr())
+	c := served(t, s.GatedAddr())
 	testkit.Must(t, s.Shutdown(t.Context())) // closing first leaves the port in TIME_WAIT
 	equal(t, "the rest", c.Rest(), "")
 	testkit.Must(t, c.Close())
-	served(t, start(t, stream.New, stream.Config{Addr: s.Addr().String(), Logger: quiet(t)}).Addr())
+	served(t, start(t, stream.New, stream.Config{GatedAddr: s.GatedAddr().String(), Logger: quiet(t)}).GatedAddr())
 }
 
 func exists(path string) bool {
@@ -129,27 +129,27 @@ func TestStaleUnixSocketIsReplacedAndRemoved(t *testing.T) {
 	stale.SetUnlinkOnClose(false)
 	testkit.Must(t, stale.Close())
 
-	s := start(t, stream.New, stream.Config{Addr: "unix://" + path, Logger: quiet(t)})
-	equal(t, "addresses", ask(served(t, s.Addr()), "addresses"), "*net.UnixAddr "+path+", *net.UnixAddr @")
+	s := start(t, stream.New, stream.Config{GatedAddr: "unix://" + path, Logger: quiet(t)})
+	equal(t, "addresses", ask(served(t, s.GatedAddr()), "addresses"), "*net.UnixAddr "+path+", *net.UnixAddr @")
 	testkit.Must(t, s.Shutdown(t.Context()))
 	equal(t, "the file is left", exists(path), false)
 }
 
 func TestLiveUnixSocketIsLeftAlone(t *testing.T) {
-	config := stream.Config{Addr: "unix://" + socketPath(t), Logger: quiet(t)}
+	config := stream.Config{GatedAddr: "unix://" + socketPath(t), Logger: quiet(t)}
 	first := start(t, stream.New, config)
 	second, err := stream.New(config)
 	testkit.Must(t, err)
-	wantError(t, second.Start(), config.Addr, "address already in use")
-	served(t, first.Addr())
+	wantError(t, second.Start(), config.GatedAddr, "address already in use")
+	served(t, first.GatedAddr())
 }
 
 func TestShutdownKeepsASuccessorsUnixSocket(t *testing.T) {
 	path := socketPath(t)
-	config := stream.Config{Addr: "unix://" + path, Logger: quiet(t)}
+	config := stream.Config{GatedAddr: "unix://" + path, Logger: quiet(t)}
 	first := start(t, stream.New, config)
 	testkit.Must(t, os.Remove(path))
 	second := start(t, stream.New, config)
 	testkit.Must(t, first.Shutdown(t.Context()))
-	served(t, second.Addr())
+	served(t, second.GatedAddr())
 }

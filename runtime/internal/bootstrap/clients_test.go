@@ -88,7 +88,7 @@ func TestClientTalksInItsOwnTypes(t *testing.T) {
 
 func TestUDPClient(t *testing.T) {
 	server, _ := startDatagram(t)
-	h, c := dial(t, startClients(t), "udp://"+server.Addr().String(), writeThree)
+	h, c := dial(t, startClients(t), "udp://"+server.LinesAddr().String(), writeThree)
 	for n := range 3 {
 		equal(t, "echo", testkit.Receive(t, "a number", h.Numbers), n)
 	}
@@ -186,6 +186,6 @@ func TestDialOnAForeignLoopPanics(t *testing.T) {
 	boss := s.BossGroup().Loop(0)
 	on(t, boss, func() {
 		defer func() { wantError(t, fmt.Errorf("%v", recover()), "not one of the server's worker loops") }()
-		s.CallerDialer().Dial(boss, s.Addr().String(), newCaller())
+		s.CallerDialer().Dial(boss, s.StreamAddr().String(), newCaller())
 	})
 }

@@ -32,7 +32,7 @@ func expectDatagrams(t *testing.T, c *testkit.Client, want ...string) {
 
 func TestDatagramHoldsManyMessages(t *testing.T) {
 	s, _ := startDatagram(t)
-	c := testkit.Dial(t, s.Addr())
+	c := testkit.Dial(t, s.LinesAddr())
 	c.Send("a\nb\n\nc\n")
 	expectDatagrams(t, c, "a\n", "b\n", "\n", "c\n")
 }
@@ -52,7 +52,7 @@ func TestErrorsNeverCloseTheSocket(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, log := startDatagram(t)
-			client := testkit.Dial(t, s.Addr())
+			client := testkit.Dial(t, s.LinesAddr())
 			client.Send(c.send)
 			client.Send("next\n")
 			expectDatagrams(t, client, append(c.replies, "next\n")...)
@@ -100,7 +100,7 @@ func sendBacklog(t *testing.T, s *datagram.Server, addr net.Addr, meanwhile func
 
 func TestRepliesReachTheirSenders(t *testing.T) {
 	for name, addr := range map[string]func(*datagram.Server) net.Addr{
-		"on the loop": (*datagram.Server).Addr, "off the loop": (*datagram.Server).SlowAddr,
+		"on the loop": (*datagram.Server).LinesAddr, "off the loop": (*datagram.Server).SlowAddr,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, _ := startDatagram(t)
@@ -118,7 +118,7 @@ func TestRepliesReachTheirSenders(t *testing.T) {
 
 func TestDatagramsSurviveARebuild(t *testing.T) {
 	s, _ := startDatagram(t)
-	c := served(t, s.Addr())
+	c := served(t, s.LinesAddr())
 	testkit.Must(t, s.WorkerGroup().RebuildPollers(t.Context()))
 	equal(t, "echo", ask(c, "again"), "again")
 }
@@ -133,7 +133,7 @@ func TestReusePortSpreadsDatagrams(t *testing.T) {
 
 func TestUDPPortInUse(t *testing.T) {
 	first, _ := startDatagram(t)
-	second, err := datagram.New(datagram.Config{RawAddr: first.Addr().String(), Logger: quiet(t)})
+	second, err := datagram.New(datagram.Config{RawAddr: first.LinesAddr().String(), Logger: quiet(t)})
 	testkit.Must(t, err)
-	wantError(t, second.Start(), "listener raw", first.Addr().String(), "address already in use")
+	wantError(t, second.Start(), "listener raw", first.LinesAddr().String(), "address already in use")
 }

@@ -33,7 +33,7 @@ func TestThreadCounts(t *testing.T) {
 	for threads, want := range map[int]struct{ auto, double int }{0: {4, 8}, 2: {2, 2}} {
 		t.Run(fmt.Sprint("Threads=", threads), func(t *testing.T) {
 			s := start(t, groups.New, groups.Config{Threads: threads, Logger: quiet(t)})
-			equal(t, "auto", distinct(placements(t, s.Addr(), 10)), want.auto)
+			equal(t, "auto", distinct(placements(t, s.MainAddr(), 10)), want.auto)
 			equal(t, "2*cpu", distinct(placements(t, s.DoubleAddr(), 10)), want.double)
 			equal(t, "fixed", distinct(placements(t, s.ModuloAddr(), 10)), 3)
 			equal(t, "boss", s.BossGroup().Len(), 1)
@@ -53,7 +53,7 @@ func TestChoosersTakeTurns(t *testing.T) {
 	for group, c := range map[string]struct {
 		addr  net.Addr
 		loops int
-	}{"worker": {s.Addr(), 2}, "mask": {s.MaskAddr(), 4}, "modulo": {s.ModuloAddr(), 3}, "power": {s.PowerAddr(), 2}, "robin": {s.RobinAddr(), 2}} {
+	}{"worker": {s.MainAddr(), 2}, "mask": {s.MaskAddr(), 4}, "modulo": {s.ModuloAddr(), 3}, "power": {s.PowerAddr(), 2}, "robin": {s.RobinAddr(), 2}} {
 		for i, got := range placements(t, c.addr, 9) {
 			equal(t, "loop", got, fmt.Sprint(group, " ", i%c.loops))
 		}
@@ -136,7 +136,7 @@ func TestListenersShareAGroup(t *testing.T) {
 func TestOnlyAListenersOwnBossAcceptsForIt(t *testing.T) {
 	s := startGroups(t, groups.Config{})
 	release := block(t, s.BossGroup().Loop(0))
-	waiting := testkit.Dial(t, s.Addr())
+	waiting := testkit.Dial(t, s.MainAddr())
 	served(t, s.SharingAddr())
 	block(t, s.DoormanGroup().Loop(0))
 	served(t, s.BosslessAddr())
@@ -155,16 +155,16 @@ func TestReusePortGivesEachLoopASocket(t *testing.T) {
 
 func TestRebuildingPollersLosesNothing(t *testing.T) {
 	s := startGroups(t, groups.Config{})
-	idle := served(t, s.Addr())
+	idle := served(t, s.MainAddr())
 	text := strings.Repeat("0123456789 abcdefghijklmnopqrstuvwxyz\n", 20_000)
 	var busy []*testkit.Client
 	for range 4 {
-		c := testkit.Dial(t, s.Addr())
+		c := testkit.Dial(t, s.MainAddr())
 		busy = append(busy, c)
 		go func() { _, _ = io.WriteString(c, text) }() // a failure shows as a short echo
 	}
 	for chunk := range slices.Chunk([]byte(text), len(text)/20) {
-		fresh := testkit.Dial(t, s.Addr())
+		fresh := testkit.Dial(t, s.MainAddr())
 		testkit.Must(t, s.BossGroup().RebuildPollers(t.Context()))
 		for _, c := range busy {
 			testkit.Must(t, s.WorkerGroup().RebuildPollers(t.Context()))

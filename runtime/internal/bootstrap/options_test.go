@@ -76,10 +76,10 @@ func (s socket) expectTunedBuffers() {
 
 func TestDefaultOptions(t *testing.T) {
 	s := start(t, stream.New, stream.Config{Logger: quiet(t)})
-	listener := findSocket(t, s.Addr(), nil)
+	listener := findSocket(t, s.GatedAddr(), nil)
 	equal(t, "SO_REUSEADDR", listener.has(unix.SO_REUSEADDR), true)
 	equal(t, "SO_REUSEPORT", listener.has(unix.SO_REUSEPORT), false)
-	accepted := serverEnd(t, s.Addr())
+	accepted := serverEnd(t, s.GatedAddr())
 	accepted.expectTCP(true, 15, -1)
 	for _, fd := range []int{listener.fd, accepted.fd} {
 		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
@@ -90,8 +90,8 @@ func TestDefaultOptions(t *testing.T) {
 
 func TestListenerOptions(t *testing.T) {
 	s := start(t, tuned.New, tuned.Config{Logger: quiet(t)})
-	equal(t, "SO_REUSEADDR", findSocket(t, s.Addr(), nil).has(unix.SO_REUSEADDR), false)
-	accepted := serverEnd(t, s.Addr())
+	equal(t, "SO_REUSEADDR", findSocket(t, s.StreamAddr(), nil).has(unix.SO_REUSEADDR), false)
+	accepted := serverEnd(t, s.StreamAddr())
 	accepted.expectTCP(false, 42, 3)
 	accepted.expectTunedBuffers()
 	serverEnd(t, s.AbruptAddr()).expectTCP(true, 0, 0)

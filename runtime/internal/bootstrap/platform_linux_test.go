@@ -25,7 +25,7 @@ func backlog(t *testing.T, addr net.Addr) int {
 
 func TestBacklog(t *testing.T) {
 	s := start(t, tuned.New, tuned.Config{Logger: quiet(t)})
-	equal(t, "backlog", backlog(t, s.Addr()), 7)
+	equal(t, "backlog", backlog(t, s.StreamAddr()), 7)
 	equal(t, "default backlog", backlog(t, s.AbruptAddr()), backlog(t, listen(t, "tcp", "127.0.0.1:0").Addr()))
 }
 
@@ -50,16 +50,16 @@ func TestAbstractUnixSocketHasNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	name := fmt.Sprint("@loopgen-test-", os.Getpid())
 	testkit.Must(t, os.WriteFile(name, nil, 0o600))
-	s := start(t, stream.New, stream.Config{Addr: "unix://" + name, Logger: quiet(t)})
-	served(t, s.Addr())
+	s := start(t, stream.New, stream.Config{GatedAddr: "unix://" + name, Logger: quiet(t)})
+	served(t, s.GatedAddr())
 	testkit.Must(t, s.Shutdown(t.Context()))
 	equal(t, "a file of the same name is kept", exists(name), true)
 }
 
 func TestUnixConnectionsGetTheirOptions(t *testing.T) {
 	path := socketPath(t)
-	s := start(t, tuned.New, tuned.Config{Addr: "unix://" + path, Logger: quiet(t)})
-	served(t, s.Addr())
+	s := start(t, tuned.New, tuned.Config{StreamAddr: "unix://" + path, Logger: quiet(t)})
+	served(t, s.StreamAddr())
 	found := 0
 	for fd := range 1024 {
 		if local, _ := unix.Getsockname(fd); local != nil {

@@ -18,7 +18,7 @@ func TestEchoDoesNotAllocate(t *testing.T) {
 		deadline.Reset(time.Hour)
 		return c.Write(msg)
 	}}})
-	for name, addr := range map[string]net.Addr{"raw": s.RawAddr(), "lines": s.Addr()} {
+	for name, addr := range map[string]net.Addr{"raw": s.RawAddr(), "lines": s.PlainAddr()} {
 		expectNoAllocations(t, name, s.connect(addr), "ping\n")
 	}
 	p := s.connect(s.TimedAddr())
@@ -31,16 +31,16 @@ func TestSplitFramesDoNotAllocateAfterABurst(t *testing.T) {
 	s := start(t, Script{})
 	var burst []peer
 	for range 20 {
-		p := s.connect(s.Addr())
+		p := s.connect(s.PlainAddr())
 		p.Send(strings.Repeat("x", 100<<10))
 		burst = append(burst, p)
 	}
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	expectRest(t)
 	// These hold on to the small spares.
 	for size := 256; size <= 64<<10; size *= 2 {
 		for range 3 {
-			s.connect(s.Addr()).Send(strings.Repeat("x", size))
+			s.connect(s.PlainAddr()).Send(strings.Repeat("x", size))
 		}
 	}
 	expectRest(t)

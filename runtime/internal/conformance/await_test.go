@@ -50,7 +50,7 @@ func TestBorrowedBytesOutlastOtherTraffic(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			work := newGate()
 			s := start(t, Script{Serve: work.serve})
-			p, other := s.connect(s.ServedAddr()), s.connect(s.Addr())
+			p, other := s.connect(s.ServedAddr()), s.connect(s.PlainAddr())
 			for _, piece := range pieces {
 				p.Send(piece)
 				p.turn()
@@ -91,7 +91,7 @@ func TestThenAwaitsAgain(t *testing.T) {
 			return c.Await(noWork, func(c Conn, _ error) error { return c.Write(msg) })
 		})
 	}}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.pour(lines(100))
 	equal(t, "the replies", p.Rest(), lines(100))
 }
@@ -163,7 +163,7 @@ func TestCloseCancelsWorkAndWaitsForIt(t *testing.T) {
 			return err
 		}, func(Conn, error) error { t.Error("then ran"); return nil })
 	}}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("mine\n")
 	running.reached(t)
 	p.on(func(c Conn) { c.Close(errTest) })
@@ -182,7 +182,7 @@ func TestCloseBeforeTheWorkBegins(t *testing.T) {
 		return nil
 	}}})
 	for range 10 { // more than the pool holds
-		s.connect(s.Addr())
+		s.connect(s.PlainAddr())
 		s.expectClose(nil)
 	}
 }

@@ -15,7 +15,7 @@ import (
 func startBroadcasting(t *testing.T, each *loop.Each[Tally], hooks Hooks) (s *server, sender, other peer) {
 	given := make(chan loop.Each[Tally], 1)
 	s = startOn(t, 2, Script{Hooks: hooks, Run: func(_ context.Context, e loop.Each[Tally]) error { given <- e; return nil }})
-	sender, other = s.connect(s.Addr()), s.connect(s.Addr())
+	sender, other = s.connect(s.PlainAddr()), s.connect(s.PlainAddr())
 	e := testkit.Receive(t, "Run", given)
 	sender.on(func(Conn) { *each = e })
 	return s, sender, other

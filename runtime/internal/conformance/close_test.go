@@ -57,7 +57,7 @@ func sayAndClose(text string) func(Conn) error {
 func TestCloseSendsEverything(t *testing.T) {
 	reply := strings.Repeat(big, 8)
 	s := start(t, Script{Hooks: Hooks{Message: when("get", sayAndClose(reply))}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("get\nignored\n")
 	equal(t, "the output", p.Rest(), reply+"\n")
 	s.expectClose(nil)
@@ -67,7 +67,7 @@ func TestCloseWhileThePeerSends(t *testing.T) {
 	for _, reply := range []string{"bye", big} {
 		t.Run(fmt.Sprint(len(reply)), func(t *testing.T) {
 			s := start(t, Script{Hooks: Hooks{Message: func(c Conn, _ []byte) error { return sayAndClose(reply)(c) }}})
-			p := s.connect(s.Addr())
+			p := s.connect(s.PlainAddr())
 			p.flood()
 			equal(t, "the output", p.Rest(), reply+"\n")
 			s.expectClose(nil)
@@ -78,7 +78,7 @@ func TestCloseWhileThePeerSends(t *testing.T) {
 // Many clients send a whole request before they read anything.
 func TestCloseLetsThePeerFinishSending(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: when("put", sayAndClose("refused"))}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("put\n" + strings.Repeat(big, 8))
 	equal(t, "the output", p.Rest(), "refused\n")
 }
@@ -100,7 +100,7 @@ func TestLingersOnlyWhereOutputIsAtRisk(t *testing.T) {
 					is(t, "Execute", c.Loop().Execute(func() { counts <- c.Loop().Connections() }), nil)
 				},
 			}})
-			p := s.connect(s.Addr())
+			p := s.connect(s.PlainAddr())
 			c.prepare(p)
 			expectRest(t)
 			p.on(func(c Conn) { c.Close(nil) })
@@ -149,7 +149,7 @@ func TestLingerOption(t *testing.T) {
 
 func TestAbort(t *testing.T) {
 	s := start(t, Script{})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.on(func(c Conn) { _ = say("discarded")(c); c.Abort(errTest); c.Close(io.EOF) })
 	n, err := p.Read(make([]byte, 1))
 	equal(t, "bytes", n, 0)
@@ -225,7 +225,7 @@ func TestPeerHangsUpAsTheHandlerCloses(t *testing.T) {
 	const clients = 200
 	s := startOn(t, 2, Script{Hooks: Hooks{Message: when("close", sayAndClose("bye"))}})
 	for i := range clients {
-		p := s.connect(s.Addr())
+		p := s.connect(s.PlainAddr())
 		p.Send([]string{"close\n", "echo\n", "half"}[i%3])
 		if i%2 == 0 {
 			p.Reset()

@@ -16,12 +16,12 @@ import (
 
 func TestHandlesAfterClose(t *testing.T) {
 	s := start(t, Script{})
-	old := s.connect(s.Addr())
+	old := s.connect(s.PlainAddr())
 	ref := old.c.Ref()
 	old.Reset()
 	is(t, "the cause", s.cause(), syscall.ECONNRESET)
 
-	fresh := s.connect(s.Addr()) // takes the same descriptor
+	fresh := s.connect(s.PlainAddr()) // takes the same descriptor
 	old.on(func(c Conn) {
 		is(t, "Write", c.Write([]byte("stale")), loop.ErrClosed)
 		is(t, "CloseWrite", c.CloseWrite(), loop.ErrClosed)
@@ -35,7 +35,7 @@ func TestHandlesAfterClose(t *testing.T) {
 		c.Close(errTest)
 		c.Abort(errTest)
 		equal(t, "RemoteAddr", c.RemoteAddr().String(), old.LocalAddr().String())
-		equal(t, "LocalAddr", c.LocalAddr().String(), s.Addr().String())
+		equal(t, "LocalAddr", c.LocalAddr().String(), s.PlainAddr().String())
 		equal(t, "the same Ref", c.Ref() == ref && c.Ref() != fresh.c.Ref() && c != fresh.c, true)
 	})
 	is(t, "Send", ref.Send([]byte("stale")), loop.ErrClosed)
@@ -64,7 +64,7 @@ func TestWriteEncodesBeforeItReturns(t *testing.T) {
 		copy(msg, "two")
 		return errors.Join(err, c.Write(msg))
 	}}})
-	s.connect(s.Addr()).Expect("one\ntwo\n")
+	s.connect(s.PlainAddr()).Expect("one\ntwo\n")
 }
 
 func TestNoReentry(t *testing.T) {
@@ -103,7 +103,7 @@ func TestNoReentry(t *testing.T) {
 func TestRefKeepsOrder(t *testing.T) {
 	const senders, each = 4, 500
 	s := start(t, Script{})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	for sender := range senders {
 		p.background(func() {
 			var msg []byte // reused, so Send must copy it
@@ -127,7 +127,7 @@ func TestRefKeepsOrder(t *testing.T) {
 
 func TestRefOnAFullQueue(t *testing.T) {
 	s := start(t, Script{})
-	busy, quiet := s.connect(s.Addr()), s.connect(s.Addr())
+	busy, quiet := s.connect(s.PlainAddr()), s.connect(s.PlainAddr())
 	release := busy.block()
 	for range 64 {
 		testkit.Must(t, busy.c.Ref().Send([]byte("x")))
@@ -143,7 +143,7 @@ func TestRefOnAFullQueue(t *testing.T) {
 
 func TestCloseDropsLaterTasks(t *testing.T) {
 	s := start(t, Script{})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	ref, release := p.c.Ref(), p.block()
 	testkit.Must(t, errors.Join(
 		ref.Send([]byte("before")),
@@ -157,7 +157,7 @@ func TestCloseDropsLaterTasks(t *testing.T) {
 
 func TestTimers(t *testing.T) {
 	s := start(t, Script{})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	var first loop.Timer
 	p.on(func(c Conn) {
 		first = c.After(0, say("first"))

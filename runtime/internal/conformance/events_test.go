@@ -158,7 +158,7 @@ func TestHandledError(t *testing.T) {
 
 func TestUnhandledErrorClosesAfterWhatWasWritten(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: when("bad", func(Conn) error { return errTest })}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("a\nbad\nb\n")
 	equal(t, "the output", p.Rest(), "a\n")
 	s.expectClose(errTest)
@@ -207,14 +207,14 @@ func TestPanicsOnTheWayOut(t *testing.T) {
 		s.log.Await(t, place)
 	}
 	equal(t, "OnClose", s.saw("close"), backward)
-	s.connect(s.Addr()).ping()
+	s.connect(s.PlainAddr()).ping()
 }
 
 func TestConstructorFails(t *testing.T) {
 	for name, fail := range map[string]func() error{"error": func() error { return errTest }, "panic": explode} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, Script{New: fail})
-			equal(t, "the output", testkit.Dial(t, s.Addr()).Rest(), "")
+			equal(t, "the output", testkit.Dial(t, s.PlainAddr()).Rest(), "")
 			s.log.Await(t, errTest.Error())
 			s.connect(s.FullAddr()).ping()
 			s.expectOpen()
@@ -226,10 +226,10 @@ func TestConstructorFails(t *testing.T) {
 func TestErrorThatPanics(t *testing.T) {
 	broken := func() error { return (*fs.PathError)(nil) }
 	s := start(t, Script{Hooks: Hooks{Message: when("bad", always(broken))}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("bad\n")
 	equal(t, "the output", p.Rest(), "")
-	s.connect(s.Addr()).ping()
+	s.connect(s.PlainAddr()).ping()
 }
 
 func TestErrorsCannotFloodTheLog(t *testing.T) {
@@ -237,7 +237,7 @@ func TestErrorsCannotFloodTheLog(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Open: func(Conn) error { return errTest }}})
 	begin := time.Now()
 	for range clients {
-		s.connect(s.Addr())
+		s.connect(s.PlainAddr())
 		s.expectClose(errTest)
 	}
 	most := 10 * (2 + int(time.Since(begin)/time.Second))

@@ -12,7 +12,7 @@ import (
 
 func TestPauseHoldsBufferedFrames(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: func(c Conn, msg []byte) error { c.Pause(); return c.Write(msg) }}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("a\nb\n")
 	p.Expect("a\n")
 	p.Send("c\n")
@@ -125,7 +125,7 @@ func TestSendWithoutReading(t *testing.T) {
 	if grown := heapInUse() - before; grown > 1<<20 {
 		t.Errorf("the heap grew by %d bytes", grown)
 	}
-	s.connect(s.Addr()).ping()
+	s.connect(s.PlainAddr()).ping()
 	p.Expect(input)
 }
 

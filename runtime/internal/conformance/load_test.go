@@ -24,7 +24,7 @@ func TestThousandsOfConnects(t *testing.T) {
 	for i := range all {
 		dialing.Go(func() {
 			var err error
-			all[i], err = net.DialTimeout("tcp", s.Addr().String(), testkit.Patience)
+			all[i], err = net.DialTimeout("tcp", s.PlainAddr().String(), testkit.Patience)
 			is(t, "Dial", err, nil)
 		})
 	}
@@ -46,7 +46,7 @@ func TestFirehoseLeavesRoomForOthers(t *testing.T) {
 		}
 		return c.Write(msg)
 	}}})
-	firehose, other := s.connect(s.Addr()), s.connect(s.Addr())
+	firehose, other := s.connect(s.PlainAddr()), s.connect(s.PlainAddr())
 	firehose.on(func(c Conn) {
 		hose = c
 		var again func(Conn)
@@ -63,7 +63,7 @@ func TestFirehoseLeavesRoomForOthers(t *testing.T) {
 
 func TestEndlessLineIsRefused(t *testing.T) {
 	s := start(t, Script{})
-	s.connect(s.Addr()).pour(strings.Repeat("x", 8<<20))
+	s.connect(s.PlainAddr()).pour(strings.Repeat("x", 8<<20))
 	isA[*loop.DecodeError](t, s.cause())
 }
 
@@ -72,7 +72,7 @@ func TestFrameInSmallPieces(t *testing.T) {
 	const pieces = 500
 	piece := bytes.Repeat([]byte("x"), 1000)
 	s := start(t, Script{})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for range pieces {
@@ -96,7 +96,7 @@ func TestBuffersAreGivenBack(t *testing.T) {
 			s, before := start(t, Script{}), heapInUse()
 			var all []peer
 			for range clients {
-				p := s.connect(s.Addr())
+				p := s.connect(s.PlainAddr())
 				p.Send(frame)
 				all = append(all, p)
 			}

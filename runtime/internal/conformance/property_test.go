@@ -149,7 +149,7 @@ func TestAgainstTheModel(t *testing.T) {
 	for first := uint64(0); first < seeds && !t.Failed(); first += atOnce {
 		var running sync.WaitGroup
 		for seed := first; seed < first+atOnce; seed++ {
-			p := s.connect([]net.Addr{s.NarrowAddr(), s.Addr(), s.SecureAddr()}[seed%3])
+			p := s.connect([]net.Addr{s.NarrowAddr(), s.PlainAddr(), s.SecureAddr()}[seed%3])
 			running.Go(func() {
 				if err := play(seed, p, recordOf(p.c)); err != nil {
 					t.Errorf("seed %d: %v", seed, err)

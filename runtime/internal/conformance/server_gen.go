@@ -19,12 +19,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener plain binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
+	PlainAddr string
 	// FullAddr is where listener full binds. Empty means tcp://127.0.0.1:0.
 	FullAddr string
 	// RawAddr is where listener raw binds. Empty means tcp://127.0.0.1:0.
@@ -125,7 +125,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "plain",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -137,7 +137,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPlainPipeline,
 	})
@@ -160,7 +160,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     128 << 10,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newFullPipeline,
 	})
@@ -182,7 +182,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newRawPipeline,
 	})
@@ -204,7 +204,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newServedPipeline,
 	})
@@ -226,7 +226,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newStatefulPipeline,
 	})
@@ -249,7 +249,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newNarrowPipeline,
 	})
@@ -294,7 +294,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 512 << 10,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 		NewPipeline: s.newCappedPipeline,
 	})
@@ -318,7 +318,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newLingeringPipeline,
 	})
@@ -343,7 +343,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newTimedPipeline,
 	})
@@ -367,7 +367,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newImpatientPipeline,
 	})
@@ -392,7 +392,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newIdlePipeline,
 	})
@@ -417,7 +417,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newSwitchingPipeline,
 	})
@@ -442,7 +442,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.SecureTLS,
@@ -471,9 +471,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener plain is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// PlainAddr returns the address that listener plain is bound to, or nil before
+// the start.
+func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -585,7 +585,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.PlainAddr},
 			{Name: "full", Default: "tcp://127.0.0.1:0", Addr: &config.FullAddr},
 			{Name: "raw", Default: "tcp://127.0.0.1:0", Addr: &config.RawAddr},
 			{Name: "served", Default: "tcp://127.0.0.1:0", Addr: &config.ServedAddr},

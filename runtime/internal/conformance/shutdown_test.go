@@ -30,7 +30,7 @@ func (s *server) stop() (wait func()) {
 // A connection that held up the shutdown until its timeout would make it fail.
 func TestShutdownClosesIdleConnections(t *testing.T) {
 	s := startOn(t, 2, Script{})
-	fresh, used, partial := s.connect(s.Addr()), s.connect(s.Addr()), s.connect(s.Addr())
+	fresh, used, partial := s.connect(s.PlainAddr()), s.connect(s.PlainAddr()), s.connect(s.PlainAddr())
 	used.ping()
 	partial.Send("half")
 	expectRest(t)
@@ -70,7 +70,7 @@ func TestShutdownFinishesWork(t *testing.T) {
 
 func TestShutdownUnderAFirehose(t *testing.T) {
 	s := start(t, Script{})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.flood()
 	p.Expect(lines(100))
 	p.background(func() { _, _ = io.Copy(io.Discard, p); _ = p.Close() })
@@ -87,7 +87,7 @@ func TestShutdownFromInside(t *testing.T) {
 				return errors.Join(err, c.Write(msg))
 			}}})
 			current.Store(s)
-			addr := s.Addr()
+			addr := s.PlainAddr()
 			if awaits {
 				addr = s.ServedAddr()
 			}
@@ -135,7 +135,7 @@ func TestRunEndsBetweenConnectionsAndLoops(t *testing.T) {
 			return each.Do(0, func(*Tally) { flushed.Store(true) })
 		},
 	})
-	s.connect(s.Addr())
+	s.connect(s.PlainAddr())
 	testkit.Must(t, s.Shutdown(t.Context()))
 	equal(t, "Run's last task ran", flushed.Load(), true)
 }
@@ -148,7 +148,7 @@ func TestFailedRunStopsTheServer(t *testing.T) {
 
 func TestShutdownWaitsForAPausedHandler(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: func(c Conn, _ []byte) error { c.Pause(); return say("first half")(c) }}})
-	p := s.connect(s.Addr())
+	p := s.connect(s.PlainAddr())
 	p.Send("get\n")
 	p.Expect("first half\n")
 	wait := s.stop()

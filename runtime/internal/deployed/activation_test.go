@@ -55,9 +55,8 @@ func TestMainTakesSocketsFromTheEnvironment(t *testing.T) {
 		orders, control held
 	}{
 		"name":    {launch{sockets: []held{local, udp, other, tcp}, env: []string{"LISTEN_FDNAMES=control:counts:orders:orders"}}, other, local},
-		"address": {launch{sockets: []held{other, tcp, udp}, args: []string{"-listen", tcp.addr.String()}}, tcp, other},
-		"order":   {launch{sockets: []held{udp, local, tcp}}, local, tcp},
-		"flag":    {launch{sockets: []held{udp, local, tcp}, args: []string{"-listen", "control=fd://4"}}, tcp, local},
+		"address": {launch{sockets: []held{other, tcp, udp}, args: []string{"-listen", "orders=" + tcp.addr.String(), "-listen", "control=" + other.addr.String()}}, tcp, other},
+		"flag":    {launch{sockets: []held{udp, local, tcp}, args: []string{"-listen", "control=fd://4", "-listen", "orders=fd://5"}}, tcp, local},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := c.start(t)
@@ -78,10 +77,11 @@ func TestMainRefusesWhatItCannotServe(t *testing.T) {
 	tcp, udp := hold(t, "tcp"), hold(t, "udp")
 	for want, l := range map[string]launch{
 		"no listener takes the inherited descriptor 3 (tcp://" + tcp.addr.String(): {sockets: []held{tcp}},
-		"listener orders: descriptor 3 is a udp socket":                            {sockets: []held{udp}, env: []string{"LISTEN_FDNAMES=orders"}},
-		"LISTEN_FDS is 1, but LISTEN_FDNAMES has 2 names":                          {sockets: []held{udp}, env: []string{"LISTEN_FDNAMES=a:b"}},
-		"LISTEN_FDS is 2000000000, but descriptor 4 is not":                        {sockets: []held{udp}, env: []string{"LISTEN_FDS=2000000000"}},
-		"which is not a count":                                                     {env: []string{"LISTEN_FDS=many"}},
+		") or descriptor 4 (tcp://":                         {sockets: []held{tcp, hold(t, "tcp")}},
+		"listener orders: descriptor 3 is a udp socket":     {sockets: []held{udp}, env: []string{"LISTEN_FDNAMES=orders"}},
+		"LISTEN_FDS is 1, but LISTEN_FDNAMES has 2 names":   {sockets: []held{udp}, env: []string{"LISTEN_FDNAMES=a:b"}},
+		"LISTEN_FDS is 2000000000, but descriptor 4 is not": {sockets: []held{udp}, env: []string{"LISTEN_FDS=2000000000"}},
+		"which is not a count":                              {env: []string{"LISTEN_FDS=many"}},
 	} {
 		p := l.start(t)
 		equal(t, "exit code", p.ExitCode(), 1)
@@ -104,7 +104,7 @@ func TestNotifications(t *testing.T) {
 	for _, address := range addresses {
 		env, expect := notifications(t, address)
 		path := socketPath(t)
-		p := launch{env: []string{env}, args: []string{"-listen", "unix://" + path}}.start(t)
+		p := launch{env: []string{env}, args: []string{"-listen", "orders=unix://" + path}}.start(t)
 		expect("READY=1")
 		c := testkit.Dial(t, &net.UnixAddr{Net: "unix", Name: path})
 		equal(t, "echo", ask(c, "hello"), "hello")

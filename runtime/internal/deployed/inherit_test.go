@@ -34,7 +34,7 @@ func holdLoops(t *testing.T, s *activated.Server) (entered, release func()) {
 func TestServersTakeTurnsOnInheritedSockets(t *testing.T) {
 	orders, control, counts := hold(t, "tcp"), hold(t, "unix"), hold(t, "udp")
 	testkit.NoLeaks(t)
-	config := activated.Config{Addr: orders.url, ControlAddr: control.url, CountsAddr: counts.url, Logger: testkit.NewLog(t).Logger()}
+	config := activated.Config{OrdersAddr: orders.url, ControlAddr: control.url, CountsAddr: counts.url, Logger: testkit.NewLog(t).Logger()}
 	for range 3 {
 		var early []*testkit.Client
 		for _, h := range []held{orders, control, counts} {
@@ -42,7 +42,7 @@ func TestServersTakeTurnsOnInheritedSockets(t *testing.T) {
 			early[len(early)-1].Send("early\n")
 		}
 		s := start(t, activated.New, config)
-		equal(t, "addresses", fmt.Sprint(s.Addr(), s.ControlAddr(), s.CountsAddr()), fmt.Sprint(orders.addr, control.addr, counts.addr))
+		equal(t, "addresses", fmt.Sprint(s.OrdersAddr(), s.ControlAddr(), s.CountsAddr()), fmt.Sprint(orders.addr, control.addr, counts.addr))
 		for _, c := range early {
 			equal(t, "an early client", c.Line(), "early")
 			testkit.Must(t, c.Close())
@@ -78,14 +78,14 @@ func TestStopLeavesTheQueuesForTheNextServer(t *testing.T) {
 
 func TestOneInheritedSocketFeedsEveryLoopDespiteReusePort(t *testing.T) {
 	orders := hold(t, "tcp")
-	start(t, activated.New, activated.Config{Addr: orders.url, Logger: testkit.NewLog(t).Logger()})
+	start(t, activated.New, activated.Config{OrdersAddr: orders.url, Logger: testkit.NewLog(t).Logger()})
 	equal(t, "loops", ask(testkit.Dial(t, orders.addr), "loop")+ask(testkit.Dial(t, orders.addr), "loop"), "01")
 }
 
 func TestConnectionsThatWaitedGetTheChildOptions(t *testing.T) {
 	orders := hold(t, "tcp")
 	c := testkit.Dial(t, orders.addr)
-	start(t, activated.New, activated.Config{Addr: orders.url, Logger: testkit.NewLog(t).Logger()})
+	start(t, activated.New, activated.Config{OrdersAddr: orders.url, Logger: testkit.NewLog(t).Logger()})
 	defer func() { _ = c.Close() }()
 	equal(t, "echo", ask(c, "hello"), "hello")
 	for fd := range 1024 {
@@ -103,7 +103,7 @@ func TestConnectionsThatWaitedGetTheChildOptions(t *testing.T) {
 // Starting the next process does that, to every holder of the socket.
 func TestLoopsDoNotBlockOnASocketThatTurnsBlocking(t *testing.T) {
 	orders, counts := hold(t, "tcp"), hold(t, "udp")
-	s := start(t, activated.New, activated.Config{Addr: orders.url, CountsAddr: counts.url, Logger: testkit.NewLog(t).Logger()})
+	s := start(t, activated.New, activated.Config{OrdersAddr: orders.url, CountsAddr: counts.url, Logger: testkit.NewLog(t).Logger()})
 	for _, h := range []held{orders, counts} {
 		testkit.Must(t, unix.SetNonblock(int(h.Fd()), false))
 		for range 3 {
@@ -121,12 +121,12 @@ func TestWrongDescriptors(t *testing.T) {
 	good, udp := hold(t, "tcp"), hold(t, "udp")
 	connected := keep(t, testkit.Dial(t, good.addr).Conn.(filer), nil)
 	for want, config := range map[string]activated.Config{
-		`listener orders: address "fd://-1": want the number`: {Addr: "fd://-1"},
-		"listener orders: descriptor 999999 is not open":      {Addr: "fd://999999"},
-		"is not a socket":                         {Addr: fmt.Sprint("fd://", file.Fd())},
-		"is a tcp socket that is not listening":   {Addr: connected.url},
+		`listener orders: address "fd://-1": want the number`: {OrdersAddr: "fd://-1"},
+		"listener orders: descriptor 999999 is not open":      {OrdersAddr: "fd://999999"},
+		"is not a socket":                         {OrdersAddr: fmt.Sprint("fd://", file.Fd())},
+		"is a tcp socket that is not listening":   {OrdersAddr: connected.url},
 		"is not a TCP, UDP or Unix stream socket": {CountsAddr: hold(t, "unixgram").url},
-		"but the listener needs tcp or unix":      {Addr: good.url, ControlAddr: udp.url},
+		"but the listener needs tcp or unix":      {OrdersAddr: good.url, ControlAddr: udp.url},
 		"but the listener needs udp":              {CountsAddr: good.url},
 	} {
 		t.Run(want, func(t *testing.T) {

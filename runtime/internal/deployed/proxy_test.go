@@ -65,9 +65,9 @@ func expectRefusals(t *testing.T, s *proxied.Server, n int64) {
 func TestHeaderAndDataTogether(t *testing.T) {
 	for _, address := range []string{"", "unix://" + socketPath(t)} {
 		t.Run(address, func(t *testing.T) {
-			s, _ := startProxied(t, proxied.Config{Addr: address})
+			s, _ := startProxied(t, proxied.Config{PlainAddr: address})
 			for _, header := range []string{v1, v2, longest} {
-				c := testkit.Dial(t, s.Addr())
+				c := testkit.Dial(t, s.PlainAddr())
 				c.Send(header + "PROXY TCP4 9.9.9.9 9.9.9.9 9 9\r\nswitch\naddresses\n")
 				c.CloseWrite()
 				equal(t, "the replies", c.Rest(), told+"\nPROXY TCP4 9.9.9.9 9.9.9.9 9 9\n"+told+"\n")
@@ -110,7 +110,7 @@ func waiting(t *testing.T, addr net.Addr, start string) *testkit.Client {
 func TestLateHeader(t *testing.T) {
 	s, log := startProxied(t, proxied.Config{})
 	for _, header := range []string{v1, v2} {
-		c := waiting(t, s.Addr(), header[:9])
+		c := waiting(t, s.PlainAddr(), header[:9])
 		c.Send(header[9:])
 		equal(t, "addresses", c.Line(), told)
 		for range 100 {
@@ -125,7 +125,7 @@ func TestLateHeader(t *testing.T) {
 func TestLocalAndUnknownKeepTheRealAddresses(t *testing.T) {
 	s, _ := startProxied(t, proxied.Config{})
 	for _, header := range []string{"PROXY UNKNOWN\r\n", magic + "\x20\x11\x00\x0c" + ends} {
-		c := testkit.Dial(t, s.Addr())
+		c := testkit.Dial(t, s.PlainAddr())
 		c.Send(header)
 		equal(t, "addresses", c.Line(), fmt.Sprint(c.LocalAddr(), " to ", c.RemoteAddr()))
 	}
@@ -161,7 +161,7 @@ func TestAcceptorAndChooserSeeTheClient(t *testing.T) {
 		}
 		return nil
 	}}})
-	c := testkit.Dial(t, s.Addr())
+	c := testkit.Dial(t, s.PlainAddr())
 	c.Send(v2)
 	expectRefusal(t, c)
 
@@ -169,7 +169,7 @@ func TestAcceptorAndChooserSeeTheClient(t *testing.T) {
 	for host := range 16 {
 		var loops [2]string
 		for port := range loops {
-			c := testkit.Dial(t, s.Addr())
+			c := testkit.Dial(t, s.PlainAddr())
 			c.Send(fmt.Sprintf("PROXY TCP4 198.51.100.%d 192.0.2.1 %d 443\r\n", host, port))
 			c.Line()
 			loops[port] = ask(c, "loop")
@@ -197,15 +197,15 @@ func TestOnlyTrustedPeersAreServed(t *testing.T) {
 		{"127.0.0.1:9", []netip.Prefix{}, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			n := simulate(t, proxied.Config{TrustedProxies: c.trusted})
-			peer := n.DialFrom(c.from, n.Server.Addr())
+			n := simulate(t, proxied.Config{PlainTrustedProxies: c.trusted})
+			peer := n.DialFrom(c.from, n.Server.PlainAddr())
 			if equal(t, c.from+" is served", !peer.Closed(), c.served); c.served {
 				peer.Send(v1)
 				peer.Expect(told + "\n")
 			}
 		})
 	}
-	_, err := proxied.New(proxied.Config{TrustedProxies: make([]netip.Prefix, 1)})
+	_, err := proxied.New(proxied.Config{PlainTrustedProxies: make([]netip.Prefix, 1)})
 	contains(t, fmt.Sprint(err), "listener plain: trusted proxies: no peer can match")
 }
 
@@ -217,17 +217,17 @@ func TestUnixPeersAreNotTrustedUnlessListed(t *testing.T) {
 
 func TestBadHeadersAreLoggedAndHealthChecksAreNot(t *testing.T) {
 	s, log := startProxied(t, proxied.Config{})
-	check := testkit.Dial(t, s.Addr())
+	check := testkit.Dial(t, s.PlainAddr())
 	check.CloseWrite()
 	expectRefusal(t, check)
-	waiting(t, s.Addr(), "").Reset()
+	waiting(t, s.PlainAddr(), "").Reset()
 	for sent, want := range map[string]string{
 		"hello\n":            "does not begin with a PROXY header",
 		"PROXY TCP4 x\r\n":   "malformed PROXY line",
 		v2[:len(v2)-1]:       "hung up in the PROXY header",
 		magic + "\x31\x11xx": "unknown PROXY version",
 	} {
-		c := testkit.Dial(t, s.Addr())
+		c := testkit.Dial(t, s.PlainAddr())
 		c.Send(sent)
 		_ = c.Conn.(*net.TCPConn).CloseWrite() // it may be reset by now
 		expectRefusal(t, c)
@@ -274,7 +274,7 @@ func TestShutdownInTheHeader(t *testing.T) {
 
 func TestLoopThatStopsInTheHeaderLeaksNothing(t *testing.T) {
 	s, _ := startProxied(t, proxied.Config{})
-	c := waiting(t, s.Addr(), v2[:20])
+	c := waiting(t, s.PlainAddr(), v2[:20])
 	s.BossGroup().Shutdown(0, 0)
 	expectRefusal(t, c)
 }

@@ -31,7 +31,7 @@ func Need(t testing.TB, needs ...string) {
 }
 
 // Example builds examples/name and runs it until the end of the test, with its
-// first listener on a free port. The process's Addr gives that port.
+// only listener on a free port. The process's Addr gives that port.
 func Example(t testing.TB, name string, args ...string) *testkit.Process {
 	t.Helper()
 	root := strings.TrimSpace(Output(t, "", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/loopgen/loopgen"))

@@ -18,14 +18,14 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener open binds. Empty means tcp://127.0.0.1:0.
-	Addr string
-	// TLS secures listener open. The spec's tls fills in what it leaves unset.
-	TLS *tls.Config
+	// OpenAddr is where listener open binds. Empty means tcp://127.0.0.1:0.
+	OpenAddr string
+	// OpenTLS secures listener open. The spec's tls fills in what it leaves unset.
+	OpenTLS *tls.Config
 	// MutualAddr is where listener mutual binds. Empty means tcp://127.0.0.1:0.
 	MutualAddr string
 	// MutualTLS secures listener mutual. The spec's tls fills in what it leaves
@@ -80,7 +80,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "open",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.OpenAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -92,11 +92,11 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
-			Config:           config.TLS,
-			Field:            "TLS",
+			Config:           config.OpenTLS,
+			Field:            "OpenTLS",
 			Cert:             "cert.pem",
 			Key:              "key.pem",
 			ALPN:             []string{"echo"},
@@ -124,7 +124,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.MutualTLS,
@@ -158,9 +158,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener open is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// OpenAddr returns the address that listener open is bound to, or nil before
+// the start.
+func (s *Server) OpenAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -200,7 +200,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "open", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "open", Default: "tcp://127.0.0.1:0", Addr: &config.OpenAddr},
 			{Name: "mutual", Default: "tcp://127.0.0.1:0", Addr: &config.MutualAddr},
 		},
 		Threads: &config.Threads,

@@ -23,12 +23,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener lines binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// LinesAddr is where listener lines binds. Empty means tcp://127.0.0.1:0.
+	LinesAddr string
 	// DatagramsAddr is where listener datagrams binds. Empty means
 	// udp://127.0.0.1:0.
 	DatagramsAddr string
@@ -109,7 +109,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newUpstreamPipeline)
 
@@ -120,7 +120,7 @@ func New(config Config) (*Server, error) {
 	s.linesUpgradedSwitcher = loop.NewSwitcher(s.newLinesUpgradedPipeline)
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:           "lines",
-		Address:        cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:        cmp.Or(config.LinesAddr, "tcp://127.0.0.1:0"),
 		Boss:           s.bossGroup,
 		Workers:        s.workerGroup,
 		ReuseAddress:   true,
@@ -134,7 +134,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    1 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		OnListen:    s.gate.OnListen,
 		OnAccept:    s.gate.OnAccept,
@@ -155,7 +155,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newDatagramsPipeline,
 	})
@@ -177,7 +177,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.SecureTLS,
@@ -206,7 +206,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newWebPipeline,
 	})
@@ -239,9 +239,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener lines is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// LinesAddr returns the address that listener lines is bound to, or nil before
+// the start.
+func (s *Server) LinesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -309,7 +309,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "lines", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "lines", Default: "tcp://127.0.0.1:0", Addr: &config.LinesAddr},
 			{Name: "datagrams", Default: "udp://127.0.0.1:0", Addr: &config.DatagramsAddr},
 			{Name: "secure", Default: "tcp://127.0.0.1:0", Addr: &config.SecureAddr},
 			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.WebAddr},

@@ -18,12 +18,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener lines binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// LinesAddr is where listener lines binds. Empty means tcp://127.0.0.1:0.
+	LinesAddr string
 	// CommandsAddr is where listener commands binds. Empty means tcp://127.0.0.1:0.
 	CommandsAddr string
 	// WebAddr is where listener web binds. Empty means tcp://127.0.0.1:0.
@@ -77,7 +77,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "lines",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.LinesAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -89,7 +89,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newLinesPipeline,
 	})
@@ -111,7 +111,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newCommandsPipeline,
 	})
@@ -133,7 +133,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newWebPipeline,
 	})
@@ -155,9 +155,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener lines is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// LinesAddr returns the address that listener lines is bound to, or nil before
+// the start.
+func (s *Server) LinesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -203,7 +203,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "lines", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "lines", Default: "tcp://127.0.0.1:0", Addr: &config.LinesAddr},
 			{Name: "commands", Default: "tcp://127.0.0.1:0", Addr: &config.CommandsAddr},
 			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.WebAddr},
 		},

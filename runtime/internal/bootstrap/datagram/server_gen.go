@@ -18,12 +18,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener lines binds. Empty means udp://127.0.0.1:0.
-	Addr string
+	// LinesAddr is where listener lines binds. Empty means udp://127.0.0.1:0.
+	LinesAddr string
 	// SpreadAddr is where listener spread binds. Empty means udp://127.0.0.1:0.
 	SpreadAddr string
 	// RawAddr is where listener raw binds. Empty means udp://127.0.0.1:0.
@@ -68,7 +68,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:    "lines",
-		Address: cmp.Or(config.Addr, "udp://127.0.0.1:0"),
+		Address: cmp.Or(config.LinesAddr, "udp://127.0.0.1:0"),
 		UDP:     true,
 		Workers: s.workerGroup,
 		ChildOptions: loop.ConnOptions{
@@ -77,7 +77,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newLinesPipeline,
 	})
@@ -97,7 +97,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newSpreadPipeline,
 	})
@@ -116,7 +116,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newRawPipeline,
 	})
@@ -135,7 +135,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newSlowPipeline,
 	})
@@ -157,9 +157,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener lines is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// LinesAddr returns the address that listener lines is bound to, or nil before
+// the start.
+func (s *Server) LinesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -206,7 +206,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "lines", Default: "udp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "lines", Default: "udp://127.0.0.1:0", Addr: &config.LinesAddr},
 			{Name: "spread", Default: "udp://127.0.0.1:0", Addr: &config.SpreadAddr},
 			{Name: "raw", Default: "udp://127.0.0.1:0", Addr: &config.RawAddr},
 			{Name: "slow", Default: "udp://127.0.0.1:0", Addr: &config.SlowAddr},

@@ -19,12 +19,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener main binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// MainAddr is where listener main binds. Empty means tcp://127.0.0.1:0.
+	MainAddr string
 	// DoubleAddr is where listener double binds. Empty means tcp://127.0.0.1:0.
 	DoubleAddr string
 	// MaskAddr is where listener mask binds. Empty means tcp://127.0.0.1:0.
@@ -205,7 +205,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "main",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.MainAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -217,7 +217,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newMainPipeline,
 	})
@@ -239,7 +239,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newDoublePipeline,
 	})
@@ -261,7 +261,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newMaskPipeline,
 	})
@@ -283,7 +283,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newModuloPipeline,
 	})
@@ -305,7 +305,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPowerPipeline,
 	})
@@ -327,7 +327,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newRobinPipeline,
 	})
@@ -349,7 +349,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newLeastPipeline,
 	})
@@ -371,7 +371,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newHashPipeline,
 	})
@@ -393,7 +393,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newOwnPipeline,
 	})
@@ -415,7 +415,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newSharingPipeline,
 	})
@@ -436,7 +436,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newBosslessPipeline,
 	})
@@ -458,7 +458,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newReusePipeline,
 	})
@@ -480,9 +480,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener main is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// MainAddr returns the address that listener main is bound to, or nil before
+// the start.
+func (s *Server) MainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -627,7 +627,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "main", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "main", Default: "tcp://127.0.0.1:0", Addr: &config.MainAddr},
 			{Name: "double", Default: "tcp://127.0.0.1:0", Addr: &config.DoubleAddr},
 			{Name: "mask", Default: "tcp://127.0.0.1:0", Addr: &config.MaskAddr},
 			{Name: "modulo", Default: "tcp://127.0.0.1:0", Addr: &config.ModuloAddr},

@@ -18,12 +18,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener gated binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// GatedAddr is where listener gated binds. Empty means tcp://127.0.0.1:0.
+	GatedAddr string
 	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
 	PlainAddr string
 	// Logger takes the server's log. Nil means slog.Default().
@@ -69,7 +69,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:           "gated",
-		Address:        cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:        cmp.Or(config.GatedAddr, "tcp://127.0.0.1:0"),
 		Workers:        s.workerGroup,
 		ReuseAddress:   true,
 		MaxConnections: 3,
@@ -81,7 +81,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		OnListen:    s.gate.OnListen,
 		OnAccept:    s.gate.OnAccept,
@@ -105,7 +105,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPlainPipeline,
 	})
@@ -127,9 +127,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener gated is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// GatedAddr returns the address that listener gated is bound to, or nil before
+// the start.
+func (s *Server) GatedAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -164,7 +164,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "gated", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "gated", Default: "tcp://127.0.0.1:0", Addr: &config.GatedAddr},
 			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.PlainAddr},
 		},
 	}

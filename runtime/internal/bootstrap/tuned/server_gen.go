@@ -17,12 +17,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener stream binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// StreamAddr is where listener stream binds. Empty means tcp://127.0.0.1:0.
+	StreamAddr string
 	// AbruptAddr is where listener abrupt binds. Empty means tcp://127.0.0.1:0.
 	AbruptAddr string
 	// PacketsAddr is where listener packets binds. Empty means udp://127.0.0.1:0.
@@ -90,7 +90,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newCallerPipeline)
 
@@ -98,7 +98,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:    "stream",
-		Address: cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address: cmp.Or(config.StreamAddr, "tcp://127.0.0.1:0"),
 		Boss:    s.bossGroup,
 		Workers: s.workerGroup,
 		Backlog: 7,
@@ -112,7 +112,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		OnListen:    s.gate.OnListen,
 		OnAccept:    s.gate.OnAccept,
@@ -137,7 +137,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newAbruptPipeline,
 	})
@@ -159,7 +159,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPacketsPipeline,
 	})
@@ -181,9 +181,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener stream is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// StreamAddr returns the address that listener stream is bound to, or nil
+// before the start.
+func (s *Server) StreamAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -234,7 +234,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "stream", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "stream", Default: "tcp://127.0.0.1:0", Addr: &config.StreamAddr},
 			{Name: "abrupt", Default: "tcp://127.0.0.1:0", Addr: &config.AbruptAddr},
 			{Name: "packets", Default: "udp://127.0.0.1:0", Addr: &config.PacketsAddr},
 		},

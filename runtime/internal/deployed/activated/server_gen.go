@@ -18,12 +18,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener orders binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// OrdersAddr is where listener orders binds. Empty means tcp://127.0.0.1:0.
+	OrdersAddr string
 	// ControlAddr is where listener control binds. Empty means tcp://127.0.0.1:0.
 	ControlAddr string
 	// CountsAddr is where listener counts binds. Empty means udp://127.0.0.1:0.
@@ -76,7 +76,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "orders",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.OrdersAddr, "tcp://127.0.0.1:0"),
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ReusePort:    true,
@@ -88,7 +88,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newOrdersPipeline,
 	})
@@ -110,7 +110,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newControlPipeline,
 	})
@@ -129,7 +129,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newCountsPipeline,
 	})
@@ -151,9 +151,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener orders is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// OrdersAddr returns the address that listener orders is bound to, or nil
+// before the start.
+func (s *Server) OrdersAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -199,7 +199,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "orders", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "orders", Default: "tcp://127.0.0.1:0", Addr: &config.OrdersAddr},
 			{Name: "control", Default: "tcp://127.0.0.1:0", Addr: &config.ControlAddr},
 			{Name: "counts", Default: "udp://127.0.0.1:0", Addr: &config.CountsAddr},
 		},

@@ -21,15 +21,15 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener plain binds. Empty means tcp://127.0.0.1:0.
-	Addr string
-	// TrustedProxies are the IP peers that listener plain takes a PROXY header
+	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
+	PlainAddr string
+	// PlainTrustedProxies are the IP peers that listener plain takes a PROXY header
 	// from. Nil means the spec's.
-	TrustedProxies []netip.Prefix
+	PlainTrustedProxies []netip.Prefix
 	// SecuredAddr is where listener secured binds. Empty means tcp://127.0.0.1:0.
 	SecuredAddr string
 	// SecuredTrustedProxies are the IP peers that listener secured takes a PROXY
@@ -100,7 +100,7 @@ func New(config Config) (*Server, error) {
 	s.plainProbeSwitcher = loop.NewSwitcher(s.newPlainProbePipeline)
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "plain",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -112,13 +112,13 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		Proxy: &loop.ProxyProtocol{
 			Trusted: []netip.Prefix{
 				netip.MustParsePrefix("127.0.0.0/31"),
 			},
-			Override: config.TrustedProxies,
+			Override: config.PlainTrustedProxies,
 			Unix:     true,
 			Timeout:  1 * time.Minute,
 		},
@@ -144,7 +144,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		Proxy: &loop.ProxyProtocol{
 			Trusted: []netip.Prefix{
@@ -188,9 +188,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener plain is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// PlainAddr returns the address that listener plain is bound to, or nil before
+// the start.
+func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -241,7 +241,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.PlainAddr},
 			{Name: "secured", Default: "tcp://127.0.0.1:0", Addr: &config.SecuredAddr},
 		},
 		Admin: program.Listener{Default: "off", Addr: &config.AdminAddr},

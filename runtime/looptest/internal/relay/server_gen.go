@@ -17,12 +17,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener front binds. Empty means tcp://:80.
-	Addr string
+	// FrontAddr is where listener front binds. Empty means tcp://:80.
+	FrontAddr string
 	// SharedAddr is where listener shared binds. Empty means tcp://127.0.0.1:0.
 	SharedAddr string
 	// DatagramsAddr is where listener datagrams binds. Empty means udp://:53.
@@ -89,13 +89,13 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newUpstreamPipeline)
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "front",
-		Address:      cmp.Or(config.Addr, "tcp://:80"),
+		Address:      cmp.Or(config.FrontAddr, "tcp://:80"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -107,7 +107,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newFrontPipeline,
 	})
@@ -129,7 +129,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    128 << 10,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newSharedPipeline,
 	})
@@ -148,7 +148,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newDatagramsPipeline,
 	})
@@ -167,7 +167,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newLocalPipeline,
 	})
@@ -189,9 +189,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener front is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// FrontAddr returns the address that listener front is bound to, or nil before
+// the start.
+func (s *Server) FrontAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -248,7 +248,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "front", Default: "tcp://:80", Addr: &config.Addr},
+			{Name: "front", Default: "tcp://:80", Addr: &config.FrontAddr},
 			{Name: "shared", Default: "tcp://127.0.0.1:0", Addr: &config.SharedAddr},
 			{Name: "datagrams", Default: "udp://:53", Addr: &config.DatagramsAddr},
 			{Name: "local", Default: "unix:///no/such/directory/relay.sock", Addr: &config.LocalAddr},

@@ -18,14 +18,15 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener files binds. Empty means tcp://127.0.0.1:0.
-	Addr string
-	// TLS secures listener files. The spec's tls fills in what it leaves unset.
-	TLS *tls.Config
+	// FilesAddr is where listener files binds. Empty means tcp://127.0.0.1:0.
+	FilesAddr string
+	// FilesTLS secures listener files. The spec's tls fills in what it leaves
+	// unset.
+	FilesTLS *tls.Config
 	// GivenAddr is where listener given binds. Empty means tcp://127.0.0.1:0.
 	GivenAddr string
 	// GivenTLS secures listener given. The spec's tls fills in what it leaves
@@ -114,7 +115,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 		TLS: looptls.Client(looptls.Options{
 			Config:           config.UpstreamTLS,
@@ -139,7 +140,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 		TLS: looptls.Client(looptls.Options{
 			Config:           config.NamedTLS,
@@ -154,7 +155,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "files",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.FilesAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -167,11 +168,11 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
-			Config:           config.TLS,
-			Field:            "TLS",
+			Config:           config.FilesTLS,
+			Field:            "FilesTLS",
 			Cert:             "cert.pem",
 			Key:              "key.pem",
 			MinVersion:       tls.VersionTLS12,
@@ -199,7 +200,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.GivenTLS,
@@ -229,7 +230,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.MutualTLS,
@@ -263,7 +264,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.OptionalTLS,
@@ -297,7 +298,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.StrictTLS,
@@ -330,7 +331,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPlainPipeline,
 	})
@@ -352,9 +353,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener files is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// FilesAddr returns the address that listener files is bound to, or nil before
+// the start.
+func (s *Server) FilesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -428,7 +429,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "files", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "files", Default: "tcp://127.0.0.1:0", Addr: &config.FilesAddr},
 			{Name: "given", Default: "tcp://127.0.0.1:0", Addr: &config.GivenAddr},
 			{Name: "mutual", Default: "tcp://127.0.0.1:0", Addr: &config.MutualAddr},
 			{Name: "optional", Default: "tcp://127.0.0.1:0", Addr: &config.OptionalAddr},

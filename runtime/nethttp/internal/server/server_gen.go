@@ -20,12 +20,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener plain binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
+	PlainAddr string
 	// SecureAddr is where listener secure binds. Empty means tcp://127.0.0.1:0.
 	SecureAddr string
 	// SecureTLS secures listener secure. The spec's tls fills in what it leaves
@@ -86,7 +86,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "plain",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -98,7 +98,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPlainPipeline,
 	})
@@ -120,7 +120,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.SecureTLS,
@@ -150,7 +150,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newHastyPipeline,
 	})
@@ -172,9 +172,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener plain is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// PlainAddr returns the address that listener plain is bound to, or nil before
+// the start.
+func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -220,7 +220,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.PlainAddr},
 			{Name: "secure", Default: "tcp://127.0.0.1:0", Addr: &config.SecureAddr},
 			{Name: "hasty", Default: "tcp://127.0.0.1:0", Addr: &config.HastyAddr},
 		},

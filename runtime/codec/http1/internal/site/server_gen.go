@@ -17,12 +17,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener web binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// WebAddr is where listener web binds. Empty means tcp://127.0.0.1:0.
+	WebAddr string
 	// TightAddr is where listener tight binds. Empty means tcp://127.0.0.1:0.
 	TightAddr string
 	// DressedAddr is where listener dressed binds. Empty means tcp://127.0.0.1:0.
@@ -85,7 +85,7 @@ func New(config Config) (*Server, error) {
 
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "web",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -97,7 +97,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newWebPipeline,
 	})
@@ -119,7 +119,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newTightPipeline,
 	})
@@ -141,7 +141,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newDressedPipeline,
 	})
@@ -163,7 +163,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newKeyedPipeline,
 	})
@@ -185,7 +185,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     1 << 10,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newCrampedPipeline,
 	})
@@ -207,7 +207,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newRawPipeline,
 	})
@@ -229,9 +229,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener web is bound to, or nil before the
+// WebAddr returns the address that listener web is bound to, or nil before the
 // start.
-func (s *Server) Addr() net.Addr {
+func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -295,7 +295,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.WebAddr},
 			{Name: "tight", Default: "tcp://127.0.0.1:0", Addr: &config.TightAddr},
 			{Name: "dressed", Default: "tcp://127.0.0.1:0", Addr: &config.DressedAddr},
 			{Name: "keyed", Default: "tcp://127.0.0.1:0", Addr: &config.KeyedAddr},

@@ -19,12 +19,12 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV1
+const _ = loop.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
-	// Addr is where listener plain binds. Empty means tcp://127.0.0.1:0.
-	Addr string
+	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
+	PlainAddr string
 	// TunedAddr is where listener tuned binds. Empty means tcp://127.0.0.1:0.
 	TunedAddr string
 	// CrampedAddr is where listener cramped binds. Empty means tcp://127.0.0.1:0.
@@ -90,7 +90,7 @@ func New(config Config) (*Server, error) {
 	s.plainScriptSwitcher = loop.NewSwitcher(s.newPlainScriptPipeline)
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "plain",
-		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,
@@ -102,7 +102,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newPlainPipeline,
 	})
@@ -124,7 +124,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:  64 << 10,
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 32 << 20,
-			CloseTimeout:   5 * time.Second,
+			CloseTimeout:   2 * time.Minute,
 		},
 		NewPipeline: s.newTunedPipeline,
 	})
@@ -147,7 +147,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     128 << 10,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newCrampedPipeline,
 	})
@@ -170,7 +170,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     128 << 10,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newExactPipeline,
 	})
@@ -194,7 +194,7 @@ func New(config Config) (*Server, error) {
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
 			MaxWriteBuffer:    32 << 20,
-			CloseTimeout:      5 * time.Second,
+			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newStagesPipeline,
 	})
@@ -216,9 +216,9 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener plain is bound to, or nil before the
-// start.
-func (s *Server) Addr() net.Addr {
+// PlainAddr returns the address that listener plain is bound to, or nil before
+// the start.
+func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
@@ -276,7 +276,7 @@ func Main(configure ...func(*Config) error) {
 	var config Config
 	flags := program.Flags{
 		Listeners: []program.Listener{
-			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.Addr},
+			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.PlainAddr},
 			{Name: "tuned", Default: "tcp://127.0.0.1:0", Addr: &config.TunedAddr},
 			{Name: "cramped", Default: "tcp://127.0.0.1:0", Addr: &config.CrampedAddr},
 			{Name: "exact", Default: "tcp://127.0.0.1:0", Addr: &config.ExactAddr},
