@@ -164,8 +164,10 @@ func TestKeysAndValuesAreAnyBytes(t *testing.T) {
 }
 
 func TestWhatIsNotRESPEndsTheConnection(t *testing.T) {
-	srv := start(t, kv.Config{})
+	log := testkit.NewLog(t)
+	srv := start(t, kv.Config{Logger: log.Logger()})
 	for input, want := range map[string]string{
+		"PUT / HTTP/1.1\r\n\r\n":  "",
 		"*1\r\n:1\r\n":            failure("Protocol error: expected '$', got ':'"),
 		"*1\r\n$2147483648\r\n":   failure("Protocol error: invalid bulk length"),
 		"POST / HTTP/1.1\r\n\r\n": "",
@@ -178,6 +180,7 @@ func TestWhatIsNotRESPEndsTheConnection(t *testing.T) {
 		}
 	}
 	dial(t, srv).do("GET k", null)
+	log.Await(t, "an HTTP request")
 }
 
 func TestFullStoreRefusesWritesUntilKeysGo(t *testing.T) {

@@ -22,7 +22,10 @@ const (
 func start(t *testing.T, config kv.Config) *kv.Server {
 	t.Helper()
 	testkit.NoLeaks(t)
-	config.Addr, config.Threads, config.Logger = "127.0.0.1:0", loops, testkit.NewLog(t).Logger()
+	config.Addr, config.Threads = "127.0.0.1:0", loops
+	if config.Logger == nil {
+		config.Logger = testkit.NewLog(t).Logger()
+	}
 	srv, err := kv.New(config)
 	testkit.Must(t, err)
 	testkit.Start(t, srv)

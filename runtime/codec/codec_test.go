@@ -25,6 +25,10 @@ func TestLine(t *testing.T) {
 	s.Expect(t, "a\nabcd\n", codec.ErrTooLong, "a")
 	s.Expect(t, "abcd", codec.ErrTooLong)
 	s.writes(t, "longer", "longer\n", nil)
+	s.writes(t, "a\r", "a\r\n", nil)
+	for _, split := range []string{"said a\nOK", "a\r\nb", "a\n", "\n"} {
+		s.writes(t, split, "", codec.ErrMalformed)
+	}
 
 	s = subjectOf(codec.Line{MaxFrame: 3, PartialAtEOF: true}, 4)
 	s.Expect(t, "a\nbc\r", nil, "a", "bc\r")

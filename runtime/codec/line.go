@@ -53,8 +53,11 @@ func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error)
 	return nil, 0, nil
 }
 
-// Encode appends line and an LF. A line that holds an LF is sent as it is, and
-// so arrives as several.
+// Encode appends line and an LF. It refuses a line that holds an LF, which would
+// arrive as several. One that ends in CR is sent with CRLF.
 func (*Line) Encode(dst, line []byte) ([]byte, error) {
+	if at := bytes.IndexByte(line, '\n'); at >= 0 {
+		return dst, malformed("the message has an LF at byte %d; write each line by itself, without its ending", at)
+	}
 	return append(append(dst, line...), '\n'), nil
 }

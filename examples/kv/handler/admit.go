@@ -1,7 +1,6 @@
 package handler
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/resp"
@@ -41,13 +40,8 @@ func (s *session) examine(cmd *resp.Command, known *command) (problem string) {
 	return ""
 }
 
-var errHTTP = errors.New("an HTTP request, perhaps from a web page that is aimed at this port")
-
 // Unknown is the default route.
 func (h *Commands) Unknown(c conn, cmd resp.Command) error {
-	if is(cmd.Name, "POST") || is(cmd.Name, "HOST:") {
-		return errHTTP // before the lines of its body are taken for commands
-	}
 	h.session.catchUp(c)
 	var args string
 	for i := 1; i < cmd.Len() && len(args) < maxQuote; i++ {

@@ -233,10 +233,15 @@ func ParseInt(b []byte) (n int64, ok bool) {
 
 // OnError answers a protocol error as Redis does, before the connection closes.
 // It also answers a command that has no route, and keeps the connection: clients
-// try commands such as HELLO to see whether the server has them.
+// try commands such as HELLO to see whether the server has them. An HTTP request
+// gets no answer, and is logged.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	if bad, ok := errors.AsType[*protocolError](err); ok {
 		return conn.Write(appendLine(nil, '-', "ERR "+bad.Error()))
+	}
+	if errors.Is(err, errHTTP) {
+		conn.Report("closing a connection that does not speak RESP", errHTTP)
+		return nil
 	}
 	if errors.Is(err, loop.ErrNoRoute) {
 		return conn.Write(appendLine(nil, '-', "ERR unknown command"))

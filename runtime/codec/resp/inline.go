@@ -22,6 +22,9 @@ func (c *Codec) inline(in []byte) (n int, err error) {
 	}
 	end += c.scanned
 	line := bytes.TrimSuffix(in[:end], []byte("\r"))
+	if isHTTP(line) {
+		return 0, errHTTP
+	}
 	for i := 0; i < len(line); {
 		if isSpace(line[i]) {
 			i++
