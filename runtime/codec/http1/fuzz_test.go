@@ -128,7 +128,10 @@ func FuzzAgainstNetHTTP(f *testing.F) {
 		if rewriteAsNetHTTP(&got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q\n  ours: %#v\ntheirs: %#v, %v", input, got, want, err)
 		}
-		query, _ := url.ParseQuery(want.RawQuery)
+		query, err := url.ParseQuery(strings.ReplaceAll(want.RawQuery, ";", "%3B"))
+		if err != nil { // a stray percent sign, whose pair net/url drops
+			return
+		}
 		names := append(strings.FieldsFunc(want.RawQuery, func(r rune) bool { return r == '&' || r == '=' }), "")
 		for name := range query {
 			names = append(names, name)

@@ -193,14 +193,14 @@ func TestLookUps(t *testing.T) {
 	simulate(t, func(w world) {
 		var r http1.Request
 		w.Route = func(c site.Conn, got http1.Request) error { r = got.Clone(); return c.Write(body("")) }
-		w.web().Send(request("GET /hook?a=1&a=2&b&c=%zz&c=x+y%21&d=1;e=2&%66=3&%zz=4", "X: 1", "x: a, B", "Empty:"))
+		w.web().Send(request("GET /hook?a=1&a=2&b&c=x+y%21&d=1;e=2&%66=3&%zz=4&g=5%25+or+100%&h=%4", "X: 1", "x: a, B", "Empty:"))
 		show := func(b []byte) string {
 			if b == nil {
 				return "nil"
 			}
 			return string(b)
 		}
-		for name, want := range map[string]string{"a": "1", "b": "", "c": "x y!", "d": "nil", "e": "nil", "f": "3", "A": "nil", "": "nil"} {
+		for name, want := range map[string]string{"a": "1", "b": "", "c": "x y!", "d": "1;e=2", "e": "nil", "f": "3", "%zz": "4", "g": "5% or 100%", "h": "%4", "A": "nil", "": "nil"} {
 			equal(w.t, "Query of "+name, show(r.Query(name)), want)
 		}
 		for name, want := range map[string]string{"x": "1", "EMPTY": "", "Y": "nil"} {

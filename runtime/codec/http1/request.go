@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"net/url"
+	"slices"
 )
 
 // A Request is borrowed, as are the bytes that its methods return. Those do not
@@ -61,17 +62,15 @@ func (r Request) RawQuery() []byte {
 }
 
 // Query returns the first value of a parameter, decoded, or nil if there is none.
-// Like net/url, it skips a pair that has a semicolon or a bad escape.
+// As in a browser, a semicolon is text, and so is a % that begins no escape.
 func (r Request) Query(name string) []byte {
 	for pair := range bytes.SplitSeq(r.RawQuery(), []byte("&")) {
 		key, value, hasValue := bytes.Cut(pair, []byte("="))
 		if !hasValue {
 			value = pair[:0]
 		}
-		if key = unescapeQuery(key); len(pair) > 0 && key != nil && string(key) == name && bytes.IndexByte(pair, ';') < 0 {
-			if value = unescapeQuery(value); value != nil {
-				return value[:len(value):len(value)]
-			}
+		if len(pair) > 0 && string(unescapeQuery(key)) == name {
+			return slices.Clip(unescapeQuery(value))
 		}
 	}
 	return nil
@@ -81,11 +80,19 @@ func unescapeQuery(b []byte) []byte {
 	if !bytes.ContainsAny(b, "%+") {
 		return b
 	}
-	s, err := url.QueryUnescape(string(b))
-	if err != nil {
-		return nil
+	plain := make([]byte, 0, len(b))
+	for i := 0; i < len(b); i++ {
+		switch {
+		case b[i] == '+':
+			plain = append(plain, ' ')
+		case b[i] == '%' && i+2 < len(b) && unhex(b[i+1]) >= 0 && unhex(b[i+2]) >= 0:
+			plain = append(plain, byte(unhex(b[i+1])<<4|unhex(b[i+2])))
+			i += 2
+		default:
+			plain = append(plain, b[i])
+		}
 	}
-	return []byte(s)
+	return plain
 }
 
 // Header returns the first value of a field, whose name may be in any case, or
@@ -169,6 +176,9 @@ func (r Request) Body() []byte {
 // KiB, is chunked or waits for 100 Continue is left until the stages have let the
 // request pass. A stage that needs it first returns [NeedBody].
 func (r Request) BodyPending() bool { return r.h.body != nil && !r.h.body.collected }
+
+// MaxBodyOf returns the max_body of the codec that read r. It is for package httpjson.
+func MaxBodyOf(r Request) int { return r.h.codec.maxBody() }
 
 // String returns the method and the path. It leaves out what may be secret.
 func (r Request) String() string { return r.Method() + " " + string(r.escapedPath()) }

@@ -7,12 +7,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 
+	"github.com/loopgen/loopgen/runtime/codec/internal/jsontext"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
-
-const space = " \t\r\n"
 
 var errNull = errors.New("json: the message is null")
 
@@ -29,10 +29,18 @@ type Decoder[In any] struct {
 }
 
 // OnMessage unmarshals frame into a new In, which shares no memory with frame and
-// is never a nil pointer. A failure is a [loop.DecodeError].
+// is never a nil pointer. A blank frame is skipped. A failure, which includes text
+// that is not UTF-8, is a [loop.DecodeError].
 func (s *Decoder[In]) OnMessage(_ loop.Conn[[]byte], frame []byte) (In, error) {
 	var msg, zero In
-	if err := s.unmarshal(frame, &msg); err != nil {
+	value, err := jsontext.Trim(frame)
+	if err != nil {
+		return zero, &loop.DecodeError{Err: fmt.Errorf("json: %w", err)}
+	}
+	if len(value) == 0 {
+		return zero, loop.Drop
+	}
+	if err := s.unmarshal(value, &msg); err != nil {
 		return zero, &loop.DecodeError{Err: err}
 	}
 	return msg, nil
@@ -40,7 +48,7 @@ func (s *Decoder[In]) OnMessage(_ loop.Conn[[]byte], frame []byte) (In, error) {
 
 func (s *Decoder[In]) unmarshal(frame []byte, msg *In) error {
 	switch {
-	case string(bytes.Trim(frame, space)) == "null" && reflect.TypeFor[In]().Kind() == reflect.Pointer:
+	case string(frame) == "null" && reflect.TypeFor[In]().Kind() == reflect.Pointer:
 		return errNull
 	case s.DisallowUnknownFields && json.Valid(frame): // a json.Decoder would ignore what follows the value
 		d := json.NewDecoder(bytes.NewReader(frame))

@@ -49,7 +49,7 @@ func TestRefusals(t *testing.T) {
 		s := json.Decoder[*request]{DisallowUnknownFields: strict}
 		for frame, want := range map[string]bool{
 			" {} ": false, `{"Other":1}`: strict,
-			"": true, "{": true, "{} {}": true, "{}}": true, `{"Name":1}`: true, " null\r": true,
+			"{": true, "{} {}": true, "{}}": true, `{"Name":1}`: true, " null\r": true,
 		} {
 			msg, err := s.OnMessage(noConn, []byte(frame))
 			if _, refused := errors.AsType[*loop.DecodeError](err); refused != want || (msg == nil) != want {

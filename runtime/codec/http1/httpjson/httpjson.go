@@ -3,32 +3,64 @@
 package httpjson
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/internal/jsontext"
 )
 
 const contentType = "application/json"
 
-// Read unmarshals the body of r into a T, which is never a nil pointer. Its error
-// is an [http1.Error]: 415 if the Content-Type is there and is not JSON, which keeps
-// the forms of other sites out, and 400 if the body is not a T.
+// Read unmarshals the body of r, which may be gzipped, into a T. If T is a pointer,
+// the body is optional: an empty one or null gives nil. The error is an [http1.Error]:
+//
+//   - 415 for a Content-Type that is not JSON, which keeps the forms of other sites
+//     out, or for another Content-Encoding
+//   - 413 for a body that inflates to more than max_body
+//   - 400 for one that is not UTF-8, or is not a T
+//
+// In a stage, it returns [http1.NeedBody] while the body is pending.
 func Read[T any](r http1.Request) (v T, err error) {
-	if t := r.Header("Content-Type"); t != nil && !isJSON(t) {
-		return v, &http1.Error{Status: 415, Message: "the body must be " + contentType}
+	value, err := valueOf(r)
+	if err != nil {
+		return v, err
 	}
-	body := bytes.Trim(r.Body(), " \t\r\n")
-	if len(body) == 0 || string(body) == "null" {
+	if len(value) == 0 || string(value) == "null" {
+		if reflect.TypeFor[T]().Kind() == reflect.Pointer {
+			return v, nil
+		}
 		return v, &http1.Error{Status: 400, Message: "the request needs a JSON body"}
 	}
-	if err := json.Unmarshal(body, &v); err != nil {
+	if err := json.Unmarshal(value, &v); err != nil {
 		return v, &http1.Error{Status: 400, Message: describe(err)}
 	}
 	return v, nil
+}
+
+// valueOf returns the JSON text in the body of r.
+func valueOf(r http1.Request) ([]byte, error) {
+	if len(r.Body()) == 0 && !r.BodyPending() { // some clients give even this a type
+		return nil, nil
+	}
+	if t := r.Header("Content-Type"); t != nil && !isJSON(t) {
+		return nil, &http1.Error{Status: 415, Message: "the body must be " + contentType}
+	}
+	if r.BodyPending() { // which must not pass for an empty one
+		return nil, http1.NeedBody
+	}
+	body, err := decoded(r)
+	if err != nil {
+		return nil, err
+	}
+	value, err := jsontext.Trim(body)
+	if err != nil {
+		return nil, &http1.Error{Status: 400, Message: describe(err)}
+	}
+	return value, nil
 }
 
 func isJSON(mediaType []byte) bool {
@@ -53,7 +85,7 @@ func describe(err error) string {
 }
 
 // Reply marshals v into a response, unless there is an error to pass on. The status
-// is 200, or that of an HTTPStatus() int method of v.
+// is 200, or that of an HTTPStatus() int method of v. A nil pointer is sent as null.
 func Reply[T any](v T, err error) (http1.Response, error) {
 	if err != nil {
 		return http1.Response{}, err
@@ -62,13 +94,25 @@ func Reply[T any](v T, err error) (http1.Response, error) {
 	if r.Body, err = json.Marshal(&v); err != nil { // by address, to reach a MarshalJSON with a pointer receiver
 		return http1.Response{}, err
 	}
-	type withStatus interface{ HTTPStatus() int }
 	if s, ok := any(&v).(withStatus); ok {
 		r.Status = s.HTTPStatus()
 	} else if s, ok := any(v).(withStatus); ok {
-		r.Status = s.HTTPStatus()
+		r.Status = statusOf(s)
+	}
+	if r.Status != 0 && r.Status < 200 {
+		return http1.Response{}, fmt.Errorf("httpjson: the HTTPStatus of %T is %d, which cannot end a request", v, r.Status)
 	}
 	return r, nil
+}
+
+type withStatus interface{ HTTPStatus() int }
+
+// statusOf returns 0 for a nil pointer, unless its method is written to take one.
+func statusOf(s withStatus) int {
+	if v := reflect.ValueOf(s); v.Kind() == reflect.Pointer && v.IsNil() {
+		defer func() { _ = recover() }()
+	}
+	return s.HTTPStatus()
 }
 
 // Refuse returns {"error": message}, which is how a typed route's errors are sent.

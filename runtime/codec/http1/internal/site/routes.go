@@ -77,9 +77,9 @@ func (h Routes) Get(_ context.Context, r Request) (Item, error) {
 }
 
 // Add has a typed body too.
-func (h Routes) Add(_ context.Context, _ Request, item *Item) (Created, error) {
+func (h Routes) Add(_ context.Context, _ Request, item Item) (Created, error) {
 	item.Count++
-	return Created{*item}, h.typed()
+	return Created{item}, h.typed()
 }
 
 // Delete has no result.

@@ -417,7 +417,7 @@ func (p *webPipeline) toRoutes(msg Request) error {
 	case 9:
 		// "POST /json"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg Request) (http1.Response, error) {
-			body, err := httpjson.Read[*Item](msg.Request)
+			body, err := httpjson.Read[Item](msg.Request)
 			if err != nil {
 				return http1.Response{}, err
 			}
