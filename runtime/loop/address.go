@@ -38,13 +38,20 @@ func unmap(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr()
 // RemoteAddr returns the peer's address. It is nil until a dial has connected.
 func (c Conn[Out]) RemoteAddr() net.Addr { return c.s.remoteAddr(c.sender) }
 
-// LocalAddr returns this end's address. It is nil until a dial has connected.
-func (c Conn[Out]) LocalAddr() net.Addr { return c.s.local }
+// LocalAddr returns this end's address. It is nil until a dial has connected. On a
+// UDP listener it is the address that the sender asked, from which replies leave.
+func (c Conn[Out]) LocalAddr() net.Addr {
+	if c.sender == (sender{}) || !c.sender.Value().Local.IsValid() {
+		return c.s.local
+	}
+	port := c.s.local.(*net.UDPAddr).AddrPort().Port()
+	return net.UDPAddrFromAddrPort(netip.AddrPortFrom(c.sender.Value().Local, port))
+}
 
 func (s *Socket) remoteAddr(from sender) net.Addr {
 	switch {
 	case from != sender{}:
-		return net.UDPAddrFromAddrPort(from.Value())
+		return net.UDPAddrFromAddrPort(from.Value().Remote)
 	case s.rare != nil && s.rare.dialed != nil && s.rare.dialed.remote != nil:
 		return s.rare.dialed.remote
 	case s.local == nil || s.is(datagram):

@@ -1,8 +1,8 @@
 package loop
 
 import (
+	"fmt"
 	"io"
-	"net/netip"
 	"os"
 	"syscall"
 	"unique"
@@ -18,13 +18,15 @@ const (
 	maxQueuedDatagrams = 1 << 20
 )
 
-// A sender is the source of a datagram. It is zero on a stream.
-type sender = unique.Handle[netip.AddrPort]
+// A sender is the source of a datagram, and the address that it asked. It is
+// zero on a stream.
+type sender = unique.Handle[sys.Route]
 
 // datagrams is the state of a UDP socket. One pipeline serves all its senders.
 type datagrams struct {
 	connected bool // dialed, rather than a listener's
 	inherited bool // so a shutdown leaves what it has not read
+	failing   bool // the OnErrors are hearing of a datagram that was not sent
 	batch     sys.Batch
 	next      int    // in the batch
 	rest      []byte // of the datagram in hand
@@ -36,8 +38,9 @@ type datagrams struct {
 
 // An outgoing datagram is the next size bytes of the socket's output.
 type outgoing struct {
-	size int
-	to   sender
+	to      sender
+	size    int32
+	apology bool // written while failing, so its own failure must not come back
 }
 
 func (s *Socket) useDatagrams(connected bool) {
@@ -56,7 +59,7 @@ func (s *Socket) receive() bool {
 	errno := s.loop.kernel.Receive(int(s.fd), &g.batch)
 	if g.next = 0; errno != 0 {
 		if !wouldBlock(errno) {
-			s.report("datagram refused", os.NewSyscallError("recv", errno))
+			s.datagramFailed("recv", errno)
 		}
 		return false
 	}
@@ -67,6 +70,12 @@ func (s *Socket) receive() bool {
 	}
 	s.consumeDatagrams()
 	return true
+}
+
+// datagramFailed gives the OnErrors what the network said of an earlier
+// datagram: most often that nothing listens where a client dialed.
+func (s *Socket) datagramFailed(call string, errno syscall.Errno) {
+	s.conclude(os.NewSyscallError(call, errno))
 }
 
 // consumeDatagrams decodes the batch. A hold leaves it where it is, which also
@@ -118,7 +127,7 @@ func (g *datagrams) queue(size int, full bool) error {
 	case full || len(g.outgoing) >= maxQueuedDatagrams:
 		return ErrFull
 	}
-	g.outgoing = append(g.outgoing, outgoing{size, g.to})
+	g.outgoing = append(g.outgoing, outgoing{g.to, int32(size), g.failing})
 	return nil
 }
 
@@ -126,24 +135,56 @@ func (s *Socket) flushDatagrams() {
 	g := s.rare.datagrams
 	for ; g.sent < len(g.outgoing); g.sent++ {
 		d := g.outgoing[g.sent]
-		var to netip.AddrPort
-		if !g.connected {
-			to = d.to.Value()
-		}
-		errno := s.loop.kernel.Send(int(s.fd), s.out.bytes()[:d.size], to)
+		errno := s.sendDatagram(d)
 		if wouldBlock(errno) && s.out.len() > 0 {
 			break
 		} else if errno != 0 {
-			s.report("datagram dropped", os.NewSyscallError("send", errno))
+			s.sendFailed(d, fmt.Errorf("datagram dropped: %w", os.NewSyscallError("send", errno)))
 		} else {
-			s.countSent(d.size)
+			s.countSent(int(d.size))
 		}
-		s.out.head += d.size
+		s.out.head += int(d.size)
 	}
 	if s.idle != nil {
 		s.idle.touch(WriteIdle, s.loop.now)
 	}
 	if g.sent >= len(g.outgoing)/2 {
 		g.outgoing, g.sent = g.outgoing[:copy(g.outgoing, g.outgoing[g.sent:])], 0
+	}
+}
+
+func (s *Socket) sendDatagram(d outgoing) syscall.Errno {
+	kernel, b := s.loop.kernel, s.out.bytes()[:d.size]
+	if !s.rare.datagrams.connected {
+		return kernel.Send(int(s.fd), b, d.to.Value())
+	}
+	// A send that returns the error of an earlier datagram has not sent this one.
+	earlier := kernel.Send(int(s.fd), b, sys.Route{})
+	if earlier == 0 || wouldBlock(earlier) {
+		return earlier
+	}
+	errno := kernel.Send(int(s.fd), b, sys.Route{})
+	if errno != earlier {
+		s.sendFailed(d, os.NewSyscallError("send", earlier))
+	}
+	return errno
+}
+
+// sendFailed gives err to the OnErrors, in a task because the output is in use
+// now. What they cannot be given is logged.
+func (s *Socket) sendFailed(d outgoing, err error) {
+	log := func() { s.loop.report("cannot send", err, s.identity(d.to)...) }
+	tell := func() {
+		s.tasks.Add(-1)
+		if s.is(closing) {
+			log()
+			return
+		}
+		s.rare.datagrams.failing = true
+		s.call(0, d.to, func() error { return err })
+		s.rare.datagrams.failing = false
+	}
+	if d.apology || s.post(tell) != nil {
+		log()
 	}
 }

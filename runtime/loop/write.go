@@ -137,7 +137,7 @@ func (s *Socket) checkError() {
 	switch errno := s.loop.kernel.Err(int(s.fd)); {
 	case errno == 0:
 	case s.is(datagram):
-		s.report("datagram refused", errno)
+		s.datagramFailed("recv", errno)
 	default:
 		s.broke("read", errno)
 	}

@@ -87,7 +87,11 @@ func TestDatagrams(t *testing.T) {
 		if got := a.Datagrams(); !slices.Equal(got, []string{"one\n", "two\n"}) {
 			t.Errorf("got %q", got)
 		}
-		b.Expect("192.0.2.9:9 to [::]:53\n")
+		b.Expect("192.0.2.9:9 to 127.0.0.1:53\n")
+		c := n.DialFrom("192.0.2.9:9", &net.UDPAddr{IP: net.IPv4(203, 0, 113, 5), Port: 53})
+		c.Send("who\n")
+		c.Expect("192.0.2.9:9 to 203.0.113.5:53\n")
+		b.Expect("")
 	})
 }
 

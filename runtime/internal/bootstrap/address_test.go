@@ -47,11 +47,7 @@ func TestAddressesBehaveAsInPackageNet(t *testing.T) {
 			for _, host := range hosts {
 				conn, err := net.Dial(addr.Network(), withHost(t, addr, host))
 				testkit.Must(t, err)
-				local := conn.RemoteAddr()
-				if addr.Network() == "udp" {
-					local = addr // one socket serves every sender
-				}
-				equal(t, "addresses", ask(testkit.NewClient(t, conn), "addresses"), handler.Describe(local, conn.LocalAddr()))
+				equal(t, "addresses", ask(testkit.NewClient(t, conn), "addresses"), handler.Describe(conn.RemoteAddr(), conn.LocalAddr()))
 			}
 		}
 		t.Run("tcp"+c.version+" "+c.address, func(t *testing.T) {

@@ -92,3 +92,14 @@ func (n *Network) listenersAt(a net.Addr) (found []*socket) {
 	}
 	return found
 }
+
+// wildcardsAt returns the sockets that have a's port on every address.
+func (n *Network) wildcardsAt(a net.Addr) (found []*socket) {
+	for _, l := range n.listeners {
+		ip := ipOf(l.local)
+		if !l.closed && l.local.Network() == a.Network() && ip.Addr().IsUnspecified() && ip.Port() == ipOf(a).Port() {
+			found = append(found, l)
+		}
+	}
+	return found
+}

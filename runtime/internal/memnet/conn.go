@@ -3,6 +3,7 @@ package memnet
 import (
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -130,7 +131,12 @@ func (c *Conn) Status() Status {
 func (c *Conn) LocalAddr() net.Addr { return c.s.local }
 
 // RemoteAddr implements [net.Conn].
-func (c *Conn) RemoteAddr() net.Addr { return concrete(c.s.peer.local) }
+func (c *Conn) RemoteAddr() net.Addr {
+	if c.s.asked.IsValid() {
+		return onNetwork("udp", netip.AddrPortFrom(c.s.asked, ipOf(c.s.peer.local).Port()))
+	}
+	return concrete(c.s.peer.local)
+}
 
 // SetDeadline implements [net.Conn].
 func (c *Conn) SetDeadline(t time.Time) error {

@@ -32,26 +32,28 @@ func (n *Network) Connect(from string, to net.Addr) (*Conn, error) {
 			return nil, err
 		}
 	}
-	s := n.connect(source, to)
-	if s == nil {
+	listeners := n.listenersAt(to)
+	if len(listeners) == 0 { // whichever address a peer asks is one of the machine's
+		listeners = n.wildcardsAt(to)
+	}
+	if len(listeners) == 0 {
 		return nil, fmt.Errorf("nothing listens on %s://%s: %w", to.Network(), to, errRefused)
 	}
-	return &Conn{net: n, s: s}, nil
+	return &Conn{net: n, s: connect(source, to, listeners)}, nil
 }
 
-// connect returns the caller's end, or nil if nothing listens.
-func (n *Network) connect(from, to net.Addr) *socket {
-	listeners := n.listenersAt(to)
-	if len(listeners) == 0 {
-		return nil
-	}
+// connect returns the caller's end.
+func connect(from, to net.Addr, listeners []*socket) *socket {
 	l := listeners[int(ipOf(from).Port())%len(listeners)]
 	near, far := pair(from, concrete(to))
-	if l.udp {
-		near.peer, l.senders[ipOf(from)] = l, near
-	} else {
+	if !l.udp {
 		l.backlog = append(l.backlog, far)
+		return near
 	}
+	if ipOf(l.local).Addr().IsUnspecified() {
+		near.asked = ipOf(far.local).Addr().Unmap()
+	}
+	near.peer, l.senders[near.route()] = l, near
 	return near
 }
 
@@ -80,8 +82,8 @@ func (n *Network) Dial(ctx context.Context, network, address string, _ *sys.Opti
 
 func (n *Network) dial(ctx context.Context, address string, remote net.Addr) (*socket, error) {
 	source := n.source(remote)
-	if s := n.connect(source, remote); s != nil {
-		return s, nil
+	if listeners := n.listenersAt(remote); len(listeners) > 0 {
+		return connect(source, remote, listeners), nil
 	}
 	near, far := pair(source, remote)
 	d := &dial{address: address, far: far}

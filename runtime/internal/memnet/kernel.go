@@ -22,7 +22,7 @@ func (n *Network) Listen(network, address string, l sys.ListenOptions, _ *sys.Op
 	if err != nil {
 		return sys.Endpoint{}, &net.OpError{Op: "listen", Net: network, Addr: local, Err: err}
 	}
-	s := &socket{local: local, udp: local.Network() == "udp", senders: map[netip.AddrPort]*socket{}}
+	s := &socket{local: local, udp: local.Network() == "udp", senders: map[sys.Route]*socket{}}
 	n.listeners = append(n.listeners, s)
 	return sys.Endpoint{FD: n.install(s), Local: local}, nil
 }
@@ -72,7 +72,11 @@ const batchSize = 32
 func (n *Network) Receive(fd int, into *sys.Batch) syscall.Errno {
 	defer n.change()()
 	into.Datagrams = into.Datagrams[:0]
-	for s := n.files[fd]; len(s.datagrams) > 0 && len(into.Datagrams) < batchSize; {
+	s := n.files[fd]
+	if s.err != 0 {
+		return s.takeError()
+	}
+	for len(s.datagrams) > 0 && len(into.Datagrams) < batchSize {
 		into.Datagrams = append(into.Datagrams, s.receive())
 	}
 	if len(into.Datagrams) == 0 {
@@ -82,13 +86,18 @@ func (n *Network) Receive(fd int, into *sys.Batch) syscall.Errno {
 }
 
 // Send implements [sys.Kernel].
-func (n *Network) Send(fd int, b []byte, to netip.AddrPort) syscall.Errno {
+func (n *Network) Send(fd int, b []byte, to sys.Route) syscall.Errno {
 	defer n.change()()
 	s := n.files[fd]
-	if s.peer != nil {
-		return s.send(b, s.peer)
+	switch {
+	case s.peer == nil:
+		return s.send(b, s.senders[to])
+	case s.err != 0:
+		return s.takeError()
+	case s.peer.closed:
+		s.err = syscall.ECONNREFUSED
 	}
-	return s.send(b, s.senders[to])
+	return s.send(b, s.peer)
 }
 
 // Unread implements [sys.Kernel].

@@ -16,8 +16,9 @@ type socket struct {
 	udp   bool
 	peer  *socket // nil for a listener
 
-	backlog []*socket                  // of a stream listener
-	senders map[netip.AddrPort]*socket // of a UDP listener
+	backlog []*socket             // of a stream listener
+	senders map[sys.Route]*socket // of a UDP listener
+	asked   netip.Addr            // by one of those, if the listener is on a wildcard
 
 	stream    bytes.Buffer
 	datagrams []sys.Datagram
@@ -98,6 +99,9 @@ func (s *socket) write(b []byte) (int, syscall.Errno) {
 // are bounded too.
 const datagramCost = 64
 
+// route is the way back to s.
+func (s *socket) route() sys.Route { return sys.Route{Remote: ipOf(s.local), Local: s.asked} }
+
 // send loses the datagram if nobody takes it.
 func (s *socket) send(b []byte, to *socket) syscall.Errno {
 	if len(b) > sys.MaxDatagram {
@@ -105,7 +109,7 @@ func (s *socket) send(b []byte, to *socket) syscall.Errno {
 	}
 	if cost := len(b) + datagramCost; to != nil && !to.closed && to.room() >= cost {
 		data := append(make([]byte, 0, len(b)), b...)
-		to.datagrams = append(to.datagrams, sys.Datagram{Data: data, From: ipOf(s.local)})
+		to.datagrams = append(to.datagrams, sys.Datagram{Data: data, From: s.route()})
 		to.queued += cost
 	}
 	return 0

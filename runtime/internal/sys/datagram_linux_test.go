@@ -31,7 +31,7 @@ func TestBatchesGrowWithTheTraffic(t *testing.T) {
 				sizes = append(sizes, len(batch.Datagrams))
 			}
 			for _, d := range batch.Datagrams {
-				if string(d.Data) != strconv.Itoa(next) || d.From.String() != client.LocalAddr().String() {
+				if string(d.Data) != strconv.Itoa(next) || d.From.Remote.String() != client.LocalAddr().String() {
 					t.Fatalf("datagram %d is %q from %v", next, d.Data, d.From)
 				}
 				next++

@@ -62,12 +62,12 @@ func (Host) Peek(fd int, b []byte) (int, syscall.Errno) {
 }
 
 // Send implements Kernel. Like Receive it does not rely on the socket's mode: see mayBlock.
-func (Host) Send(fd int, b []byte, to netip.AddrPort) syscall.Errno {
-	switch addr, port := to.Addr(), int(to.Port()); {
+func (Host) Send(fd int, b []byte, to Route) syscall.Errno {
+	switch addr, port := to.Remote.Addr(), int(to.Remote.Port()); {
 	case addr.Is4():
-		return errnoOf(unix.Sendto(fd, b, unix.MSG_DONTWAIT, &unix.SockaddrInet4{Port: port, Addr: addr.As4()}))
+		return send(fd, b, to.Local, &unix.SockaddrInet4{Port: port, Addr: addr.As4()})
 	case addr.Is6():
-		return errnoOf(unix.Sendto(fd, b, unix.MSG_DONTWAIT, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: zoneIndex(addr.Zone())}))
+		return send(fd, b, to.Local, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: zoneIndex(addr.Zone())})
 	}
 	return errnoOf(unix.Send(fd, b, unix.MSG_DONTWAIT))
 }

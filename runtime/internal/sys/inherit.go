@@ -43,7 +43,7 @@ func Describe(fd int) (net.Addr, error) {
 // of its descriptor.
 func Inherit(fd int, local net.Addr, o *Options) (Endpoint, error) {
 	fitDatagrams(local.Network(), fd)
-	if err := errors.Join(o.apply(fd), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))); err != nil {
+	if err := errors.Join(o.apply(fd), watchDestinations(fd, local), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))); err != nil {
 		return Endpoint{}, err
 	}
 	own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)

@@ -5,6 +5,7 @@
 //   - Host's Read, Write, Accept, Receive, Unread and Unsent, and closeFD
 //   - ConfigureThread and RunOnThread
 //   - the constants reusePort, keepAliveIdle, lingerSeconds and ReusePortBalances
+//   - the constants that route.go needs for IPv4
 package sys
 
 import (
@@ -34,7 +35,7 @@ type Kernel interface {
 	Write(fd int, b []byte) (int, syscall.Errno)
 	Receive(fd int, into *Batch) syscall.Errno
 	// Send sends one datagram; on a connected socket, to is the zero value.
-	Send(fd int, b []byte, to netip.AddrPort) syscall.Errno
+	Send(fd int, b []byte, to Route) syscall.Errno
 
 	// Unread counts the bytes that have arrived and not been read.
 	Unread(fd int) int
@@ -86,10 +87,16 @@ type Batch struct {
 	space     *batchSpace
 }
 
-// A Datagram is a payload and its sender.
+// A Datagram is a payload and the way back to its sender.
 type Datagram struct {
 	Data []byte
-	From netip.AddrPort
+	From Route
+}
+
+// A Route is the two ends of a datagram's way.
+type Route struct {
+	Remote netip.AddrPort
+	Local  netip.Addr // which address of a wildcard socket; zero lets the system choose
 }
 
 type kernelKey struct{}

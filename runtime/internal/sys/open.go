@@ -35,7 +35,8 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 		if err != nil {
 			return Endpoint{}, err
 		}
-		return takeOver(conn.(socket), Endpoint{Local: conn.LocalAddr()}, nil)
+		local := conn.LocalAddr()
+		return takeOver(conn.(socket), Endpoint{Local: local}, func(fd int) error { return watchDestinations(fd, local) })
 	}
 
 	listener, err := config.Listen(context.Background(), network, address)

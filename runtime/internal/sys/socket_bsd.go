@@ -32,7 +32,10 @@ func (Host) Unread(fd int) int {
 
 func closeFD(fd int) { _ = unix.Close(fd) }
 
-type batchSpace [MaxDatagram]byte
+type batchSpace struct {
+	control controlSpace
+	payload [MaxDatagram]byte
+}
 
 // Receive implements Kernel, a datagram at a time.
 func (Host) Receive(fd int, into *Batch) syscall.Errno {
@@ -40,9 +43,11 @@ func (Host) Receive(fd int, into *Batch) syscall.Errno {
 		into.space = new(batchSpace)
 	}
 	into.Datagrams = into.Datagrams[:0]
-	n, from, err := unix.Recvfrom(fd, into.space[:], unix.MSG_DONTWAIT)
+	payload, control := into.space.payload[:], into.space.control.bytes()
+	n, controlLen, _, from, err := unix.Recvmsg(fd, payload, control, unix.MSG_DONTWAIT)
 	if err == nil {
-		into.Datagrams = append(into.Datagrams, Datagram{into.space[:n:n], fromSockaddr(from)})
+		route := Route{fromSockaddr(from), replyAddr(control[:controlLen])}
+		into.Datagrams = append(into.Datagrams, Datagram{payload[:n:n], route})
 	}
 	return errnoOf(err)
 }

@@ -14,6 +14,9 @@ const (
 	reusePort     = unix.SO_REUSEPORT
 	keepAliveIdle = unix.TCP_KEEPALIVE
 	lingerSeconds = unix.SO_LINGER_SEC // SO_LINGER counts ticks here
+
+	receiveDestination, sendSource = unix.IP_PKTINFO, unix.IP_PKTINFO
+	sourceOffset, sourceSize       = 4, sizeofPktinfo4
 )
 
 // accept stands in for accept4. The lock keeps a child process from inheriting

@@ -10,6 +10,9 @@ const (
 	reusePort     = unix.SO_REUSEPORT_LB
 	keepAliveIdle = unix.TCP_KEEPIDLE
 	lingerSeconds = unix.SO_LINGER
+
+	receiveDestination, sendSource = unix.IP_RECVDSTADDR, unix.IP_SENDSRCADDR
+	sourceOffset, sourceSize       = 0, 4
 )
 
 func accept(fd int) (int, unix.Sockaddr, error) {

@@ -17,6 +17,9 @@ const (
 	reusePort     = unix.SO_REUSEPORT
 	keepAliveIdle = unix.TCP_KEEPIDLE
 	lingerSeconds = unix.SO_LINGER
+
+	receiveDestination, sendSource = unix.IP_PKTINFO, unix.IP_PKTINFO
+	sourceOffset, sourceSize       = 4, sizeofPktinfo4
 )
 
 // Accept implements Kernel.
@@ -69,6 +72,7 @@ type batchSpace struct {
 	}
 	vectors  [maxBatch]unix.Iovec
 	senders  [maxBatch]unix.RawSockaddrInet6
+	controls [maxBatch]controlSpace
 	payloads [maxBatch][]byte
 	slots    int
 }
@@ -82,6 +86,7 @@ func (s *batchSpace) grow() {
 		s.headers[i].Iov = &s.vectors[i]
 		s.headers[i].SetIovlen(1)
 		s.headers[i].Name = (*byte)(unsafe.Pointer(&s.senders[i]))
+		s.headers[i].Control = &s.controls[i].bytes()[0]
 	}
 }
 
@@ -96,6 +101,7 @@ func (Host) Receive(fd int, into *Batch) syscall.Errno {
 	}
 	for i := range s.slots {
 		s.headers[i].Namelen = unix.SizeofSockaddrInet6
+		s.headers[i].SetControllen(len(s.controls[i].bytes()))
 	}
 	into.Datagrams = into.Datagrams[:0]
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(fd), uintptr(unsafe.Pointer(&s.headers)), uintptr(s.slots), unix.MSG_DONTWAIT, 0, 0)
@@ -104,7 +110,8 @@ func (Host) Receive(fd int, into *Batch) syscall.Errno {
 	}
 	for i := range n {
 		size := s.headers[i].length
-		into.Datagrams = append(into.Datagrams, Datagram{s.payloads[i][:size:size], fromRaw(&s.senders[i])})
+		route := Route{fromRaw(&s.senders[i]), replyAddr(s.controls[i].bytes()[:s.headers[i].Controllen])}
+		into.Datagrams = append(into.Datagrams, Datagram{s.payloads[i][:size:size], route})
 	}
 	return 0
 }

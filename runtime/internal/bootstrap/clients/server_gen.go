@@ -187,6 +187,7 @@ func (p *patientPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *patientPipeline) toNumbers(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toNumbers, msg, err)
@@ -194,14 +195,25 @@ func (p *patientPipeline) toNumbers(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.caller.OnMessage(p.numbersConn(), next)
+	return p.toCaller(next)
+}
+
+func (p *patientPipeline) toCaller(msg int) error {
+	p.socket.Enter(3)
+	return p.caller.OnMessage(p.numbersConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *patientPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(3)
 		return p.caller.OnOpen(p.numbersConn())
+	case loop.EventError:
+		if p.socket.Reaches(3) {
+			cause = p.caller.OnError(p.numbersConn(), cause)
+		}
+		return cause
 	case loop.EventClose:
 		p.caller.OnClose(p.numbersConn(), cause)
 		return nil
@@ -281,6 +293,7 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *hastyPipeline) toNumbers(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toNumbers, msg, err)
@@ -288,14 +301,25 @@ func (p *hastyPipeline) toNumbers(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.hastyCaller.OnMessage(p.numbersConn(), next)
+	return p.toHastyCaller(next)
+}
+
+func (p *hastyPipeline) toHastyCaller(msg int) error {
+	p.socket.Enter(3)
+	return p.hastyCaller.OnMessage(p.numbersConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *hastyPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(3)
 		return p.hastyCaller.OnOpen(p.numbersConn())
+	case loop.EventError:
+		if p.socket.Reaches(3) {
+			cause = p.hastyCaller.OnError(p.numbersConn(), cause)
+		}
+		return cause
 	case loop.EventClose:
 		p.hastyCaller.OnClose(p.numbersConn(), cause)
 		return nil

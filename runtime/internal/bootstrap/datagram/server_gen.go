@@ -361,6 +361,9 @@ func (p *rawPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventShutdown:
 		return p.mirror.OnShutdown(p.rawConn())
+	case loop.EventError:
+		cause = p.mirror.OnError(p.rawConn(), cause)
+		return cause
 	}
 	return loop.ErrNoHandler
 }

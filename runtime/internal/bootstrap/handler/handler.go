@@ -29,6 +29,9 @@ func (Probe) OnMessage(c loop.Conn[[]byte], line []byte) error {
 	case "close":
 		c.Close(nil)
 		return nil
+	case "later":
+		go func() { _ = c.Ref().Send([]byte("later")) }() // the test looks at what arrives
+		return nil
 	case "huge":
 		return c.Write(make([]byte, 70_000))
 	}
@@ -43,6 +46,9 @@ type Mirror struct{}
 
 // OnMessage answers one datagram.
 func (Mirror) OnMessage(c loop.Conn[[]byte], data []byte) error { return c.Write(data) }
+
+// OnError answers with the error's text.
+func (Mirror) OnError(c loop.Conn[[]byte], err error) error { return c.Write([]byte(err.Error())) }
 
 // OnShutdown cannot close the socket, which must not hold up the shutdown.
 func (Mirror) OnShutdown(loop.Conn[[]byte]) error { return nil }
@@ -118,6 +124,7 @@ func (Numbers) OnWrite(n int) ([]byte, error) { return []byte(strconv.Itoa(n)), 
 type Caller struct {
 	Opened  chan Opening
 	Numbers chan int
+	Errors  chan error
 	Closed  chan error
 }
 
@@ -137,6 +144,16 @@ func (h *Caller) OnOpen(c loop.Conn[int]) error {
 func (h *Caller) OnMessage(_ loop.Conn[int], n int) error {
 	h.Numbers <- n
 	return nil
+}
+
+// OnError sends to Errors, if that has room.
+func (h *Caller) OnError(_ loop.Conn[int], err error) error {
+	select {
+	case h.Errors <- err:
+		return nil
+	default:
+		return err
+	}
 }
 
 // OnClose sends to Closed.

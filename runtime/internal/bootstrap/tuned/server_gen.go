@@ -446,6 +446,7 @@ func (p *callerPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *callerPipeline) toNumbers(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toNumbers, msg, err)
@@ -453,14 +454,25 @@ func (p *callerPipeline) toNumbers(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.caller.OnMessage(p.numbersConn(), next)
+	return p.toCaller(next)
+}
+
+func (p *callerPipeline) toCaller(msg int) error {
+	p.socket.Enter(3)
+	return p.caller.OnMessage(p.numbersConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *callerPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(3)
 		return p.caller.OnOpen(p.numbersConn())
+	case loop.EventError:
+		if p.socket.Reaches(3) {
+			cause = p.caller.OnError(p.numbersConn(), cause)
+		}
+		return cause
 	case loop.EventClose:
 		p.caller.OnClose(p.numbersConn(), cause)
 		return nil
