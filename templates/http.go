@@ -26,8 +26,9 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	if p.HTTP == nil {
 		return
 	}
-	if p.HTTP.Mux != nil {
-		g.Add(p.call(p.Handlers[0], "UseRouter", jen.Op("&").Id(p.router)))
+	g.Add(p.call(p.Handlers[0], "UseRouter", jen.Op("&").Id(p.router)))
+	if p.HTTP.Mux == nil {
+		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Values(set("Module", jen.Lit(p.HTTP.Module))))
 	}
 	if p.Bridges() {
 		g.Add(p.m(bridgeField)).Op("=").Add(p.s(bridgeField))
@@ -58,7 +59,7 @@ func (p *pipeline) collectOnRequest(h *plan.Handler) jen.Code {
 	if _, seesRequest := p.HTTP.Requests[h]; !seesRequest {
 		return jen.Null()
 	}
-	return p.collectIf(p.v("err").Op("==").Add(p.http1("NeedBody")), h)
+	return p.collectIf(p.v("err").Op("!=").Nil().Op("&&").Add(p.http1("NeedsBody")).Call(p.v("err")), h)
 }
 
 // lastHTTP takes first the routes that want no body read for them.
@@ -125,7 +126,7 @@ func (p *pipeline) routeCases(cases []routeCase) (clauses []jen.Code) {
 }
 
 func (p *pipeline) invokeHTTP(c plan.Call) jen.Code {
-	h, msg, ctx, err := p.Last(), p.v("msg"), p.v("ctx"), p.v("err")
+	h, msg := p.Last(), p.v("msg")
 	if c.NetHTTP {
 		withContext := jen.Nil()
 		if p.HTTP.HasContext {
@@ -133,12 +134,24 @@ func (p *pipeline) invokeHTTP(c plan.Call) jen.Code {
 		}
 		return p.m(bridgeField).Dot("Serve").Call(p.conn(h), p.request(h), withContext, p.m(p.handlers[h]).Dot(c.Method))
 	}
-	if !c.Typed() {
-		return p.invoke(c, msg)
+	if !c.Blocks {
+		return p.call(h, c.Method, p.conn(h), msg)
 	}
-	response := p.http1("Response")
+	work := p.m(p.handlers[h]).Dot(c.Method)
+	if c.Typed() {
+		work = p.typedRoute(c)
+	}
+	if p.HTTP.HasContext {
+		work = p.http1("WithContext").Call(jen.Add(msg).Dot("Context"), work)
+	}
+	return p.loop("Serve").Call(p.conn(h), work, msg)
+}
+
+// typedRoute is a function that reads the body of c, calls it, and makes its response.
+func (p *pipeline) typedRoute(c plan.Call) *jen.Statement {
+	h, msg, ctx, err, response := p.Last(), p.v("msg"), p.v("ctx"), p.v("err"), p.http1("Response")
 	work := jen.Func().Params(jen.Add(ctx, p.qual("context", "Context")), jen.Add(msg, p.typ(h.In))).Params(response, jen.Error())
-	return p.loop("Serve").Call(p.conn(h), work.BlockFunc(func(g *jen.Group) {
+	return work.BlockFunc(func(g *jen.Group) {
 		args := []jen.Code{ctx, msg}
 		if c.Body != nil {
 			args = append(args, p.v("body"))
@@ -153,7 +166,7 @@ func (p *pipeline) invokeHTTP(c plan.Call) jen.Code {
 		default:
 			g.Return(call)
 		}
-	}), msg)
+	})
 }
 
 // bridgeField is of the Server, and of each pipeline that has a net/http route.

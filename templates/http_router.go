@@ -27,6 +27,7 @@ func (p *pipeline) writeRouter() {
 		refuse = set("Refuse", p.httpJSON("Refuse"))
 	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Add(lines(
+		set("Module", jen.Lit(p.HTTP.Module)),
 		set("Routes", jen.Index().Add(p.http1("Route")).Add(lines(routes...))),
 		setIf(len(methods) > 0, "Methods", jen.Index().String().Values(methods...)),
 		setIf(slices.ContainsFunc(mux.Trees, func(t *plan.Tree) bool { return t.Host != "" }), "ByHost", jen.True()),

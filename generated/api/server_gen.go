@@ -243,7 +243,7 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toAuth, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toAuth, msg)
 	}
 	if err != nil {
@@ -309,6 +309,7 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 }
 
 var apiRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},

@@ -3,7 +3,11 @@ package plan
 import (
 	"go/token"
 	"go/types"
+	"os"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
@@ -19,8 +23,9 @@ type HTTP struct {
 	// Answers is where the codec's own responses start, if a stage must see them.
 	Answers *Writer
 	Mux     *Mux // nil unless the routes are patterns
-	// HasContext is set if the last handler's messages give a net/http route its context.
+	// HasContext is set if the last handler's messages add to the context of a route that blocks.
 	HasContext bool
+	Module     string // the output's, whose errors may speak to the client
 }
 
 func isRequest(t types.Type) bool  { return t != nil && gotype.Is(t, gotype.HTTP1, "Request") }
@@ -122,7 +127,7 @@ func requestIn(message types.Type) (field string, ok bool) {
 }
 
 func (b *builder) planHTTP(p *Pipeline, last *draft) {
-	h := &HTTP{Requests: map[*Handler]string{}}
+	h := &HTTP{Requests: map[*Handler]string{}, HasContext: hasContext(last.In), Module: moduleOf(b.Output)}
 	for _, handler := range p.Handlers[1:] {
 		if field, ok := requestIn(handler.In); ok && (handler.Stage || handler == p.Last()) {
 			h.Requests[handler], h.Collects = field, handler
@@ -145,11 +150,25 @@ func (b *builder) planHTTP(p *Pipeline, last *draft) {
 		return
 	}
 	h.Mux = last.routeHTTP()
-	if obj, _, _ := types.LookupFieldOrMethod(last.In, true, nil, contextShape.name); obj != nil {
-		if f, ok := obj.(*types.Func); ok {
-			_, h.HasContext = contextShape.match(f, token.Position{})
+}
+
+func hasContext(message types.Type) bool {
+	obj, _, _ := types.LookupFieldOrMethod(message, true, nil, contextShape.name)
+	f, ok := obj.(*types.Func)
+	if ok {
+		_, ok = contextShape.match(f, token.Position{})
+	}
+	return ok
+}
+
+// moduleOf returns the path of the module that a file is in, or will be.
+func moduleOf(file string) string {
+	for dir := filepath.Dir(file); dir != file; file, dir = dir, filepath.Dir(dir) {
+		if content, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			return modfile.ModulePath(content)
 		}
 	}
+	return ""
 }
 
 // routeHTTP makes the Router, whose keys are the patterns, and what matches them.

@@ -64,7 +64,7 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 		from.tls = new(state)
 	}
 
-	x := &exchange{conn: conn, cancel: cancel}
+	x := &exchange{conn: conn, cancel: cancel, expects: http1.ExpectsContinue(r), invited: !r.BodyPending()}
 	x.changed.L = &x.mu
 	if r.BodyPending() {
 		x.request = r

@@ -28,6 +28,8 @@ type exchange struct {
 	// The loop's own.
 	conn      loop.Conn[http1.Response]
 	request   http1.Request // only while its body is pending: any other is borrowed
+	expects   bool          // the client asked for a 100 Continue
+	invited   bool          // to send its body, so it must get no other
 	concluded bool
 
 	mu       sync.Mutex
@@ -138,6 +140,7 @@ func (x *exchange) step(closed error) error {
 		x.conn.Abort(os.ErrDeadlineExceeded)
 	}
 	if open && pull && o == nil {
+		x.invited = true
 		http1.Pull(x.request)
 	}
 	switch {
@@ -161,6 +164,12 @@ func (x *exchange) take(part *http1.Response) error {
 }
 
 func (x *exchange) write(part *http1.Response) error {
+	if part.Status == http.StatusContinue && x.expects {
+		if x.invited { // as when ReverseProxy passes on that of its upstream
+			return nil
+		}
+		x.invited = true
+	}
 	err := x.conn.Write(*part)
 	if err != nil {
 		x.End(err)

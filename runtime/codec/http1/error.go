@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -14,8 +15,8 @@ import (
 // An Error is an error with a status, which the client is told about.
 //
 // An error that no OnError has handled is answered by the codec. If it is or wraps
-// an Error, or another error with an HTTPStatus method, the response has that one's
-// status and text, and [loop.ErrNoRoute] is a 404.
+// an Error, or an error with an HTTPStatus method whose type is of the server's own
+// module, the response has that one's status and text, and [loop.ErrNoRoute] is a 404.
 // Any other is logged, and its text stays on the server: the status is 503 for
 // [loop.ErrFull], 504 for [context.DeadlineExceeded], and otherwise 500.
 type Error struct {
@@ -28,11 +29,6 @@ func (e *Error) Error() string { return cmp.Or(e.Message, reasons[e.Status], str
 
 // HTTPStatus returns e.Status.
 func (e *Error) HTTPStatus() int { return e.Status }
-
-type statusError interface {
-	error
-	HTTPStatus() int
-}
 
 var (
 	errControl     = &Error{Status: 400, Message: "a control character in the header"}
@@ -68,6 +64,9 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	if c.phase != answering {
 		return err
 	}
+	if !panicked {
+		err = withoutNil(err)
+	}
 	c.endStream(err)
 	if c.framing != notBegun {
 		if c.framing == byClose { // where a FIN would mark the end
@@ -78,7 +77,7 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		}
 		return err
 	}
-	answer, expected := explain(err, undecodable, panicked)
+	answer, expected := c.explain(err, undecodable, panicked)
 	if !expected && !panicked {
 		conn.Report("request failed", err)
 	}
@@ -92,17 +91,24 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	return c.answerDirectly(c.refusal(Error{Status: 500}))
 }
 
+// withoutNil replaces an error that is or wraps a nil pointer, whose methods may panic.
+func withoutNil(err error) error {
+	all := causes(err, unwrap)
+	if i := slices.IndexFunc(all, isNil); i >= 0 {
+		return fmt.Errorf("a nil %T was returned as an error", all[i])
+	}
+	return err
+}
+
 // explain returns what to tell the client, and whether that is all there is to say.
-func explain(err error, undecodable, panicked bool) (answer Error, expected bool) {
-	var known statusError
+func (c *Codec) explain(err error, undecodable, panicked bool) (answer Error, expected bool) {
+	if panicked {
+		return Error{Status: 500}, false
+	}
+	answer, expected = disclose(causes(err, unwrap), c.router.module())
 	switch {
-	case panicked:
-	case errors.As(err, &known) && known.HTTPStatus() >= 300 && known.HTTPStatus() <= 599:
-		if e, ok := errors.AsType[*Error](known); ok {
-			answer.Header = e.Header
-		}
-		answer.Status, answer.Message = known.HTTPStatus(), known.Error()
-		return answer, true
+	case answer.Status != 0:
+		return answer, expected
 	case undecodable:
 		return Error{Status: 400}, true
 	case errors.Is(err, loop.ErrNoRoute):

@@ -36,8 +36,7 @@ func (r Request) Host() []byte {
 	return r.h.host.of(r.raw)
 }
 
-// Path returns the path, decoded. To tell which route a request will take, use
-// [Request.Pattern]: many paths lead to the same one.
+// Path returns the path, decoded. [Request.Pattern] tells which route takes it.
 func (r Request) Path() []byte { return unescapePath(r.escapedPath()) }
 
 func (r Request) escapedPath() []byte {

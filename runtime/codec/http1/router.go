@@ -8,8 +8,10 @@ import (
 	"strings"
 )
 
-// A Router is the routes of a spec. It is for generated code.
+// A Router is what the codec knows of a spec: its module, and its routes if they are
+// patterns. It is for generated code.
 type Router struct {
+	Module  string // whose errors may speak to the client
 	Routes  []Route
 	Methods []string // that the patterns name, sorted
 	ByHost  bool     // some pattern has a host
@@ -36,6 +38,14 @@ const (
 
 // UseRouter is for generated code.
 func (c *Codec) UseRouter(r *Router) { c.router = r }
+
+// module is "" for a codec that a test has made by itself.
+func (r *Router) module() string {
+	if r == nil {
+		return ""
+	}
+	return r.Module
+}
 
 // RouteOf returns the number of the request's route. It is for generated code.
 func RouteOf(r Request) int { return int(r.h.route) }
@@ -104,6 +114,9 @@ func Segment(path []byte) (segment, rest []byte) {
 
 // route settles which route r takes.
 func (c *Codec) route(r Request) {
+	if c.router.Match == nil {
+		return
+	}
 	h := r.h
 	h.router = c.router
 	if n, redirect := c.lookUp(r); redirect != nil || n == 0 && (r.isAboutServer() || c.allowed(r) != nil) {

@@ -8,8 +8,11 @@ import (
 )
 
 // NeedBody is what a stage returns for a request whose body is pending, to be
-// given the same message again once the body is there.
+// given the same message again once the body is there. It may be wrapped.
 var NeedBody = errors.New("http1: the stage needs the body") //nolint:staticcheck // a signal, like loop.Drop
+
+// NeedsBody reports whether err is or wraps [NeedBody]. It is for generated code.
+func NeedsBody(err error) bool { return errors.Is(withoutNil(err), NeedBody) }
 
 var (
 	errStale      = errors.New("http1: the request is not the one that its connection is answering")
@@ -73,6 +76,10 @@ func Pull(r Request) {
 	c.restartClock()
 	c.resume()
 }
+
+// ExpectsContinue reports whether r has a body, and asked to be invited to send it. It
+// is for package nethttp.
+func ExpectsContinue(r Request) bool { return r.h.is(wantsContinue) && r.h.length != 0 }
 
 var continueLine = []byte("HTTP/1.1 100 Continue\r\n\r\n")
 

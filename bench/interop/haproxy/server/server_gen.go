@@ -210,8 +210,11 @@ type serverPipeline struct {
 	witness Witness
 }
 
+var serverRouter = http1.Router{Module: "github.com/loopgen/loopgen/bench"}
+
 func (s *Server) newServerPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(serverPipeline)
+	p.codec.UseRouter(&serverRouter)
 	return p.socket.Bind(p), nil
 }
 

@@ -209,6 +209,7 @@ func (p *notesPipeline) toPlain(msg http1.Request) error {
 }
 
 var notesRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []http1.Route{
 		{Pattern: "GET /notes/{id}"},
 		{Pattern: "POST /notes"},

@@ -217,6 +217,7 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 }
 
 var notesRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []http1.Route{
 		{Pattern: "GET /notes/{id}", Refuse: httpjson.Refuse},
 		{Pattern: "POST /notes", Refuse: httpjson.Refuse},

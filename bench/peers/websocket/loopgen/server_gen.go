@@ -209,6 +209,7 @@ func (p *websocketPipeline) toDoor(msg http1.Request) error {
 }
 
 var websocketRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []http1.Route{
 		{Pattern: "GET /ws"},
 	},

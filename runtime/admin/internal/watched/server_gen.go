@@ -591,6 +591,7 @@ func (p *webPipeline) toSite(msg http1.Request) error {
 }
 
 var webRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "GET /status/{code}"},
 		{Pattern: "GET /stream"},

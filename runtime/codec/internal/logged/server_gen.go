@@ -464,7 +464,7 @@ func (p *webPipeline) toLog(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toLog, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toLog, msg)
 	}
 	if err != nil {
@@ -494,6 +494,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 }
 
 var webRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "GET /hello/{name}"},
 		{Pattern: "GET /slow"},

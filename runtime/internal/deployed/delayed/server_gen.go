@@ -297,9 +297,12 @@ type webPipeline struct {
 	site   handler.Site
 }
 
+var webRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newWebPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(webPipeline)
 	p.codec.IdleTimeout = 2 * time.Hour
+	p.codec.UseRouter(&webRouter)
 	return p.socket.Bind(p), nil
 }
 

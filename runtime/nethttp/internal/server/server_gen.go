@@ -286,7 +286,7 @@ func (p *plainPipeline) toStage(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toStage, msg)
 	}
 	if err != nil {
@@ -324,6 +324,7 @@ func (p *plainPipeline) toRoutes(msg Message) error {
 }
 
 var plainRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "/", Subtree: 1},
 		{Pattern: "GET /users/{id}/files/{path...}", Subtree: 4},
@@ -501,7 +502,7 @@ func (p *securePipeline) toStage(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toStage, msg)
 	}
 	if err != nil {
@@ -539,6 +540,7 @@ func (p *securePipeline) toRoutes(msg Message) error {
 }
 
 var secureRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "/", Subtree: 1},
 		{Pattern: "GET /users/{id}/files/{path...}", Subtree: 4},
@@ -718,7 +720,7 @@ func (p *hastyPipeline) toStage(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toStage, msg)
 	}
 	if err != nil {
@@ -756,6 +758,7 @@ func (p *hastyPipeline) toRoutes(msg Message) error {
 }
 
 var hastyRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "/", Subtree: 1},
 		{Pattern: "GET /users/{id}/files/{path...}", Subtree: 4},

@@ -355,7 +355,7 @@ func (p *webPipeline) toGuard(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toGuard, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toGuard, msg)
 	}
 	if err != nil {
@@ -369,7 +369,7 @@ func (p *webPipeline) toAudit(msg Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toAudit, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg.Request, p.toAudit, msg)
 	}
 	if err != nil {
@@ -433,6 +433,7 @@ func (p *webPipeline) toRoutes(msg Request) error {
 }
 
 var webRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "GET /hello"},
 		{Pattern: "GET /users/{id}/files/{path...}", Subtree: 4},
@@ -595,6 +596,8 @@ type tightPipeline struct {
 	plain  Plain
 }
 
+var tightRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newTightPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(tightPipeline)
 	p.codec.MaxHeader = 256
@@ -602,6 +605,7 @@ func (s *Server) newTightPipeline(l loop.Loop) (*loop.Socket, error) {
 	p.codec.HeaderTimeout = 2 * time.Second
 	p.codec.BodyTimeout = 3 * time.Second
 	p.codec.IdleTimeout = 5 * time.Second
+	p.codec.UseRouter(&tightRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -727,7 +731,7 @@ func (p *dressedPipeline) toStamp(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStamp, msg, err)
 	}
-	if err == http1.NeedBody {
+	if err != nil && http1.NeedsBody(err) {
 		return http1.Collect(p.codecConn(), msg, p.toStamp, msg)
 	}
 	if err != nil {
@@ -762,6 +766,7 @@ func (p *dressedPipeline) toCaught(msg Request) error {
 }
 
 var dressedRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "GET /hook"},
 		{Pattern: "POST /echo"},
@@ -890,8 +895,11 @@ type keyedPipeline struct {
 	plain  Plain
 }
 
+var keyedRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newKeyedPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(keyedPipeline)
+	p.codec.UseRouter(&keyedRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -987,8 +995,11 @@ type crampedPipeline struct {
 	plain  Plain
 }
 
+var crampedRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newCrampedPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(crampedPipeline)
+	p.codec.UseRouter(&crampedRouter)
 	return p.socket.Bind(p), nil
 }
 

@@ -308,9 +308,12 @@ type plainPipeline struct {
 	door   Door
 }
 
+var plainRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newPlainPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(plainPipeline)
 	p.door = NewDoor(s.plainScriptSwitcher, s.config.Hooks)
+	p.codec.UseRouter(&plainRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -515,9 +518,12 @@ type tunedPipeline struct {
 	door   Door
 }
 
+var tunedRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newTunedPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(tunedPipeline)
 	p.door = NewDoor(s.tunedScriptSwitcher, s.config.Hooks)
+	p.codec.UseRouter(&tunedRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -726,9 +732,12 @@ type crampedPipeline struct {
 	door   Door
 }
 
+var crampedRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newCrampedPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(crampedPipeline)
 	p.door = NewDoor(s.crampedScriptSwitcher, s.config.Hooks)
+	p.codec.UseRouter(&crampedRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -934,9 +943,12 @@ type exactPipeline struct {
 	door   Door
 }
 
+var exactRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
 func (s *Server) newExactPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(exactPipeline)
 	p.door = NewDoor(s.exactScriptSwitcher, s.config.Hooks)
+	p.codec.UseRouter(&exactRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -1189,6 +1201,7 @@ func (p *stagesPipeline) toStages(msg http1.Request) error {
 }
 
 var stagesRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
 	Routes: []http1.Route{
 		{Pattern: "GET /json"},
 		{Pattern: "GET /bytes"},
