@@ -71,7 +71,7 @@ func TestAPeerThatStopsReadingIsDropped(t *testing.T) {
 		p := r.open()
 		p.Stall()
 		p.Send(frame(text, ""))
-		r.Advance(66 * time.Second)
+		r.Advance(61*time.Second + 2*time.Minute) // the ping, its deadline, and the listener's close_timeout
 		r.expectCauseIs(loop.ErrIdle)
 	})
 }

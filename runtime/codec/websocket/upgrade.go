@@ -5,7 +5,6 @@ import (
 	"crypto/fips140"
 	"crypto/sha1"
 	"encoding/base64"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ type Options struct {
 	// Origins are the other sites whose pages may connect, such as
 	// "https://app.example.com". One * in each stands for any text, as in
 	// "https://*.example.com". A browser sends its cookies with the handshake, so
-	// such a page acts as the user.
+	// such a page acts as the user. An entry that can never match fails [Upgrade].
 	Origins []string
 	// Subprotocols are those that the server speaks, the best first.
 	Subprotocols []string
@@ -47,6 +46,9 @@ var (
 //
 // r is borrowed, so h must have copies of what it needs from it.
 func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switcher[H], h H, o Options) error {
+	if err := o.checkOrigins(); err != nil {
+		return err
+	}
 	key := field(r, "Sec-WebSocket-Key")
 	switch origin := field(r, "Origin"); {
 	case !r.HasToken("Upgrade", "websocket") || !r.HasToken("Connection", "upgrade"):
@@ -98,22 +100,6 @@ func field(r http1.Request, name string) (joined []byte) {
 		}
 	}
 	return joined
-}
-
-// allows leaves the scheme out of the same-host rule, since TLS may have ended at a proxy.
-func (o Options) allows(origin, host string) bool {
-	u, err := url.Parse(origin)
-	switch {
-	case err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host: // "null", from a file or a sandbox
-		return slices.Contains(o.Origins, "*") || origin == "null" && slices.Contains(o.Origins, origin)
-	case strings.EqualFold(u.Host, host):
-		return true
-	}
-	return slices.ContainsFunc(o.Origins, func(pattern string) bool {
-		prefix, suffix, wild := strings.Cut(strings.ToLower(pattern), "*")
-		rest, ok := strings.CutPrefix(origin, prefix)
-		return ok && (rest == "" || wild) && strings.HasSuffix(rest, suffix)
-	})
 }
 
 // validKey reports whether key is 16 bytes in base64.
