@@ -15,14 +15,16 @@ import (
 // The load looks at neither the header nor any other request, so a server could
 // send less than the others, or not route at all.
 func TestHTTPPeersDoTheSameWork(t *testing.T) {
-	const missing = "GET /notes/9/x HTTP/1.1\r\nHost: a\r\n\r\n"
+	const user = "Authorization: Bearer demo\r\n" // without whom the api example answers 401
+	const missing = "GET /notes/9/x HTTP/1.1\r\nHost: a\r\n" + user + "\r\n"
+	const wrongMethod = "DELETE /plaintext HTTP/1.1\r\nHost: a\r\n" + user + "\r\n"
 	for _, test := range []struct {
 		suite       suite
 		contentType string
 		exchanges   []duel.Exchange
 		refusals    map[string]int
 	}{
-		{httpSuite, plainText, []duel.Exchange{plaintext}, map[string]int{missing: 404, postJSON("/plaintext", "{}"): 405}},
+		{httpSuite, plainText, []duel.Exchange{plaintext}, map[string]int{missing: 404, wrongMethod: 405}},
 		{jsonSuite, "application/json", []duel.Exchange{getNote, postNote}, map[string]int{
 			strings.Replace(getNote.Request, "7", "9", 1): 404, postJSON("/notes", `{"text":1}`): 400,
 		}},

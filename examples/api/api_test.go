@@ -23,7 +23,7 @@ func start(t *testing.T) service {
 	testkit.NoLeaks(t)
 	srv, err := api.New(api.Config{
 		Addr: "127.0.0.1:0", Logger: testkit.NewLog(t).Logger(),
-		Users: map[string]string{"ann": "ann's", "bob": "bob's"},
+		Users: map[string]string{"ann": "ann's", "bob": "bob's", "unset": ""},
 	})
 	testkit.Must(t, err)
 	testkit.Start(t, srv)
@@ -70,9 +70,17 @@ func TestPublicRoutes(t *testing.T) {
 		call{request: "GET /json", status: 200, want: `{"message":"Hello, World!"}`},
 		call{request: "POST /echo", body: "hi", status: 200, want: "hi"},
 		call{request: "POST /echo", body: large, status: 200, want: large},
-		call{request: "GET /echo", status: 405, want: "Method Not Allowed\n"},
-		call{request: "GET /other", status: 404, want: "Not Found\n"},
 		call{request: "GET /ws", status: 426, want: "this is a WebSocket endpoint\n"},
+	)
+}
+
+func TestWhatIsNotListedNeedsAUser(t *testing.T) {
+	start(t).expect(
+		call{"GET /other", "", "", 401, "Unauthorized\n"},
+		call{"GET /other", "ann's", "", 404, "Not Found\n"},
+		call{"PUT /notes", "", "", 401, "Unauthorized\n"},
+		call{"PUT /notes", "ann's", "", 405, "Method Not Allowed\n"},
+		call{"GET /notes", " ", "", 401, `{"error":"Unauthorized"}`},
 	)
 }
 

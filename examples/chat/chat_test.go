@@ -66,6 +66,30 @@ func TestBadInput(t *testing.T) {
 	})
 }
 
+func TestAWebPageCannotSpeak(t *testing.T) {
+	simulate(t, func(_ *testing.T, n network) {
+		ann, browser := enter(n, "ann"), n.Dial()
+		browser.Send("POST / HTTP/1.1\r\nHost: a\r\n\r\neve\nhello\n")
+		ann.Expect("")
+		if !browser.Closed() {
+			t.Error("the connection is open")
+		}
+	})
+}
+
+func TestShutdownHandlesWhatHasArrived(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		ann := enter(n, "ann")
+		ann.Stall() // so that her last lines wait behind her own output
+		ann.Send(strings.Repeat(strings.Repeat("x", 1000)+"\n", 100) + "last\n")
+		n.Shutdown()
+		ann.Unstall()
+		if got := ann.Output(); !strings.Contains(got, "ann: last\n") || !ann.Closed() {
+			t.Errorf("closed: %v, after %d bytes", ann.Closed(), len(got))
+		}
+	})
+}
+
 func TestNameTimeout(t *testing.T) {
 	simulate(t, func(_ *testing.T, n network) {
 		named, silent := enter(n, "ann"), n.Dial()

@@ -149,7 +149,8 @@ func TestSubscriptionsAreBounded(t *testing.T) {
 
 // Messages also wait while the subscriber's own loop is busy.
 func TestSubscriberOnAStuckLoopIsDropped(t *testing.T) {
-	srv := start(t, kv.Config{})
+	log := testkit.NewLog(t)
+	srv := start(t, kv.Config{Logger: log.Logger()})
 	c := dial(t, srv)
 	c.do("SUBSCRIBE a", subscribed("a", 1))
 	stuck, release := make(chan struct{}), make(chan struct{})
@@ -170,4 +171,5 @@ func TestSubscriberOnAStuckLoopIsDropped(t *testing.T) {
 	if n, err := io.Copy(io.Discard, c.Client); n > 0 || !errors.Is(err, syscall.ECONNRESET) {
 		t.Errorf("got %d bytes and %v, want only a reset", n, err)
 	}
+	log.Await(t, "not keeping up")
 }

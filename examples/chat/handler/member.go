@@ -23,6 +23,9 @@ const (
 
 var validName = regexp.MustCompile(`^[\pL\pN_-][\pL\pM\pN_-]{0,31}$`)
 
+// errHTTP closes the connection, or a web page could speak through a request's body.
+var errHTTP = errors.New("an HTTP request in place of a name")
+
 // A Member is one client.
 type Member struct {
 	here *Rooms // of this connection's loop
@@ -50,6 +53,8 @@ func (m *Member) OnMessage(c conn, line []byte) error {
 		return nil
 	case command == "/quit":
 		return dismiss(c, "* bye")
+	case m.name == "" && strings.Contains(text, " HTTP/"):
+		return errHTTP
 	case m.name == "":
 		return m.login(c, text)
 	case command == "/join":
@@ -68,8 +73,11 @@ func (m *Member) OnError(c conn, err error) error {
 	return err
 }
 
-// OnShutdown says goodbye.
-func (m *Member) OnShutdown(c conn) error { return dismiss(c, "* the server is shutting down") }
+// OnShutdown says goodbye, and closes once the lines that have arrived are handled.
+func (m *Member) OnShutdown(c conn) error {
+	c.Finish()
+	return tell(c, "* the server is shutting down")
+}
 
 // OnClose runs once, however the connection ends.
 func (m *Member) OnClose(c conn, cause error) {

@@ -90,6 +90,7 @@ func (s *subscriber) deliver(c conn) {
 
 	for _, m := range inbox {
 		if lost || !c.Writable() {
+			c.Report("dropping a subscriber and its messages", errSlowSubscriber)
 			c.Abort(errSlowSubscriber)
 			return
 		}
