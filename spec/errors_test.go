@@ -90,6 +90,9 @@ func TestCharactersThatCannotBeSeen(t *testing.T) {
 		"\ufeffname: \x00":                             "1:7: this line has a control character",
 		"a: 1\r\nname: gr\xf6\xdfe":                    "2:9: the spec is not valid UTF-8",
 		"\xff\xfe#\x00\r\x00\n\x00\x01\x00\n\x00#\x00": "2:1: this line has a control character", // UTF-16
+		"a: 1\nname: caf\xe9\nb: 2\n":                  "2:10: the spec is not valid UTF-8",
+		"\ufeffname: \ufffd # caf\xe9\n\n":             "1:14: the spec is not valid UTF-8",
+		"a: 1\nname: \ufdd0":                           "2:7: this is a Unicode noncharacter",
 		"a: 1\n# b\u2028c: 2":                          "2:4: this is an invisible line break",
 		"version:\u00a01\nname: s":                     "1:9: this is a no-break space, which YAML takes for a letter",
 		"a:\n \u00a0b: 1":                              "2:2: this is a no-break space, which YAML takes for a letter",

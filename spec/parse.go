@@ -1,12 +1,12 @@
 package spec
 
 import (
-	"encoding/binary"
 	"go/token"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/loopgen/loopgen/internal/diag"
 )
@@ -26,10 +26,9 @@ func Parse(filename string, source []byte) (*Spec, error) {
 			Hintf("check that this is the right file, or split it into several servers")
 		return nil, r.Err(filename, nil)
 	}
-	source = toUTF8(source)
 	var s *Spec
-	if root, ok := r.document(source); ok && r.knownVersion(root) {
-		if top, ok := topLevel.read(r, "the spec", root); ok {
+	if root, ok := r.document(diag.Text(source)); ok && r.knownVersion(root) {
+		if top, ok := topLevel.read(r, "the spec", withoutExtensions(root)); ok {
 			s = r.link(top)
 		}
 	}
@@ -39,16 +38,13 @@ func Parse(filename string, source []byte) (*Spec, error) {
 	return s, nil
 }
 
-// toUTF8 converts UTF-16, which YAML allows, so that errors can find its lines.
-func toUTF8(source []byte) []byte {
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(source) >= 2 && len(source)%2 == 0 && order.Uint16(source) == '\ufeff' {
-			units := make([]uint16, len(source)/2)
-			_, _ = binary.Decode(source, order, units) // the lengths match
-			return []byte(string(utf16.Decode(units)))
-		}
-	}
-	return source
+// extension matches a top-level key of the user's own, such as one that
+// only holds anchors.
+var extension = regexp.MustCompile(`^[xX]-`)
+
+func withoutExtensions(root Value) Value {
+	root.Entries = slices.DeleteFunc(root.Entries, func(e Entry) bool { return extension.MatchString(e.Key.Value) })
+	return root
 }
 
 // A reader is the state of one call to Parse.

@@ -219,6 +219,10 @@ func TestOtherSpellingsOfOneSpec(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	bigEndian, err := binary.Append(nil, binary.BigEndian, utf16.Encode([]rune("\ufeff"+clean)))
+	if err != nil {
+		t.Fatal(err)
+	}
 	replace := func(pairs ...string) string {
 		source := clean
 		for pair := range slices.Chunk(pairs, 2) {
@@ -233,6 +237,12 @@ func TestOtherSpellingsOfOneSpec(t *testing.T) {
 		"BOM":            "\ufeff" + clean,
 		"UTF-16":         string(wide),
 		"CRLF":           replace("\n", "\r\n"),
+		"UTF-16BE":       string(bigEndian),
+		"YAML 1.2":       "# A server.\n%YAML 1.2\n---\n" + clean,
+		"tab lines":      "\t\n" + replace("\n", "\n\t\n  \t \n\t# a comment\n") + "\t",
+		"tab lines, CR":  replace("\n", "\r\t\r"),
+		"escaped slash":  replace("./handler.Shed", `".\/handler.Shed"`),
+		"x- keys":        "x-pool: &pool {workers: 8, queue: 16}\nX-Note: [any, thing]\n" + replace("workers: 8, queue: 16", "<<: *pool"),
 		"CR":             replace("\n", "\r"),
 		"markers":        "---\n" + clean + "...\n---\n",
 		"quoted numbers": replace("version: 1", `version: "1"`, "4096", "'4096'", "70", "!!str 70"),

@@ -141,6 +141,7 @@ func TestSchemaDetails(t *testing.T) {
 	root := decodeSchema(t, Schema())
 	checkSame(t, root.Dialect, "http://json-schema.org/draft-07/schema#")
 	checkSame(t, root.Required, []string{"version", "name"})
+	checkSame(t, slices.Collect(maps.Keys(root.Patterns)), []string{"^[xX]-"})
 
 	group := decodeSchema(t, root.Properties["groups"].Others).Properties
 	checkSame(t, group["select"].Enum, []string{"block", "spin"})

@@ -60,7 +60,7 @@ func (r *resolver) value(n *yaml.Node) Value {
 			v.Items[i] = r.value(item)
 		}
 	case !isNull(n):
-		v.Kind, v.Text, v.quoted = Scalar, n.Value, n.Style != 0
+		v.Kind, v.Text, v.quoted = Scalar, scalarText(n), n.Style != 0
 	}
 	return v
 }

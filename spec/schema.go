@@ -12,6 +12,7 @@ func Schema() []byte {
 	s.Dialect, s.Title = "http://json-schema.org/draft-07/schema#", "loopgen spec"
 	s.Description, s.Type = "An event loop server for loopgen to generate.", []string{"object"}
 	s.AnyOf = []schema{{Required: []string{"listeners"}}, {Required: []string{"clients"}}}
+	s.Patterns = map[string]schema{extension.String(): {Description: "A key of your own, as for anchors. loopgen ignores it."}}
 	return append(marshal(s), '\n')
 }
 
@@ -30,6 +31,7 @@ type schema struct {
 	MaxItems    int               `json:"maxItems,omitempty"`
 	Required    []string          `json:"required,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
+	Patterns    map[string]schema `json:"patternProperties,omitempty"`
 	Others      json.RawMessage   `json:"additionalProperties,omitempty"` // false, or a schema
 	MinKeys     int               `json:"minProperties,omitempty"`
 	AnyOf       []schema          `json:"anyOf,omitempty"`

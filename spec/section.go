@@ -172,6 +172,8 @@ func (s *section[T]) unknownKey(r *reader, k Text) (meant string) {
 		d.Hintf("it belongs in %s", diag.OneOf(homes))
 	case slices.Contains(s.names, "with"):
 		d.Hintf("a setting goes under with:, and the keys here are %s", diag.OneOf(s.names))
+	case slices.Contains(s.names, "version"):
+		d.Hintf("expected %s; start a key of your own with x-", diag.OneOf(s.names))
 	default:
 		d.Hintf("expected %s", diag.OneOf(s.names))
 	}

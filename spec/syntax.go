@@ -11,14 +11,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 )
 
 // document parses the one YAML document in source.
 func (r *reader) document(source []byte) (Value, bool) {
-	if r.hasDebris(source) {
+	if !r.isUTF8(source) || r.hasDebris(source) {
 		return Value{}, false
 	}
+	source = forParser(source)
 	var root *yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(source))
 	for {
@@ -44,13 +47,21 @@ func (r *reader) document(source []byte) (Value, bool) {
 	}
 }
 
+func (r *reader) isUTF8(source []byte) bool {
+	_, valid, err := transform.Bytes(encoding.UTF8Validator, source)
+	if err != nil {
+		r.Errorf(r.atOffset(source, valid), "the spec is not valid UTF-8").Hintf("save it as UTF-8")
+	}
+	return err == nil
+}
+
 // debris is what copying and pasting leaves in a file, and YAML would misread
 // or blame on another line. Each pattern's group is the place to show.
 var debris = []struct {
 	pattern       *regexp.Regexp
 	message, hint string
 }{{
-	regexp.MustCompile("(?m)^\ufeff?(```)"),
+	regexp.MustCompile("(?m)^(```)"),
 	"this is a Markdown code fence", "delete the line",
 }, {
 	regexp.MustCompile(`(?m)^[ -]*(?:\w+:)?(\x{a0})`),
@@ -59,6 +70,9 @@ var debris = []struct {
 	// yaml.v3 ends a line at these and editors do not.
 	regexp.MustCompile(`([\x{85}\x{2028}\x{2029}])`),
 	"this is an invisible line break", `delete it, or write it as an escape such as \u2028 in double quotes`,
+}, {
+	regexp.MustCompile("(" + mask + ")"),
+	"this is a Unicode noncharacter", "delete it",
 }}
 
 func (r *reader) hasDebris(source []byte) bool {
@@ -79,6 +93,7 @@ const (
 var (
 	yamlPrefix    = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
+	slashComment  = regexp.MustCompile(`^[ \t]*//`)
 )
 
 // syntaxError restates an error of yaml.v3, at the line that needs the edit.
@@ -86,7 +101,8 @@ func (r *reader) syntaxError(source []byte, err error) {
 	problem := yamlPrefix.ReplaceAllString(err.Error(), "")
 	has := func(s string) bool { return strings.Contains(problem, s) }
 	pos := r.atOffset(source, failingOffset(source, err))
-	text := splitLines(source)[pos.Line-1]
+	lines := splitLines(source)
+	text := lines[pos.Line-1]
 	// at moves the column to the pattern's group, if the line has a match.
 	at := func(pattern string) token.Position {
 		if m := regexp.MustCompile(pattern).FindStringSubmatchIndex(text); m != nil {
@@ -95,15 +111,18 @@ func (r *reader) syntaxError(source []byte, err error) {
 		return pos
 	}
 
+	slashes := slices.IndexFunc(lines[:pos.Line], slashComment.MatchString)
 	switch anchor := unknownAnchor.FindStringSubmatch(problem); {
+	case slashes >= 0 && slashes >= pos.Line-2: // YAML takes it for text, and may fail on the next line
+		r.Errorf(r.at(slashes+1, 1+strings.Index(lines[slashes], "/")), "YAML has no // comments").Hintf("start a comment with #")
 	case anchor != nil:
 		r.Errorf(at(`(\*)`+regexp.QuoteMeta(anchor[1])), "there is no anchor named %s before this alias", quote(anchor[1])).
 			Hintf("define it above with &, or quote a value that starts with *")
 	case has("control characters"):
 		r.Errorf(pos, "this line has a control character").
 			Hintf(`delete it, or write it as an escape such as \x00 in double quotes`)
-	case has("UTF-8 seq"), has("UTF-8 octet"), has("UTF-16"), has("surrogate"), problem == "invalid Unicode character":
-		r.Errorf(pos, "the spec is not valid UTF-8").Hintf("save it as UTF-8")
+	case has("invalid Unicode character escape"):
+		r.Errorf(at(`(\\)(?:u[dD][89a-fA-F]|U)`), "this escape is not a whole character").Hintf("write the character itself")
 	case has("tab character"), has("cannot start any token") && strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
 		r.Errorf(at(`(\t)`), "YAML does not allow a tab here").Hintf("indent with spaces")
 	case has("exceeded max depth"):
@@ -158,9 +177,7 @@ func failingOffset(source []byte, err error) int {
 
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
-func splitLines(source []byte) []string {
-	return lineEnd.Split(strings.TrimPrefix(string(source), "\ufeff"), -1)
-}
+func splitLines(source []byte) []string { return lineEnd.Split(string(source), -1) }
 
 func (r *reader) atOffset(source []byte, offset int) token.Position {
 	lines := splitLines(source[:min(offset, len(source))])

@@ -28,7 +28,7 @@ on this loopgen. Inside a module it adds a package, and elsewhere it starts a
 module. It overwrites no file, and a failure leaves nothing behind.
 
 With -deploy it also writes a Dockerfile, systemd units and Kubernetes manifests.
-If DIR has a loopgen.yaml already, it writes only those, to match that spec.
+If DIR has a spec already, it writes only those, to match that spec.
 
 Templates:
 

@@ -51,6 +51,7 @@ func TestExcerpt(t *testing.T) {
 	}{
 		{"CRLF", "a\r\nb: X\r\n", at(2, 4), "b: X", "   ^"},
 		{"CR", "a\rb: X\r", at(2, 4), "b: X", "   ^"},
+		{"UTF-16", "\xff\xfe\xe9\x00:\x00 \x00X\x00", at(1, 4), "é: X", "   ^"},
 		{"BOM", "\ufeffb: X", at(1, 4), "b: X", "   ^"},
 		{"tab", "b:\tX", at(1, 4), "b:    X", "      ^"},
 		{"accents", "größe: X", at(1, 8), "größe: X", "       ^"},

@@ -17,10 +17,11 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // splitLines returns no lines for a source with a NUL, which is not text that
 // can be shown.
 func splitLines(source []byte) []string {
-	if len(source) == 0 || bytes.IndexByte(source, 0) >= 0 {
+	text := Text(source)
+	if len(text) == 0 || bytes.IndexByte(text, 0) >= 0 {
 		return nil
 	}
-	return strings.Split(lineEnds.Replace(strings.TrimPrefix(string(source), "\ufeff")), "\n")
+	return strings.Split(lineEnds.Replace(string(text)), "\n")
 }
 
 // excerpt returns the line at pos and, if pos has a column, a caret below it.

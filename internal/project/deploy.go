@@ -17,10 +17,11 @@ import (
 	"github.com/loopgen/loopgen/templates/scaffold"
 )
 
-const specFile = "loopgen.yaml"
-
 // HasSpec reports whether dir holds a server already.
-func HasSpec(dir string) bool { return exists(filepath.Join(dir, specFile)) }
+func HasSpec(dir string) bool {
+	path, err := spec.Find(dir)
+	return err != nil || exists(path)
+}
 
 // AddDeployment writes the files that deploy the server in dir: all, or none.
 func AddDeployment(ctx context.Context, dir string) (*Project, error) {
@@ -34,12 +35,16 @@ func AddDeployment(ctx context.Context, dir string) (*Project, error) {
 	if pkg, _ := build.ImportDir(s.dir, 0); !pkg.IsCommand() {
 		return nil, fmt.Errorf("%s has no main package to deploy; add one beside the spec that calls the generated Main", dir)
 	}
-	source, err := os.ReadFile(filepath.Join(s.dir, specFile))
+	path, err := spec.Find(dir)
+	if err != nil {
+		return nil, err
+	}
+	source, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	p := new(Project)
-	files, err := s.deployment(source, p)
+	files, err := s.deployment(path, source, p)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +70,7 @@ func AddDeployment(ctx context.Context, dir string) (*Project, error) {
 // deployable returns a scaffold with what a deployment needs in its spec, and
 // the deployment's files.
 func (s *site) deployable(files []scaffold.File, p *Project) ([]scaffold.File, error) {
-	f := &files[slices.IndexFunc(files, func(f scaffold.File) bool { return f.Path == specFile })]
+	f := &files[slices.IndexFunc(files, func(f scaffold.File) bool { return f.Path == spec.FileName })]
 	const (
 		shutdown = "\nshutdown: {"
 		delayed  = "\n# After SIGTERM it serves on for drain_delay, while load balancers turn away.\n" +
@@ -76,12 +81,12 @@ func (s *site) deployable(files []scaffold.File, p *Project) ([]scaffold.File, e
 	}
 	f.Content = bytes.Replace(f.Content, []byte(shutdown), []byte(delayed), 1)
 	f.Content = append(f.Content, "\nadmin: {} # /healthz, /readyz and /metrics, off until -admin ADDR\n"...)
-	more, err := s.deployment(f.Content, p)
+	more, err := s.deployment(filepath.Join(s.given, f.Path), f.Content, p)
 	return append(files, more...), err
 }
 
-func (s *site) deployment(source []byte, p *Project) ([]scaffold.File, error) {
-	parsed, err := spec.Parse(filepath.Join(s.given, specFile), source)
+func (s *site) deployment(specPath string, source []byte, p *Project) ([]scaffold.File, error) {
+	parsed, err := spec.Parse(specPath, source)
 	if err != nil {
 		return nil, err
 	}

@@ -95,13 +95,19 @@ func TestAddDeployment(t *testing.T) {
 		sameTree(t, s.dir, before)
 	}
 	app := s.cd("cmd/My_App")
-	app.write(t, specFile, source)
+	app.write(t, "loopgen.yml", source)
 	refused("in no module")
 	s.write(t, "go.mod", "module m\ngo 1.26.2\n")
 	refused("no main package")
 	app.write(t, "main.go", "package main\n")
 	refused("has no admin")
-	app.write(t, specFile, source+"admin: {}\n", "deploy", "a file")
+	app.write(t, "loopgen.yaml", source)
+	refused("either could be the spec")
+	testkit.Must(t, os.Remove(filepath.Join(app.dir, "loopgen.yaml")))
+	if !HasSpec(app.dir) {
+		t.Error("loopgen.yml is not taken for a spec")
+	}
+	app.write(t, "loopgen.yml", source+"admin: {}\n", "deploy", "a file")
 	refused("not a directory")
 	testkit.Must(t, os.Remove(filepath.Join(app.dir, "deploy")))
 

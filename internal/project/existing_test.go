@@ -112,6 +112,7 @@ func TestRefusals(t *testing.T) {
 		says        string
 	}{
 		{[]string{"a/loopgen.yaml", "", "a/main.go", ""}, "a", "", "already has loopgen.yaml, main.go\n"},
+		{[]string{"a/loopgen.yml", ""}, "a", "", "already has loopgen.yml\n"},
 		{[]string{"a/lib.go", ""}, "a", "", "already has lib.go\n"},
 		{[]string{"a/handler/mine.go", ""}, "a", "", "already has handler/mine.go\n"},
 		{[]string{"a/generated/server_gen.go", ""}, "a", "", "already has generated/server_gen.go\n"},

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/loopgen/loopgen/internal/generate"
+	"github.com/loopgen/loopgen/spec"
 	"github.com/loopgen/loopgen/templates/scaffold"
 )
 
@@ -152,7 +153,7 @@ func (s *site) checkRoom(files []scaffold.File) error {
 	if binary := s.binary(); slices.Contains(names, binary) || binary == "go.mod" || binary == "go.sum" {
 		return fmt.Errorf("go build would write the program over %s; give it another name", binary)
 	}
-	names = append(names, s.binary())
+	names = append(names, s.binary(), spec.ShortFileName)
 	if s.old == nil {
 		names = append(names, "go.mod", "go.sum")
 	}
