@@ -10,9 +10,8 @@ import (
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
-func (f *file) http1(name string) *jen.Statement     { return f.qual(gotype.HTTP1, name) }
-func (f *file) httpJSON(name string) *jen.Statement  { return f.qual(gotype.HTTPJSON, name) }
-func (f *file) jsonReply(name string) *jen.Statement { return f.qual(gotype.HTTP1+"/jsonreply", name) }
+func (f *file) http1(name string) *jen.Statement    { return f.qual(gotype.HTTP1, name) }
+func (f *file) httpJSON(name string) *jen.Statement { return f.qual(gotype.HTTPJSON, name) }
 
 // request is the request in the message that h takes.
 func (p *pipeline) request(h *plan.Handler) *jen.Statement {
@@ -163,7 +162,7 @@ func (p *pipeline) typedRoute(c plan.Call) *jen.Statement {
 		case c.OneWay:
 			g.Return(jen.Add(response).Values(set("Status", jen.Lit(204))), call)
 		case c.Marshals:
-			g.Return(p.jsonReply("Of").Call(call))
+			g.Return(p.httpJSON("Reply").Call(call))
 		default:
 			g.Return(call)
 		}

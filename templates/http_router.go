@@ -15,7 +15,7 @@ func (p *pipeline) writeRouter() {
 	for i, pattern := range mux.Patterns {
 		elements := []jen.Code{set("Pattern", jen.Lit(pattern.Text)), setIf(pattern.Subtree > 0, "Subtree", jen.Lit(pattern.Subtree))}
 		if p.Last().Router.Routes[i].Typed() {
-			elements = append(elements, set("Refuse", p.jsonReply("Refuse")))
+			elements = append(elements, set("Refuse", p.httpJSON("Refuse")))
 		}
 		routes = append(routes, jen.Values(elements...))
 	}
@@ -24,7 +24,7 @@ func (p *pipeline) writeRouter() {
 	}
 	refuse := jen.Code(jen.Null())
 	if d := p.Last().Default; d != nil && d.Typed() {
-		refuse = set("Refuse", p.jsonReply("Refuse"))
+		refuse = set("Refuse", p.httpJSON("Refuse"))
 	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Add(lines(
 		set("Module", jen.Lit(p.HTTP.Module)),

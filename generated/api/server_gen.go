@@ -14,7 +14,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
-	"github.com/loopgen/loopgen/runtime/codec/http1/jsonreply"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
@@ -284,7 +283,7 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 	case 7:
 		// "GET /notes"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			return jsonreply.Of(p.api.ListNotes(ctx, msg))
+			return httpjson.Reply(p.api.ListNotes(ctx, msg))
 		}, msg)
 	case 8:
 		// "POST /notes"
@@ -293,12 +292,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return jsonreply.Of(p.api.AddNote(ctx, msg, body))
+			return httpjson.Reply(p.api.AddNote(ctx, msg, body))
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			return jsonreply.Of(p.api.GetNote(ctx, msg))
+			return httpjson.Reply(p.api.GetNote(ctx, msg))
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"
@@ -318,10 +317,10 @@ var apiRouter = http1.Router{
 		{Pattern: "POST /echo"},
 		{Pattern: "GET /download"},
 		{Pattern: "GET /ws"},
-		{Pattern: "GET /notes", Refuse: jsonreply.Refuse},
-		{Pattern: "POST /notes", Refuse: jsonreply.Refuse},
-		{Pattern: "GET /notes/{id}", Refuse: jsonreply.Refuse},
-		{Pattern: "DELETE /notes/{id}", Refuse: jsonreply.Refuse},
+		{Pattern: "GET /notes", Refuse: httpjson.Refuse},
+		{Pattern: "POST /notes", Refuse: httpjson.Refuse},
+		{Pattern: "GET /notes/{id}", Refuse: httpjson.Refuse},
+		{Pattern: "DELETE /notes/{id}", Refuse: httpjson.Refuse},
 	},
 	Methods: []string{"DELETE", "GET", "HEAD", "POST"},
 	Match:   apiMatch,

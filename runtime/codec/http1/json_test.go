@@ -87,7 +87,7 @@ func TestTheStatusOfAResult(t *testing.T) {
 	equal(t, "one that is ready for nil", show(httpjson.Reply((*maybeResult)(nil), nil)), "404 null <nil>")
 	equal(t, "no status", show(httpjson.Reply(statusResult(0), nil)), "0 0 <nil>")
 	equal(t, "one that would leave the client waiting", show(httpjson.Reply(statusResult(102), nil)),
-		"0  the HTTPStatus of http1_test.statusResult is 102, which cannot end a request")
+		"0  httpjson: the HTTPStatus of http1_test.statusResult is 102, which cannot end a request")
 }
 
 func TestAStageReadsAPendingBody(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"github.com/loopgen/loopgen/bench/peers/json/notes"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
-	"github.com/loopgen/loopgen/runtime/codec/http1/jsonreply"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -202,7 +201,7 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 	case 1:
 		// "GET /notes/{id}"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return jsonreply.Of(p.typed.Get(ctx, msg))
+			return httpjson.Reply(p.typed.Get(ctx, msg))
 		}, msg)
 	case 2:
 		// "POST /notes"
@@ -211,7 +210,7 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return jsonreply.Of(p.typed.Post(ctx, msg, body))
+			return httpjson.Reply(p.typed.Post(ctx, msg, body))
 		}, msg)
 	}
 	return loop.ErrNoRoute
@@ -220,8 +219,8 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 var notesRouter = http1.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []http1.Route{
-		{Pattern: "GET /notes/{id}", Refuse: jsonreply.Refuse},
-		{Pattern: "POST /notes", Refuse: jsonreply.Refuse},
+		{Pattern: "GET /notes/{id}", Refuse: httpjson.Refuse},
+		{Pattern: "POST /notes", Refuse: httpjson.Refuse},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   notesMatch,

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/jsonreply"
 	"github.com/loopgen/loopgen/runtime/codec/internal/jsontext"
 )
 
@@ -87,7 +86,38 @@ func describe(err error) string {
 
 // Reply marshals v into a response, unless there is an error to pass on. The status
 // is 200, or that of an HTTPStatus() int method of v. A nil pointer is sent as null.
-func Reply[T any](v T, err error) (http1.Response, error) { return jsonreply.Of(v, err) }
+func Reply[T any](v T, err error) (http1.Response, error) {
+	if err != nil {
+		return http1.Response{}, err
+	}
+	r := http1.Response{ContentType: contentType}
+	if r.Body, err = json.Marshal(&v); err != nil { // by address, to reach a MarshalJSON with a pointer receiver
+		return http1.Response{}, err
+	}
+	if s, ok := any(&v).(withStatus); ok {
+		r.Status = s.HTTPStatus()
+	} else if s, ok := any(v).(withStatus); ok {
+		r.Status = statusOf(s)
+	}
+	if r.Status != 0 && r.Status < 200 {
+		return http1.Response{}, fmt.Errorf("httpjson: the HTTPStatus of %T is %d, which cannot end a request", v, r.Status)
+	}
+	return r, nil
+}
+
+type withStatus interface{ HTTPStatus() int }
+
+// statusOf returns 0 for a nil pointer, unless its method is written to take one.
+func statusOf(s withStatus) int {
+	if v := reflect.ValueOf(s); v.Kind() == reflect.Pointer && v.IsNil() {
+		defer func() { _ = recover() }()
+	}
+	return s.HTTPStatus()
+}
 
 // Refuse returns {"error": message}, which is how a typed route's errors are sent.
-func Refuse(status int, message string) http1.Response { return jsonreply.Refuse(status, message) }
+func Refuse(status int, message string) http1.Response {
+	r, _ := Reply(map[string]string{"error": message}, nil) // strings always marshal
+	r.Status = status
+	return r
+}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
-	"github.com/loopgen/loopgen/runtime/codec/http1/jsonreply"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -413,7 +412,7 @@ func (p *webPipeline) toRoutes(msg Request) error {
 	case 8:
 		// "GET /json"
 		return loop.Serve(p.codecConn(), func(ctx context.Context, msg Request) (http1.Response, error) {
-			return jsonreply.Of(p.routes.Get(ctx, msg))
+			return httpjson.Reply(p.routes.Get(ctx, msg))
 		}, msg)
 	case 9:
 		// "POST /json"
@@ -422,7 +421,7 @@ func (p *webPipeline) toRoutes(msg Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return jsonreply.Of(p.routes.Add(ctx, msg, body))
+			return httpjson.Reply(p.routes.Add(ctx, msg, body))
 		}, msg)
 	case 10:
 		// "DELETE /json"
@@ -443,9 +442,9 @@ var webRouter = http1.Router{
 		{Pattern: "/blocking"},
 		{Pattern: "/blocking/echo"},
 		{Pattern: "/later"},
-		{Pattern: "GET /json", Refuse: jsonreply.Refuse},
-		{Pattern: "POST /json", Refuse: jsonreply.Refuse},
-		{Pattern: "DELETE /json", Refuse: jsonreply.Refuse},
+		{Pattern: "GET /json", Refuse: httpjson.Refuse},
+		{Pattern: "POST /json", Refuse: httpjson.Refuse},
+		{Pattern: "DELETE /json", Refuse: httpjson.Refuse},
 	},
 	Methods: []string{"DELETE", "GET", "HEAD", "POST"},
 	Match:   webMatch,
@@ -760,7 +759,7 @@ func (p *dressedPipeline) toCaught(msg Request) error {
 		return p.caught.Echo(p.stampConn(), msg)
 	case http1.Unmatched:
 		return loop.Serve(p.stampConn(), func(ctx context.Context, msg Request) (http1.Response, error) {
-			return jsonreply.Of(p.caught.Get(ctx, msg))
+			return httpjson.Reply(p.caught.Get(ctx, msg))
 		}, msg)
 	}
 	return loop.ErrNoRoute
@@ -774,7 +773,7 @@ var dressedRouter = http1.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   dressedMatch,
-	Refuse:  jsonreply.Refuse,
+	Refuse:  httpjson.Refuse,
 }
 
 // dressedMatch returns the number of the most specific route in dressedRouter,
