@@ -48,6 +48,7 @@ type view struct {
 	container
 	Sockets   []socket
 	HostAdmin bool // the service has to give -admin
+	Online    bool // the admin endpoints, which have no socket unit, need the network
 }
 
 // Render returns the files for a spec, or says what in it cannot be deployed.
@@ -57,6 +58,7 @@ func Render(s *spec.Spec, p Program) (*Deployment, error) {
 	}
 	v := view{Program: p, Package: ".", Dockerfile: path.Join(p.Dir, "Dockerfile"), Units: "deploy", Shutdown: s.Shutdown, Margin: margin}
 	v.Name, v.HostAdmin = label(p.Name, maxLabel), s.Admin.Address.Value == ""
+	v.Online = needsNetwork(s.Admin.Address.Value)
 	v.Grace = int64((s.Shutdown.DrainDelay + s.Shutdown.Timeout + margin + time.Second - 1) / time.Second)
 	if v.Name == v.Units { // go build cannot write over a directory
 		v.Units = "deployment"

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -40,12 +41,38 @@ func TestFilesFollowTheSpec(t *testing.T) {
 		"app-2fa-api.service":                   {"TimeoutStopSec=67\n", "-admin 127.0.0.1:9101\n", "Sockets=app-2fa-api-control.socket\n"},
 		"app-2fa-api-public-interface-a.socket": {"ListenStream=127.0.0.1:9100\nFileDescriptorName=public_interface_a\nBacklog=7\n"},
 		"app-2fa-api-public-interface-b.socket": {"ListenDatagram=0.0.0.0:53\n"},
-		"app-2fa-api-control.socket":            {"ListenStream=/run/100%%.sock\n"},
+		"app-2fa-api-control.socket":            {"ListenStream=/run/100%%.sock\nFileDescriptorName=control\nService="},
 	} {
 		for _, want := range wants {
 			if !strings.Contains(files[name], want) {
 				t.Errorf("want %q in %s:\n%s", want, name, files[name])
 			}
+		}
+	}
+}
+
+// At boot, the interface may not have its address yet.
+func TestGivenAddressesBindAtBoot(t *testing.T) {
+	for _, c := range []struct {
+		address          string
+		freeBind, online bool
+	}{
+		{"192.0.2.1:%d", true, true},
+		{"[2001:db8::1]:%d", true, true},
+		{"127.0.0.1:%d", true, false},
+		{"localhost:%d", true, false},
+		{"0.0.0.0:%d", false, false},
+		{"[::]:%d", false, false},
+		{":%d", false, false},
+	} {
+		d, err := render(t, fmt.Sprintf("admin: {address: '"+c.address+"'}", 9100), fmt.Sprintf("address: '"+c.address+"'", 80))
+		testkit.Must(t, err)
+		service, socket := string(d.Files[3].Content), string(d.Files[4].Content)
+		if strings.Contains(socket, "\nFreeBind=yes\n") != c.freeBind {
+			t.Errorf("%s: want FreeBind %t in:\n%s", c.address, c.freeBind, socket)
+		}
+		if strings.Contains(service, "\nWants=network-online.target\nAfter=network-online.target\n") != c.online {
+			t.Errorf("%s: want network-online.target %t in:\n%s", c.address, c.online, service)
 		}
 	}
 }

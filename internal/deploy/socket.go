@@ -42,6 +42,21 @@ func socketsOf(s *spec.Spec, service string) (sockets []socket, err error) {
 	return sockets, nil
 }
 
+// FreeBind reports whether the socket is on one IP address, and not on all.
+func (s socket) FreeBind() bool {
+	address, err := netip.ParseAddrPort(s.Address)
+	return err == nil && !address.Addr().IsUnspecified()
+}
+
+// needsNetwork reports whether binding an address has to wait for an interface.
+func needsNetwork(address string) bool {
+	host, _ := splitAddress(address)
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return !ip.IsUnspecified() && !ip.IsLoopback()
+	}
+	return host != "" && !strings.EqualFold(host, "localhost")
+}
+
 // unitPath leaves out what a unit would trim, or take as a line's continuation.
 var unitPath = regexp.MustCompile(`^[/@][^\\\pC]*[^\\\pC ]$`)
 
