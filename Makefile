@@ -32,6 +32,8 @@ bench: ## Linux, two cores; draws the docs' chart, unless ARGS='-rounds 20 echo'
 	cd bench && go run . $(or $(ARGS),-chart ../docs/performance.svg)
 
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 freebsd/amd64 windows/amd64
+# Older macOS has only shasum.
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 # The go command stamps each binary with the commit's tag or pseudo-version, and
 # that is the version which its loopgen init requires.
@@ -47,4 +49,4 @@ dist: ## release binaries in dist/, from a clean checkout
 		esac; \
 		echo $$file $$version; \
 	done
-	cd dist && sha256sum loopgen-* > SHA256SUMS
+	cd dist && $(SHA256SUM) loopgen-* > SHA256SUMS

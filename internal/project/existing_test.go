@@ -44,6 +44,17 @@ func TestInModule(t *testing.T) {
 	contains(t, app.read(t, "nested/go.mod"), "module example.com/nested\n")
 }
 
+func TestOlderPatchReleasesAreRuledOut(t *testing.T) {
+	t.Parallel()
+	for _, lines := range []string{"", "go 1.26\n", "go 1.26.0\n", "go 1.26.1\n", "go 1.25.0\n\ntoolchain go1.26.1\n"} {
+		app := newHome(t)
+		app.write(t, "go.mod", "module example.com/app\n\n"+lines)
+		create(t, options(t, app.dir))
+		app.requiresGo(t)
+		app.isTidy(t)
+	}
+}
+
 func TestUnusedRequirementIsKept(t *testing.T) {
 	t.Parallel()
 	app := withLib(t).cd("app")

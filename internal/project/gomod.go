@@ -16,7 +16,8 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// goVersion is that of loopgen's own go.mod.
+// goVersion is that of loopgen's own go.mod. Before 1.26.2, a peer could hang
+// crypto/tls, and a loop with it.
 const goVersion = "1.26.2"
 
 func readGoMod(name string) (*modfile.File, error) {

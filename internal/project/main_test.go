@@ -187,6 +187,17 @@ func (s shell) isTidy(t *testing.T) {
 	s.run(t, "go", "mod", "tidy", "-diff")
 }
 
+// requiresGo checks that the module can neither be built with an older Go than
+// loopgen's, nor make the go command fetch one.
+func (s shell) requiresGo(t *testing.T) {
+	t.Helper()
+	f, err := readGoMod(filepath.Join(s.dir, "go.mod"))
+	testkit.Must(t, err)
+	if f.Go.Version != goVersion || f.Toolchain != nil {
+		t.Errorf("want go %s and no toolchain in:\n%s", goVersion, s.read(t, "go.mod"))
+	}
+}
+
 // write makes files from pairs of a name and its content.
 func (s shell) write(t *testing.T, pairs ...string) {
 	t.Helper()

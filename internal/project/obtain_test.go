@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"go/version"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -27,6 +28,8 @@ func newUser(t *testing.T) (s shell, loopgen string) {
 	bin := t.TempDir()
 	t.Cleanup(func() { testkit.Must(t, os.RemoveAll(modCache)) })
 	s = newHome(t).with("GOMODCACHE="+modCache, "GOBIN="+bin, "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0")
+	// The go command indexes a version's files once, but here they change between runs.
+	s = s.with("GODEBUG=goindex=0")
 	return s, filepath.Join(bin, "loopgen")
 }
 
@@ -198,5 +201,8 @@ func TestGoVersion(t *testing.T) {
 	testkit.Must(t, err)
 	if f.Go.Version != goVersion {
 		t.Errorf("goVersion is %s, but go.mod says %s", goVersion, f.Go.Version)
+	}
+	if version.Compare("go"+f.Go.Version, "go1.26.2") < 0 {
+		t.Errorf("go.mod allows Go %s, in which two KeyUpdates in one TLS record hang a loop", f.Go.Version)
 	}
 }

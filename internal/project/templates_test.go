@@ -46,6 +46,7 @@ func TestTemplates(t *testing.T) {
 			contains(t, s.read(t, ".gitignore"), "/"+c.program+"\n")
 			s.works(t)
 			s.isTidy(t)
+			s.requiresGo(t)
 			s.run(t, "go", "vet", "./...")
 			if out, err := s.command("go", "tool", "loopgen", "generate").CombinedOutput(); err != nil || len(out) > 0 {
 				t.Errorf("the generator has something to say: %v\n%s", err, out)
