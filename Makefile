@@ -15,7 +15,7 @@ race:
 	go test -timeout 30m -race ./...
 
 # These two build servers in a subprocess, which Go's test cache cannot see.
-compat: ## the API and the frozen servers of each release
+compat: ## each release's API, specs and handlers, after the changelog's steps
 	go test -count=1 -tags compat ./internal/released
 
 interop: ## against other clients and servers; .ci/run lists the programs needed

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
@@ -37,8 +38,9 @@ func TestFreeze(t *testing.T) {
 		t.Fatalf("%s is frozen already", *freeze)
 	}
 	testkit.WriteFile(t, name+".api", publicAPI(t))
+	testkit.WriteFile(t, name+".exempt", exemptNames(t, testkit.Root(t)))
 	testkit.WriteFile(t, name+".txtar", txtar.Format(&txtar.Archive{
-		Comment: []byte("What users of release " + *freeze + " have committed. Do not edit.\n"),
+		Comment: []byte("What users of release " + *freeze + " have written. Do not edit.\n"),
 		Files:   append(copyOut(t, examples, true), copyOut(t, fixtures, false)...),
 	}))
 }
@@ -49,7 +51,7 @@ func copyOut(t *testing.T, dirs []string, withTests bool) (files []txtar.File) {
 	root := os.DirFS(testkit.Root(t))
 	for _, dir := range dirs {
 		testkit.Must(t, fs.WalkDir(root, dir, func(name string, e fs.DirEntry, err error) error {
-			if err != nil || e.IsDir() || !withTests && strings.HasSuffix(name, "_test.go") {
+			if err != nil || e.IsDir() || e.Name() == generate.FileName || !withTests && strings.HasSuffix(name, "_test.go") {
 				return err
 			}
 			content, err := fs.ReadFile(root, name)
