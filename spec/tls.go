@@ -67,7 +67,7 @@ func tlsKeys(cert string, own ...key[TLS]) []key[TLS] {
 		value: bind(tlsVersionForm, func(t *TLS) *string { return &t.MinVersion }),
 	}, {
 		name: "handshake_timeout", def: "10s",
-		doc:   "The longest from the connect to the end of the handshake.",
+		doc:   "The longest that the handshake waits for each answer of the peer, or for one callback.",
 		value: bind(timeout, func(t *TLS) *time.Duration { return &t.HandshakeTimeout }),
 	}, {
 		name: "max_handshakes", def: "16384",

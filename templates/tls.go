@@ -34,13 +34,28 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 		text("CA", t.CA),
 		setIf(t.ClientAuth != "", "ClientAuth", f.qual("crypto/tls", auth[t.ClientAuth])),
 		text("ServerName", t.ServerName),
-		setIf(len(t.ALPN) > 0, "ALPN", jen.Index().String().ValuesFunc(func(g *jen.Group) {
-			for _, protocol := range t.ALPN {
-				g.Lit(protocol)
-			}
-		})),
+		setProtocols("ALPN", t.ALPN),
+		setProtocols("Speaks", f.spoken(field)),
 		set("MinVersion", f.qual("crypto/tls", "VersionTLS"+strings.ReplaceAll(t.MinVersion, ".", ""))),
 		f.setDuration("HandshakeTimeout", t.HandshakeTimeout),
 		set("MaxHandshakes", jen.Lit(t.MaxHandshakes)),
 	))))
+}
+
+// spoken returns the protocols of the codec behind a TLS field, if they have names.
+func (f *file) spoken(field string) []string {
+	for _, l := range f.plan.Listeners {
+		if l.TLSField == field && l.Pipeline.HTTP != nil {
+			return []string{"http/1.1", "http/1.0"}
+		}
+	}
+	return nil
+}
+
+func setProtocols(field string, protocols []string) jen.Code {
+	return setIf(len(protocols) > 0, field, jen.Index().String().ValuesFunc(func(g *jen.Group) {
+		for _, protocol := range protocols {
+			g.Lit(protocol)
+		}
+	}))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/secure"
 )
@@ -11,6 +12,10 @@ import (
 // handshakeRead is small enough that what follows the handshake in one read
 // fits any space that the loop reads into.
 const handshakeRead = readSize/2 - secure.MaxRecord
+
+// handshakeRecheck is how soon an overdue handshake is looked at again, if the
+// delay was the server's.
+const handshakeRecheck = 100 * time.Millisecond
 
 // A lobby is the pipeline of an accepted connection until its handshake has
 // succeeded. Health checks and scanners thus cost no handlers, and no handler
@@ -23,13 +28,35 @@ func (lobby) Event(Event, error) error { return ErrNoHandler }
 // beginHandshake holds the connection as if it were still connecting. A client
 // speaks first, and a server spends nothing until it is spoken to.
 func (s *Socket) beginHandshake() {
-	t := &tunnel{deadline: &timer{fire: func() { s.refuseHandshake(ErrHandshakeTimeout) }}}
+	t := &tunnel{deadline: &timer{fire: s.checkHandshake}}
 	s.extra().tunnel = t
 	s.flags |= secured | handshaking
 	s.holds |= holdConnect
-	s.loop.timers.arm(t.deadline, later(s.loop.clock(), s.site.secure.HandshakeTimeout()))
+	s.timeHandshake(s.site.secure.HandshakeTimeout())
 	if s.site.dials() {
 		s.stepHandshake(nil)
+	}
+}
+
+func (s *Socket) timeHandshake(d time.Duration) {
+	s.loop.timers.arm(s.rare.tunnel.deadline, later(s.loop.clock(), d))
+}
+
+// checkHandshake ends an overdue handshake if that is down to the peer, or to a
+// callback that has blocked for the whole timeout.
+func (s *Socket) checkHandshake() {
+	t, l := s.rare.tunnel, s.loop
+	var excused bool
+	if t.stepping {
+		stalled := l.now-t.deadline.when > handshakeRecheck // and the callback perhaps with the loop
+		excused = stalled || t.session.Blocked() < s.site.secure.HandshakeTimeout()
+	} else {
+		excused = l.kernel.Unread(int(s.fd)) > 0
+	}
+	if excused {
+		s.timeHandshake(handshakeRecheck)
+	} else {
+		s.refuseHandshake(ErrHandshakeTimeout)
 	}
 }
 
@@ -61,12 +88,19 @@ func (s *Socket) stepped(finished bool, err error) {
 	}
 	s.Buffer()
 	s.schedule()
-	switch s.seal(); {
+	answered := s.rare.tunnel.session.Pending()
+	s.seal()
+	switch {
 	case err != nil:
 		s.report("TLS handshake failed", err)
+		s.flags |= midMessage // a reset would overtake the alert
 		s.failHandshake(err)
 	case finished:
 		s.establish()
+	case answered: // the peer's time starts again, once it has the answer
+		s.flush()
+		s.timeHandshake(s.site.secure.HandshakeTimeout())
+		s.shutdown(s.loop.phase)
 	default:
 		s.shutdown(s.loop.phase)
 	}
@@ -83,7 +117,7 @@ func (s *Socket) establish() {
 		next, err := waiting.listener.build(s.loop)
 		if err != nil {
 			s.report("constructor failed", err)
-			s.close(err)
+			s.abort(err)
 			return
 		}
 		s.rare.next = next
@@ -100,8 +134,12 @@ func (s *Socket) refuseHandshake(err error) {
 	s.abort(err)
 }
 
-// hungUp is not logged, because health checks do it.
+// hungUp is not logged on a listener, because health checks do it.
 func (s *Socket) hungUp() {
+	if s.site.dials() {
+		s.refuseHandshake(io.ErrUnexpectedEOF)
+		return
+	}
 	s.flags |= eof
 	s.failHandshake(io.ErrUnexpectedEOF)
 }

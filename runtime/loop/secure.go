@@ -57,7 +57,14 @@ func (s *Socket) readSecure() {
 func (s *Socket) decrypt(in []byte, atEOF bool) {
 	t, space := s.rare.tunnel, s.loop.buffers.reading()
 	n, err := t.open(space, in, atEOF)
-	if err != nil && errors.Is(err, io.EOF) {
+	switch {
+	case err == nil || !errors.Is(err, io.EOF):
+	case atEOF && s.in.len() > 0:
+		// With no close_notify, a decoder must not take the rest for a whole message.
+		s.flags |= eof
+		s.conclude(&DecodeError{io.ErrUnexpectedEOF})
+		return
+	default:
 		s.flags, err = s.flags|eof, nil
 	}
 	if t.session.Pending() {
@@ -68,9 +75,7 @@ func (s *Socket) decrypt(in []byte, atEOF bool) {
 	if s.received(space[:n:n]); err == nil {
 		return
 	}
-	if _, panicked := asPanic(err); panicked {
-		s.report("TLS panicked", err)
-	}
+	s.report("TLS stream failed", err)
 	s.abort(err)
 }
 

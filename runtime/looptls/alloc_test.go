@@ -7,12 +7,12 @@ import (
 	"testing"
 )
 
-// crypto/tls allocates once for each read of what lies under it. The client needs
-// one for a small record, and so the server may have one too.
+// In Go 1.26, crypto/tls allocates once for each read of what lies under it. The
+// client needs one for a small record, and so the server may have one too.
 func TestEchoAllocatesOnlyInCryptoTLS(t *testing.T) {
 	s := start(t, Hooks{})
 	p, message := dial(t, s.FilesAddr(), trusting(0)), make([]byte, 64)
-	equal(t, "allocations", testing.AllocsPerRun(500, func() {
+	allocations := testing.AllocsPerRun(500, func() {
 		_, err := p.Write(message)
 		if err == nil {
 			_, err = io.ReadFull(p.tls, message)
@@ -20,5 +20,8 @@ func TestEchoAllocatesOnlyInCryptoTLS(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-	}), 2)
+	})
+	if allocations > 2 {
+		t.Errorf("an echo makes %v allocations, want at most 2", allocations)
+	}
 }

@@ -28,7 +28,8 @@ func ExampleState() {
 		RootCAs: authority.Pool, ClientCAs: authority.Pool,
 	}
 	srv, err := secured.New(secured.Config{
-		FilesTLS: ours, GivenTLS: ours, MutualTLS: ours, OptionalTLS: ours, StrictTLS: ours, UpstreamTLS: ours, NamedTLS: ours,
+		FilesTLS: ours, GivenTLS: ours, MutualTLS: ours, OptionalTLS: ours, StrictTLS: ours,
+		LinesTLS: ours, WebTLS: ours, UpstreamTLS: ours, NamedTLS: ours,
 		Hooks: &secured.Hooks{Open: onOpen}, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err == nil {

@@ -46,6 +46,7 @@ func TestClientAuthNeedsACA(t *testing.T) {
 func TestConfigOverridesTheFiles(t *testing.T) {
 	s := start(t, Hooks{}, func(c *secured.Config) {
 		c.FilesTLS, c.MutualTLS, c.StrictTLS, c.OptionalTLS = givenTLS, givenTLS, givenTLS, &tls.Config{ClientCAs: stranger.Pool, Certificates: givenTLS.Certificates}
+		c.LinesTLS, c.WebTLS = givenTLS, givenTLS
 		testkit.Must(t, os.Remove("cert.pem")) // so it is not even read
 	})
 	equal(t, "the certificate", dial(t, s.FilesAddr(), trusting(0)).serverName(), "from the Config")

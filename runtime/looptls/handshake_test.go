@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -110,7 +111,8 @@ func TestNoHandlerSeesAFailedHandshake(t *testing.T) {
 
 func TestFailedConstructor(t *testing.T) {
 	s := start(t, Hooks{New: func() error { return errTest }})
-	equal(t, "the output", dial(t, s.FilesAddr(), trusting(0)).Rest(), "")
+	_, err := io.ReadAll(dial(t, s.FilesAddr(), trusting(0)))
+	is(t, "the end of the stream", err, syscall.ECONNRESET)
 	s.log.Await(t, "constructor failed")
 	equal(t, "the callbacks", len(s.opened)+len(s.closed), 0)
 }
@@ -217,7 +219,7 @@ func TestACallbackThatPanicsLosesOneConnection(t *testing.T) {
 }
 
 func TestManyHandshakesAtOnce(t *testing.T) {
-	const clients = 200
+	const clients = 100 // macOS caps the backlog at 128
 	s, results := start(t, Hooks{}), make(chan error, clients)
 	for range clients {
 		p := dial(t, s.FilesAddr(), trusting(0))

@@ -96,6 +96,19 @@ func TestKeyUpdate(t *testing.T) {
 	})
 }
 
+// The second is under keys that the first has replaced. Before Go 1.26.2, crypto/tls
+// deadlocked on it, and took the loop along.
+func TestTwoKeyUpdatesInOneRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, n := simulate(t, Hooks{})
+		r := newRekeyer(t, n.Dial())
+		r.raw.Send(r.record(22, strings.Repeat("\x18\x00\x00\x01\x01", 2)))
+		equal(t, "reset", r.raw.Aborted(), true)
+		says(t, s.cause(), "tls: ")
+		over(t, n.Dial().Conn(), trusting(0)).ping()
+	})
+}
+
 func TestRepliesToKeyUpdatesCountAsOutput(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, n := simulate(t, Hooks{Message: func(Conn, []byte) error { return nil }})

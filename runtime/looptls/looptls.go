@@ -25,6 +25,14 @@ func State(c loop.AnyConn) (tls.ConnectionState, bool) {
 	return tls.ConnectionState{}, false
 }
 
+// Truncated reports whether the input of c has ended with no close_notify, so that
+// it may have been cut short on the way. Many clients always end so. Call it on
+// c's loop.
+func Truncated(c loop.AnyConn) bool {
+	s, ok := loop.SessionOf(c).(*session)
+	return ok && s.wire.eof
+}
+
 // ErrTooManyHandshakes aborts a connection whose handshake would be one past
 // max_handshakes.
 var ErrTooManyHandshakes = errors.New("looptls: max_handshakes is reached")
@@ -40,6 +48,7 @@ type Options struct {
 	ClientAuth       tls.ClientAuthType
 	ServerName       string
 	ALPN             []string
+	Speaks           []string // the codec's protocols, if they have names
 	MinVersion       uint16
 	HandshakeTimeout time.Duration
 	MaxHandshakes    int
@@ -76,19 +85,20 @@ func (p *provider) Begin(ctx context.Context, ends secure.Ends) (secure.Session,
 	}}, nil
 }
 
-// wrap may read files, so it is not for a loop.
-func (p *provider) wrap(w *wire, dialed string) (*tls.Conn, error) {
-	config := p.source.current()
+// wrap puts crypto/tls on w.
+func (p *provider) wrap(w *wire, config *tls.Config) (*tls.Conn, error) {
 	if !p.client {
-		return tls.Server(w, config), nil
+		return tls.Server(w, config), nil // see Options.front
+	}
+	if config.ServerName == "" || needsOwnCopy(config) {
+		config = config.Clone()
+		w.handshake.wrapCallbacks(config)
 	}
 	if config.ServerName == "" {
-		host, _, _ := net.SplitHostPort(dialed)
-		if host == "" && !config.InsecureSkipVerify {
-			return nil, errors.New("looptls: the address has no host to check the certificate against: set server_name")
-		}
-		config = config.Clone()
-		config.ServerName = host
+		config.ServerName, _, _ = net.SplitHostPort(w.handshake.dialed)
+	}
+	if config.ServerName == "" && !config.InsecureSkipVerify {
+		return nil, errors.New("looptls: the address has no host to check the certificate against: set server_name")
 	}
 	return tls.Client(w, config), nil
 }

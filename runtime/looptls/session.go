@@ -6,12 +6,14 @@ import (
 	"errors"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // A session is a tls.Conn over a wire. An error in a handshake is permanent, even
-// "would block", so that runs on a goroutine, which takes turns with the loop.
+// "would block", so that runs on a goroutine, which alternates with the loop.
 // All that follows runs on the loop.
 type session struct {
 	conn *tls.Conn
@@ -19,11 +21,13 @@ type session struct {
 }
 
 type handshake struct {
-	provider *provider
-	ctx      context.Context
-	dialed   string
-	steps    chan step                      // nil until the goroutine runs
-	report   func(finished bool, err error) // nil while it is the loop's turn
+	provider  *provider
+	ctx       context.Context
+	dialed    string
+	steps     chan step                      // nil until the goroutine runs
+	report    func(finished bool, err error) // nil while the loop has the session
+	blockedAt atomic.Pointer[time.Time]      // since when it has been in the user's code
+	over      bool
 }
 
 type step struct {
@@ -44,26 +48,52 @@ func (s *session) Handshake(in []byte, report func(finished bool, err error)) {
 var errGoexit = errors.New("looptls: a callback of the tls.Config ended its goroutine")
 
 func (s *session) shakeHands(h *handshake) {
+	h.blockedAt.Store(new(time.Now()))
+	config := h.provider.source.current() // which may read files
+	h.blockedAt.Store(nil)
+
 	err := errGoexit
+	turns.take(fresh)
 	defer func() {
+		turns.give()
+		h.over = true
 		if v := recover(); v != nil { // in a callback of the tls.Config
 			err = &loop.PanicError{Value: v, Stack: debug.Stack()}
 		}
 		h.provider.handshakes.Add(-1)
 		if h.report != nil {
-			s.wire.handshake = nil
 			h.report(err == nil, err)
 		}
 	}()
-	conn, failed := h.provider.wrap(&s.wire, h.dialed)
-	if failed == nil {
-		failed = conn.HandshakeContext(h.ctx)
-	}
-	s.conn, err = conn, failed
+	err = s.negotiate(h, config)
 }
 
-// more gives the loop its turn, and waits for input.
+func (s *session) negotiate(h *handshake, config *tls.Config) (err error) {
+	if err := h.ctx.Err(); err != nil { // it was given up while it waited
+		return err
+	}
+	if s.conn, err = h.provider.wrap(&s.wire, config); err != nil {
+		return err
+	}
+	err = s.conn.HandshakeContext(h.ctx)
+	if slices.Contains(h.provider.options.Speaks, http1) && isPlainHTTP(err) {
+		s.wire.out = append(s.wire.out, plainHTTPReply...)
+		return errPlainHTTP
+	}
+	return err
+}
+
+func (s *session) Blocked() time.Duration {
+	if since := s.wire.handshake.blockedAt.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
+}
+
+// more hands the session back to the loop, and waits for input.
 func (h *handshake) more() ([]byte, error) {
+	turns.give()
+	defer turns.take(begun)
 	if report := h.report; report != nil {
 		h.report = nil
 		report(false, nil)
@@ -79,6 +109,7 @@ func (h *handshake) more() ([]byte, error) {
 
 func (s *session) Open(dst, src []byte, atEOF bool) (n int, err error) {
 	w := &s.wire
+	w.handshake = nil
 	if len(w.in) > 0 { // left by the handshake
 		src = append(w.in, src...)
 	}

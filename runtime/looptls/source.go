@@ -23,6 +23,7 @@ const recheckAfter = time.Second
 type source struct {
 	base          *tls.Config // all that does not come from the files
 	cert, key, ca string      // empty if the base has its own
+	options       *Options
 	client        bool
 	log           *slog.Logger
 
@@ -51,7 +52,7 @@ func newSource(o Options, client bool, log *slog.Logger) (*source, error) {
 			return nil, fmt.Errorf("client_auth has no CA to verify clients with: set client_ca in the spec, or ClientCAs in Config.%s", o.Field)
 		}
 	}
-	s := &source{base: c, client: client, log: log}
+	s := &source{base: c, options: &o, client: client, log: log}
 	if !hasCert {
 		s.cert, s.key = o.Cert, o.Key
 	}
@@ -110,6 +111,9 @@ func (s *source) load() (changed bool, err error) {
 		default:
 			config.ClientCAs = pool
 		}
+	}
+	if !s.client {
+		config = s.options.front(config)
 	}
 	s.config, s.content = config, content
 	return true, nil

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/looptls/internal/secured"
 )
 
@@ -217,9 +218,35 @@ func TestDamagedRecord(t *testing.T) {
 			raw.Send(string(damage(held.Bytes())))
 			_ = raw.Conn.(*net.TCPConn).CloseWrite() // which may meet the reset
 			says(t, s.cause(), want)
+			s.log.Await(t, want)
 			equal(t, "what the handler heard", heard, "sound")
 		})
 	}
+}
+
+func TestALineThatMayBeCutShortIsNotDelivered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		heard := ""
+		s, n := simulate(t, Hooks{Message: func(_ Conn, msg []byte) error { heard += string(msg) + ";"; return nil }})
+		whole := over(t, n.DialTo(s.LinesAddr()).Conn(), trusting(0))
+		whole.Send("pay 100\npay 200")
+		whole.CloseWrite()
+		is(t, "the cause", s.cause(), nil)
+		equal(t, "truncated after close_notify", s.truncated(s.conn()), false)
+
+		raw := n.DialTo(s.LinesAddr())
+		over(t, raw.Conn(), trusting(0)).Send("pay 300\npay 4")
+		raw.CloseWrite()
+		is(t, "the cause", s.cause(), io.ErrUnexpectedEOF)
+		equal(t, "truncated after a FIN", s.truncated(s.conn()), true)
+		equal(t, "what the handler heard", heard, "pay 100;pay 200;pay 300;")
+		s.log.Await(t, "unexpected EOF")
+	})
+}
+
+func (s *server) truncated(c Conn) (truncated bool) {
+	s.on(func() { truncated = looptls.Truncated(c) })
+	return truncated
 }
 
 func TestCloseLingersForTheRestOfARecord(t *testing.T) {

@@ -13,7 +13,7 @@ type wire struct {
 	eof           bool
 	mute          bool // the output has ended
 	record        record
-	handshake     *handshake // while it lasts
+	handshake     *handshake // until the first Open
 	local, remote net.Addr
 }
 

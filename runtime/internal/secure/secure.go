@@ -29,12 +29,15 @@ type Ends struct {
 	Dialed        string // as it was given, without a scheme; empty if it was accepted
 }
 
-// A Session is the state of one connection. Its calls never overlap, and none is
-// made while a step of the handshake is under way.
+// A Session is the state of one connection. Its calls never overlap, and none
+// but Blocked is made while a step of the handshake is under way.
 type Session interface {
 	// Handshake takes over in, and returns. It calls report once, from another
 	// goroutine, when it has finished, has failed or needs more input.
 	Handshake(in []byte, report func(finished bool, err error))
+	// Blocked returns how long the step has been in one call of the user's code. It
+	// is 0 while the step computes, or waits for a processor.
+	Blocked() time.Duration
 	// Open decrypts every whole record into dst, which has room for src, for what
 	// the handshake left over, and for MaxRecord more. At the end of the stream,
 	// which atEOF or the peer may announce, the error is io.EOF.

@@ -22,6 +22,13 @@ listeners:
   - <<: *files
     name: plain
     tls: false
+  - <<: *files
+    name: lines
+    handlers: [{codec: line, with: {partial_at_eof: true}}, type: Echo]
+  - name: web
+    address: 127.0.0.1:0
+    tls: *pair
+    handlers: [codec: http1, {type: Site, routes: {GET /: Home}}]
 clients:
   - name: upstream
     tls: {cert: client.pem, key: client.pem, ca: ca.pem, alpn: one}

@@ -4,7 +4,10 @@ package secured
 
 //go:generate go tool loopgen generate
 
-import "github.com/loopgen/loopgen/runtime/loop"
+import (
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
 
 // Conn is the handle of every handler here.
 type Conn = loop.Conn[[]byte]
@@ -57,4 +60,11 @@ func (e Echo) OnClose(c Conn, cause error) {
 	if e.Hooks.Close != nil {
 		e.Hooks.Close(c, cause)
 	}
+}
+
+// A Site has one page.
+type Site struct{}
+
+func (Site) Home(c loop.Conn[http1.Response], _ http1.Request) error {
+	return c.Write(http1.Response{Body: []byte("home")})
 }

@@ -12,6 +12,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -49,6 +51,15 @@ type Config struct {
 	StrictTLS *tls.Config
 	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
 	PlainAddr string
+	// LinesAddr is where listener lines binds. Empty means tcp://127.0.0.1:0.
+	LinesAddr string
+	// LinesTLS secures listener lines. The spec's tls fills in what it leaves
+	// unset.
+	LinesTLS *tls.Config
+	// WebAddr is where listener web binds. Empty means tcp://127.0.0.1:0.
+	WebAddr string
+	// WebTLS secures listener web. The spec's tls fills in what it leaves unset.
+	WebTLS *tls.Config
 	// UpstreamTLS secures client upstream. The spec's tls fills in what it leaves
 	// unset.
 	UpstreamTLS *tls.Config
@@ -338,6 +349,70 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "lines",
+		Address:      cmp.Or(config.LinesAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			SendBuffer:        64 << 10,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		TLS: looptls.Listener(looptls.Options{
+			Config:           config.LinesTLS,
+			Field:            "LinesTLS",
+			Cert:             "cert.pem",
+			Key:              "key.pem",
+			MinVersion:       tls.VersionTLS12,
+			HandshakeTimeout: 10 * time.Second,
+			MaxHandshakes:    16384,
+		}),
+		NewPipeline: s.newLinesPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "web",
+		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		TLS: looptls.Listener(looptls.Options{
+			Config:           config.WebTLS,
+			Field:            "WebTLS",
+			Cert:             "cert.pem",
+			Key:              "key.pem",
+			Speaks:           []string{"http/1.1", "http/1.0"},
+			MinVersion:       tls.VersionTLS12,
+			HandshakeTimeout: 10 * time.Second,
+			MaxHandshakes:    16384,
+		}),
+		NewPipeline: s.newWebPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -389,6 +464,18 @@ func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(5)
 }
 
+// LinesAddr returns the address that listener lines is bound to, or nil before
+// the start.
+func (s *Server) LinesAddr() net.Addr {
+	return s.core.Addr(6)
+}
+
+// WebAddr returns the address that listener web is bound to, or nil before the
+// start.
+func (s *Server) WebAddr() net.Addr {
+	return s.core.Addr(7)
+}
+
 // Shutdown stops accepting, lets the connections finish what they have, and
 // waits for the server to stop. What is left is aborted when ctx or the spec's
 // timeout ends. From a handler, a task or awaited work, it does not wait.
@@ -435,6 +522,8 @@ func Main(configure ...func(*Config) error) {
 			{Name: "optional", Default: "tcp://127.0.0.1:0", Addr: &config.OptionalAddr},
 			{Name: "strict", Default: "tcp://127.0.0.1:0", Addr: &config.StrictAddr},
 			{Name: "plain", Default: "tcp://127.0.0.1:0", Addr: &config.PlainAddr},
+			{Name: "lines", Default: "tcp://127.0.0.1:0", Addr: &config.LinesAddr},
+			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.WebAddr},
 		},
 		Threads: &config.Threads,
 	}
@@ -740,6 +829,195 @@ func (*plainRawWriter) Clone(msg []byte) []byte {
 
 func (p *plainPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*plainRawWriter)(p))
+}
+
+// linesPipeline is one connection of lines: line, then secured.Echo.
+type linesPipeline struct {
+	socket loop.Socket
+	line   codec.Line
+	echo   Echo
+}
+
+func (s *Server) newLinesPipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(linesPipeline)
+	var err error
+	p.line.PartialAtEOF = true
+	if p.echo, err = NewEcho(s.config.Hooks); err != nil {
+		return nil, fmt.Errorf("secured.NewEcho: %w", err)
+	}
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *linesPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.echo.OnMessage(p.lineConn(), msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// Event runs the handlers' methods for e.
+func (p *linesPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.echo.OnOpen(p.lineConn())
+	case loop.EventEOF:
+		return p.echo.OnEOF(p.lineConn())
+	case loop.EventClose:
+		p.echo.OnClose(p.lineConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// linesLineWriter writes through line.
+type linesLineWriter linesPipeline
+
+func (p *linesLineWriter) Write(msg []byte) error {
+	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*linesLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*linesLineWriter)(p))
+}
+
+// webPipeline is one connection of web: http1, then secured.Site.
+type webPipeline struct {
+	socket loop.Socket
+	codec  http1.Codec
+	site   Site
+}
+
+func (s *Server) newWebPipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(webPipeline)
+	p.codec.UseRouter(&webRouter)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *webPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toSite(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *webPipeline) toSite(msg http1.Request) error {
+	route := http1.RouteOf(msg)
+	switch route {
+	case http1.Rerouted, http1.Unmatched:
+		return http1.Unrouted(msg)
+	}
+	if msg.BodyPending() {
+		return http1.Collect(p.codecConn(), msg, p.toSite, msg)
+	}
+	switch route {
+	case 1:
+		// "GET /"
+		return p.site.Home(p.codecConn(), msg)
+	}
+	return loop.ErrNoRoute
+}
+
+var webRouter = http1.Router{
+	Module: "github.com/loopgen/loopgen",
+	Routes: []http1.Route{
+		{Pattern: "GET /", Subtree: 1},
+	},
+	Methods: []string{"GET", "HEAD"},
+	Match:   webMatch,
+}
+
+// webMatch returns the number of the most specific route in webRouter, from 1,
+// or 0.
+func webMatch(host []byte, method string, path []byte) int {
+	if method == "GET" || method == "HEAD" {
+		return 1
+	}
+	return 0
+}
+
+// Event runs the handlers' methods for e.
+func (p *webPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
+	case loop.EventWritable:
+		return p.codec.OnWritable(p.rawConn())
+	case loop.EventEOF:
+		return p.codec.OnEOF(p.rawConn())
+	case loop.EventShutdown:
+		return p.codec.OnShutdown(p.rawConn())
+	case loop.EventError:
+		cause = p.codec.OnError(p.rawConn(), cause)
+		return cause
+	case loop.EventClose:
+		p.codec.OnClose(p.rawConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// webRawWriter writes straight to the socket.
+type webRawWriter webPipeline
+
+func (p *webRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*webRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *webPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*webRawWriter)(p))
+}
+
+// webCodecWriter writes through http1.
+type webCodecWriter webPipeline
+
+func (p *webCodecWriter) Write(msg http1.Response) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
+	return msg.Clone()
+}
+
+func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
+	return loop.NewConn(&p.socket, (*webCodecWriter)(p))
 }
 
 // upstreamPipeline is one connection of upstream: secured.Echo.

@@ -125,6 +125,7 @@ func New(config Config) (*Server, error) {
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.SecureTLS,
 			Field:            "SecureTLS",
+			Speaks:           []string{"http/1.1", "http/1.0"},
 			MinVersion:       tls.VersionTLS12,
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
