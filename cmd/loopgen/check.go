@@ -15,7 +15,7 @@ import (
 
 var checkCommand = &command{
 	name:    "check",
-	args:    "[SPEC]",
+	args:    "[-tags LIST] [SPEC]",
 	maxArgs: 1,
 	summary: "fail with a diff if the generated server is stale",
 	about: `Check does all that generate does, but writes nothing. If server_gen.go is missing
@@ -23,11 +23,14 @@ or would change, it prints a unified diff and the exit code is 1. CRLF line ends
 are no difference.`,
 	example: `loopgen check
 go tool loopgen check services/gateway    (in CI)`,
-	setup: func(*flag.FlagSet) action { return check },
+	setup: func(flags *flag.FlagSet) action {
+		tags := tagsFlag(flags)
+		return func(args []string, stdout, stderr io.Writer) error { return check(args, *tags, stdout, stderr) }
+	},
 }
 
-func check(args []string, stdout, stderr io.Writer) error {
-	file, err := compile(specPath(args), stderr)
+func check(args, tags []string, stdout, stderr io.Writer) error {
+	file, err := compile(specPath(args), tags, stderr)
 	if err != nil {
 		return err
 	}
@@ -47,5 +50,9 @@ func check(args []string, stdout, stderr io.Writer) error {
 	if _, err := io.WriteString(stdout, udiff.Unified(oldLabel, label, old, string(file.Content))); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is %s: run %s", name, state, strings.Join(append([]string{"loopgen generate"}, args...), " "))
+	fix := []string{"loopgen generate"}
+	if len(tags) > 0 {
+		fix = append(fix, "-tags", strings.Join(tags, ","))
+	}
+	return fmt.Errorf("%s is %s: run %s", name, state, strings.Join(append(fix, args...), " "))
 }

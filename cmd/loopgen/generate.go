@@ -12,7 +12,7 @@ import (
 
 var generateCommand = &command{
 	name:    "generate",
-	args:    "[-watch] [SPEC]",
+	args:    "[-watch] [-tags LIST] [SPEC]",
 	maxArgs: 1,
 	summary: "write the server that a spec describes",
 	about: `Generate checks the spec against its handlers, and writes server_gen.go beside
@@ -23,11 +23,12 @@ loopgen generate -watch
 ` + "//go:generate go tool loopgen generate    (in a Go file beside the spec)", // which must not begin a line here
 	setup: func(flags *flag.FlagSet) action {
 		watching := flags.Bool("watch", false, "go on, and generate again whenever the spec or its Go packages change")
+		tags := tagsFlag(flags)
 		return func(args []string, _, stderr io.Writer) error {
 			if *watching {
-				return watch(specPath(args), stderr)
+				return watch(specPath(args), *tags, stderr)
 			}
-			file, err := compile(specPath(args), stderr)
+			file, err := compile(specPath(args), *tags, stderr)
 			if err != nil {
 				return err
 			}
@@ -36,17 +37,22 @@ loopgen generate -watch
 	},
 }
 
-const specName = "loopgen.yaml"
-
-// specPath is the file that a command's optional SPEC argument stands for.
+// specPath is the file or the directory of a command's optional SPEC argument.
 func specPath(args []string) string {
 	if len(args) == 0 {
-		return specName
-	}
-	if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
-		return filepath.Join(args[0], specName)
+		return "."
 	}
 	return args[0]
+}
+
+// tagsFlag declares -tags, for a command that loads Go.
+func tagsFlag(flags *flag.FlagSet) *[]string {
+	var tags []string
+	flags.Func("tags", "the build tags that the server is built with, a `LIST` with commas as for go build", func(list string) error {
+		tags = strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+		return nil
+	})
+	return &tags
 }
 
 // relative returns an absolute path as seen from the current directory.
@@ -64,8 +70,8 @@ func relative(path string) string {
 }
 
 // compile is the step that generate and check share.
-func compile(spec string, stderr io.Writer) (*generate.File, error) {
-	file, err := generate.Generate(spec)
+func compile(spec string, tags []string, stderr io.Writer) (*generate.File, error) {
+	file, err := generate.Generate(spec, tags...)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/loopgen/loopgen/spec"
 )
 
 // help prints the help of the command that args names, or else the overview.
@@ -39,7 +41,7 @@ func (c *command) help() string {
 	var b, defaults strings.Builder
 	fmt.Fprintf(&b, "usage: %s\n\n%s\n", c.synopsis(), c.about)
 	if strings.Contains(c.args, "SPEC") {
-		b.WriteString("\nSPEC is a file, or a directory that holds " + specName + ". The default is the\ncurrent directory.\n")
+		b.WriteString("\nSPEC is a file, or a directory that holds " + spec.FileName + " or " + spec.ShortFileName + ".\nThe default is the current directory.\n")
 	}
 	flags, _ := c.flags()
 	flags.SetOutput(&defaults)

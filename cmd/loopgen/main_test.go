@@ -56,7 +56,7 @@ func TestMisuse(t *testing.T) {
 		"help chek":              `unknown command "chek"; did you mean check?`,
 		"deploy":                 `unknown command "deploy"` + "\n",
 		"help check stub":        `unexpected argument "stub"`,
-		"generate -o out":        "flag provided but not defined: -o\nusage: loopgen generate [-watch] [SPEC]\n",
+		"generate -o out":        "flag provided but not defined: -o\nusage: loopgen generate [-watch] [-tags LIST] [SPEC]\n",
 		"check . -watch":         "flag provided but not defined: -watch",
 		"generate a.yaml b.yaml": `unexpected argument "b.yaml"`,
 		"schema out.json":        `unexpected argument "out.json"`,

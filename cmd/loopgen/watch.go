@@ -13,7 +13,11 @@ import (
 )
 
 // watch generates after each change, and reports each outcome, until a signal.
-func watch(spec string, stderr io.Writer) error {
+func watch(path string, tags []string, stderr io.Writer) error {
+	spec, err := generate.Find(path)
+	if err != nil {
+		return err
+	}
 	if _, err := os.Stat(spec); err != nil { // more likely a slip than a file to come
 		return fmt.Errorf("cannot read the spec: %w", err)
 	}
@@ -22,8 +26,8 @@ func watch(spec string, stderr io.Writer) error {
 	context.AfterFunc(ctx, stop) // a second signal does not wait for the go command
 
 	_, _ = fmt.Fprintf(stderr, "watching %s and its handlers; press Ctrl-C to stop\n", spec)
-	generate.Watch(ctx, spec, func() *generate.File {
-		file, err := compile(spec, stderr)
+	generate.Watch(ctx, spec, tags, func() *generate.File {
+		file, err := compile(spec, tags, stderr)
 		if err == nil {
 			err = file.Write()
 		}

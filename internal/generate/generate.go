@@ -2,6 +2,7 @@
 package generate
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -26,51 +27,99 @@ type File struct {
 	Warnings []string
 }
 
-// Generate returns the server that the spec at specPath describes.
-func Generate(specPath string) (*File, error) {
-	s, source, paths, err := open(specPath)
+// Generate returns the server that the spec at specPath describes. The build
+// tags select the Go files, as they do for go build.
+func Generate(specPath string, tags ...string) (*File, error) {
+	in, err := open(specPath, tags)
+	if err != nil {
+		if in.spec != nil {
+			if p, mistakes := in.build(); p != nil {
+				err = errors.Join(err, mistakes)
+			}
+		}
+		return nil, err
+	}
+	p, err := in.build()
 	if err != nil {
 		return nil, err
 	}
-	var errs diag.List
-	checkOverwrite(paths.Output, s, &errs)
-	p, err := plan.Build(s, paths, &errs)
-	if err != nil {
-		return nil, err
-	}
-	if err := errs.Err(specPath, source); err != nil {
-		return nil, err
-	}
-	fromOutput, err := filepath.Rel(filepath.Dir(paths.Output), filepath.Join(paths.Dir, filepath.Base(specPath)))
+	fromOutput, err := filepath.Rel(filepath.Dir(in.paths.Output), in.absolute())
 	if err != nil {
 		return nil, err
 	}
 	content, err := templates.Server(p, filepath.ToSlash(fromOutput))
-	return &File{paths.Output, content, p, vet.Warnings(p)}, err
+	return &File{in.paths.Output, content, p, vet.Warnings(p)}, err
+}
+
+// build returns a plan and its mistakes, or no plan if the code cannot be loaded.
+func (in input) build() (*plan.Plan, error) {
+	var errs diag.List
+	checkOverwrite(in.paths.Output, in.spec, &errs)
+	p, err := plan.Build(in.spec, in.paths, &errs)
+	if err != nil {
+		return nil, err
+	}
+	if err = errors.Join(errs.Err(in.path, in.source), vet.Errors(p, in.neighbours)); err != nil {
+		for _, warning := range vet.Excluded(p) {
+			err = fmt.Errorf("%w\n%s", err, warning)
+		}
+	}
+	return p, err
 }
 
 // Gaps returns the declarations that the spec at specPath needs and the code lacks.
-func Gaps(specPath string) ([]*plan.Gap, error) {
-	s, source, paths, err := open(specPath)
+func Gaps(specPath string, tags ...string) ([]*plan.Gap, error) {
+	in, err := open(specPath, tags)
 	if err != nil {
 		return nil, err
 	}
 	var errs diag.List
-	gaps, err := plan.Gaps(s, paths, &errs)
+	gaps, err := plan.Gaps(in.spec, in.paths, &errs)
 	if err != nil {
 		return nil, err
 	}
-	return gaps, errs.Err(specPath, source)
+	return gaps, errs.Err(in.path, in.source)
 }
 
-func open(specPath string) (s *spec.Spec, source []byte, paths plan.Paths, err error) {
-	if source, err = readSpec(specPath); err == nil {
-		s, err = spec.Parse(specPath, source)
+// Find returns the file that path stands for: itself, or the spec in that directory.
+func Find(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return spec.Find(path)
 	}
-	if err == nil {
-		paths, err = locate(specPath, s)
+	return path, nil
+}
+
+// An input is a spec, and where it is.
+type input struct {
+	path   string // as the user gave it
+	source []byte
+	spec   *spec.Spec
+	paths  plan.Paths
+}
+
+func (in input) absolute() string { return filepath.Join(in.paths.Dir, filepath.Base(in.path)) }
+
+// open reads a spec. Beside an error, the input has what could be read of it, or
+// a nil spec.
+func open(specPath string, tags []string) (in input, err error) {
+	if in.path, err = Find(specPath); err != nil {
+		return in, err
 	}
-	return s, source, paths, err
+	if in.source, err = readSpec(in.path); err != nil {
+		return in, err
+	}
+	s, mistakes := spec.Parse(in.path, in.source)
+	if mistakes != nil {
+		s = spec.Salvage(in.path, in.source)
+	}
+	if s == nil {
+		return in, mistakes
+	}
+	if in.paths, err = locate(in.path, s); err != nil {
+		return in, errors.Join(mistakes, err)
+	}
+	in.spec, in.paths.Tags = s, tags
+	return in, mistakes
 }
 
 // readSpec reads one byte past the limit, for Parse to refuse.

@@ -19,8 +19,8 @@ const pollInterval = 150 * time.Millisecond
 // Watch calls run at once, and again whenever the spec or the Go files that it
 // depends on have changed and come to rest, until ctx ends. Run returns the file
 // that it wrote, if any, which is no change.
-func Watch(ctx context.Context, specPath string, run func() *File) {
-	w := watched{spec: specPath}
+func Watch(ctx context.Context, specPath string, tags []string, run func() *File) {
+	w := watched{spec: specPath, tags: tags}
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
@@ -51,15 +51,15 @@ func Watch(ctx context.Context, specPath string, run func() *File) {
 
 type watched struct {
 	spec, output string
-	dirs         []string
+	tags, dirs   []string
 }
 
 // survey finds what to watch. The errors are left for run to report: a spec that
-// has one keeps the directories that it had.
+// cannot be read keeps the directories that it had.
 func (w *watched) survey() {
-	if s, _, paths, err := open(w.spec); err == nil {
-		w.output = paths.Output
-		w.dirs, _ = plan.Dirs(s, paths)
+	if in, _ := open(w.spec, w.tags); in.spec != nil {
+		w.output = in.paths.Output
+		w.dirs, _ = plan.Dirs(in.spec, in.paths)
 	}
 }
 

@@ -21,7 +21,7 @@ func TestWatchRunsOnlyForAChange(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		runs := make(chan struct{}, 100)
-		go generate.Watch(ctx, filepath.Join(dir, "loopgen.yaml"), func() *generate.File {
+		go generate.Watch(ctx, filepath.Join(dir, "loopgen.yaml"), nil, func() *generate.File {
 			runs <- struct{}{}
 			file := &generate.File{Path: filepath.Join(dir, generate.FileName), Content: []byte("// " + strconv.Itoa(1<<(4*len(runs))))}
 			write(generate.FileName, string(file.Content))

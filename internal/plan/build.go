@@ -19,11 +19,13 @@ type builder struct {
 	api    map[string]spec.Text // the generated names that come from the spec's
 
 	building  []*stateEntry // those whose constructors wait for the next one's
+	strays    []*draft      // the handlers of the pipelines that have an error
 	stateLost bool          // an entry has an error, so any parameter may be meant for it
 }
 
 // Build loads the types that s names and plans its server. Mistakes go to errs,
-// and then there is no plan. The error is for a failure to load at all.
+// and then the plan is good only for finding more of them: a pipeline may be nil.
+// The error is for a failure to load at all.
 func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
 	program, err := load(s, paths)
 	if err != nil {
@@ -39,35 +41,14 @@ func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
 	b.clients()
 	b.checkAdmin()
 	b.constructAll()
-	if errs.Len() > 0 {
-		return nil, nil
-	}
 	b.plan.Source = program.source()
 	return b.plan, nil
-}
-
-// reserved are the names that the output declares, and then the predeclared
-// ones that it cannot do without.
-var reserved = strings.Fields("Config Main New Server  append bool byte error false int len new nil string true")
-
-func (b *builder) checkOutput() {
-	pkg, pos := b.packages[b.output.Path], b.plan.Spec.Output.Pos
-	if pkg == nil || len(pkg.Syntax) == 0 {
-		return
-	}
-	for _, name := range reserved {
-		if obj := pkg.Types.Scope().Lookup(name); obj != nil {
-			b.errs.Errorf(pos, "package %s declares %s, which the generated code needs for itself", pkg.Name, name).
-				Notef(b.position(obj.Pos()), "%s is declared here", name).
-				Hintf("rename it, or generate into a package of its own with output: ./generated")
-		}
-	}
 }
 
 // exportedName returns the name in the generated API of something in the spec.
 func (b *builder) exportedName(name spec.Text, suffix string) string {
 	exported := gotype.Exported(name.Value) + suffix
-	if first, taken := b.api[exported]; taken {
+	if first, taken := b.api[exported]; taken && first.Value != name.Value { // the spec itself refuses a repeat
 		b.errs.Errorf(name.Pos, "%q and %q would both be %s in Go", first.Value, name.Value, exported).
 			Notef(first.Pos, "%q is here", first.Value).Hintf("rename one of them")
 	}
@@ -115,14 +96,14 @@ func (b *builder) listeners() {
 			Listener: l, Field: fieldIf(true, "Addr"), UDP: strings.HasPrefix(l.Network, "udp"),
 			TLSField: fieldIf(l.TLS != nil, "TLS"), ProxyField: fieldIf(l.Proxy != nil, "TrustedProxies"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
-			Pipeline: b.pipeline(l.Name.Value, l.Handlers), Switchable: b.upgrades(l),
+			Pipeline: b.pipeline(l.Name.Value, l.Handlers, false), Switchable: b.upgrades(l),
 		})
 	}
 }
 
 func (b *builder) clients() {
 	for _, c := range b.plan.Spec.Clients {
-		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer"), Pipeline: b.pipeline(c.Name.Value, c.Handlers)}
+		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer"), Pipeline: b.pipeline(c.Name.Value, c.Handlers, true)}
 		if c.TLS != nil {
 			client.TLSField = b.exportedName(c.Name, "TLS")
 		}
@@ -143,19 +124,19 @@ func (b *builder) constructAll() {
 	}
 	for _, l := range b.plan.Listeners {
 		l.Gate, l.GateMethods = b.helper(l.Acceptor, "an acceptor", acceptorShapes...)
-		b.constructPipeline(l.Pipeline, l.Handlers, false)
+		b.constructPipeline(l.Pipeline)
 		b.resolveSwitches(l.Pipeline, l)
 		b.checkStream(l)
 		for _, u := range l.Switchable {
-			b.constructPipeline(u.Pipeline, u.Handlers, true)
+			b.constructPipeline(u.Pipeline)
 			b.resolveSwitches(u.Pipeline, l)
 		}
 	}
 	for _, c := range b.plan.Clients {
-		b.constructPipeline(c.Pipeline, c.Handlers, true)
+		b.constructPipeline(c.Pipeline)
 		b.resolveSwitches(c.Pipeline, nil)
-		b.checkBuffered(c.Pipeline, c.Handlers, c.Options)
-		b.refuseHTTP(c.Pipeline, c.Handlers[0], "a client", "to send requests, use net/http's client in a blocking route")
+		b.checkClient(c)
 	}
+	b.constructStrays()
 	b.checkReachable()
 }

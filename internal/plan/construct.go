@@ -21,20 +21,33 @@ type need struct {
 
 // construct plans how v is built: by its NewT if there is one, and then with:.
 func (b *builder) construct(v *Value, n need, with []spec.Entry) {
-	v.With = b.settings(v.Type, n.label, n.pos, with, b.fieldsOf(v.Type))
-	obj := v.Type.Obj()
-	f := constructorOf(obj)
-	if f == nil {
-		b.checkMisspeltConstructor(n, obj)
-		return
+	v.With = b.settings(v.Type, n.label, n.pos, with, fieldsOf(v.Type))
+	before := b.errs.Len()
+	if f, of := v.findConstructor(); f != nil {
+		b.callConstructor(v, n, f, of)
+	} else {
+		b.checkMisspeltConstructor(n, v)
 	}
+	if b.errs.Len() == before {
+		b.plan.Built = append(b.plan.Built, Built{v, n.pos})
+	}
+}
+
+// callConstructor plans the call of f, which is named after one of v's names.
+func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared) {
 	if isInvalid(f.Type()) {
 		b.invalid(n.pos, f)
 		return
 	}
+	if why, _ := b.output.hides(f.Pkg(), f.Name()); why != "" {
+		b.about(n, f, "%s constructs %s, but %s", f.Name(), n.label, why).
+			Hintf("declare a New%s beside the alias, which calls it", gotype.Exported(v.Name().Name()))
+		return
+	}
+	obj := of.Obj()
 	c, sig := &Constructor{Func: f}, f.Signature()
 	if sig.TypeParams().Len() > 0 {
-		c.TypeArgs = slices.Collect(v.Type.TypeArgs().Types())
+		c.TypeArgs = slices.Collect(of.TypeArgs().Types())
 		var instance types.Type
 		if len(c.TypeArgs) == sig.TypeParams().Len() {
 			instance, _ = types.Instantiate(nil, sig, c.TypeArgs, true) // nil on failure
@@ -64,8 +77,28 @@ func (b *builder) construct(v *Value, n need, with []spec.Entry) {
 	v.Constructor = c
 }
 
-// constructorOf returns NewT, or nil. That of an unexported t may be newT.
-func constructorOf(t *types.TypeName) *types.Func {
+func (v *Value) constructor() *types.Func {
+	f, _ := v.findConstructor()
+	return f
+}
+
+// findConstructor tries each name of v's type in turn, from the spec's alias to
+// the type's own, and also returns the name that has one.
+func (v *Value) findConstructor() (*types.Func, declared) {
+	for _, name := range v.names() {
+		if f := ConstructorOf(name.Obj()); f != nil {
+			return f, name
+		}
+	}
+	return nil, nil
+}
+
+// ConstructorOf returns the NewT of t's package, or else a New that returns a t,
+// or nil. That of an unexported t may be newT.
+func ConstructorOf(t *types.TypeName) *types.Func {
+	if t.Pkg() == nil {
+		return nil
+	}
 	first, size := utf8.DecodeRuneInString(t.Name())
 	prefixes := []string{"New"}
 	if !t.Exported() {
@@ -73,12 +106,42 @@ func constructorOf(t *types.TypeName) *types.Func {
 	}
 	for _, prefix := range prefixes {
 		for _, name := range []string{string(unicode.ToUpper(first)) + t.Name()[size:], gotype.Exported(t.Name())} {
-			if f, ok := t.Pkg().Scope().Lookup(prefix + name).(*types.Func); ok {
+			if f := function(t.Pkg(), prefix+name); f != nil {
 				return f
 			}
 		}
 	}
+	if f := function(t.Pkg(), "New"); f != nil && makes(f, target(t.Type())) {
+		return f
+	}
 	return nil
+}
+
+// function returns the function of that name, or nil. It may be in a variable, as
+// where a package passes on another's.
+func function(pkg *types.Package, name string) *types.Func {
+	switch obj := pkg.Scope().Lookup(name).(type) {
+	case *types.Func:
+		return obj
+	case *types.Var:
+		if sig, ok := obj.Type().Underlying().(*types.Signature); ok {
+			return types.NewFunc(obj.Pos(), pkg, name, sig)
+		}
+	}
+	return nil
+}
+
+// makes reports whether the first result of f is, or can be, a t or a pointer to one.
+func makes(f *types.Func, t *types.Named) bool {
+	sig := f.Signature()
+	if sig.Results().Len() == 0 || t == nil {
+		return false
+	}
+	made := target(sig.Results().At(0).Type())
+	if made != nil && sig.TypeParams().Len() > 0 {
+		return made.Origin() == t.Origin()
+	}
+	return made != nil && types.Identical(made, t)
 }
 
 // about reports an error about the constructor f.

@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/packages"
 
 	"github.com/loopgen/loopgen/spec"
 )
@@ -16,27 +13,18 @@ import (
 // of their modules.
 func Dirs(s *spec.Spec, paths Paths) ([]string, error) {
 	p := &program{Paths: paths}
-	dirs, patterns := []string{filepath.Dir(paths.Output)}, []string{"."}
+	dirs := []string{filepath.Dir(paths.Output)}
 	for _, ref := range typeRefs(s) {
-		if dir := p.dirOf(ref.Package); dir != "" {
-			dirs = append(dirs, dir)
-		}
-		if path, err := p.resolve(ref.Package); err == nil {
-			patterns = append(patterns, path)
-		}
+		dirs = append(dirs, p.dirOf(ref.Package))
 	}
-	overlay, err := hide(paths.Output)
+	config, done, err := paths.config()
 	if err != nil {
-		return dirs, err
+		return nil, err
 	}
-	defer func() { _ = os.Remove(overlay) }()
+	defer done()
 
-	slices.Sort(patterns)
-	loaded, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
-		Dir:  paths.Dir, BuildFlags: []string{"-overlay=" + overlay},
-	}, slices.Compact(patterns)...)
-	for pkg := range packages.Postorder(loaded) {
+	listed, err := list(config, p.patterns(s, "."))
+	for _, pkg := range listed {
 		if m := pkg.Module; m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "") {
 			dirs = append(dirs, pkg.Dir, m.Dir)
 		}

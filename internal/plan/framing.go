@@ -1,42 +1,110 @@
 package plan
 
 import (
+	"go/types"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/spec"
 )
 
 // checkStream checks how each pipeline of a listener frames its input. A datagram
 // is a frame already, and is never buffered.
 func (b *builder) checkStream(l *Listener) {
+	if l.Network == "" { // the address has a mistake
+		return
+	}
 	if l.UDP {
 		b.refuseHTTP(l.Pipeline, l.Handlers[0], "a UDP listener", "listen on tcp:// or unix://")
 		return
 	}
-	b.checkFramed(l.Handlers[0])
+	b.checkFramed(l.Pipeline)
 	b.checkBuffered(l.Pipeline, l.Handlers, l.ChildOptions)
+	b.checkALPN(l)
 	for _, u := range l.Switchable {
-		b.checkFramed(u.Handlers[0])
+		b.checkFramed(u.Pipeline)
 		b.checkBuffered(u.Pipeline, u.Handlers, l.ChildOptions)
 	}
 }
 
-// checkFramed refuses a built-in stage with no codec before it. That would pass
-// every small test, and fail once two messages shared a read.
-func (b *builder) checkFramed(first spec.Handler) {
-	switch spec.Fold(first.Codec.Value) {
-	case "json", "jsondecoder", "binary", "binarydecoder":
-		b.errs.Errorf(first.Codec.Pos, "%s takes whole frames, but a stream arrives in pieces of any size", first.Codec.Value).
-			Hintf("put a codec before it, such as - codec: line or - codec: length_field")
+func (b *builder) checkClient(c *Client) {
+	if c.Pipeline == nil {
+		return
+	}
+	b.checkBuffered(c.Pipeline, c.Handlers, c.Options)
+	if c.TLS != nil { // without it, the address may be of UDP
+		b.checkFramed(c.Pipeline)
+	}
+	first := c.Pipeline.Handlers[0]
+	if fix := first.traits("Decode").NoClient; fix != "" {
+		b.errs.Errorf(first.pos(), "%s is the server's side of a stream, so it cannot be the codec of a client", first.Label).Hintf("%s", fix)
 	}
 }
+
+// traits returns those of the built-in that h has the method from, be h that
+// type, an alias of it, or one that embeds it.
+func (h *Handler) traits(method string) builtin.Traits {
+	obj, _, _ := types.LookupFieldOrMethod(h.Type, true, nil, method)
+	if f, ok := obj.(*types.Func); ok {
+		if t := target(f.Signature().Recv().Type()); t != nil && t.Obj().Pkg() != nil {
+			return builtin.TraitsOf(t.Obj().Pkg().Path(), t.Obj().Name())
+		}
+	}
+	return builtin.Traits{}
+}
+
+// unframed returns a stage that takes whole frames and has no codec before it, or
+// nil. Another stage is no codec: it yields at most one message for each read.
+func (p *Pipeline) unframed() *Handler {
+	if p == nil || p.Handlers[0].Decodes {
+		return nil
+	}
+	for _, h := range p.Handlers {
+		if h.traits("OnMessage").TakesFrames {
+			return h
+		}
+	}
+	return nil
+}
+
+// checkFramed refuses what would pass every small test, and fail once two
+// messages shared a read.
+func (b *builder) checkFramed(p *Pipeline) {
+	if h := p.unframed(); h != nil {
+		b.errs.Errorf(h.pos(), "%s takes whole frames, but a stream arrives in pieces of any size", h.Label).
+			Hintf("begin the handlers with a codec, such as - codec: line or - codec: length_field")
+	}
+}
+
+// checkALPN refuses a protocol that a client could pick and no pipeline speaks.
+func (b *builder) checkALPN(l *Listener) {
+	if l.TLS == nil || l.Pipeline == nil {
+		return
+	}
+	codec := l.Pipeline.Handlers[0]
+	spoken := codec.traits("Decode").ALPN
+	// OnOpen may switch by the protocol, to handlers that speak any.
+	mayBeAny := func(u *Upgrade) bool { return u.Pipeline == nil || u.Pipeline.Handlers[0].traits("Decode").ALPN == nil }
+	if spoken == nil || slices.ContainsFunc(l.Switchable, mayBeAny) {
+		return
+	}
+	for _, protocol := range l.TLS.ALPN {
+		if !slices.Contains(spoken, protocol) && protocol != acmeProtocol {
+			b.errs.Errorf(codec.pos(), "the listener's alpn offers %q, which %s does not speak", protocol, codec.Label).
+				Hintf("a client that picks it would get no answer: write alpn: [%s]", spoken[0])
+		}
+	}
+}
+
+// acmeProtocol ends with the handshake, and so never reaches a codec (RFC 8737).
+const acmeProtocol = "acme-tls/1"
 
 // checkBuffered refuses a limit of the codec's that input could never reach.
 func (b *builder) checkBuffered(p *Pipeline, handlers []spec.Handler, o spec.ConnOptions) {
 	if p == nil {
 		return
 	}
-	for _, f := range b.fieldsOf(p.Handlers[0].Type) {
+	for _, f := range fieldsOf(p.Handlers[0].Type) {
 		for _, e := range handlers[0].With {
 			n, err := e.Value.Int()
 			if err == nil && n > int64(o.MaxReadBuffer) && slices.Contains(f.rules, "buffered") && spec.Fold(f.Name()) == spec.Fold(e.Key.Value) {

@@ -227,14 +227,14 @@ func (k *sketcher) checkImports(pos token.Position, pkg *types.Package, t types.
 	}
 }
 
-// reaches follows the imports of the packages that the spec names.
+// reaches follows the imports of the user's packages, and those that the gaps need.
 func (k *sketcher) reaches(from, to string, seen map[string]bool) bool {
 	if from == to || seen[from] {
 		return from == to
 	}
 	seen[from] = true
 	next := slices.Clone(k.imports[from])
-	if pkg := k.packages[from]; pkg != nil {
+	if pkg := k.listed[from]; pkg != nil && isOwn(pkg) {
 		for path := range pkg.Imports {
 			next = append(next, path)
 		}

@@ -110,7 +110,7 @@ func (k *sketcher) switchHolder(sites []site, s site, target *types.Named) *type
 	}
 	for _, d := range s.handlers {
 		obj := d.Type.Obj()
-		if k.fresh[obj] == nil || slices.Contains(s.targets, d) || !k.isFree(obj.Pkg(), "New"+gotype.Exported(obj.Name())) || constructorOf(obj) != nil {
+		if k.fresh[obj] == nil || slices.Contains(s.targets, d) || !k.isFree(obj.Pkg(), "New"+gotype.Exported(obj.Name())) || d.constructor() != nil {
 			continue
 		}
 		if !slices.ContainsFunc(sites, func(s site) bool {
@@ -125,15 +125,15 @@ func (k *sketcher) switchHolder(sites []site, s site, target *types.Named) *type
 // switchesTo reports whether a constructor takes a Switcher of target. One that
 // does not compile may be waiting for it.
 func (k *sketcher) switchesTo(s site, target *types.Named) bool {
-	var built []*types.Named
+	var built []Value
 	for _, d := range s.handlers {
-		built = append(built, d.Type)
+		built = append(built, d.Value)
 	}
 	for _, state := range k.plan.Spec.State {
-		built = append(built, k.typeOf(state.Type))
+		built = append(built, k.valueOf(state.Type, k.typeOf(state.Type)))
 	}
-	for _, t := range built {
-		f := constructorOf(t.Obj())
+	for _, v := range built {
+		f := v.constructor()
 		if f == nil {
 			continue
 		}

@@ -52,14 +52,14 @@ func (s *sketch) solve() {
 // fill leaves out what depends on d's type parameters.
 func (s *sketch) fill(d *draft) {
 	for _, f := range d.methods.facts {
-		if l := s.at(d, f.side); (l.typ == nil || l.owner == d) && (!d.generic() || !hasParams(f.typ, d.Type)) {
+		if l := s.at(d, f.side); (l.typ == nil || l.owner == d) && (!d.generic() || !hasParams(f.typ, d.declared())) {
 			l.typ = f.typ
 		}
 	}
 }
 
 // hasParams reports whether t mentions the type parameters of generic.
-func hasParams(t types.Type, generic *types.Named) bool {
+func hasParams(t types.Type, generic declared) bool {
 	args := make([]types.Type, generic.TypeParams().Len())
 	unify(t, t, args)
 	return slices.ContainsFunc(args, func(arg types.Type) bool { return arg != nil })
@@ -69,7 +69,7 @@ func hasParams(t types.Type, generic *types.Named) bool {
 // UnmarshalBinary.
 func (s *sketch) instantiate(d *draft) {
 	args := d.typeArgs(s.links)
-	for param := range d.Type.TypeParams().TypeParams() {
+	for param := range d.declared().TypeParams().TypeParams() {
 		elem, pointer := gotype.Deref(args[param.Index()])
 		message, ok := types.Unalias(elem).(*types.Named)
 		for f := range param.Underlying().(*types.Interface).Methods() {
@@ -77,8 +77,8 @@ func (s *sketch) instantiate(d *draft) {
 			for r := range f.Signature().Results().Variables() {
 				results = append(results, r.Type())
 			}
-			generic := slices.ContainsFunc(results, func(t types.Type) bool { return hasParams(t, d.Type) }) ||
-				slices.ContainsFunc(params, func(p *types.Var) bool { return hasParams(p.Type(), d.Type) })
+			generic := slices.ContainsFunc(results, func(t types.Type) bool { return hasParams(t, d.declared()) }) ||
+				slices.ContainsFunc(params, func(p *types.Var) bool { return hasParams(p.Type(), d.declared()) })
 			if !ok || generic || f.Signature().Variadic() || !f.Exported() || !s.canAdd(message, f.Name()) {
 				continue
 			}
@@ -86,8 +86,9 @@ func (s *sketch) instantiate(d *draft) {
 			s.declareMethodOn(message, pointer, d.methods.pos, f.Name(), "is called by "+d.Label+".", params, results...)
 		}
 	}
-	instance, _ := types.Instantiate(nil, d.Type, args, false) // it fails only in validation
-	s.read(d, instance.(*types.Named))
+	instance, _ := types.Instantiate(nil, d.declared(), args, false) // it fails only in validation
+	d.as = instance.(declared)
+	s.read(d, target(instance))
 }
 
 // passBack gives a new stage the type that is wanted after it, where nothing

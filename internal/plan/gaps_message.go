@@ -58,7 +58,7 @@ func (s *sketch) keyedMessage(home *types.Package) types.Type {
 
 // isMessage reports whether t is a struct of the user's, and no handler of this pipeline.
 func (s *sketch) isMessage(t *types.Named) bool {
-	return s.fresh[t.Obj()] == nil && s.visible(t.Obj()) && t.TypeParams().Len() == 0 && len(s.fieldsOf(t)) > 0 &&
+	return s.fresh[t.Obj()] == nil && s.visible(t.Obj()) && t.TypeParams().Len() == 0 && len(fieldsOf(t)) > 0 &&
 		!slices.ContainsFunc(s.drafts, func(d *draft) bool { return d.Type.Obj() == t.Obj() })
 }
 

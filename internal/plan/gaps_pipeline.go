@@ -91,7 +91,8 @@ func (s *sketch) addHandler(h spec.Handler, first, last bool) {
 		return
 	}
 	d := &draft{spec: h, first: first, last: last, patterns: afterHTTP && len(h.Routes) > 0 && h.RouteBy.Value == ""}
-	d.Label = t.Obj().Pkg().Name() + "." + t.Obj().Name()
+	d.Value = s.valueOf(*h.Type, t)
+	d.Label = d.label()
 	s.read(d, t)
 	s.drafts = append(s.drafts, d)
 }

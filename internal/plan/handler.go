@@ -19,12 +19,13 @@ type draft struct {
 	first, last bool
 	patterns    bool   // its routes are those of HTTP
 	calls       []Call // of spec.Routes
+	broken      bool   // its methods do not say what it takes and writes
 	// The indexes of the links on its sides. A handler that passes messages
 	// through untouched has the same link on both.
 	links [4]int
 }
 
-// draftHandler returns nil after an error.
+// draftHandler returns nil if there is no such type.
 func (b *builder) draftHandler(h spec.Handler, first, last, afterHTTP bool) *draft {
 	ref := handlerRef(h)
 	if ref == nil {
@@ -38,35 +39,35 @@ func (b *builder) draftHandler(h spec.Handler, first, last, afterHTTP bool) *dra
 		return nil
 	}
 	b.checkTags(ref.Pos, t)
-	label := h.Codec.Value
-	if h.Type != nil {
-		label = t.Obj().Pkg().Name() + "." + t.Obj().Name()
-	}
-	d := &draft{Handler: Handler{Label: label}, spec: h, first: first, last: last}
-	d.patterns = afterHTTP && len(h.Routes) > 0 && h.RouteBy.Value == ""
-	if !d.read(b.methodsOf(t, label, ref.Pos)) {
+	d := &draft{Handler: Handler{Value: b.valueOf(*ref, t), Label: h.Codec.Value, entry: h}, spec: h, first: first, last: last}
+	if !d.generic() && !b.checkType(ref.Pos, t) {
 		return nil
 	}
+	if h.Type != nil {
+		d.Label = d.label()
+	}
+	d.patterns = afterHTTP && len(h.Routes) > 0 && h.RouteBy.Value == ""
+	d.read(b.methodsOf(t, d.Label, ref.Pos))
 	return d
 }
 
-// read finds the handler's role in its methods, and reports whether it has one.
-func (d *draft) read(m *methods) bool {
+// read finds the handler's role in its methods.
+func (d *draft) read(m *methods) {
 	d.methods, d.Type, d.Events = m, m.typ, nil
 	before := m.errs.Len()
 	routed := map[string]bool{}
 	for _, r := range d.spec.Routes {
 		routed[r.Method.Value] = true
 	}
-	if m.checkNearMisses(d.possibleShapes(), routed); m.errs.Len() > before {
-		return false
-	}
+	m.checkNearMisses(d.possibleShapes(), routed)
+	misspelt := m.errs.Len() > before
 	for _, s := range eventShapes {
 		if m.optional(s) {
 			d.Events = append(d.Events, s.name)
 		}
 	}
 	switch {
+	case misspelt: // the role may hang on that method
 	case !d.last && (len(d.spec.Routes) > 0 || d.spec.RouteBy.Value != ""):
 		m.errs.Errorf(m.pos, "%s has routes, but is not the last handler", d.Label).Hintf("move it to the end of the list")
 	case d.isCodec():
@@ -76,7 +77,11 @@ func (d *draft) read(m *methods) bool {
 	default:
 		d.readStage()
 	}
-	return m.errs.Len() == before
+	// A mistake in a route leaves the handler its role, and the other routes.
+	d.broken = m.errs.Len() > before
+	if d.last {
+		d.readRoutes()
+	}
 }
 
 // possibleShapes are the methods that could be called on a handler in d's place.
@@ -172,7 +177,6 @@ func (d *draft) readLast() {
 			Notef(m.position(d.Type.Obj().Pos()), "%s is declared here", d.Type.Obj().Name()).
 			Hintf("add OnMessage%s, or Serve%s", lastShape.text, serveShape.text))
 	}
-	d.readRoutes()
 }
 
 func (d *draft) forbid(role, hint string, names ...string) {

@@ -8,8 +8,6 @@ import (
 	"github.com/loopgen/loopgen/internal/gotype"
 )
 
-func (d *draft) generic() bool { return d.Type.TypeParams().Len() > d.Type.TypeArgs().Len() }
-
 // infer instantiates the generic handlers, and reports whether it could. Each
 // learns its type arguments from the links that its neighbours have filled, and
 // then fills its other links for them.
@@ -25,13 +23,16 @@ func (b *builder) infer(drafts []*draft, links []link) bool {
 	for len(waiting) > 0 {
 		i := slices.IndexFunc(waiting, func(d *draft) bool { return !slices.Contains(d.typeArgs(links), nil) })
 		if i < 0 {
+			if slices.ContainsFunc(drafts, (*draft).lacksRoute) {
+				return false // that method may be the one to say
+			}
 			// Handlers that never write leave the last outbound link open.
 			if out := &links[drafts[len(drafts)-1].links[sideOut]]; out.typ == nil {
 				out.typ = types.NewStruct(nil, nil)
 				continue
 			}
 			d := waiting[0]
-			param := d.Type.TypeParams().At(slices.Index(d.typeArgs(links), nil))
+			param := d.declared().TypeParams().At(slices.Index(d.typeArgs(links), nil))
 			b.errs.Errorf(d.methods.pos, "cannot infer %s of %s from its neighbours", param.Obj().Name(), d.Label).
 				Hintf("put a handler with concrete types beside it, or name an alias that gives its type arguments")
 			return false
@@ -54,7 +55,7 @@ func (d *draft) fill(links []link) {
 
 // typeArgs returns what the links say so far, with nil for the unknown.
 func (d *draft) typeArgs(links []link) []types.Type {
-	params := d.Type.TypeParams()
+	params := d.declared().TypeParams()
 	args := make([]types.Type, params.Len())
 	for _, f := range d.methods.facts {
 		if known := links[d.links[f.side]].typ; known != nil {
@@ -96,7 +97,7 @@ func pointee(param *types.TypeParam) *types.TypeParam {
 func unify(pattern, t types.Type, args []types.Type) {
 	switch pattern := types.Unalias(pattern).(type) {
 	case *types.TypeParam:
-		if args[pattern.Index()] == nil {
+		if i := pattern.Index(); i < len(args) && args[i] == nil {
 			args[pattern.Index()] = t
 		}
 	case *types.Named:
@@ -119,9 +120,9 @@ func unify(pattern, t types.Type, args []types.Type) {
 
 func (b *builder) instantiate(d *draft, links []link) bool {
 	args, pos := d.typeArgs(links), d.methods.pos
-	t, err := types.Instantiate(nil, d.Type, args, true)
+	t, err := types.Instantiate(nil, d.declared(), args, true)
 	if bad, ok := errors.AsType[*types.ArgumentError](err); ok {
-		param := d.Type.TypeParams().At(bad.Index)
+		param := d.declared().TypeParams().At(bad.Index)
 		arg, hint := args[bad.Index], bad.Err.Error()
 		if elem := pointee(param); elem != nil { // which was derived from elem, the one that the user wrote
 			param, arg = elem, args[elem.Index()]
@@ -133,10 +134,11 @@ func (b *builder) instantiate(d *draft, links []link) bool {
 			Hintf("%s", hint)
 		return false
 	}
-	instance, _ := t.(*types.Named)
-	if !b.checkType(pos, instance) || !d.read(b.methodsOf(instance, d.Label, pos)) {
+	if !b.checkType(pos, target(t)) {
 		return false
 	}
+	d.as = t.(declared)
+	d.read(b.methodsOf(target(t), d.Label, pos))
 	d.fill(links)
-	return true
+	return !d.broken
 }

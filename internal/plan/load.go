@@ -26,9 +26,10 @@ import (
 
 // Paths says where things are.
 type Paths struct {
-	Dir     string // the spec's directory, absolute
-	Output  string // the file to generate, absolute
-	Display string // Dir as the user gave it, for positions in messages
+	Dir     string   // the spec's directory, absolute
+	Output  string   // the file to generate, absolute
+	Display string   // Dir as the user gave it, for positions in messages
+	Tags    []string // build tags, which select the files
 }
 
 // A program is the Go packages that a spec names.
@@ -36,6 +37,7 @@ type program struct {
 	Paths
 	fset     *token.FileSet
 	packages map[string]*packages.Package // by import path
+	listed   map[string]*packages.Package // with all that they import, but with no types
 	output   Output
 }
 
@@ -48,48 +50,101 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 	if err := module.CheckImportPath(p.output.Path); err != nil {
 		return nil, fmt.Errorf("the output's directory cannot be a Go package: %w; rename it, or set output: to another", err)
 	}
-	patterns := []string{p.output.Path}
-	for _, ref := range typeRefs(s) {
-		if path, err := p.resolve(ref.Package); err == nil { // reported with the type otherwise
-			patterns = append(patterns, path)
-		}
-	}
-	overlay, err := hide(paths.Output)
+	config, done, err := paths.config()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.Remove(overlay) }()
+	defer done()
 
-	config := &packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedSyntax | packages.NeedImports |
-			packages.NeedTypesInfo | packages.NeedModule,
-		Dir: paths.Dir, Fset: p.fset, BuildFlags: []string{"-overlay=" + overlay},
+	// Syntax comes only with the packages that are asked for, so the user's own
+	// are listed first.
+	patterns := p.patterns(s, p.output.Path)
+	if p.listed, err = list(config, patterns); err != nil {
+		return nil, fmt.Errorf("load the handlers: %w", err)
 	}
-	if runtime.GOOS == "windows" && os.Getenv("GOOS") == "" {
-		config.Env = append(os.Environ(), "GOOS=linux") // the runtime does not build for Windows
+	for path, pkg := range p.listed {
+		if isOwn(pkg) && !slices.Contains(patterns, path) {
+			patterns = append(patterns, path)
+		}
 	}
-	slices.Sort(patterns)
-	patterns = slices.Compact(patterns)
-	loaded, err := packages.Load(config, patterns...)
+	config.Fset = p.fset
+	config.Mode = packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedSyntax | packages.NeedImports |
+		packages.NeedTypesInfo | packages.NeedModule
+	loaded, err := packages.Load(&config, patterns...)
 	if err != nil {
 		return nil, fmt.Errorf("load the handlers: %w", err)
 	}
 	if len(loaded) == 0 {
-		return nil, loadFailure(config, patterns)
+		return nil, errors.New("load the handlers: the go command lists no package; run go build to see why")
 	}
 	for _, pkg := range loaded {
 		p.packages[pkg.PkgPath] = pkg
 	}
 	p.describeOutput()
-	return p, nil
+	return p, p.checkGoVersion()
 }
 
-// loadFailure asks the go command why it listed nothing, as when go.mod lacks
-// what a handler imports. Load drops that reason when it asks for types.
-func loadFailure(config *packages.Config, patterns []string) error {
-	config.Mode = packages.NeedName | packages.NeedImports
-	_, err := packages.Load(config, patterns...)
-	return fmt.Errorf("load the handlers: %w", cmp.Or(err, errors.New("the go command lists no package; run go build to see why")))
+// config says how to run the go command. Call done after the last run.
+func (p Paths) config() (config packages.Config, done func(), err error) {
+	overlay, err := hide(p.Output)
+	if err != nil {
+		return config, nil, err
+	}
+	config = packages.Config{Dir: p.Dir, BuildFlags: []string{"-overlay=" + overlay}}
+	if len(p.Tags) > 0 { // an empty flag would override GOFLAGS
+		config.BuildFlags = append(config.BuildFlags, "-tags="+strings.Join(p.Tags, ","))
+	}
+	if runtime.GOOS == "windows" && os.Getenv("GOOS") == "" {
+		config.Env = append(os.Environ(), "GOOS=linux") // the runtime does not build for Windows
+	}
+	return config, func() { _ = os.Remove(overlay) }, nil
+}
+
+// patterns returns also, and the packages that s names.
+func (p *program) patterns(s *spec.Spec, also string) []string {
+	patterns := []string{also}
+	for _, ref := range typeRefs(s) {
+		if path, err := p.resolve(ref.Package); err == nil { // reported with the type otherwise
+			patterns = append(patterns, path)
+		}
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}
+
+// list returns the packages and all that they import, by path, without types.
+func list(config packages.Config, patterns []string) (map[string]*packages.Package, error) {
+	config.Mode = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
+	roots, err := packages.Load(&config, patterns...)
+	all := map[string]*packages.Package{}
+	for pkg := range packages.Postorder(roots) {
+		all[pkg.PkgPath] = pkg
+	}
+	return all, err
+}
+
+// isOwn reports whether pkg is the user's: not the runtime's, and not a dependency's.
+func isOwn(pkg *packages.Package) bool {
+	return pkg.Module != nil && pkg.Module.Main && !strings.HasPrefix(pkg.PkgPath, gotype.Module+"/runtime/")
+}
+
+// importChain returns the shortest chain of imports from one package to another,
+// without the first, or nil.
+func (p *program) importChain(from, to string) []string {
+	chains := map[string][]string{from: nil}
+	for queue := []string{from}; len(queue) > 0 && chains[to] == nil; queue = queue[1:] {
+		pkg := p.listed[queue[0]]
+		if pkg == nil || !isOwn(pkg) {
+			continue
+		}
+		for _, path := range slices.Sorted(maps.Keys(pkg.Imports)) {
+			if _, seen := chains[path]; !seen {
+				chains[path] = append(slices.Clone(chains[queue[0]]), path)
+				queue = append(queue, path)
+			}
+		}
+	}
+	return chains[to]
 }
 
 // hide writes an overlay without the old output, which may be stale or broken.
@@ -105,33 +160,6 @@ func hide(file string) (overlay string, err error) {
 	}
 	_, err = f.Write(content)
 	return f.Name(), errors.Join(err, f.Close())
-}
-
-func (p *program) describeOutput() {
-	if pkg := p.packages[p.output.Path]; pkg != nil && len(pkg.Syntax) > 0 && pkg.Name != "" {
-		p.output.Name, p.output.Declared = pkg.Name, pkg.Types.Scope().Names()
-		return
-	}
-	p.output.Name = packageName(p.output.Path)
-}
-
-// packageName names a package that has no files yet.
-func packageName(importPath string) string {
-	name := strings.ToLower(gotype.Exported(path.Base(importPath)))
-	if token.IsKeyword(name) || name == "main" || name == "init" {
-		name += "server"
-	}
-	return name
-}
-
-func (p *program) source() Source {
-	s := Source{Fset: p.fset, Position: p.position}
-	for _, path := range slices.Sorted(maps.Keys(p.packages)) {
-		if pkg := p.packages[path]; pkg.Module != nil && pkg.Module.Main && !strings.HasPrefix(path, gotype.Module+"/runtime/") {
-			s.Packages = append(s.Packages, pkg)
-		}
-	}
-	return s
 }
 
 // resolve returns the import path of a package as a spec gives it.

@@ -39,17 +39,17 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 			Hintf("declare it there, or correct the path").Suggest(ref.Name, names))
 		return nil
 	}
-	named, ok := types.Unalias(obj.Type()).(*types.Named)
-	if ok && named.Underlying() == types.Typ[types.Invalid] {
+	named := target(obj.Type())
+	if isInvalid(obj.Type()) || named != nil && named.Underlying() == types.Typ[types.Invalid] {
 		b.invalid(ref.Pos, obj)
 		return nil
 	}
-	if !ok || types.IsInterface(named) {
+	if named == nil || types.IsInterface(named) {
 		b.errs.Errorf(ref.Pos, "%s.%s is not a concrete type with methods of its own", pkg.Name, ref.Name).
 			Notef(b.position(obj.Pos()), "%s is declared here", ref.Name).Hintf("name a type such as a struct")
 		return nil
 	}
-	if !b.checkName(ref.Pos, named.Obj().Pkg(), named.Obj().Name()) {
+	if !b.checkName(ref.Pos, obj.Pkg(), obj.Name()) {
 		return nil
 	}
 	return named
@@ -84,9 +84,12 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 		}
 	case b.syntaxError(pkg) != "":
 		b.errs.Errorf(ref.Pos, "package %s has a syntax error", ref.Package).Once().Hintf("%s", b.syntaxError(pkg))
-	case path != b.output.Path && pkg.Imports[b.output.Path] != nil && pkg.Name != "main":
-		b.errs.Errorf(ref.Pos, "package %s imports the generated package, which has to import it", pkg.Name).Once().
+	case pkg.Name != "main" && b.importChain(path, b.output.Path) != nil:
+		d := b.errs.Errorf(ref.Pos, "package %s imports the generated package, which has to import it", pkg.Name).Once().
 			Hintf("take what it needs as a parameter of its constructor instead")
+		if chain := b.importChain(path, b.output.Path); len(chain) > 1 {
+			d.Notef(token.Position{}, "it imports %s", strings.Join(chain, ", which imports "))
+		}
 	default:
 		return pkg
 	}
@@ -121,32 +124,4 @@ func (b *builder) invalid(pos token.Position, obj types.Object) {
 
 func (b *builder) visible(obj types.Object) bool {
 	return obj.Exported() || obj.Pkg() != nil && obj.Pkg().Path() == b.output.Path
-}
-
-// checkType reports whether generated code can spell t, with an error if not.
-func (b *builder) checkType(pos token.Position, t types.Type) bool {
-	return !slices.ContainsFunc(gotype.Split(t), func(p gotype.Part) bool { return p.Pkg != nil && !b.checkName(pos, p.Pkg, p.Text) })
-}
-
-func (b *builder) checkName(pos token.Position, pkg *types.Package, name string) bool {
-	var why, hint string
-	internal := strings.LastIndex(pkg.Path()+"/", "/internal/")
-	parent := pkg.Path()[:max(internal, 0)]
-	switch {
-	case pkg.Path() == b.output.Path:
-		return true
-	case pkg.Name() == "main":
-		why, hint = "is in package main, which cannot be imported", "move it to a package of its own, or remove output: to generate beside it"
-	case !token.IsExported(name):
-		why, hint = "is not exported", "export it, or generate into its package"
-	case internal >= 0 && !strings.HasPrefix(b.output.Path+"/", parent+"/"):
-		why, hint = "is internal to "+parent, "generate into a package below that one"
-	default:
-		return true
-	}
-	d := b.errs.Errorf(pos, "the generated code has to name %s.%s, which %s", pkg.Name(), name, why).Hintf("%s", hint)
-	if obj := pkg.Scope().Lookup(name); obj != nil {
-		d.Notef(b.position(obj.Pos()), "%s is declared here", name)
-	}
-	return false
 }

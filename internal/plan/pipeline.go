@@ -19,27 +19,56 @@ type link struct {
 	method *types.Func // the owner's that names the type
 }
 
-// pipeline returns nil after an error.
-func (b *builder) pipeline(name string, handlers []spec.Handler) *Pipeline {
+// pipeline returns nil if the handlers do not fit together. If lastGiven is set,
+// the caller of Dial or Switch makes the last one.
+func (b *builder) pipeline(name string, handlers []spec.Handler, lastGiven bool) *Pipeline {
 	drafts := make([]*draft, len(handlers))
 	for i, h := range handlers {
 		drafts[i] = b.draftHandler(h, i == 0, i == len(handlers)-1, drafts[0].speaksHTTP())
 	}
-	if slices.Contains(drafts, nil) {
-		return nil
+	last := drafts[len(drafts)-1]
+	if last != nil {
+		last.given = lastGiven
 	}
+	if links, ok := b.link(drafts); ok {
+		return b.assemble(name, drafts, links)
+	}
+	if last != nil && last.patterns {
+		last.checkPatterns()
+	}
+	b.strays = append(b.strays, slices.DeleteFunc(drafts, func(d *draft) bool { return d == nil })...)
+	return nil
+}
+
+// link finds the types between the handlers, and reports whether they agree.
+func (b *builder) link(drafts []*draft) ([]link, bool) {
 	before := b.errs.Len()
-	links := connect(drafts)
-	if !b.infer(drafts, links) {
-		return nil
+	checked := drafts
+	if i := slices.IndexFunc(drafts, func(d *draft) bool { return d == nil || d.broken }); i >= 0 {
+		// What comes before that one still has to fit, as far as it needs no inference.
+		checked = drafts[:i]
+		if i := slices.IndexFunc(checked, (*draft).generic); i >= 0 {
+			checked = checked[:i]
+		}
 	}
-	for _, d := range drafts {
+	links := connect(checked)
+	if !b.infer(checked, links) {
+		return nil, false
+	}
+	for _, d := range checked {
 		b.checkLinks(d, links)
 	}
-	if b.errs.Len() > before {
-		return nil
+	return links, b.errs.Len() == before && len(checked) == len(drafts)
+}
+
+// checkPatterns finds the mistakes in the keys of HTTP routes, which need no types.
+func (d *draft) checkPatterns() {
+	patterns := newPatternSet(d.methods.errs)
+	for _, r := range d.spec.Routes {
+		if !r.Default {
+			patterns.add(r.Key)
+		}
 	}
-	return b.assemble(name, drafts, links)
 }
 
 // connect gives each side of each handler its link. Both directions begin as

@@ -6,8 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-
-	"golang.org/x/tools/go/packages"
+	"slices"
 
 	"github.com/loopgen/loopgen/spec"
 )
@@ -22,20 +21,7 @@ type Plan struct {
 	Listeners []*Listener
 	Clients   []*Client
 	Source    Source
-}
-
-// Source is the user's own code that the spec names: not the runtime's, and not
-// a dependency's.
-type Source struct {
-	Packages []*packages.Package // with syntax and type information
-	Fset     *token.FileSet
-	Position func(token.Pos) token.Position // as a message shows it
-}
-
-// Output is the package that the server is written into.
-type Output struct {
-	Path, Name string
-	Declared   []string // by its other files
+	Built     []Built // all that generated code constructs
 }
 
 // A Group is a group of loops.
@@ -118,7 +104,7 @@ func (p *Plan) Pipelines() (all []*Pipeline) {
 	for _, c := range p.Clients {
 		all = append(all, c.Pipeline)
 	}
-	return all
+	return slices.DeleteFunc(all, func(p *Pipeline) bool { return p == nil })
 }
 
 // Last returns the last handler.
@@ -157,6 +143,9 @@ type Handler struct {
 	// For the last handler: where a message goes, if no route takes it.
 	Default *Call
 	Router  *Router
+
+	entry spec.Handler
+	given bool // the caller of Dial or Switch makes it
 }
 
 // A Call is a method that takes messages.
@@ -191,11 +180,18 @@ type Value struct {
 	Pointer     bool // it is held by pointer
 	Constructor *Constructor
 	With        []Setting
+	as          declared // the alias that the spec names it by, if any
+}
+
+// Built is a Value, and the place where the spec asks for it.
+type Built struct {
+	*Value
+	Pos token.Position
 }
 
 // A Constructor is a function NewT.
 type Constructor struct {
-	Func     *types.Func
+	Func     *types.Func // which may stand for a variable that holds one
 	TypeArgs []types.Type
 	Args     []Arg
 	Fails    bool // it returns an error too

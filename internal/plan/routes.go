@@ -44,6 +44,15 @@ func (d *draft) readRoutes() {
 	}
 }
 
+// lacksRoute reports whether a route's method is missing, or has the wrong signature.
+func (d *draft) lacksRoute() bool {
+	fitting := map[string]bool{}
+	for _, f := range d.methods.facts {
+		fitting[f.method.Name()] = true
+	}
+	return slices.ContainsFunc(d.calls, func(c Call) bool { return !fitting[c.Method] && !c.NetHTTP })
+}
+
 // nearest returns the one of names that name may be a slip for, if any.
 func nearest(name string, names []string) []string {
 	if near, ok := diag.Nearest(name, names); ok {
@@ -102,7 +111,7 @@ func (d *draft) checkShadowed(r spec.Route) {
 // turns to upper case.
 func (d *draft) tagged(word string) (names []string) {
 	message, _ := gotype.Deref(d.In)
-	for _, f := range d.methods.fieldsOf(message) {
+	for _, f := range fieldsOf(message) {
 		if slices.Contains(f.rules, word) {
 			names = append(names, f.Name())
 		}
@@ -167,7 +176,7 @@ func (d *draft) routeKey() (*Router, types.Type) {
 func (d *draft) keysOf(t types.Type) map[string]types.Object {
 	keys := map[string]types.Object{}
 	elem, _ := gotype.Deref(t)
-	for _, field := range d.methods.fieldsOf(elem) {
+	for _, field := range fieldsOf(elem) {
 		keys[field.Name()] = field.Var
 	}
 	if !types.IsInterface(elem) {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"go/types"
 	"maps"
 	"slices"
 	"strings"
@@ -11,22 +10,19 @@ import (
 	"github.com/loopgen/loopgen/spec"
 )
 
-// checkMisspeltConstructor rejects a function that looks meant to construct t,
+// checkMisspeltConstructor rejects a function that looks meant to construct v,
 // which would silently be left a zero value.
-func (b *builder) checkMisspeltConstructor(n need, t *types.TypeName) {
-	if b.dirOf(t.Pkg().Path()) == "" { // not the user's to rename
-		return
-	}
-	scope := t.Pkg().Scope()
-	for _, name := range scope.Names() {
-		f, ok := scope.Lookup(name).(*types.Func)
-		if !ok || f.Signature().Results().Len() == 0 {
+func (b *builder) checkMisspeltConstructor(n need, v *Value) {
+	for _, declared := range v.names() {
+		t := declared.Obj()
+		if b.dirOf(t.Pkg().Path()) == "" { // not the user's to rename
 			continue
 		}
-		made, _ := gotype.Deref(f.Signature().Results().At(0).Type())
-		if named, ok := types.Unalias(made).(*types.Named); ok && named.Obj() == t && nearConstructor(name, t.Name()) {
-			b.about(n, f, "%s has no constructor, and %s would never be called", n.label, name).Once().
-				Hintf("did you mean New%s? If not, give it a name that is less alike", gotype.Exported(t.Name()))
+		for _, name := range t.Pkg().Scope().Names() {
+			if f := function(t.Pkg(), name); f != nil && makes(f, v.Type) && nearConstructor(name, t.Name()) {
+				b.about(n, f, "%s has no constructor, and %s would never be called", n.label, name).Once().
+					Hintf("did you mean New%s? If not, give it a name that is less alike", gotype.Exported(t.Name()))
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -21,18 +22,18 @@ func narrower(a, b spec.Scope) bool { return slices.Index(scopes, a) < slices.In
 
 func (b *builder) declareState() {
 	for _, s := range b.plan.Spec.State {
-		t := b.concrete(s.Type)
-		if t == nil {
+		v := b.concrete(s.Type)
+		if v == nil {
 			b.stateLost = true
 			continue
 		}
-		label := gotype.String(t)
+		t, label := v.Type, v.label()
 		if first := b.stateOf(t); first != nil {
 			b.errs.Errorf(s.Type.Pos, "%s is state twice", label).Notef(first.spec.Type.Pos, "it is first listed here").
 				Hintf("constructors ask for state by its type, so declare a second type")
 			continue
 		}
-		e := &stateEntry{State: State{Value: Value{Type: t}, Scope: s.Scope}, spec: s}
+		e := &stateEntry{State: State{Value: *v, Scope: s.Scope}, spec: s}
 		m := b.methodsOf(t, label, s.Type.Pos)
 		if s.Scope == spec.ScopeServer {
 			e.Runs = m.optional(runShape)
@@ -47,18 +48,22 @@ func (b *builder) declareState() {
 }
 
 // concrete is lookup for a type that has no neighbours to infer from.
-func (b *builder) concrete(ref spec.TypeRef) *types.Named {
+func (b *builder) concrete(ref spec.TypeRef) *Value {
 	t := b.lookup(ref)
-	if t != nil && t.TypeParams().Len() > t.TypeArgs().Len() {
+	if t == nil {
+		return nil
+	}
+	v := b.valueOf(ref, t)
+	if v.generic() {
 		b.errs.Errorf(ref.Pos, "%s is generic, and only a handler's type arguments can be inferred", ref.Name).
 			Hintf("name an alias that gives them, such as type My%s = %[1]s[int]", ref.Name)
 		return nil
 	}
-	if t == nil || !b.checkType(ref.Pos, t) {
+	if !b.checkType(ref.Pos, t) {
 		return nil
 	}
 	b.checkTags(ref.Pos, t)
-	return t
+	return &v
 }
 
 func (b *builder) stateOf(t types.Type) *stateEntry {
@@ -76,14 +81,14 @@ func (b *builder) constructState(e *stateEntry) {
 	if start := slices.Index(b.building, e); start >= 0 {
 		d, cycle := b.errs.Errorf(e.spec.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)), b.building[start:]
 		for i, user := range cycle {
-			f := constructorOf(user.Type.Obj())
+			f := user.constructor()
 			d.Notef(b.position(f.Pos()), "%s takes %s", f.Name(), gotype.String(cycle[(i+1)%len(cycle)].Type))
 		}
 		d.Hintf("remove one of these parameters")
 		return
 	}
 	b.building = append(b.building, e)
-	b.construct(&e.Value, need{gotype.String(e.Type), e.spec.Type.Pos, e.Scope}, e.spec.With)
+	b.construct(&e.Value, need{e.label(), e.spec.Type.Pos, e.Scope}, e.spec.With)
 	e.done, b.building = true, b.building[:len(b.building)-1]
 	b.plan.State = append(b.plan.State, &e.State)
 }
@@ -94,11 +99,12 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Va
 	if ref == nil {
 		return nil, nil
 	}
-	t := b.concrete(*ref)
-	if t == nil {
+	v = b.concrete(*ref)
+	if v == nil {
 		return nil, nil
 	}
-	m, before := b.methodsOf(t, gotype.String(t), ref.Pos), b.errs.Len()
+	t := v.Type
+	m, before := b.methodsOf(t, v.label(), ref.Pos), b.errs.Len()
 	m.checkNearMisses(shapes, nil)
 	var want []string
 	for _, s := range shapes {
@@ -110,23 +116,17 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Va
 		m.orStub(b.errs.Errorf(ref.Pos, "%s is not %s", m.label, role).Notef(b.position(t.Obj().Pos()), "%s is declared here", t.Obj().Name()).
 			Hintf("add %s", strings.Join(want, ", or ")))
 	}
-	v = &Value{Type: t}
 	b.construct(v, need{m.label, ref.Pos, spec.ScopeServer}, nil)
 	return v, has
 }
 
-func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, lastGiven bool) {
+func (b *builder) constructPipeline(p *Pipeline) {
 	if p == nil {
 		return
 	}
 	used := map[*State]bool{}
-	for i, h := range p.Handlers {
-		n := need{h.Label, handlerRef(handlers[i]).Pos, spec.ScopeConnection}
-		if lastGiven && h == p.Last() { // the caller of Dial or Switch makes it
-			h.With = b.settings(h.Type, n.label, n.pos, handlers[i].With, b.fieldsOf(h.Type))
-			continue
-		}
-		b.construct(&h.Value, n, handlers[i].With)
+	for _, h := range p.Handlers {
+		b.constructHandler(h)
 		own := map[*State]bool{}
 		h.needs(own)
 		for _, s := range b.plan.State {
@@ -136,7 +136,7 @@ func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, lastGi
 				if h.Router != nil {
 					how = "has only routes that run"
 				}
-				b.errs.Errorf(n.pos, "%s %s off the loop, but is given %s, which belongs to the loop", h.Label, how, gotype.String(s.Type)).
+				b.errs.Errorf(h.pos(), "%s %s off the loop, but is given %s, which belongs to the loop", h.Label, how, gotype.String(s.Type)).
 					Hintf("use that state from a stage before it, or through a loop.Each, or give it server scope and a lock")
 			}
 		}
@@ -144,6 +144,29 @@ func (b *builder) constructPipeline(p *Pipeline, handlers []spec.Handler, lastGi
 	for _, s := range b.plan.State {
 		if used[s] && s.Scope == spec.ScopeConnection {
 			p.State = append(p.State, s)
+		}
+	}
+}
+
+func (h *Handler) pos() token.Position { return handlerRef(h.entry).Pos }
+
+func (b *builder) constructHandler(h *Handler) {
+	if h.given {
+		h.With = b.settings(h.Type, h.Label, h.pos(), h.entry.With, fieldsOf(h.Type))
+		return
+	}
+	b.construct(&h.Value, need{h.Label, h.pos(), spec.ScopeConnection}, h.entry.With)
+}
+
+// constructStrays finds the mistakes in the constructors and the settings of
+// handlers whose pipeline has another.
+func (b *builder) constructStrays() {
+	for _, d := range b.strays {
+		switch fields := fieldsOf(d.Type); {
+		case !d.generic():
+			b.constructHandler(&d.Handler)
+		case !slices.ContainsFunc(fields, func(f field) bool { return hasParams(f.Type(), d.declared()) }):
+			b.settings(d.Type, d.Label, d.pos(), d.entry.With, fields)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type field struct {
 
 // fieldsOf lists the fields of t, and those promoted from embedded structs. One
 // behind an embedded pointer is left out, since that may be nil.
-func (b *builder) fieldsOf(t types.Type) (fields []field) {
+func fieldsOf(t types.Type) (fields []field) {
 	s, ok := t.Underlying().(*types.Struct)
 	if !ok {
 		return nil
@@ -36,7 +36,7 @@ func (b *builder) fieldsOf(t types.Type) (fields []field) {
 		if !f.Embedded() {
 			continue
 		}
-		for _, inner := range b.fieldsOf(f.Type()) {
+		for _, inner := range fieldsOf(f.Type()) {
 			if obj, _, _ := types.LookupFieldOrMethod(t, true, nil, inner.Name()); obj == inner.Var {
 				fields = append(fields, inner)
 			}
@@ -144,7 +144,7 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 	case *types.Struct:
 		if need(spec.Mapping, "a mapping") {
 			// A composite literal cannot name a promoted field.
-			own := slices.DeleteFunc(b.fieldsOf(t), func(f field) bool { return !slices.Contains(slices.Collect(u.Fields()), f.Var) })
+			own := slices.DeleteFunc(fieldsOf(t), func(f field) bool { return !slices.Contains(slices.Collect(u.Fields()), f.Var) })
 			l.Fields = b.settings(t, gotype.String(t), v.Pos, v.Entries, own)
 		}
 	}
@@ -178,7 +178,7 @@ func (b *builder) settable(t types.Type) bool {
 	case *types.Map:
 		return true
 	case *types.Struct:
-		return u.NumFields() == 0 || len(b.fieldsOf(t)) > 0
+		return u.NumFields() == 0 || len(fieldsOf(t)) > 0
 	}
 	return false
 }

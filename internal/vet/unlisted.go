@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"slices"
-
-	"golang.org/x/tools/go/packages"
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -39,18 +36,14 @@ func (c *checker) checkUnlisted() {
 	}
 }
 
-// constructorOf returns the NewT of a type in the user's packages, or nil.
+// constructorOf returns the NewT of a type in a package that the spec names, or
+// nil. Any other package's is more likely for main to call.
 func (c *checker) constructorOf(t types.Type) *types.Func {
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || !slices.ContainsFunc(c.Packages, func(p *packages.Package) bool { return p.Types == named.Obj().Pkg() }) {
+	named, ok := t.(interface{ Obj() *types.TypeName })
+	if !ok || !c.isOwn(named.Obj().Pkg()) || !c.Names(c.plan.Spec, named.Obj().Pkg()) {
 		return nil
 	}
-	scope, name := named.Obj().Pkg().Scope(), gotype.Exported(named.Obj().Name())
-	f, ok := scope.Lookup("New" + name).(*types.Func)
-	if !ok && !named.Obj().Exported() {
-		f, _ = scope.Lookup("new" + name).(*types.Func)
-	}
-	return f
+	return c.makerOf(t)
 }
 
 // setsConfig goes by name. Config is yet to be generated, so its fields are among

@@ -1,10 +1,15 @@
-// Package vet warns of mistakes that compile: blocking the loop, keeping borrowed
-// bytes, using what belongs to another loop, and leaving state out of the spec.
-// It reads syntax and types, and keeps quiet where it cannot tell.
+// Package vet finds mistakes that compile. It reads syntax and types, and keeps
+// quiet where it cannot tell.
+//
+// What is sure to go wrong is an error: a route or a wildcard that the spec does
+// not have, a loop's state in blocking code, and a field that nothing builds. What
+// is likely to is a warning: blocking the loop, keeping borrowed bytes, using what
+// belongs to another loop, and leaving state or a file out.
 package vet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -16,6 +21,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/loopgen/loopgen/internal/diag"
@@ -26,6 +32,28 @@ import (
 // directive silences the warnings of its line, and of what that line calls.
 const directive = "loopgen:ignore"
 
+// Errors returns those in the code of p, or nil. The plan may have errors of its own.
+func Errors(p *plan.Plan, neighbours Neighbours) error {
+	f := newFlow(newChecker(p))
+	f.checkRoutes(neighbours)
+	f.checkOffLoop()
+	f.checkUnbuilt()
+
+	byFile := map[string]*diag.List{}
+	for _, d := range f.errors {
+		if byFile[d.Pos.Filename] == nil {
+			byFile[d.Pos.Filename] = new(diag.List)
+		}
+		*byFile[d.Pos.Filename].Errorf(d.Pos, "") = *d
+	}
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		source, _ := os.ReadFile(name) // without it, there is only no excerpt
+		errs = append(errs, byFile[name].Err(name, source))
+	}
+	return errors.Join(errs...)
+}
+
 // Warnings returns the text of each, in the order of the source.
 func Warnings(p *plan.Plan) []string {
 	c := newChecker(p)
@@ -33,8 +61,19 @@ func Warnings(p *plan.Plan) []string {
 	c.checkBorrowing()
 	c.checkCrossing()
 	c.checkUnlisted()
+	c.checkExcluded()
+	return c.warnings()
+}
 
-	var texts []string
+// Excluded returns only the warnings about files that the build leaves out. The
+// plan may have errors, which they may explain.
+func Excluded(p *plan.Plan) []string {
+	c := newChecker(p)
+	c.checkExcluded()
+	return c.warnings()
+}
+
+func (c *checker) warnings() (texts []string) {
 	sources := map[string][]byte{}
 	for _, pos := range slices.SortedFunc(maps.Keys(c.found), c.compare) {
 		name := c.Fset.Position(pos).Filename
@@ -56,7 +95,9 @@ type checker struct {
 	aliases   map[types.Object]ast.Expr // what each local variable is, unless it is assigned again
 	ignored   map[line]bool
 	uses      map[types.Object][]use
-	found     map[token.Pos]*diag.Diagnostic
+	roots     []use                          // one for each package
+	found     map[token.Pos]*diag.Diagnostic // the warnings
+	errors    []*diag.Diagnostic
 }
 
 type line struct {
@@ -105,7 +146,7 @@ func newChecker(p *plan.Plan) *checker {
 	return c
 }
 
-func (c *checker) index(info *types.Info, file *ast.File) {
+func (c *checker) indexDirectives(file *ast.File) {
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
 			if strings.Contains(comment.Text, directive) {
@@ -113,6 +154,10 @@ func (c *checker) index(info *types.Info, file *ast.File) {
 			}
 		}
 	}
+}
+
+func (c *checker) index(info *types.Info, file *ast.File) {
+	c.indexDirectives(file)
 	for n := range ast.Preorder(file) {
 		switch n := n.(type) {
 		case *ast.FuncDecl:
@@ -132,7 +177,9 @@ func (c *checker) index(info *types.Info, file *ast.File) {
 }
 
 func (c *checker) indexUses(info *types.Info, files []*ast.File) {
-	for cursor := range inspector.New(files).Root().Preorder((*ast.Ident)(nil)) {
+	root := inspector.New(files).Root()
+	c.roots = append(c.roots, use{root, info})
+	for cursor := range root.Preorder((*ast.Ident)(nil)) {
 		obj := origin(info.Uses[cursor.Node().(*ast.Ident)])
 		switch cursor.ParentEdgeKind() {
 		case edge.KeyValueExpr_Key:
@@ -185,6 +232,17 @@ func (c *checker) method(t types.Type, name string) *types.Func {
 	return c.methods[t][name]
 }
 
+func (c *checker) isOwn(pkg *types.Package) bool {
+	return slices.ContainsFunc(c.Packages, func(p *packages.Package) bool { return p.Types == pkg })
+}
+
+// cursor returns the place of f's body.
+func (c *checker) cursor(f *function) inspector.Cursor {
+	i := slices.IndexFunc(c.roots, func(root use) bool { return root.info == f.info })
+	body, _ := c.roots[i].FindByPos(f.body.Pos(), f.body.End())
+	return body
+}
+
 func (c *checker) lineOf(pos token.Pos) line {
 	position := c.Fset.Position(pos)
 	return line{position.Filename, position.Line}
@@ -202,10 +260,17 @@ func (c *checker) warn(at ast.Node, chain *step, fix, format string, args ...any
 	if c.found[at.Pos()] != nil || c.silenced(at) {
 		return
 	}
-	d := &diag.Diagnostic{Pos: c.Position(at.Pos()), Message: fmt.Sprintf(format, args...)}
+	d := c.describe(at, chain, fmt.Sprintf(format, args...))
+	c.found[at.Pos()] = d.Hintf("%s; or if it is safe, end the line with //%s", fix, directive)
+}
+
+func (c *checker) fail(d *diag.Diagnostic) { c.errors = append(c.errors, d) }
+
+func (c *checker) describe(at ast.Node, chain *step, message string) *diag.Diagnostic {
+	d := &diag.Diagnostic{Pos: c.Position(at.Pos()), Message: message}
 	for ; chain != nil; chain = chain.before {
 		d.Notef(c.Position(chain.pos), "%s", chain.text)
 	}
 	slices.Reverse(d.Notes)
-	c.found[at.Pos()] = d.Hintf("%s; or if it is safe, end the line with //%s", fix, directive)
+	return d
 }

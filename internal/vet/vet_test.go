@@ -35,34 +35,54 @@ func glob(t *testing.T, pattern string) []string {
 	return paths
 }
 
-var headline = regexp.MustCompile(`^(.*:\d+):\d+: warning: (.*)`)
+var headline = regexp.MustCompile(`(?m)^(\S+:\d+):\d+: `)
 
-// TestCases expects a warning with that text on each line that ends in
+// expect wants a report with that text on each line below dir that ends in
 // "// want TEXT", and on no other.
-func TestCases(t *testing.T) {
-	for _, dir := range []string{"testdata/blocking", "testdata/borrowing", "testdata/state"} {
-		t.Run(dir, func(t *testing.T) {
+func expect(t *testing.T, dir string, reports []string) {
+	t.Helper()
+	wanted := map[string]string{}
+	below, _ := filepath.Glob(dir + "/*/*.go")
+	for _, path := range append(glob(t, dir+"/*.go"), below...) {
+		for i, line := range strings.Split(string(testkit.ReadFile(t, path)), "\n") {
+			if _, text, ok := strings.Cut(line, "// want "); ok {
+				wanted[fmt.Sprintf("%s:%d", path, i+1)] = text
+			}
+		}
+	}
+	for _, report := range reports {
+		line := headline.FindStringSubmatch(report)[1]
+		if text, ok := wanted[line]; !ok || !strings.Contains(report, text) {
+			t.Errorf("want %q, got\n%s", text, report)
+		}
+		delete(wanted, line)
+	}
+	for line, text := range wanted {
+		t.Errorf("%s: nothing says %q", line, text)
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for _, name := range []string{"blocking", "borrowing", "state", "excluded"} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			wanted := map[string]string{}
-			for _, path := range glob(t, dir+"/*.go") {
-				source, err := os.ReadFile(path)
-				testkit.Must(t, err)
-				for i, line := range strings.Split(string(source), "\n") {
-					if _, text, ok := strings.Cut(line, "// want "); ok {
-						wanted[fmt.Sprintf("%s:%d", path, i+1)] = text
-					}
-				}
+			dir := "testdata/" + name
+			expect(t, dir, warnings(t, dir+"/loopgen.yaml"))
+		})
+	}
+}
+
+func TestErrors(t *testing.T) {
+	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "unbuilt"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := "testdata/" + name
+			testkit.Go(t, dir, "build", "./...")
+			_, err := generate.Generate(dir + "/loopgen.yaml")
+			if err == nil {
+				t.Fatal("there is no error")
 			}
-			for _, warning := range warnings(t, dir+"/loopgen.yaml") {
-				line := headline.FindStringSubmatch(warning)[1]
-				if text, ok := wanted[line]; !ok || !strings.Contains(warning, text) {
-					t.Errorf("want %q, got\n%s", text, warning)
-				}
-				delete(wanted, line)
-			}
-			for line, text := range wanted {
-				t.Errorf("%s: no warning with %q", line, text)
-			}
+			expect(t, dir, strings.Split(headline.ReplaceAllString(err.Error(), "\x00$0"), "\x00")[1:])
 		})
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type Routes struct {
-	*sql.DB
+	*sql.DB //loopgen:ignore
 	client http.Client
 	peer   *net.TCPConn
 	once   sync.Once

@@ -21,4 +21,4 @@ listeners:
   - {name: websocket, address: 0, handlers: [codec: websocket, type: Frames]}
   - name: web
     address: 0
-    handlers: [codec: http1, type: Auth, {type: Web, routes: {/a: OnLoop, /b: Typed}}]
+    handlers: [codec: http1, type: Auth, {type: Web, routes: {/a: OnLoop, "/b/{id}": Typed}}]

@@ -21,9 +21,9 @@ func (h *Hub) greet(except conn) {
 
 type Member struct {
 	conn   conn
-	hub    *Hub
+	hub    *Hub //loopgen:ignore
 	hubs   loop.Each[Hub]
-	totals *Totals
+	totals *Totals //loopgen:ignore
 }
 
 func (m *Member) OnMessage(c conn, _ []byte) error {

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/loopgen/loopgen/internal/testkit"
+)
+
+const audited = `//go:build audit && extra
+
+package handler
+
+import "github.com/loopgen/loopgen/runtime/loop"
+
+func (Sink) OnOpen(loop.Conn[[]byte]) error { return nil }
+`
+
+func TestTags(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, sink...)
+	a.write("handler/audit.go", audited)
+	const warning = "handler/audit.go:7:13: warning: build constraints exclude this file, so the server does not use Sink.OnOpen\n"
+	if _, stderr := a.loopgen(0, "generate", "."); !strings.HasPrefix(stderr, warning) {
+		t.Errorf("without the tags, generate printed\n%s", stderr)
+	}
+	diff, stderr := a.loopgen(1, "check", ".", "-tags", "audit,extra")
+	if !strings.Contains(diff, ".OnOpen(") || !strings.Contains(stderr, "run loopgen generate -tags audit,extra") {
+		t.Errorf("check printed\n%s%s", diff, stderr)
+	}
+	if _, stderr := a.loopgen(0, "generate", ".", "-tags=audit,extra"); stderr != "" {
+		t.Errorf("with the tags, generate printed\n%s", stderr)
+	}
+	a.loopgen(0, "check", ".", "-tags", "audit extra")
+	a.goCommand("vet", "-tags=audit,extra", "./...")
+}
+
+func TestShortFileName(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, sink...)
+	a.write("loopgen.yml", a.read("loopgen.yaml"))
+	if _, stderr := a.loopgen(1, "generate", "."); !strings.Contains(stderr, "either could be the spec") {
+		t.Errorf("with both names, generate printed\n%s", stderr)
+	}
+	testkit.Must(t, os.Remove(a.path("loopgen.yaml")))
+	a.loopgen(0, "generate", ".")
+	a.loopgen(0, "check", ".")
+}

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// Missing returns the names that the generator would use if a package declared
+// them, and that it does not. A method is written T.M.
+func (s Source) Missing(by *spec.Spec, pkgPath string) map[string]bool {
+	missing := map[string]bool{}
+	for _, ref := range typeRefs(by) {
+		t := s.Lookup(*ref)
+		if t == nil {
+			path, _ := s.program.resolve(ref.Package) // reported with the type
+			missing[ref.Name] = missing[ref.Name] || path == pkgPath
+			continue
+		}
+		for _, name := range NamesOf(t) {
+			if ConstructorOf(name) != nil {
+				break
+			}
+			if name.Pkg().Path() == pkgPath {
+				for _, prefix := range []string{"New", "new"} {
+					missing[prefix+gotype.Exported(name.Name())] = true
+				}
+			}
+		}
+		has := types.NewMethodSet(types.NewPointer(types.Unalias(t.Type())))
+		receivers := slices.Concat(NamesOf(t), embeddedIn(t.Type(), map[*types.Named]bool{}))
+		for _, method := range methodsFor(by, ref) {
+			for _, receiver := range receivers {
+				if receiver.Pkg().Path() == pkgPath && has.Lookup(receiver.Pkg(), method) == nil {
+					missing[receiver.Name()+"."+method] = true
+				}
+			}
+		}
+	}
+	return missing
+}
+
+// methodsFor lists those that the generator looks for on the type that ref names.
+func methodsFor(s *spec.Spec, ref *spec.TypeRef) []string {
+	for i, state := range s.State {
+		if ref == &s.State[i].Type && state.Scope == spec.ScopeServer {
+			return namesOf(runShape)
+		} else if ref == &s.State[i].Type {
+			return nil
+		}
+	}
+	if slices.ContainsFunc(s.Groups, func(g spec.Group) bool { return ref == g.ChooserType || ref == g.Rejection.Type }) {
+		return namesOf(chooserShape, rejectShape)
+	}
+	if slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return ref == l.Acceptor }) {
+		return namesOf(acceptorShapes...)
+	}
+	return slices.AppendSeq(HandlerMethods(), maps.Keys(routedMethods(s, ref)))
+}
+
+// HandlerMethods lists those that give a handler its role and its events.
+func HandlerMethods() []string { return namesOf(handlerShapes...) }
+
+func namesOf(shapes ...shape) (names []string) {
+	for _, s := range shapes {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// embeddedIn lists the types whose methods t would have by promotion.
+func embeddedIn(t types.Type, seen map[*types.Named]bool) (all []*types.TypeName) {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	for field := range fields.Fields() {
+		if named := target(field.Type()); field.Embedded() && named != nil && named.Obj().Pkg() != nil && !seen[named.Origin()] {
+			seen[named.Origin()] = true
+			all = append(append(all, named.Obj()), embeddedIn(named, seen)...)
+		}
+	}
+	return all
+}

@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/loopgen/loopgen/spec"
+)
+
+// Source is the user's own code that a spec names, with all of the user's own
+// that this imports: not the runtime's, and not a dependency's.
+type Source struct {
+	Packages []*packages.Package // with syntax and type information
+	Fset     *token.FileSet
+	program  *program
+}
+
+// LoadSource loads the code of s, and plans nothing.
+func LoadSource(s *spec.Spec, paths Paths) (Source, error) {
+	p, err := load(s, paths)
+	if err != nil {
+		return Source{}, err
+	}
+	return p.source(), nil
+}
+
+func (p *program) source() Source {
+	s := Source{Fset: p.fset, program: p}
+	for _, path := range slices.Sorted(maps.Keys(p.packages)) {
+		if pkg := p.packages[path]; isOwn(pkg) {
+			s.Packages = append(s.Packages, pkg)
+		}
+	}
+	return s
+}
+
+// Position returns pos as a message shows it.
+func (s Source) Position(pos token.Pos) token.Position { return s.program.position(pos) }
+
+// Names reports whether pkg is the output's package, or one that the spec names.
+func (s Source) Names(by *spec.Spec, pkg *types.Package) bool {
+	return slices.Contains(s.program.patterns(by, s.program.output.Path), pkg.Path())
+}
+
+// Lookup returns the type that ref names, or nil.
+func (s Source) Lookup(ref spec.TypeRef) *types.TypeName { return s.program.typeName(ref) }
+
+// Setting returns the field of t that a key of with: sets, or nil.
+func (s Source) Setting(t types.Type, key string) *types.Var {
+	for _, f := range fieldsOf(t) {
+		if spec.Fold(f.Name()) == spec.Fold(key) {
+			return f.Var
+		}
+	}
+	return nil
+}
+
+func (p *program) typeName(ref spec.TypeRef) *types.TypeName {
+	path, err := p.resolve(ref.Package)
+	if err != nil || p.packages[path] == nil {
+		return nil
+	}
+	t, _ := p.packages[path].Types.Scope().Lookup(ref.Name).(*types.TypeName)
+	return t
+}

@@ -1,0 +1,266 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A poolWalk visits the code that runs off the loop for a connection, each body once.
+type poolWalk struct {
+	*flow
+	holders map[types.Object]bool // the fields in which handlers keep their loop's state
+	seen    map[*ast.BlockStmt]bool
+	queue   []visit
+}
+
+// checkOffLoop reports state of loop scope that blocking code uses. That is a
+// data race with the loop, and with the other connections' work.
+func (f *flow) checkOffLoop() {
+	w := &poolWalk{flow: f, holders: map[types.Object]bool{}, seen: map[*ast.BlockStmt]bool{}}
+	for _, p := range f.plan.Pipelines() {
+		for _, h := range p.Handlers {
+			w.findHolders(h.Type, map[types.Type]bool{})
+			for _, call := range h.Calls() {
+				if method := f.functions[f.method(h.Type, call.Method)]; method != nil && call.Blocks {
+					w.add(method, &step{pos: method.pos, text: method.name + " runs off the loop"})
+				}
+			}
+		}
+	}
+	if len(w.holders) == 0 {
+		return
+	}
+	for _, root := range f.roots {
+		for at := range root.Preorder((*ast.CallExpr)(nil)) {
+			call := at.Node().(*ast.CallExpr)
+			if obj, _ := f.resolve(root.info, call.Fun); await.has(obj) && len(call.Args) == 2 && !f.silenced(call) {
+				if _, work := f.resolve(root.info, call.Args[0]); work != nil {
+					w.add(work, &step{pos: call.Args[0].Pos(), text: "Await runs this off the loop"})
+				}
+			}
+		}
+	}
+	for i := 0; i < len(w.queue); i++ {
+		w.check(w.queue[i])
+	}
+}
+
+// findHolders looks through t, and all that it has but other state.
+func (w *poolWalk) findHolders(t types.Type, seen map[types.Type]bool) {
+	t, _ = gotype.Deref(t)
+	fields, ok := t.Underlying().(*types.Struct)
+	isShared := func(s *plan.State) bool { return s.Scope != spec.ScopeConnection && types.Identical(s.Type, t) }
+	if !ok || seen[t] || slices.ContainsFunc(w.plan.State, isShared) {
+		return
+	}
+	seen[t] = true
+	for field := range fields.Fields() {
+		switch {
+		case !w.isOwn(field.Pkg()):
+		case !w.isLoopState(field.Type()):
+			w.findHolders(field.Type(), seen)
+		case slices.ContainsFunc(w.sources[field.Origin()], w.isGiven):
+			w.holders[field.Origin()] = true
+		}
+	}
+}
+
+// isGiven tells the state from another value of its type, which the code has made.
+func (w *poolWalk) isGiven(s source) bool {
+	return s.Expr != nil && s.into == "" && variable(s.info, w.unalias(s.info, s.Expr)) != nil
+}
+
+func (w *poolWalk) add(f *function, chain *step) {
+	if !w.seen[f.body] {
+		w.seen[f.body], w.queue = true, append(w.queue, visit{f, chain})
+	}
+}
+
+func (w *poolWalk) check(v visit) {
+	for at := range w.cursor(v.function).Preorder((*ast.CallExpr)(nil), (*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
+		u := use{at, v.info}
+		if w.silenced(at.Node()) {
+			continue
+		}
+		if call, ok := at.Node().(*ast.CallExpr); ok {
+			if _, callee := w.resolve(v.info, call.Fun); callee != nil && !w.isPutOff(u, v.body) {
+				w.add(callee, v.chain.calls(call, callee))
+			}
+			continue
+		}
+		if state, races := w.racingState(u); races && !w.isPutOff(u, v.body) {
+			d := w.describe(at.Node(), v.chain, fmt.Sprintf("%s is state of loop scope, but is used off the loop", gotype.String(state)))
+			w.fail(d.Hintf("use it on the loop, as before Await or in its then, or give it server scope and a lock; or if it is safe, end the line with //%s", directive))
+		}
+	}
+}
+
+// racingState returns the type of the state that u is, or is a promoted member
+// of, and whether it is used in a way that can race.
+func (w *poolWalk) racingState(u use) (types.Type, bool) {
+	e := u.Node().(ast.Expr)
+	if u.ParentEdgeKind() == edge.SelectorExpr_Sel || u.ParentEdgeKind() == edge.KeyValueExpr_Key {
+		return nil, false
+	}
+	if id, ok := e.(*ast.Ident); ok && u.info.Defs[id] != nil {
+		return nil, false
+	}
+	if holder := variable(u.info, w.unalias(u.info, e)); w.holders[holder] {
+		state, _ := gotype.Deref(holder.Type())
+		return state, w.races(u, maxDepth)
+	}
+	selector, _ := e.(*ast.SelectorExpr)
+	if selection := u.info.Selections[selector]; selection != nil {
+		t := selection.Recv()
+		for _, i := range selection.Index()[:len(selection.Index())-1] {
+			t, _ = gotype.Deref(t)
+			field := t.Underlying().(*types.Struct).Field(i)
+			if t = field.Type(); w.holders[field.Origin()] {
+				state, _ := gotype.Deref(t)
+				return state, w.memberRaces(u, selection.Obj(), maxDepth)
+			}
+		}
+	}
+	return nil, false
+}
+
+// races reports whether u, which is the state, is looked into: here, or in the
+// function that it is given to.
+func (w *poolWalk) races(u use, depth int) bool {
+	parent := use{u.Parent(), u.info}
+	switch n := parent.Node().(type) {
+	case *ast.ParenExpr:
+		return w.races(parent, depth)
+	case *ast.SelectorExpr:
+		return w.memberRaces(parent, u.info.Uses[n.Sel], depth)
+	case *ast.IndexExpr, *ast.RangeStmt, *ast.StarExpr:
+		return u.ParentEdgeKind() != edge.IndexExpr_Index
+	case *ast.CallExpr:
+		_, i := u.ParentEdge()
+		if _, callee := w.resolve(u.info, n.Fun); callee != nil && 0 <= i && i < callee.signature.Params().Len() {
+			return w.paramRaces(callee, callee.signature.Params().At(i), depth)
+		}
+		return u.info.Types[n.Fun].IsBuiltin()
+	}
+	return false
+}
+
+func (w *poolWalk) paramRaces(of *function, param *types.Var, depth int) bool {
+	return depth > 0 && slices.ContainsFunc(w.uses[param], func(u use) bool {
+		return !w.silenced(u.Node()) && !w.isPutOff(u, of.body) && w.races(u, depth-1)
+	})
+}
+
+var locks = set{"sync.Mutex": "*Lock", "sync.RWMutex": "*Lock"}
+
+// memberRaces takes the use of a field or a method of the state.
+func (w *poolWalk) memberRaces(u use, member types.Object, depth int) bool {
+	if w.locksIn(u.info, enclosing(u.Cursor).Node()) {
+		return false
+	}
+	switch member := origin(member).(type) {
+	case *types.Func:
+		method := w.functions[member]
+		return method != nil && w.paramRaces(method, method.signature.Recv(), depth)
+	case *types.Var:
+		return w.changes(member)
+	}
+	return false
+}
+
+// changes reports whether a field is written to once its struct is built.
+func (w *poolWalk) changes(field *types.Var) bool {
+	if isSynchronised(field.Type()) {
+		return false
+	}
+	return slices.ContainsFunc(w.uses[field], func(u use) bool { return !w.isBuilding(u) && w.writes(u) })
+}
+
+func isSynchronised(t types.Type) bool {
+	t, _ = gotype.Deref(t)
+	named, _ := types.Unalias(t).(*types.Named)
+	return is[*types.Chan](t) || named != nil && named.Obj().Pkg() != nil && slices.Contains([]string{"sync", "sync/atomic"}, named.Obj().Pkg().Path())
+}
+
+// unsynchronised are common types that goroutines cannot share.
+var unsynchronised = set{"bytes.Buffer": "*", "strings.Builder": "*", "container/list.List": "*", "math/rand.Rand": "*", "math/rand/v2.Rand": "*", "bufio.Writer": "*"}
+
+// writes reports whether u, or a part of it, is written to where it stands.
+func (w *poolWalk) writes(u use) bool {
+	parent := use{u.Parent(), u.info}
+	switch u.ParentEdgeKind() {
+	case edge.AssignStmt_Lhs, edge.IncDecStmt_X:
+		return true
+	case edge.IndexExpr_X, edge.ParenExpr_X, edge.StarExpr_X:
+		return w.writes(parent)
+	case edge.SelectorExpr_X:
+		method, own := w.resolve(u.info, parent.Node().(ast.Expr))
+		if own != nil && own.signature.Recv() != nil {
+			return !w.locksIn(own.info, own.body) && slices.ContainsFunc(w.uses[own.signature.Recv()], w.assignsPart)
+		}
+		return unsynchronised.has(method) || w.writes(parent)
+	case edge.CallExpr_Args:
+		name := types.ExprString(parent.Node().(*ast.CallExpr).Fun)
+		return u.ParentEdgeIndex() == 0 && slices.Contains([]string{"clear", "copy", "delete"}, name)
+	}
+	return false
+}
+
+// assignsPart is writes, without following calls.
+func (w *poolWalk) assignsPart(u use) bool {
+	switch u.ParentEdgeKind() {
+	case edge.IndexExpr_X, edge.ParenExpr_X, edge.StarExpr_X, edge.SelectorExpr_X:
+		return w.assignsPart(use{u.Parent(), u.info})
+	}
+	return w.writes(u)
+}
+
+func (w *poolWalk) locksIn(info *types.Info, n ast.Node) bool {
+	for n := range ast.Preorder(n) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			if obj, _ := w.resolve(info, call.Fun); locks.has(obj) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isBuilding reports whether u is in the constructor of some state, and not in a
+// function that it leaves for later.
+func (w *poolWalk) isBuilding(u use) bool {
+	for at := range u.Enclosing((*ast.FuncLit)(nil), (*ast.FuncDecl)(nil)) {
+		declaration, ok := at.Node().(*ast.FuncDecl)
+		return ok && slices.ContainsFunc(w.plan.State, func(s *plan.State) bool {
+			return s.Constructor != nil && s.Constructor.Func.Pos() == declaration.Name.Pos()
+		})
+	}
+	return false
+}
+
+// isPutOff reports whether u, in body, is in a literal that may well run on a loop.
+func (w *poolWalk) isPutOff(u use, body *ast.BlockStmt) bool {
+	for at := range u.Enclosing((*ast.FuncLit)(nil)) {
+		if !within(at.Node(), body) {
+			break
+		}
+		call, ok := at.Parent().Node().(*ast.CallExpr)
+		if !ok { // it is visited if it is called
+			return true
+		}
+		obj, callee := w.resolve(u.info, call.Fun)
+		runsHere := at.ParentEdgeKind() == edge.CallExpr_Fun || inliners.has(obj) || spawners.has(obj) || callee != nil && callee.callsParam(at.ParentEdgeIndex())
+		if !runsHere {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,5 @@
+//go:build !audit
+
+package excluded
+
+func (Echo) OnClose(Conn, error) {}

@@ -1,0 +1,116 @@
+package offloop
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+type Conn = loop.Conn[[]byte]
+
+func use(...any) {}
+
+type Cache struct {
+	items map[string]string
+	size  int
+	limit int
+	loads atomic.Int64
+	loop  loop.Loop
+}
+
+func NewCache(l loop.Loop) *Cache {
+	c := &Cache{items: map[string]string{}, loop: l}
+	c.limit = 10
+	return c
+}
+
+func (c *Cache) Put(key string) { c.items[key] = ""; c.size++ }
+func (c *Cache) Limit() int     { return c.limit }
+func (c *Cache) PutLater(key string) error {
+	return c.loop.TryExecute(func() { c.Put(key) })
+}
+
+type Hits map[string]int
+
+func NewHits() Hits { return Hits{} }
+
+type Locked struct {
+	mu sync.Mutex
+	n  int
+}
+
+func (l *Locked) Add() { l.mu.Lock(); l.n++; l.mu.Unlock() }
+
+type Session struct{ cache *Cache }
+
+func NewSession(c *Cache) *Session { return &Session{c} }
+
+type Message struct{ Op string }
+
+type Parse struct{}
+
+func (Parse) OnMessage(_ Conn, b []byte) (Message, error) { return Message{string(b)}, nil }
+
+type Embedding struct{ *Cache }
+
+func NewEmbedding(c *Cache) Embedding { return Embedding{c} }
+
+func (e Embedding) OnMessage(c Conn, m Message) (Message, error) {
+	return m, c.Await(func(context.Context) error {
+		e.Put(m.Op) // want Await runs this off the loop
+		use(e.Limit())
+		return nil
+	}, nil)
+}
+
+type Store struct {
+	cache, private *Cache
+	hits           Hits
+	locked         *Locked
+	session        *Session
+}
+
+func NewStore(c *Cache, hits Hits, l *Locked, s *Session) *Store {
+	return &Store{cache: c, private: &Cache{}, hits: hits, locked: l, session: s}
+}
+
+func (s *Store) Get(c Conn, m Message) error {
+	s.cache.Put(m.Op)
+	cache, size := s.cache, s.cache.size
+	return c.Await(func(context.Context) error {
+		use(size)
+		use(cache.size) // want offloop.Cache is state of loop scope
+		return nil
+	}, func(Conn, error) error {
+		cache.Put(m.Op)
+		return nil
+	})
+}
+
+func (s *Store) Load(_ context.Context, m Message) error {
+	s.cache.Put(m.Op)         // want Load runs off the loop
+	use(s.cache.items[m.Op])  // want is used off the loop
+	s.hits[m.Op]++            // want offloop.Hits is state
+	s.session.cache.Put(m.Op) // want is used off the loop
+	fill(s.cache)             // want is used off the loop
+	s.helper()
+	return nil
+}
+
+func fill(c *Cache) { c.Put("") }
+
+func (s *Store) helper() {
+	delete(s.hits, "") // want that calls helper
+}
+
+func (s *Store) Safe(_ context.Context, m Message) error {
+	use(s.cache.Limit(), s.cache.limit, s.cache.loads.Add(1), s.cache == nil, s.cache.PutLater(m.Op))
+	s.locked.Add()
+	s.private.size++
+	s.cache.Put(m.Op) //loopgen:ignore
+	return s.cache.loop.TryExecute(func() { s.cache.Put(m.Op); s.helper2() })
+}
+
+func (s *Store) helper2() { s.cache.size = 0 }

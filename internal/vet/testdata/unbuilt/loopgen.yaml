@@ -1,0 +1,16 @@
+version: 1
+name: unbuilt
+state:
+  - {type: Shelf, scope: server}
+listeners:
+  - {name: pointer, address: 0, handlers: [type: Pointer]}
+  - {name: value, address: 0, handlers: [type: Value]}
+  - {name: interface, address: 0, handlers: [type: Interface]}
+  - {name: nested, address: 0, handlers: [type: Nested]}
+  - {name: forgetful, address: 0, handlers: [type: Forgetful]}
+  - {name: field, address: 0, handlers: [type: Field]}
+  - {name: built, address: 0, handlers: [type: Built]}
+  - {name: late, address: 0, handlers: [type: Late]}
+  - {name: zero, address: 0, handlers: [{type: Zero, with: {limits: {most: 1}}}]}
+clients:
+  - {name: given, handlers: [type: Given]}

@@ -1,0 +1,118 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
+)
+
+// checkUnbuilt reports a part of a handler, or of state, that nothing builds. To
+// build it unasked would be wrong where nil means something, as "not logged in".
+func (f *flow) checkUnbuilt() {
+	for _, v := range f.plan.Built {
+		f.checkParts(v, v.Type)
+	}
+}
+
+// checkParts takes v's type, or one that is embedded in it by value.
+func (f *flow) checkParts(v plan.Built, t types.Type) {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return
+	}
+	for field := range fields.Fields() {
+		isSetting := func(s plan.Setting) bool { return s.Field == field.Name() }
+		if !f.isOwn(field.Pkg()) || f.ignored[f.lineOf(field.Pos())] || slices.ContainsFunc(v.With, isSetting) || f.isSet(v, field) {
+			continue
+		}
+		elem, pointer := gotype.Deref(field.Type())
+		maker := f.makerOf(elem)
+		isState := slices.ContainsFunc(f.plan.State, func(s *plan.State) bool { return types.Identical(s.Type, elem) })
+		switch {
+		case field.Embedded() && (pointer || types.IsInterface(elem)):
+			f.unbuilt(v, field, maker, "embeds %s, which would be nil")
+		case field.Embedded() && maker != nil && v.Constructor == nil:
+			f.unbuilt(v, field, maker, "embeds %s, whose constructor would not be called")
+		case field.Embedded():
+			f.checkParts(v, elem)
+		case pointer && (maker != nil || isState) && v.Constructor == nil && len(f.uses[field.Origin()]) > 0:
+			f.unbuilt(v, field, maker, "has a field "+field.Name()+" of type %s, which would be nil")
+		}
+	}
+}
+
+// isSet reports whether any code may give v's field a value. Without a constructor,
+// only code that is handed v can.
+func (f *flow) isSet(v plan.Built, field *types.Var) bool {
+	if v.Constructor != nil {
+		return len(f.sources[field.Origin()]) > 0
+	}
+	return slices.ContainsFunc(f.sources[field.Origin()], func(s source) bool {
+		if s.left == nil { // in a literal
+			return f.overwrites(v.Type)
+		}
+		return s.into == "" && !f.isMadeHere(s.info, s.left)
+	})
+}
+
+// overwrites reports whether a method of t assigns to the whole of its receiver.
+func (f *flow) overwrites(t *types.Named) bool {
+	for method := range t.Origin().Methods() {
+		for _, u := range f.uses[method.Signature().Recv()] {
+			star, _ := u.Parent().Node().(*ast.StarExpr)
+			if assignment, ok := u.Parent().Parent().Node().(*ast.AssignStmt); ok && star != nil && slices.Contains(assignment.Lhs, ast.Expr(star)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isMadeHere reports whether e is a part of a value that its own function has made.
+func (f *flow) isMadeHere(info *types.Info, e ast.Expr) bool {
+	switch e := f.unalias(info, e).(type) {
+	case *ast.SelectorExpr:
+		return f.isMadeHere(info, e.X)
+	case *ast.UnaryExpr:
+		return f.isMadeHere(info, e.X)
+	case *ast.CallExpr:
+		return info.Types[e.Fun].IsBuiltin()
+	case *ast.CompositeLit:
+		return true
+	}
+	return false
+}
+
+// makerOf returns the constructor of a type of the user's or of a built-in, or nil.
+// A library's, such as bytes.NewBuffer, is often not needed.
+func (c *checker) makerOf(t types.Type) *types.Func {
+	named, ok := t.(interface{ Obj() *types.TypeName })
+	if !ok {
+		return nil
+	}
+	for _, name := range plan.NamesOf(named.Obj()) {
+		if maker := plan.ConstructorOf(name); maker != nil && (c.isOwn(maker.Pkg()) || isBuiltin(maker)) {
+			return maker
+		}
+	}
+	return nil
+}
+
+func (f *flow) unbuilt(v plan.Built, field *types.Var, maker *types.Func, format string) {
+	name := v.Name()
+	d := &diag.Diagnostic{Pos: f.Position(field.Pos()), Message: name.Pkg().Name() + "." + name.Name() + " " + fmt.Sprintf(format, gotype.String(field.Type()))}
+	d.Notef(v.Pos, "the server builds %s for this", name.Name())
+	fix := "add a New" + gotype.Exported(name.Name()) + " that sets " + field.Name()
+	if v.Constructor != nil {
+		fix = "set " + field.Name() + " in " + v.Constructor.Func.Name()
+	}
+	if maker != nil {
+		d.Notef(f.Position(maker.Pos()), "%s is not called for a field", maker.Name())
+	}
+	f.fail(d.Hintf("%s; or if it is meant to stay so, end the line with //%s", fix, directive))
+}
