@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"maps"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -90,6 +91,23 @@ func TestGenerate(t *testing.T) {
 	}
 	a.write("server_gen.go", "")
 	expect(t, "check", 1, "--- server_gen.go\n", "server_gen.go is stale: run loopgen generate\n")
+}
+
+// Not parallel, because it changes directory.
+func TestShortExtension(t *testing.T) {
+	a := newApp(t, sink...)
+	t.Chdir(a.dir)
+	testkit.Must(t, os.Rename("loopgen.yaml", "loopgen.yml"))
+	expect(t, "stub", 0, "nothing is missing", "")
+	expect(t, "generate", 0, "", "")
+	expect(t, "check .", 0, "", "")
+	a.loopgen(0, "explain", ".")
+
+	a.write("loopgen.yaml", a.read("loopgen.yml"))
+	for _, args := range []string{"generate", "check .", "explain", "stub"} {
+		expect(t, args, 1, "", "both loopgen.yaml and loopgen.yml exist")
+	}
+	expect(t, "check loopgen.yml", 0, "", "")
 }
 
 func TestCheck(t *testing.T) {
