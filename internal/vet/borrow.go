@@ -13,7 +13,8 @@ import (
 
 // A tracer follows the input of each pipeline through its handlers.
 type tracer struct {
-	*checker
+	*flow
+	settled  flags
 	outcomes map[invocation]outcome
 	tests    map[token.Pos]test
 	scratch  *scratch // made when it is first needed
@@ -46,6 +47,7 @@ type frame struct {
 	*function
 	chain   *step
 	awaited bool // a caller waits for what this hands to other goroutines
+	given   flags
 	vars    locals
 	exits   []locals
 	usual   locals // the last exit that returns borrowed bytes, if any
@@ -55,7 +57,8 @@ type frame struct {
 }
 
 func (c *checker) checkBorrowing() {
-	t := &tracer{checker: c, outcomes: map[invocation]outcome{}, tests: map[token.Pos]test{}}
+	f := newFlow(c)
+	t := &tracer{flow: f, settled: f.settledFlags(), outcomes: map[invocation]outcome{}, tests: map[token.Pos]test{}}
 	for _, p := range c.plan.Pipelines() {
 		msg := allBorrowed
 		for i, h := range p.Handlers {
@@ -105,6 +108,10 @@ func (t *tracer) invoke(f *frame, args []value) outcome {
 	var text strings.Builder
 	for _, arg := range args {
 		fmt.Fprintf(&text, "%v%t", arg.borrowed, arg.lasting)
+	}
+	for p := range f.signature.Params().Variables() {
+		on, known := f.given[p]
+		fmt.Fprint(&text, on, known)
 	}
 	key := invocation{f.body, text.String(), f.awaited}
 	if _, known := t.outcomes[key]; !known {

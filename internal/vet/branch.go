@@ -85,10 +85,7 @@ func (f *frame) trusts(e ast.Expr) bool {
 	return false
 }
 
-func (f *frame) isFlag(e ast.Expr) bool {
-	t, ok := under(f.info.TypeOf(e)).(*types.Basic)
-	return ok && t.Info()&types.IsBoolean != 0
-}
+func (f *frame) isFlag(e ast.Expr) bool { return isBool(f.info.TypeOf(e)) }
 
 // isEmptiness reports whether x op y compares borrowed bytes with nil, or their
 // length with zero.

@@ -39,7 +39,7 @@ func (f *frame) call(e *ast.CallExpr) []value {
 		results = f.runLiteral(e.Fun, callee.gather(args)).results
 	default:
 		awaited := slices.ContainsFunc(args, value.isBorrowed) && f.waitsAfter(e)
-		o := f.invoke(&frame{tracer: f.tracer, function: callee, chain: f.chain.calls(e, callee), awaited: awaited, vars: locals{}}, callee.gather(args))
+		o := f.invoke(&frame{tracer: f.tracer, function: callee, chain: f.chain.calls(e, callee), awaited: awaited, given: f.flagsFor(e, callee), vars: locals{}}, callee.gather(args))
 		f.writeBack(e, obj, o.args)
 		results = slices.Clone(o.results)
 	}

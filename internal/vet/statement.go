@@ -42,6 +42,11 @@ func (f *frame) statement(s ast.Stmt) (goesOn bool) {
 	case *ast.IfStmt:
 		f.statement(s.Init)
 		f.eval(s.Cond)
+		if on, known := f.flag(s.Cond); known && on {
+			return f.statement(s.Body)
+		} else if known {
+			return f.statement(s.Else)
+		}
 		return f.oneOf(f.test(s, s.Cond), s.Body, s.Else)
 	case *ast.ForStmt:
 		f.statement(s.Init)

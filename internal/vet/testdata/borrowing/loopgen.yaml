@@ -10,6 +10,7 @@ listeners:
   - {name: staged, address: 0, handlers: [codec: line, type: Splitter, type: Staged]}
   - {name: reused, address: 0, handlers: [type: Reuser, type: Reused]}
   - {name: branches, address: 0, handlers: [codec: line, type: Branches]}
+  - {name: flags, address: 0, handlers: [codec: line, {type: Flags, with: {copy: true}}]}
   - {name: guarded, address: 0, handlers: [codec: line, type: Guarded]}
   - {name: fields, address: 0, handlers: [type: Fields, type: Pending]}
   - {name: words, address: 0, handlers: [codec: line, type: Words, type: Queued]}
