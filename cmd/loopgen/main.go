@@ -9,12 +9,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/loopgen/loopgen/internal/diag"
-	"github.com/loopgen/loopgen/spec"
 )
 
 // commands are in the order that the help lists them.
@@ -108,26 +105,7 @@ func (c *command) run(args []string, stdout, stderr io.Writer) error {
 	case len(args) > c.maxArgs:
 		return usageError(fmt.Sprintf("unexpected argument %q", args[c.maxArgs]))
 	}
-	if strings.Contains(c.args, "SPEC") {
-		if args, err = findSpec(args); err != nil {
-			return err
-		}
-	}
 	return act(args, stdout, stderr)
-}
-
-// findSpec names the spec outright, if SPEC is a directory in which it does not
-// have the usual name.
-func findSpec(args []string) ([]string, error) {
-	usual := specPath(args)
-	if slices.Contains(args, usual) { // a file
-		return args, nil
-	}
-	found, err := spec.Find(filepath.Dir(usual))
-	if found == usual {
-		return args, nil
-	}
-	return []string{found}, err
 }
 
 func (c *command) flags() (*flag.FlagSet, action) {
