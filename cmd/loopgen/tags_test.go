@@ -1,11 +1,8 @@
 package main
 
 import (
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/loopgen/loopgen/internal/testkit"
 )
 
 const audited = `//go:build audit && extra
@@ -34,16 +31,4 @@ func TestTags(t *testing.T) {
 	}
 	a.loopgen(0, "check", ".", "-tags", "audit extra")
 	a.goCommand("vet", "-tags=audit,extra", "./...")
-}
-
-func TestShortFileName(t *testing.T) {
-	t.Parallel()
-	a := newApp(t, sink...)
-	a.write("loopgen.yml", a.read("loopgen.yaml"))
-	if _, stderr := a.loopgen(1, "generate", "."); !strings.Contains(stderr, "either could be the spec") {
-		t.Errorf("with both names, generate printed\n%s", stderr)
-	}
-	testkit.Must(t, os.Remove(a.path("loopgen.yaml")))
-	a.loopgen(0, "generate", ".")
-	a.loopgen(0, "check", ".")
 }

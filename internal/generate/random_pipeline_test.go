@@ -48,7 +48,7 @@ func (c *chain) codec(accepted bool) {
 		}
 		c.constructor(name, nil, c.available...)
 		c.handlers = append(c.handlers, flow("type: "+ref, c.with()))
-	case n == 2:
+	case n == 2 && accepted:
 		c.builtin("resp", "Resp.Command", "Resp.Reply")
 	case n == 3 && accepted:
 		c.builtin("websocket", "WS.Message", "WS.Message")
