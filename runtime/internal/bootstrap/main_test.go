@@ -17,12 +17,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loopgen/loopgen/internal/testkit"
-	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// pollers are what the suite runs on, besides the platform's own.
-var pollers = map[string]func(bool) (poll.Poller, error){}
+// doubles each put in place a kernel that the suite runs on after the platform's own.
+var doubles = map[string]func(){}
 
 // lookups has a value once a name has been looked up. The resolver never
 // answers, and sends nothing anywhere.
@@ -38,8 +37,9 @@ func TestMain(m *testing.M) {
 		return nil, ctx.Err()
 	}}
 	code := m.Run()
-	for name, open := range pollers {
-		if poll.Open = open; code == 0 {
+	for name, use := range doubles {
+		if code == 0 {
+			use()
 			fmt.Println("again on", name)
 			code = m.Run()
 		}

@@ -12,10 +12,17 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/groups"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/stream"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/tuned"
+	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/poll/kqueuetest"
+	"github.com/loopgen/loopgen/runtime/internal/sys/bsdtest"
 )
 
-func init() { pollers["the kqueue double"] = kqueuetest.Open }
+func init() {
+	doubles["the BSD doubles"] = func() {
+		poll.Open = kqueuetest.Open
+		bsdtest.Use()
+	}
+}
 
 func backlog(t *testing.T, addr net.Addr) int {
 	info, err := unix.GetsockoptTCPInfo(findSocket(t, addr, nil).fd, unix.IPPROTO_TCP, unix.TCP_INFO)

@@ -83,7 +83,7 @@ func TestOutOfDescriptors(t *testing.T) {
 
 // Go opens its own poller on first need, and crashes if it cannot.
 func TestStartWithTooFewDescriptors(t *testing.T) {
-	for _, free := range []int{0, 1, 2, 3, 4, 5, 6, 8, 12} {
+	for _, free := range []int{0, 1, 2, 3, 4, 5, 6, 8, 10} { // 11 are enough on macOS
 		child := runChild(t, free)
 		if code := child.ExitCode(); code != 0 || !strings.Contains(child.Log.String(), "too many open files") {
 			t.Fatalf("exit code %d with %d descriptors free", code, free)

@@ -15,9 +15,13 @@ import (
 // pollers are those that the suite runs on, by name.
 var pollers = map[string]func(locked bool) (poll.Poller, error){"native": poll.Open}
 
+// socketDoubles are the sockets that go with a poller, if not the platform's own.
+var socketDoubles = map[string]func() (undo func()){}
+
 var (
-	poller string       // the one in use
-	turns  atomic.Int64 // of all loops
+	undoSockets = func() {}
+	poller      string       // the one in use
+	turns       atomic.Int64 // of all loops
 )
 
 type countingPoller struct{ poll.Poller }
@@ -29,6 +33,11 @@ func (p countingPoller) Wait(timeout time.Duration) ([]poll.Event, error) {
 
 func usePoller(name string) {
 	poller = name
+	undoSockets()
+	undoSockets = func() {}
+	if use := socketDoubles[name]; use != nil {
+		undoSockets = use()
+	}
 	poll.Open = func(locked bool) (poll.Poller, error) {
 		p, err := pollers[name](locked)
 		return countingPoller{p}, err

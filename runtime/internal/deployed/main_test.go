@@ -12,11 +12,10 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/internal/deployed/activated"
 	"github.com/loopgen/loopgen/runtime/internal/deployed/delayed"
-	"github.com/loopgen/loopgen/runtime/internal/poll"
 )
 
-// pollers are what the suite runs on, besides the platform's own.
-var pollers = map[string]func(bool) (poll.Poller, error){}
+// doubles each put in place a kernel that the suite runs on after the platform's own.
+var doubles = map[string]func(){}
 
 // TestMain doubles as the programs.
 func TestMain(m *testing.M) {
@@ -32,8 +31,9 @@ func TestMain(m *testing.M) {
 		return
 	}
 	code := m.Run()
-	for name, open := range pollers {
-		if poll.Open = open; code == 0 {
+	for name, use := range doubles {
+		if code == 0 {
+			use()
 			fmt.Println("again on", name)
 			code = m.Run()
 		}

@@ -89,14 +89,14 @@ func (Host) Close(fd int, linger *time.Duration) {
 	if linger != nil && *linger > 0 {
 		// SO_LINGER would block even a non-blocking socket. Without it the kernel
 		// sends the same bytes, and nobody waits.
-		_ = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{}) // fails after a reset, when nothing is left
+		_ = Sockets.SetLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{}) // fails after a reset, when nothing is left
 	}
 	closeFD(fd)
 }
 
 // Reset implements Kernel.
 func (Host) Reset(fd int) {
-	_ = unix.SetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // fails if it is reset already
+	_ = Sockets.SetLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // fails if it is reset already
 	closeFD(fd)
 }
 

@@ -32,18 +32,27 @@ func Describe(fd int) (net.Addr, error) {
 	} else {
 		return nil, fmt.Errorf("descriptor %d is not a TCP, UDP or Unix stream socket", fd)
 	}
-	// Where the system will not say, the first accept does.
-	if listening, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err == nil && listening == 0 {
+	if !isListening(fd) {
 		return nil, fmt.Errorf("descriptor %d is a %s socket that is not listening, such as systemd passes with Accept=yes", fd, local.Network())
 	}
 	return local, nil
+}
+
+// isListening asks macOS, which will not say, whether the socket has a peer or has
+// lost one. For a socket that is merely bound, the first accept fails.
+func isListening(fd int) bool {
+	if listening, err := Sockets.GetInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err == nil {
+		return listening != 0
+	}
+	_, err := unix.Getpeername(fd)
+	return errors.Is(err, unix.ENOTCONN)
 }
 
 // Inherit prepares a socket that Describe has passed, and returns a duplicate
 // of its descriptor.
 func Inherit(fd int, local net.Addr, o *Options) (Endpoint, error) {
 	fitDatagrams(local.Network(), fd)
-	if err := errors.Join(o.apply(fd), watchDestinations(fd, local), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))); err != nil {
+	if err := errors.Join(o.applyToListener(fd), watchDestinations(fd, local), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))); err != nil {
 		return Endpoint{}, err
 	}
 	own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)

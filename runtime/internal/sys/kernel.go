@@ -2,7 +2,7 @@
 //
 // A platform supplies:
 //
-//   - Host's Read, Write, Accept, Receive, Unread and Unsent, and closeFD
+//   - Host's Read, Write, Receive, Unread and Unsent, and accept and closeFD
 //   - ConfigureThread and RunOnThread
 //   - the constants reusePort, keepAliveIdle, lingerSeconds and ReusePortBalances
 //   - the constants that route.go needs for IPv4

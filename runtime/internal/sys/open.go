@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,7 +26,7 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 	}
 	config := net.ListenConfig{Control: control(func(fd int) error {
 		fitDatagrams(network, fd)
-		return errors.Join(l.apply(fd), o.apply(fd))
+		return errors.Join(l.apply(fd), o.applyToListener(fd))
 	})}
 	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
 	if strings.HasPrefix(network, "udp") {
@@ -69,15 +68,21 @@ func socketFile(path string) fs.FileInfo {
 	return info
 }
 
-// removeStale removes a socket file that nobody listens on.
+// removeStale removes a socket file that has no socket. It asks with a datagram
+// socket, which a live stream socket turns down for its type. A stream would be
+// refused by a full backlog too, on the BSDs.
 func removeStale(path string) bool {
 	if socketFile(path) == nil {
 		return false
 	}
-	conn, err := net.DialTimeout("unix", path, time.Second)
-	if err == nil {
-		_ = conn.Close()
+	syscall.ForkLock.RLock() // so that no child inherits it
+	defer syscall.ForkLock.RUnlock()
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM, 0)
+	if err != nil {
+		return false
 	}
+	defer closeFD(fd)
+	err = Sockets.Connect(fd, &unix.SockaddrUnix{Name: path})
 	return errors.Is(err, unix.ECONNREFUSED) && os.Remove(path) == nil
 }
 
@@ -106,7 +111,7 @@ func (Host) Dial(ctx context.Context, network, address string, o *Options) (Endp
 	if err != nil {
 		return Endpoint{}, err
 	}
-	return takeOver(conn.(socket), Endpoint{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}, o.apply)
+	return takeOver(conn.(socket), Endpoint{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}, o.applyToDialed)
 }
 
 type socket interface {

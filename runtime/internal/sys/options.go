@@ -17,11 +17,38 @@ func (l ListenOptions) apply(fd int) error {
 	return err
 }
 
-func (o *Options) apply(fd int) error {
-	err := o.applyBuffers(fd)
+// applyToListener leaves keep-alive to the connections on the BSDs: the timer of
+// macOS 12 and 13 drops a listener that has it.
+func (o *Options) applyToListener(fd int) error {
+	own := *o
+	if Sockets.BSD {
+		own.KeepAlive = 0
+	}
+	return own.apply(fd)
+}
+
+// applyToDialed leaves out the buffers, which were set before the handshake. The
+// BSDs refuse options after a reset, and the first read reports that, after any
+// input that came before it.
+func (o *Options) applyToDialed(fd int) error {
+	err := o.applyOthers(fd)
+	if err != nil && !isConnected(fd) {
+		return nil
+	}
+	return err
+}
+
+func isConnected(fd int) bool {
+	_, err := unix.Getpeername(fd)
+	return err == nil
+}
+
+func (o *Options) apply(fd int) error { return errors.Join(o.applyBuffers(fd), o.applyOthers(fd)) }
+
+func (o *Options) applyOthers(fd int) (err error) {
 	if o.Linger != nil {
 		linger := unix.Linger{Onoff: 1, Linger: int32(seconds(*o.Linger))}
-		err = errors.Join(err, os.NewSyscallError("setsockopt SO_LINGER", unix.SetsockoptLinger(fd, unix.SOL_SOCKET, lingerSeconds, &linger)))
+		err = os.NewSyscallError("setsockopt SO_LINGER", Sockets.SetLinger(fd, unix.SOL_SOCKET, lingerSeconds, &linger))
 	}
 	if !o.TCP {
 		return err
@@ -38,12 +65,28 @@ func (o *Options) apply(fd int) error {
 
 func (o *Options) applyBuffers(fd int) (err error) {
 	if o.ReceiveBuffer > 0 {
-		err = setInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, "SO_RCVBUF", o.ReceiveBuffer)
+		err = setBuffer(fd, unix.SO_RCVBUF, "SO_RCVBUF", o.ReceiveBuffer)
 	}
 	if err == nil && o.SendBuffer > 0 {
-		err = setInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, "SO_SNDBUF", o.SendBuffer)
+		err = setBuffer(fd, unix.SO_SNDBUF, "SO_SNDBUF", o.SendBuffer)
 	}
 	return err
+}
+
+// setBuffer settles for less if size is over the system's limit. Linux does that
+// itself. FreeBSD refuses, and so does macOS once the buffer is at the limit.
+func setBuffer(fd, option int, name string, size int) error {
+	err := setInt(fd, unix.SOL_SOCKET, option, name, size)
+	if !errors.Is(err, unix.ENOBUFS) {
+		return err
+	}
+	has, _ := Sockets.GetInt(fd, unix.SOL_SOCKET, option) // 0 on failure
+	for size /= 2; size > has; size /= 2 {
+		if err := setInt(fd, unix.SOL_SOCKET, option, name, size); !errors.Is(err, unix.ENOBUFS) {
+			return err
+		}
+	}
+	return nil
 }
 
 // datagramBuffer holds a few of the largest datagrams. Linux's default is above
@@ -57,14 +100,14 @@ func fitDatagrams(network string, fd int) {
 		return
 	}
 	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
-		if size, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option); err == nil && size < datagramBuffer {
-			_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, datagramBuffer) // a system that caps it still serves
+		if size, err := Sockets.GetInt(fd, unix.SOL_SOCKET, option); err == nil && size < datagramBuffer {
+			_ = Sockets.SetInt(fd, unix.SOL_SOCKET, option, datagramBuffer) // a system that caps it still serves
 		}
 	}
 }
 
 func setInt(fd, level, option int, name string, value int) error {
-	if err := unix.SetsockoptInt(fd, level, option, value); err != nil {
+	if err := Sockets.SetInt(fd, level, option, value); err != nil {
 		return os.NewSyscallError("setsockopt "+name, err)
 	}
 	return nil

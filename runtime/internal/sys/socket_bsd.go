@@ -3,26 +3,10 @@
 package sys
 
 import (
-	"net/netip"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
-
-// Accept implements Kernel.
-func (Host) Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno) {
-	if o.mayBlock(fd) {
-		return -1, netip.AddrPort{}, unix.EAGAIN
-	}
-	conn, from, err := accept(fd)
-	if err != nil {
-		return -1, netip.AddrPort{}, errnoOf(err)
-	}
-	// The listener has proved the options valid, so this fails only after a
-	// reset, which the first read reports.
-	_ = o.apply(conn)
-	return conn, fromSockaddr(from), 0
-}
 
 // Unread implements Kernel.
 func (Host) Unread(fd int) int {

@@ -1,6 +1,7 @@
 package sys
 
 import (
+	"net/netip"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,19 +22,19 @@ const (
 
 // accept stands in for accept4. The lock keeps a child process from inheriting
 // the socket before it is marked.
-func accept(fd int) (int, unix.Sockaddr, error) {
+func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	conn, from, err := unix.Accept(fd)
 	if err != nil {
-		return -1, nil, err
+		return -1, netip.AddrPort{}, errnoOf(err)
 	}
 	unix.CloseOnExec(conn)
 	if err := unix.SetNonblock(conn, true); err != nil {
 		closeFD(conn)
-		return -1, nil, unix.ECONNABORTED
+		return -1, netip.AddrPort{}, unix.ECONNABORTED
 	}
-	return conn, from, nil
+	return conn, fromSockaddr(from), 0
 }
 
 // Unsent implements Kernel.

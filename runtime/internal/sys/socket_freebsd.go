@@ -1,6 +1,11 @@
 package sys
 
-import "golang.org/x/sys/unix"
+import (
+	"net/netip"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // ReusePortBalances says whether the kernel spreads connections over the
 // sockets that share a port.
@@ -15,8 +20,9 @@ const (
 	sourceOffset, sourceSize       = 0, 4
 )
 
-func accept(fd int) (int, unix.Sockaddr, error) {
-	return unix.Accept4(fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
+	conn, from, err := unix.Accept4(fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+	return conn, fromSockaddr(from), errnoOf(err)
 }
 
 // Unsent implements Kernel.

@@ -22,20 +22,13 @@ const (
 	sourceOffset, sourceSize       = 4, sizeofPktinfo4
 )
 
-// Accept implements Kernel.
-func (Host) Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno) {
-	if o.mayBlock(fd) {
-		return -1, netip.AddrPort{}, unix.EAGAIN
-	}
+func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
 	var from unix.RawSockaddrInet6 // the larger of the two that are decoded
 	size := uint32(unsafe.Sizeof(from))
 	conn, _, errno := unix.RawSyscall6(unix.SYS_ACCEPT4, uintptr(fd), uintptr(unsafe.Pointer(&from)), uintptr(unsafe.Pointer(&size)),
 		unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
 	if errno != 0 {
 		return -1, netip.AddrPort{}, errno
-	}
-	if !o.TCP || o.Inherited { // a TCP socket has the options that its listener had when it connected
-		_ = o.apply(int(conn)) // the listener has proved them valid
 	}
 	return int(conn), fromRaw(&from), 0
 }

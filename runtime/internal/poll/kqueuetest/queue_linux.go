@@ -8,7 +8,8 @@
 //     whatever the error is.
 //   - The write filter has no Data, and sets EV_EOF only once both directions
 //     are shut.
-//   - The sockets are still Linux's, with its errnos and buffer sizes.
+//   - The sockets are still Linux's. Package bsdtest changes how they take options
+//     and accept.
 package kqueuetest
 
 import (
