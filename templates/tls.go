@@ -45,8 +45,8 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 // spoken returns the protocols of the codec behind a TLS field, if they have names.
 func (f *file) spoken(field string) []string {
 	for _, l := range f.plan.Listeners {
-		if l.TLSField == field && l.Pipeline.HTTP != nil {
-			return []string{"http/1.1", "http/1.0"}
+		if l.TLSField == field {
+			return l.Protocols()
 		}
 	}
 	return nil

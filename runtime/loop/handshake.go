@@ -144,12 +144,17 @@ func (s *Socket) hungUp() {
 	s.failHandshake(io.ErrUnexpectedEOF)
 }
 
-// failHandshake still sends the alert, but nothing that the handlers queued.
+// failHandshake still sends the alert. If the handlers have queued output, which
+// must not follow it, a reset does.
 func (s *Socket) failHandshake(err error) {
-	t := s.rare.tunnel
-	s.out.b, t.finished = s.out.b[:s.out.head+t.sealed], true
-	s.endHandshake()
 	s.setCause(err)
+	s.rare.tunnel.finished = true
+	if s.out.len() > s.rare.tunnel.sealed {
+		s.flush()
+		s.abort(err)
+		return
+	}
+	s.endHandshake()
 	s.close(nil)
 }
 

@@ -69,7 +69,8 @@ func TestClientChecksTheName(t *testing.T) {
 		_, wrongName := errors.AsType[x509.HostnameError](w.cause())
 		equal(t, "the cause is a HostnameError", wrongName, true)
 		equal(t, "the OnOpens", len(w.opened), 0)
-		raw.ExpectEOF() // and nothing of what was queued
+		equal(t, "what follows the alert", raw.Output(), "")
+		equal(t, "reset, since output was queued", raw.Aborted(), true)
 
 		s.on(func() {
 			s.NamedDialer().Dial(s.WorkerGroup().Loop(0), "db.example:443", &secured.Named{Echo: secured.Echo{Hooks: new(Hooks)}})
@@ -99,6 +100,7 @@ func TestClientOfASilentOrRudeServer(t *testing.T) {
 		w = s.call("localhost:443", Hooks{}, leave)
 		n.Accept("localhost:443").CloseWrite()
 		is(t, "the cause", w.cause(), io.ErrUnexpectedEOF)
+		s.log.Await(t, "unexpected EOF")
 
 		w = s.call("localhost:443", Hooks{}, leave)
 		n.Accept("localhost:443").Send("220 ready\r\n")
