@@ -106,7 +106,8 @@ func (s *Socket) seal() {
 		now, waiting = nil, now
 	}
 	t.finished = s.is(writeClosed) && !s.is(handshaking)
-	front, err := t.session.Seal(s.out.b, now, t.finished)
+	notify := t.finished && !s.is(resetPeer) // close_notify would hide the reset that is to follow
+	front, err := t.session.Seal(s.out.b, now, notify)
 	s.out.b, t.sealed = append(front, waiting...), len(front)-s.out.head
 	if memory.freeOutput(&plain); err != nil {
 		s.abort(err)
