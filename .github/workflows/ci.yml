@@ -20,7 +20,18 @@ jobs:
           cache-dependency-path: "**/go.sum"
       - run: .ci/run
 
-  # The only run on a real kqueue: Linux tests that poller against a double.
+  # The others run the oldest Go that the module allows.
+  newest-go:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: stable
+      - run: make test
+
+  # The only run on a BSD kernel: Linux tests kqueue and the sockets against doubles.
   macos:
     runs-on: macos-latest
     timeout-minutes: 30
