@@ -40,7 +40,8 @@ func (s scope) claim(want string) string {
 // imports, and not check them against anything else.
 type namer struct {
 	output  plan.Output
-	global  scope
+	global  scope             // what a package-level name must avoid
+	inFiles scope             // the part of that which only other files' imports take
 	imports map[string]string // the name of each package, by its path
 	own     scope             // the names of the output package that the code uses
 	hidden  scope             // those, as an earlier pass found them
@@ -49,8 +50,12 @@ type namer struct {
 
 func newNamer(output plan.Output, earlier *namer) *namer {
 	n := &namer{
-		output: output, global: newScope(slices.Concat(output.Declared, types.Universe.Names())...),
-		imports: map[string]string{}, own: scope{}, locals: scope{},
+		output: output, global: newScope(slices.Concat(output.Declared, types.Universe.Names(), plan.API, []string{"init"})...),
+		imports: map[string]string{}, own: scope{}, locals: scope{}, inFiles: scope{},
+	}
+	for _, name := range output.Imported {
+		n.inFiles[name] = n.inFiles[name] || !n.global[name]
+		n.global[name] = true
 	}
 	if earlier != nil {
 		n.hidden = earlier.own
@@ -88,7 +93,7 @@ func (n *namer) member(pkg *types.Package, name string) *jen.Statement {
 // typ spells a type.
 func (n *namer) typ(t types.Type) *jen.Statement {
 	s := jen.Null()
-	for _, part := range gotype.Split(t) {
+	for _, part := range gotype.Split(n.output.Spell(t)) {
 		if part.Pkg != nil {
 			s.Add(n.member(part.Pkg, part.Text))
 		} else if part.Text != "" {
@@ -102,6 +107,7 @@ func (n *namer) typ(t types.Type) *jen.Statement {
 // calls a package whose name is taken after its parent too, as in apiv1.
 func (n *namer) nameImports(f *jen.File) {
 	taken := maps.Clone(n.global)
+	maps.DeleteFunc(taken, func(name string, _ bool) bool { return n.inFiles[name] })
 	maps.Copy(taken, n.locals)
 	paths := slices.Sorted(maps.Keys(n.imports))
 	ours := func(p string) bool {
