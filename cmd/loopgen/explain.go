@@ -10,7 +10,7 @@ import (
 
 var explainCommand = &command{
 	name:    "explain",
-	args:    "[-mermaid] [SPEC]",
+	args:    "[-mermaid] [-tags LIST] [SPEC]",
 	maxArgs: 1,
 	summary: "show what the generator decides",
 	about: `Explain shows the server that generate would write: its groups and choosers, its
@@ -20,8 +20,9 @@ runs off the loop. It writes no file.`,
 loopgen explain -mermaid services/gateway > gateway.mmd`,
 	setup: func(flags *flag.FlagSet) action {
 		mermaid := flags.Bool("mermaid", false, "print a Mermaid flowchart in place of text")
+		tags := tagsFlag(flags)
 		return func(args []string, stdout, _ io.Writer) error {
-			file, err := generate.Generate(specPath(args))
+			file, err := generate.Generate(specPath(args), *tags...)
 			if err != nil {
 				return err
 			}

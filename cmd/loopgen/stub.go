@@ -12,7 +12,7 @@ import (
 
 var stubCommand = &command{
 	name:    "stub",
-	args:    "[SPEC]",
+	args:    "[-tags LIST] [SPEC]",
 	maxArgs: 1,
 	summary: "add the types and methods that a spec names and the code lacks",
 	about: `Stub adds the handlers, routes, state and other types that the spec names, with
@@ -21,12 +21,14 @@ method fails with "not implemented". It never changes or removes what is there.
 If the spec would still not generate, it says why and the exit code is 1.`,
 	example: `loopgen stub && loopgen generate && go build ./...
 loopgen stub services/gateway`,
-	setup: func(*flag.FlagSet) action { return addStubs },
+	setup: func(flags *flag.FlagSet) action {
+		tags := tagsFlag(flags)
+		return func(args []string, stdout, _ io.Writer) error { return addStubs(specPath(args), *tags, stdout) }
+	},
 }
 
-func addStubs(args []string, stdout, _ io.Writer) error {
-	spec := specPath(args)
-	gaps, err := generate.Gaps(spec)
+func addStubs(spec string, tags []string, stdout io.Writer) error {
+	gaps, err := generate.Gaps(spec, tags...)
 	var changes []*stub.Change
 	if err == nil {
 		changes, err = stub.Changes(gaps)
@@ -40,7 +42,7 @@ func addStubs(args []string, stdout, _ io.Writer) error {
 		}
 		_, _ = fmt.Fprintf(stdout, "added to %s:\n  %s\n", relative(c.Path), strings.Join(c.Added, "\n  "))
 	}
-	if _, err := generate.Generate(spec); err != nil {
+	if _, err := generate.Generate(spec, tags...); err != nil {
 		return fmt.Errorf("stub cannot do the rest:\n%w", err)
 	}
 	if len(changes) == 0 {

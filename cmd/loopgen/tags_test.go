@@ -32,3 +32,16 @@ func TestTags(t *testing.T) {
 	a.loopgen(0, "check", ".", "-tags", "audit extra")
 	a.goCommand("vet", "-tags=audit,extra", "./...")
 }
+
+func TestTagsOfExplainAndStub(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, sink...)
+	a.write("handler/sink.go", "//go:build audit\n\n"+a.read("handler/sink.go"))
+	a.write("handler/audit.go", audited)
+	if text, _ := a.loopgen(0, "explain", ".", "-tags=audit,extra"); !strings.Contains(text, "OnOpen") {
+		t.Errorf("explain printed\n%s", text)
+	}
+	if text, _ := a.loopgen(0, "stub", ".", "-tags=audit"); text != "nothing is missing\n" {
+		t.Errorf("stub printed\n%s", text)
+	}
+}
