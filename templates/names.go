@@ -46,22 +46,35 @@ type namer struct {
 	own     scope             // the names of the output package that the code uses
 	hidden  scope             // those, as an earlier pass found them
 	locals  scope
+
+	exported map[string]string // what each name of plan.API has become
 }
 
 func newNamer(output plan.Output, earlier *namer) *namer {
 	n := &namer{
-		output: output, global: newScope(slices.Concat(output.Declared, types.Universe.Names(), plan.API, []string{"init"})...),
+		output: output, global: newScope(slices.Concat(output.Declared, types.Universe.Names(), []string{"init"})...),
 		imports: map[string]string{}, own: scope{}, locals: scope{}, inFiles: scope{},
 	}
 	for _, name := range output.Imported {
 		n.inFiles[name] = n.inFiles[name] || !n.global[name]
 		n.global[name] = true
 	}
+	n.exported = map[string]string{}
+	for _, name := range plan.API {
+		want := name
+		if n.global[name] {
+			want = "Generated" + name
+		}
+		n.exported[name] = n.global.claim(want)
+	}
 	if earlier != nil {
 		n.hidden = earlier.own
 	}
 	return n
 }
+
+// api returns one of the output's own names, which gives way to the user's.
+func (n *namer) api(name string) string { return n.exported[name] }
 
 // v is a local variable or a parameter.
 func (n *namer) v(name string) *jen.Statement {

@@ -12,10 +12,10 @@ import (
 // state from wide to narrow, and last the listeners.
 func (f *file) newServer() {
 	s, logger := f.plan.Spec, f.v("config").Dot("Logger")
-	f.declare("New builds the server and its state. It opens nothing until Start or Run.",
-		jen.Func().Id("New").Params(f.v("config").Id("Config")).Params(jen.Op("*").Id("Server"), jen.Error()).BlockFunc(func(g *jen.Group) {
+	f.declare(f.api("New")+" builds the server and its state. It opens nothing until Start or Run.",
+		jen.Func().Id(f.api("New")).Params(f.v("config").Id(f.api("Config"))).Params(jen.Op("*").Id(f.api("Server")), jen.Error()).BlockFunc(func(g *jen.Group) {
 			g.Add(logger).Op("=").Add(f.qual("cmp", "Or")).Call(logger, f.qual("log/slog", "Default").Call())
-			g.Add(f.v("s")).Op(":=").Op("&").Id("Server").Values(set("config", f.v("config")))
+			g.Add(f.v("s")).Op(":=").Op("&").Id(f.api("Server")).Values(set("config", f.v("config")))
 			g.Add(f.s("core")).Op("=").Add(f.loop("NewServer")).Call(f.loop("ServerConfig").Add(lines(
 				set("Name", jen.Lit(s.Name.Value)),
 				set("Logger", logger),

@@ -28,7 +28,7 @@ type serverFields struct {
 func (f *file) s(name string) *jen.Statement { return f.v("s").Dot(name) }
 
 func (f *file) serverMethod(name string) *jen.Statement {
-	return jen.Func().Params(f.v("s").Op("*").Id("Server")).Id(name)
+	return jen.Func().Params(f.v("s").Op("*").Id(f.api("Server"))).Id(name)
 }
 
 // helpers lists the values that the server has one of, other than state.
@@ -88,8 +88,8 @@ func (f *file) overridesThreads() bool {
 func specAddress(l *plan.Listener) string { return l.Network + "://" + l.Address.Value }
 
 func (f *file) config() {
-	f.declare("Config is what differs between deployments, and what the constructors need.",
-		jen.Type().Id("Config").StructFunc(func(g *jen.Group) {
+	f.declare(f.api("Config")+" is what differs between deployments, and what the constructors need.",
+		jen.Type().Id(f.api("Config")).StructFunc(func(g *jen.Group) {
 			for _, l := range f.plan.Listeners {
 				g.Add(comments(fmt.Sprintf("%s is where listener %s binds. Empty means %s.", l.Field, plain(l.Name.Value), plain(specAddress(l))))).
 					Id(l.Field).String()
@@ -121,9 +121,9 @@ func (f *file) dialerType(c *plan.Client) *jen.Statement {
 }
 
 func (f *file) server() {
-	f.declare("Server is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id("Server").StructFunc(func(g *jen.Group) {
+	f.declare(f.api("Server")+" is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id(f.api("Server")).StructFunc(func(g *jen.Group) {
 		g.Id("core").Op("*").Add(f.loop("Server"))
-		g.Id("config").Id("Config")
+		g.Id("config").Id(f.api("Config"))
 		f.declareAdmin(g)
 		f.declareBridge(g, f.plan.Bridges())
 		for _, group := range f.plan.Groups {
@@ -189,11 +189,11 @@ func (f *file) main() {
 	for _, l := range f.plan.Listeners {
 		listeners = append(listeners, jen.Values(set("Name", jen.Lit(l.Name.Value)), set("Default", jen.Lit(specAddress(l))), set("Addr", field(l.Field))))
 	}
-	f.declare("Main is the whole of a program: it parses the command line, with any flags that the program has defined, "+
+	f.declare(f.api("Main")+" is the whole of a program: it parses the command line, with any flags that the program has defined, "+
 		"lets each configure complete the Config, and serves until SIGINT or SIGTERM. "+
 		"It returns after a graceful stop, and exits on an error or a second signal.",
-		jen.Func().Id("Main").Params(f.v("configure").Op("...").Func().Params(jen.Op("*").Id("Config")).Error()).Block(
-			jen.Var().Add(f.v("config")).Id("Config"),
+		jen.Func().Id(f.api("Main")).Params(f.v("configure").Op("...").Func().Params(jen.Op("*").Id(f.api("Config"))).Error()).Block(
+			jen.Var().Add(f.v("config")).Id(f.api("Config")),
 			f.v("flags").Op(":=").Add(program("Flags")).Add(lines(
 				setIf(len(listeners) > 0, "Listeners", jen.Index().Add(program("Listener")).Add(lines(listeners...))),
 				setIf(f.overridesThreads(), "Threads", field("Threads")),
@@ -203,7 +203,7 @@ func (f *file) main() {
 				jen.For(jen.List(jen.Id("_"), f.v("f")).Op(":=").Range().Add(f.v("configure"))).Block(
 					f.returnOnError(f.v("err").Op(":=").Add(f.v("f")).Call(jen.Op("&").Add(f.v("config"))), jen.Nil()),
 				),
-				jen.Return(jen.Id("New").Call(f.v("config"))),
+				jen.Return(jen.Id(f.api("New")).Call(f.v("config"))),
 			)),
 		))
 }

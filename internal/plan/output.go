@@ -109,7 +109,7 @@ func (p *program) importedNames(s *ast.ImportSpec) []string {
 }
 
 var (
-	// API has the names that the output exports.
+	// API has the names that the output exports, unless the user has taken them.
 	API = strings.Fields("Config Main New Server")
 	// predeclared has those of Go's that the output cannot do without.
 	predeclared = strings.Fields("append bool byte error false int len new nil string true")
@@ -117,8 +117,13 @@ var (
 )
 
 func (b *builder) checkOutput() {
-	for _, name := range reserved {
-		if slices.Contains(b.output.Declared, name) || slices.Contains(API, name) && slices.Contains(b.output.Imported, name) {
+	isFree := func(name string) bool { return !slices.Contains(b.output.Declared, name) }
+	needed := predeclared
+	if !slices.ContainsFunc(API, isFree) { // a copy of an old output, which the program would go on using
+		needed = reserved
+	}
+	for _, name := range needed {
+		if !isFree(name) {
 			b.clash(b.plan.Spec.Output.Pos, name)
 		}
 	}
