@@ -138,6 +138,7 @@ func (f *file) addClient(s *jen.Statement, c *plan.Client) {
 		f.setDuration("ConnectTimeout", c.ConnectTimeout),
 		set("Options", f.connOptions(c.Options)),
 		f.setTLS("Client", c.TLS, c.TLSField),
+		setIf(c.Unframed != "", "Unframed", jen.Lit(c.Unframed)),
 	)), f.s(f.fields.pipelines[c.Pipeline].constructor))
 }
 

@@ -32,8 +32,10 @@ func (b *builder) checkClient(c *Client) {
 		return
 	}
 	b.checkBuffered(c.Pipeline, c.Handlers, c.Options)
-	if c.TLS != nil { // without it, the address may be of UDP
+	if c.TLS != nil {
 		b.checkFramed(c.Pipeline)
+	} else if h := c.Pipeline.unframed(); h != nil { // the address may be of UDP, which only Dial can tell
+		c.Unframed = h.Label
 	}
 	first := c.Pipeline.Handlers[0]
 	if fix := first.traits("Decode").NoClient; fix != "" {

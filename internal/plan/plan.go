@@ -77,6 +77,7 @@ type Client struct {
 	Method   string // of the generated Server
 	TLSField string // of Config, if it has TLS
 	Pipeline *Pipeline
+	Unframed string         // the label of a stage that lets it dial only UDP, if any
 	asked    token.Position // where a constructor first asks for its Dialer
 }
 

@@ -20,7 +20,8 @@ type Dialer[H, Out any] struct {
 
 type client struct {
 	site
-	timeout time.Duration
+	timeout  time.Duration
+	unframed string
 }
 
 // ClientConfig is an entry of a spec's clients, for generated code.
@@ -29,12 +30,15 @@ type ClientConfig struct {
 	ConnectTimeout time.Duration
 	Options        ConnOptions
 	TLS            secure.Provider
+	// Unframed names a stage that takes whole frames and has no codec before it.
+	// Such a client can dial only UDP.
+	Unframed string
 }
 
 // NewDialer adds a client to s. Build returns a Conn even when it fails. It is
 // for generated code.
 func NewDialer[H, Out any](s *Server, config ClientConfig, build func(Loop, H) (Conn[Out], error)) Dialer[H, Out] {
-	c := &client{timeout: config.ConnectTimeout}
+	c := &client{timeout: config.ConnectTimeout, unframed: config.Unframed}
 	c.secure = config.TLS
 	s.addSite(&c.site, slog.String("client", config.Name), config.Options, drainDialed)
 	return Dialer[H, Out]{c, build}
@@ -60,7 +64,7 @@ func (d Dialer[H, Out]) Dial(l Loop, addr string, h H) Conn[Out] {
 		c.s.report("constructor failed", err)
 		c.s.pipeline = abandoned{c.s.pipeline}
 	} else {
-		err = c.s.dial(addr, d.client.timeout)
+		err = c.s.dial(addr, d.client)
 	}
 	if err != nil {
 		c.s.abort(err)
@@ -77,13 +81,18 @@ type abandoned struct{ Pipeline }
 
 func (a abandoned) Event(_ Event, cause error) error { return a.Pipeline.Event(EventAbandon, cause) }
 
-func (s *Socket) dial(addr string, timeout time.Duration) error {
+func (s *Socket) dial(addr string, c *client) error {
 	l := s.loop
 	if l.phase >= drainDialed {
 		return ErrShutdown
 	}
 	network, address, err := splitAddress(addr, "tcp")
 	if err != nil {
+		return err
+	}
+	if c.unframed != "" && !isUDP(network) {
+		err := fmt.Errorf("address %q: %s takes whole frames, but a stream arrives in pieces; begin the client's handlers with a codec", addr, c.unframed)
+		s.report("dial failed", err)
 		return err
 	}
 	if isUDP(network) {
@@ -94,7 +103,7 @@ func (s *Socket) dial(addr string, timeout time.Duration) error {
 	}
 	s.holds |= holdConnect
 	s.flags |= blocked
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 	s.extra().cancelConnect, s.rare.dialed = cancel, &target{address: address}
 	go func() {
 		defer cancel()
