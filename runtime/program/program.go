@@ -5,7 +5,6 @@ package program
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -14,7 +13,6 @@ import (
 	"syscall"
 
 	"github.com/loopgen/loopgen/runtime/internal/supervisor"
-	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // A Server runs until its context ends.
@@ -24,7 +22,8 @@ type Server interface {
 
 // Main parses the command line, with any flags that the program has defined,
 // and runs the server until SIGINT or SIGTERM. It returns after a graceful stop.
-// A second signal, a failure, or an argument that is no flag exits the process.
+// A second signal, a failure, a stop that had to abort connections, or an argument
+// that is no flag exits the process.
 func Main(flags Flags, build func() (Server, error)) {
 	flags.define(flag.CommandLine)
 	flag.Parse()
@@ -33,6 +32,9 @@ func Main(flags Flags, build func() (Server, error)) {
 		flag.Usage()
 		os.Exit(2)
 	}
+	// Go dies of a write to a closed stdout or stderr, unless the program asks for the
+	// signal. To ignore it would pass that on to child processes.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	var server Server
 	manager, err := fromEnvironment()
 	if err == nil {
@@ -43,27 +45,16 @@ func Main(flags Flags, build func() (Server, error)) {
 		err = server.Run(supervisor.With(ctx, manager))
 		stop()
 	}
-	if err != nil && onlyTimedOut(err) {
-		slog.Warn("stopped", "error", err)
-	} else if err != nil {
+	if err != nil {
 		slog.Error("server failed", "error", err)
-		os.Exit(1)
+		exit(1)
 	}
+	flushLogs()
 }
 
-// onlyTimedOut reports whether err says no more than that the stop which was
-// asked for had to cut something off.
-func onlyTimedOut(err error) bool {
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return errors.Is(err, loop.ErrShutdownTimeout)
-	}
-	for _, err := range joined.Unwrap() {
-		if !onlyTimedOut(err) {
-			return false
-		}
-	}
-	return true
+func exit(code int) {
+	flushLogs()
+	os.Exit(code)
 }
 
 func untilSignal() (ctx context.Context, stop func()) {
@@ -75,7 +66,7 @@ func untilSignal() (ctx context.Context, stop func()) {
 		cancel()
 		if second, ok := (<-signals).(syscall.Signal); ok {
 			slog.Warn("stopping at once", "signal", second.String())
-			os.Exit(128 + int(second))
+			exit(128 + int(second))
 		}
 	}()
 	return ctx, func() { signal.Stop(signals); close(signals) }

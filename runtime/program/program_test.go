@@ -72,7 +72,7 @@ func TestCommandLine(t *testing.T) {
 		{[]string{"-threads", "2"}, 2, "not defined: -threads"},
 		{[]string{"-h"}, 0, "local=:81"},
 		{[]string{"-end", "unbuilt"}, 1, "no database"},
-		{[]string{"-end", "late"}, 0, "WARN stopped"},
+		{[]string{"-end", "late"}, 1, "2 connections: loop: shutdown timed out"},
 		{[]string{"-end", "late and failed"}, 1, "disk full"},
 	} {
 		p := start(t, c.args...)

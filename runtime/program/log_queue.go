@@ -1,0 +1,127 @@
+package program
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxQueuedLines = 16 << 10
+	maxQueuedBytes = 8 << 20
+	// lineWait is how long a caller waits for its line to be written. So a log that
+	// keeps up is as good as a direct one, and has the last words before an exit.
+	lineWait = 10 * time.Millisecond
+	// exitWait is how long an exit waits for a log that is behind.
+	exitWait = 500 * time.Millisecond
+)
+
+// A logQueue writes lines on a goroutine of its own. Once a line has kept its
+// caller waiting, no caller waits until the queue is empty again.
+type logQueue struct {
+	lines   chan line
+	bytes   atomic.Int64
+	dropped atomic.Int64
+	behind  atomic.Bool
+	log     *slog.Logger // is told how many lines were dropped
+}
+
+type line struct {
+	size    int64
+	write   func()
+	written chan struct{}
+}
+
+// queues are those of the process, for its exit.
+var queues struct {
+	sync.Mutex
+	all []*logQueue
+}
+
+func newLogQueue(log *slog.Logger) *logQueue {
+	q := &logQueue{lines: make(chan line, maxQueuedLines), log: log}
+	go q.run()
+	queues.Lock()
+	defer queues.Unlock()
+	queues.all = append(queues.all, q)
+	return q
+}
+
+func (q *logQueue) add(size int, write func()) {
+	l := line{int64(size), write, make(chan struct{})}
+	if !q.offer(l) {
+		q.bytes.Add(-l.size)
+		q.dropped.Add(1)
+		return
+	}
+	if q.behind.Load() {
+		return
+	}
+	select {
+	case <-l.written:
+	case <-time.After(lineWait):
+		q.behind.Store(true)
+	}
+}
+
+// offer takes a line of any size into an empty queue.
+func (q *logQueue) offer(l line) bool {
+	if total := q.bytes.Add(l.size); total > maxQueuedBytes && total > l.size {
+		return false
+	}
+	select {
+	case q.lines <- l:
+		return true
+	default:
+		return false
+	}
+}
+
+func (q *logQueue) run() {
+	for l := range q.lines {
+		l.write()
+		q.bytes.Add(-l.size)
+		if len(q.lines) < maxQueuedLines/2 && q.bytes.Load() < maxQueuedBytes/2 {
+			q.reportDropped()
+		}
+		if len(q.lines) == 0 {
+			q.behind.Store(false)
+		}
+		close(l.written)
+	}
+}
+
+func (q *logQueue) reportDropped() {
+	if n := q.dropped.Swap(0); n > 0 {
+		q.log.Warn("the log was not read, and lines were dropped", "dropped", n)
+	}
+}
+
+// flush returns once the queue is empty, and has said what it dropped.
+func (q *logQueue) flush() {
+	for more := true; more; more = len(q.lines) > 0 || q.bytes.Load() > 0 {
+		end := line{write: func() {}, written: make(chan struct{})}
+		q.lines <- end
+		<-end.written
+	}
+}
+
+// flushLogs takes the last queue first, since it may write to an earlier one.
+func flushLogs() {
+	queues.Lock()
+	all := slices.Clone(queues.all)
+	queues.Unlock()
+	flushed := make(chan struct{})
+	go func() {
+		defer close(flushed)
+		for _, q := range slices.Backward(all) {
+			q.flush()
+		}
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(exitWait):
+	}
+}
