@@ -93,8 +93,8 @@ func (v *Value) findConstructor() (*types.Func, declared) {
 	return nil, nil
 }
 
-// ConstructorOf returns the NewT of t's package, or else a New that returns a t,
-// or nil. That of an unexported t may be newT.
+// ConstructorOf returns the NewT of t's package, or else a New with no parameters
+// that returns a t, or nil. That of an unexported t may be newT.
 func ConstructorOf(t *types.TypeName) *types.Func {
 	if t.Pkg() == nil {
 		return nil
@@ -111,6 +111,15 @@ func ConstructorOf(t *types.TypeName) *types.Func {
 			}
 		}
 	}
+	if f := PlainNew(t); f != nil && f.Signature().Params().Len() == 0 {
+		return f
+	}
+	return nil
+}
+
+// PlainNew returns the New of t's package if that returns a t, or nil. One with
+// parameters is not called: no program would know to set them in Config.
+func PlainNew(t *types.TypeName) *types.Func {
 	if f := function(t.Pkg(), "New"); f != nil && makes(f, target(t.Type())) {
 		return f
 	}

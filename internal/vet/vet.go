@@ -61,6 +61,7 @@ func Warnings(p *plan.Plan) []string {
 	c.checkBorrowing()
 	c.checkCrossing()
 	c.checkUnlisted()
+	c.checkUncalled()
 	c.checkExcluded()
 	return c.warnings()
 }

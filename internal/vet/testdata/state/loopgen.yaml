@@ -6,3 +6,4 @@ state:
 listeners:
   - {name: crossing, address: 0, handlers: [codec: line, type: Member]}
   - {name: unlisted, address: 0, handlers: [codec: line, type: Session]}
+  - {name: uncalled, address: 0, handlers: [codec: line, type: ./greet.Greeter]}
