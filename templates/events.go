@@ -67,7 +67,7 @@ func (p *pipeline) errorEvent(handlers []*plan.Handler) jen.Code {
 			if i < len(handlers)-1 {
 				conditions = append(conditions, jen.Add(cause).Op("!=").Nil())
 			}
-			if p.Origins {
+			if p.Origins && h != p.Handlers[0] {
 				conditions = append(conditions, p.socket("Reaches", jen.Lit(slices.Index(p.Handlers, h)+1)))
 			}
 			call := jen.Add(cause).Op("=").Add(p.call(h, "OnError", p.conn(h), cause))

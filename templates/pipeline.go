@@ -107,10 +107,13 @@ func (p *pipeline) methodOf(typeName, name string) *jen.Statement {
 	return jen.Func().Params(p.v("p").Op("*").Id(typeName)).Id(name)
 }
 
-// enter says which handler runs next, if an OnError has to know.
+// enter says which handler runs next, if that can matter.
 func (p *pipeline) enter(h *plan.Handler) jen.Code {
 	if !p.Origins {
 		return jen.Null()
+	}
+	if h == p.Last() {
+		return p.socket("Enter", p.loop("LastHandler"))
 	}
 	return p.socket("Enter", jen.Lit(slices.Index(p.Handlers, h)+1))
 }
@@ -219,6 +222,9 @@ func (p *pipeline) writer(i int) {
 		clone.Dot("Clone").Call()
 	}
 	p.declare("", jen.Func().Params(jen.Op("*").Id(view)).Id("Clone").Params(jen.Add(msg, p.typ(w.Type))).Add(p.typ(w.Type)).Block(jen.Return(clone)))
+	if w.Conn && i == 0 && len(p.Writers) > 1 && p.Writers[1].Handler.Decodes {
+		p.declare("OfCodec gives the codec a Pause of its own.", jen.Func().Params(jen.Op("*").Id(view)).Id("OfCodec").Params().Block())
+	}
 	if w.Conn {
 		p.declare("", p.methodOf(p.typeName, p.conns[w]).Params().Add(p.connType(w)).Block(
 			jen.Return(p.loop("NewConn").Call(jen.Op("&").Add(p.m("socket")), as(w)))))

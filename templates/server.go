@@ -203,6 +203,7 @@ func (f *file) main() {
 				jen.For(jen.List(jen.Id("_"), f.v("f")).Op(":=").Range().Add(f.v("configure"))).Block(
 					f.returnOnError(f.v("err").Op(":=").Add(f.v("f")).Call(jen.Op("&").Add(f.v("config"))), jen.Nil()),
 				),
+				f.v("config").Dot("Logger").Op("=").Add(program("Logger")).Call(f.v("config").Dot("Logger")),
 				jen.Return(jen.Id(f.api("New")).Call(f.v("config"))),
 			)),
 		))

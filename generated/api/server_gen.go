@@ -196,6 +196,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -239,6 +240,7 @@ func (p *apiPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *apiPipeline) toAuth(msg http1.Request) error {
+	p.socket.Enter(2)
 	next, err := p.auth.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toAuth, msg, err)
@@ -253,6 +255,7 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 }
 
 func (p *apiPipeline) toAPI(msg handler.Request) error {
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg.Request)
 	switch route {
 	case 5:
@@ -398,12 +401,16 @@ func apiMatch(host []byte, method string, path []byte) int {
 func (p *apiPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -425,6 +432,9 @@ func (p *apiRawWriter) Write(msg []byte) error {
 func (*apiRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*apiRawWriter) OfCodec() {}
 
 func (p *apiPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*apiRawWriter)(p))
@@ -513,6 +523,9 @@ func (p *apiWsRawWriter) Write(msg []byte) error {
 func (*apiWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*apiWsRawWriter) OfCodec() {}
 
 func (p *apiWsPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*apiWsRawWriter)(p))

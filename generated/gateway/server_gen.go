@@ -191,6 +191,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -259,7 +260,7 @@ func (p *devicesPipeline) toAuth(msg handler.Packet) error {
 }
 
 func (p *devicesPipeline) toDevice(msg handler.Packet) error {
-	p.socket.Enter(4)
+	p.socket.Enter(loop.LastHandler)
 	switch msg.Op {
 	case handler.OpLogin:
 		return p.device.Login(p.binaryConn(), msg)
@@ -277,7 +278,7 @@ func (p *devicesPipeline) Event(e loop.Event, cause error) error {
 		p.socket.Enter(3)
 		return p.auth.OnOpen(p.binaryConn())
 	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.device.OnIdle(p.binaryConn(), loop.Idle(e))
 	case loop.EventError:
 		if p.socket.Reaches(3) {

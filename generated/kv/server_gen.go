@@ -194,6 +194,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -302,6 +303,9 @@ func (p *kvRawWriter) Write(msg []byte) error {
 func (*kvRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*kvRawWriter) OfCodec() {}
 
 func (p *kvPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*kvRawWriter)(p))

@@ -155,6 +155,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -194,6 +195,7 @@ func (p *statsdPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *statsdPipeline) toParser(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.parser.OnMessage(p.lineConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toParser, msg, err)
@@ -201,7 +203,12 @@ func (p *statsdPipeline) toParser(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.collector.OnMessage(p.lineConn(), next)
+	return p.toCollector(next)
+}
+
+func (p *statsdPipeline) toCollector(msg handler.Metric) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.collector.OnMessage(p.lineConn(), msg)
 }
 
 // Event runs the handlers' methods for e.

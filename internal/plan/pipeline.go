@@ -164,6 +164,7 @@ func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline
 		if i > 0 && slices.Contains(h.Events, "OnError") {
 			p.Origins = p.Origins || slices.ContainsFunc(p.Handlers, func(h *Handler) bool { return h.Stage || len(h.Events) > 0 })
 		}
+		p.Origins = p.Origins || !d.last && !h.Decodes && (h.Stage || len(h.Events) > 0)
 		p.Handlers = append(p.Handlers, h)
 	}
 	last := drafts[len(drafts)-1]

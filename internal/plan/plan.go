@@ -89,7 +89,8 @@ type Pipeline struct {
 	State    []*State  // of connection scope, in order of construction
 	// Switches has the answer to each Switcher that its constructors take.
 	Switches map[*Switch]*Upgrade
-	// Origins is set if it matters to some OnError which handler has failed.
+	// Origins is set if it can matter which handler is running: to an OnError, to a
+	// Pause, or to a codec that is given a late answer.
 	Origins bool
 	HTTP    *HTTP // nil unless the codec is http1
 }

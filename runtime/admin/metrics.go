@@ -35,6 +35,9 @@ var (
 	messagesIn   = newFamily("messages_received_total", "listener client", "Messages decoded, or reads if there is no codec.")
 	messagesOut  = newFamily("messages_sent_total", "listener client", "Messages encoded and queued.")
 	buffered     = newFamily("buffered_output_bytes", "listener client", "Output that the system has yet to take.")
+	discards     = newFamily("discards_total", "listener client", "Connections and datagrams that lost input, output or blocking work.")
+	discardedIn  = newFamily("discarded_input_bytes_total", "listener client", "Input that had arrived, and was never handled.")
+	discardedOut = newFamily("discarded_output_bytes_total", "listener client", "Output that was written, and never reached the peer.")
 	requests     = newFamily("http_requests_total", "listener route code", "HTTP requests that were answered, by route pattern and status.")
 
 	loopConnections = newFamily("loop_connections", "group loop", "Connections and UDP sockets on a loop.")
@@ -121,6 +124,7 @@ func (s scrape) traffic(listener, client string, e EndpointStats) {
 	for f, n := range map[*family]int64{
 		open: int64(e.Open), buffered: e.Buffered, bytesIn: e.BytesReceived, bytesOut: e.BytesSent,
 		messagesIn: e.MessagesReceived, messagesOut: e.MessagesSent,
+		discards: e.Discarded.Count, discardedIn: e.Discarded.Input, discardedOut: e.Discarded.Output,
 	} {
 		s.put(f, float64(n), listener, client)
 	}

@@ -29,8 +29,16 @@ type EndpointStats struct {
 	BytesReceived, BytesSent       int64 // as the system has them, so encrypted under TLS
 	MessagesReceived, MessagesSent int64 // without a codec, reads and writes
 	Buffered                       int64 // bytes of output that the system has yet to take
+	Discarded                      Discards
 
 	Responses map[Response]int64 // of HTTP
+}
+
+// Discards count input that had arrived and was never handled, and output that was
+// written and never sent.
+type Discards struct {
+	Count         int64 // connections and datagrams that lost bytes or blocking work
+	Input, Output int64 // bytes
 }
 
 // Refusals count the connections that were closed as soon as they came.
@@ -127,6 +135,7 @@ func (s *Server) endpointStats(i int) EndpointStats {
 			Slow: sum(meter.ClosedSlow), Shutdown: sum(meter.ClosedShutdown), Panic: sum(meter.ClosedPanic), Error: sum(meter.ClosedError),
 		},
 		BytesReceived: sum(meter.BytesReceived), BytesSent: sum(meter.BytesSent), Buffered: sum(meter.Buffered),
+		Discarded:        Discards{Count: sum(meter.Discards), Input: sum(meter.InputDiscarded), Output: sum(meter.OutputDiscarded)},
 		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
 	}
 	for _, l := range s.meters.Loops {

@@ -143,7 +143,7 @@ func TestCauses(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				n := simulate(t, c.hooks)
 				c.act(n, n.Dial())
-				n.Advance(time.Minute)
+				n.Advance(3 * time.Minute)
 				got := n.lines()
 				equal(t, "closes", got.Closed, c.want)
 				equal(t, "opened, open and buffered", [3]int64{got.Opened, int64(got.Open), got.Buffered}, [3]int64{1, 0, 0})
@@ -194,6 +194,7 @@ func TestBufferedOutput(t *testing.T) {
 		equal(t, "stalled again", n.lines().Buffered, 3)
 		p.Reset()
 		want.Open, want.Closed.Network, want.BytesReceived, want.MessagesReceived, want.MessagesSent = 0, 1, 16, 4, 4
+		want.Discarded = admin.Discards{Count: 1, Output: 3}
 		equal(t, "after a reset", n.lines(), want)
 	})
 }
@@ -213,6 +214,7 @@ func TestClients(t *testing.T) {
 		n.Accept("up:1").Send("a\nb\n")
 		equal(t, "connected", n.stats().Clients["upstream"], admin.EndpointStats{
 			Opened: 2, Open: 1, Closed: admin.Closes{Dial: 1}, MessagesSent: 2, BytesSent: 6, MessagesReceived: 2, BytesReceived: 4,
+			Discarded: admin.Discards{Count: 1, Output: 6},
 		})
 	})
 }

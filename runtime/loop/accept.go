@@ -26,6 +26,8 @@ type acceptor struct {
 	watched  poll.Ready
 	retry    timer
 	quietTil time.Duration // of the log
+	shortage int           // see makeRoom
+	shortAt  time.Duration
 
 	wildcard bool           // connections differ in their local address
 	lastIP   netip.AddrPort // most share it, so they share one net.Addr
@@ -72,7 +74,7 @@ func (a *acceptor) shutdown(p phase) {
 }
 
 func (a *acceptor) accept(limit int) {
-	for range limit {
+	for i := range limit {
 		fd, remote, errno := a.loop.kernel.Accept(a.FD, a.options)
 		switch errno {
 		case 0:
@@ -86,7 +88,11 @@ func (a *acceptor) accept(limit int) {
 			return
 		default:
 			// Most likely there are no descriptors left. The clients wait in the
-			// backlog, where the poller would go on reporting them.
+			// backlog, where the poller would go on reporting them. Only the first
+			// failure shows that there are any.
+			if i == 0 && (errno == syscall.EMFILE || errno == syscall.ENFILE) {
+				a.makeRoom()
+			}
 			a.complain("cannot accept; trying again shortly", os.NewSyscallError("accept", errno))
 			a.loop.countAcceptError(&a.listener.site)
 			a.watch(0)

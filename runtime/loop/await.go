@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"container/list"
 	"context"
 	"sync/atomic"
 )
@@ -9,15 +10,20 @@ import (
 type job struct {
 	socket *Socket
 	origin uint16
+	why    occasion
+	route  bool // it is a Serve or a blocking route, rather than a handler's own Await
 	sender sender
 	work   func(context.Context) error
 	then   func(error) error
 	replay func() error // gives a stage its message again
 	loan   []byte       // the message's memory, under test
 
+	abandoned bool // its message has been answered in its place
+
 	ctx     context.Context // nil until the job is in the pool
 	cancel  context.CancelFunc
-	claimed atomic.Bool // by a worker, or by a close that came first
+	claimed atomic.Bool   // by a worker, or by a close that came first
+	queued  *list.Element // its place while it waits for a worker, under the pool's lock
 }
 
 // Await runs work on the server's blocking pool, once the current callback has
@@ -45,7 +51,7 @@ func Serve[In, Out any](c Conn[Out], serve func(context.Context, In) (Out, error
 		job
 		reply Out
 	}
-	call.sender = c.sender
+	call.sender, call.route = c.sender, true
 	call.work = func(ctx context.Context) (err error) {
 		call.reply, err = serve(ctx, msg)
 		return err
@@ -61,20 +67,25 @@ func Serve[In, Out any](c Conn[Out], serve func(context.Context, In) (Out, error
 
 // ServeOneWay awaits a serve that has no reply. It is for generated code.
 func ServeOneWay[In, Out any](c Conn[Out], serve func(context.Context, In) error, msg In) error {
-	return c.Await(func(ctx context.Context) error { return serve(ctx, msg) }, nil)
+	return c.s.await(&job{work: func(ctx context.Context) error { return serve(ctx, msg) }, sender: c.sender, route: true})
 }
+
+// ShedLoad makes c's blocking routes fail with [ErrFull] when the pool is full, in
+// place of waiting. It is for a built-in codec that can tell its peer to try later.
+func ShedLoad[Out any](c Conn[Out]) { c.s.flags |= sheds }
 
 func (s *Socket) await(j *job) error {
 	if s.closed() {
 		return ErrClosed
 	}
-	switch s.loop.refuseStranger(); {
+	s.loop.refuseStranger()
+	switch {
 	case s.heldBy(holdAwait):
 		return ErrAwaiting
-	case !s.site.server.pool.reserve():
+	case !s.site.server.pool.reserve(j.route && !s.is(sheds)):
 		return ErrFull
 	}
-	j.socket, j.origin = s, s.origin
+	j.socket, j.origin, j.why = s, s.origin, s.occasion()
 	s.extra().job = j
 	s.holds |= holdAwait
 	s.schedule()
@@ -87,6 +98,9 @@ func (s *Socket) startJob() {
 		s.site.server.pool.submit(j)
 	}
 }
+
+// awaitsWorker reports whether the socket has work that has yet to begin.
+func (s *Socket) awaitsWorker() bool { return s.heldBy(holdAwait) && !s.rare.job.claimed.Load() }
 
 // cancelJob ends the hold at once if the work has not begun.
 func (s *Socket) cancelJob() {
@@ -108,13 +122,23 @@ func (s *Socket) cancelJob() {
 	s.holds &^= holdAwait
 }
 
+// abandonJob cancels the work, and drops its result.
+func (s *Socket) abandonJob() {
+	s.rare.job.abandoned = true
+	s.cancelJob()
+	s.schedule()
+}
+
 // finishJob runs on the loop after the work.
 func (s *Socket) finishJob(j *job, err error) {
 	s.rare.job = nil
 	s.listenAgain(holdAwait)
-	s.call(j.origin, j.sender, func() error {
+	s.call(j.why, j.origin, j.sender, func() error {
 		if _, panicked := asPanic(err); panicked || s.is(closing) {
 			return err
+		}
+		if j.abandoned {
+			return nil
 		}
 		if j.then != nil {
 			err = j.then(err)

@@ -17,7 +17,7 @@ func (s *Socket) close(cause error) {
 	}
 	s.flags |= closing | writeClosed
 	s.holds |= holdClose
-	s.gone.Store(true)
+	s.refs.Or(refClosed)
 	s.setCause(cause)
 	s.stopIdle()
 	if s.plans != nil {
@@ -38,6 +38,7 @@ func (s *Socket) abort(cause error) {
 	if !s.is(lingering) {
 		s.setCause(cause)
 		s.flags |= resetPeer
+		s.loseAll(cause)
 	}
 	s.close(nil)
 	s.end()
@@ -53,7 +54,7 @@ func (s *Socket) windDown() {
 	switch {
 	case !s.is(draining) || s.is(closing):
 	case s.drained():
-		s.close(nil)
+		s.endDrain()
 	case s.is(unwritable) && !s.is(datagram) && !s.heldBy(holdConnect):
 		s.startWatchdog()
 	}
@@ -64,7 +65,7 @@ func (s *Socket) windDown() {
 		s.warnErrands()
 	}
 	switch {
-	case s.is(ended|parting) || !s.is(writeClosed):
+	case s.is(ended|parting|forced) || !s.is(writeClosed):
 	case s.heldBy(holdConnect):
 		if s.is(closing) && s.out.len() == 0 {
 			s.flags |= ended
@@ -90,7 +91,7 @@ func (s *Socket) windDown() {
 }
 
 func (s *Socket) sendFIN() {
-	if !s.is(finSent | datagram) {
+	if !s.is(finSent | datagram | resetPeer) {
 		s.flags |= finSent
 		_ = s.loop.kernel.CloseWrite(int(s.fd)) // fails after a reset, which the poller reports
 	}
@@ -100,13 +101,17 @@ func (s *Socket) sendFIN() {
 // a closed socket is answered with a reset, and that discards what the peer has
 // not yet received, or on some systems not yet read.
 func (s *Socket) mustLinger() bool {
-	if linger := s.options().Linger; s.is(eof|broken|datagram) || !s.is(wrote) || linger != nil && *linger == 0 {
+	kernel := s.loop.kernel
+	switch linger := s.options().Linger; {
+	case s.is(broken|datagram) || !s.is(wrote) || linger != nil && *linger == 0:
 		return false
-	}
-	if s.is(lingering) {
+	case s.is(resetPeer): // which has to follow the output
+		return kernel.Unsent(int(s.fd)) > 0
+	case s.is(eof):
+		return false
+	case s.is(lingering):
 		return true
 	}
-	kernel := s.loop.kernel
 	if s.in.len() > 0 || s.is(established) && s.rare.tunnel.session.MidRecord() || kernel.Unread(int(s.fd)) > 0 {
 		s.flags |= midMessage
 	}
@@ -133,6 +138,7 @@ func (s *Socket) finish() {
 	}
 	if !s.is(notified) {
 		s.flags |= notified
+		s.loseLeftovers()
 		l.buffers.freeInput(&s.in)
 		s.notify()
 		if s.rare != nil && s.rare.next != nil {
@@ -142,8 +148,11 @@ func (s *Socket) finish() {
 	if s.is(ended) && !s.is(finished) {
 		s.flags |= finished
 		l.dismiss(s.token)
+		s.reportLoss()
 		s.countClosed()
-		s.site.leave(l)
+		if !s.is(uncounted) {
+			s.site.leave(l)
+		}
 	}
 }
 
@@ -152,6 +161,8 @@ func (s *Socket) notify() {
 	if s.rare != nil {
 		cause = s.rare.cause
 	}
+	s.loop.failedDials = s.failedDials()
+	defer func() { s.loop.failedDials = 0 }()
 	if p, ok := asPanic(s.event(EventClose, cause)); ok {
 		s.report("OnClose panicked", p)
 	}

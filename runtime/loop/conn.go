@@ -12,7 +12,8 @@ import "time"
 // runs a callback before it returns.
 //
 // On a UDP listener a Conn stands for one sender. The socket is every sender's,
-// so Close, Abort and CloseWrite do nothing, and Pause and Await hold them all.
+// so Pause and Await hold them all, Abort and CloseWrite do nothing, and Close and
+// Finish do nothing before OnShutdown.
 type Conn[Out any] struct {
 	s      *Socket
 	w      Writer[Out]
@@ -64,23 +65,6 @@ func (c Conn[Out]) Held() bool { return !c.s.closed() && c.s.heldBy(holdsOfHandl
 // the drain delay, ahead of OnShutdown, so a protocol can send its peers elsewhere.
 func (c Conn[Out]) Draining() bool { return c.s != nil && c.s.loop.phase != serving }
 
-// Pause stops messages, even those that have arrived already, until Resume.
-func (c Conn[Out]) Pause() {
-	if !c.s.closed() {
-		c.s.loop.refuseStranger()
-		c.s.holds |= holdPause
-	}
-}
-
-// Resume undoes Pause. Messages come again unless an Await or the peer's
-// slowness still holds them.
-func (c Conn[Out]) Resume() {
-	if !c.s.closed() {
-		c.s.loop.refuseStranger()
-		c.s.listenAgain(holdPause)
-	}
-}
-
 // CloseWrite sends what was written and then a FIN. Messages still arrive, and
 // the connection closes when they end.
 func (c Conn[Out]) CloseWrite() error {
@@ -98,7 +82,11 @@ func (c Conn[Out]) CloseWrite() error {
 // Close sends what was written and closes; OnClose is given cause. It gives up
 // if the peer takes nothing for close_timeout.
 func (c Conn[Out]) Close(cause error) {
-	if !c.s.closed() && !c.s.shared() {
+	switch {
+	case c.s.closed():
+	case c.s.shared():
+		c.Finish()
+	default:
 		c.s.loop.refuseStranger()
 		c.s.close(cause)
 	}
@@ -114,7 +102,10 @@ func (c Conn[Out]) Abort(cause error) {
 }
 
 // Loop returns the loop that serves the connection.
-func (c Conn[Out]) Loop() Loop { return Loop{c.s.loop} }
+func (c Conn[Out]) Loop() Loop {
+	c.s.refs.noteTaken() // since Execute is a way back to c
+	return Loop{c.s.loop}
+}
 
 // Now returns the time, read once a turn: it is far cheaper than time.Now, and
 // behind it by as long as the turn has taken.
@@ -129,70 +120,3 @@ func (c Conn[Out]) Now() time.Time {
 // Report logs an error with the connection's listener and peer. It shares the
 // loop's limit of ten a second, so no peer can flood the log through it.
 func (c Conn[Out]) Report(msg string, err error) { c.s.report(msg, err) }
-
-// Ref returns the handle for other goroutines.
-func (c Conn[Out]) Ref() Ref[Out] { return Ref[Out]{c} }
-
-// After runs f on the loop after d, unless the timer is stopped or the
-// connection closes first. An error from f is the handler's own.
-func (c Conn[Out]) After(d time.Duration, f func(Conn[Out]) error) Timer {
-	if c.s.closed() {
-		return Timer{}
-	}
-	t := &connTimer{socket: c.s, origin: c.s.origin}
-	t.fire = func() {
-		t.forget()
-		c.s.call(t.origin, c.sender, func() error { return f(c) })
-	}
-	Timer{t}.Reset(d)
-	return Timer{t}
-}
-
-// A Ref is a handle on a connection for any goroutine. It is comparable, and
-// can be stored.
-type Ref[Out any] struct{ c Conn[Out] }
-
-// Do runs f on the connection's loop, after what was asked before, unless the
-// connection closes first. It never blocks. It returns [ErrClosed] after the
-// close, and [ErrFull] if the loop's queue is full and this connection has a
-// task in it already.
-func (r Ref[Out]) Do(f func(Conn[Out])) error {
-	return r.c.s.post(func() {
-		r.c.s.runPosted(r.c.sender, func() error { f(r.c); return nil })
-	})
-}
-
-// Send writes msg as [Ref.Do] would. It copies a []byte, or a type with a Clone
-// method, and takes ownership of anything else. An error in encoding goes to
-// the OnErrors.
-func (r Ref[Out]) Send(msg Out) error {
-	if r.c.s == nil {
-		return ErrClosed
-	}
-	own := r.c.w.Clone(msg)
-	return r.c.s.post(func() {
-		r.c.s.runPosted(r.c.sender, func() error {
-			if r.c.s.is(writeClosed) {
-				return nil // as if it had closed altogether
-			}
-			return r.c.Write(own)
-		})
-	})
-}
-
-func (s *Socket) post(f func()) error {
-	if s == nil || s.gone.Load() {
-		return ErrClosed
-	}
-	err := s.loop.post(task{run: f, counted: true}, s.tasks.Add(1) > 1)
-	if err != nil {
-		s.tasks.Add(-1)
-	}
-	return err
-}
-
-func (s *Socket) runPosted(from sender, f func() error) {
-	if s.tasks.Add(-1); !s.is(closing) {
-		s.call(0, from, f)
-	}
-}

@@ -1,6 +1,62 @@
 package loop
 
-import "time"
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// The most timers that a socket may have armed. A UDP listener's are those of all
+// its senders.
+const (
+	maxTimers       = 1 << 16
+	maxSharedTimers = 1 << 20
+)
+
+var errManyTimers = fmt.Errorf("the connection has too many timers: %w", ErrFull)
+
+// After runs f on the loop after d, unless the timer is stopped or the
+// connection closes first. An error from f is the handler's own.
+//
+// A connection may have 65,536 timers waiting, and one more aborts it with
+// [ErrFull]. A UDP listener may have 1,048,576, and one more is logged and not set.
+func (c Conn[Out]) After(d time.Duration, f func(Conn[Out]) error) Timer {
+	if c.s.closed() {
+		return Timer{}
+	}
+	return c.s.after(alarm, d, c.sender, func() error { return f(c) })
+}
+
+// Continue returns a timer, which waits for a Reset, for the rest of the handling of c's last message.
+// It is for the built-in codecs.
+func Continue[Out any](c Conn[Out], f func() error) Timer {
+	return c.s.after(handling, math.MaxInt64, sender{}, f)
+}
+
+func (s *Socket) after(why occasion, d time.Duration, from sender, f func() error) Timer {
+	t := &connTimer{socket: s, origin: s.origin}
+	t.fire = func() {
+		if t.stillDue() {
+			t.forget()
+			s.call(why, t.origin, from, f)
+		}
+	}
+	Timer{t}.Reset(d)
+	return Timer{t}
+}
+
+// stillDue first lets the socket catch up, which may stop or reset the timer.
+func (t *connTimer) stillDue() bool {
+	s := t.socket
+	if !s.behind() {
+		return true
+	}
+	timers := &s.loop.timers
+	timers.arm(&t.timer, t.when)
+	order := t.order
+	s.catchUpForTimer()
+	return t.order == order && timers.disarm(&t.timer)
+}
 
 // A Timer is a callback that [Conn.After] has arranged. Use it on the
 // connection's loop. The zero Timer does nothing.
@@ -21,13 +77,29 @@ func (t Timer) Reset(d time.Duration) {
 	if t.t == nil || t.t.socket.is(closing) {
 		return
 	}
-	t.t.socket.loop.refuseStranger()
-	l, p := t.t.socket.loop, t.t.socket.plan()
+	s := t.t.socket
+	s.loop.refuseStranger()
+	l, p := s.loop, s.plan()
 	if t.t.place == 0 {
+		if len(p.timers) >= maxTimers && !s.allowsMoreTimers() {
+			return
+		}
 		t.t.index = int32(len(p.timers))
 		p.timers = append(p.timers, t.t)
 	}
 	l.timers.arm(&t.t.timer, later(l.clock(), d))
+}
+
+// allowsMoreTimers is for a socket that has maxTimers.
+func (s *Socket) allowsMoreTimers() bool {
+	if s.shared() && len(s.plans.timers) < maxSharedTimers {
+		return true
+	}
+	s.report("cannot set a timer", errManyTimers)
+	if !s.shared() {
+		s.abort(errManyTimers)
+	}
+	return false
 }
 
 // A connTimer is listed with its socket while it is armed, for the close.

@@ -99,6 +99,7 @@ func (s *Socket) consumeDatagrams() {
 		s.sender = g.from
 		n, _ := s.feed(g.rest)
 		if g.rest = g.rest[n:]; n == 0 && len(g.rest) > 0 {
+			s.countLoss(len(g.rest), 0)
 			g.rest = nil
 			s.conclude(&DecodeError{io.ErrUnexpectedEOF})
 		}
@@ -139,6 +140,7 @@ func (s *Socket) flushDatagrams() {
 		if wouldBlock(errno) && s.out.len() > 0 {
 			break
 		} else if errno != 0 {
+			s.countLoss(0, int(d.size))
 			s.sendFailed(d, fmt.Errorf("datagram dropped: %w", os.NewSyscallError("send", errno)))
 		} else {
 			s.countSent(int(d.size))
@@ -175,16 +177,25 @@ func (s *Socket) sendDatagram(d outgoing) syscall.Errno {
 func (s *Socket) sendFailed(d outgoing, err error) {
 	log := func() { s.loop.report("cannot send", err, s.identity(d.to)...) }
 	tell := func() {
-		s.tasks.Add(-1)
+		s.refs.endTask()
 		if s.is(closing) {
 			log()
 			return
 		}
 		s.rare.datagrams.failing = true
-		s.call(0, d.to, func() error { return err })
+		s.call(posted, 0, d.to, func() error { return err })
 		s.rare.datagrams.failing = false
 	}
 	if d.apology || s.post(tell) != nil {
 		log()
 	}
+}
+
+// undecoded returns the bytes of the batch that no codec has taken.
+func (g *datagrams) undecoded() int {
+	n := len(g.rest)
+	for _, d := range g.batch.Datagrams[min(g.next, len(g.batch.Datagrams)):] {
+		n += len(d.Data)
+	}
+	return n
 }

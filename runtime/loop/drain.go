@@ -1,29 +1,80 @@
 package loop
 
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
 // Finish closes the connection once the messages that have arrived are handled,
 // no hold is left, and OnWritable has no more to write. A shutdown does that for
-// a pipeline that has no OnShutdown.
+// a pipeline that has no OnShutdown, and the peer's FIN for one with no OnEOF.
 func (c Conn[Out]) Finish() {
-	if !c.s.closed() && !c.s.shared() && !c.s.is(draining) {
-		c.s.loop.refuseStranger()
-		c.s.drain()
+	if s := c.s; !s.closed() && !s.is(draining) && (!s.shared() || s.is(warned)) {
+		s.loop.refuseStranger()
+		s.drain()
 	}
 }
 
 func (s *Socket) shutdown(p phase) {
 	switch {
 	case p == abortAll:
-		s.abort(ErrShutdown)
+		s.abortAtTimeout()
 	case p < s.site.drainAt || s.is(closing|warned):
 	case s.awaitsClient():
 		s.close(ErrShutdown)
 	case s.heldBy(holdConnect): // opened and stepped come back here
 	default:
 		s.flags |= warned
-		if !s.emit(EventShutdown) || s.shared() { // no handler can close a shared socket
+		if !s.emit(EventShutdown) {
 			s.drain()
+		} else if s.shared() && !s.is(draining) {
+			s.awaitFinish()
 		}
 	}
+}
+
+func (s *Socket) abortAtTimeout() {
+	dropped := !s.is(lingering | ended | uncounted)
+	s.abort(ErrShutdown)
+	if dropped {
+		s.site.server.aborted.add(s)
+	}
+}
+
+var errUnfinished = errors.New("call Finish once no reply is owed, or the shutdown takes its whole timeout")
+
+// finishPoll is how often a UDP listener looks whether a reply can still come.
+const finishPoll = 50 * time.Millisecond
+
+// awaitFinish leaves a UDP listener to its OnShutdown for as long as it may owe a
+// reply, but not for so long that the clients, which drain next, have no time left.
+func (s *Socket) awaitFinish() {
+	l, timeout := s.loop, s.site.server.config.ShutdownTimeout
+	deadline := later(l.now, timeout-min(time.Second, timeout/2))
+	check := new(timer)
+	check.fire = func() {
+		switch {
+		case s.is(draining | closing):
+		case !s.mayOweReply():
+			s.drain()
+		case l.now >= deadline:
+			s.report("OnShutdown has left a UDP listener open", errUnfinished)
+			s.drain()
+		default:
+			l.timers.arm(check, min(l.now+finishPoll, deadline))
+		}
+	}
+	check.fire()
+}
+
+// mayOweReply reports whether anything that a handler has set going could still
+// write to a UDP listener.
+func (s *Socket) mayOweReply() bool {
+	if s.refs.has(refTaken) || s.heldBy(holdAwait) || s.plans != nil && len(s.plans.timers) > 0 || len(s.loop.scheduled) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(s.site.server.sites, func(t *site) bool { return !t.connectionless && t.open.Load() > 0 })
 }
 
 // drain notes how much input is still to be handled, so that a peer that keeps
@@ -32,25 +83,48 @@ func (s *Socket) drain() {
 	s.flags |= draining
 	if s.is(datagram) {
 		s.rare.owed = drainDatagrams
-	} else if n := s.loop.kernel.Unread(int(s.fd)); n > 0 {
+	} else if n := s.unread(); n > 0 {
 		s.extra().owed = n
 	}
 	s.schedule()
+}
+
+// unread returns the input that waits in the kernel.
+func (s *Socket) unread() int {
+	if s.is(eof) || s.fd < 0 {
+		return 0
+	}
+	return s.loop.kernel.Unread(int(s.fd))
+}
+
+// endDrain closes a socket that has drained.
+func (s *Socket) endDrain() {
+	switch {
+	case !s.tasksDone():
+	case !s.is(eof) && (s.is(warned) || s.rare != nil && s.rare.cause != nil):
+		s.force(nil)
+	default:
+		s.close(nil)
+	}
 }
 
 // drained reports whether all that had arrived before the drain is handled. A
 // handler that has paused, or has filled the output, may be in mid-reply, and a
 // close would pass that off as a whole one.
 func (s *Socket) drained() bool {
-	if s.heldBy(holdAwait | holdSwitch | holdBroadcast) {
+	if s.heldBy(holdsOfHandlers | holdSwitch) {
 		return false
 	}
 	if s.is(datagram) {
 		return s.drainedDatagrams()
 	}
-	if s.heldBy(holdPause) || s.is(unwritable) {
+	if s.is(unwritable) {
 		return false
 	}
-	unread := s.rare != nil && s.rare.owed > 0 && !s.is(eof)
-	return !unread && (!s.is(backlog) || s.in.len() == 0)
+	if s.rare != nil && s.rare.owed > 0 && !s.is(eof) || s.is(backlog) && s.in.len() > 0 {
+		return false
+	}
+	// A peer that gets no replies could not tell where a shutdown had cut its input,
+	// so that waits for it to pause.
+	return !s.is(warned) || s.is(wrote) || s.unread() == 0
 }

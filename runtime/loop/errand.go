@@ -64,7 +64,7 @@ func (e *Errand) advance() {
 	if s.is(closing) {
 		e.warned, closed = true, cmp.Or(s.rare.cause, ErrClosed)
 	}
-	s.call(e.origin, s.sender, func() error { return e.step(closed) })
+	s.call(handling, e.origin, s.sender, func() error { return e.step(closed) })
 }
 
 func (s *Socket) hasErrands() bool { return s.rare != nil && len(s.rare.errands) > 0 }

@@ -11,13 +11,15 @@ func (c Conn[Out]) SetFarewell(f func(dst []byte, cause error) []byte) {
 }
 
 func (s *Socket) sayFarewell() {
-	if s.flags &^= parting; s.is(ended) {
+	owed := s.is(parting) && !s.is(ended)
+	s.flags &^= parting
+	if !owed {
 		return
 	}
 	err := try(func() error {
 		if b := s.plans.farewell(s.Buffer(), s.extra().cause); len(b) > len(s.out.b) {
 			s.out.b = b
-			s.flags |= midMessage
+			s.flags = s.flags&^forced | midMessage // the peer is told in its own protocol
 		}
 		return nil
 	})

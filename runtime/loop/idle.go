@@ -68,7 +68,7 @@ func (s *Socket) idleLimits() [3]time.Duration {
 
 func (s *Socket) newIdler() *idler {
 	now := s.loop.now
-	i := &idler{timer: timer{fire: s.checkIdle}, since: [...]time.Duration{now, now, now}}
+	i := &idler{timer: timer{fire: s.idleTimeUp}, since: [...]time.Duration{now, now, now}}
 	if s.idle != nil {
 		i.limits = s.idle.limits
 	}
@@ -89,16 +89,38 @@ func (s *Socket) stopIdle() {
 	}
 }
 
+func (s *Socket) idleTimeUp() {
+	if s.behind() {
+		s.catchUpForTimer()
+	}
+	if s.idle != nil {
+		s.checkIdle()
+	}
+}
+
+// closeIdle lets a handler that is streaming from OnWritable reach its end, since
+// a clean close would pass off a part for the whole.
+func (s *Socket) closeIdle() {
+	switch {
+	case !s.is(unwritable) || s.is(datagram):
+		s.force(ErrIdle)
+	case !s.is(draining):
+		s.setCause(ErrIdle)
+		s.drain()
+	}
+}
+
 func (s *Socket) checkIdle() {
 	i, now, next := s.idle, s.loop.now, time.Duration(math.MaxInt64)
 	if s.heldBy(holdsOfHandlers) || s.hasErrands() {
 		i.touch(ReadIdle, now) // the silence is of our own making
 	}
 	for kind := range i.since {
+		i.since[kind] = now - s.loop.waited(i.since[kind])
 		if limit := s.idleLimits()[kind]; limit > 0 && now-i.since[kind] >= limit { // OnIdle may change them
 			i.since[kind] = now
 			if !s.emit(Event(kind)) {
-				s.close(ErrIdle)
+				s.closeIdle()
 			}
 			if s.is(closing) {
 				return

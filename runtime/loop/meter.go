@@ -2,7 +2,6 @@ package loop
 
 import (
 	"errors"
-	"os"
 
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 )
@@ -101,7 +100,7 @@ func (s *Server) ready() bool {
 func (p *pool) stats() meter.Pool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return meter.Pool{Running: p.running, Limit: p.workers, Queued: len(p.queue), QueueLimit: p.capacity - p.workers, Rejected: p.rejected.Load()}
+	return meter.Pool{Running: p.running, Limit: p.workers, Queued: p.queue.Len(), QueueLimit: p.capacity - p.workers, Rejected: p.rejected.Load()}
 }
 
 func (l *reactor) taskStats() (pending int, rejected int64) {
@@ -217,13 +216,12 @@ func closedBy(err error) (cause meter.Figure) {
 	cause = meter.ClosedError
 	defer func() { _ = recover() }() // as in wrapsDrop
 	_, panicked := asPanic(err)
-	_, failedCall := err.(*os.SyscallError) //nolint:errorlint // a wrapped one is a handler's, about something else
 	switch {
 	case panicked:
 		return meter.ClosedPanic
 	case isDecodeError(err):
 		return meter.ClosedDecode
-	case failedCall:
+	case byNetwork(err):
 		return meter.ClosedNetwork
 	case errors.Is(err, ErrIdle):
 		return meter.ClosedIdle

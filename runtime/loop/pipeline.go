@@ -115,6 +115,8 @@ func (s *Socket) event(e Event, cause error) (err error) {
 
 // emit runs the handlers of e, and reports whether there are any.
 func (s *Socket) emit(e Event) bool {
+	s.loop.running = running{s.token, alarm}
+	defer s.loop.leaveCallback()
 	err := s.event(e, nil)
 	if err == ErrNoHandler { //nolint:errorlint // never wrapped
 		return false
@@ -124,11 +126,13 @@ func (s *Socket) emit(e Event) bool {
 }
 
 // call runs a callback that a handler left for later, as if from that handler.
-func (s *Socket) call(origin uint16, from sender, f func() error) {
+func (s *Socket) call(why occasion, origin uint16, from sender, f func() error) {
 	current := s.sender
 	s.origin, s.sender = origin, from
+	s.loop.running = running{s.token, why}
 	s.loop.enter(s.site)
 	s.conclude(try(f))
+	s.loop.leaveCallback()
 	s.sender = current
 }
 
@@ -152,7 +156,13 @@ func (s *Socket) fail(err error) {
 	if s.is(closing) {
 		return
 	}
+	if s.occasion() != handling {
+		s.loop.running = running{s.token, failing}
+		defer s.loop.leaveCallback()
+	}
+	written := s.out.len()
 	left := s.event(EventError, err)
+	explained := s.out.len() > written
 	if _, again := asPanic(left); again && left != err { //nolint:errorlint // identity
 		s.report("OnError panicked", left)
 	}
@@ -167,7 +177,16 @@ func (s *Socket) fail(err error) {
 	} else if !panicked && !undecodable {
 		return
 	}
-	if !s.is(datagram) {
+	switch {
+	case s.is(datagram):
+	case explained || s.is(closing):
 		s.close(err)
+	default:
+		s.force(err)
+		// A peer that is never answered has nothing but the close to go by.
+		if s.is(heard) && !s.is(wrote|parting) && s.out.len() == 0 {
+			s.flags |= resetPeer
+			s.lose(err)
+		}
 	}
 }

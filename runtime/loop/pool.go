@@ -1,11 +1,11 @@
 package loop
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"runtime/debug"
 	"runtime/pprof"
-	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -19,14 +19,17 @@ type pool struct {
 
 	mu      sync.Mutex
 	running int
-	queue   []*job
+	queue   list.List // of *job
 }
 
 // poolLabels replaces, in profiles, the label of the loop that began a worker.
 var poolLabels = pprof.WithLabels(context.Background(), pprof.Labels("loop", "blocking"))
 
-func (p *pool) reserve() bool {
-	if p.load.Add(1) > int64(p.capacity) {
+// reserve takes a place. A patient job gets one past the capacity too, since
+// nobody could be told of a refusal. Its connection is held meanwhile, so there
+// is at most one such job for each.
+func (p *pool) reserve(patient bool) bool {
+	if p.load.Add(1) > int64(p.capacity) && !patient {
 		p.unreserve()
 		p.rejected.Add(1)
 		return false
@@ -41,7 +44,7 @@ func (p *pool) submit(j *job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.running == p.workers {
-		p.queue = append(p.queue, j)
+		j.queued = p.queue.PushBack(j)
 		return
 	}
 	p.running++
@@ -53,21 +56,22 @@ func (p *pool) submit(j *job) {
 func (p *pool) withdraw(j *job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if i := slices.Index(p.queue, j); i >= 0 {
-		p.queue = slices.Delete(p.queue, i, i+1)
+	if j.queued != nil {
+		p.queue.Remove(j.queued)
 		p.unreserve()
 	}
 }
 
 // next returns a worker's next job, or retires it.
-func (p *pool) next() (j *job) {
+func (p *pool) next() *job {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.queue) == 0 {
+	if p.queue.Len() == 0 {
 		p.running--
 		return nil
 	}
-	j, p.queue[0], p.queue = p.queue[0], nil, p.queue[1:]
+	j := p.queue.Remove(p.queue.Front()).(*job)
+	j.queued = nil
 	return j
 }
 

@@ -87,7 +87,11 @@ func (a *acceptor) greet(fd int, peer netip.AddrPort) {
 func (c *arrival) wait() {
 	ln, l := c.acceptor.listener, c.acceptor.loop
 	c.waiting, c.token = true, l.enroll(c)
-	c.deadline.fire = func() { c.refuse(errHeaderTimeout) }
+	c.deadline.fire = func() {
+		if !c.read() { // the delay may have been the loop's
+			c.refuse(errHeaderTimeout)
+		}
+	}
 	l.timers.arm(&c.deadline, later(l.clock(), ln.config.Proxy.Timeout))
 	if int(ln.arrivals.Add(1)) > cmp.Or(ln.config.MaxConnections, maxArrivals) {
 		c.refuse(errManyArrivals)

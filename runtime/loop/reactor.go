@@ -29,6 +29,7 @@ type reactor struct {
 	queue       taskQueue
 
 	registry
+	lag
 	timers        timers
 	buffers       buffers
 	now           time.Duration // when this turn began, on the group's clock
@@ -39,10 +40,12 @@ type reactor struct {
 	emptyTurns    int
 	emptySince    time.Duration
 	scheduled     map[*timer]func() // how to cancel each scheduled task
+	running       running
 	phase         phase
 	stop          *stopPlan
+	failedDials   int // in a row, of the connection whose OnClose is running
 
-	panicLog, errorLog throttle
+	panicLog, errorLog, lossLog throttle
 }
 
 // start begins the loop's goroutine. The queue is locked.
@@ -62,6 +65,7 @@ func (l *reactor) start() {
 // run is the loop. Each turn takes the ready sockets, then the timers, then the
 // tasks, and last sends what all of them wrote.
 func (l *reactor) run() {
+	l.now = l.clock()
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("loop", l.name)))
 	defer l.refuseGoexit()
 	for l.poller != nil && !l.mayStop() {
@@ -97,13 +101,16 @@ func (l *reactor) clock() time.Duration { return time.Since(l.group.epoch) }
 
 // timeout returns how long the loop may sleep.
 func (l *reactor) timeout() time.Duration {
+	timeout := poll.Forever
+	if when, ok := l.timers.next(); ok {
+		now := l.clock()
+		l.noteTurn(now)
+		timeout = max(when-now, 0)
+	}
 	if len(l.due) > 0 || l.group.config.Spin {
 		return 0
 	}
-	if when, ok := l.timers.next(); ok {
-		return max(when-l.clock(), 0)
-	}
-	return poll.Forever
+	return timeout
 }
 
 func (l *reactor) wait(timeout time.Duration) []poll.Event {
@@ -114,6 +121,7 @@ func (l *reactor) wait(timeout time.Duration) []poll.Event {
 	l.queue.asleep.Store(false)
 	l.now = l.clock()
 	l.beginTurn()
+	l.noteEvents(len(events))
 	if err != nil {
 		l.replacePoller(err)
 	}

@@ -41,6 +41,7 @@ func (s *Socket) read() {
 
 // noteReceived records n bytes from the kernel.
 func (s *Socket) noteReceived(n int) {
+	s.flags |= heard
 	if s.idle != nil && n > 0 {
 		s.idle.touch(ReadIdle, s.loop.now)
 	}
@@ -113,6 +114,7 @@ func (s *Socket) decode(in []byte) (n int) {
 // feed runs the generated decode loop once. If that stops for a reason other
 // than a hold or the end of the messages, it is interrupted.
 func (s *Socket) feed(in []byte) (n int, interrupted bool) {
+	s.loop.running = running{s.token, handling}
 	n, err := s.readPipeline(in)
 	s.countDecoded()
 	if n < 0 || n > len(in) {
@@ -120,12 +122,16 @@ func (s *Socket) feed(in []byte) (n int, interrupted bool) {
 	}
 	if err != nil {
 		if isDecodeError(err) {
-			n = len(in) // there is no telling where the next message begins
 			s.flags |= midMessage
+			if s.is(datagram) {
+				s.countLoss(len(in), 0)
+				n = len(in) // there is no telling where the next message begins
+			}
 		}
 		s.conclude(err)
 	}
 	s.origin = 0
+	s.loop.leaveCallback()
 	if !s.heldBy(holdStep) {
 		return n, err != nil
 	}
@@ -156,6 +162,6 @@ func (s *Socket) endInput() {
 	case s.in.len() > 0:
 		s.conclude(&DecodeError{io.ErrUnexpectedEOF})
 	case !s.emit(EventEOF):
-		s.close(nil)
+		s.drain()
 	}
 }

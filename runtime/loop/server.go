@@ -47,6 +47,8 @@ type Server struct {
 	addrs []net.Addr // of the listeners, once they are all serving
 	errs  []error
 
+	aborted losses
+
 	stopping, hurried signal
 	crippled          signal        // a state's Run has failed
 	emptied           chan struct{} // a site's last connection has gone
@@ -137,8 +139,7 @@ func (s *Server) Run(ctx context.Context) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, s.stopping.raise)()
-	<-s.done
-	return s.err()
+	return s.wait(context.Background())
 }
 
 // Start is for generated code.

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -19,9 +20,23 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	if calledFrom(loopFrame, poolFrame, errandFrame, stateFrame, hookFrame) {
 		return nil // the shutdown waits for the caller
 	}
+	return s.wait(ctx)
+}
+
+var errStuck = fmt.Errorf("the stop is stuck in a call that does not return, such as a write to the log: %w", ErrShutdownTimeout)
+
+// wait returns once the server has stopped, or should have long since. The end of
+// ctx cuts the stop short.
+func (s *Server) wait(ctx context.Context) error {
+	<-s.stopping.c
+	const year = 365 * 24 * time.Hour // so that the sum cannot overflow
+	overdue := time.NewTimer(min(s.config.DrainDelay, year) + min(s.config.ShutdownTimeout, year) + 4*grace)
+	defer overdue.Stop()
 	select {
 	case <-s.done:
 		return s.err()
+	case <-overdue.C:
+		return errors.Join(s.err(), errStuck)
 	case <-ctx.Done():
 		s.hurried.raise()
 		return ctx.Err()
@@ -66,10 +81,7 @@ func (s *Server) stop(cause error) {
 
 	s.closeListeners(ctx, cause)
 	if !s.drain(ctx, drainAccepted) || !s.drain(ctx, drainDialed) {
-		s.failed(fmt.Sprintf("aborted %d connections", s.connections(abortAll)), ErrShutdownTimeout)
-		last, cancel := context.WithTimeout(context.Background(), grace)
-		defer cancel()
-		s.drain(last, abortAll)
+		s.abortConnections()
 	}
 
 	s.stopRunners()
@@ -90,6 +102,20 @@ func (s *Server) stop(cause error) {
 		if !withGrace(ctx, g.done) {
 			s.failed("a loop of group "+g.Name()+" has not stopped", ErrShutdownTimeout)
 		}
+	}
+}
+
+// abortConnections ends a drain whose time is up. A connection that only lingers
+// loses nothing, since the system goes on sending its output.
+func (s *Server) abortConnections() {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	closed := s.drain(ctx, abortAll)
+	if s.aborted.connections.Load() > 0 {
+		s.failed(s.aborted.String(), ErrShutdownTimeout)
+	}
+	if !closed {
+		s.failed(fmt.Sprintf("the handlers of %d connections have not returned", s.connections(abortAll)), ErrShutdownTimeout)
 	}
 }
 

@@ -32,9 +32,9 @@ type Socket struct {
 	token    int32
 	room     int32  // Commit has more to do once the output is longer than this
 	written  uint32 // messages that the meter has yet to hear of
+	born     uint32 // when it opened, in ticks of the loop's clock
 
-	tasks atomic.Int32 // posted through a Ref and not yet run
-	gone  atomic.Bool  // closing, for other goroutines
+	refs refState
 
 	sender sender // of the datagram in hand
 	idle   *idler
@@ -49,6 +49,7 @@ type Socket struct {
 type plans struct {
 	timers   []*connTimer
 	farewell func([]byte, error) []byte
+	pauses   pauses
 }
 
 func (s *Socket) plan() *plans {
@@ -72,6 +73,8 @@ type rare struct {
 	broadcasts    int // that some loop has yet to run
 	buffered      int // the output that the meter knows of
 	owed          int // input that had arrived when the drain began
+	loss          *loss
+	blockedAt     time.Duration // when the kernel last took output, while it is behind
 }
 
 func (s *Socket) extra() *rare {
@@ -93,6 +96,7 @@ const (
 	spurned     // the poller reported input that is not wanted now
 	eof         // the peer's FIN has been read
 	inputEnded  // and the pipeline knows
+	heard       // something was received
 	wrote       // something was sent
 	blocked     // the kernel takes no output until the poller says so
 	unwritable  // above the high watermark, and not yet below the low
@@ -100,14 +104,18 @@ const (
 	broken      // output is impossible, but there may be input left
 	writeClosed // no more output is accepted
 	finSent
-	warned   // the pipeline has been told of the shutdown
-	draining // it closes once what has arrived is handled
+	warned        // the pipeline has been told of the shutdown
+	draining      // it closes once what has arrived is handled
+	flushingTasks // and the tasks that its Refs have posted
 	closing
 	parting    // the farewell is yet to be written
 	midMessage // the peer was cut short, so it may still be sending
 	lingering
 	ended     // the descriptor is to be closed
 	resetPeer // with a reset
+	forced    // the runtime closed it, and has yet to see whether that loses input
+	sheds     // a full pool fails its blocking routes, rather than holding it
+	uncounted // its dial has not begun, so no shutdown waits for it
 	notified  // OnClose has run
 	finished
 )
@@ -205,7 +213,7 @@ func (s *Socket) join(l *reactor, t *site) {
 
 // open starts to serve fd.
 func (s *Socket) open(fd int) {
-	s.fd, s.watched = int32(fd), poll.Readable
+	s.fd, s.watched, s.born = int32(fd), poll.Readable, s.loop.ticks()
 	if err := s.loop.poller.Add(fd, s.token, s.watched); err != nil {
 		s.abort(err)
 	}
@@ -259,8 +267,9 @@ func (s *Socket) settle() {
 	if s.is(backlog) && !s.held() {
 		s.consume(nil)
 	}
-	if s.is(parting) {
+	if s.is(forced | parting) {
 		s.sayFarewell()
+		s.checkLoss()
 	}
 	if s.out.b != nil && !s.is(blocked|ended) {
 		s.flush()
@@ -292,6 +301,8 @@ func (s *Socket) wantsInput() bool {
 		return !s.stepping()
 	case s.is(closing):
 		return !s.is(eof | datagram) // to discard it
+	case s.is(warned) && s.is(datagram) && s.rare.datagrams.inherited:
+		return false // what comes from now on is the next process's
 	}
 	return !s.held() && !s.is(eof|backlog)
 }

@@ -76,6 +76,7 @@ func (l *reactor) terminate() {
 	l.settle()
 	l.settle() // for the connections that an OnClose dialed
 	l.cancelScheduled()
+	l.flushLog()
 	if l.poller != nil {
 		l.poller.Close()
 	}

@@ -51,8 +51,8 @@ func (w Switcher[H]) Switch(c AnyConn, h H) error {
 func (s *Socket) succeed(old *Socket) {
 	s.loop, s.site, s.room, s.fd = old.loop, old.site, old.room, -1
 	s.remote, s.local = old.remote, old.local
-	if r := old.rare; r.tunnel != nil || r.cause != nil {
-		s.rare = &rare{tunnel: r.tunnel, cause: r.cause}
+	if r := old.rare; r.tunnel != nil || r.cause != nil || old.is(blocked) {
+		s.rare = &rare{tunnel: r.tunnel, cause: r.cause, loss: r.loss, blockedAt: r.blockedAt}
 	}
 	s.flags = old.flags & established
 	old.rare.next = nil
@@ -63,9 +63,9 @@ func (s *Socket) succeed(old *Socket) {
 func (s *Socket) switchOver() {
 	next := s.rare.next
 	next.succeed(s)
-	next.flags = s.flags&^(due|inputEnded|warned|draining) | backlog
+	next.flags = s.flags&^(due|inputEnded|warned|draining|flushingTasks|sheds) | backlog
 	next.holds = s.holds & (holdPressure | holdStep)
-	next.token, next.watched = s.token, s.watched
+	next.token, next.watched, next.born = s.token, s.watched, s.born
 	next.fd, s.fd = s.fd, -1
 	next.in, s.in = s.in, buffer{}
 	next.out, s.out = s.out, buffer{}
@@ -88,6 +88,6 @@ func (s *Socket) abandonSwitch() {
 	next := s.rare.next
 	next.succeed(s)
 	next.flags |= closing | writeClosed | ended
-	next.gone.Store(true)
+	next.refs.Or(refClosed)
 	next.notify()
 }

@@ -11,6 +11,8 @@ const (
 	// lingerQuiet is how long a peer that was still sending must be silent before
 	// its socket is closed. It covers a round trip around the world.
 	lingerQuiet = 500 * time.Millisecond
+	// lingerLimit is how long a peer that has all the output may go on sending.
+	lingerLimit = 5 * time.Second
 )
 
 // A watchdog ends a connection that is on its way out and has stalled. It has
@@ -46,17 +48,27 @@ func (s *Socket) checkProgress() {
 	if s.is(broken) {
 		left = s.in.len() + l.kernel.Unread(int(s.fd))
 	}
-	if left < w.left {
-		w.left, w.moved = left, l.now
+	if left < w.left || s.is(broken) && s.awaitsWorker() {
+		w.moved = l.now
 	}
-	deadline := later(w.moved, s.options().CloseTimeout)
+	w.left = left
+	patience := s.options().CloseTimeout
+	delivered := s.is(lingering) && left == 0
+	if delivered {
+		patience = min(patience, lingerLimit)
+	}
+	deadline := later(w.moved, patience)
 	switch {
-	case s.is(lingering) && (l.now >= deadline || left == 0 && (!s.is(midMessage) || l.now >= w.heard+lingerQuiet)):
+	case delivered && (l.now >= deadline || s.is(resetPeer) || !s.is(midMessage) || l.now >= w.heard+lingerQuiet):
 		s.end()
-	case l.now >= deadline:
-		s.abort(ErrCloseTimeout)
-	default:
+	case l.now < deadline:
 		w.interval = min(2*w.interval, lastCheck)
 		l.timers.arm(&w.timer, min(l.now+w.interval, deadline))
+	case s.is(lingering):
+		s.flags |= resetPeer
+		s.lose(ErrCloseTimeout).output += left
+		s.end()
+	default:
+		s.abort(ErrCloseTimeout)
 	}
 }

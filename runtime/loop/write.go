@@ -42,7 +42,6 @@ func (s *Socket) commitLarge(b []byte) error {
 	s.out.b = b
 	switch o := s.options(); {
 	case s.out.len() > o.MaxWriteBuffer && !s.is(datagram):
-		s.report("dropping a peer that is not keeping up", ErrWriteOverflow)
 		s.abort(ErrWriteOverflow)
 		return ErrWriteOverflow
 	case s.out.len() > o.HighWatermark:
@@ -56,6 +55,7 @@ func (s *Socket) commitLarge(b []byte) error {
 
 // flush writes once: a short write means that the kernel is full.
 func (s *Socket) flush() {
+	head := s.out.head
 	switch {
 	case s.is(datagram):
 		s.flushDatagrams()
@@ -70,14 +70,22 @@ func (s *Socket) flush() {
 	}
 	if s.out.len() == 0 {
 		s.loop.buffers.freeOutput(&s.out)
+		if s.rare != nil {
+			s.rare.blockedAt = 0
+		}
 		return
 	}
 	s.flags |= blocked
+	if r := s.extra(); s.out.head != head || r.blockedAt == 0 {
+		r.blockedAt = s.loop.now + 1 // which is not 0 on a clock that has not moved
+	}
 	s.out.compact()
 }
 
 func (s *Socket) discardOutput() {
-	if s.out.head = len(s.out.b); s.is(secured) {
+	s.lose(nil).output += s.out.len()
+	s.out.head = len(s.out.b)
+	if s.is(secured) {
 		s.rare.tunnel.sealed = 0
 	}
 }
@@ -110,6 +118,7 @@ func (s *Socket) checkWritable() {
 		s.stopWatchdog() // of a drain, whose peer is keeping up
 	}
 	if s.is(refilled) {
+		// A handler that fills the output each time would never hear from its peer again.
 		s.flags &^= refilled
 		s.catchUp()
 	}
@@ -118,17 +127,6 @@ func (s *Socket) checkWritable() {
 	}
 	if s.emit(EventWritable); s.heldBy(holdPressure) && !s.is(datagram) {
 		s.flags |= refilled
-	}
-}
-
-// catchUp gives the input a step ahead of OnWritable. A handler that fills the
-// output each time would otherwise never hear from its peer again.
-func (s *Socket) catchUp() {
-	if s.is(backlog) && !s.held() {
-		s.consume(nil)
-	}
-	if s.wantsInput() && !s.is(ended) {
-		s.read()
 	}
 }
 
@@ -149,6 +147,7 @@ func (s *Socket) checkError() {
 // connection goes on, for as long as it makes progress.
 func (s *Socket) broke(call string, errno syscall.Errno) {
 	err := os.NewSyscallError(call, errno)
+	s.lose(err)
 	s.discardOutput()
 	s.flags &^= blocked
 	if s.is(closing|inputEnded|handshaking) || s.held() && !s.closedFirst(errno) {

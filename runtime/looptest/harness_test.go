@@ -102,7 +102,7 @@ func TestHandlerCauses(t *testing.T) {
 			h.Stall()
 			h.Send(op("echo"))
 			h.Do(func(c conn) { c.Close(nil) })
-			h.Advance(6 * time.Second)
+			h.Advance(2*time.Minute + time.Second)
 			h.Unstall()
 			h.Expect()
 		},

@@ -56,7 +56,7 @@ func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Net
 		Name: "test", Address: "127.0.0.1:7400",
 		ChildOptions: loop.ConnOptions{
 			LowWatermark: 32 << 10, HighWatermark: 64 << 10, PauseOnUnwritable: true,
-			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 5 * time.Second,
+			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 2 * time.Minute,
 		},
 		NewPipeline: func(loop.Loop) (*loop.Socket, error) { return p.socket.Bind(p), nil },
 	}

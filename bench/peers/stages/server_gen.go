@@ -215,6 +215,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -258,6 +259,7 @@ func (p *loopgenPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *loopgenPipeline) toParse(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.parse.OnMessage(p.fixedLengthConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toParse, msg, err)
@@ -269,6 +271,7 @@ func (p *loopgenPipeline) toParse(msg []byte) error {
 }
 
 func (p *loopgenPipeline) toCheck(msg pipeline.Reading) error {
+	p.socket.Enter(3)
 	next, err := p.check.OnMessage(p.fixedLengthConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toCheck, msg, err)
@@ -280,6 +283,7 @@ func (p *loopgenPipeline) toCheck(msg pipeline.Reading) error {
 }
 
 func (p *loopgenPipeline) toScale(msg pipeline.Reading) error {
+	p.socket.Enter(4)
 	next, err := p.scale.OnMessage(p.fixedLengthConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toScale, msg, err)
@@ -291,6 +295,7 @@ func (p *loopgenPipeline) toScale(msg pipeline.Reading) error {
 }
 
 func (p *loopgenPipeline) toGrade(msg pipeline.Sample) error {
+	p.socket.Enter(5)
 	next, err := p.grade.OnMessage(p.fixedLengthConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toGrade, msg, err)
@@ -298,7 +303,12 @@ func (p *loopgenPipeline) toGrade(msg pipeline.Sample) error {
 	if err != nil {
 		return err
 	}
-	return p.sum.OnMessage(p.fixedLengthConn(), next)
+	return p.toSum(next)
+}
+
+func (p *loopgenPipeline) toSum(msg pipeline.Score) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.sum.OnMessage(p.fixedLengthConn(), msg)
 }
 
 // Event runs the handlers' methods for e.

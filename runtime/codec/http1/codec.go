@@ -50,11 +50,14 @@ type Codec struct {
 	phase    phase
 	framing  framing
 	paused   bool
+	followed bool // the request is a Stream's
 	pulling  bool // the stream wants more of the body
 	eof      bool
 	stopping bool
 	closing  bool   // the next response to end is the last
 	serial   uint32 // counts the requests
+	behind   int32  // input after the last that was decoded
+	arrived  int32  // input that is still to be served at a stop; 0 before that
 	lines    lineScanner
 	head     head
 	body     *pendingBody // that the input is in
@@ -85,6 +88,7 @@ const (
 func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 	if c.phase >= answering {
 		n, err = c.decodeRest(in, atEOF)
+		c.behind = int32(len(in) - n)
 		return r, n, err
 	}
 	h := &c.head
@@ -93,6 +97,7 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 			return r, 0, c.incomplete(err, atEOF)
 		}
 		if h.method == "" { // old clients send a CRLF after a body
+			c.behind = int32(len(in)) - int32(h.size)
 			return r, int(h.size), loop.Drop
 		}
 	}
@@ -109,6 +114,7 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 		n += int(h.length)
 	}
 	c.serial++
+	c.behind = int32(len(in) - n)
 	r, c.phase, h.codec, h.serial = Request{in[:n:n], h}, answering, c, c.serial
 	if c.router != nil {
 		c.route(r)
@@ -214,9 +220,13 @@ func (c *Codec) abandonsBody(ended bool) bool {
 
 // finish follows the last byte of a response.
 func (c *Codec) finish() {
-	c.phase, c.framing = idle, notBegun
-	if c.entry == nil && c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.closing {
+	c.phase, c.framing, c.followed = idle, notBegun, false
+	if c.entry == nil && c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.closing && !c.stopping {
 		return
+	}
+	if c.stopping {
+		c.closing = c.closing || c.body != nil || c.waiting() == 0
+		c.restartClock()
 	}
 	c.logAccess(nil)
 	c.endStream(nil)
@@ -241,6 +251,7 @@ func (c *Codec) leave() {
 // OnOpen starts the wait for the first request.
 func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 	c.conn, c.since, c.meter = conn, conn.Now(), loop.MeterOf(conn)
+	loop.ShedLoad(conn) // with a 503
 	if c.AccessLog {
 		c.entry = new(entry)
 	}
@@ -250,7 +261,7 @@ func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 
 // OnWritable lets a streamed response go on.
 func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
-	if c.phase == answering || c.phase == idle {
+	if c.phase != leaving {
 		c.restartClock()
 	}
 	if c.stream != nil {
@@ -274,9 +285,9 @@ func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 	return nil
 }
 
-// OnShutdown makes the next response the last, and closes if none is due.
+// OnShutdown closes once the requests that have arrived are answered.
 func (c *Codec) OnShutdown(loop.Conn[[]byte]) error {
-	c.stopping, c.closing = true, true
+	c.stopping = true
 	if c.dispensable() {
 		c.restartClock()
 	} else if c.phase == skipping {

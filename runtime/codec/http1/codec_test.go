@@ -134,15 +134,16 @@ func TestShutdown(t *testing.T) {
 		first, last   []string
 	}
 	ok, closing := []string{"200"}, []string{"200|close"}
+	both := []string{"200", "200|close"}
 	each(t, map[string]phase{
 		"silent":          {},
 		"idle":            {getHello, "", ok, nil},
-		"on its way":      {getHello, getHello + getHello, ok, closing},
+		"on its way":      {getHello, getHello + getHello, ok, both},
 		"in a head":       {getHello[:9], getHello[9:], nil, closing},
 		"in a small body": {request("POST /echo", sized(2)) + "a", "b", nil, closing},
 		"in chunks":       {withChunks("1\r\na"), "\r\n0\r\n\r\n", nil, closing},
 		"invited":         {request("POST /echo", sized(1), expect100), "a", []string{"100"}, closing},
-		"deferred":        {post("/later", "a") + getHello, "", nil, closing},
+		"deferred":        {post("/later", "a") + getHello, "", nil, both},
 		"blocking":        {request("GET /blocking"), "", nil, closing},
 		"in a stage":      {request("POST /echo", chunked, "Guard: await", "User: ann"), chunks("a"), nil, closing},
 		"skipping":        {request("POST /none", sized(100<<10)), "", []string{"404"}, nil},

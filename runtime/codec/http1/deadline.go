@@ -65,9 +65,18 @@ func (c *Codec) patience() time.Duration {
 }
 
 func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
-	switch left := c.patience() - conn.Now().Sub(c.since); {
+	left := c.patience() - loop.Waited(conn, c.since)
+	backedUp := conn.Unsent() > 0 && !conn.Writable() && c.phase != leaving
+	if backedUp { // nothing is read meanwhile, so the peer can only be asked to take its output
+		left = c.idleTimeout() - loop.Stalled(conn)
+	}
+	switch {
 	case left > 0:
 		c.timer.Reset(min(left, c.idleTimeout())) // the connection may be idle by then
+	case backedUp:
+		conn.Abort(loop.ErrIdle)
+	case c.heldUp():
+		c.restartClock()
 	case c.phase == leaving || c.dispensable():
 		conn.Close(c.cause)
 	case c.phase == inHead || c.phase != skipping && c.awaitsBody():
@@ -80,4 +89,15 @@ func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
 		c.restartClock()
 	}
 	return nil
+}
+
+// heldUp reports whether a handler's hold keeps back input that is waited for.
+func (c *Codec) heldUp() bool {
+	switch {
+	case !c.conn.Held() || c.phase == leaving:
+		return false
+	case c.dispensable():
+		return c.waiting() > 0
+	}
+	return c.phase != answering || c.pulling
 }

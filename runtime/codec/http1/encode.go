@@ -137,7 +137,7 @@ func (c *Codec) appendFinal(dst []byte, status int, r *Response, given given) ([
 	if r.ContentType != "" && !given.contentType {
 		dst = appendValue(append(dst, "Content-Type: "...), r.ContentType)
 	}
-	if h.is(wantsClose) || given.close || c.conn.Draining() || framing == byClose || c.body != nil && c.abandonsBody(r.Part == Whole) {
+	if c.mustBeLast(status) || h.is(wantsClose) || given.close || framing == byClose || c.body != nil && c.abandonsBody(r.Part == Whole) {
 		c.closing = true
 	}
 	if len(r.Header) > 0 {

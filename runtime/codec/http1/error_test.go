@@ -47,12 +47,14 @@ func TestErrorsAreAnswered(t *testing.T) {
 		w.Blocking = func(context.Context, http1.Request) (http1.Response, error) { return body("no"), f.err }
 		w.Typed = func() error { return f.err }
 		c := w.web()
-		c.Send(getHook + request("GET /hook?late") + request("GET /blocking") + request("GET /json") + request("DELETE /json"))
-		w.Advance(time.Second)
+		c.Send(getHook + request("GET /blocking") + request("GET /json") + request("DELETE /json"))
 		text := f.status + " " + f.text + "\n|Content-Type: text/plain; charset=utf-8"
 		json := fmt.Sprintf(`%s {"error":%q}|Content-Type: application/json`, f.status, f.text)
-		c.gets(text, text, text, json, json)
+		c.gets(text, text, json, json)
 		c.goesOn()
+		c.Send(request("GET /hook?late"))
+		w.Advance(time.Second)
+		c.ends(text + "|close")
 		w.logged(f.log)
 	})
 }

@@ -115,7 +115,8 @@ func TestASecondResponseIsNotSent(t *testing.T) {
 		w.writes(body("one"), body("two"))
 		c := w.web()
 		c.Send(getHook + getHello)
-		c.ends("200 one")
+		c.gets("200 one")
+		equal(t, "reset", c.Aborted(), true)
 		w.logged("no request is waiting")
 	})
 }
@@ -134,7 +135,7 @@ func TestAStreamThatFails(t *testing.T) {
 		c := w.web()
 		c.Send(getHello + getHook + getHello)
 		c.wire(hello + "HTTP/1.1 200 OK|" + x.want)
-		c.ExpectEOF()
+		equal(w.t, "reset", c.Aborted(), true)
 		w.logged(x.input)
 	})
 }
@@ -211,7 +212,7 @@ func TestSwitchingProtocolsEndsHTTP(t *testing.T) {
 		c := w.web()
 		c.Send(x.input + getHello)
 		c.wire(x.want)
-		c.ExpectEOF()
+		equal(w.t, "reset", c.Aborted(), true)
 		w.logged("did not Switch")
 	})
 }

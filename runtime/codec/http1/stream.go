@@ -2,7 +2,6 @@ package http1
 
 import (
 	"errors"
-	"math"
 
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -55,7 +54,9 @@ func Attach(r Request, s Stream) error {
 	if c == nil {
 		return errStale
 	}
-	if c.follow(r, s); c.eof {
+	c.follow(r, s)
+	c.followed = true
+	if c.eof {
 		s.EOF()
 	}
 	return nil
@@ -103,7 +104,7 @@ func Collect[M, Out any](conn loop.Conn[Out], r Request, next func(M) error, msg
 		return errLargeBody
 	}
 	// The body ends inside Decode, which is no place to run handlers from.
-	done := conn.After(math.MaxInt64, func(loop.Conn[Out]) error { return next(msg) })
+	done := loop.Continue(conn, func() error { return next(msg) })
 	c.follow(r, &collector{body: c.body, limit: c.maxBody(), done: done})
 	Pull(r)
 	return nil

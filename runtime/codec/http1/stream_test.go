@@ -85,8 +85,8 @@ func TestABodyThatFailsCutsItsResponseShort(t *testing.T) {
 		c.Send("z\r\n")
 		f.saw("End decode: malformed chunked body")
 		c.wire("HTTP/1.1 200 OK|Transfer-Encoding: chunked||1|a|")
-		c.ExpectEOF()
-		w.logged("")
+		equal(t, "reset", c.Aborted(), true)
+		w.logged("discarded data")
 	})
 }
 

@@ -38,7 +38,7 @@ func TestServeFails(t *testing.T) {
 			for range 10 { // more than the pool holds
 				p := s.connect(s.ServedAddr())
 				p.Send("x\n")
-				equal(t, "the output", p.Rest(), "")
+				p.expectReset()
 				c.check(t, s.cause())
 			}
 		})
@@ -135,8 +135,7 @@ func TestPoolIsBounded(t *testing.T) {
 	}
 	expectRest(t)
 	equal(t, "running", len(work.entered), workers)
-	s.connect(s.ServedAddr()).Send("x\n")
-	s.expectClose(loop.ErrFull)
+	s.connect(s.PlainAddr()).on(func(c Conn) { is(t, "an Await", c.Await(noWork, nil), loop.ErrFull) })
 
 	// A connection that goes while its work is queued gives up its place.
 	accepted[workers].Reset()

@@ -160,7 +160,8 @@ func TestUnhandledErrorClosesAfterWhatWasWritten(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: when("bad", func(Conn) error { return errTest })}})
 	p := s.connect(s.PlainAddr())
 	p.Send("a\nbad\nb\n")
-	equal(t, "the output", p.Rest(), "a\n")
+	p.Expect("a\n")
+	p.expectReset() // since b was never handled
 	s.expectClose(errTest)
 	s.log.Await(t, errTest.Error())
 }
@@ -228,7 +229,7 @@ func TestErrorThatPanics(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: when("bad", always(broken))}})
 	p := s.connect(s.PlainAddr())
 	p.Send("bad\n")
-	equal(t, "the output", p.Rest(), "")
+	p.expectReset()
 	s.connect(s.PlainAddr()).ping()
 }
 

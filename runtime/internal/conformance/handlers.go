@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -130,6 +131,13 @@ func NewServed(script *Script) Served { return Served{basic{hooks: &script.Hooks
 
 func (h *Served) Serve(ctx context.Context, msg []byte) ([]byte, error) {
 	return h.script.Serve(ctx, msg)
+}
+
+// Lines is codec: line, except that one Write may hold many.
+type Lines struct{ codec.Line }
+
+func (*Lines) Encode(dst, lines []byte) ([]byte, error) {
+	return append(append(dst, lines...), '\n'), nil
 }
 
 // Codec reads lines of any length.

@@ -72,7 +72,7 @@ func TestHeldConnectionIsNotReadIdle(t *testing.T) {
 }
 
 // Under backpressure the server reads nothing, so it cannot blame the peer for
-// silence while that takes its replies. One that takes none is idle.
+// silence while that takes its replies. One that takes none is idle, but loses nothing.
 func TestBackpressureAndReadIdle(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Message: when("get", say(big))}})
 	stalled, slow := s.connect(s.ImpatientAddr()), s.connect(s.ImpatientAddr())
@@ -83,6 +83,6 @@ func TestBackpressureAndReadIdle(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	slow.Expect("\nping\n")
-	equal(t, "the stalled peer's replies", stalled.Rest(), big+"\n")
+	equal(t, "the stalled peer's replies", stalled.Rest(), big+"\nping\n")
 	s.expectClose(loop.ErrIdle)
 }

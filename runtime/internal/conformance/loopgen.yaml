@@ -12,7 +12,7 @@ listeners:
     name: plain # every default
     address: 127.0.0.1:0
     handlers:
-      - codec: line
+      - type: Lines
         with: {max_frame: 4MiB}
       - type: Plain
   - name: full
@@ -65,7 +65,7 @@ listeners:
     address: 127.0.0.1:0
     child_options: {send_buffer: 64KiB, write_watermarks: [1KiB, 4KiB]}
     handlers:
-      - codec: line
+      - type: Lines
         with: {max_frame: 4MiB}
       - type: Witness
       - type: Plain

@@ -608,21 +608,23 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
 
-// plainPipeline is one connection of plain: line, then conformance.Plain.
+// plainPipeline is one connection of plain: conformance.Lines, then
+// conformance.Plain.
 type plainPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newPlainPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(plainPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -632,7 +634,7 @@ func (s *Server) newPlainPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *plainPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -640,7 +642,7 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -651,33 +653,33 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 func (p *plainPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// plainLineWriter writes through line.
-type plainLineWriter plainPipeline
+// plainLinesWriter writes through conformance.Lines.
+type plainLinesWriter plainPipeline
 
-func (p *plainLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *plainLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*plainLineWriter) Clone(msg []byte) []byte {
+func (*plainLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *plainPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*plainLineWriter)(p))
+func (p *plainPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*plainLinesWriter)(p))
 }
 
 // fullPipeline is one connection of full: conformance.Codec, then
@@ -742,7 +744,7 @@ func (p *fullPipeline) toSecond(msg []byte) error {
 }
 
 func (p *fullPipeline) toLast(msg []byte) error {
-	p.socket.Enter(4)
+	p.socket.Enter(loop.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
@@ -762,7 +764,7 @@ func (p *fullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnOpen(p.secondConn())
 	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
 		p.socket.Enter(1)
@@ -777,7 +779,7 @@ func (p *fullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
 	case loop.EventWritable:
 		p.socket.Enter(1)
@@ -792,7 +794,7 @@ func (p *fullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnWritable(p.secondConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -807,7 +809,7 @@ func (p *fullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnEOF(p.secondConn())
 	case loop.EventShutdown:
 		p.socket.Enter(1)
@@ -822,7 +824,7 @@ func (p *fullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
 	case loop.EventError:
 		if p.socket.Reaches(4) {
@@ -834,7 +836,7 @@ func (p *fullPipeline) Event(e loop.Event, cause error) error {
 		if cause != nil && p.socket.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -858,6 +860,9 @@ func (p *fullRawWriter) Write(msg []byte) error {
 func (*fullRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*fullRawWriter) OfCodec() {}
 
 func (p *fullPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*fullRawWriter)(p))
@@ -1069,6 +1074,7 @@ func (p *statefulPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *statefulPipeline) toCounter(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.counter.OnMessage(p.lineConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toCounter, msg, err)
@@ -1076,7 +1082,12 @@ func (p *statefulPipeline) toCounter(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.reporter.OnMessage(p.lineConn(), next)
+	return p.toReporter(next)
+}
+
+func (p *statefulPipeline) toReporter(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.reporter.OnMessage(p.lineConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
@@ -1103,17 +1114,18 @@ func (p *statefulPipeline) lineConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*statefulLineWriter)(p))
 }
 
-// narrowPipeline is one connection of narrow: line, then conformance.Plain.
+// narrowPipeline is one connection of narrow: conformance.Lines, then
+// conformance.Plain.
 type narrowPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newNarrowPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(narrowPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -1123,7 +1135,7 @@ func (s *Server) newNarrowPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *narrowPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1131,7 +1143,7 @@ func (p *narrowPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -1142,46 +1154,47 @@ func (p *narrowPipeline) Read(in []byte) (n int, err error) {
 func (p *narrowPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// narrowLineWriter writes through line.
-type narrowLineWriter narrowPipeline
+// narrowLinesWriter writes through conformance.Lines.
+type narrowLinesWriter narrowPipeline
 
-func (p *narrowLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *narrowLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*narrowLineWriter) Clone(msg []byte) []byte {
+func (*narrowLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *narrowPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*narrowLineWriter)(p))
+func (p *narrowPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*narrowLinesWriter)(p))
 }
 
-// hastyPipeline is one connection of hasty: line, then conformance.Plain.
+// hastyPipeline is one connection of hasty: conformance.Lines, then
+// conformance.Plain.
 type hastyPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newHastyPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(hastyPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -1191,7 +1204,7 @@ func (s *Server) newHastyPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1199,7 +1212,7 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -1210,46 +1223,47 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 func (p *hastyPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// hastyLineWriter writes through line.
-type hastyLineWriter hastyPipeline
+// hastyLinesWriter writes through conformance.Lines.
+type hastyLinesWriter hastyPipeline
 
-func (p *hastyLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *hastyLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*hastyLineWriter) Clone(msg []byte) []byte {
+func (*hastyLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *hastyPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*hastyLineWriter)(p))
+func (p *hastyPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*hastyLinesWriter)(p))
 }
 
-// cappedPipeline is one connection of capped: line, then conformance.Plain.
+// cappedPipeline is one connection of capped: conformance.Lines, then
+// conformance.Plain.
 type cappedPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newCappedPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(cappedPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -1259,7 +1273,7 @@ func (s *Server) newCappedPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *cappedPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1267,7 +1281,7 @@ func (p *cappedPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -1278,47 +1292,47 @@ func (p *cappedPipeline) Read(in []byte) (n int, err error) {
 func (p *cappedPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// cappedLineWriter writes through line.
-type cappedLineWriter cappedPipeline
+// cappedLinesWriter writes through conformance.Lines.
+type cappedLinesWriter cappedPipeline
 
-func (p *cappedLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *cappedLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*cappedLineWriter) Clone(msg []byte) []byte {
+func (*cappedLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *cappedPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*cappedLineWriter)(p))
+func (p *cappedPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*cappedLinesWriter)(p))
 }
 
-// lingeringPipeline is one connection of lingering: line, then
+// lingeringPipeline is one connection of lingering: conformance.Lines, then
 // conformance.Plain.
 type lingeringPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newLingeringPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(lingeringPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -1328,7 +1342,7 @@ func (s *Server) newLingeringPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *lingeringPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1336,7 +1350,7 @@ func (p *lingeringPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -1347,46 +1361,47 @@ func (p *lingeringPipeline) Read(in []byte) (n int, err error) {
 func (p *lingeringPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// lingeringLineWriter writes through line.
-type lingeringLineWriter lingeringPipeline
+// lingeringLinesWriter writes through conformance.Lines.
+type lingeringLinesWriter lingeringPipeline
 
-func (p *lingeringLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *lingeringLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*lingeringLineWriter) Clone(msg []byte) []byte {
+func (*lingeringLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *lingeringPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*lingeringLineWriter)(p))
+func (p *lingeringPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*lingeringLinesWriter)(p))
 }
 
-// timedPipeline is one connection of timed: line, then conformance.Plain.
+// timedPipeline is one connection of timed: conformance.Lines, then
+// conformance.Plain.
 type timedPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newTimedPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(timedPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -1396,7 +1411,7 @@ func (s *Server) newTimedPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *timedPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1404,7 +1419,7 @@ func (p *timedPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -1415,47 +1430,47 @@ func (p *timedPipeline) Read(in []byte) (n int, err error) {
 func (p *timedPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// timedLineWriter writes through line.
-type timedLineWriter timedPipeline
+// timedLinesWriter writes through conformance.Lines.
+type timedLinesWriter timedPipeline
 
-func (p *timedLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *timedLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*timedLineWriter) Clone(msg []byte) []byte {
+func (*timedLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *timedPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*timedLineWriter)(p))
+func (p *timedPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*timedLinesWriter)(p))
 }
 
-// impatientPipeline is one connection of impatient: line, then
+// impatientPipeline is one connection of impatient: conformance.Lines, then
 // conformance.Plain.
 type impatientPipeline struct {
 	socket loop.Socket
-	line   codec.Line
+	lines  Lines
 	plain  Plain
 }
 
 func (s *Server) newImpatientPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(impatientPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewPlain: %w", err)
 	}
@@ -1465,7 +1480,7 @@ func (s *Server) newImpatientPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *impatientPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1473,7 +1488,7 @@ func (p *impatientPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.plain.OnMessage(p.lineConn(), msg); err != nil {
+		if err := p.plain.OnMessage(p.linesConn(), msg); err != nil {
 			return n, err
 		}
 	}
@@ -1484,33 +1499,33 @@ func (p *impatientPipeline) Read(in []byte) (n int, err error) {
 func (p *impatientPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// impatientLineWriter writes through line.
-type impatientLineWriter impatientPipeline
+// impatientLinesWriter writes through conformance.Lines.
+type impatientLinesWriter impatientPipeline
 
-func (p *impatientLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *impatientLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*impatientLineWriter) Clone(msg []byte) []byte {
+func (*impatientLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *impatientPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*impatientLineWriter)(p))
+func (p *impatientPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*impatientLinesWriter)(p))
 }
 
 // idlePipeline is one connection of idle: conformance.Codec, then
@@ -1575,7 +1590,7 @@ func (p *idlePipeline) toSecond(msg []byte) error {
 }
 
 func (p *idlePipeline) toLast(msg []byte) error {
-	p.socket.Enter(4)
+	p.socket.Enter(loop.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
@@ -1595,7 +1610,7 @@ func (p *idlePipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnOpen(p.secondConn())
 	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
 		p.socket.Enter(1)
@@ -1610,7 +1625,7 @@ func (p *idlePipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
 	case loop.EventWritable:
 		p.socket.Enter(1)
@@ -1625,7 +1640,7 @@ func (p *idlePipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnWritable(p.secondConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -1640,7 +1655,7 @@ func (p *idlePipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnEOF(p.secondConn())
 	case loop.EventShutdown:
 		p.socket.Enter(1)
@@ -1655,7 +1670,7 @@ func (p *idlePipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
 	case loop.EventError:
 		if p.socket.Reaches(4) {
@@ -1667,7 +1682,7 @@ func (p *idlePipeline) Event(e loop.Event, cause error) error {
 		if cause != nil && p.socket.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -1691,6 +1706,9 @@ func (p *idleRawWriter) Write(msg []byte) error {
 func (*idleRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*idleRawWriter) OfCodec() {}
 
 func (p *idlePipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*idleRawWriter)(p))
@@ -1753,12 +1771,12 @@ func (p *idlePipeline) secondConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*idleSecondWriter)(p))
 }
 
-// switchingPipeline is one connection of switching: line, then
+// switchingPipeline is one connection of switching: conformance.Lines, then
 // conformance.Witness, then conformance.Plain.
 type switchingPipeline struct {
 	socket  loop.Socket
 	session Session
-	line    codec.Line
+	lines   Lines
 	witness Witness
 	plain   Plain
 }
@@ -1766,7 +1784,7 @@ type switchingPipeline struct {
 func (s *Server) newSwitchingPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(switchingPipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.witness, err = NewWitness(&p.session, s.switchingRawSwitcher, s.switchingFullSwitcher, s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewWitness: %w", err)
 	}
@@ -1779,7 +1797,7 @@ func (s *Server) newSwitchingPipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *switchingPipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -1795,47 +1813,55 @@ func (p *switchingPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *switchingPipeline) toWitness(msg []byte) error {
-	next, err := p.witness.OnMessage(p.lineConn(), msg)
+	p.socket.Enter(2)
+	next, err := p.witness.OnMessage(p.linesConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
 	}
-	return p.plain.OnMessage(p.lineConn(), next)
+	return p.toPlain(next)
+}
+
+func (p *switchingPipeline) toPlain(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.plain.OnMessage(p.linesConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *switchingPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		p.socket.Enter(loop.LastHandler)
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		p.socket.Enter(loop.LastHandler)
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// switchingLineWriter writes through line.
-type switchingLineWriter switchingPipeline
+// switchingLinesWriter writes through conformance.Lines.
+type switchingLinesWriter switchingPipeline
 
-func (p *switchingLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *switchingLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*switchingLineWriter) Clone(msg []byte) []byte {
+func (*switchingLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *switchingPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingLineWriter)(p))
+func (p *switchingPipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*switchingLinesWriter)(p))
 }
 
 // switchingRawPipeline is one connection of switching/raw: conformance.Witness,
@@ -1862,6 +1888,7 @@ func (p *switchingRawPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *switchingRawPipeline) toWitness(msg []byte) error {
+	p.socket.Enter(1)
 	next, err := p.witness.OnMessage(p.rawConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toWitness, msg, err)
@@ -1869,15 +1896,22 @@ func (p *switchingRawPipeline) toWitness(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.plain.OnMessage(p.rawConn(), next)
+	return p.toPlain(next)
+}
+
+func (p *switchingRawPipeline) toPlain(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.plain.OnMessage(p.rawConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *switchingRawPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(loop.LastHandler)
 		return p.plain.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(loop.LastHandler)
 		return p.plain.OnWritable(p.rawConn())
 	case loop.EventClose:
 		p.plain.OnClose(p.rawConn(), cause)
@@ -1962,7 +1996,7 @@ func (p *switchingFullPipeline) toSecond(msg []byte) error {
 }
 
 func (p *switchingFullPipeline) toLast(msg []byte) error {
-	p.socket.Enter(4)
+	p.socket.Enter(loop.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
@@ -1982,7 +2016,7 @@ func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnOpen(p.secondConn())
 	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
 		p.socket.Enter(1)
@@ -1997,7 +2031,7 @@ func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
 	case loop.EventWritable:
 		p.socket.Enter(1)
@@ -2012,7 +2046,7 @@ func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnWritable(p.secondConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -2027,7 +2061,7 @@ func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnEOF(p.secondConn())
 	case loop.EventShutdown:
 		p.socket.Enter(1)
@@ -2042,7 +2076,7 @@ func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
 	case loop.EventError:
 		if p.socket.Reaches(4) {
@@ -2054,7 +2088,7 @@ func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
 		if cause != nil && p.socket.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -2078,6 +2112,9 @@ func (p *switchingFullRawWriter) Write(msg []byte) error {
 func (*switchingFullRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*switchingFullRawWriter) OfCodec() {}
 
 func (p *switchingFullPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*switchingFullRawWriter)(p))
@@ -2140,12 +2177,12 @@ func (p *switchingFullPipeline) secondConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*switchingFullSecondWriter)(p))
 }
 
-// securePipeline is one connection of secure: line, then conformance.Witness,
-// then conformance.Plain.
+// securePipeline is one connection of secure: conformance.Lines, then
+// conformance.Witness, then conformance.Plain.
 type securePipeline struct {
 	socket  loop.Socket
 	session Session
-	line    codec.Line
+	lines   Lines
 	witness Witness
 	plain   Plain
 }
@@ -2153,7 +2190,7 @@ type securePipeline struct {
 func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(securePipeline)
 	var err error
-	p.line.MaxFrame = 4194304
+	p.lines.MaxFrame = 4194304
 	if p.witness, err = NewWitness(&p.session, s.secureRawSwitcher, s.secureFullSwitcher, s.config.Script); err != nil {
 		return nil, fmt.Errorf("conformance.NewWitness: %w", err)
 	}
@@ -2166,7 +2203,7 @@ func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
 // Read decodes and handles every whole message in in.
 func (p *securePipeline) Read(in []byte) (n int, err error) {
 	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
 		if err != nil {
 			return n + size, loop.DecodeFailed(err)
 		}
@@ -2182,47 +2219,55 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *securePipeline) toWitness(msg []byte) error {
-	next, err := p.witness.OnMessage(p.lineConn(), msg)
+	p.socket.Enter(2)
+	next, err := p.witness.OnMessage(p.linesConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
 	}
-	return p.plain.OnMessage(p.lineConn(), next)
+	return p.toPlain(next)
+}
+
+func (p *securePipeline) toPlain(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.plain.OnMessage(p.linesConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *securePipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		return p.plain.OnOpen(p.lineConn())
+		p.socket.Enter(loop.LastHandler)
+		return p.plain.OnOpen(p.linesConn())
 	case loop.EventWritable:
-		return p.plain.OnWritable(p.lineConn())
+		p.socket.Enter(loop.LastHandler)
+		return p.plain.OnWritable(p.linesConn())
 	case loop.EventClose:
-		p.plain.OnClose(p.lineConn(), cause)
+		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
 	return loop.ErrNoHandler
 }
 
-// secureLineWriter writes through line.
-type secureLineWriter securePipeline
+// secureLinesWriter writes through conformance.Lines.
+type secureLinesWriter securePipeline
 
-func (p *secureLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+func (p *secureLinesWriter) Write(msg []byte) error {
+	out, err := p.lines.Encode(p.socket.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.socket.Commit(out)
 }
 
-func (*secureLineWriter) Clone(msg []byte) []byte {
+func (*secureLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
-func (p *securePipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureLineWriter)(p))
+func (p *securePipeline) linesConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureLinesWriter)(p))
 }
 
 // secureRawPipeline is one connection of secure/raw: conformance.Witness, then
@@ -2249,6 +2294,7 @@ func (p *secureRawPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *secureRawPipeline) toWitness(msg []byte) error {
+	p.socket.Enter(1)
 	next, err := p.witness.OnMessage(p.rawConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toWitness, msg, err)
@@ -2256,15 +2302,22 @@ func (p *secureRawPipeline) toWitness(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.plain.OnMessage(p.rawConn(), next)
+	return p.toPlain(next)
+}
+
+func (p *secureRawPipeline) toPlain(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.plain.OnMessage(p.rawConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *secureRawPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(loop.LastHandler)
 		return p.plain.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(loop.LastHandler)
 		return p.plain.OnWritable(p.rawConn())
 	case loop.EventClose:
 		p.plain.OnClose(p.rawConn(), cause)
@@ -2349,7 +2402,7 @@ func (p *secureFullPipeline) toSecond(msg []byte) error {
 }
 
 func (p *secureFullPipeline) toLast(msg []byte) error {
-	p.socket.Enter(4)
+	p.socket.Enter(loop.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
@@ -2369,7 +2422,7 @@ func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnOpen(p.secondConn())
 	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
 		p.socket.Enter(1)
@@ -2384,7 +2437,7 @@ func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
 	case loop.EventWritable:
 		p.socket.Enter(1)
@@ -2399,7 +2452,7 @@ func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnWritable(p.secondConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -2414,7 +2467,7 @@ func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnEOF(p.secondConn())
 	case loop.EventShutdown:
 		p.socket.Enter(1)
@@ -2429,7 +2482,7 @@ func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(4)
+		p.socket.Enter(loop.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
 	case loop.EventError:
 		if p.socket.Reaches(4) {
@@ -2441,7 +2494,7 @@ func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
 		if cause != nil && p.socket.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -2465,6 +2518,9 @@ func (p *secureFullRawWriter) Write(msg []byte) error {
 func (*secureFullRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*secureFullRawWriter) OfCodec() {}
 
 func (p *secureFullPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*secureFullRawWriter)(p))

@@ -39,10 +39,14 @@ func TestShutdownClosesIdleConnections(t *testing.T) {
 		twice.Go(func() { is(t, "Shutdown", s.Shutdown(t.Context()), nil) })
 	}
 	twice.Wait()
-	for _, p := range []peer{fresh, used, partial} {
+	for _, p := range []peer{fresh, used} {
 		equal(t, "the output", p.Rest(), "")
+	}
+	partial.expectReset()
+	for range 3 {
 		s.expectClose(nil)
 	}
+	s.log.Await(t, `input_bytes=4 output_bytes=0 error="loop: the server is shutting down"`)
 }
 
 func TestShutdownSendsQueuedReplies(t *testing.T) {

@@ -17,6 +17,9 @@ const (
 	Buffered // goes down too
 	Opened
 	AcceptErrors
+	Discards
+	InputDiscarded
+	OutputDiscarded
 
 	RefusedLimit
 	RefusedAcceptor

@@ -39,8 +39,8 @@ type epoll struct {
 
 	n      int
 	err    error
-	raw    [maxEvents]unix.EpollEvent
-	events [maxEvents]Event
+	raw    [MaxEvents]unix.EpollEvent
+	events [MaxEvents]Event
 }
 
 func open(locked bool) (Poller, error) {
@@ -136,7 +136,7 @@ func (p *epoll) Wait(timeout time.Duration) ([]Event, error) {
 // collect takes what is ready now. The raw call bypasses the scheduler, which
 // is safe because it cannot block.
 func (p *epoll) collect() {
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&p.raw)), maxEvents, 0, 0, 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&p.raw)), MaxEvents, 0, 0, 0)
 	if errno != 0 {
 		p.err = errno
 		return

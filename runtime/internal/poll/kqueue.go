@@ -33,8 +33,8 @@ type kqueue struct {
 	retryAt time.Time
 	rested  time.Time // when the goroutine last offered its P
 
-	changes, results [maxEvents]kevent.Event // of one size, so that every refusal has room
-	events           [maxEvents]Event
+	changes, results [MaxEvents]kevent.Event // of one size, so that every refusal has room
+	events           [MaxEvents]Event
 }
 
 type watch struct {

@@ -17,7 +17,8 @@ var Open = open
 const Forever time.Duration = -1
 
 const (
-	maxEvents = 1024 // of one Wait
+	// MaxEvents is the most that one Wait returns.
+	MaxEvents = 1024
 
 	// yieldEvery bounds how long a busy loop keeps its P. With every P taken by
 	// a loop, other goroutines would otherwise wait 10 to 20 ms for preemption.

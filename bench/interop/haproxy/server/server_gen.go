@@ -191,6 +191,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -275,6 +276,9 @@ func (p *serverRawWriter) Write(msg []byte) error {
 func (*serverRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*serverRawWriter) OfCodec() {}
 
 func (p *serverPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*serverRawWriter)(p))

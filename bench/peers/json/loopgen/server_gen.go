@@ -153,6 +153,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -286,6 +287,9 @@ func (p *notesRawWriter) Write(msg []byte) error {
 func (*notesRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*notesRawWriter) OfCodec() {}
 
 func (p *notesPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*notesRawWriter)(p))

@@ -155,6 +155,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -264,6 +265,9 @@ func (*websocketRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*websocketRawWriter) OfCodec() {}
+
 func (p *websocketPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*websocketRawWriter)(p))
 }
@@ -351,6 +355,9 @@ func (p *websocketWsRawWriter) Write(msg []byte) error {
 func (*websocketWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*websocketWsRawWriter) OfCodec() {}
 
 func (p *websocketWsPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*websocketWsRawWriter)(p))

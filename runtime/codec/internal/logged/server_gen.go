@@ -215,6 +215,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -252,6 +253,7 @@ func (p *linesPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *linesPipeline) toLog(msg []byte) error {
+	p.socket.Enter(2)
 	next, err := p.log.OnMessage(p.lineConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toLog, msg, err)
@@ -259,13 +261,19 @@ func (p *linesPipeline) toLog(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.echo.OnMessage(p.logConn(), next)
+	return p.toEcho(next)
+}
+
+func (p *linesPipeline) toEcho(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.echo.OnMessage(p.logConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *linesPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(2)
 		return p.log.OnOpen(p.lineConn())
 	case loop.EventClose:
 		p.log.OnClose(p.lineConn(), cause)
@@ -346,6 +354,7 @@ func (p *commandsPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *commandsPipeline) toLog(msg resp.Command) error {
+	p.socket.Enter(2)
 	next, err := p.log.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toLog, msg, err)
@@ -353,13 +362,19 @@ func (p *commandsPipeline) toLog(msg resp.Command) error {
 	if err != nil {
 		return err
 	}
-	return p.agree.OnMessage(p.logConn(), next)
+	return p.toAgree(next)
+}
+
+func (p *commandsPipeline) toAgree(msg resp.Command) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.agree.OnMessage(p.logConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *commandsPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(2)
 		return p.log.OnOpen(p.codecConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -381,6 +396,9 @@ func (p *commandsRawWriter) Write(msg []byte) error {
 func (*commandsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*commandsRawWriter) OfCodec() {}
 
 func (p *commandsPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*commandsRawWriter)(p))
@@ -460,6 +478,7 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *webPipeline) toLog(msg http1.Request) error {
+	p.socket.Enter(2)
 	next, err := p.log.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toLog, msg, err)
@@ -474,6 +493,7 @@ func (p *webPipeline) toLog(msg http1.Request) error {
 }
 
 func (p *webPipeline) toWeb(msg http1.Request) error {
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg)
 	switch route {
 	case http1.Rerouted, http1.Unmatched:
@@ -531,15 +551,20 @@ func webMatch(host []byte, method string, path []byte) int {
 func (p *webPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
+		p.socket.Enter(2)
 		return p.log.OnOpen(p.codecConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -562,6 +587,9 @@ func (p *webRawWriter) Write(msg []byte) error {
 func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*webRawWriter) OfCodec() {}
 
 func (p *webPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*webRawWriter)(p))

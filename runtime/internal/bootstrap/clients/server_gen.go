@@ -141,6 +141,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -199,7 +200,7 @@ func (p *patientPipeline) toNumbers(msg []byte) error {
 }
 
 func (p *patientPipeline) toCaller(msg int) error {
-	p.socket.Enter(3)
+	p.socket.Enter(loop.LastHandler)
 	return p.caller.OnMessage(p.numbersConn(), msg)
 }
 
@@ -207,7 +208,7 @@ func (p *patientPipeline) toCaller(msg int) error {
 func (p *patientPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		p.socket.Enter(3)
+		p.socket.Enter(loop.LastHandler)
 		return p.caller.OnOpen(p.numbersConn())
 	case loop.EventError:
 		if p.socket.Reaches(3) {
@@ -305,7 +306,7 @@ func (p *hastyPipeline) toNumbers(msg []byte) error {
 }
 
 func (p *hastyPipeline) toHastyCaller(msg int) error {
-	p.socket.Enter(3)
+	p.socket.Enter(loop.LastHandler)
 	return p.hastyCaller.OnMessage(p.numbersConn(), msg)
 }
 
@@ -313,7 +314,7 @@ func (p *hastyPipeline) toHastyCaller(msg int) error {
 func (p *hastyPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		p.socket.Enter(3)
+		p.socket.Enter(loop.LastHandler)
 		return p.hastyCaller.OnOpen(p.numbersConn())
 	case loop.EventError:
 		if p.socket.Reaches(3) {

@@ -50,8 +50,11 @@ func (Mirror) OnMessage(c loop.Conn[[]byte], data []byte) error { return c.Write
 // OnError answers with the error's text.
 func (Mirror) OnError(c loop.Conn[[]byte], err error) error { return c.Write([]byte(err.Error())) }
 
-// OnShutdown cannot close the socket, which must not hold up the shutdown.
-func (Mirror) OnShutdown(loop.Conn[[]byte]) error { return nil }
+// OnShutdown says that no reply is owed.
+func (Mirror) OnShutdown(c loop.Conn[[]byte]) error {
+	c.Finish()
+	return nil
+}
 
 // Slow echoes from the blocking pool.
 type Slow struct{}

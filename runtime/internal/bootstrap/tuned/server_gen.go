@@ -246,6 +246,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -458,7 +459,7 @@ func (p *callerPipeline) toNumbers(msg []byte) error {
 }
 
 func (p *callerPipeline) toCaller(msg int) error {
-	p.socket.Enter(3)
+	p.socket.Enter(loop.LastHandler)
 	return p.caller.OnMessage(p.numbersConn(), msg)
 }
 
@@ -466,7 +467,7 @@ func (p *callerPipeline) toCaller(msg int) error {
 func (p *callerPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
-		p.socket.Enter(3)
+		p.socket.Enter(loop.LastHandler)
 		return p.caller.OnOpen(p.numbersConn())
 	case loop.EventError:
 		if p.socket.Reaches(3) {

@@ -533,6 +533,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -996,6 +997,9 @@ func (p *webRawWriter) Write(msg []byte) error {
 func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*webRawWriter) OfCodec() {}
 
 func (p *webPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*webRawWriter)(p))

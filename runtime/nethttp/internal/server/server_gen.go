@@ -232,6 +232,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -283,6 +284,7 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *plainPipeline) toStage(msg http1.Request) error {
+	p.socket.Enter(2)
 	next, err := p.stage.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
@@ -297,6 +299,7 @@ func (p *plainPipeline) toStage(msg http1.Request) error {
 }
 
 func (p *plainPipeline) toRoutes(msg Message) error {
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg.Request)
 	switch route {
 	case 1:
@@ -389,12 +392,16 @@ func plainMatch(host []byte, method string, path []byte) int {
 func (p *plainPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -417,6 +424,9 @@ func (p *plainRawWriter) Write(msg []byte) error {
 func (*plainRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*plainRawWriter) OfCodec() {}
 
 func (p *plainPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*plainRawWriter)(p))
@@ -499,6 +509,7 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *securePipeline) toStage(msg http1.Request) error {
+	p.socket.Enter(2)
 	next, err := p.stage.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
@@ -513,6 +524,7 @@ func (p *securePipeline) toStage(msg http1.Request) error {
 }
 
 func (p *securePipeline) toRoutes(msg Message) error {
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg.Request)
 	switch route {
 	case 1:
@@ -605,12 +617,16 @@ func secureMatch(host []byte, method string, path []byte) int {
 func (p *securePipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -633,6 +649,9 @@ func (p *secureRawWriter) Write(msg []byte) error {
 func (*secureRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*secureRawWriter) OfCodec() {}
 
 func (p *securePipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*secureRawWriter)(p))
@@ -717,6 +736,7 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *hastyPipeline) toStage(msg http1.Request) error {
+	p.socket.Enter(2)
 	next, err := p.stage.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
@@ -731,6 +751,7 @@ func (p *hastyPipeline) toStage(msg http1.Request) error {
 }
 
 func (p *hastyPipeline) toRoutes(msg Message) error {
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg.Request)
 	switch route {
 	case 1:
@@ -823,12 +844,16 @@ func hastyMatch(host []byte, method string, path []byte) int {
 func (p *hastyPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -851,6 +876,9 @@ func (p *hastyRawWriter) Write(msg []byte) error {
 func (*hastyRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*hastyRawWriter) OfCodec() {}
 
 func (p *hastyPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*hastyRawWriter)(p))

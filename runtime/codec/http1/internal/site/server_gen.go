@@ -310,6 +310,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -351,6 +352,7 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *webPipeline) toGuard(msg http1.Request) error {
+	p.socket.Enter(2)
 	next, err := p.guard.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toGuard, msg, err)
@@ -365,6 +367,7 @@ func (p *webPipeline) toGuard(msg http1.Request) error {
 }
 
 func (p *webPipeline) toAudit(msg Request) error {
+	p.socket.Enter(3)
 	next, err := p.audit.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toAudit, msg, err)
@@ -379,6 +382,7 @@ func (p *webPipeline) toAudit(msg Request) error {
 }
 
 func (p *webPipeline) toRoutes(msg Request) error {
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg.Request)
 	switch route {
 	case http1.Rerouted, http1.Unmatched:
@@ -534,15 +538,20 @@ func webMatch(host []byte, method string, path []byte) int {
 func (p *webPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
+		p.socket.Enter(loop.LastHandler)
 		return p.routes.OnWritable(p.codecConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -565,6 +574,9 @@ func (p *webRawWriter) Write(msg []byte) error {
 func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*webRawWriter) OfCodec() {}
 
 func (p *webPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*webRawWriter)(p))
@@ -666,6 +678,9 @@ func (*tightRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*tightRawWriter) OfCodec() {}
+
 func (p *tightPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*tightRawWriter)(p))
 }
@@ -741,7 +756,7 @@ func (p *dressedPipeline) toStamp(msg http1.Request) error {
 }
 
 func (p *dressedPipeline) toCaught(msg Request) error {
-	p.socket.Enter(3)
+	p.socket.Enter(loop.LastHandler)
 	route := http1.RouteOf(msg.Request)
 	switch route {
 	case http1.Rerouted:
@@ -811,7 +826,7 @@ func (p *dressedPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
+		p.socket.Enter(loop.LastHandler)
 		return p.caught.OnWritable(p.stampConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -823,7 +838,7 @@ func (p *dressedPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Reaches(3) {
 			cause = p.caught.OnError(p.stampConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -845,6 +860,9 @@ func (p *dressedRawWriter) Write(msg []byte) error {
 func (*dressedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*dressedRawWriter) OfCodec() {}
 
 func (p *dressedPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*dressedRawWriter)(p))
@@ -965,6 +983,9 @@ func (*keyedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*keyedRawWriter) OfCodec() {}
+
 func (p *keyedPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*keyedRawWriter)(p))
 }
@@ -1059,6 +1080,9 @@ func (p *crampedRawWriter) Write(msg []byte) error {
 func (*crampedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*crampedRawWriter) OfCodec() {}
 
 func (p *crampedPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*crampedRawWriter)(p))

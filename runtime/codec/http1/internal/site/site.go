@@ -18,6 +18,7 @@ type Conn = loop.Conn[http1.Response]
 
 // Hooks are the parts of the handlers that a test supplies.
 type Hooks struct {
+	Stage    func(Conn, http1.Request) error
 	Route    func(Conn, http1.Request) error
 	Blocking func(context.Context, http1.Request) (http1.Response, error)
 	Typed    func() error
@@ -47,6 +48,11 @@ var errRefused = &http1.Error{Status: 401, Header: []http1.Field{{Name: "WWW-Aut
 
 // OnMessage runs before a pending body is read.
 func (g *Guard) OnMessage(c Conn, r http1.Request) (Request, error) {
+	if g.hooks.Stage != nil {
+		if err := g.hooks.Stage(c, r); err != nil {
+			return Request{}, err
+		}
+	}
 	switch string(r.Header("Guard")) {
 	case "refuse":
 		return Request{}, errRefused

@@ -289,6 +289,7 @@ func Main(configure ...func(*Config) error) {
 				return nil, err
 			}
 		}
+		config.Logger = program.Logger(config.Logger)
 		return New(config)
 	})
 }
@@ -374,6 +375,9 @@ func (*plainRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*plainRawWriter) OfCodec() {}
+
 func (p *plainPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*plainRawWriter)(p))
 }
@@ -430,7 +434,7 @@ func (p *plainScriptPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *plainScriptPipeline) toScript(msg websocket.Message) error {
-	p.socket.Enter(2)
+	p.socket.Enter(loop.LastHandler)
 	return p.script.OnMessage(p.codecConn(), msg)
 }
 
@@ -442,14 +446,14 @@ func (p *plainScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
 		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -459,13 +463,13 @@ func (p *plainScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnShutdown(p.codecConn())
 	case loop.EventError:
 		if p.socket.Reaches(2) {
 			cause = p.script.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -487,6 +491,9 @@ func (p *plainScriptRawWriter) Write(msg []byte) error {
 func (*plainScriptRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*plainScriptRawWriter) OfCodec() {}
 
 func (p *plainScriptPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*plainScriptRawWriter)(p))
@@ -584,6 +591,9 @@ func (*tunedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*tunedRawWriter) OfCodec() {}
+
 func (p *tunedPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*tunedRawWriter)(p))
 }
@@ -644,7 +654,7 @@ func (p *tunedScriptPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *tunedScriptPipeline) toScript(msg websocket.Message) error {
-	p.socket.Enter(2)
+	p.socket.Enter(loop.LastHandler)
 	return p.script.OnMessage(p.codecConn(), msg)
 }
 
@@ -656,14 +666,14 @@ func (p *tunedScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
 		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -673,13 +683,13 @@ func (p *tunedScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnShutdown(p.codecConn())
 	case loop.EventError:
 		if p.socket.Reaches(2) {
 			cause = p.script.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -701,6 +711,9 @@ func (p *tunedScriptRawWriter) Write(msg []byte) error {
 func (*tunedScriptRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*tunedScriptRawWriter) OfCodec() {}
 
 func (p *tunedScriptPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*tunedScriptRawWriter)(p))
@@ -798,6 +811,9 @@ func (*crampedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*crampedRawWriter) OfCodec() {}
+
 func (p *crampedPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*crampedRawWriter)(p))
 }
@@ -855,7 +871,7 @@ func (p *crampedScriptPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *crampedScriptPipeline) toScript(msg websocket.Message) error {
-	p.socket.Enter(2)
+	p.socket.Enter(loop.LastHandler)
 	return p.script.OnMessage(p.codecConn(), msg)
 }
 
@@ -867,14 +883,14 @@ func (p *crampedScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
 		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -884,13 +900,13 @@ func (p *crampedScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnShutdown(p.codecConn())
 	case loop.EventError:
 		if p.socket.Reaches(2) {
 			cause = p.script.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -912,6 +928,9 @@ func (p *crampedScriptRawWriter) Write(msg []byte) error {
 func (*crampedScriptRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*crampedScriptRawWriter) OfCodec() {}
 
 func (p *crampedScriptPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*crampedScriptRawWriter)(p))
@@ -1009,6 +1028,9 @@ func (*exactRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*exactRawWriter) OfCodec() {}
+
 func (p *exactPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*exactRawWriter)(p))
 }
@@ -1067,7 +1089,7 @@ func (p *exactScriptPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *exactScriptPipeline) toScript(msg websocket.Message) error {
-	p.socket.Enter(2)
+	p.socket.Enter(loop.LastHandler)
 	return p.script.OnMessage(p.codecConn(), msg)
 }
 
@@ -1079,14 +1101,14 @@ func (p *exactScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnOpen(p.codecConn())
 	case loop.EventWritable:
 		p.socket.Enter(1)
 		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnWritable(p.codecConn())
 	case loop.EventEOF:
 		p.socket.Enter(1)
@@ -1096,13 +1118,13 @@ func (p *exactScriptPipeline) Event(e loop.Event, cause error) error {
 		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
+		p.socket.Enter(loop.LastHandler)
 		return p.script.OnShutdown(p.codecConn())
 	case loop.EventError:
 		if p.socket.Reaches(2) {
 			cause = p.script.OnError(p.codecConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(1) {
+		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
@@ -1124,6 +1146,9 @@ func (p *exactScriptRawWriter) Write(msg []byte) error {
 func (*exactScriptRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*exactScriptRawWriter) OfCodec() {}
 
 func (p *exactScriptPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*exactScriptRawWriter)(p))
@@ -1261,6 +1286,9 @@ func (*stagesRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+// OfCodec gives the codec a Pause of its own.
+func (*stagesRawWriter) OfCodec() {}
+
 func (p *stagesPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*stagesRawWriter)(p))
 }
@@ -1319,6 +1347,7 @@ func (p *stagesJSONPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *stagesJSONPipeline) toTextStage(msg websocket.Message) error {
+	p.socket.Enter(2)
 	next, err := p.textStage.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toTextStage, msg, err)
@@ -1330,6 +1359,7 @@ func (p *stagesJSONPipeline) toTextStage(msg websocket.Message) error {
 }
 
 func (p *stagesJSONPipeline) toStage(msg []byte) error {
+	p.socket.Enter(3)
 	next, err := p.stage.OnMessage(p.textStageConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toStage, msg, err)
@@ -1337,19 +1367,28 @@ func (p *stagesJSONPipeline) toStage(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.adder.OnMessage(p.stageConn(), next)
+	return p.toAdder(next)
+}
+
+func (p *stagesJSONPipeline) toAdder(msg [2]int) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.adder.OnMessage(p.stageConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *stagesJSONPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -1371,6 +1410,9 @@ func (p *stagesJSONRawWriter) Write(msg []byte) error {
 func (*stagesJSONRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*stagesJSONRawWriter) OfCodec() {}
 
 func (p *stagesJSONPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*stagesJSONRawWriter)(p))
@@ -1467,6 +1509,7 @@ func (p *stagesBytesPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *stagesBytesPipeline) toBinaryStage(msg websocket.Message) error {
+	p.socket.Enter(2)
 	next, err := p.binaryStage.OnMessage(p.codecConn(), msg)
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toBinaryStage, msg, err)
@@ -1474,19 +1517,28 @@ func (p *stagesBytesPipeline) toBinaryStage(msg websocket.Message) error {
 	if err != nil {
 		return err
 	}
-	return loop.Serve(p.binaryStageConn(), p.doubler.Serve, next)
+	return p.toDoubler(next)
+}
+
+func (p *stagesBytesPipeline) toDoubler(msg []byte) error {
+	p.socket.Enter(loop.LastHandler)
+	return loop.Serve(p.binaryStageConn(), p.doubler.Serve, msg)
 }
 
 // Event runs the handlers' methods for e.
 func (p *stagesBytesPipeline) Event(e loop.Event, cause error) error {
 	switch e {
 	case loop.EventOpen:
+		p.socket.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case loop.EventWritable:
+		p.socket.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case loop.EventEOF:
+		p.socket.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case loop.EventShutdown:
+		p.socket.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
@@ -1508,6 +1560,9 @@ func (p *stagesBytesRawWriter) Write(msg []byte) error {
 func (*stagesBytesRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
+
+// OfCodec gives the codec a Pause of its own.
+func (*stagesBytesRawWriter) OfCodec() {}
 
 func (p *stagesBytesPipeline) rawConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*stagesBytesRawWriter)(p))

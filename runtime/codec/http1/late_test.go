@@ -1,0 +1,132 @@
+package http1_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/http1/internal/site"
+)
+
+type callback = func(site.Conn) error
+
+func answers(status int, text string) callback {
+	return func(c site.Conn) error { return c.Write(http1.Text(status, text)) }
+}
+
+func timesOut(site.Conn) error { return context.DeadlineExceeded }
+
+// These are the ways to run a callback later.
+func byTimer(d time.Duration, f callback) callback {
+	return func(c site.Conn) error { c.After(d, f); return nil }
+}
+
+func byRef(d time.Duration, f callback) callback {
+	return func(c site.Conn) error {
+		ref := c.Ref()
+		time.AfterFunc(d, func() { _ = ref.Do(func(c site.Conn) { _ = f(c) }) })
+		return nil
+	}
+}
+
+func byLoop(d time.Duration, f callback) callback {
+	return func(c site.Conn) error {
+		time.AfterFunc(d, func() { _ = c.Loop().Execute(func() { _ = f(c) }) })
+		return nil
+	}
+}
+
+func byAwait(d time.Duration, f callback) callback {
+	return func(c site.Conn) error {
+		return c.Await(func(context.Context) error { time.Sleep(d); return nil }, func(c site.Conn, _ error) error { return f(c) })
+	}
+}
+
+func both(first, second callback) callback {
+	return func(c site.Conn) error { return errors.Join(first(c), second(c)) }
+}
+
+// A is answered in its route's place after a second, and its route answers after
+// two. B then waits on the same connection, as it would behind a proxy.
+func TestALateAnswerNeverReachesTheNextRequest(t *testing.T) {
+	type race struct {
+		stage, route callback
+		first        string
+	}
+	secret, races := answers(200, "secret"), map[string]race{}
+	for way, later := range map[string]func(time.Duration, callback) callback{
+		"a timer": byTimer, "a Ref": byRef, "the loop": byLoop, "an Await": byAwait,
+	} {
+		late := later(2*time.Second, secret)
+		races["a stage fails it, then "+way] = race{byTimer(time.Second, timesOut), late, "504"}
+		races["a stage answers, then "+way] = race{byTimer(time.Second, answers(200, "stale")), late, "200 stale"}
+		races["a stage's Ref gives up, then "+way] = race{byRef(time.Second, answers(504, "late")), late, "504"}
+		races["the route fails it, then "+way] = race{nil, both(byTimer(time.Second, timesOut), late), "504"}
+		races["the route gives up, then "+way] = race{nil, both(byTimer(time.Second, answers(408, "late")), late), "408"}
+	}
+	races["the route falls back, then a Ref"] = race{nil, both(byTimer(time.Second, answers(204, "")), byRef(2*time.Second, secret)), "204"}
+	races["the route fails at once, then a Ref"] = race{nil, both(byRef(2*time.Second, secret), timesOut), "504"}
+	each(t, races, func(w world, r race) {
+		w.Stage = func(c site.Conn, a http1.Request) error {
+			if r.stage == nil || a.Query("a") == nil {
+				return nil
+			}
+			return r.stage(c)
+		}
+		w.Route = func(c site.Conn, a http1.Request) error {
+			if a.Query("a") == nil {
+				return nil
+			}
+			return r.route(c)
+		}
+		c := w.web()
+		c.Send(request("GET /hook?a") + request("GET /hook?b"))
+		w.Advance(3 * time.Second)
+		c.ends(r.first + "|close")
+		w.logged("closing with requests unanswered")
+	})
+}
+
+func TestALateAnswerWithNoRivalKeepsTheConnection(t *testing.T) {
+	each(t, map[string]callback{
+		"a timer":  byTimer(time.Second, answers(200, "mine")),
+		"a Ref":    byRef(time.Second, answers(200, "mine")),
+		"the loop": byLoop(time.Second, answers(200, "mine")),
+		"an Await": byAwait(time.Second, answers(200, "mine")),
+	}, func(w world, route callback) {
+		w.Route = func(c site.Conn, _ http1.Request) error { return route(c) }
+		c := w.web()
+		c.Send(getHook + getHook)
+		w.Advance(2 * time.Second)
+		c.gets("200 mine", "200 mine")
+		c.goesOn()
+	})
+}
+
+func TestAnAnswerInPlaceOfABlockingRouteEndsIt(t *testing.T) {
+	each(t, map[string]callback{
+		"an error":   byTimer(time.Second, timesOut),
+		"a response": byTimer(time.Second, answers(504, "late")),
+		"a Ref":      byRef(time.Second, answers(504, "late")),
+	}, func(w world, stage callback) {
+		w.Stage = func(c site.Conn, r http1.Request) error {
+			if r.Pattern() != "/blocking" {
+				return nil
+			}
+			return stage(c)
+		}
+		w.Blocking = func(ctx context.Context, _ http1.Request) (http1.Response, error) {
+			<-ctx.Done()
+			return body("secret"), nil
+		}
+		c := w.web()
+		c.Send(request("GET /blocking") + getHello)
+		w.Advance(time.Second)
+		synctest.Wait()
+		c.gets("504", "200 hello")
+		c.goesOn()
+	})
+}

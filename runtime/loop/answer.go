@@ -1,0 +1,69 @@
+package loop
+
+// This file lets a codec of requests and replies see that an answer comes in place
+// of one that may yet follow. Handles do not say which request they are for, so
+// that one would be taken for the next request's.
+
+// An occasion is why a connection's handlers are running.
+type occasion uint8
+
+const (
+	posted   occasion = iota // a Ref's task, or a callback that is not this connection's
+	handling                 // a message, or the end of the work or the wait that it began
+	alarm                    // a timer or an event
+	failing                  // the OnErrors, with an error that came from any but the handling
+)
+
+// LastHandler is what Enter is given for the last handler. It is for generated code.
+const LastHandler = 1<<16 - 1
+
+// running is whose callback a loop is in.
+type running struct {
+	token    int32
+	occasion occasion
+}
+
+func (l *reactor) leaveCallback() { l.running.occasion = posted }
+
+func (s *Socket) occasion() occasion {
+	if r := s.loop.running; r.token == s.token {
+		return r.occasion
+	}
+	return posted
+}
+
+// An Answer is the kind of a reply. It is for the built-in codecs.
+type Answer uint8
+
+// The kinds, for the built-in codecs.
+const (
+	Success Answer = iota
+	Refusal        // the request was at fault
+	GaveUp         // the server failed, or ran out of time
+)
+
+// Answering is called as the answer to c's last message begins, and reports whether
+// another may still come. If only a blocking route could give that, the route is
+// canceled and its result dropped. It is for the built-in codecs.
+func Answering[Out any](c Conn[Out], a Answer) (contested bool) { return c.s.answering(a) }
+
+func (s *Socket) answering(a Answer) (contested bool) {
+	newRef := s.refs.has(refNew)
+	if newRef {
+		s.refs.And(^uint32(refNew))
+	}
+	why := s.occasion()
+	switch {
+	case why == handling:
+		return a != Success && newRef
+	case s.heldBy(holdAwait) && s.rare.job.route:
+		s.abandonJob()
+		return false
+	case why == posted:
+		return a == GaveUp
+	case why == alarm:
+		byStage := s.origin != 0 && s.origin != LastHandler
+		return a != Success || byStage || s.refs.has(refTaken) || s.heldBy(holdAwait)
+	}
+	return true
+}
