@@ -77,20 +77,13 @@ var (
 	errHungUp     = &CloseError{Code: AbnormalClosure, FromPeer: true}
 )
 
-const (
-	// stoppingPoll is how often a shutdown looks whether an Await has ended.
-	stoppingPoll = 10 * time.Millisecond
-	// stoppingGrace keeps a peer that is not reading from holding up the exit.
-	stoppingGrace = time.Second
-)
-
 // explain returns what to tell the peer of a cause, and whether that is all there is
 // to say about it.
 func explain(cause error) (code Code, reason string, expected bool) {
 	if _, panicked := errors.AsType[*loop.PanicError](cause); panicked {
 		return InternalError, "", false
 	}
-	if e, ok := errors.AsType[*CloseError](cause); ok {
+	if e, _ := errors.AsType[*CloseError](cause); e != nil {
 		if code := cmp.Or(e.Code, NormalClosure); code.valid() || code == NoStatus {
 			return code, e.Reason, true
 		}
@@ -128,18 +121,17 @@ func (c *Codec) farewell(dst []byte, cause error) []byte {
 	return appendClose(dst, cause)
 }
 
-// beginClose sends a Close frame, and discards all but the answer for a while.
+// beginClose sends a Close frame, and discards all but the answer for a while. The
+// close that follows has the listener's patience with a peer that is still reading.
 func (c *Codec) beginClose(cause error, patience time.Duration) {
 	c.send(appendClose(nil, cause))
 	c.state, c.extra().cause = closing, cause
+	loop.Discard(c.conn, len(c.rare.joined), cause)
 	c.forgetMessage()
-	c.conn.Resume()
 	c.timer.Reset(patience)
 }
 
 func (c *Codec) closeTimeout() time.Duration { return cmp.Or(c.CloseTimeout, 5*time.Second) }
-
-func (c *Codec) goAway() { c.beginClose(errGoingAway, min(c.closeTimeout(), stoppingGrace)) }
 
 // peerCloses handles a Close frame, be it the first or the answer.
 func (c *Codec) peerCloses(payload []byte) error {
@@ -189,16 +181,5 @@ func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 		c.state, c.extra().cause = closing, errHungUp
 	}
 	conn.Close(c.rare.cause)
-	return nil
-}
-
-// OnShutdown closes with [GoingAway], once the other handlers have had their
-// OnShutdown and an Await that is under way has ended.
-func (c *Codec) OnShutdown(conn loop.Conn[[]byte]) error {
-	if c.state == open {
-		c.state = stopping
-		conn.Resume()
-		c.timer.Reset(0)
-	}
 	return nil
 }

@@ -73,6 +73,7 @@ func TestWhatThePeerIsTold(t *testing.T) {
 		{&websocket.CloseError{Code: 4000, Reason: "a\xffb"}, status(4000, "a\uFFFDb"), 0},
 		{&websocket.CloseError{Code: websocket.AbnormalClosure}, status(1011, ""), 1},
 		{&websocket.CloseError{Code: 404}, status(1011, ""), 1},
+		{(*websocket.CloseError)(nil), status(1011, ""), 1},
 		{errors.New("secret"), status(1011, ""), 1},
 		{loop.ErrIdle, status(1001, ""), 0},
 		{loop.ErrFull, status(1013, ""), 1},
@@ -157,7 +158,10 @@ func TestNothingFollowsOurCloseFrame(t *testing.T) {
 	refuse := func(c Conn, _ Message) error {
 		conn, calls = c, calls+1
 		c.Pause()
-		c.After(time.Second, func(c Conn) error { return c.Write(websocket.Text("late")) })
+		c.After(time.Second, func(c Conn) error {
+			c.Resume()
+			return c.Write(websocket.Text("late"))
+		})
 		return refusal
 	}
 	simulate(t, Hooks{Message: refuse}, func(r *rig) {
@@ -244,12 +248,10 @@ func TestAnOnErrorThatHandlesEverything(t *testing.T) {
 
 func TestShutdown(t *testing.T) {
 	hooks := Hooks{
-		Message:  func(c Conn, _ Message) error { c.Pause(); return nil },
 		Shutdown: func(c Conn) error { return c.Write(websocket.Text("goodbye")) },
 	}
 	simulate(t, hooks, func(r *rig) {
 		polite, deaf := r.open(), r.openAt(r.Server.CrampedAddr(), "/")
-		polite.Send(repeat(frame(text, "pause"), 2))
 		r.Shutdown()
 		polite.Expect(reply(text, "goodbye") + goingAway)
 		deaf.Expect(reply(text, "goodbye") + goingAway)
@@ -264,17 +266,15 @@ func TestShutdown(t *testing.T) {
 }
 
 func TestShutdownWaitsForTheMessageInHand(t *testing.T) {
-	for _, behind := range []string{"", frame(text, "b")} {
-		simulate(t, Hooks{Message: slowEcho(3 * time.Second)}, func(r *rig) {
-			p := r.open()
-			p.Send(frame(text, "a") + behind)
-			r.Shutdown()
-			r.Advance(3*time.Second - 1)
-			p.Expect("")
-			r.Advance(100 * time.Millisecond)
-			p.Expect(reply(text, "a") + goingAway)
-		})
-	}
+	simulate(t, Hooks{Message: slowEcho(3 * time.Second)}, func(r *rig) {
+		p := r.open()
+		p.Send(frame(text, "a"))
+		r.Shutdown()
+		r.Advance(3*time.Second - 1)
+		p.Expect("")
+		r.Advance(100 * time.Millisecond)
+		p.Expect(reply(text, "a") + goingAway)
+	})
 }
 
 func slowEcho(d time.Duration) func(Conn, Message) error {

@@ -30,19 +30,21 @@ type Codec struct {
 	timer     loop.Timer
 	untilPing time.Duration // from when the timer was set
 	untilDead time.Duration // likewise; 0 if no pong is due
-	unsent    int64         // what the output would be had the peer taken none since the ping
+	unsent    int64         // what would be undelivered had the peer taken none since the ping
 
 	unmasked int32  // bytes of an unfragmented message, which stay in the input
 	kind     opcode // of the message under way; opContinuation for none
 	state    state
-	alive    bool // the peer has sent or taken something since the ping
+	life     life
+	behind   bool // input follows the last frame, and Decode has yet to see it
 }
 
 // rare is what an idle connection does not need, kept apart so that it stays small.
 type rare struct {
-	joined []byte // the fragments so far
-	pong   []byte // a frame that waits for the peer to read
-	cause  error  // of the close, in that state
+	joined  []byte // the fragments so far
+	pong    []byte // a frame that waits for the peer to read
+	cause   error  // of the close, in that state
+	arrived int64  // input that a shutdown has still to handle, when counting
 }
 
 func (c *Codec) extra() *rare {
@@ -59,7 +61,8 @@ type state uint8
 
 const (
 	open     state = iota
-	stopping       // a shutdown waits for the message in hand
+	stopping       // a shutdown waits for the messages that have arrived
+	counting       // and knows how much they are
 	closing        // our Close frame is out, and only the peer's is of interest
 )
 
@@ -68,9 +71,7 @@ func (c *Codec) maxMessage() int { return cmp.Or(c.MaxMessage, 16<<20) }
 // Decode takes one frame, or as much of one as it can, and unmasks it in place. It
 // returns a message when that ends one.
 func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
-	if c.alive = true; c.state == stopping {
-		c.goAway()
-	}
+	c.life, c.behind = heard, false
 	f := &c.frame
 	if f.left == 0 {
 		if n, err = f.parse(in); n == 0 {
@@ -78,7 +79,11 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 		}
 		if f.op >= opClose {
 			n, err = c.control(in, n)
+			c.behind = n > 0 && n < len(in)
 			return m, n, err
+		}
+		if c.state == stopping || c.state == counting {
+			c.countDown(int64(n)+f.left, len(in))
 		}
 		if err := c.admit(); err != nil {
 			return m, 0, err
@@ -93,6 +98,7 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	switch {
 	case c.state == closing:
 		f.left -= int64(len(payload))
+		loop.Discard(c.conn, len(payload), c.rare.cause)
 		return m, n + len(payload), loop.Drop
 	case f.final && f.op != opContinuation:
 		old = int(c.unmasked)
@@ -113,6 +119,7 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	case !m.Binary && !validText(m.Data, old, ends):
 		return Message{}, 0, errUTF8
 	case ends:
+		c.behind = n < len(in)
 		c.forgetMessage()
 		return m, n, nil
 	case n > 0:
@@ -163,7 +170,7 @@ func validText(text []byte, old int, ends bool) bool {
 func (c *Codec) forgetMessage() {
 	c.unmasked, c.kind = 0, opContinuation
 	if r := c.rare; r != nil {
-		if r.joined = nil; r.pong == nil && c.state != closing {
+		if r.joined = nil; r.pong == nil && c.state == open {
 			c.rare = nil
 		}
 	}

@@ -9,6 +9,15 @@ import (
 
 var pingFrame = appendFrame(nil, opPing, nil)
 
+// life is what is known of the peer since the last ping.
+type life uint8
+
+const (
+	silent life = iota
+	queued      // likewise, but the ping went behind other output
+	heard       // it has sent or taken something
+)
+
 // onTimer serves every deadline. A message never touches the timer: it only leaves
 // word that the peer is alive.
 func (c *Codec) onTimer(conn loop.Conn[[]byte]) error {
@@ -17,7 +26,7 @@ func (c *Codec) onTimer(conn loop.Conn[[]byte]) error {
 		c.keepAlive()
 	case c.state == closing:
 		conn.Close(c.rare.cause)
-	case conn.Held():
+	case c.busy():
 		c.timer.Reset(stoppingPoll)
 	default:
 		c.goAway()
@@ -40,17 +49,27 @@ func (c *Codec) keepAlive() {
 		c.untilDead -= passed
 	}
 	if c.untilPing -= passed; c.untilPing == 0 {
-		c.send(pingFrame)
+		c.ping()
 		c.untilPing, c.untilDead = c.PingInterval, cmp.Or(c.untilDead, c.PongTimeout, 30*time.Second)
-		c.alive, c.unsent = false, int64(c.conn.Unsent())
 	}
 	c.timer.Reset(c.step())
+}
+
+func (c *Codec) ping() {
+	c.life, c.unsent = silent, int64(loop.Undelivered(c.conn))
+	if c.unsent > 0 {
+		c.life = queued
+	}
+	c.send(pingFrame)
 }
 
 // showsLife allows for a pong that cannot be heard, because a handler holds the
 // input, or cannot be sent, because the peer is working through a backlog.
 func (c *Codec) showsLife() bool {
-	return c.alive || c.conn.Held() || !c.conn.Writable() && int64(c.conn.Unsent()) < c.unsent
+	if c.life == heard || c.conn.Held() {
+		return true
+	}
+	return (c.life == queued || !c.conn.Writable()) && int64(loop.Undelivered(c.conn)) < c.unsent
 }
 
 // send writes a control frame. If that fails, the connection is closed already.
@@ -73,7 +92,8 @@ func (c *Codec) answerPing(pong []byte) {
 
 // OnWritable sends a pong that has been waiting.
 func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
-	if c.alive = true; c.rare != nil && c.rare.pong != nil && c.state != closing {
+	c.life = heard
+	if c.rare != nil && c.rare.pong != nil && c.state != closing {
 		c.answerPing(c.rare.pong)
 	}
 	return nil

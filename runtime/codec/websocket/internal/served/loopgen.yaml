@@ -55,3 +55,13 @@ listeners:
     upgrades:
       - {name: json, handlers: [codec: websocket, codec: websocket_text, codec: json, type: Adder]}
       - {name: bytes, handlers: [codec: websocket, codec: websocket_binary, type: Doubler]}
+
+  - name: hasty
+    address: 127.0.0.1:0
+    child_options: {send_buffer: 1MiB}
+    handlers: *http
+    upgrades:
+      - name: script
+        handlers:
+          - {codec: websocket, with: {ping_interval: 100ms, pong_timeout: 900ms}}
+          - type: Script

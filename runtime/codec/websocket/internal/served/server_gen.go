@@ -33,6 +33,8 @@ type Config struct {
 	ExactAddr string
 	// StagesAddr is where listener stages binds. Empty means tcp://127.0.0.1:0.
 	StagesAddr string
+	// HastyAddr is where listener hasty binds. Empty means tcp://127.0.0.1:0.
+	HastyAddr string
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 	// Hooks is given to served.NewDoor.
@@ -52,6 +54,7 @@ type Server struct {
 	exactScriptSwitcher   loop.Switcher[Script]
 	stagesJSONSwitcher    loop.Switcher[Adder]
 	stagesBytesSwitcher   loop.Switcher[Doubler]
+	hastyScriptSwitcher   loop.Switcher[Script]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -201,6 +204,30 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	s.hastyScriptSwitcher = loop.NewSwitcher(s.newHastyScriptPipeline)
+	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "hasty",
+		Address:      cmp.Or(config.HastyAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			SendBuffer:        1 << 20,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		NewPipeline: s.newHastyPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -246,6 +273,12 @@ func (s *Server) StagesAddr() net.Addr {
 	return s.core.Addr(4)
 }
 
+// HastyAddr returns the address that listener hasty is bound to, or nil before
+// the start.
+func (s *Server) HastyAddr() net.Addr {
+	return s.core.Addr(5)
+}
+
 // Shutdown stops accepting, lets the connections finish what they have, and
 // waits for the server to stop. What is left is aborted when ctx or the spec's
 // timeout ends. From a handler, a task or awaited work, it does not wait.
@@ -281,6 +314,7 @@ func Main(configure ...func(*Config) error) {
 			{Name: "cramped", Default: "tcp://127.0.0.1:0", Addr: &config.CrampedAddr},
 			{Name: "exact", Default: "tcp://127.0.0.1:0", Addr: &config.ExactAddr},
 			{Name: "stages", Default: "tcp://127.0.0.1:0", Addr: &config.StagesAddr},
+			{Name: "hasty", Default: "tcp://127.0.0.1:0", Addr: &config.HastyAddr},
 		},
 	}
 	program.Main(flags, func() (program.Server, error) {
@@ -1604,4 +1638,222 @@ func (*stagesBytesBinaryStageWriter) Clone(msg []byte) []byte {
 
 func (p *stagesBytesPipeline) binaryStageConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*stagesBytesBinaryStageWriter)(p))
+}
+
+// hastyPipeline is one connection of hasty: http1, then served.Door.
+type hastyPipeline struct {
+	socket loop.Socket
+	codec  http1.Codec
+	door   Door
+}
+
+var hastyRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+
+func (s *Server) newHastyPipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(hastyPipeline)
+	p.door = NewDoor(s.hastyScriptSwitcher, s.config.Hooks)
+	p.codec.UseRouter(&hastyRouter)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *hastyPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toDoor(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *hastyPipeline) toDoor(msg http1.Request) error {
+	if msg.BodyPending() {
+		return http1.Collect(p.codecConn(), msg, p.toDoor, msg)
+	}
+	return p.door.OnMessage(p.codecConn(), msg)
+}
+
+// Event runs the handlers' methods for e.
+func (p *hastyPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
+	case loop.EventWritable:
+		return p.codec.OnWritable(p.rawConn())
+	case loop.EventEOF:
+		return p.codec.OnEOF(p.rawConn())
+	case loop.EventShutdown:
+		return p.codec.OnShutdown(p.rawConn())
+	case loop.EventError:
+		cause = p.codec.OnError(p.rawConn(), cause)
+		return cause
+	case loop.EventClose:
+		p.codec.OnClose(p.rawConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// hastyRawWriter writes straight to the socket.
+type hastyRawWriter hastyPipeline
+
+func (p *hastyRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*hastyRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+// OfCodec gives the codec a Pause of its own.
+func (*hastyRawWriter) OfCodec() {}
+
+func (p *hastyPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*hastyRawWriter)(p))
+}
+
+// hastyCodecWriter writes through http1.
+type hastyCodecWriter hastyPipeline
+
+func (p *hastyCodecWriter) Write(msg http1.Response) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*hastyCodecWriter) Clone(msg http1.Response) http1.Response {
+	return msg.Clone()
+}
+
+func (p *hastyPipeline) codecConn() loop.Conn[http1.Response] {
+	return loop.NewConn(&p.socket, (*hastyCodecWriter)(p))
+}
+
+// hastyScriptPipeline is one connection of hasty/script: websocket, then
+// served.Script.
+type hastyScriptPipeline struct {
+	socket loop.Socket
+	codec  websocket.Codec
+	script Script
+}
+
+func (s *Server) newHastyScriptPipeline(l loop.Loop, h Script) (*loop.Socket, error) {
+	p := &hastyScriptPipeline{script: h}
+	p.codec = websocket.NewCodec()
+	p.codec.PingInterval = 100 * time.Millisecond
+	p.codec.PongTimeout = 900 * time.Millisecond
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *hastyScriptPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toScript(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *hastyScriptPipeline) toScript(msg websocket.Message) error {
+	p.socket.Enter(loop.LastHandler)
+	return p.script.OnMessage(p.codecConn(), msg)
+}
+
+// Event runs the handlers' methods for e.
+func (p *hastyScriptPipeline) Event(e loop.Event, cause error) error {
+	switch e {
+	case loop.EventOpen:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(loop.LastHandler)
+		return p.script.OnOpen(p.codecConn())
+	case loop.EventWritable:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(loop.LastHandler)
+		return p.script.OnWritable(p.codecConn())
+	case loop.EventEOF:
+		p.socket.Enter(1)
+		return p.codec.OnEOF(p.rawConn())
+	case loop.EventShutdown:
+		p.socket.Enter(1)
+		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+			return nil
+		}
+		p.socket.Enter(loop.LastHandler)
+		return p.script.OnShutdown(p.codecConn())
+	case loop.EventError:
+		if p.socket.Reaches(2) {
+			cause = p.script.OnError(p.codecConn(), cause)
+		}
+		if cause != nil {
+			cause = p.codec.OnError(p.rawConn(), cause)
+		}
+		return cause
+	case loop.EventClose:
+		defer p.codec.OnClose(p.rawConn(), cause)
+		p.script.OnClose(p.codecConn(), cause)
+		return nil
+	}
+	return loop.ErrNoHandler
+}
+
+// hastyScriptRawWriter writes straight to the socket.
+type hastyScriptRawWriter hastyScriptPipeline
+
+func (p *hastyScriptRawWriter) Write(msg []byte) error {
+	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+}
+
+func (*hastyScriptRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+// OfCodec gives the codec a Pause of its own.
+func (*hastyScriptRawWriter) OfCodec() {}
+
+func (p *hastyScriptPipeline) rawConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*hastyScriptRawWriter)(p))
+}
+
+// hastyScriptCodecWriter writes through websocket.
+type hastyScriptCodecWriter hastyScriptPipeline
+
+func (p *hastyScriptCodecWriter) Write(msg websocket.Message) error {
+	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.Commit(out)
+}
+
+func (*hastyScriptCodecWriter) Clone(msg websocket.Message) websocket.Message {
+	return msg.Clone()
+}
+
+func (p *hastyScriptPipeline) codecConn() loop.Conn[websocket.Message] {
+	return loop.NewConn(&p.socket, (*hastyScriptCodecWriter)(p))
 }
