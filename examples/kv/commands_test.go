@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/loopgen/loopgen/generated/kv"
@@ -178,9 +175,8 @@ func TestWhatIsNotRESPEndsTheConnection(t *testing.T) {
 	} {
 		c := dial(t, srv)
 		c.Send("PING\r\n" + input + "SET k v\r\n")
-		got, err := io.ReadAll(c.Client)
-		if reset := errors.Is(err, syscall.ECONNRESET); string(got) != pong+want || reset != (want == "") {
-			t.Errorf("%q gave %q and %v, want %q", input, got, err, pong+want)
+		if got := c.Rest(); got != pong+want {
+			t.Errorf("%q gave %q, want %q", input, got, pong+want)
 		}
 	}
 	dial(t, srv).do("GET k", null)

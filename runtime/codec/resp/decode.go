@@ -241,6 +241,7 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	}
 	if errors.Is(err, errHTTP) {
 		conn.Report("closing a connection that does not speak RESP", errHTTP)
+		conn.Close(err) // in good order, as Redis does: none of it was taken for a command
 		return nil
 	}
 	if errors.Is(err, loop.ErrNoRoute) {
