@@ -11,7 +11,9 @@ import (
 var NeedBody = errors.New("http1: the stage needs the body") //nolint:staticcheck // a signal, like loop.Drop
 
 // NeedsBody reports whether err is or wraps [NeedBody]. It is for generated code.
-func NeedsBody(err error) bool { return errors.Is(withoutNil(err), NeedBody) }
+func NeedsBody(err error) bool {
+	return err != loop.Drop && errors.Is(withoutNil(err), NeedBody) //nolint:errorlint // the common one, without allocating
+}
 
 var (
 	errStale      = errors.New("http1: the request is not the one that its connection is answering")
