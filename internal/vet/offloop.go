@@ -42,9 +42,7 @@ func (f *flow) checkOffLoop() {
 		for at := range root.Preorder((*ast.CallExpr)(nil)) {
 			call := at.Node().(*ast.CallExpr)
 			if obj, _ := f.resolve(root.info, call.Fun); await.has(obj) && len(call.Args) == 2 && !f.silenced(call) {
-				if _, work := f.resolve(root.info, call.Args[0]); work != nil {
-					w.add(work, &step{pos: call.Args[0].Pos(), text: "Await runs this off the loop"})
-				}
+				w.addWork(use{at.ChildAt(edge.CallExpr_Args, 0), root.info})
 			}
 		}
 	}
@@ -84,22 +82,41 @@ func (w *poolWalk) add(f *function, chain *step) {
 	}
 }
 
+// addWork takes the first argument of an Await, which may be a method of the state itself.
+func (w *poolWalk) addWork(u use) {
+	chain := &step{pos: u.Node().Pos(), text: "Await runs this off the loop"}
+	if _, work := w.resolve(u.info, u.Node().(ast.Expr)); work != nil {
+		w.add(work, chain)
+	}
+	if selector, ok := u.Node().(*ast.SelectorExpr); ok && variable(u.info, selector) == nil {
+		w.checkUse(u, chain)
+		w.checkUse(use{u.ChildAt(edge.SelectorExpr_X, -1), u.info}, chain)
+	}
+}
+
 func (w *poolWalk) check(v visit) {
+	locked := w.locksIn(v.info, v.body) // what it calls may count on that
 	for at := range w.cursor(v.function).Preorder((*ast.CallExpr)(nil), (*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
 		u := use{at, v.info}
 		if w.silenced(at.Node()) {
 			continue
 		}
 		if call, ok := at.Node().(*ast.CallExpr); ok {
-			if _, callee := w.resolve(v.info, call.Fun); callee != nil && !w.isPutOff(u, v.body) {
+			if _, callee := w.resolve(v.info, call.Fun); callee != nil && !locked && !w.isPutOff(u, v.body) {
 				w.add(callee, v.chain.calls(call, callee))
 			}
 			continue
 		}
-		if state, races := w.racingState(u); races && !w.isPutOff(u, v.body) {
-			d := w.describe(at.Node(), v.chain, fmt.Sprintf("%s is state of loop scope, but is used off the loop", gotype.String(state)))
-			w.fail(d.Hintf("use it on the loop, as before Await or in its then, or give it server scope and a lock; or if it is safe, end the line with //%s", directive))
+		if !w.isPutOff(u, v.body) {
+			w.checkUse(u, v.chain)
 		}
+	}
+}
+
+func (w *poolWalk) checkUse(u use, chain *step) {
+	if state, races := w.racingState(u); races {
+		d := w.describe(u.Node(), chain, fmt.Sprintf("%s is state of loop scope, but is used off the loop", gotype.String(state)))
+		w.fail(d.Hintf("use it on the loop, as before Await or in its then, or give it server scope and a lock; or if it is safe, end the line with //%s", directive))
 	}
 }
 
@@ -159,7 +176,10 @@ func (w *poolWalk) paramRaces(of *function, param *types.Var, depth int) bool {
 	})
 }
 
-var locks = set{"sync.Mutex": "*Lock", "sync.RWMutex": "*Lock"}
+var (
+	locks   = set{"sync.Mutex": "*Lock", "sync.RWMutex": "*Lock", "sync.Once": "Do"}
+	unlocks = set{"sync.Mutex": "Unlock", "sync.RWMutex": "*Unlock", "sync.Once": "Do"}
+)
 
 // memberRaces takes the use of a field or a method of the state.
 func (w *poolWalk) memberRaces(u use, member types.Object, depth int) bool {
@@ -169,7 +189,7 @@ func (w *poolWalk) memberRaces(u use, member types.Object, depth int) bool {
 	switch member := origin(member).(type) {
 	case *types.Func:
 		method := w.functions[member]
-		return method != nil && w.paramRaces(method, method.signature.Recv(), depth)
+		return method != nil && !w.isHandedOver(u) && w.paramRaces(method, method.signature.Recv(), depth)
 	case *types.Var:
 		return w.changes(member)
 	}
@@ -181,7 +201,12 @@ func (w *poolWalk) changes(field *types.Var) bool {
 	if isSynchronised(field.Type()) {
 		return false
 	}
-	return slices.ContainsFunc(w.uses[field], func(u use) bool { return !w.isBuilding(u) && w.writes(u) })
+	// Server state is made for sharing, so only the pointer to it counts.
+	t, _ := gotype.Deref(field.Type())
+	shared := slices.ContainsFunc(w.plan.State, func(s *plan.State) bool { return s.Scope == spec.ScopeServer && types.Identical(s.Type, t) })
+	return slices.ContainsFunc(w.uses[field], func(u use) bool {
+		return (!shared || u.ParentEdgeKind() == edge.AssignStmt_Lhs) && w.writes(u) && !w.isBuilding(u, maxCalls)
+	})
 }
 
 func isSynchronised(t types.Type) bool {
@@ -223,44 +248,62 @@ func (w *poolWalk) assignsPart(u use) bool {
 	return w.writes(u)
 }
 
+// locksIn reports whether n takes a lock, itself or through a helper that leaves it held.
 func (w *poolWalk) locksIn(info *types.Info, n ast.Node) bool {
-	for n := range ast.Preorder(n) {
-		if call, ok := n.(*ast.CallExpr); ok {
-			if obj, _ := w.resolve(info, call.Fun); locks.has(obj) {
-				return true
-			}
-		}
-	}
-	return false
+	return w.anyCall(info, n, func(obj *types.Func, own *function) bool {
+		return locks.has(obj) || own != nil && w.callsAny(own, locks) && !w.callsAny(own, unlocks)
+	})
 }
 
-// isBuilding reports whether u is in the constructor of some state, and not in a
-// function that it leaves for later.
-func (w *poolWalk) isBuilding(u use) bool {
+func (w *poolWalk) callsAny(f *function, of set) bool {
+	return w.anyCall(f.info, f.body, func(obj *types.Func, _ *function) bool { return of.has(obj) })
+}
+
+// isBuilding reports whether u is in the constructor of some state, or in a helper
+// that nothing else calls, and not in a function that is left for later.
+func (w *poolWalk) isBuilding(u use, depth int) bool {
 	for at := range u.Enclosing((*ast.FuncLit)(nil), (*ast.FuncDecl)(nil)) {
 		declaration, ok := at.Node().(*ast.FuncDecl)
-		return ok && slices.ContainsFunc(w.plan.State, func(s *plan.State) bool {
+		if !ok {
+			return false
+		}
+		builds := func(s *plan.State) bool {
 			return s.Constructor != nil && s.Constructor.Func.Pos() == declaration.Name.Pos()
-		})
+		}
+		elsewhere := func(mention use) bool {
+			return mention.ParentEdgeKind() != edge.CallExpr_Fun || !w.isBuilding(mention, depth-1)
+		}
+		mentions := w.uses[u.info.Defs[declaration.Name]]
+		return slices.ContainsFunc(w.plan.State, builds) || depth > 0 && len(mentions) > 0 && !slices.ContainsFunc(mentions, elsewhere)
 	}
 	return false
 }
 
-// isPutOff reports whether u, in body, is in a literal that may well run on a loop.
+// isPutOff reports whether u, in body, is in a literal that may well run on a
+// loop, or under a lock.
 func (w *poolWalk) isPutOff(u use, body *ast.BlockStmt) bool {
 	for at := range u.Enclosing((*ast.FuncLit)(nil)) {
 		if !within(at.Node(), body) {
 			break
 		}
-		call, ok := at.Parent().Node().(*ast.CallExpr)
-		if !ok { // it is visited if it is called
-			return true
-		}
-		obj, callee := w.resolve(u.info, call.Fun)
-		runsHere := at.ParentEdgeKind() == edge.CallExpr_Fun || inliners.has(obj) || spawners.has(obj) || callee != nil && callee.callsParam(at.ParentEdgeIndex())
-		if !runsHere {
+		if w.isHandedOver(use{at, u.info}) {
 			return true
 		}
 	}
 	return false
+}
+
+// isHandedOver is isPutOff for the literal or the method value that u is.
+func (w *poolWalk) isHandedOver(u use) bool {
+	call, ok := u.Parent().Node().(*ast.CallExpr)
+	if !ok { // it is visited if it is called
+		return true
+	}
+	obj, callee := w.resolve(u.info, call.Fun)
+	switch i := u.ParentEdgeIndex(); {
+	case u.ParentEdgeKind() == edge.CallExpr_Fun, inliners.has(obj), spawners.has(obj), await.has(obj) && i == 0:
+		return false
+	default:
+		return callee == nil || !callee.callsParam(i) || w.locksIn(callee.info, callee.body)
+	}
 }

@@ -139,12 +139,8 @@ func (s *staleness) check(u use, c comparison, calls []use) {
 		method, _ := s.resolve(u.info, u.Node().(*ast.CallExpr).Fun)
 		subject.text = text{patterns: []func(string) string{strings.Clone}, netHTTP: method.Pkg().Path() == "net/http"}
 	}
-	if !subject.isPattern() {
-		for _, l := range against.literals {
-			if subject.unknown || slices.ContainsFunc(subject.literals, func(other literal) bool { return c.holds(other.value, l.value) }) {
-				s.cleared[s.id(l)] = true
-			}
-		}
+	if !subject.isPattern() && !subject.isLabel() {
+		s.clearOthers(subject.text, against.text, c.relation)
 		return
 	}
 	routes, sure := s.candidates(u, place, c.relation, subject.netHTTP)
@@ -154,6 +150,25 @@ func (s *staleness) check(u use, c comparison, calls []use) {
 			s.cleared[s.id(l)] = true
 		} else if !routes.isEmpty() {
 			s.suspect(&suspect{l, c.relation, subject.patterns, u.Node(), routes})
+		}
+	}
+}
+
+// clearOthers takes a comparison with no pattern in it, which shows another use
+// for its constants.
+func (s *staleness) clearOthers(subject, against text, r *relation) {
+	for _, l := range against.literals {
+		if subject.unknown {
+			s.cleared[s.id(l)] = true
+		}
+		for _, other := range subject.literals {
+			if !r.holds(other.value, l.value) {
+				continue
+			}
+			s.cleared[s.id(l)] = true
+			if strings.Contains(l.value, "*") { // the code has globs of its own
+				s.cleared[s.id(other)] = true
+			}
 		}
 	}
 }
@@ -177,15 +192,28 @@ func (s *staleness) candidates(u, place use, r *relation, netHTTP bool) (routes 
 }
 
 // isNoRoute reports whether l has another meaning: a value that the code itself
-// gives a request, or a word such as "all" among patterns.
+// gives a request, a word such as "all" among patterns, or a kind of route.
 func (s *staleness) isNoRoute(l literal, r *relation, subject text) bool {
 	switch {
 	case r == hasWildcard:
 		return subject.netHTTP && (s.given.unknown || slices.ContainsFunc(s.given.literals, func(g literal) bool { return g.value == l.value }))
-	case l.value == "":
+	case l.value == "", namesKind(l.value, r, subject.patterns):
 		return true
+	case strings.Contains(l.value, "/"):
+		return false
 	}
-	return l.stored && r == equal && !strings.Contains(l.value, "/")
+	return l.stored && r == equal || subject.isLabel()
+}
+
+var methods = strings.Fields("CONNECT DELETE GET HEAD OPTIONS PATCH POST PUT TRACE")
+
+// namesKind reports whether value picks routes by their method or their syntax
+// alone. A guard is right to list such kinds before there is a route of each.
+func namesKind(value string, r *relation, forms []func(string) string) bool {
+	if method := strings.TrimSpace(value); slices.Contains(methods, strings.ToUpper(method)) {
+		return anyHolds(forms, r, strings.ToUpper(method)+" /", value)
+	}
+	return r.failure != equal.failure && strings.Trim(value, " /{}.$") == ""
 }
 
 func (s *staleness) fits(routes routeSet, forms []func(string) string, r *relation, value string) bool {

@@ -33,6 +33,12 @@ func (t text) isPattern() bool {
 	return len(t.patterns) > 0 && !t.unknown && !slices.ContainsFunc(t.literals, func(l literal) bool { return l.value != "" })
 }
 
+// isLabel reports whether t is a pattern, or else a word such as "unmatched".
+func (t text) isLabel() bool {
+	hasPath := func(l literal) bool { return strings.Contains(l.value, "/") }
+	return len(t.patterns) > 0 && !t.unknown && !t.isPattern() && !slices.ContainsFunc(t.literals, hasPath)
+}
+
 // A reader finds one text.
 type reader struct {
 	*flow
@@ -186,7 +192,7 @@ func (r *reader) call(s source, call *ast.CallExpr, path string, calls []use) {
 	obj, callee := r.resolve(s.info, call.Fun)
 	isAppend := s.info.Types[call.Fun].IsBuiltin() && types.ExprString(call.Fun) == "append"
 	switch {
-	case patternMethod.has(obj):
+	case patternMethod.has(obj), r.standsForPattern(obj):
 		r.patterns = append(r.patterns, strings.Clone)
 	case s.info.Types[call.Fun].IsType(), wrappers.has(obj), isAppend:
 		for i, e := range call.Args {
@@ -207,6 +213,20 @@ func (r *reader) call(s source, call *ast.CallExpr, path string, calls []use) {
 	default:
 		r.derive(s, obj, call, calls)
 	}
+}
+
+// standsForPattern reports whether f is an interface's Pattern, which the code has
+// no type of its own to implement.
+func (r *reader) standsForPattern(f *types.Func) bool {
+	if f == nil || f.Name() != "Pattern" || f.Signature().Recv() == nil || !types.IsInterface(f.Signature().Recv().Type()) {
+		return false
+	}
+	for own := range r.functions {
+		if own.Name() == f.Name() && own.Signature().Recv() != nil {
+			return false
+		}
+	}
+	return r.isOwn(f.Pkg()) && f.Signature().Params().Len() == 0
 }
 
 // derive follows a pattern through the functions that take it apart.
@@ -237,7 +257,7 @@ func (r *reader) changeBy(s source, obj *types.Func, call *ast.CallExpr) func(st
 		return nil
 	}
 	if len(call.Args) == 1 {
-		return map[string]func(string) string{"Clone": strings.Clone, "ToLower": strings.ToLower, "ToUpper": strings.ToUpper}[obj.Name()]
+		return map[string]func(string) string{"Clone": strings.Clone, "ToLower": strings.ToLower, "ToUpper": strings.ToUpper, "TrimSpace": strings.TrimSpace}[obj.Name()]
 	}
 	by, ok := r.constant(operand{call.Args[1], s.info})
 	switch name := obj.Name(); {

@@ -36,7 +36,7 @@ func (f *flow) checkParts(v plan.Built, t types.Type) {
 		switch {
 		case field.Embedded() && (pointer || types.IsInterface(elem)):
 			f.unbuilt(v, field, maker, "embeds %s, which would be nil")
-		case field.Embedded() && maker != nil && v.Constructor == nil:
+		case field.Embedded() && maker != nil && v.Constructor == nil && f.needs(v, elem, maker):
 			f.unbuilt(v, field, maker, "embeds %s, whose constructor would not be called")
 		case field.Embedded():
 			f.checkParts(v, elem)
@@ -58,6 +58,31 @@ func (f *flow) isSet(v plan.Built, field *types.Var) bool {
 		}
 		return s.into == "" && !f.isMadeHere(s.info, s.left)
 	})
+}
+
+// needs reports whether a t in v may lack something if its maker is not called.
+func (f *flow) needs(v plan.Built, t types.Type, maker *types.Func) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok || !f.isOwn(maker.Pkg()) {
+		return true
+	}
+	onOpen := f.functions[f.method(v.Type, "OnOpen")]
+	return slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
+		if len(f.sources[field.Origin()]) > 0 {
+			return !f.assigns(onOpen, field, maxCalls)
+		}
+		return is[*types.Struct](field.Type()) && f.isOwn(field.Pkg()) && f.needs(v, field.Type(), maker)
+	})
+}
+
+// assigns reports whether a function, which may be nil, or one that it calls gives field a value.
+func (f *flow) assigns(in *function, field *types.Var, depth int) bool {
+	if in == nil || depth == 0 {
+		return false
+	}
+	isHere := func(s source) bool { return s.Expr != nil && s.left != nil && s.into == "" && within(s.left, in.body) }
+	return slices.ContainsFunc(f.sources[field.Origin()], isHere) ||
+		f.anyCall(in.info, in.body, func(_ *types.Func, callee *function) bool { return f.assigns(callee, field, depth-1) })
 }
 
 // overwrites reports whether a method of t assigns to the whole of its receiver.

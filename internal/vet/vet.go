@@ -211,6 +211,16 @@ func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function)
 	return nil, nil
 }
 
+// anyCall reports whether n has a call of a function for which is returns true.
+func (c *checker) anyCall(info *types.Info, n ast.Node, is func(*types.Func, *function) bool) bool {
+	for n := range ast.Preorder(n) {
+		if call, ok := n.(*ast.CallExpr); ok && is(c.resolve(info, call.Fun)) {
+			return true
+		}
+	}
+	return false
+}
+
 // unalias returns what e was defined as, if it is a variable that stays the same.
 func (c *checker) unalias(info *types.Info, e ast.Expr) ast.Expr {
 	if id, ok := e.(*ast.Ident); ok && c.aliases[info.Uses[id]] != nil {

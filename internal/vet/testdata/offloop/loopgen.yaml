@@ -1,6 +1,7 @@
 version: 1
 name: offloop
 state:
+  - {type: Disk, scope: server}
   - {type: Cache, scope: loop}
   - {type: Hits, scope: loop}
   - {type: Locked, scope: loop}

@@ -47,6 +47,8 @@ func (Direct) OnMessage(_ Conn, r http1.Request) (http1.Request, error) {
 	use(method == "DELETE", path == "/orders/{orderID}")
 	use(path == "/orders/{order}") // want no route is "/orders/{order}"
 
+	classify(r)
+
 	either := r.Pattern()
 	if either == "" {
 		either = string(r.Path())

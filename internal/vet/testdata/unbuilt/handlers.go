@@ -75,3 +75,47 @@ type Zero struct {
 }
 
 type Given struct{ *Orders }
+
+type Empty struct{ mu sync.Mutex }
+
+func NewEmpty() *Empty { return new(Empty) }
+
+type Bucket struct{ tokens int }
+
+func NewBucket() *Bucket { return &Bucket{10} }
+
+type Seen struct{ all map[string]bool }
+
+func NewSeen() *Seen {
+	s := new(Seen)
+	s.reset()
+	return s
+}
+
+func (s *Seen) reset() { s.all = map[string]bool{} }
+
+// Needless has no use for the constructors of its parts.
+type Needless struct {
+	Empty
+	Seen
+}
+
+func (n *Needless) OnOpen(Conn) error            { n.reset(); return nil }
+func (n *Needless) OnMessage(Conn, []byte) error { return nil }
+
+type Index struct{ inner struct{ all map[string]int } }
+
+func NewIndex() *Index {
+	i := new(Index)
+	i.prepare()
+	return i
+}
+
+func (i *Index) prepare() { i.inner.all = map[string]int{} }
+
+type Unprepared struct {
+	Index  // want whose constructor would not be called
+	Bucket // want whose constructor would not be called
+}
+
+func (u *Unprepared) OnMessage(Conn, []byte) error { u.tokens--; return nil }

@@ -12,5 +12,7 @@ listeners:
   - {name: built, address: 0, handlers: [type: Built]}
   - {name: late, address: 0, handlers: [type: Late]}
   - {name: zero, address: 0, handlers: [{type: Zero, with: {limits: {most: 1}}}]}
+  - {name: needless, address: 0, handlers: [type: Needless]}
+  - {name: unprepared, address: 0, handlers: [type: Unprepared]}
 clients:
   - {name: given, handlers: [type: Given]}
