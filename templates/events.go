@@ -70,7 +70,7 @@ func (p *pipeline) errorEvent(handlers []*plan.Handler) jen.Code {
 			if p.Origins && h != p.Handlers[0] {
 				conditions = append(conditions, p.socket("Reaches", jen.Lit(slices.Index(p.Handlers, h)+1)))
 			}
-			call := jen.Add(cause).Op("=").Add(p.call(h, "OnError", p.conn(h), cause))
+			call := jen.Add(cause).Op("=").Add(p.keepUnanswered(h, p.call(h, "OnError", p.conn(h), cause)))
 			if len(conditions) == 0 {
 				g.Add(call)
 			} else {

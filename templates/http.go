@@ -62,6 +62,14 @@ func (p *pipeline) collectOnRequest(h *plan.Handler) jen.Code {
 	return p.collectIf(p.v("err").Op("!=").Nil().Op("&&").Add(p.http1("NeedsBody")).Call(p.v("err")), h)
 }
 
+// keepUnanswered goes around the call of h's OnError.
+func (p *pipeline) keepUnanswered(h *plan.Handler, call jen.Code) jen.Code {
+	if p.HTTP == nil || h == p.Handlers[0] {
+		return call
+	}
+	return p.call(p.Handlers[0], "Unanswered", p.v("cause"), call)
+}
+
 // lastHTTP takes first the routes that want no body read for them.
 func (p *pipeline) lastHTTP() {
 	h, route := p.Last(), p.v("route")
@@ -125,7 +133,7 @@ func (p *pipeline) routeCases(cases []routeCase) (clauses []jen.Code) {
 	return clauses
 }
 
-func (p *pipeline) invokeHTTP(c plan.Call) jen.Code {
+func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 	h, msg := p.Last(), p.v("msg")
 	if c.NetHTTP {
 		withContext := jen.Nil()

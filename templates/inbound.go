@@ -22,6 +22,9 @@ func (p *pipeline) lastIsOneCall() bool { return p.Last().Router == nil && !p.Or
 
 // invoke calls one of the last handler's methods that take messages.
 func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
+	if p.HTTP != nil {
+		return p.invokeHTTP(c)
+	}
 	h := p.Last()
 	if !c.Blocks {
 		return p.call(h, c.Method, p.conn(h), msg)

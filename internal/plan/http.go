@@ -142,6 +142,7 @@ func (b *builder) planHTTP(p *Pipeline, last *draft) {
 		h.Answers.Conn = true
 	}
 	if !last.patterns {
+		last.checkOneWay()
 		return
 	}
 	if h.Collects != p.Last() {
@@ -150,6 +151,16 @@ func (b *builder) planHTTP(p *Pipeline, last *draft) {
 		return
 	}
 	h.Mux = last.routeHTTP()
+}
+
+// checkOneWay refuses a method that has no result, where that cannot be sent as a 204.
+func (d *draft) checkOneWay() {
+	for _, c := range d.Calls() {
+		if m := d.methods; c.OneWay && !isResponse(d.Writer.Type) {
+			m.at(m.pos, m.byName[c.Method], "%s.%s returns only an error, so its request would get no response", d.Label, c.Method).
+				Hintf("return (%s, error)", gotype.String(d.Writer.Type))
+		}
+	}
 }
 
 func hasContext(message types.Type) bool {

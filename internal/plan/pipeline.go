@@ -178,6 +178,7 @@ func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline
 	p.Writers[0].Used = p.Writers[0].Conn || len(p.Writers) == 1 || !p.Writers[1].Handler.Decodes
 	for _, w := range p.Writers[1:] {
 		w.Used = true
+		b.checkAppender(w)
 	}
 	return p
 }

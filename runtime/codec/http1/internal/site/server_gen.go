@@ -836,7 +836,7 @@ func (p *dressedPipeline) Event(e loop.Event, cause error) error {
 		return p.codec.OnShutdown(p.rawConn())
 	case loop.EventError:
 		if p.socket.Reaches(3) {
-			cause = p.caught.OnError(p.stampConn(), cause)
+			cause = p.codec.Unanswered(cause, p.caught.OnError(p.stampConn(), cause))
 		}
 		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
