@@ -180,6 +180,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		set("Name", jen.Lit(l.Name.Value)),
 		set("Address", f.qual("cmp", "Or").Call(f.v("config").Dot(l.Field), jen.Lit(specAddress(l)))),
 		setIf(l.UDP, "UDP", jen.True()),
+		setIf(l.Pipeline.OneWay(), "OneWay", jen.True()),
 		setIf(l.Accepts != nil, "Boss", f.s(f.fields.groups[l.Accepts])),
 		set("Workers", f.s(f.fields.groups[l.Workers])),
 		setIf(o.Backlog > 0, "Backlog", jen.Lit(o.Backlog)),

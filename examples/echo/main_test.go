@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"io"
 	"os/exec"
 	"strings"
@@ -11,14 +10,6 @@ import (
 	"github.com/loopgen/loopgen/generated/echo"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
-
-// expectReset is how a peer learns that some of its input was discarded.
-func expectReset(t *testing.T, c *testkit.Client) {
-	t.Helper()
-	if rest, err := io.ReadAll(c); len(rest) > 0 || !errors.Is(err, syscall.ECONNRESET) {
-		t.Errorf("got %.100q and %v, want only a reset", rest, err)
-	}
-}
 
 func TestLines(t *testing.T) {
 	server, err := echo.New(echo.Config{Addr: "127.0.0.1:0"})
@@ -35,13 +26,16 @@ func TestLines(t *testing.T) {
 		greedy := testkit.Dial(t, server.Addr())
 		greedy.Send("before\n" + longest + "x" + end)
 		greedy.Expect("before\n")
-		expectReset(t, greedy)
+		if rest := greedy.Rest(); rest != "" {
+			t.Errorf("a line past the limit got a reply of %d bytes", len(rest))
+		}
 	}
 
 	c.Send("last\nunfinished")
 	c.CloseWrite()
-	c.Expect("last\n")
-	expectReset(t, c)
+	if rest := c.Rest(); rest != "last\n" {
+		t.Errorf("got %q before the end", rest)
+	}
 }
 
 func TestProgram(t *testing.T) {

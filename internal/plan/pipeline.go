@@ -182,3 +182,15 @@ func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline
 	}
 	return p
 }
+
+// OneWay reports whether some message is handled off the loop and gets no reply.
+func (p *Pipeline) OneWay() bool {
+	last := p.Last()
+	if p.HTTP != nil {
+		return false
+	}
+	if last.Default != nil && last.Default.OneWay {
+		return true
+	}
+	return last.Router != nil && slices.ContainsFunc(last.Router.Routes, func(r Route) bool { return r.OneWay })
+}

@@ -63,7 +63,7 @@ func (s *Socket) answering(a Answer) (contested bool) {
 		return a == GaveUp
 	case why == alarm:
 		byStage := s.origin != 0 && s.origin != LastHandler
-		return a != Success || byStage || s.refs.has(refTaken) || s.heldBy(holdAwait)
+		return a != Success || byStage || s.refs.has(refTaken) || s.heldBy(holdAwait) || s.hasErrands()
 	}
 	return true
 }

@@ -145,10 +145,10 @@ func (s *Socket) finish() {
 			s.abandonSwitch()
 		}
 	}
+	s.reportLoss()
 	if s.is(ended) && !s.is(finished) {
 		s.flags |= finished
 		l.dismiss(s.token)
-		s.reportLoss()
 		s.countClosed()
 		if !s.is(uncounted) {
 			s.site.leave(l)

@@ -17,6 +17,7 @@ type ListenerConfig struct {
 	Name    string
 	Address string
 	UDP     bool
+	OneWay  bool   // its last handler has a Serve or a route with no reply
 	Boss    *Group // nil if the workers accept
 	Workers *Group
 
@@ -59,7 +60,7 @@ func (s *Server) AddListener(config ListenerConfig) error {
 		return fmt.Errorf("listener %s: %w", config.Name, err)
 	}
 	ln.config.ReusePort = config.ReusePort && ln.network != "unix"
-	ln.secure, ln.connectionless = config.TLS, config.UDP
+	ln.secure, ln.connectionless, ln.oneWay = config.TLS, config.UDP, config.OneWay
 	s.addSite(&ln.site, slog.String("listener", config.Name), config.ChildOptions, drainAccepted)
 	s.listeners = append(s.listeners, ln)
 	return nil

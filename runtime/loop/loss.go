@@ -49,10 +49,16 @@ func (s *Socket) loseAll(cause error) {
 }
 
 func (s *Socket) loseLeftovers() {
-	if s.is(resetPeer) {
-		s.lose(nil).input += s.in.len()
+	if s.rare != nil && s.rare.loss != nil {
+		s.rare.loss.input += s.in.len()
 	}
 }
+
+// unanswered reports whether the peer has nothing but the close to go by.
+func (s *Socket) unanswered() bool { return !s.is(wrote|parting) && s.out.len() == 0 }
+
+// oneWay reports whether the peer is known to expect no replies.
+func (s *Socket) oneWay() bool { return s.site.oneWay || s.is(decoded) && s.unanswered() }
 
 // force is a close that no handler has asked for or explained to the peer.
 func (s *Socket) force(cause error) {
@@ -92,6 +98,7 @@ func (s *Socket) reportLoss() {
 		return
 	}
 	lost := *s.rare.loss
+	s.rare.loss = nil
 	if lost.input == 0 && lost.output == 0 && !lost.work {
 		return
 	}

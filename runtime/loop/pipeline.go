@@ -181,10 +181,12 @@ func (s *Socket) fail(err error) {
 	case s.is(datagram):
 	case explained || s.is(closing):
 		s.close(err)
+	case undecodable && !s.oneWay():
+		s.lose(err) // the peer can tell by the reply that does not come
+		s.close(err)
 	default:
 		s.force(err)
-		// A peer that is never answered has nothing but the close to go by.
-		if s.is(heard) && !s.is(wrote|parting) && s.out.len() == 0 {
+		if s.is(heard) && s.unanswered() {
 			s.flags |= resetPeer
 			s.lose(err)
 		}

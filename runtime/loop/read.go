@@ -120,6 +120,9 @@ func (s *Socket) feed(in []byte) (n int, interrupted bool) {
 	if n < 0 || n > len(in) {
 		n, err = len(in), &DecodeError{fmt.Errorf("the codec took %d bytes of %d", n, len(in))}
 	}
+	if n > 0 {
+		s.flags |= decoded
+	}
 	if err != nil {
 		if isDecodeError(err) {
 			s.flags |= midMessage

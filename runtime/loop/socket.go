@@ -97,6 +97,7 @@ const (
 	eof         // the peer's FIN has been read
 	inputEnded  // and the pipeline knows
 	heard       // something was received
+	decoded     // and the codec has taken some of it
 	wrote       // something was sent
 	blocked     // the kernel takes no output until the poller says so
 	unwritable  // above the high watermark, and not yet below the low
@@ -188,6 +189,7 @@ type site struct {
 
 	index          int  // among the meters
 	connectionless bool // a UDP listener
+	oneWay         bool
 }
 
 // dials reports whether the site is a client.

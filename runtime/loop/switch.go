@@ -71,7 +71,7 @@ func (s *Socket) switchOver() {
 	next.out, s.out = s.out, buffer{}
 	s.loop.channels[s.token] = next
 
-	s.rare.cause = nil
+	s.rare.cause, s.rare.loss = nil, nil
 	s.flags = s.flags&^(secured|unwritable) | ended | finished
 	s.close(ErrSwitched)
 	s.finish()

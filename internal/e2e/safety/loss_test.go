@@ -154,6 +154,27 @@ func TestAMessageThatFailsDoesNotPassForStored(t *testing.T) {
 	})
 }
 
+func TestUndecodableInputResetsOnlyAPeerThatExpectsNoReply(t *testing.T) {
+	long, quiet := strings.Repeat("x", 70<<10)+"\n", func(Conn, string) error { return nil }
+	for name, c := range map[string]struct {
+		hooks *Hooks
+		dial  func(world) *looptest.Peer
+		input string
+		reset bool
+	}{
+		"a Serve with no result":   {new(Hooks), world.store, long, true},
+		"a handler that is silent": {&Hooks{Message: quiet}, world.lines, "a\n" + long, true},
+		"a handler that answers":   {new(Hooks), world.lines, "a\n" + long, false},
+	} {
+		simulate(t, c.hooks, func(w world) {
+			p := c.dial(w)
+			p.Send(c.input)
+			equal(w.t, name, [2]bool{p.Closed(), p.Aborted()}, [2]bool{true, c.reset})
+			w.logged("discarded data")
+		})
+	}
+}
+
 func TestSuppressedLinesAreCounted(t *testing.T) {
 	burst := &Hooks{Message: func(c Conn, _ string) error {
 		for range 25 {

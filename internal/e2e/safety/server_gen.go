@@ -162,6 +162,7 @@ func New(config Config) (*Server, error) {
 	err = s.core.AddListener(loop.ListenerConfig{
 		Name:         "store",
 		Address:      cmp.Or(config.StoreAddr, "tcp://127.0.0.1:0"),
+		OneWay:       true,
 		Boss:         s.bossGroup,
 		Workers:      s.workerGroup,
 		ReuseAddress: true,

@@ -50,7 +50,6 @@ type Codec struct {
 	phase    phase
 	framing  framing
 	paused   bool
-	followed bool // the request is a Stream's
 	pulling  bool // the stream wants more of the body
 	eof      bool
 	stopping bool
@@ -220,7 +219,7 @@ func (c *Codec) abandonsBody(ended bool) bool {
 
 // finish follows the last byte of a response.
 func (c *Codec) finish() {
-	c.phase, c.framing, c.followed = idle, notBegun, false
+	c.phase, c.framing = idle, notBegun
 	if c.entry == nil && c.stream == nil && c.body == nil && !c.paused && !c.eof && !c.closing && !c.stopping {
 		return
 	}

@@ -12,8 +12,7 @@ var errContested = errors.New("http1: a response came in place of one that may y
 // mustBeLast reports whether the server wants no request after the one whose
 // response is beginning.
 func (c *Codec) mustBeLast(status int) bool {
-	// A Stream writes nothing once its request has ended.
-	if loop.Answering(c.conn, answerOf(status)) && !c.followed {
+	if loop.Answering(c.conn, answerOf(status)) {
 		if c.behind > 0 && c.body == nil && !c.closing {
 			c.conn.Report("closing with requests unanswered", errContested)
 		}

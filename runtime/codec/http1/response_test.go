@@ -212,7 +212,7 @@ func TestSwitchingProtocolsEndsHTTP(t *testing.T) {
 		c := w.web()
 		c.Send(x.input + getHello)
 		c.wire(x.want)
-		equal(w.t, "reset", c.Aborted(), true)
+		c.ExpectEOF()
 		w.logged("did not Switch")
 	})
 }

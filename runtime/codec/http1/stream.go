@@ -57,7 +57,6 @@ func Attach(r Request, s Stream) error {
 		return errStale
 	}
 	c.follow(r, s)
-	c.followed = true
 	if c.eof {
 		s.EOF()
 	}

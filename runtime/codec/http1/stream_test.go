@@ -85,7 +85,7 @@ func TestABodyThatFailsCutsItsResponseShort(t *testing.T) {
 		c.Send("z\r\n")
 		f.saw("End decode: malformed chunked body")
 		c.wire("HTTP/1.1 200 OK|Transfer-Encoding: chunked||1|a|")
-		equal(t, "reset", c.Aborted(), true)
+		c.ExpectEOF()
 		w.logged("discarded data")
 	})
 }
