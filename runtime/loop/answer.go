@@ -32,6 +32,17 @@ func (s *Socket) occasion() occasion {
 	return posted
 }
 
+// leaveHandler notes whether the handler that has just run is a stage that took a
+// way back to the connection. Nothing shows which handler a Ref's task is from.
+func (s *Socket) leaveHandler() {
+	s.refs.And(^uint32(refUnclaimed))
+	if s.byStage() {
+		s.flags |= stageHasRef
+	}
+}
+
+func (s *Socket) byStage() bool { return s.origin != 0 && s.origin != LastHandler }
+
 // An Answer is the kind of a reply. It is for the built-in codecs.
 type Answer uint8
 
@@ -39,7 +50,8 @@ type Answer uint8
 const (
 	Success Answer = iota
 	Refusal        // the request was at fault
-	GaveUp         // the server failed, or ran out of time
+	Failure        // the server was
+	Timeout        // someone has given up waiting
 )
 
 // Answering is called as the answer to c's last message begins, and reports whether
@@ -55,15 +67,21 @@ func (s *Socket) answering(a Answer) (contested bool) {
 	why := s.occasion()
 	switch {
 	case why == handling:
-		return a != Success && newRef
+		return a >= Failure && newRef
 	case s.heldBy(holdAwait) && s.rare.job.route:
 		s.abandonJob()
 		return false
 	case why == posted:
-		return a == GaveUp
+		return a == Timeout || s.is(stageHasRef)
 	case why == alarm:
-		byStage := s.origin != 0 && s.origin != LastHandler
-		return a != Success || byStage || s.refs.has(refTaken) || s.heldBy(holdAwait) || s.hasErrands()
+		return a != Success || s.byStage() || s.refs.has(refTaken) || s.heldBy(holdAwait) || s.hasErrands()
 	}
 	return true
+}
+
+// Unattended reports whether c is open, and has no work under way and no new Ref from
+// which an answer could come. It is for the built-in codecs.
+func Unattended[Out any](c Conn[Out]) bool {
+	s := c.s
+	return !s.closed() && !s.heldBy(holdAwait|holdSwitch) && !s.hasErrands() && !s.refs.has(refNew)
 }

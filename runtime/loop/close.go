@@ -112,10 +112,15 @@ func (s *Socket) mustLinger() bool {
 	case s.is(lingering):
 		return true
 	}
-	if s.in.len() > 0 || s.is(established) && s.rare.tunnel.session.MidRecord() || kernel.Unread(int(s.fd)) > 0 {
+	if s.midInput() || kernel.Unread(int(s.fd)) > 0 {
 		s.flags |= midMessage
 	}
 	return s.is(midMessage) || kernel.Unsent(int(s.fd)) > 0
+}
+
+// midInput reports whether input has been read that no codec has taken.
+func (s *Socket) midInput() bool {
+	return s.in.len() > 0 || s.is(established) && s.rare.tunnel.session.MidRecord()
 }
 
 // overheard notes input that came after the close.
@@ -162,7 +167,11 @@ func (s *Socket) notify() {
 		cause = s.rare.cause
 	}
 	s.loop.failedDials = s.failedDials()
-	defer func() { s.loop.failedDials = 0 }()
+	defer func() {
+		if s.loop.phase < stopAccepting { // from then on, a dial by way of a task counts too
+			s.loop.failedDials = 0
+		}
+	}()
 	if p, ok := asPanic(s.event(EventClose, cause)); ok {
 		s.report("OnClose panicked", p)
 	}

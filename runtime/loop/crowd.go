@@ -54,7 +54,7 @@ func (l *reactor) closeUnused(n int) {
 }
 
 func (s *Socket) unused() bool {
-	if s.is(heard|wrote|datagram|closing) || s.site.dials() || s.out.len() > 0 {
+	if s.is(decoded|wrote|datagram|closing) || s.site.dials() || s.in.len()+s.out.len() > 0 {
 		return false
 	}
 	return !s.is(secured) || s.rare.tunnel.session == nil

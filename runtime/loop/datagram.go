@@ -199,3 +199,18 @@ func (g *datagrams) undecoded() int {
 	}
 	return n
 }
+
+// discardDatagrams empties the kernel's queue, which no call measures, and returns
+// its bytes. That of an inherited socket is the next process's.
+func (s *Socket) discardDatagrams() (size int) {
+	if s.fd < 0 || s.rare.datagrams.inherited {
+		return 0
+	}
+	var batch sys.Batch // awaited work may be using the socket's own
+	for n := 0; n < drainDatagrams && s.loop.kernel.Receive(int(s.fd), &batch) == 0; n += len(batch.Datagrams) {
+		for _, d := range batch.Datagrams {
+			size += len(d.Data)
+		}
+	}
+	return size
+}

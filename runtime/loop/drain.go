@@ -34,7 +34,12 @@ func (s *Socket) shutdown(p phase) {
 	}
 }
 
+// abortAtTimeout also ends a lingering socket. The system could go on sending its
+// output, but nobody would know whether that arrived.
 func (s *Socket) abortAtTimeout() {
+	if s.is(lingering) && !s.is(ended) && s.loop.kernel.Unsent(int(s.fd)) > 1 { // the FIN counts as a byte
+		s.flags &^= lingering
+	}
 	dropped := !s.is(lingering | ended | uncounted)
 	s.abort(ErrShutdown)
 	if dropped {
@@ -71,6 +76,9 @@ func (s *Socket) awaitFinish() {
 // mayOweReply reports whether anything that a handler has set going could still
 // write to a UDP listener.
 func (s *Socket) mayOweReply() bool {
+	if !s.is(decoded) {
+		return false
+	}
 	if s.refs.has(refTaken) || s.heldBy(holdAwait) || s.plans != nil && len(s.plans.timers) > 0 || len(s.loop.scheduled) > 0 {
 		return true
 	}
@@ -126,5 +134,5 @@ func (s *Socket) drained() bool {
 	}
 	// A peer that gets no replies could not tell where a shutdown had cut its input,
 	// so that waits for it to pause.
-	return !s.is(warned) || s.is(wrote) || s.unread() == 0
+	return !s.is(warned) || s.unread() == 0 || !s.unanswered()
 }

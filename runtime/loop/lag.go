@@ -92,3 +92,12 @@ func Stalled[Out any](c Conn[Out]) time.Duration {
 // Unread returns the input that has arrived for c, and that no codec has been
 // shown. It is for the built-in codecs.
 func Unread[Out any](c Conn[Out]) int { return c.s.unread() }
+
+// Undelivered returns the output that has yet to reach c's peer, with that which the
+// system has taken. It is for the built-in codecs.
+func Undelivered[Out any](c Conn[Out]) int {
+	if c.s.fd < 0 {
+		return c.Unsent()
+	}
+	return c.Unsent() + c.s.loop.kernel.Unsent(int(c.s.fd))
+}

@@ -39,7 +39,7 @@ func (s *Socket) loseAll(cause error) {
 	lost.work = lost.work || s.heldBy(holdAwait) || s.hasErrands()
 	switch {
 	case s.is(datagram):
-		lost.input += s.rare.datagrams.undecoded()
+		lost.input += s.rare.datagrams.undecoded() + s.discardDatagrams()
 	case s.fd >= 0 && !s.is(handshaking):
 		lost.input += kernel.Unread(int(s.fd))
 		if s.is(wrote) && !byNetwork(lost.cause) { // a peer that resets may have read what it has not acknowledged
@@ -55,7 +55,15 @@ func (s *Socket) loseLeftovers() {
 }
 
 // unanswered reports whether the peer has nothing but the close to go by.
-func (s *Socket) unanswered() bool { return !s.is(wrote|parting) && s.out.len() == 0 }
+func (s *Socket) unanswered() bool {
+	switch {
+	case s.is(parting):
+		return false
+	case s.is(secured):
+		return !s.rare.tunnel.spoke && s.out.len() == s.rare.tunnel.sealed
+	}
+	return !s.is(wrote) && s.out.len() == 0
+}
 
 // oneWay reports whether the peer is known to expect no replies.
 func (s *Socket) oneWay() bool { return s.site.oneWay || s.is(decoded) && s.unanswered() }
@@ -79,7 +87,7 @@ func (s *Socket) checkLoss() {
 	if !check {
 		return
 	}
-	if unread := s.loop.kernel.Unread(int(s.fd)); unread > 0 || s.in.len() > 0 {
+	if unread := s.loop.kernel.Unread(int(s.fd)); unread > 0 || s.midInput() {
 		s.flags |= resetPeer
 		s.lose(cmp.Or(s.extra().cause, s.drainCause())).input += unread
 	}
@@ -146,4 +154,12 @@ func (t *losses) add(s *Socket) {
 func (t *losses) String() string {
 	return fmt.Sprintf("aborted %d connections, with %d bytes of input unhandled, %d bytes of output unsent and %d calls unfinished",
 		t.connections.Load(), t.input.Load(), t.output.Load(), t.work.Load())
+}
+
+// Discard adds n bytes of input to what is logged and counted as discarded when c
+// closes, with the input that is left then. It is for a built-in codec that has told its peer so.
+func Discard[Out any](c Conn[Out], n int, cause error) {
+	if !c.s.closed() {
+		c.s.lose(cause).input += n
+	}
 }

@@ -79,7 +79,12 @@ func wrapsDrop(err error) bool {
 
 // Enter records that the nth handler is about to run, so that its errors, and
 // those of its timers and work, start from it. It is for generated code.
-func (s *Socket) Enter(n uint16) { s.origin = n }
+func (s *Socket) Enter(n uint16) {
+	if s.refs.has(refUnclaimed) {
+		s.leaveHandler()
+	}
+	s.origin = n
+}
 
 // Reaches reports whether the error in hand passes the nth handler. It is for
 // generated code.
@@ -128,7 +133,8 @@ func (s *Socket) emit(e Event) bool {
 // call runs a callback that a handler left for later, as if from that handler.
 func (s *Socket) call(why occasion, origin uint16, from sender, f func() error) {
 	current := s.sender
-	s.origin, s.sender = origin, from
+	s.Enter(origin)
+	s.sender = from
 	s.loop.running = running{s.token, why}
 	s.loop.enter(s.site)
 	s.conclude(try(f))
@@ -141,7 +147,7 @@ func (s *Socket) conclude(err error) {
 	if err != nil && !isDrop(err) {
 		s.fail(err)
 	}
-	s.origin = 0
+	s.Enter(0)
 }
 
 // fail offers err to the OnErrors, and closes unless one of them handles it.
@@ -186,7 +192,7 @@ func (s *Socket) fail(err error) {
 		s.close(err)
 	default:
 		s.force(err)
-		if s.is(heard) && s.unanswered() {
+		if s.is(decoded) && s.unanswered() {
 			s.flags |= resetPeer
 			s.lose(err)
 		}

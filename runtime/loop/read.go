@@ -41,7 +41,6 @@ func (s *Socket) read() {
 
 // noteReceived records n bytes from the kernel.
 func (s *Socket) noteReceived(n int) {
-	s.flags |= heard
 	if s.idle != nil && n > 0 {
 		s.idle.touch(ReadIdle, s.loop.now)
 	}
@@ -133,7 +132,7 @@ func (s *Socket) feed(in []byte) (n int, interrupted bool) {
 		}
 		s.conclude(err)
 	}
-	s.origin = 0
+	s.Enter(0)
 	s.loop.leaveCallback()
 	if !s.heldBy(holdStep) {
 		return n, err != nil

@@ -48,17 +48,19 @@ func (r Ref[Out]) Send(msg Out) error {
 type refState struct{ atomic.Uint32 }
 
 const (
-	refTaken  = 1 << 29 // some handler has a Ref, or the Loop
-	refNew    = 1 << 30 // and took one since the last answer
-	refClosed = 1 << 31
-	refTasks  = refTaken - 1
+	refTaken     = 1 << 28 // some handler has a Ref, or the Loop
+	refNew       = 1 << 29 // and took one since the last answer
+	refUnclaimed = 1 << 30 // and since the running handler was entered
+	refClosed    = 1 << 31
+	refTasks     = refTaken - 1
 )
 
 func (r *refState) has(bits uint32) bool { return r.Load()&bits != 0 }
 
 func (r *refState) noteTaken() {
-	if !r.has(refNew) {
-		r.Or(refTaken | refNew)
+	const all = refTaken | refNew | refUnclaimed
+	if r.Load()&all != all {
+		r.Or(all)
 	}
 }
 

@@ -16,6 +16,7 @@ type tunnel struct {
 	deadline *timer         // of the handshake, while that lasts
 	sealed   int            // the bytes at the front of the output that are encrypted
 	stepping bool           // the handshake has the session, on its own goroutine
+	spoke    bool           // the handlers have sent something, as well as the handshake
 	finished bool           // nothing more can be encrypted
 }
 
@@ -105,6 +106,7 @@ func (s *Socket) seal() {
 	if s.is(handshaking) {
 		now, waiting = nil, now
 	}
+	t.spoke = t.spoke || len(now) > 0
 	t.finished = s.is(writeClosed) && !s.is(handshaking)
 	notify := t.finished && !s.is(resetPeer) // close_notify would hide the reset that is to follow
 	front, err := t.session.Seal(s.out.b, now, notify)

@@ -105,8 +105,7 @@ func (s *Server) stop(cause error) {
 	}
 }
 
-// abortConnections ends a drain whose time is up. A connection that only lingers
-// loses nothing, since the system goes on sending its output.
+// abortConnections ends a drain whose time is up.
 func (s *Server) abortConnections() {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()

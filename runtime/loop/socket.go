@@ -96,8 +96,8 @@ const (
 	spurned     // the poller reported input that is not wanted now
 	eof         // the peer's FIN has been read
 	inputEnded  // and the pipeline knows
-	heard       // something was received
-	decoded     // and the codec has taken some of it
+	stageHasRef // see leaveHandler
+	decoded     // the codec has taken some input
 	wrote       // something was sent
 	blocked     // the kernel takes no output until the poller says so
 	unwritable  // above the high watermark, and not yet below the low

@@ -63,7 +63,7 @@ func (s *Socket) succeed(old *Socket) {
 func (s *Socket) switchOver() {
 	next := s.rare.next
 	next.succeed(s)
-	next.flags = s.flags&^(due|inputEnded|warned|draining|flushingTasks|sheds) | backlog
+	next.flags = s.flags&^(due|inputEnded|warned|draining|flushingTasks|sheds|stageHasRef) | backlog
 	next.holds = s.holds & (holdPressure | holdStep)
 	next.token, next.watched, next.born = s.token, s.watched, s.born
 	next.fd, s.fd = s.fd, -1

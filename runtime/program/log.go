@@ -9,16 +9,17 @@ import (
 	"io"
 	"log"
 	"log/slog"
+	"reflect"
 	"slices"
 )
 
-// standard is slog's own logger, which writes through package log.
-var standard = slog.Default()
+// standard is the type of slog's own handler, which writes through package log.
+var standard = reflect.TypeOf(slog.Default().Handler())
 
 // Logger returns own, or for nil the default logger, in a form that cannot block a
 // loop. It does the same to the process's default, which handlers may use directly.
 func Logger(own *slog.Logger) *slog.Logger {
-	if current := slog.Default(); current == standard {
+	if current := slog.Default(); reflect.TypeOf(current.Handler()) == standard {
 		log.SetOutput(queuedWriter{log.Writer(), newLogQueue(current)})
 	} else {
 		slog.SetDefault(queued(current))

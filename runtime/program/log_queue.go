@@ -21,11 +21,29 @@ const (
 // A logQueue writes lines on a goroutine of its own. Once a line has kept its
 // caller waiting, no caller waits until the queue is empty again.
 type logQueue struct {
-	lines   chan line
-	bytes   atomic.Int64
-	dropped atomic.Int64
-	behind  atomic.Bool
-	log     *slog.Logger // is told how many lines were dropped
+	lines     chan line
+	bytes     atomic.Int64
+	dropped   atomic.Int64
+	behind    atomic.Bool
+	slowWaits waitBudget
+	log       *slog.Logger // is told how many lines were dropped
+}
+
+// A waitBudget keeps a log that is slow, but never as slow as lineWait, from taking
+// more than twice that in a second.
+type waitBudget struct{ second, used atomic.Int64 }
+
+func (b *waitBudget) spent(now time.Time) bool {
+	if second := now.Unix(); b.second.Swap(second) != second {
+		b.used.Store(0)
+	}
+	return b.used.Load() >= int64(2*lineWait)
+}
+
+func (b *waitBudget) add(wait time.Duration) {
+	if wait > lineWait/10 {
+		b.used.Add(int64(wait))
+	}
 }
 
 type line struct {
@@ -56,9 +74,11 @@ func (q *logQueue) add(size int, write func()) {
 		q.dropped.Add(1)
 		return
 	}
-	if q.behind.Load() {
+	begin := time.Now()
+	if q.behind.Load() || q.slowWaits.spent(begin) {
 		return
 	}
+	defer func() { q.slowWaits.add(time.Since(begin)) }()
 	select {
 	case <-l.written:
 	case <-time.After(lineWait):

@@ -1,13 +1,27 @@
 package safety
 
 import (
+	"crypto/tls"
+	"io"
+	"log/slog"
+	"net"
 	"strings"
 	"testing"
 	"testing/synctest"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/internal/testkit/testcert"
 	"github.com/loopgen/loopgen/runtime/looptest"
 )
+
+var (
+	authority = testcert.NewAuthority()
+	serverTLS = &tls.Config{Certificates: authority.Issue("server").Certificates()}
+)
+
+func config(hooks *Hooks, logger *slog.Logger) Config {
+	return Config{Hooks: hooks, Threads: 1, Logger: logger, SecureTLS: serverTLS}
+}
 
 // A world is the server on the fake clock.
 type world struct {
@@ -20,13 +34,27 @@ func simulate(t *testing.T, hooks *Hooks, test func(world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		log := testkit.NewLog(t)
-		test(world{looptest.Start(t, New, Config{Hooks: hooks, Threads: 1, Logger: log.Logger()}), t, log})
+		test(world{looptest.Start(t, New, config(hooks, log.Logger())), t, log})
 	})
 }
 
 func (w world) lines() *looptest.Peer   { return w.DialTo(w.Server.LinesAddr()) }
 func (w world) watched() *looptest.Peer { return w.DialTo(w.Server.WatchedAddr()) }
 func (w world) store() *looptest.Peer   { return w.DialTo(w.Server.StoreAddr()) }
+
+func (w world) secure() *tls.Conn {
+	w.t.Helper()
+	c := tls.Client(w.DialTo(w.Server.SecureAddr()).Conn(), &tls.Config{RootCAs: authority.Pool, ServerName: "localhost"})
+	testkit.Must(w.t, c.Handshake())
+	return c
+}
+
+func (w world) send(c net.Conn, text string) {
+	w.t.Helper()
+	_, err := io.WriteString(c, text)
+	testkit.Must(w.t, err)
+	synctest.Wait()
+}
 
 func (w world) logged(text string) {
 	w.t.Helper()
@@ -40,7 +68,7 @@ func (w world) logged(text string) {
 func listen(t *testing.T, hooks *Hooks) (*Server, *testkit.Log) {
 	t.Helper()
 	log := testkit.NewLog(t)
-	s, err := New(Config{Hooks: hooks, Threads: 1, Logger: log.Logger()})
+	s, err := New(config(hooks, log.Logger()))
 	testkit.Must(t, err)
 	testkit.Start(t, s)
 	return s, log

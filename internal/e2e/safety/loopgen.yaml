@@ -16,6 +16,13 @@ listeners:
   - name: store
     address: 127.0.0.1:0
     handlers: [codec: line, type: Store]
+  - name: secure
+    address: 127.0.0.1:0
+    tls: {}
+    handlers: [codec: line, type: Store]
+  - name: inbox
+    address: udp://127.0.0.1:0
+    handlers: [codec: line, type: Store]
   - name: datagrams
     address: udp://127.0.0.1:0
     handlers: [codec: line, type: Leaver]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -151,6 +152,11 @@ func TestAMessageThatFailsDoesNotPassForStored(t *testing.T) {
 		p := w.store()
 		p.Send("only\n")
 		equal(t, "reset", p.Aborted(), true)
+
+		c := w.secure()
+		w.send(c, "only\n")
+		_, err := c.Read(make([]byte, 1))
+		equal(t, "reset under TLS", errors.Is(err, syscall.ECONNRESET), true)
 	})
 }
 

@@ -22,6 +22,7 @@ const childLog = "SAFETY_CHILD_LOG"
 
 var logKinds = map[string]func(*Config){
 	"standard": func(*Config) {},
+	"extended": func(*Config) { slog.SetDefault(slog.Default().With("service", "safety")) },
 	"default":  func(*Config) { slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil))) },
 	"own":      func(c *Config) { c.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil)) },
 }
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 	}
 	Main(func(c *Config) error {
 		logKinds[kind](c)
-		c.Threads = 1
+		c.Threads, c.SecureTLS = 1, serverTLS
 		c.Hooks = &Hooks{Message: logs, Store: func(ctx context.Context, _ string) error { <-ctx.Done(); return nil }}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"net"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
@@ -28,6 +30,13 @@ type Config struct {
 	WatchedAddr string
 	// StoreAddr is where listener store binds. Empty means tcp://127.0.0.1:0.
 	StoreAddr string
+	// SecureAddr is where listener secure binds. Empty means tcp://127.0.0.1:0.
+	SecureAddr string
+	// SecureTLS secures listener secure. The spec's tls fills in what it leaves
+	// unset.
+	SecureTLS *tls.Config
+	// InboxAddr is where listener inbox binds. Empty means udp://127.0.0.1:0.
+	InboxAddr string
 	// DatagramsAddr is where listener datagrams binds. Empty means
 	// udp://127.0.0.1:0.
 	DatagramsAddr string
@@ -183,6 +192,56 @@ func New(config Config) (*Server, error) {
 	}
 
 	err = s.core.AddListener(loop.ListenerConfig{
+		Name:         "secure",
+		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
+		OneWay:       true,
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: loop.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		TLS: looptls.Listener(looptls.Options{
+			Config:           config.SecureTLS,
+			Field:            "SecureTLS",
+			MinVersion:       tls.VersionTLS12,
+			HandshakeTimeout: 10 * time.Second,
+			MaxHandshakes:    16384,
+		}),
+		NewPipeline: s.newSecurePipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(loop.ListenerConfig{
+		Name:    "inbox",
+		Address: cmp.Or(config.InboxAddr, "udp://127.0.0.1:0"),
+		UDP:     true,
+		OneWay:  true,
+		Workers: s.workerGroup,
+		ChildOptions: loop.ConnOptions{
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		NewPipeline: s.newInboxPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(loop.ListenerConfig{
 		Name:    "datagrams",
 		Address: cmp.Or(config.DatagramsAddr, "udp://127.0.0.1:0"),
 		UDP:     true,
@@ -264,16 +323,28 @@ func (s *Server) StoreAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
+// SecureAddr returns the address that listener secure is bound to, or nil
+// before the start.
+func (s *Server) SecureAddr() net.Addr {
+	return s.core.Addr(3)
+}
+
+// InboxAddr returns the address that listener inbox is bound to, or nil before
+// the start.
+func (s *Server) InboxAddr() net.Addr {
+	return s.core.Addr(4)
+}
+
 // DatagramsAddr returns the address that listener datagrams is bound to, or nil
 // before the start.
 func (s *Server) DatagramsAddr() net.Addr {
-	return s.core.Addr(3)
+	return s.core.Addr(5)
 }
 
 // WebAddr returns the address that listener web is bound to, or nil before the
 // start.
 func (s *Server) WebAddr() net.Addr {
-	return s.core.Addr(4)
+	return s.core.Addr(6)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and
@@ -325,6 +396,8 @@ func Main(configure ...func(*Config) error) {
 			{Name: "lines", Default: "tcp://127.0.0.1:0", Addr: &config.LinesAddr},
 			{Name: "watched", Default: "tcp://127.0.0.1:0", Addr: &config.WatchedAddr},
 			{Name: "store", Default: "tcp://127.0.0.1:0", Addr: &config.StoreAddr},
+			{Name: "secure", Default: "tcp://127.0.0.1:0", Addr: &config.SecureAddr},
+			{Name: "inbox", Default: "udp://127.0.0.1:0", Addr: &config.InboxAddr},
 			{Name: "datagrams", Default: "udp://127.0.0.1:0", Addr: &config.DatagramsAddr},
 			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.WebAddr},
 		},
@@ -564,6 +637,118 @@ func (*storeLineWriter) Clone(msg []byte) []byte {
 
 func (p *storePipeline) lineConn() loop.Conn[[]byte] {
 	return loop.NewConn(&p.socket, (*storeLineWriter)(p))
+}
+
+// securePipeline is one connection of secure: line, then safety.Store.
+type securePipeline struct {
+	socket loop.Socket
+	line   codec.Line
+	store  Store
+}
+
+func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(securePipeline)
+	p.store = NewStore(s.config.Hooks)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *securePipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		p.socket.CountMessage()
+		if err := loop.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// Event runs the handlers' methods for e.
+func (p *securePipeline) Event(e loop.Event, cause error) error {
+	return loop.ErrNoHandler
+}
+
+// secureLineWriter writes through line.
+type secureLineWriter securePipeline
+
+func (p *secureLineWriter) Write(msg []byte) error {
+	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.CommitCounted(out)
+}
+
+func (*secureLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *securePipeline) lineConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*secureLineWriter)(p))
+}
+
+// inboxPipeline is one connection of inbox: line, then safety.Store.
+type inboxPipeline struct {
+	socket loop.Socket
+	line   codec.Line
+	store  Store
+}
+
+func (s *Server) newInboxPipeline(l loop.Loop) (*loop.Socket, error) {
+	p := new(inboxPipeline)
+	p.store = NewStore(s.config.Hooks)
+	return p.socket.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *inboxPipeline) Read(in []byte) (n int, err error) {
+	for p.socket.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+		if err != nil {
+			return n + size, loop.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		p.socket.CountMessage()
+		if err := loop.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// Event runs the handlers' methods for e.
+func (p *inboxPipeline) Event(e loop.Event, cause error) error {
+	return loop.ErrNoHandler
+}
+
+// inboxLineWriter writes through line.
+type inboxLineWriter inboxPipeline
+
+func (p *inboxLineWriter) Write(msg []byte) error {
+	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.socket.CommitCounted(out)
+}
+
+func (*inboxLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *inboxPipeline) lineConn() loop.Conn[[]byte] {
+	return loop.NewConn(&p.socket, (*inboxLineWriter)(p))
 }
 
 // datagramsPipeline is one connection of datagrams: line, then safety.Leaver.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -45,17 +47,35 @@ func TestAShutdownSaysWhatItDropped(t *testing.T) {
 
 // Such a peer has no reply to tell it how far the server got.
 func TestAShutdownHearsOutAOneWayPeer(t *testing.T) {
+	for _, dial := range []func(world) net.Conn{
+		func(w world) net.Conn { return w.store().Conn() },
+		func(w world) net.Conn { return w.secure() },
+	} {
+		var stored atomic.Int32
+		simulate(t, storesSlowly(&stored), func(w world) {
+			c := dial(w)
+			w.send(c, "a\n")
+			w.Shutdown()
+			w.send(c, "b\n")
+			w.Advance(time.Second)
+			w.send(c, "c\n")
+			testkit.Must(w.t, w.Wait())
+			equal(w.t, "stored", stored.Load(), 3)
+			_, err := c.Read(make([]byte, 1))
+			equal(w.t, "the end", err, io.EOF)
+		})
+	}
+}
+
+func TestAShutdownCountsTheDatagramsThatItDrops(t *testing.T) {
 	var stored atomic.Int32
 	simulate(t, storesSlowly(&stored), func(w world) {
-		p := w.store()
-		p.Send("a\n")
-		w.Shutdown()
-		p.Send("b\n")
-		w.Advance(time.Second)
-		p.Send("c\n")
-		testkit.Must(t, w.Wait())
-		equal(t, "stored", stored.Load(), 3)
-		p.ExpectEOF()
+		p := w.DialTo(w.Server.InboxAddr())
+		for range 100 {
+			p.Send("x\n")
+		}
+		equal(t, "timed out", errors.Is(w.Wait(), loop.ErrShutdownTimeout), true)
+		equal(t, "discarded", w.Server.Stats().Listeners["inbox"].Discarded.Input, int64(2*(99-stored.Load())))
 	})
 }
 
@@ -91,7 +111,7 @@ func TestAShutdownWaitsForAUDPHandler(t *testing.T) {
 func TestRunReturnsThoughTheLogIsStuck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		log := stuckLog{"shutting down", make(chan struct{})}
-		n := looptest.Start(t, New, Config{Hooks: new(Hooks), Logger: log.logger()})
+		n := looptest.Start(t, New, config(new(Hooks), log.logger()))
 		begin := time.Now()
 		equal(t, "timed out", errors.Is(n.Wait(), loop.ErrShutdownTimeout), true)
 		equal(t, "the time", time.Since(begin), shutdownTimeout+4*time.Second)
@@ -109,10 +129,32 @@ func TestDialInAConstructorOfLoopState(t *testing.T) {
 	simulate(t, hooks, func(w world) { w.Accept("db:1").Expect("hello\n") })
 	<-closed
 
-	s, err := New(Config{Hooks: hooks, Threads: 1, Logger: testkit.NewLog(t).Logger()})
+	s, err := New(config(hooks, testkit.NewLog(t).Logger()))
 	testkit.Must(t, err)
 	testkit.Must(t, s.Shutdown(t.Context()))
 	equal(t, "the cause without a start", testkit.Receive(t, "OnClose", closed), loop.ErrShutdown)
+}
+
+func TestDialingAgainFromATaskDoesNotSpinInAShutdown(t *testing.T) {
+	var dials atomic.Int32
+	var dial func()
+	hooks := storesSlowly(new(atomic.Int32))
+	hooks.Link = func(l loop.Loop, d Dialer) {
+		dial = func() {
+			if dials.Add(1) < 1000 {
+				_ = l.Execute(func() { d.Dial(l, "bad://address", Upstream{func(Conn, error) { dial() }}) })
+			}
+		}
+	}
+	simulate(t, hooks, func(w world) {
+		w.store().Send("x\n")
+		w.Shutdown()
+		dial()
+		testkit.Must(t, w.Wait())
+		if n := dials.Load(); n < 3 || n > 20 {
+			t.Errorf("%d dials", n)
+		}
+	})
 }
 
 func TestDialingAgainFromOnCloseDoesNotSpin(t *testing.T) {

@@ -7,14 +7,14 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-var errContested = errors.New("http1: a response came in place of one that may yet follow, which they could have been given")
+var errContested = errors.New("http1: a later request could have been given an earlier one's late response")
 
 // mustBeLast reports whether the server wants no request after the one whose
 // response is beginning.
 func (c *Codec) mustBeLast(status int) bool {
 	if loop.Answering(c.conn, answerOf(status)) {
-		if c.behind > 0 && c.body == nil && !c.closing {
-			c.conn.Report("closing with requests unanswered", errContested)
+		if c.body == nil && !c.closing {
+			loop.Discard(c.conn, loop.Unread(c.conn), errContested)
 		}
 		return true
 	}
@@ -25,10 +25,12 @@ func answerOf(status int) loop.Answer {
 	switch {
 	case status < 400:
 		return loop.Success
-	case status < 500 && status != 408:
+	case status == 408 || status == 503 || status == 504:
+		return loop.Timeout
+	case status < 500:
 		return loop.Refusal
 	}
-	return loop.GaveUp
+	return loop.Failure
 }
 
 // waiting returns the input that has arrived behind the request in hand.

@@ -3,6 +3,7 @@ package http1_test
 import (
 	"context"
 	"errors"
+	"path"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,6 +65,7 @@ func TestALateAnswerNeverReachesTheNextRequest(t *testing.T) {
 		races["a stage fails it, then "+way] = race{byTimer(time.Second, timesOut), late, "504"}
 		races["a stage answers, then "+way] = race{byTimer(time.Second, answers(200, "stale")), late, "200 stale"}
 		races["a stage's Ref gives up, then "+way] = race{byRef(time.Second, answers(504, "late")), late, "504"}
+		races["a stage's Ref falls back, then "+way] = race{byRef(time.Second, answers(200, "stale")), late, "200 stale"}
 		races["the route fails it, then "+way] = race{nil, both(byTimer(time.Second, timesOut), late), "504"}
 		races["the route gives up, then "+way] = race{nil, both(byTimer(time.Second, answers(408, "late")), late), "408"}
 	}
@@ -86,7 +88,7 @@ func TestALateAnswerNeverReachesTheNextRequest(t *testing.T) {
 		c.Send(request("GET /hook?a") + request("GET /hook?b"))
 		w.Advance(3 * time.Second)
 		c.ends(r.first + "|close")
-		w.logged("closing with requests unanswered")
+		w.logged("late response")
 	})
 }
 
@@ -102,6 +104,20 @@ func TestALateAnswerWithNoRivalKeepsTheConnection(t *testing.T) {
 		c.Send(getHook + getHook)
 		w.Advance(2 * time.Second)
 		c.gets("200 mine", "200 mine")
+		c.goesOn()
+	})
+}
+
+func TestAFailureWithNoRivalKeepsTheConnection(t *testing.T) {
+	each(t, map[string]callback{
+		"502": byRef(time.Second, answers(502, "")),
+		"404": func(c site.Conn) error { _ = c.Loop(); return &http1.Error{Status: 404} },
+	}, func(w world, route callback) {
+		w.Route = func(c site.Conn, _ http1.Request) error { return route(c) }
+		c := w.web()
+		c.Send(getHook)
+		w.Advance(time.Second)
+		c.gets(path.Base(w.t.Name()))
 		c.goesOn()
 	})
 }

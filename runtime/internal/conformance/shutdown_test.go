@@ -201,3 +201,19 @@ func TestFinishHandlesWhatHasArrived(t *testing.T) {
 	equal(t, "the rest", p.Rest(), "going\nbuffered\nunread\n")
 	wait()
 }
+
+// The system has taken all of the output, so the connection only lingers.
+func TestShutdownCountsOutputThatThePeerHasNotTaken(t *testing.T) {
+	s := build(t, 1, Script{})
+	testkit.Must(t, s.Start())
+	p := s.connect(s.LingeringAddr())
+	testkit.Must(t, p.socket().SetReadBuffer(16<<10))
+	p.on(func(c Conn) { _ = sayAndClose(big[:120<<10])(c) })
+	s.expectClose(nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	is(t, "a Shutdown that is cut short", s.Shutdown(ctx), context.Canceled)
+	is(t, "the outcome", s.Shutdown(t.Context()), loop.ErrShutdownTimeout)
+	s.log.Await(t, "discarded data")
+	p.expectReset()
+}
