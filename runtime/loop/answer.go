@@ -48,10 +48,10 @@ type Answer uint8
 
 // The kinds, for the built-in codecs.
 const (
-	Success Answer = iota
-	Refusal        // the request was at fault
-	Failure        // the server was
-	Timeout        // someone has given up waiting
+	Success  Answer = iota
+	NoResult        // there is none yet, or the request was at fault
+	Failure         // the server was at fault
+	Timeout         // someone has given up waiting
 )
 
 // Answering is called as the answer to c's last message begins, and reports whether

@@ -24,16 +24,17 @@ type sender = unique.Handle[sys.Route]
 
 // datagrams is the state of a UDP socket. One pipeline serves all its senders.
 type datagrams struct {
-	connected bool // dialed, rather than a listener's
-	inherited bool // so a shutdown leaves what it has not read
-	failing   bool // the OnErrors are hearing of a datagram that was not sent
-	batch     sys.Batch
-	next      int    // in the batch
-	rest      []byte // of the datagram in hand
-	from      sender // of that datagram
-	to        sender // of the Write under way
-	outgoing  []outgoing
-	sent      int // of outgoing
+	connected  bool // dialed, rather than a listener's
+	inherited  bool // so a shutdown leaves what it has not read
+	failing    bool // the OnErrors are hearing of a datagram that was not sent
+	batch      sys.Batch
+	next       int    // in the batch
+	rest       []byte // of the datagram in hand
+	from       sender // of that datagram
+	to         sender // of the Write under way
+	outgoing   []outgoing
+	sent       int // of outgoing
+	unanswered int // datagrams taken, less those written since
 }
 
 // An outgoing datagram is the next size bytes of the socket's output.
@@ -92,6 +93,7 @@ func (s *Socket) consumeDatagrams() {
 			}
 			d := g.batch.Datagrams[g.next]
 			g.next, g.rest = g.next+1, d.Data
+			g.unanswered++
 			if !g.connected && (g.from == sender{} || g.from.Value() != d.From) {
 				g.from = unique.Make(d.From)
 			}
@@ -128,6 +130,7 @@ func (g *datagrams) queue(size int, full bool) error {
 	case full || len(g.outgoing) >= maxQueuedDatagrams:
 		return ErrFull
 	}
+	g.unanswered = max(g.unanswered-1, 0)
 	g.outgoing = append(g.outgoing, outgoing{g.to, int32(size), g.failing})
 	return nil
 }

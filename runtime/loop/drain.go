@@ -2,7 +2,6 @@ package loop
 
 import (
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -73,16 +72,10 @@ func (s *Socket) awaitFinish() {
 	check.fire()
 }
 
-// mayOweReply reports whether anything that a handler has set going could still
-// write to a UDP listener.
+// mayOweReply reports whether a UDP listener has left a datagram unanswered, or has
+// work, a timer or a Ref that could write more.
 func (s *Socket) mayOweReply() bool {
-	if !s.is(decoded) {
-		return false
-	}
-	if s.refs.has(refTaken) || s.heldBy(holdAwait) || s.plans != nil && len(s.plans.timers) > 0 || len(s.loop.scheduled) > 0 {
-		return true
-	}
-	return slices.ContainsFunc(s.site.server.sites, func(t *site) bool { return !t.connectionless && t.open.Load() > 0 })
+	return s.rare.datagrams.unanswered > 0 || s.heldBy(holdAwait) || s.plans != nil && len(s.plans.timers) > 0 || s.refs.has(refTaken)
 }
 
 // drain notes how much input is still to be handled, so that a peer that keeps

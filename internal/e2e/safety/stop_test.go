@@ -95,7 +95,11 @@ func TestAShutdownWaitsForAUDPHandler(t *testing.T) {
 		"at once":           {reply, 0},
 		"from a timer":      {func(c Conn) error { c.After(1990*time.Millisecond, reply); return nil }, 2 * time.Second},
 		"a Ref, and Finish": {byRef(func(c Conn) { _ = reply(c); c.Finish() }), 2 * time.Second},
-		"a Ref alone":       {byRef(func(c Conn) { _ = reply(c) }), shutdownTimeout - time.Second},
+		"a Ref taken late": {func(c Conn) error {
+			time.AfterFunc(2*time.Second, func() { _ = c.Ref().Do(func(c Conn) { _ = reply(c); c.Finish() }) })
+			return nil
+		}, 2 * time.Second},
+		"a Ref alone": {byRef(func(c Conn) { _ = reply(c) }), shutdownTimeout - time.Second},
 	} {
 		hooks := &Hooks{Shutdown: func(Conn) error { return nil }, Message: func(conn Conn, _ string) error { return c.answer(conn) }}
 		simulate(t, hooks, func(w world) {

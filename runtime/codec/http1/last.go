@@ -23,12 +23,12 @@ func (c *Codec) mustBeLast(status int) bool {
 
 func answerOf(status int) loop.Answer {
 	switch {
-	case status < 400:
+	case status < 400 && status != 202 && status != 204 && status != 304:
 		return loop.Success
 	case status == 408 || status == 503 || status == 504:
 		return loop.Timeout
 	case status < 500:
-		return loop.Refusal
+		return loop.NoResult
 	}
 	return loop.Failure
 }

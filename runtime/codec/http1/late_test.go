@@ -40,6 +40,14 @@ func byLoop(d time.Duration, f callback) callback {
 	}
 }
 
+// byOutsider stands for another connection, which has been left c in shared state.
+func byOutsider(w *world, d time.Duration, f callback) callback {
+	return func(c site.Conn) error {
+		time.AfterFunc(d, func() { _ = w.Server.WorkerGroup().Loop(0).Execute(func() { _ = f(c) }) })
+		return nil
+	}
+}
+
 func byAwait(d time.Duration, f callback) callback {
 	return func(c site.Conn) error {
 		return c.Await(func(context.Context) error { time.Sleep(d); return nil }, func(c site.Conn, _ error) error { return f(c) })
@@ -57,9 +65,11 @@ func TestALateAnswerNeverReachesTheNextRequest(t *testing.T) {
 		stage, route callback
 		first        string
 	}
+	var current world
+	outsider := func(d time.Duration, f callback) callback { return byOutsider(&current, d, f) }
 	secret, races := answers(200, "secret"), map[string]race{}
 	for way, later := range map[string]func(time.Duration, callback) callback{
-		"a timer": byTimer, "a Ref": byRef, "the loop": byLoop, "an Await": byAwait,
+		"a timer": byTimer, "a Ref": byRef, "the loop": byLoop, "an Await": byAwait, "an outsider": outsider,
 	} {
 		late := later(2*time.Second, secret)
 		races["a stage fails it, then "+way] = race{byTimer(time.Second, timesOut), late, "504"}
@@ -67,11 +77,13 @@ func TestALateAnswerNeverReachesTheNextRequest(t *testing.T) {
 		races["a stage's Ref gives up, then "+way] = race{byRef(time.Second, answers(504, "late")), late, "504"}
 		races["a stage's Ref falls back, then "+way] = race{byRef(time.Second, answers(200, "stale")), late, "200 stale"}
 		races["the route fails it, then "+way] = race{nil, both(byTimer(time.Second, timesOut), late), "504"}
+		races["the route puts it off, then "+way] = race{nil, both(byTimer(time.Second, answers(202, "soon")), late), "202"}
 		races["the route gives up, then "+way] = race{nil, both(byTimer(time.Second, answers(408, "late")), late), "408"}
 	}
-	races["the route falls back, then a Ref"] = race{nil, both(byTimer(time.Second, answers(204, "")), byRef(2*time.Second, secret)), "204"}
+	races["the route falls back, then a Ref"] = race{nil, both(byTimer(time.Second, answers(200, "stale")), byRef(2*time.Second, secret)), "200 stale"}
 	races["the route fails at once, then a Ref"] = race{nil, both(byRef(2*time.Second, secret), timesOut), "504"}
 	each(t, races, func(w world, r race) {
+		current = w
 		w.Stage = func(c site.Conn, a http1.Request) error {
 			if r.stage == nil || a.Query("a") == nil {
 				return nil
