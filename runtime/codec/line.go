@@ -53,11 +53,14 @@ func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error)
 	return nil, 0, nil
 }
 
+// errHasLF is made once, which keeps Encode small enough to inline.
+var errHasLF = malformed("the message has an LF; write each line by itself, without its ending")
+
 // Encode appends line and an LF. It refuses a line that holds an LF, which would
 // arrive as several. One that ends in CR is sent with CRLF.
 func (*Line) Encode(dst, line []byte) ([]byte, error) {
-	if at := bytes.IndexByte(line, '\n'); at >= 0 {
-		return dst, malformed("the message has an LF at byte %d; write each line by itself, without its ending", at)
+	if bytes.IndexByte(line, '\n') >= 0 {
+		return dst, errHasLF
 	}
 	return append(append(dst, line...), '\n'), nil
 }

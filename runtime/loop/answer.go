@@ -54,12 +54,17 @@ const (
 	Timeout         // someone has given up waiting
 )
 
+// Prompt reports whether c is being answered from the handling of its message, with
+// no Ref about, so that [Answering] need not be asked. It is for the built-in codecs.
+func Prompt[Out any](c Conn[Out]) bool {
+	return c.s.loop.running == running{c.s.token, handling} && c.s.refs.Load()&refNew == 0
+}
+
 // Answering is called as the answer to c's last message begins, and reports whether
 // another may still come. If only a blocking route could give that, the route is
 // canceled and its result dropped. It is for the built-in codecs.
-func Answering[Out any](c Conn[Out], a Answer) (contested bool) { return c.s.answering(a) }
-
-func (s *Socket) answering(a Answer) (contested bool) {
+func Answering[Out any](c Conn[Out], a Answer) (contested bool) {
+	s := c.s
 	newRef := s.refs.has(refNew)
 	if newRef {
 		s.refs.And(^uint32(refNew))

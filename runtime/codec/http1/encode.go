@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 var (
@@ -137,7 +139,8 @@ func (c *Codec) appendFinal(dst []byte, status int, r *Response, given given) ([
 	if r.ContentType != "" && !given.contentType {
 		dst = appendValue(append(dst, "Content-Type: "...), r.ContentType)
 	}
-	if c.mustBeLast(status) || h.is(wantsClose) || given.close || framing == byClose || c.body != nil && c.abandonsBody(r.Part == Whole) {
+	usual := loop.Prompt(c.conn) && !c.conn.Draining()
+	if !usual && c.mustBeLast(status) || h.is(wantsClose) || given.close || framing == byClose || c.body != nil && c.abandonsBody(r.Part == Whole) {
 		c.closing = true
 	}
 	if len(r.Header) > 0 {
