@@ -18,7 +18,7 @@ import (
 type loss struct {
 	cause         error
 	input, output int  // bytes
-	work          bool // an Await or a blocking route was cut short
+	work          bool // see hasWork
 }
 
 // lose returns the socket's loss, which keeps its first cause.
@@ -36,7 +36,7 @@ func (s *Socket) lose(cause error) *loss {
 func (s *Socket) loseAll(cause error) {
 	lost, kernel := s.lose(cause), s.loop.kernel
 	lost.output += s.out.len()
-	lost.work = lost.work || s.heldBy(holdAwait) || s.hasErrands()
+	lost.work = lost.work || s.hasWork()
 	switch {
 	case s.is(datagram):
 		lost.input += s.rare.datagrams.undecoded() + s.discardDatagrams()
@@ -46,6 +46,11 @@ func (s *Socket) loseAll(cause error) {
 			lost.output += kernel.Unsent(int(s.fd))
 		}
 	}
+}
+
+// hasWork reports whether a close would cut short blocking work, or a Ref's task.
+func (s *Socket) hasWork() bool {
+	return s.heldBy(holdAwait) || s.hasErrands() || !s.is(closing) && s.refs.has(refTasks)
 }
 
 func (s *Socket) loseLeftovers() {
@@ -71,7 +76,7 @@ func (s *Socket) oneWay() bool { return s.site.oneWay || s.is(decoded) && s.unan
 // force is a close that no handler has asked for or explained to the peer.
 func (s *Socket) force(cause error) {
 	if !s.is(closing) {
-		if s.heldBy(holdAwait) && !s.is(datagram) {
+		if s.hasWork() && !s.is(datagram) {
 			s.flags |= resetPeer
 			s.lose(cause).work = true
 		}

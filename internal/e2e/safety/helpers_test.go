@@ -65,13 +65,12 @@ func (w world) logged(text string) {
 }
 
 // listen starts the server on real sockets.
-func listen(t *testing.T, hooks *Hooks) (*Server, *testkit.Log) {
+func listen(t *testing.T, hooks *Hooks) *Server {
 	t.Helper()
-	log := testkit.NewLog(t)
-	s, err := New(config(hooks, log.Logger()))
+	s, err := New(config(hooks, testkit.NewLog(t).Logger()))
 	testkit.Must(t, err)
 	testkit.Start(t, s)
-	return s, log
+	return s
 }
 
 var kilobyte = []byte(strings.Repeat("x", 1023))

@@ -34,7 +34,7 @@ func TestAClosingConnectionWaitsForAPeerThatPauses(t *testing.T) {
 }
 
 func TestAHalfCloseDoesNotCutAStream(t *testing.T) {
-	s, _ := listen(t, streams(10<<10))
+	s := listen(t, streams(10<<10))
 	c := testkit.Dial(t, s.LinesAddr())
 	c.Send("get\n")
 	c.CloseWrite()
@@ -56,7 +56,7 @@ func TestReadIdleDoesNotCutAStream(t *testing.T) {
 // The FIN and the task reach the loop in one turn, and the FIN is read first.
 func TestAHalfCloseDoesNotDropWhatARefHasAccepted(t *testing.T) {
 	busy, sent, refs := make(chan struct{}), make(chan struct{}), make(chan loop.Ref[[]byte], 1)
-	s, _ := listen(t, &Hooks{Message: func(c Conn, _ string) error {
+	s := listen(t, &Hooks{Message: func(c Conn, _ string) error {
 		refs <- c.Ref()
 		return c.Loop().Execute(func() { close(busy); <-sent })
 	}})
@@ -118,6 +118,13 @@ func TestWhatIsDiscardedShows(t *testing.T) {
 			p.Send("x\n")
 			return p
 		}, admin.Discards{Count: 1, Output: 1024}, errStore},
+		"a Ref's message at an error": {&Hooks{Message: func(c Conn, line string) error {
+			return errors.Join(c.Write([]byte(line)), c.Ref().Send(kilobyte), errStore)
+		}}, "lines", func(w world) *looptest.Peer {
+			p := w.lines()
+			p.Send("x\n")
+			return p
+		}, admin.Discards{Count: 1}, errStore},
 		"input behind an error": {failing, "store", func(w world) *looptest.Peer {
 			p := w.store()
 			p.Send("a\nbehind\n")
@@ -140,7 +147,9 @@ func TestWhatIsDiscardedShows(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c.hooks, func(w world) {
 				equal(t, "reset", c.act(w).Aborted(), true)
-				w.logged(fmt.Sprintf("input_bytes=%d output_bytes=%d error=%q", c.lost.Input, c.lost.Output, c.cause))
+				w.logged(fmt.Sprintf("input_bytes=%d output_bytes=%d ", c.lost.Input, c.lost.Output))
+				_, line, _ := strings.Cut(w.log.String(), "discarded data")
+				equal(t, "the cause is logged", strings.Contains(line, fmt.Sprintf("error=%q", c.cause)), true)
 				equal(t, "the metric", w.Server.Stats().Listeners[c.listener].Discarded, c.lost)
 			})
 		})

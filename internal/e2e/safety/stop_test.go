@@ -131,7 +131,8 @@ func TestDialInAConstructorOfLoopState(t *testing.T) {
 		testkit.Must(t, c.Write([]byte("hello")))
 	}}
 	simulate(t, hooks, func(w world) { w.Accept("db:1").Expect("hello\n") })
-	<-closed
+	equal(t, "OnCloses", len(closed), 1)
+	closed = make(chan error, 1)
 
 	s, err := New(config(hooks, testkit.NewLog(t).Logger()))
 	testkit.Must(t, err)

@@ -96,7 +96,7 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 			return r, 0, c.incomplete(err, atEOF)
 		}
 		if h.method == "" { // old clients send a CRLF after a body
-			c.behind = int32(len(in)) - int32(h.size)
+			c.behind = int32(len(in)) - h.size
 			return r, int(h.size), loop.Drop
 		}
 	}

@@ -29,9 +29,9 @@ func eachKernel(t *testing.T, test func(*testing.T)) {
 	}
 }
 
-func listen(t *testing.T, network, address string, l sys.ListenOptions, o *sys.Options) sys.Endpoint {
+func listen(t *testing.T, network, address string, o *sys.Options) sys.Endpoint {
 	t.Helper()
-	e, err := host.Listen(network, address, l, o)
+	e, err := host.Listen(network, address, sys.ListenOptions{}, o)
 	testkit.Must(t, err)
 	t.Cleanup(func() { host.Close(e.FD, nil) })
 	return e
@@ -60,7 +60,7 @@ func option(t *testing.T, fd, option int) int {
 func TestKeepAliveReachesConnectionsAndSparesTheListener(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		o := &sys.Options{TCP: true, KeepAlive: 15 * time.Second}
-		own, lent := listen(t, "tcp", "127.0.0.1:0", sys.ListenOptions{}, o), listen(t, "tcp", "127.0.0.1:0", sys.ListenOptions{}, new(sys.Options))
+		own, lent := listen(t, "tcp", "127.0.0.1:0", o), listen(t, "tcp", "127.0.0.1:0", new(sys.Options))
 		inherited, err := sys.Inherit(lent.FD, lent.Local, o)
 		testkit.Must(t, err)
 		defer host.Close(inherited.FD, nil)
@@ -76,7 +76,7 @@ func TestKeepAliveReachesConnectionsAndSparesTheListener(t *testing.T) {
 func TestClientsWaitWhileDescriptorsAreOut(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		o := &sys.Options{TCP: true}
-		e := listen(t, "tcp", "127.0.0.1:0", sys.ListenOptions{}, o)
+		e := listen(t, "tcp", "127.0.0.1:0", o)
 		const clients = 3
 		for range clients {
 			testkit.Dial(t, e.Local)
@@ -107,7 +107,7 @@ func setCount[T int64 | uint64](field *T, n int) { *field = T(n) }
 func TestAConnectionIsNoListener(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		o := &sys.Options{TCP: true}
-		e := listen(t, "tcp", "127.0.0.1:0", sys.ListenOptions{}, o)
+		e := listen(t, "tcp", "127.0.0.1:0", o)
 		_, err := sys.Describe(e.FD)
 		testkit.Must(t, err)
 		testkit.Dial(t, e.Local)
@@ -145,19 +145,19 @@ func TestOnlyAStaleSocketFileIsReplaced(t *testing.T) {
 			t.Error("a live server's file was replaced")
 		}
 		host.Close(busy.FD, nil)
-		listen(t, "unix", path, sys.ListenOptions{}, o)
+		listen(t, "unix", path, o)
 	})
 }
 
 func TestOversizedBuffersAreCapped(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		o := &sys.Options{TCP: true, ReceiveBuffer: 1 << 30, SendBuffer: 1 << 30}
-		e := listen(t, "tcp", "127.0.0.1:0", sys.ListenOptions{}, o)
+		e := listen(t, "tcp", "127.0.0.1:0", o)
 		dialed, err := host.Dial(t.Context(), "tcp", e.Local.String(), o)
 		testkit.Must(t, err)
 		defer host.Close(dialed.FD, nil)
 		o.TCP = false
-		udp := listen(t, "udp", "127.0.0.1:0", sys.ListenOptions{}, o)
+		udp := listen(t, "udp", "127.0.0.1:0", o)
 		for _, fd := range []int{e.FD, dialed.FD, accept(t, e.FD, o), udp.FD} {
 			for _, buffer := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
 				if size := option(t, fd, buffer); size < 100<<10 {
@@ -171,7 +171,7 @@ func TestOversizedBuffersAreCapped(t *testing.T) {
 func TestDialSurvivesAnEarlyReset(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		o := &sys.Options{TCP: true, Linger: new(time.Second)}
-		e := listen(t, "tcp", "127.0.0.1:0", sys.ListenOptions{}, new(sys.Options))
+		e := listen(t, "tcp", "127.0.0.1:0", new(sys.Options))
 		calls := sys.Sockets
 		defer func() { sys.Sockets = calls }()
 		sys.Sockets.SetLinger = func(fd, level, option int, l *unix.Linger) error { // the first option after the connect
