@@ -50,7 +50,7 @@ func (s *Socket) loseAll(cause error) {
 
 // hasWork reports whether a close would cut short blocking work, or a Ref's task.
 func (s *Socket) hasWork() bool {
-	return s.heldBy(holdAwait) || s.hasErrands() || !s.is(closing) && s.refs.has(refTasks)
+	return s.heldBy(holdAwait) || s.hasErrands() || s.refs.has(refTasks) && !s.refs.has(refClosed)
 }
 
 func (s *Socket) loseLeftovers() {
@@ -162,7 +162,8 @@ func (t *losses) String() string {
 }
 
 // Discard adds n bytes of input to what is logged and counted as discarded when c
-// closes, with the input that is left then. It is for a built-in codec that has told its peer so.
+// closes, with the input that is left then. It is for a built-in codec that has
+// told its peer so.
 func Discard[Out any](c Conn[Out], n int, cause error) {
 	if !c.s.closed() {
 		c.s.lose(cause).input += n

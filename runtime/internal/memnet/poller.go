@@ -13,6 +13,7 @@ type poller struct {
 	watches map[int]watch
 	events  []poll.Event
 	woken   bool
+	next    int32 // the token to begin with, if more are ready than one Wait returns
 }
 
 type watch struct {
@@ -50,7 +51,18 @@ func (p *poller) Wait(timeout time.Duration) ([]poll.Event, error) {
 		p.net.sleep(deadline)
 	}
 	p.woken = false
-	return p.events, nil
+	return p.batch(), nil
+}
+
+// batch returns no more events than a real poller would, and takes the sockets in turn.
+func (p *poller) batch() []poll.Event {
+	if len(p.events) <= poll.MaxEvents {
+		return p.events
+	}
+	first := max(slices.IndexFunc(p.events, func(e poll.Event) bool { return e.Token >= p.next }), 0)
+	batch := slices.Concat(p.events[first:], p.events[:first])[:poll.MaxEvents]
+	p.next = batch[len(batch)-1].Token + 1
+	return batch
 }
 
 // scan sorts the events, so that a test sees the same order on every run.
