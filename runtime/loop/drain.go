@@ -75,7 +75,8 @@ func (s *Socket) awaitFinish() {
 // mayOweReply reports whether a UDP listener has left a datagram unanswered, or has
 // work, a timer or a Ref that could write more.
 func (s *Socket) mayOweReply() bool {
-	return s.rare.datagrams.unanswered > 0 || s.heldBy(holdAwait) || s.plans != nil && len(s.plans.timers) > 0 || s.refs.has(refTaken)
+	unanswered := s.rare.datagrams.unanswered > 0 && !s.site.oneWay
+	return unanswered || s.heldBy(holdAwait) || s.plans != nil && len(s.plans.timers) > 0 || s.refs.has(refTaken)
 }
 
 // drain notes how much input is still to be handled, so that a peer that keeps

@@ -14,7 +14,7 @@ var Drop = errors.New("loop: drop") //nolint:staticcheck // no Err prefix, like 
 var (
 	// ErrClosed means that the connection is closed or the loop has shut down.
 	ErrClosed = errors.New("loop: closed")
-	// ErrFull means that a task queue or the blocking pool is at its limit.
+	// ErrFull means that a task queue, the blocking pool or a connection's timers are at their limit.
 	ErrFull = errors.New("loop: queue is full")
 	// ErrAwaiting is the result of an Await while another is under way.
 	ErrAwaiting = errors.New("loop: the connection is already awaiting")

@@ -4,14 +4,17 @@ import "math/bits"
 
 // Pause stops messages, even those that have arrived already, until Resume.
 //
-// If several handlers pause, messages come again when each has resumed. A codec's
-// pause and those of the other handlers cannot end each other.
+// If several handlers pause in their own callbacks, it takes as many Resumes, from
+// anywhere. A codec's pause and those of the other handlers cannot end each other.
 func (c Conn[Out]) Pause() {
 	if c.s.closed() {
 		return
 	}
 	c.s.loop.refuseStranger()
 	c.s.holds |= holdPause
+	if c.s.is(draining) { // tasksDone may have shut out the Ref that is to resume it
+		c.s.refs.And(^uint32(refClosed))
+	}
 	if p := &c.s.plan().pauses; c.ofCodec() {
 		p.codec = true
 	} else {

@@ -15,8 +15,8 @@ func (c Conn[Out]) Ref() Ref[Out] {
 }
 
 // Do runs f on the connection's loop, after what was asked before, unless the
-// connection is closed first. It never blocks. It returns [ErrClosed] after the
-// close, and [ErrFull] if the loop's queue is full and this connection has a
+// connection is closed first. It never blocks. It returns [ErrClosed] once the
+// connection is closing, and [ErrFull] if the loop's queue is full and this connection has a
 // task in it already.
 func (r Ref[Out]) Do(f func(Conn[Out])) error {
 	return r.c.s.post(func() {
@@ -73,7 +73,7 @@ func (r *refState) closeIfIdle() bool {
 func (r *refState) endTask() { r.Add(^uint32(0)) }
 
 func (s *Socket) post(f func()) error {
-	if s == nil {
+	if s == nil || s.refs.has(refClosed) {
 		return ErrClosed
 	}
 	state := s.refs.Add(1)
@@ -97,7 +97,7 @@ func (s *Socket) runPosted(from sender, f func() error) {
 // tasksDone reports whether a socket that has drained may close. If tasks are
 // waiting it takes no more, and is due again once they have run.
 func (s *Socket) tasksDone() bool {
-	if s.refs.closeIfIdle() || s.refs.has(refClosed) && !s.is(flushingTasks) {
+	if s.refs.closeIfIdle() {
 		return true
 	}
 	if !s.is(flushingTasks) {

@@ -23,7 +23,7 @@ func (o *Options) front(config *tls.Config) *tls.Config {
 			return nil, err
 		}
 		own = cmp.Or(own, config).Clone()
-		o.fillIn(own, config)
+		fillIn(own, config)
 		own.NextProtos = o.offer(own.NextProtos, hello.SupportedProtos)
 		h.wrapCallbacks(own)
 		return own, nil
@@ -32,10 +32,10 @@ func (o *Options) front(config *tls.Config) *tls.Config {
 }
 
 // fillIn completes what GetConfigForClient returned, so that a new certificate
-// does not turn off what the spec requires.
-func (o *Options) fillIn(own, config *tls.Config) {
-	own.MinVersion = cmp.Or(own.MinVersion, o.MinVersion)
-	own.ClientAuth = cmp.Or(own.ClientAuth, o.ClientAuth)
+// does not turn off what the spec or the Config requires.
+func fillIn(own, config *tls.Config) {
+	own.MinVersion = cmp.Or(own.MinVersion, config.MinVersion)
+	own.ClientAuth = cmp.Or(own.ClientAuth, config.ClientAuth)
 	own.ClientCAs = cmp.Or(own.ClientCAs, config.ClientCAs)
 	if len(own.Certificates) == 0 && own.GetCertificate == nil {
 		own.Certificates, own.GetCertificate = config.Certificates, config.GetCertificate

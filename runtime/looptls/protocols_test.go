@@ -55,7 +55,10 @@ func TestGetConfigForClientKeepsWhatTheSpecRequires(t *testing.T) {
 	s := start(t, Hooks{}, func(c *secured.Config) {
 		c.MutualTLS = &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return givenTLS, nil }}
 		c.StrictTLS = c.MutualTLS
+		c.GivenTLS = c.MutualTLS.Clone()
+		c.GivenTLS.ClientAuth, c.GivenTLS.ClientCAs = tls.RequireAndVerifyClientCert, authority.Pool
 	})
+	says(t, dial(t, s.GivenAddr(), trusting(0)).refusal(), "certificate required")
 	says(t, dial(t, s.MutualAddr(), trusting(0)).refusal(), "certificate required")
 	says(t, dial(t, s.StrictAddr(), trusting(tls.VersionTLS12)).refusal(), "protocol version not supported")
 	known := trusting(0)

@@ -3,8 +3,6 @@ package program
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -56,55 +54,52 @@ func (h queuedHandler) WithGroup(name string) slog.Handler {
 	return queuedHandler{h.Handler.WithGroup(name), h.queue}
 }
 
+// Handle gives the handler the values themselves, since it may redact them by their
+// types. Only if the log is stuck do those that could change meanwhile give way.
 func (h queuedHandler) Handle(ctx context.Context, r slog.Record) error {
-	kept, size := slog.NewRecord(r.Time, r.Level, r.Message, r.PC), len(r.Message)
+	var k keeper
+	kept := slog.NewRecord(r.Time, r.Level, r.Message, r.PC)
 	for a := range r.Attrs {
-		kept.AddAttrs(slog.Attr{Key: a.Key, Value: keep(a.Value, &size)})
+		kept.AddAttrs(k.keep(a))
 	}
-	h.queue.add(size, func() { _ = h.Handler.Handle(context.WithoutCancel(ctx), kept) }) // as in Write
+	write := func(r slog.Record) func() {
+		return func() { _ = h.Handler.Handle(context.WithoutCancel(ctx), r) } // as in Write
+	}
+	if size := len(r.Message) + k.size; k.omitted {
+		h.queue.addBorrowed(size, write(r.Clone()), write(kept))
+	} else {
+		h.queue.add(size, write(kept))
+	}
 	return nil
 }
 
-// keep returns a value that shares no memory with v, which may be borrowed, or
-// change before its line is written. It adds the value's bytes to size.
-func keep(v slog.Value, size *int) slog.Value {
-	switch v = v.Resolve(); v.Kind() {
+// A keeper makes attributes that can outlast their call.
+type keeper struct {
+	size    int
+	omitted bool // some value has been replaced by the name of its type
+}
+
+func (k *keeper) keep(a slog.Attr) slog.Attr {
+	a.Value = a.Value.Resolve()
+	switch a.Value.Kind() {
 	case slog.KindString:
-		*size += len(v.String())
+		k.size += len(a.Value.String())
 	case slog.KindGroup:
-		attrs := slices.Clone(v.Group())
+		attrs := slices.Clone(a.Value.Group())
 		for i := range attrs {
-			attrs[i].Value = keep(attrs[i].Value, size)
+			attrs[i] = k.keep(attrs[i])
 		}
-		return slog.GroupValue(attrs...)
+		a.Value = slog.GroupValue(attrs...)
 	case slog.KindAny:
-		return keepAny(v, size)
+		switch v := a.Value.Any().(type) {
+		case nil, error:
+		case []byte:
+			k.size += len(v)
+			a.Value = slog.AnyValue(bytes.Clone(v))
+		default:
+			k.omitted = true
+			a.Value = slog.StringValue(fmt.Sprintf("(%T omitted)", v))
+		}
 	}
-	return v
+	return a
 }
-
-func keepAny(v slog.Value, size *int) slog.Value {
-	text := fmt.Sprintf("%+v", v.Any())
-	*size += len(text)
-	switch v := v.Any().(type) {
-	case []byte:
-		return slog.AnyValue(bytes.Clone(v))
-	case error:
-		return slog.AnyValue(errors.New(text))
-	}
-	encoded, err := json.Marshal(v.Any())
-	if err != nil {
-		return slog.StringValue(text)
-	}
-	*size += len(encoded)
-	return slog.AnyValue(rendered{text, encoded})
-}
-
-// A rendered value is one as a text handler and a JSON handler would write it.
-type rendered struct {
-	text string
-	json []byte
-}
-
-func (r rendered) String() string               { return r.text }
-func (r rendered) MarshalJSON() ([]byte, error) { return r.json, nil }

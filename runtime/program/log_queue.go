@@ -14,6 +14,8 @@ const (
 	// lineWait is how long a caller waits for its line to be written. So a log that
 	// keeps up is as good as a direct one, and has the last words before an exit.
 	lineWait = 10 * time.Millisecond
+	// borrowedWait is how long a caller waits for a line whose values it may change.
+	borrowedWait = 250 * time.Millisecond
 	// exitWait is how long an exit waits for a log that is behind.
 	exitWait = 500 * time.Millisecond
 )
@@ -25,6 +27,7 @@ type logQueue struct {
 	bytes     atomic.Int64
 	dropped   atomic.Int64
 	behind    atomic.Bool
+	stuck     atomic.Bool // it is behind by more than borrowedWait
 	slowWaits waitBudget
 	log       *slog.Logger // is told how many lines were dropped
 }
@@ -70,8 +73,6 @@ func newLogQueue(log *slog.Logger) *logQueue {
 func (q *logQueue) add(size int, write func()) {
 	l := line{int64(size), write, make(chan struct{})}
 	if !q.offer(l) {
-		q.bytes.Add(-l.size)
-		q.dropped.Add(1)
 		return
 	}
 	begin := time.Now()
@@ -86,17 +87,45 @@ func (q *logQueue) add(size int, write func()) {
 	}
 }
 
-// offer takes a line of any size into an empty queue.
-func (q *logQueue) offer(l line) bool {
-	if total := q.bytes.Add(l.size); total > maxQueuedBytes && total > l.size {
-		return false
+// addBorrowed is for a write that may run only while its caller waits. If the log
+// is stuck, late runs in its place.
+func (q *logQueue) addBorrowed(size int, write, late func()) {
+	if q.stuck.Load() {
+		q.add(size, late)
+		return
+	}
+	var left atomic.Bool
+	l := line{int64(size), func() {
+		if left.Load() {
+			late()
+		} else {
+			write()
+		}
+	}, make(chan struct{})}
+	if !q.offer(l) {
+		return
 	}
 	select {
-	case q.lines <- l:
-		return true
-	default:
-		return false
+	case <-l.written:
+	case <-time.After(borrowedWait):
+		left.Store(true)
+		q.stuck.Store(true)
+		q.behind.Store(true)
 	}
+}
+
+// offer queues l or counts it as dropped. An empty queue takes a line of any size.
+func (q *logQueue) offer(l line) bool {
+	if total := q.bytes.Add(l.size); total <= maxQueuedBytes || total == l.size {
+		select {
+		case q.lines <- l:
+			return true
+		default:
+		}
+	}
+	q.bytes.Add(-l.size)
+	q.dropped.Add(1)
+	return false
 }
 
 func (q *logQueue) run() {
@@ -108,6 +137,7 @@ func (q *logQueue) run() {
 		}
 		if len(q.lines) == 0 {
 			q.behind.Store(false)
+			q.stuck.Store(false)
 		}
 		close(l.written)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"log/slog"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -28,25 +29,54 @@ func TestASlowLogTakesLittleOfItsCallersTime(t *testing.T) {
 	})
 }
 
-func TestAKeptValueIsLoggedAsItWas(t *testing.T) {
-	type order struct{ Items []string }
-	borrowed, o := []byte("mine"), &order{[]string{"a"}}
-	value := slog.GroupValue(slog.Any("bytes", borrowed), slog.Any("order", o), slog.Any("error", errors.New("no")), slog.Int("n", 1))
-	render := func(v slog.Value) string {
-		var out bytes.Buffer
-		record := slog.Record{}
-		record.AddAttrs(slog.Attr{Key: "v", Value: v})
-		for _, h := range []slog.Handler{slog.NewTextHandler(&out, nil), slog.NewJSONHandler(&out, nil)} {
-			if err := h.Handle(t.Context(), record); err != nil {
-				t.Fatal(err)
+type secret struct{ Text *string }
+
+// A gatedLog blocks until its gate is closed.
+type gatedLog struct {
+	gate chan struct{}
+	bytes.Buffer
+}
+
+func (l *gatedLog) Write(b []byte) (int, error) {
+	<-l.gate
+	return l.Buffer.Write(b)
+}
+
+func TestAQueuedLoggerKeepsSecretsAndBorrowedMemory(t *testing.T) {
+	redact := func(_ []string, a slog.Attr) slog.Attr {
+		if _, ok := a.Value.Any().(secret); ok {
+			return slog.String(a.Key, "REDACTED")
+		}
+		return a
+	}
+	synctest.Test(t, func(t *testing.T) {
+		out := &gatedLog{gate: make(chan struct{})}
+		q := &logQueue{lines: make(chan line, 100)}
+		go q.run()
+		logger := slog.New(queuedHandler{slog.NewTextHandler(out, &slog.HandlerOptions{ReplaceAttr: redact}), q})
+		borrowed, begin := []byte("mine"), time.Now()
+		log := func(msg string) {
+			logger.Info(msg, "secret", secret{new("hunter2")}, "bytes", borrowed, "error", errors.New("no"))
+		}
+		logger.Info("blocks")
+		log("waits")
+		log("stuck")
+		if waited := time.Since(begin); waited != lineWait+borrowedWait {
+			t.Errorf("the caller waited %v", waited)
+		}
+		copy(borrowed, "gone")
+		close(out.gate)
+		q.flush()
+		log("flows")
+		close(q.lines)
+		for _, want := range []string{
+			`waits secret="(program.secret omitted)" bytes="mine" error=no`,
+			`stuck secret="(program.secret omitted)" bytes="mine" error=no`,
+			`flows secret=REDACTED bytes="gone" error=no`,
+		} {
+			if !strings.Contains(out.String(), want) {
+				t.Errorf("the log lacks %s:\n%s", want, out.String())
 			}
 		}
-		return out.String()
-	}
-	want, kept := render(value), keep(value, new(int))
-	copy(borrowed, "gone")
-	o.Items[0] = "b"
-	if got := render(kept); got != want {
-		t.Errorf("got\n%swant\n%s", got, want)
-	}
+	})
 }

@@ -70,6 +70,22 @@ func TestAHalfCloseDoesNotDropWhatARefHasAccepted(t *testing.T) {
 	equal(t, "the output", c.Rest(), "accepted\n")
 }
 
+func TestATaskThatPausesInADrainCanResume(t *testing.T) {
+	simulate(t, &Hooks{Message: func(c Conn, _ string) error {
+		c.Finish()
+		return c.Ref().Do(func(c Conn) {
+			c.Pause()
+			time.AfterFunc(time.Second, func() { _ = c.Ref().Do(Conn.Resume) })
+		})
+	}}, func(w world) {
+		p := w.lines()
+		p.Send("x\n")
+		equal(t, "closed while paused", p.Closed(), false)
+		w.Advance(time.Second)
+		p.ExpectEOF()
+	})
+}
+
 func TestAFullPoolHoldsTheConnection(t *testing.T) {
 	const clients = 100
 	var stored atomic.Int32

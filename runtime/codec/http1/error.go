@@ -17,6 +17,7 @@ import (
 // An error that no OnError has handled is answered by the codec. If it is or wraps
 // an Error, or an error with an HTTPStatus method whose type is of the server's own
 // module, the response has that one's status and text, and [loop.ErrNoRoute] is a 404.
+// Text that quotes a wrapped error of another module is logged instead.
 // Any other is logged, and its text stays on the server: the status is 503 for
 // [loop.ErrFull], 504 for [context.DeadlineExceeded], and otherwise 500.
 type Error struct {

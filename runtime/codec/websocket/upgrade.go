@@ -42,7 +42,8 @@ var (
 
 // Upgrade answers the handshake r, and switches c to the upgrade that ends with h.
 // Call it from a route on the loop, and return its error: a refusal is an
-// [http1.Error], with status 400, 403 or 426, and h is then not used.
+// [http1.Error], with status 400, 403 or 426, and h is then not used. An entry of
+// Origins that can never match is the server's own error.
 //
 // r is borrowed, so h must have copies of what it needs from it.
 func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switcher[H], h H, o Options) error {

@@ -129,7 +129,8 @@ func broadcastsOf(own []net.Addr) []netip.Addr {
 }
 
 func send(fd int, b []byte, from netip.Addr, to unix.Sockaddr) syscall.Errno {
-	if !from.IsValid() {
+	// On the BSDs, Sendmsg would put a byte in an empty datagram that has control data.
+	if !from.IsValid() || len(b) == 0 && Sockets.BSD {
 		return errnoOf(unix.Sendto(fd, b, unix.MSG_DONTWAIT, to))
 	}
 	var control controlSpace

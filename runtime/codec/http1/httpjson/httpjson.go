@@ -18,8 +18,8 @@ const contentType = "application/json"
 // Read unmarshals the body of r, which may be gzipped, into a T. If T is a pointer,
 // the body is optional: an empty one or null gives nil. The error is an [http1.Error]:
 //
-//   - 415 for a Content-Type that is not JSON, which keeps the forms of other sites
-//     out, or for another Content-Encoding
+//   - 415 for a body whose Content-Type is not JSON, which keeps out the data of other
+//     sites' forms, or that has another Content-Encoding
 //   - 413 for a body that inflates to more than max_body
 //   - 400 for one that is not UTF-8, or is not a T
 //
