@@ -39,9 +39,17 @@ func TestTheLargestMessagesBackToBack(t *testing.T) {
 		_, err := io.WriteString(c.Conn, frame(text, message)+fragment(text, "")+repeat(fragment(more, piece), 16)+frame(more, "")+frame(data, message))
 		sent <- err
 	}()
-	c.Expect(reply(text, message))
-	c.Expect(reply(text, message))
-	c.Expect(reply(data, message))
+	for _, want := range []string{reply(text, message), reply(text, message), reply(data, message)} {
+		head := []byte("\x89\x00")
+		for string(head) == "\x89\x00" { // a slow machine gives the server time to ping
+			_, err := io.ReadFull(c, head)
+			testkit.Must(t, err)
+		}
+		if string(head) != want[:2] {
+			t.Fatalf("a frame begins with %q, want %q", head, want[:2])
+		}
+		c.Expect(want[2:])
+	}
 	testkit.Must(t, <-sent)
 }
 
