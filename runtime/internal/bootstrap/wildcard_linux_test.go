@@ -9,6 +9,7 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/datagram"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/handler"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
 // Only Linux has all of 127/8 on its loopback. A connected client, like dig,
@@ -35,6 +36,9 @@ func TestWildcardRepliesFromTheAddressAsked(t *testing.T) {
 			equal(t, "addresses", ask(c, "addresses"), handler.Describe(c.RemoteAddr(), c.LocalAddr()))
 			equal(t, "through a Ref", ask(c, "later"), "later")
 			served(t, atHost(s.SlowAddr(), host))
+			if sys.Sockets.BSD && host != 1 { // there an empty reply leaves from the system's choice
+				continue
+			}
 			raw := testkit.Dial(t, atHost(s.RawAddr(), host))
 			raw.Send("")
 			expectDatagrams(t, raw, "")
