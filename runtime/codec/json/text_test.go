@@ -1,6 +1,7 @@
 package json_test
 
 import (
+	stdjson "encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -30,6 +31,9 @@ func TestTextArrivesUnchanged(t *testing.T) {
 	}
 }
 
+// syntaxError is encoding/json's own text, which differs between Go releases.
+func syntaxError(frame string) string { return stdjson.Unmarshal([]byte(frame), new(string)).Error() }
+
 func TestTextThatWouldChangeIsRefused(t *testing.T) {
 	for frame, want := range map[string]string{
 		"\"caf\xe9\"":          "not UTF-8: byte 0xe9 at offset 4",
@@ -39,8 +43,8 @@ func TestTextThatWouldChangeIsRefused(t *testing.T) {
 		`"\\\uDE00\ud83d"`:     `\uDE00 at offset 3 is half`,
 		`"\ud83d\u0041"`:       `\ud83d at offset 1 is half`,
 		`"\ud83d\ude00\ude00"`: `\ude00 at offset 13 is half`,
-		`"\ud8`:                "invalid character",
-		`"\`:                   "invalid character",
+		`"\ud8`:                syntaxError(`"\ud8`),
+		`"\`:                   syntaxError(`"\`),
 	} {
 		_, err := new(json.Decoder[string]).OnMessage(noConn, []byte(frame))
 		if _, refused := errors.AsType[*loop.DecodeError](err); !refused || !strings.Contains(err.Error(), want) {

@@ -87,7 +87,7 @@ func TestAnIdleConnectionIsSmall(t *testing.T) {
 		}
 	}()
 	// The loop makes most of its buffers now. One waits until the input is split in
-	// a certain way, and the median leaves that out.
+	// a certain way, and its tables grow now and then. The least batch has neither.
 	connect()
 	var batches [5]int64
 	for i := range batches {
@@ -99,9 +99,8 @@ func TestAnIdleConnectionIsSmall(t *testing.T) {
 	}
 	runtime.KeepAlive(connect) // with its buffers, which were counted before
 	t.Logf("bytes each, by batch: %d", batches)
-	slices.Sort(batches[:])
 	// In resident memory, the collector's headroom adds half as much again.
-	if each := batches[len(batches)/2]; each < 100 || each > 700 {
+	if each := slices.Min(batches[:]); each < 100 || each > 640 {
 		t.Errorf("an idle connection keeps %d bytes", each)
 	}
 }
