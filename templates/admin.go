@@ -47,7 +47,7 @@ func (f *file) addAdmin(g *jen.Group) {
 		set("Registry", f.v("config").Dot(plan.MetricsRegistry)),
 		setIf(a.Pprof, "Pprof", jen.True()),
 		f.setDuration("StallThreshold", a.StallThreshold),
-		setIf(f.plan.Bridges(), "NetHTTP", f.s(bridgeField).Dot("Load")),
+		setIf(f.hasBridge(), "NetHTTP", f.s(bridgeField).Dot("Load")),
 	)))
 	f.checkErr(g)
 }

@@ -30,7 +30,7 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	if p.HTTP.Mux == nil {
 		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Values(set("Module", jen.Lit(p.HTTP.Module))))
 	}
-	if p.Bridges() {
+	if p.usesBridge() {
 		g.Add(p.m(bridgeField)).Op("=").Add(p.s(bridgeField))
 	}
 	if w := p.HTTP.Answers; w != nil {
@@ -187,7 +187,7 @@ func (f *file) declareBridge(g *jen.Group, used bool) {
 }
 
 func (f *file) addBridge(g *jen.Group) {
-	if f.plan.Bridges() {
+	if f.hasBridge() {
 		g.Line().Add(f.s(bridgeField)).Op("=").Add(f.qual(gotype.NetHTTP, "NewBridge")).Call(jen.Lit(f.plan.Spec.Blocking.NetHTTP))
 	}
 }

@@ -191,8 +191,8 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		f.setProxy(l),
 		f.setTLS("Listener", l.TLS, l.TLSField),
 	}
-	for _, method := range l.GateMethods {
-		elements = append(elements, set(method, f.s(f.fields.helpers[l.Gate]).Dot(method)))
+	for _, method := range l.AcceptorMethods {
+		elements = append(elements, set(method, f.s(f.fields.helpers[l.Acceptor]).Dot(method)))
 	}
 	elements = append(elements, set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].constructor)))
 	for _, u := range l.Switchable {

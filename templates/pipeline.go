@@ -24,16 +24,16 @@ const (
 type pipeline struct {
 	*file
 	*plan.Pipeline
-	origin          origin
-	typeName        string
-	constructor     string // a method of Server
-	router, matcher string // of HTTP patterns
-	members         scope
-	handlers        map[*plan.Handler]string
-	inbound         map[*plan.Handler]string // the method that hands a message to each
-	state           map[*plan.State]string
-	views           map[*plan.Writer]string
-	conns           map[*plan.Writer]string // the method that makes each Conn
+	httpPipeline
+	origin      origin
+	typeName    string
+	constructor string // a method of Server
+	members     scope
+	handlers    map[*plan.Handler]string
+	inbound     map[*plan.Handler]string // the method that hands a message to each
+	state       map[*plan.State]string
+	views       map[*plan.Writer]string
+	conns       map[*plan.Writer]string // the method that makes each Conn
 }
 
 func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers scope) *pipeline {
@@ -47,10 +47,7 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 	}
 	members := newScope("socket")
 	p.members = members
-	if p.HTTP != nil {
-		p.router, p.matcher = f.global.claim(base+"Router"), f.global.claim(base+"Match")
-		members.claim(bridgeField)
-	}
+	p.initHTTP(base)
 	for _, h := range p.Handlers {
 		p.handlers[h] = members.claim(gotype.Unexported(h.Type.Obj().Name()))
 	}
@@ -126,7 +123,7 @@ func (p *pipeline) structure() {
 	p.declare(fmt.Sprintf("%s is one connection of %s: %s.", p.typeName, plain(p.Name), strings.Join(labels, ", then ")),
 		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
 			g.Id("socket").Add(p.loop("Socket"))
-			p.declareBridge(g, p.Bridges())
+			p.declareBridge(g, p.usesBridge())
 			for _, s := range p.State {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
 			}

@@ -37,7 +37,7 @@ func (f *file) helpers() (values []*plan.Value) {
 		values = append(values, g.Choose, g.Reject)
 	}
 	for _, l := range f.plan.Listeners {
-		values = append(values, l.Gate)
+		values = append(values, l.Acceptor)
 	}
 	return slices.DeleteFunc(values, func(v *plan.Value) bool { return v == nil })
 }
@@ -125,7 +125,7 @@ func (f *file) server() {
 		g.Id("core").Op("*").Add(f.loop("Server"))
 		g.Id("config").Id(f.api("Config"))
 		f.declareAdmin(g)
-		f.declareBridge(g, f.plan.Bridges())
+		f.declareBridge(g, f.hasBridge())
 		for _, group := range f.plan.Groups {
 			g.Id(f.fields.groups[group]).Op("*").Add(f.loop("Group"))
 			if group.Inline != "" {

@@ -46,7 +46,7 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 func (f *file) spoken(field string) []string {
 	for _, l := range f.plan.Listeners {
 		if l.TLSField == field {
-			return l.Protocols()
+			return l.Pipeline.Traits.ALPN
 		}
 	}
 	return nil

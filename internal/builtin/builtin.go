@@ -1,59 +1,89 @@
-// Package builtin lists the handlers that a spec names with codec:, for the
-// planner and the JSON Schema alike.
+// Package builtin lists the handlers that a spec names with codec:, and declares
+// their traits: what the generator must know of each that its methods do not say.
+//
+// The planner, the templates, vet and stub ask for a trait, and never for a name,
+// so a new built-in is a new entry here. The package holds facts and plans nothing.
 package builtin
 
 import (
+	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 )
 
-// A Type is an ordinary handler, which has a short name too.
-type Type struct{ Path, Name string }
+// A Symbol is a name that a package of the runtime declares.
+type Symbol struct{ Path, Name string }
 
-// Types are by their short names.
-var Types = map[string]Type{
+const (
+	jsonPath      = gotype.Codec + "/json"
+	respPath      = gotype.Codec + "/resp"
+	websocketPath = gotype.Codec + "/websocket"
+)
+
+// ForStructs is the built-in to suggest where bytes have to become a struct.
+const ForStructs = "json"
+
+// Types has the type of each built-in, which is an ordinary handler.
+var Types = map[string]Symbol{
 	"line":         {gotype.Codec, "Line"},
 	"delimiter":    {gotype.Codec, "Delimiter"},
 	"fixed_length": {gotype.Codec, "FixedLength"},
 	"varint":       {gotype.Codec, "Varint"},
 	"length_field": {gotype.Codec, "LengthField"},
 	"http1":        {gotype.HTTP1, "Codec"},
-	"websocket":    {gotype.Codec + "/websocket", "Codec"},
-	"resp":         {gotype.Codec + "/resp", "Codec"},
+	"websocket":    {websocketPath, "Codec"},
+	"resp":         {respPath, "Codec"},
 
 	"log":            {gotype.Codec, "Log"},
 	"binary":         {gotype.Codec, "Binary"},
 	"binary_decoder": {gotype.Codec, "BinaryDecoder"},
 	"binary_encoder": {gotype.Codec, "BinaryEncoder"},
-	"json":           {gotype.Codec + "/json", "Stage"},
-	"json_decoder":   {gotype.Codec + "/json", "Decoder"},
-	"json_encoder":   {gotype.Codec + "/json", "Encoder"},
+	"json":           {jsonPath, "Stage"},
+	"json_decoder":   {jsonPath, "Decoder"},
+	"json_encoder":   {jsonPath, "Encoder"},
 
-	"websocket_text":   {gotype.Codec + "/websocket", "TextStage"},
-	"websocket_binary": {gotype.Codec + "/websocket", "BinaryStage"},
+	"websocket_text":   {websocketPath, "TextStage"},
+	"websocket_binary": {websocketPath, "BinaryStage"},
 }
-
-// Traits are what a built-in's methods do not say about where it can stand.
-type Traits struct {
-	TakesFrames bool     // each message must be a whole frame
-	NoClient    string   // if it is only a server's side, what a client does instead
-	ALPN        []string // the protocols that it speaks, the best first; nil if they have no names
-}
-
-var httpALPN = []string{"http/1.1", "http/1.0"}
-
-var traits = map[Type]Traits{
-	Types["http1"]:          {ALPN: httpALPN, NoClient: "to send requests, use net/http's client in a blocking route"},
-	Types["websocket"]:      {ALPN: httpALPN, NoClient: "dial with a WebSocket library, from a goroutine or a blocking route"},
-	Types["resp"]:           {NoClient: "it reads commands and writes replies; give the client a codec of your own that does the reverse"},
-	Types["binary_decoder"]: {TakesFrames: true},
-	Types["json_decoder"]:   {TakesFrames: true},
-}
-
-// TraitsOf returns those of the type that declares a handler's Decode or OnMessage.
-func TraitsOf(path, name string) Traits { return traits[Type{path, name}] }
 
 // Names returns the short names in order.
 func Names() []string { return slices.Sorted(maps.Keys(Types)) }
+
+// Owning returns the short name of the built-in in whose own package t is
+// declared, or "".
+func Owning(t types.Type) string {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || named.Obj().Pkg() == nil {
+		return ""
+	}
+	name, ok := strings.CutPrefix(named.Obj().Pkg().Path(), gotype.Codec+"/")
+	if !ok || !slices.Contains(Names(), name) {
+		return ""
+	}
+	return name
+}
+
+// Is reports whether t is the type that s names.
+func (s Symbol) Is(t types.Type) bool { return t != nil && gotype.Is(t, s.Path, s.Name) }
+
+func symbolOf(obj types.Object) Symbol {
+	if obj.Pkg() == nil {
+		return Symbol{}
+	}
+	return Symbol{obj.Pkg().Path(), obj.Name()}
+}
+
+// receiverOf returns the type that declares f, or zero if f is no method.
+func receiverOf(f *types.Func) Symbol {
+	if f == nil || f.Signature().Recv() == nil {
+		return Symbol{}
+	}
+	t := gotype.Named(f.Signature().Recv().Type())
+	if t == nil {
+		return Symbol{}
+	}
+	return symbolOf(t.Obj())
+}

@@ -63,8 +63,8 @@ func listenerFacts(l *plan.Listener) []string {
 	default:
 		facts = append(facts, "accepted by "+text(l.Accepts.Name.Value), "served by "+workers)
 	}
-	if l.Gate != nil {
-		facts = append(facts, fmt.Sprintf("acceptor %s (%s)", gotype.String(l.Gate.Type), strings.Join(l.GateMethods, ", ")))
+	if l.Acceptor != nil {
+		facts = append(facts, fmt.Sprintf("acceptor %s (%s)", gotype.String(l.Acceptor.Type), strings.Join(l.AcceptorMethods, ", ")))
 	}
 	return facts
 }

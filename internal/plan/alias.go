@@ -3,7 +3,6 @@ package plan
 import (
 	"go/types"
 
-	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -13,13 +12,6 @@ type declared interface {
 	Obj() *types.TypeName
 	TypeParams() *types.TypeParamList
 	TypeArgs() *types.TypeList
-}
-
-// target returns the defined type that t is or points to, or nil.
-func target(t types.Type) *types.Named {
-	elem, _ := gotype.Deref(t)
-	named, _ := types.Unalias(elem).(*types.Named)
-	return named
 }
 
 // valueOf returns a value of t, which is what ref stands for.

@@ -10,7 +10,7 @@ import (
 // embedded part, because it prefers AppendBinary.
 func (b *builder) checkAppender(w *Writer) {
 	onWrite, _, _ := types.LookupFieldOrMethod(w.Handler.Type, true, nil, "OnWrite")
-	if f, ok := onWrite.(*types.Func); !ok || !gotype.Is(target(f.Signature().Recv().Type()), gotype.Codec, "BinaryEncoder") {
+	if f, ok := onWrite.(*types.Func); !ok || !gotype.Is(gotype.Named(f.Signature().Recv().Type()), gotype.Codec, "BinaryEncoder") {
 		return
 	}
 	_, marshalPath, _ := types.LookupFieldOrMethod(w.Type, true, nil, "MarshalBinary")

@@ -123,7 +123,7 @@ func (b *builder) constructAll() {
 		g.Reject, _ = b.helper(g.Rejection.Type, "a rejection policy", rejectShape)
 	}
 	for _, l := range b.plan.Listeners {
-		l.Gate, l.GateMethods = b.helper(l.Acceptor, "an acceptor", acceptorShapes...)
+		l.Acceptor, l.AcceptorMethods = b.helper(l.Listener.Acceptor, "an acceptor", acceptorShapes...)
 		b.constructPipeline(l.Pipeline)
 		b.resolveSwitches(l.Pipeline, l)
 		b.checkStream(l)

@@ -120,7 +120,7 @@ func ConstructorOf(t *types.TypeName) *types.Func {
 // PlainNew returns the New of t's package if that returns a t, or nil. One with
 // parameters is not called: no program would know to set them in Config.
 func PlainNew(t *types.TypeName) *types.Func {
-	if f := function(t.Pkg(), "New"); f != nil && makes(f, target(t.Type())) {
+	if f := function(t.Pkg(), "New"); f != nil && makes(f, gotype.Named(t.Type())) {
 		return f
 	}
 	return nil
@@ -146,7 +146,7 @@ func makes(f *types.Func, t *types.Named) bool {
 	if sig.Results().Len() == 0 || t == nil {
 		return false
 	}
-	made := target(sig.Results().At(0).Type())
+	made := gotype.Named(sig.Results().At(0).Type())
 	if made != nil && sig.TypeParams().Len() > 0 {
 		return made.Origin() == t.Origin()
 	}

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"go/types"
 	"slices"
 
 	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -38,21 +38,14 @@ func (b *builder) checkClient(c *Client) {
 		c.Unframed = h.Label
 	}
 	first := c.Pipeline.Handlers[0]
-	if fix := first.traits("Decode").NoClient; fix != "" {
+	if fix := c.Pipeline.Traits.NoClient; fix != "" {
 		b.errs.Errorf(first.pos(), "%s is the server's side of a stream, so it cannot be the codec of a client", first.Label).Hintf("%s", fix)
 	}
 }
 
-// traits returns those of the built-in that h has the method from, be h that
-// type, an alias of it, or one that embeds it.
+// traits returns those of the built-in that h has the method from.
 func (h *Handler) traits(method string) builtin.Traits {
-	obj, _, _ := types.LookupFieldOrMethod(h.Type, true, nil, method)
-	if f, ok := obj.(*types.Func); ok {
-		if t := target(f.Signature().Recv().Type()); t != nil && t.Obj().Pkg() != nil {
-			return builtin.TraitsOf(t.Obj().Pkg().Path(), t.Obj().Name())
-		}
-	}
-	return builtin.Traits{}
+	return builtin.OfMethod(gotype.Method(h.Type, method))
 }
 
 // unframed returns a stage that takes whole frames and has no codec before it, or
@@ -84,9 +77,9 @@ func (b *builder) checkALPN(l *Listener) {
 		return
 	}
 	codec := l.Pipeline.Handlers[0]
-	spoken := codec.traits("Decode").ALPN
+	spoken := l.Pipeline.Traits.ALPN
 	// OnOpen may switch by the protocol, to handlers that speak any.
-	mayBeAny := func(u *Upgrade) bool { return u.Pipeline == nil || u.Pipeline.Handlers[0].traits("Decode").ALPN == nil }
+	mayBeAny := func(u *Upgrade) bool { return u.Pipeline == nil || u.Pipeline.Traits.ALPN == nil }
 	if spoken == nil || slices.ContainsFunc(l.Switchable, mayBeAny) {
 		return
 	}

@@ -88,7 +88,7 @@ func (s *sketch) instantiate(d *draft) {
 	}
 	instance, _ := types.Instantiate(nil, d.declared(), args, false) // it fails only in validation
 	d.as = instance.(declared)
-	s.read(d, target(instance))
+	s.read(d, gotype.Named(instance))
 }
 
 // passBack gives a new stage the type that is wanted after it, where nothing

@@ -134,11 +134,11 @@ func (b *builder) instantiate(d *draft, links []link) bool {
 			Hintf("%s", hint)
 		return false
 	}
-	if !b.checkType(pos, target(t)) {
+	if !b.checkType(pos, gotype.Named(t)) {
 		return false
 	}
 	d.as = t.(declared)
-	d.read(b.methodsOf(target(t), d.Label, pos))
+	d.read(b.methodsOf(gotype.Named(t), d.Label, pos))
 	d.fill(links)
 	return !d.broken
 }

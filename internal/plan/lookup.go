@@ -39,7 +39,7 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 			Hintf("declare it there, or correct the path").Suggest(ref.Name, names))
 		return nil
 	}
-	named := target(obj.Type())
+	named := gotype.Named(obj.Type())
 	if isInvalid(obj.Type()) || named != nil && named.Underlying() == types.Typ[types.Invalid] {
 		b.invalid(ref.Pos, obj)
 		return nil

@@ -31,7 +31,7 @@ func (s Source) Missing(by *spec.Spec, pkgPath string) map[string]bool {
 			}
 		}
 		has := types.NewMethodSet(types.NewPointer(types.Unalias(t.Type())))
-		receivers := slices.Concat(NamesOf(t), embeddedIn(t.Type(), map[*types.Named]bool{}))
+		receivers := slices.Concat(NamesOf(t), gotype.Embedded(t.Type()))
 		for _, method := range methodsFor(by, ref) {
 			for _, receiver := range receivers {
 				if receiver.Pkg().Path() == pkgPath && has.Lookup(receiver.Pkg(), method) == nil {
@@ -69,19 +69,4 @@ func namesOf(shapes ...shape) (names []string) {
 		names = append(names, s.name)
 	}
 	return names
-}
-
-// embeddedIn lists the types whose methods t would have by promotion.
-func embeddedIn(t types.Type, seen map[*types.Named]bool) (all []*types.TypeName) {
-	fields, ok := t.Underlying().(*types.Struct)
-	if !ok {
-		return nil
-	}
-	for field := range fields.Fields() {
-		if named := target(field.Type()); field.Embedded() && named != nil && named.Obj().Pkg() != nil && !seen[named.Origin()] {
-			seen[named.Origin()] = true
-			all = append(append(all, named.Obj()), embeddedIn(named, seen)...)
-		}
-	}
-	return all
 }

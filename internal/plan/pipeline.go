@@ -153,6 +153,9 @@ func codecOf(t types.Type) string {
 func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline {
 	writer := &Writer{Type: bytesType, Clone: CloneBytes}
 	p := &Pipeline{Name: name, Writers: []*Writer{writer}}
+	if drafts[0].Decodes {
+		p.Traits = builtin.OfCodec(drafts[0].Type)
+	}
 	for i, d := range drafts {
 		h := &d.Handler
 		h.In, h.Writer = links[d.links[sideIn]].typ, writer

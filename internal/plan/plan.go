@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -52,16 +53,16 @@ type State struct {
 // A Listener is a bound address and its pipeline.
 type Listener struct {
 	spec.Listener
-	Field       string // of Config, and the method of Server
-	TLSField    string // of Config, if it has TLS
-	ProxyField  string // of Config, if it has proxy_protocol
-	UDP         bool
-	Accepts     *Group // nil if the workers do
-	Workers     *Group
-	Gate        *Value   // the acceptor
-	GateMethods []string // of OnListen, OnAccept and OnClose
-	Pipeline    *Pipeline
-	Switchable  []*Upgrade // one for each of the spec's upgrades
+	Field           string // of Config, and the method of Server
+	TLSField        string // of Config, if it has TLS
+	ProxyField      string // of Config, if it has proxy_protocol
+	UDP             bool
+	Accepts         *Group // nil if the workers do
+	Workers         *Group
+	Acceptor        *Value   // the one that the spec names
+	AcceptorMethods []string // of OnListen, OnAccept and OnClose
+	Pipeline        *Pipeline
+	Switchable      []*Upgrade // one for each of the spec's upgrades
 }
 
 // An Upgrade is a pipeline that a listener's connections can switch to.
@@ -85,8 +86,9 @@ type Client struct {
 type Pipeline struct {
 	Name     string
 	Handlers []*Handler
-	Writers  []*Writer // from the socket outwards
-	State    []*State  // of connection scope, in order of construction
+	Traits   builtin.Traits // of its codec, if that is a built-in or embeds one
+	Writers  []*Writer      // from the socket outwards
+	State    []*State       // of connection scope, in order of construction
 	// Switches has the answer to each Switcher that its constructors take.
 	Switches map[*Switch]*Upgrade
 	// Origins is set if it can matter which handler is running: to an OnError, to a

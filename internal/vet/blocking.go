@@ -45,8 +45,8 @@ func (c *checker) callbacks() (all []*types.Func) {
 	p := c.plan
 	var once []*plan.Pipeline
 	for _, l := range p.Listeners {
-		if l.Gate != nil {
-			all = append(all, c.method(l.Gate.Type, "OnAccept"))
+		if l.Acceptor != nil {
+			all = append(all, c.method(l.Acceptor.Type, "OnAccept"))
 		}
 		if l.UDP {
 			once = append(once, l.Pipeline)

@@ -1,0 +1,153 @@
+package builtin
+
+import (
+	"go/types"
+
+	"github.com/loopgen/loopgen/internal/gotype"
+)
+
+// A Protocol names a family of codecs that one planner serves.
+type Protocol string
+
+// HTTP is that of the codecs whose messages are Request and Response.
+const HTTP Protocol = "HTTP"
+
+// The messages of HTTP, in every version.
+var (
+	Request  = Symbol{gotype.HTTP1, "Request"}
+	Response = Symbol{gotype.HTTP1, "Response"}
+)
+
+// Traits are what a built-in's methods do not say about it. A handler of the
+// user's own has the zero value.
+type Traits struct {
+	// Of a codec.
+	Protocol   Protocol
+	Message    Symbol   // what Decode yields, if that is a type of its own
+	Reply      Symbol   // what Encode takes, likewise
+	Carried    bool     // a stage may pass a Message on in a field with the Message's name
+	ALPN       []string // the protocols that it speaks, the best first; nil if they have no names
+	NoClient   string   // if it is only a server's side, what a client does instead
+	StreamOnly bool     // it cannot serve datagrams
+	ReadAhead  bool     // its clients may write a whole pipeline before they read
+
+	// Of a stage.
+	TakesFrames bool   // each message must be a whole frame
+	Copies      bool   // what it yields shares no bytes with its input
+	ReadsBy     string // the method of a message that it gives its input to
+	WritesBy    string // the method of a message that it gets its output from
+	Prefers     string // and one that it calls instead, if the message has it
+
+	Stub Stub
+}
+
+// Stub says how loopgen stub writes a method that follows the codec.
+type Stub struct {
+	Param string // the name of a parameter that takes the Message
+	// A new method tells the client that it is not implemented by returning Error, or
+	// else by writing Reply.
+	Error, Reply Expr
+}
+
+// An Expr is Go source. Format takes the qualified Symbol, and then a message.
+type Expr struct {
+	Symbol
+	Format string
+}
+
+var httpALPN = []string{"http/1.1", "http/1.0"}
+
+var traits = map[Symbol]Traits{
+	Types["http1"]: {
+		Protocol: HTTP, Message: Request, Reply: Response, Carried: true, ALPN: httpALPN, StreamOnly: true,
+		NoClient: "to send requests, use net/http's client in a blocking route",
+		Stub:     Stub{Param: "r", Error: Expr{Symbol{gotype.HTTP1, "Error"}, `&%s{Status: 501, Message: "%s"}`}},
+	},
+	Types["websocket"]: {
+		ALPN:     httpALPN,
+		NoClient: "dial with a WebSocket library, from a goroutine or a blocking route",
+	},
+	Types["resp"]: {
+		Message: Symbol{respPath, "Command"}, Reply: Symbol{respPath, "Reply"}, ReadAhead: true,
+		NoClient: "it reads commands and writes replies; give the client a codec of your own that does the reverse",
+		Stub:     Stub{Param: "cmd", Reply: Expr{Symbol{respPath, "Error"}, `%s("ERR %s")`}},
+	},
+	Types["binary_decoder"]: {TakesFrames: true, ReadsBy: "UnmarshalBinary"},
+	Types["binary_encoder"]: {WritesBy: "MarshalBinary", Prefers: "AppendBinary"},
+	Types["json_decoder"]:   {TakesFrames: true, Copies: true},
+}
+
+// OfMethod returns the traits of the built-in that declares f, which may be nil.
+// A type that embeds a built-in so has its traits for each method that it inherits.
+func OfMethod(f *types.Func) Traits { return traits[receiverOf(f)] }
+
+// OfCodec returns the traits of the built-in that a codec is or embeds.
+//
+// A Decode of the codec's own keeps them if it yields the built-in's messages. It
+// may read another wire format, though, so it loses ALPN and NoClient.
+func OfCodec(codec types.Type) Traits {
+	decode := gotype.Method(codec, "Decode")
+	if decode == nil || decode.Signature().Results().Len() == 0 {
+		return Traits{}
+	}
+	if t, ok := traits[receiverOf(decode)]; ok {
+		return t
+	}
+	yields := decode.Signature().Results().At(0).Type()
+	for _, embedded := range gotype.Embedded(codec) {
+		if t := traits[symbolOf(embedded)]; t.Message.Is(yields) {
+			t.ALPN, t.NoClient = nil, ""
+			return t
+		}
+	}
+	return Traits{}
+}
+
+// OfMessage returns the traits of a codec whose Message is t, or is carried by t.
+func OfMessage(t types.Type) Traits {
+	return find(func(codec Traits) bool {
+		_, ok := codec.MessageIn(t)
+		return ok
+	})
+}
+
+// OfReply returns the traits of a codec whose Reply is t.
+func OfReply(t types.Type) Traits {
+	return find(func(codec Traits) bool { return codec.Reply.Is(t) })
+}
+
+func find(matches func(Traits) bool) Traits {
+	for _, name := range Names() {
+		if t := traits[Types[name]]; matches(t) {
+			return t
+		}
+	}
+	return Traits{}
+}
+
+// MessageIn reports whether t is the codec's Message or carries it, and returns the
+// field that does.
+func (codec Traits) MessageIn(t types.Type) (field string, ok bool) {
+	if codec.Message.Is(t) {
+		return "", true
+	}
+	if !codec.Carried {
+		return "", false
+	}
+	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, codec.Message.Name)
+	v, isField := obj.(*types.Var)
+	return codec.Message.Name, isField && codec.Message.Is(v.Type())
+}
+
+// StubImports lists the packages that the Expr of some Stub names.
+func StubImports() (paths []string) {
+	for _, name := range Names() {
+		stub := traits[Types[name]].Stub
+		for _, e := range []Expr{stub.Error, stub.Reply} {
+			if e.Path != "" {
+				paths = append(paths, e.Path)
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,36 @@
+package gotype
+
+import "go/types"
+
+// Named returns the defined type that t is or points to, or nil.
+func Named(t types.Type) *types.Named {
+	elem, _ := Deref(t)
+	named, _ := types.Unalias(elem).(*types.Named)
+	return named
+}
+
+// Method returns an exported method of t or *t, which may be promoted, or nil.
+func Method(t types.Type, name string) *types.Func {
+	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	f, _ := obj.(*types.Func)
+	return f
+}
+
+// Embedded lists the types whose methods t would have by promotion.
+func Embedded(t types.Type) []*types.TypeName { return embedded(t, map[*types.Named]bool{}) }
+
+func embedded(t types.Type, seen map[*types.Named]bool) (all []*types.TypeName) {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	for field := range fields.Fields() {
+		named := Named(field.Type())
+		if field.Embedded() && named != nil && named.Obj().Pkg() != nil && !seen[named.Origin()] {
+			seen[named.Origin()] = true
+			all = append(all, named.Obj())
+			all = append(all, embedded(named, seen)...)
+		}
+	}
+	return all
+}
