@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
 
 const (
@@ -27,7 +28,7 @@ type datagrams struct {
 	connected  bool // dialed, rather than a listener's
 	inherited  bool // so a shutdown leaves what it has not read
 	failing    bool // the OnErrors are hearing of a datagram that was not sent
-	batch      sys.Batch
+	batch      dgram.Batch
 	next       int    // in the batch
 	rest       []byte // of the datagram in hand
 	from       sender // of that datagram
@@ -57,7 +58,7 @@ func (s *Socket) shared() bool { return s.is(datagram) && !s.rare.datagrams.conn
 // receive reports whether there was anything.
 func (s *Socket) receive() bool {
 	g := s.rare.datagrams
-	errno := s.loop.kernel.Receive(int(s.fd), &g.batch)
+	errno := dgram.Of(s.loop.kernel).Receive(int(s.fd), &g.batch)
 	if g.next = 0; errno != 0 {
 		if !wouldBlock(errno) {
 			s.datagramFailed("recv", errno)
@@ -123,7 +124,7 @@ func (s *Socket) drainedDatagrams() bool {
 // queue makes a datagram of the last size bytes of the output.
 func (g *datagrams) queue(size int, full bool) error {
 	switch {
-	case size > sys.MaxDatagram:
+	case size > dgram.MaxSize:
 		return os.NewSyscallError("send", syscall.EMSGSIZE)
 	case !g.connected && g.to == sender{}:
 		return os.NewSyscallError("send", syscall.EDESTADDRREQ)
@@ -161,14 +162,14 @@ func (s *Socket) flushDatagrams() {
 func (s *Socket) sendDatagram(d outgoing) syscall.Errno {
 	kernel, b := s.loop.kernel, s.out.bytes()[:d.size]
 	if !s.rare.datagrams.connected {
-		return kernel.Send(int(s.fd), b, d.to.Value())
+		return dgram.Of(kernel).Send(int(s.fd), b, d.to.Value())
 	}
 	// A send that returns the error of an earlier datagram has not sent this one.
-	earlier := kernel.Send(int(s.fd), b, sys.Route{})
+	earlier := dgram.Of(kernel).Send(int(s.fd), b, sys.Route{})
 	if earlier == 0 || wouldBlock(earlier) {
 		return earlier
 	}
-	errno := kernel.Send(int(s.fd), b, sys.Route{})
+	errno := dgram.Of(kernel).Send(int(s.fd), b, sys.Route{})
 	if errno != earlier {
 		s.sendFailed(d, os.NewSyscallError("send", earlier))
 	}
@@ -209,8 +210,8 @@ func (s *Socket) discardDatagrams() (size int) {
 	if s.fd < 0 || s.rare.datagrams.inherited {
 		return 0
 	}
-	var batch sys.Batch // awaited work may be using the socket's own
-	for n := 0; n < drainDatagrams && s.loop.kernel.Receive(int(s.fd), &batch) == 0; n += len(batch.Datagrams) {
+	var batch dgram.Batch // awaited work may be using the socket's own
+	for n := 0; n < drainDatagrams && dgram.Of(s.loop.kernel).Receive(int(s.fd), &batch) == 0; n += len(batch.Datagrams) {
 		for _, d := range batch.Datagrams {
 			size += len(d.Data)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -122,9 +123,9 @@ type spy struct {
 
 // newSpy watches the groups that are made after it.
 func newSpy(t *testing.T) *spy {
-	s, open := new(spy), poll.Open
-	t.Cleanup(func() { poll.Open = open })
-	poll.Open = func(locked bool) (poll.Poller, error) {
+	s, open := new(spy), sys.OpenPoller
+	t.Cleanup(func() { sys.OpenPoller = open })
+	sys.OpenPoller = func(locked bool) (poll.Poller, error) {
 		if most := s.mostOpen.Load(); most > 0 && s.opened.Load() >= most {
 			return nil, errBoom
 		}

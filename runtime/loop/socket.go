@@ -5,12 +5,14 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/secure"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
 
 // A Socket is the runtime's half of a connection. It is for generated code,
@@ -172,10 +174,14 @@ type ConnOptions struct {
 }
 
 func (o *ConnOptions) forNetwork(network string) *sys.Options {
-	return &sys.Options{
+	options := &sys.Options{
 		TCP: isTCP(network), NoDelay: o.NoDelay, KeepAlive: o.KeepAlive,
 		ReceiveBuffer: o.ReceiveBuffer, SendBuffer: o.SendBuffer, Linger: o.Linger,
 	}
+	if strings.HasPrefix(network, "udp") {
+		dgram.Configure(options)
+	}
+	return options
 }
 
 // A site is what the connections of one listener or client share.

@@ -12,14 +12,14 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/groups"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/stream"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/tuned"
-	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/poll/kqueuetest"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 	"github.com/loopgen/loopgen/runtime/internal/sys/bsdtest"
 )
 
 func init() {
 	doubles["the BSD doubles"] = func() {
-		poll.Open = kqueuetest.Open
+		sys.OpenPoller = kqueuetest.Open
 		bsdtest.Use()
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/clients"
 	"github.com/loopgen/loopgen/runtime/internal/bootstrap/datagram"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -46,6 +47,7 @@ func TestRefusedUDPDialReachesOnError(t *testing.T) {
 // failingSends fails as many sends as it has left.
 type failingSends struct {
 	sys.Host
+	dgram.Kernel
 	errno syscall.Errno
 	left  atomic.Int32
 }
@@ -54,7 +56,7 @@ func (k *failingSends) Send(fd int, b []byte, to sys.Route) syscall.Errno {
 	if k.left.Add(-1) >= 0 {
 		return k.errno
 	}
-	return k.Host.Send(fd, b, to)
+	return k.Kernel.Send(fd, b, to)
 }
 
 // runOn runs s on k until the test ends.
@@ -70,7 +72,7 @@ func runOn(t *testing.T, k sys.Kernel, s interface{ Run(context.Context) error }
 
 func TestEarlierRefusalCostsNoLaterDatagram(t *testing.T) {
 	server, _ := startDatagram(t)
-	log, k, h := testkit.NewLog(t), &failingSends{errno: syscall.ECONNREFUSED}, newCaller()
+	log, k, h := testkit.NewLog(t), &failingSends{Kernel: dgram.Host{}, errno: syscall.ECONNREFUSED}, newCaller()
 	k.left.Store(1)
 	h.Errors = make(chan error, 1)
 	s, err := clients.New(clients.Config{Logger: log.Logger()})
@@ -85,7 +87,7 @@ func TestEarlierRefusalCostsNoLaterDatagram(t *testing.T) {
 }
 
 func TestUnsentDatagramReachesOnError(t *testing.T) {
-	log, k := testkit.NewLog(t), &failingSends{errno: syscall.EHOSTUNREACH}
+	log, k := testkit.NewLog(t), &failingSends{Kernel: dgram.Host{}, errno: syscall.EHOSTUNREACH}
 	s, err := datagram.New(datagram.Config{Logger: log.Logger()})
 	testkit.Must(t, err)
 	runOn(t, k, s)

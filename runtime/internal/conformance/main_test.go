@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
 // pollers are those that the suite runs on, by name.
-var pollers = map[string]func(locked bool) (poll.Poller, error){"native": poll.Open}
+var pollers = map[string]func(locked bool) (poll.Poller, error){"native": sys.OpenPoller}
 
 // socketDoubles are the sockets that go with a poller, if not the platform's own.
 var socketDoubles = map[string]func() (undo func()){}
@@ -38,7 +39,7 @@ func usePoller(name string) {
 	if use := socketDoubles[name]; use != nil {
 		undoSockets = use()
 	}
-	poll.Open = func(locked bool) (poll.Poller, error) {
+	sys.OpenPoller = func(locked bool) (poll.Poller, error) {
 		p, err := pollers[name](locked)
 		return countingPoller{p}, err
 	}

@@ -8,9 +8,13 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
 
-var _ sys.Kernel = (*Network)(nil)
+var (
+	_ sys.Kernel   = (*Network)(nil)
+	_ dgram.Kernel = (*Network)(nil)
+)
 
 // Listen implements [sys.Kernel].
 func (n *Network) Listen(network, address string, l sys.ListenOptions, _ *sys.Options) (sys.Endpoint, error) {
@@ -66,10 +70,16 @@ func (n *Network) Write(fd int, b []byte) (int, syscall.Errno) {
 	return n.files[fd].write(b)
 }
 
+// Writev implements [sys.Kernel].
+func (n *Network) Writev(fd int, parts [][]byte) (int, syscall.Errno) {
+	defer n.change()()
+	return n.files[fd].write(parts...)
+}
+
 const batchSize = 32
 
-// Receive implements [sys.Kernel].
-func (n *Network) Receive(fd int, into *sys.Batch) syscall.Errno {
+// Receive implements [dgram.Kernel].
+func (n *Network) Receive(fd int, into *dgram.Batch) syscall.Errno {
 	defer n.change()()
 	into.Datagrams = into.Datagrams[:0]
 	s := n.files[fd]
@@ -85,7 +95,7 @@ func (n *Network) Receive(fd int, into *sys.Batch) syscall.Errno {
 	return 0
 }
 
-// Send implements [sys.Kernel].
+// Send implements [dgram.Kernel].
 func (n *Network) Send(fd int, b []byte, to sys.Route) syscall.Errno {
 	defer n.change()()
 	s := n.files[fd]

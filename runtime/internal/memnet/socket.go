@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
 
 // A socket is a listener, or either end of a connection.
@@ -21,7 +22,7 @@ type socket struct {
 	asked   netip.Addr            // by one of those, if the listener is on a wildcard
 
 	stream    bytes.Buffer
-	datagrams []sys.Datagram
+	datagrams []dgram.Datagram
 	queued    int // what the datagrams count against Capacity
 
 	stalled bool // it takes no input
@@ -79,7 +80,7 @@ func (s *socket) read(b []byte) (int, syscall.Errno) {
 	return 0, s.takeError()
 }
 
-func (s *socket) write(b []byte) (int, syscall.Errno) {
+func (s *socket) write(parts ...[]byte) (n int, errno syscall.Errno) {
 	switch {
 	case s.err != 0:
 		return 0, s.takeError()
@@ -87,11 +88,17 @@ func (s *socket) write(b []byte) (int, syscall.Errno) {
 		return 0, syscall.EPIPE
 	case s.peer.closed:
 		s.peer.reset()
-		return len(b), 0
+		for _, b := range parts {
+			n += len(b)
+		}
+		return n, 0
 	case s.peer.room() == 0:
 		return 0, syscall.EAGAIN
 	}
-	n, _ := s.peer.stream.Write(b[:min(len(b), s.peer.room())]) // which cannot fail
+	for _, b := range parts {
+		taken, _ := s.peer.stream.Write(b[:min(len(b), s.peer.room())]) // which cannot fail
+		n += taken
+	}
 	return n, 0
 }
 
@@ -104,18 +111,18 @@ func (s *socket) route() sys.Route { return sys.Route{Remote: ipOf(s.local), Loc
 
 // send loses the datagram if nobody takes it.
 func (s *socket) send(b []byte, to *socket) syscall.Errno {
-	if len(b) > sys.MaxDatagram {
+	if len(b) > dgram.MaxSize {
 		return syscall.EMSGSIZE
 	}
 	if cost := len(b) + datagramCost; to != nil && !to.closed && to.room() >= cost {
 		data := append(make([]byte, 0, len(b)), b...)
-		to.datagrams = append(to.datagrams, sys.Datagram{Data: data, From: s.route()})
+		to.datagrams = append(to.datagrams, dgram.Datagram{Data: data, From: s.route()})
 		to.queued += cost
 	}
 	return 0
 }
 
-func (s *socket) receive() (d sys.Datagram) {
+func (s *socket) receive() (d dgram.Datagram) {
 	d, s.datagrams[0], s.datagrams = s.datagrams[0], d, s.datagrams[1:]
 	s.queued -= len(d.Data) + datagramCost
 	return d

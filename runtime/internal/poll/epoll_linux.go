@@ -43,7 +43,9 @@ type epoll struct {
 	events [MaxEvents]Event
 }
 
-func open(locked bool) (Poller, error) {
+// OpenEpoll makes a poller on a new epoll instance. locked says that the caller
+// of Wait is tied to its thread.
+func OpenEpoll(locked bool) (Poller, error) {
 	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)

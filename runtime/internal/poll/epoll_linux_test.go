@@ -17,7 +17,7 @@ func check(t *testing.T, err error) {
 }
 
 func newEpoll(t *testing.T, locked bool) *epoll {
-	p, err := open(locked)
+	p, err := OpenEpoll(locked)
 	check(t, err)
 	t.Cleanup(p.Close)
 	return p.(*epoll)
@@ -109,7 +109,7 @@ func TestLoopThatSleepsOrClosesIsNotBusy(t *testing.T) {
 		"closes": Poller.Close,
 	} {
 		for _, locked := range []bool{false, true} {
-			p, err := open(locked)
+			p, err := OpenEpoll(locked)
 			check(t, err)
 			before, share := busyLoops.Load(), &p.(*epoll).share
 			share.truce = time.Now().Add(time.Hour)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/poll/kevent"
+	"github.com/loopgen/loopgen/runtime/internal/poll/kqueue"
 )
 
 // A spy counts what reaches a queue, and can make it fail.
@@ -46,7 +47,7 @@ func (s *spy) Kevent(changes, results []kevent.Event, timeout time.Duration) (n 
 
 func spiedPoller(t *testing.T) (poll.Poller, *spy) {
 	s := &spy{Queue: newQueue(t)}
-	p, err := poll.OnKqueue(s)
+	p, err := kqueue.New(s)
 	check(t, err)
 	s.calls, s.changes = 0, 0
 	return p, s

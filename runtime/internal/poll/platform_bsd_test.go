@@ -3,11 +3,11 @@
 package poll_test
 
 import (
-	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/poll/kevent"
+	"github.com/loopgen/loopgen/runtime/internal/poll/kqueue"
 )
 
 var (
 	openQueue = kevent.Open
-	subjects  = []subject{{"kqueue", poll.Open, false}, {"kqueue-locked", poll.Open, true}}
+	subjects  = []subject{{"kqueue", kqueue.Open, false}, {"kqueue-locked", kqueue.Open, true}}
 )

@@ -16,7 +16,7 @@ import (
 
 var (
 	openQueue = kqueuetest.NewQueue
-	subjects  = []subject{{"epoll", poll.Open, false}, {"epoll-locked", poll.Open, true}, {"kqueue-double", kqueuetest.Open, false}}
+	subjects  = []subject{{"epoll", poll.OpenEpoll, false}, {"epoll-locked", poll.OpenEpoll, true}, {"kqueue-double", kqueuetest.Open, false}}
 )
 
 // pester ties the test to its thread, and signals that until the test ends.

@@ -1,17 +1,10 @@
 // Package poll tells an event loop which file descriptors are ready.
 //
-// A platform supplies one function,
-//
-//	func open(locked bool) (Poller, error)
-//
-// where locked says that the caller of Wait is tied to its thread. Linux uses
-// epoll; macOS and FreeBSD use kqueue.
+// It defines the Poller, and implements it with epoll on Linux. Package kqueue
+// does so for macOS and FreeBSD, and package sys chooses between them.
 package poll
 
 import "time"
-
-// Open makes the platform's poller. Tests replace it to run on another.
-var Open = open
 
 // Forever is the timeout of a Wait that only an event or a Wake ends.
 const Forever time.Duration = -1

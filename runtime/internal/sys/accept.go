@@ -35,7 +35,7 @@ func acceptIfRoom(fd int) (int, netip.AddrPort, syscall.Errno) {
 	accepting.Lock()
 	defer accepting.Unlock()
 	spare, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0) // unlike dup, it meets the system's limit too
-	switch errno := errnoOf(err); errno {
+	switch errno := ErrnoOf(err); errno {
 	case 0:
 		closeFD(spare)
 	case unix.EMFILE, unix.ENFILE:

@@ -9,12 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func fromSockaddr(sa unix.Sockaddr) netip.AddrPort {
+// FromSockaddr returns the zero value for an address that is not IP.
+func FromSockaddr(sa unix.Sockaddr) netip.AddrPort {
 	switch sa := sa.(type) {
 	case *unix.SockaddrInet4:
 		return netip.AddrPortFrom(netip.AddrFrom4(sa.Addr), uint16(sa.Port))
 	case *unix.SockaddrInet6:
-		return netip.AddrPortFrom(netip.AddrFrom16(sa.Addr).WithZone(zoneName(sa.ZoneId)), uint16(sa.Port))
+		return netip.AddrPortFrom(netip.AddrFrom16(sa.Addr).WithZone(ZoneName(sa.ZoneId)), uint16(sa.Port))
 	}
 	return netip.AddrPort{}
 }
@@ -27,7 +28,8 @@ var zones = struct {
 	indexes map[string]uint32
 }{names: map[uint32]string{}, indexes: map[string]uint32{}}
 
-func zoneName(index uint32) string {
+// ZoneName returns the IPv6 zone of the interface with that index.
+func ZoneName(index uint32) string {
 	if index == 0 {
 		return ""
 	}
@@ -44,8 +46,8 @@ func zoneName(index uint32) string {
 	return name
 }
 
-// zoneIndex undoes zoneName.
-func zoneIndex(name string) uint32 {
+// ZoneIndex undoes ZoneName.
+func ZoneIndex(name string) uint32 {
 	if name == "" {
 		return 0
 	}

@@ -15,12 +15,15 @@ import (
 // Host is the machine's own kernel.
 type Host struct{}
 
+// OpenPoller makes the platform's poller. Tests replace it to run on another.
+var OpenPoller = openPoller
+
 // Poller opens the platform's poller.
 func (Host) Poller(locked bool) (poll.Poller, error) {
 	if err := startGoPoller(); err != nil {
 		return nil, err
 	}
-	return poll.Open(locked)
+	return OpenPoller(locked)
 }
 
 // startGoPoller makes Go open its own poller now. It does that on first need,
@@ -52,37 +55,26 @@ func pipe() (r, w int, err error) {
 // LocalAddr returns the address that fd is bound to.
 func (Host) LocalAddr(fd int) netip.AddrPort {
 	sa, _ := unix.Getsockname(fd) // nil, and so no address, on failure
-	return fromSockaddr(sa)
+	return FromSockaddr(sa)
 }
 
 // Peek implements Kernel.
 func (Host) Peek(fd int, b []byte) (int, syscall.Errno) {
 	n, _, err := unix.Recvfrom(fd, b, unix.MSG_PEEK)
-	return n, errnoOf(err)
-}
-
-// Send implements Kernel. Like Receive it does not rely on the socket's mode: see mayBlock.
-func (Host) Send(fd int, b []byte, to Route) syscall.Errno {
-	switch addr, port := to.Remote.Addr(), int(to.Remote.Port()); {
-	case addr.Is4():
-		return send(fd, b, to.Local, &unix.SockaddrInet4{Port: port, Addr: addr.As4()})
-	case addr.Is6():
-		return send(fd, b, to.Local, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: zoneIndex(addr.Zone())})
-	}
-	return errnoOf(unix.Send(fd, b, unix.MSG_DONTWAIT))
+	return n, ErrnoOf(err)
 }
 
 // Err implements Kernel.
 func (Host) Err(fd int) syscall.Errno {
 	errno, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ERROR)
 	if err != nil {
-		return errnoOf(err)
+		return ErrnoOf(err)
 	}
 	return syscall.Errno(errno)
 }
 
 // CloseWrite implements Kernel.
-func (Host) CloseWrite(fd int) syscall.Errno { return errnoOf(unix.Shutdown(fd, unix.SHUT_WR)) }
+func (Host) CloseWrite(fd int) syscall.Errno { return ErrnoOf(unix.Shutdown(fd, unix.SHUT_WR)) }
 
 // Close implements Kernel.
 func (Host) Close(fd int, linger *time.Duration) {
@@ -100,7 +92,8 @@ func (Host) Reset(fd int) {
 	closeFD(fd)
 }
 
-func errnoOf(err error) syscall.Errno {
+// ErrnoOf returns the errno in a system call's error, or 0 for nil.
+func ErrnoOf(err error) syscall.Errno {
 	errno, _ := errors.AsType[syscall.Errno](err)
 	return errno
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
 
 var host sys.Host
@@ -157,6 +158,7 @@ func TestOversizedBuffersAreCapped(t *testing.T) {
 		testkit.Must(t, err)
 		defer host.Close(dialed.FD, nil)
 		o.TCP = false
+		dgram.Configure(o)
 		udp := listen(t, "udp", "127.0.0.1:0", o)
 		for _, fd := range []int{e.FD, dialed.FD, accept(t, e.FD, o), udp.FD} {
 			for _, buffer := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {

@@ -23,7 +23,7 @@ func Describe(fd int) (net.Addr, error) {
 	var local net.Addr
 	if path, ok := sa.(*unix.SockaddrUnix); ok && kind == unix.SOCK_STREAM {
 		local = &net.UnixAddr{Net: "unix", Name: path.Name}
-	} else if ip := fromSockaddr(sa); ip.IsValid() && kind == unix.SOCK_STREAM {
+	} else if ip := FromSockaddr(sa); ip.IsValid() && kind == unix.SOCK_STREAM {
 		local = net.TCPAddrFromAddrPort(ip)
 	} else if ip.IsValid() && kind == unix.SOCK_DGRAM && ip.Port() == 0 {
 		return nil, fmt.Errorf("descriptor %d is a udp socket that is not bound", fd)
@@ -51,8 +51,13 @@ func isListening(fd int) bool {
 // Inherit prepares a socket that Describe has passed, and returns a duplicate
 // of its descriptor.
 func Inherit(fd int, local net.Addr, o *Options) (Endpoint, error) {
-	fitDatagrams(local.Network(), fd)
-	if err := errors.Join(o.applyToListener(fd), watchDestinations(fd, local), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true))); err != nil {
+	o.fitBuffers(fd)
+	err := o.applyToListener(fd)
+	if o.UDP != nil {
+		err = errors.Join(err, o.UDP.WatchDestinations(fd, local))
+	}
+	err = errors.Join(err, os.NewSyscallError("fcntl", unix.SetNonblock(fd, true)))
+	if err != nil {
 		return Endpoint{}, err
 	}
 	own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)

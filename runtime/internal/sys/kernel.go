@@ -1,11 +1,11 @@
-// Package sys is all that an event loop asks of the operating system.
+// Package sys is what every event loop asks of the operating system. What only
+// some servers need is in packages that import it: dgram for UDP, and sendfile.
 //
 // A platform supplies:
 //
-//   - Host's Read, Write, Receive, Unread and Unsent, and accept and closeFD
-//   - ConfigureThread and RunOnThread
+//   - Host's Read, Write, Writev, Unread and Unsent, and accept and closeFD
+//   - ConfigureThread and RunOnThread, openPoller and systemMemory
 //   - the constants reusePort, keepAliveIdle, lingerSeconds and ReusePortBalances
-//   - the constants that route.go needs for IPv4
 package sys
 
 import (
@@ -33,9 +33,8 @@ type Kernel interface {
 	// Peek is a Read that leaves the bytes where they are.
 	Peek(fd int, b []byte) (int, syscall.Errno)
 	Write(fd int, b []byte) (int, syscall.Errno)
-	Receive(fd int, into *Batch) syscall.Errno
-	// Send sends one datagram; on a connected socket, to is the zero value.
-	Send(fd int, b []byte, to Route) syscall.Errno
+	// Writev is a Write of the parts one after another, at most MaxParts of them.
+	Writev(fd int, parts [][]byte) (int, syscall.Errno)
 
 	// Unread counts the bytes that have arrived and not been read.
 	Unread(fd int) int
@@ -72,26 +71,23 @@ type Options struct {
 	KeepAlive                 time.Duration
 	ReceiveBuffer, SendBuffer int
 	Linger                    *time.Duration
+	UDP                       UDPSetup // nil for a stream; dgram.Configure sets it
+}
+
+// A UDPSetup is the steps that only a UDP socket needs as it is opened.
+type UDPSetup interface {
+	// FitBuffers comes first, before the other options and the bind.
+	FitBuffers(fd int)
+	// WatchDestinations is for a listener, once its address is known.
+	WatchDestinations(fd int, local net.Addr) error
 }
 
 const (
-	// MaxDatagram is the most that UDP carries in one datagram.
-	MaxDatagram = 65535 - 8
+	// MaxParts is the most parts that one Writev takes.
+	MaxParts = 64
 	// MaxThreadName is the length in bytes at which a thread's name is cut.
 	MaxThreadName = 15
 )
-
-// A Batch holds the datagrams of one Receive, until the next.
-type Batch struct {
-	Datagrams []Datagram
-	space     *batchSpace
-}
-
-// A Datagram is a payload and the way back to its sender.
-type Datagram struct {
-	Data []byte
-	From Route
-}
 
 // A Route is the two ends of a datagram's way.
 type Route struct {

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"runtime"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -25,17 +24,17 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 		return Endpoint{}, fmt.Errorf("the path is too long: the limit is %d bytes", limit) // bind says only EINVAL
 	}
 	config := net.ListenConfig{Control: control(func(fd int) error {
-		fitDatagrams(network, fd)
+		o.fitBuffers(fd)
 		return errors.Join(l.apply(fd), o.applyToListener(fd))
 	})}
 	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
-	if strings.HasPrefix(network, "udp") {
+	if o.UDP != nil {
 		conn, err := config.ListenPacket(context.Background(), network, address)
 		if err != nil {
 			return Endpoint{}, err
 		}
 		local := conn.LocalAddr()
-		return takeOver(conn.(socket), Endpoint{Local: local}, func(fd int) error { return watchDestinations(fd, local) })
+		return takeOver(conn.(socket), Endpoint{Local: local}, func(fd int) error { return o.UDP.WatchDestinations(fd, local) })
 	}
 
 	listener, err := config.Listen(context.Background(), network, address)
@@ -104,7 +103,7 @@ func (Host) Dial(ctx context.Context, network, address string, o *Options) (Endp
 	// Buffer sizes must be set before the handshake, and the rest after it,
 	// because net sets no-delay then.
 	dialer := net.Dialer{KeepAlive: -1, Control: control(func(fd int) error {
-		fitDatagrams(network, fd)
+		o.fitBuffers(fd)
 		return o.applyBuffers(fd)
 	})}
 	conn, err := dialer.DialContext(ctx, network, address)

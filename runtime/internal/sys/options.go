@@ -3,16 +3,15 @@ package sys
 import (
 	"errors"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 func (l ListenOptions) apply(fd int) error {
-	err := setInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, "SO_REUSEADDR", flag(l.ReuseAddress))
+	err := SetInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, "SO_REUSEADDR", flag(l.ReuseAddress))
 	if err == nil && l.ReusePort {
-		err = setInt(fd, unix.SOL_SOCKET, reusePort, "SO_REUSEPORT", 1)
+		err = SetInt(fd, unix.SOL_SOCKET, reusePort, "SO_REUSEPORT", 1)
 	}
 	return err
 }
@@ -53,14 +52,20 @@ func (o *Options) applyOthers(fd int) (err error) {
 	if !o.TCP {
 		return err
 	}
-	err = errors.Join(err, setInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, "TCP_NODELAY", flag(o.NoDelay)))
+	err = errors.Join(err, SetInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, "TCP_NODELAY", flag(o.NoDelay)))
 	if o.KeepAlive > 0 {
 		err = errors.Join(err,
-			setInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, "SO_KEEPALIVE", 1),
-			setInt(fd, unix.IPPROTO_TCP, keepAliveIdle, "TCP_KEEPIDLE", seconds(o.KeepAlive)),
-			setInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, "TCP_KEEPINTVL", seconds(o.KeepAlive)))
+			SetInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, "SO_KEEPALIVE", 1),
+			SetInt(fd, unix.IPPROTO_TCP, keepAliveIdle, "TCP_KEEPIDLE", seconds(o.KeepAlive)),
+			SetInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, "TCP_KEEPINTVL", seconds(o.KeepAlive)))
 	}
 	return err
+}
+
+func (o *Options) fitBuffers(fd int) {
+	if o.UDP != nil {
+		o.UDP.FitBuffers(fd)
+	}
 }
 
 func (o *Options) applyBuffers(fd int) (err error) {
@@ -76,37 +81,21 @@ func (o *Options) applyBuffers(fd int) (err error) {
 // setBuffer settles for less if size is over the system's limit. Linux does that
 // itself. FreeBSD refuses, and so does macOS once the buffer is at the limit.
 func setBuffer(fd, option int, name string, size int) error {
-	err := setInt(fd, unix.SOL_SOCKET, option, name, size)
+	err := SetInt(fd, unix.SOL_SOCKET, option, name, size)
 	if !errors.Is(err, unix.ENOBUFS) {
 		return err
 	}
 	has, _ := Sockets.GetInt(fd, unix.SOL_SOCKET, option) // 0 on failure
 	for size /= 2; size > has; size /= 2 {
-		if err := setInt(fd, unix.SOL_SOCKET, option, name, size); !errors.Is(err, unix.ENOBUFS) {
+		if err := SetInt(fd, unix.SOL_SOCKET, option, name, size); !errors.Is(err, unix.ENOBUFS) {
 			return err
 		}
 	}
 	return nil
 }
 
-// datagramBuffer holds a few of the largest datagrams. Linux's default is above
-// it, but macOS and FreeBSD send at most 9 KB, and FreeBSD receives 41 KB.
-const datagramBuffer = 192 << 10
-
-// fitDatagrams raises a UDP socket's buffers to datagramBuffer. It comes before
-// the options, which may lower them again.
-func fitDatagrams(network string, fd int) {
-	if !strings.HasPrefix(network, "udp") {
-		return
-	}
-	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
-		if size, err := Sockets.GetInt(fd, unix.SOL_SOCKET, option); err == nil && size < datagramBuffer {
-			_ = Sockets.SetInt(fd, unix.SOL_SOCKET, option, datagramBuffer) // a system that caps it still serves
-		}
-	}
-}
-
-func setInt(fd, level, option int, name string, value int) error {
+// SetInt sets a socket option, and names it in the error.
+func SetInt(fd, level, option int, name string, value int) error {
 	if err := Sockets.SetInt(fd, level, option, value); err != nil {
 		return os.NewSyscallError("setsockopt "+name, err)
 	}

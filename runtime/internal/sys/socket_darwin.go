@@ -15,9 +15,7 @@ const (
 	reusePort     = unix.SO_REUSEPORT
 	keepAliveIdle = unix.TCP_KEEPALIVE
 	lingerSeconds = unix.SO_LINGER_SEC // SO_LINGER counts ticks here
-
-	receiveDestination, sendSource = unix.IP_PKTINFO, unix.IP_PKTINFO
-	sourceOffset, sourceSize       = 4, sizeofPktinfo4
+	memorySysctl  = "hw.memsize"
 )
 
 // accept stands in for accept4. The lock keeps a child process from inheriting
@@ -27,14 +25,14 @@ func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
 	defer syscall.ForkLock.RUnlock()
 	conn, from, err := unix.Accept(fd)
 	if err != nil {
-		return -1, netip.AddrPort{}, errnoOf(err)
+		return -1, netip.AddrPort{}, ErrnoOf(err)
 	}
 	unix.CloseOnExec(conn)
 	if err := unix.SetNonblock(conn, true); err != nil {
 		closeFD(conn)
 		return -1, netip.AddrPort{}, unix.ECONNABORTED
 	}
-	return conn, fromSockaddr(from), 0
+	return conn, FromSockaddr(from), 0
 }
 
 // Unsent implements Kernel.

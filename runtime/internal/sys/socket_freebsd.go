@@ -15,14 +15,12 @@ const (
 	reusePort     = unix.SO_REUSEPORT_LB
 	keepAliveIdle = unix.TCP_KEEPIDLE
 	lingerSeconds = unix.SO_LINGER
-
-	receiveDestination, sendSource = unix.IP_RECVDSTADDR, unix.IP_SENDSRCADDR
-	sourceOffset, sourceSize       = 0, 4
+	memorySysctl  = "hw.physmem"
 )
 
 func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
 	conn, from, err := unix.Accept4(fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
-	return conn, fromSockaddr(from), errnoOf(err)
+	return conn, FromSockaddr(from), ErrnoOf(err)
 }
 
 // Unsent implements Kernel.

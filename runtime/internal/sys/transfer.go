@@ -10,14 +10,19 @@ import "syscall"
 // Read implements Kernel.
 func (Host) Read(fd int, b []byte) (int, syscall.Errno) {
 	n, err := syscall.Read(fd, b)
-	return n, errnoOf(err)
+	return n, ErrnoOf(err)
 }
 
 // Write implements Kernel.
 func (Host) Write(fd int, b []byte) (int, syscall.Errno) {
 	n, err := syscall.Write(fd, b)
-	if errno := errnoOf(err); errno != syscall.EPROTOTYPE {
-		return n, errno
+	return n, writeErrno(err)
+}
+
+func writeErrno(err error) syscall.Errno {
+	errno := ErrnoOf(err)
+	if errno == syscall.EPROTOTYPE { // how macOS reports a reset that is under way
+		return syscall.ECONNRESET
 	}
-	return n, syscall.ECONNRESET // how macOS reports a reset that is under way
+	return errno
 }

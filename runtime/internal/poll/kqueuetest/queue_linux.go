@@ -22,18 +22,19 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/poll/kevent"
+	"github.com/loopgen/loopgen/runtime/internal/poll/kqueue"
 )
 
 // maxTimeout is the longest that macOS takes.
 const maxTimeout = 1e8 * time.Second
 
-// Open returns the kqueue poller on a new double. It can stand in for poll.Open.
+// Open returns the kqueue poller on a new double. It can stand in for sys.OpenPoller.
 func Open(locked bool) (poll.Poller, error) {
 	queue, err := NewQueue()
 	if err != nil {
 		return nil, err
 	}
-	return poll.OnKqueue(queue)
+	return kqueue.New(queue)
 }
 
 // A queue works as the kernel's does. Activity on a socket puts its knote on

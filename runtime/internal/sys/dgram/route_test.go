@@ -1,4 +1,4 @@
-package sys
+package dgram
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
 // An in6_pktinfo is the same in both directions, and is how the BSDs report IPv4
@@ -30,7 +31,7 @@ func TestReplyAddr(t *testing.T) {
 }
 
 func TestLinkLocalReplyKeepsItsInterface(t *testing.T) {
-	want := netip.MustParseAddr("fe80::1").WithZone(zoneName(1))
+	want := netip.MustParseAddr("fe80::1").WithZone(sys.ZoneName(1))
 	if got := replyAddr(new(controlSpace).sendFrom(want)); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}

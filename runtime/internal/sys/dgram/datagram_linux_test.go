@@ -1,4 +1,4 @@
-package sys
+package dgram
 
 import (
 	"slices"
@@ -8,12 +8,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
-func listenUDP(t *testing.T) Endpoint {
-	e, err := Host{}.Listen("udp", "127.0.0.1:0", ListenOptions{}, new(Options))
+func listenUDP(t *testing.T) sys.Endpoint {
+	o := new(sys.Options)
+	Configure(o)
+	e, err := sys.Host{}.Listen("udp", "127.0.0.1:0", sys.ListenOptions{}, o)
 	testkit.Must(t, err)
-	t.Cleanup(func() { closeFD(e.FD) })
+	t.Cleanup(func() { sys.Host{}.Close(e.FD, nil) })
 	return e
 }
 
@@ -52,10 +55,14 @@ func TestBatchesGrowWithTheTraffic(t *testing.T) {
 }
 
 func TestSmallDatagramBuffersAreRaised(t *testing.T) {
-	fd := listenUDP(t).FD
+	e, o := listenUDP(t), new(sys.Options)
+	Configure(o)
+	fd := e.FD
 	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
 		testkit.Must(t, unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, 9216)) // as on BSD
-		fitDatagrams("udp6", fd)
+		inherited, err := sys.Inherit(fd, e.Local, o)
+		testkit.Must(t, err)
+		sys.Host{}.Close(inherited.FD, nil)
 		if size, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option); err != nil || size < datagramBuffer {
 			t.Errorf("option %d is %d, error %v", option, size, err)
 		}

@@ -1,4 +1,7 @@
-package poll
+// Package kqueue is the poller of macOS and FreeBSD. It reaches the kernel only
+// through a [kevent.Queue], so that on Linux tests can run it on a double. No
+// Linux server imports it.
+package kqueue
 
 import (
 	"errors"
@@ -7,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/poll/kevent"
 )
 
@@ -14,9 +18,12 @@ const (
 	maxSleep     = 1e6 * time.Second // macOS refuses a very long timeout
 	retryEvery   = 10 * time.Millisecond
 	changesPerFD = 4 // at most, each filter is deleted and added
+
+	// yieldEvery bounds how long a busy loop keeps its P from other goroutines.
+	yieldEvery = time.Millisecond
 )
 
-// kqueue notes what each descriptor is to be watched for, and sends the kernel
+// A poller notes what each descriptor is to be watched for, and sends the kernel
 // the difference with the next wait.
 //
 // A refusal therefore comes too late for Add or Modify to return it, and one
@@ -24,7 +31,7 @@ const (
 // would never be heard of again. So a refused descriptor is tried again every
 // retryEvery, and each refusal reports it as Failed and as ready for all that
 // it is watched for. It is served by polling until the kernel takes it.
-type kqueue struct {
+type poller struct {
 	queue   kevent.Queue
 	trigger [1]kevent.Event
 	watches []watch // by descriptor
@@ -33,14 +40,14 @@ type kqueue struct {
 	retryAt time.Time
 	rested  time.Time // when the goroutine last offered its P
 
-	changes, results [MaxEvents]kevent.Event // of one size, so that every refusal has room
-	events           [MaxEvents]Event
+	changes, results [poll.MaxEvents]kevent.Event // of one size, so that every refusal has room
+	events           [poll.MaxEvents]poll.Event
 }
 
 type watch struct {
 	token    int32
 	place    uint16 // in events, from 1, while results are being merged
-	interest Ready
+	interest poll.Ready
 	knotes   knotes // what the kernel has
 	active   bool   // between Add and Forget
 	pending  bool
@@ -59,30 +66,29 @@ const (
 	unknownKnotes // after a refusal, which does not say what change it was for
 )
 
-func knotesFor(interest Ready) (k knotes) {
+func knotesFor(interest poll.Ready) (k knotes) {
 	if interest == 0 {
 		return resetKnote
 	}
-	if interest&Readable != 0 {
+	if interest&poll.Readable != 0 {
 		k |= readKnote
 	}
-	if interest&Writable != 0 {
+	if interest&poll.Writable != 0 {
 		k |= writeKnote
 	}
 	return k
 }
 
-// OnKqueue makes a poller of queue, which it owns even if it fails. On Linux
-// only tests call it, so the linker leaves all of this out of a server.
-func OnKqueue(queue kevent.Queue) (Poller, error) {
+// New makes a poller of queue, which it owns even if it fails.
+func New(queue kevent.Queue) (poll.Poller, error) {
 	if _, err := queue.Kevent([]kevent.Event{{Filter: kevent.User, Flags: kevent.Add | kevent.Clear}}, nil, 0); err != nil {
 		queue.Close()
 		return nil, os.NewSyscallError("kevent", err)
 	}
-	return &kqueue{queue: queue, trigger: [1]kevent.Event{{Filter: kevent.User, Fflags: kevent.Trigger}}}, nil
+	return &poller{queue: queue, trigger: [1]kevent.Event{{Filter: kevent.User, Fflags: kevent.Trigger}}}, nil
 }
 
-func (p *kqueue) Add(fd int, token int32, interest Ready) error {
+func (p *poller) Add(fd int, token int32, interest poll.Ready) error {
 	switch {
 	case fd < 0:
 		return os.NewSyscallError("kevent", syscall.EBADF)
@@ -95,7 +101,7 @@ func (p *kqueue) Add(fd int, token int32, interest Ready) error {
 	return p.Modify(fd, token, interest)
 }
 
-func (p *kqueue) Modify(fd int, token int32, interest Ready) error {
+func (p *poller) Modify(fd int, token int32, interest poll.Ready) error {
 	if !p.watching(fd) {
 		return os.NewSyscallError("kevent", syscall.ENOENT)
 	}
@@ -107,14 +113,14 @@ func (p *kqueue) Modify(fd int, token int32, interest Ready) error {
 
 // Forget leaves it to close to drop the knotes. The descriptor keeps its place
 // in pending, where it is skipped unless its number is added again.
-func (p *kqueue) Forget(fd int) {
+func (p *poller) Forget(fd int) {
 	if p.watching(fd) {
 		p.watches[fd] = watch{pending: p.watches[fd].pending}
 	}
 }
 
 // Remove cannot wait for the next batch: the number may be another socket's by then.
-func (p *kqueue) Remove(fd int) {
+func (p *poller) Remove(fd int) {
 	if p.watching(fd) {
 		for _, change := range appendChanges(nil, fd, p.watches[fd].knotes, 0) {
 			_, _ = p.queue.Kevent([]kevent.Event{change}, nil, 0) // fails if there is no such knote
@@ -123,9 +129,9 @@ func (p *kqueue) Remove(fd int) {
 	p.Forget(fd)
 }
 
-func (p *kqueue) watching(fd int) bool { return fd >= 0 && fd < len(p.watches) && p.watches[fd].active }
+func (p *poller) watching(fd int) bool { return fd >= 0 && fd < len(p.watches) && p.watches[fd].active }
 
-func (p *kqueue) enqueue(fd int32) {
+func (p *poller) enqueue(fd int32) {
 	if w := &p.watches[fd]; !w.pending {
 		w.pending = true
 		p.pending = append(p.pending, fd)
@@ -135,7 +141,7 @@ func (p *kqueue) enqueue(fd int32) {
 // Wait sleeps on through results that are no news, such as more input for a
 // descriptor that is watched for nothing. A peer could otherwise make the loop
 // take its poller for one that spins.
-func (p *kqueue) Wait(timeout time.Duration) ([]Event, error) {
+func (p *poller) Wait(timeout time.Duration) ([]poll.Event, error) {
 	start := time.Now()
 	for now := start; ; now = time.Now() {
 		if now.Sub(p.rested) > yieldEvery {
@@ -155,7 +161,7 @@ func (p *kqueue) Wait(timeout time.Duration) ([]Event, error) {
 }
 
 // exchange makes one kevent call. If it is over, Wait must return even so.
-func (p *kqueue) exchange(now time.Time, timeout time.Duration) (events []Event, over bool, err error) {
+func (p *poller) exchange(now time.Time, timeout time.Duration) (events []poll.Event, over bool, err error) {
 	if len(p.refused) > 0 && !now.Before(p.retryAt) {
 		p.retry()
 	}
@@ -180,7 +186,7 @@ func (p *kqueue) exchange(now time.Time, timeout time.Duration) (events []Event,
 }
 
 // takeChanges returns as many of the oldest changes as one call can take.
-func (p *kqueue) takeChanges() []kevent.Event {
+func (p *poller) takeChanges() []kevent.Event {
 	changes, n := p.changes[:0], 0
 	for ; n < len(p.pending) && len(changes)+changesPerFD <= len(p.changes); n++ {
 		fd := int(p.pending[n])
@@ -216,7 +222,7 @@ func appendChanges(changes []kevent.Event, fd int, have, want knotes) []kevent.E
 	return changes
 }
 
-func (p *kqueue) refuse(fd int) {
+func (p *poller) refuse(fd int) {
 	w := &p.watches[fd]
 	if w.refused {
 		return
@@ -228,7 +234,7 @@ func (p *kqueue) refuse(fd int) {
 	p.refused = append(p.refused, int32(fd))
 }
 
-func (p *kqueue) retry() {
+func (p *poller) retry() {
 	for _, fd := range p.refused {
 		p.watches[fd].refused = false
 		p.enqueue(fd)
@@ -237,7 +243,7 @@ func (p *kqueue) retry() {
 }
 
 // translate makes one event of each descriptor's results.
-func (p *kqueue) translate(results []kevent.Event) (events []Event, woken bool) {
+func (p *poller) translate(results []kevent.Event) (events []poll.Event, woken bool) {
 	events = p.events[:0]
 	for _, r := range results {
 		if r.Filter == kevent.User {
@@ -250,7 +256,7 @@ func (p *kqueue) translate(results []kevent.Event) (events []Event, woken bool) 
 		}
 		w := &p.watches[r.Ident]
 		if w.place == 0 {
-			events = append(events, Event{Token: w.token})
+			events = append(events, poll.Event{Token: w.token})
 			w.place = uint16(len(events))
 		}
 		events[w.place-1].Ready |= ready
@@ -263,7 +269,7 @@ func (p *kqueue) translate(results []kevent.Event) (events []Event, woken bool) 
 	return events, woken
 }
 
-func (p *kqueue) interpret(r kevent.Event) Ready {
+func (p *poller) interpret(r kevent.Event) poll.Ready {
 	w := &p.watches[r.Ident]
 	if !w.active {
 		return 0 // its close is still under way
@@ -273,21 +279,21 @@ func (p *kqueue) interpret(r kevent.Event) Ready {
 			return 0 // there was nothing to delete
 		}
 		p.refuse(r.Ident)
-		return w.interest | Failed
+		return w.interest | poll.Failed
 	}
-	ready := w.interest & Readable
+	ready := w.interest & poll.Readable
 	if r.Filter == kevent.Write {
-		ready = w.interest & Writable
+		ready = w.interest & poll.Writable
 	}
 	if r.Flags&kevent.EOF != 0 && r.Fflags != 0 { // EV_EOF alone is a FIN, perhaps behind data
-		ready |= Failed
+		ready |= poll.Failed
 	}
 	return ready
 }
 
-func (p *kqueue) Wake() {
+func (p *poller) Wake() {
 	// The knote exists and the call does not sleep, so it has no way to fail.
 	_, _ = p.queue.Kevent(p.trigger[:], nil, 0)
 }
 
-func (p *kqueue) Close() { p.queue.Close() }
+func (p *poller) Close() { p.queue.Close() }

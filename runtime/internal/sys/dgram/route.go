@@ -1,15 +1,16 @@
-package sys
+package dgram
 
 import (
 	"net"
 	"net/netip"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
 // A UDP socket on a wildcard address has all of the machine's addresses, and a
@@ -22,22 +23,6 @@ type controlSpace [32]uint64
 
 func (c *controlSpace) bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(c)), unsafe.Sizeof(*c))
-}
-
-// watchDestinations makes a UDP socket report where each datagram was sent, if
-// and only if it is bound to a wildcard.
-func watchDestinations(fd int, local net.Addr) error {
-	udp, ok := local.(*net.UDPAddr)
-	if !ok {
-		return nil
-	}
-	on := flag(udp.IP.IsUnspecified())
-	err := setInt(fd, unix.IPPROTO_IP, receiveDestination, "IP_PKTINFO", on)
-	if len(udp.IP) == net.IPv4len {
-		return err
-	}
-	// The BSDs refuse that option here, and report IPv4 addresses as mapped ones.
-	return setInt(fd, unix.IPPROTO_IPV6, unix.IPV6_RECVPKTINFO, "IPV6_RECVPKTINFO", on)
 }
 
 // replyAddr returns the address from which to answer a datagram that came with
@@ -62,7 +47,7 @@ func replyAddr(control []byte) netip.Addr {
 			info := (*unix.Inet6Pktinfo)(unsafe.Pointer(&data[0]))
 			asked = netip.AddrFrom16(info.Addr).Unmap()
 			if asked.Is6() && asked.IsLinkLocalUnicast() {
-				asked = asked.WithZone(zoneName(info.Ifindex))
+				asked = asked.WithZone(sys.ZoneName(info.Ifindex))
 			}
 		}
 	}
@@ -85,7 +70,7 @@ func (c *controlSpace) sendFrom(from netip.Addr) []byte {
 		*(*[4]byte)(data[sourceOffset:]) = from.As4()
 	} else {
 		h.Level, h.Type = unix.IPPROTO_IPV6, unix.IPV6_PKTINFO
-		*(*unix.Inet6Pktinfo)(unsafe.Pointer(&data[0])) = unix.Inet6Pktinfo{Addr: from.As16(), Ifindex: zoneIndex(from.Zone())}
+		*(*unix.Inet6Pktinfo)(unsafe.Pointer(&data[0])) = unix.Inet6Pktinfo{Addr: from.As16(), Ifindex: sys.ZoneIndex(from.Zone())}
 	}
 	h.SetLen(unix.CmsgLen(size))
 	return c.bytes()[:unix.CmsgSpace(size)]
@@ -126,13 +111,4 @@ func broadcastsOf(own []net.Addr) []netip.Addr {
 		all = append(all, netip.AddrFrom4(last))
 	}
 	return all
-}
-
-func send(fd int, b []byte, from netip.Addr, to unix.Sockaddr) syscall.Errno {
-	// On the BSDs, Sendmsg would put a byte in an empty datagram that has control data.
-	if !from.IsValid() || len(b) == 0 && Sockets.BSD {
-		return errnoOf(unix.Sendto(fd, b, unix.MSG_DONTWAIT, to))
-	}
-	var control controlSpace
-	return errnoOf(unix.Sendmsg(fd, b, control.sendFrom(from), to, unix.MSG_DONTWAIT))
 }

@@ -1,0 +1,44 @@
+// Package dgram sends and receives UDP datagrams on the sockets that package sys
+// opens. It queues nothing and never blocks, whatever the mode of the socket,
+// which another process may change on one that is inherited.
+package dgram
+
+import (
+	"syscall"
+
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// MaxSize is the most that UDP carries in one datagram.
+const MaxSize = 65535 - 8
+
+// A Kernel moves datagrams. Its calls return a bare errno, which is 0 for success.
+type Kernel interface {
+	// Receive replaces the batch's datagrams with some that have arrived.
+	Receive(fd int, into *Batch) syscall.Errno
+	// Send sends one datagram; on a connected socket, to is the zero value.
+	Send(fd int, b []byte, to sys.Route) syscall.Errno
+}
+
+// Host is the machine's own kernel.
+type Host struct{}
+
+// Of returns the Kernel for k's sockets: k itself if it is one, or else Host.
+func Of(k sys.Kernel) Kernel {
+	if own, ok := k.(Kernel); ok {
+		return own
+	}
+	return Host{}
+}
+
+// A Batch holds the datagrams of one Receive, until the next.
+type Batch struct {
+	Datagrams []Datagram
+	space     *batchSpace
+}
+
+// A Datagram is a payload and the way back to its sender.
+type Datagram struct {
+	Data []byte
+	From sys.Route
+}

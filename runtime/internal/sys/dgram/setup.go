@@ -1,0 +1,48 @@
+package dgram
+
+import (
+	"net"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// Configure makes o the options of a UDP socket. Call it before o is given to
+// Listen, Dial or Inherit.
+func Configure(o *sys.Options) { o.UDP = setup{} }
+
+type setup struct{}
+
+// datagramBuffer holds a few of the largest datagrams. Linux's default is above
+// it, but macOS and FreeBSD send at most 9 KB, and FreeBSD receives 41 KB.
+const datagramBuffer = 192 << 10
+
+// FitBuffers raises a UDP socket's buffers to datagramBuffer. It comes before
+// the options, which may lower them again.
+func (setup) FitBuffers(fd int) {
+	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
+		if size, err := sys.Sockets.GetInt(fd, unix.SOL_SOCKET, option); err == nil && size < datagramBuffer {
+			_ = sys.Sockets.SetInt(fd, unix.SOL_SOCKET, option, datagramBuffer) // a system that caps it still serves
+		}
+	}
+}
+
+// WatchDestinations makes a UDP socket report where each datagram was sent, if
+// and only if it is bound to a wildcard.
+func (setup) WatchDestinations(fd int, local net.Addr) error {
+	udp, ok := local.(*net.UDPAddr)
+	if !ok {
+		return nil
+	}
+	on := 0
+	if udp.IP.IsUnspecified() {
+		on = 1
+	}
+	err := sys.SetInt(fd, unix.IPPROTO_IP, receiveDestination, "IP_PKTINFO", on)
+	if len(udp.IP) == net.IPv4len {
+		return err
+	}
+	// The BSDs refuse that option here, and report IPv4 addresses as mapped ones.
+	return sys.SetInt(fd, unix.IPPROTO_IPV6, unix.IPV6_RECVPKTINFO, "IPV6_RECVPKTINFO", on)
+}
