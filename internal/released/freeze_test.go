@@ -26,7 +26,7 @@ var freeze = flag.String("freeze", "", "record the checkout in testdata as the r
 // no example has; their tests reach into the runtime, so they stay behind.
 var (
 	examples = []string{"examples", "generated", "internal/testkit"}
-	fixtures = []string{"runtime/internal/bootstrap", "runtime/internal/deployed", "runtime/looptls/internal/secured"}
+	fixtures = []string{"internal/e2e/listeners", "internal/e2e/deployment", "internal/e2e/tls/fixture"}
 )
 
 func TestFreeze(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"weak"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/internal/testkit/codectest"
 	"github.com/loopgen/loopgen/runtime/codec"
-	"github.com/loopgen/loopgen/runtime/codec/internal/codectest"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 

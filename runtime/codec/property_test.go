@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/internal/testkit/codectest"
 	"github.com/loopgen/loopgen/runtime/codec"
-	"github.com/loopgen/loopgen/runtime/codec/internal/codectest"
 )
 
 // alphabet makes delimiters, small lengths and unfinished varints common.

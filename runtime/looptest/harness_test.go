@@ -11,12 +11,20 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptest"
 )
 
 // A packet has borrowed memory where only a deep copy finds it.
+func equal[T comparable](t testing.TB, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
 type packet struct {
 	op   string
 	args [][]byte
@@ -169,7 +177,7 @@ func TestHandlerFailures(t *testing.T) {
 		{"pass a pointer", func(t testing.TB) { looptest.Handler(t, halfValue{}) }},
 		{"no cause yet", func(t testing.TB) { _ = looptest.Handler(t, new(device)).Cause() }},
 	} {
-		synctest.Test(t, func(t *testing.T) { mustFail(t, c.want, c.test) })
+		synctest.Test(t, func(t *testing.T) { testkit.MustFail(t, c.want, c.test) })
 	}
 }
 

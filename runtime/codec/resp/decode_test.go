@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/internal/testkit/codectest"
 	"github.com/loopgen/loopgen/runtime/codec"
-	"github.com/loopgen/loopgen/runtime/codec/internal/codectest"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 )
 

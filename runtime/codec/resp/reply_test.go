@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopgen/loopgen/internal/testkit/codectest"
 	"github.com/loopgen/loopgen/runtime/codec"
-	"github.com/loopgen/loopgen/runtime/codec/internal/codectest"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 )
 

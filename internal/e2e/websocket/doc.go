@@ -1,0 +1,3 @@
+// Package websocket tests the websocket codec.
+// The generated server is in the directory fixture.
+package websocket

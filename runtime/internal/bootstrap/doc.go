@@ -1,3 +1,0 @@
-// Package bootstrap tests how a spec's groups, listeners and clients are put
-// together, through the generated servers in its subdirectories.
-package bootstrap

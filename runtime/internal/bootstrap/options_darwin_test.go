@@ -1,5 +1,0 @@
-package bootstrap
-
-import "golang.org/x/sys/unix"
-
-const keepAliveIdle, lingerSeconds = unix.TCP_KEEPALIVE, unix.SO_LINGER_SEC

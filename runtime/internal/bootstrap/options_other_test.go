@@ -1,7 +1,0 @@
-//go:build !darwin
-
-package bootstrap
-
-import "golang.org/x/sys/unix"
-
-const keepAliveIdle, lingerSeconds = unix.TCP_KEEPIDLE, unix.SO_LINGER

@@ -1,3 +1,0 @@
-// Package deployed tests a server under a service manager and behind a load
-// balancer, through the generated servers in its subdirectories.
-package deployed
