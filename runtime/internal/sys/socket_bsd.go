@@ -6,9 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loopgen/loopgen/runtime/internal/poll/kqueue"
+	"github.com/loopgen/loopgen/runtime/internal/sys/bsd"
 )
 
-var openPoller = kqueue.Open
+var (
+	openPoller = kqueue.Open
+	accept     = bsd.IfRoom(acceptSocket)
+)
 
 // Unread implements Kernel.
 func (Host) Unread(fd int) int {

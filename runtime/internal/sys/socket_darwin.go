@@ -18,9 +18,9 @@ const (
 	memorySysctl  = "hw.memsize"
 )
 
-// accept stands in for accept4. The lock keeps a child process from inheriting
+// acceptSocket stands in for accept4. The lock keeps a child process from inheriting
 // the socket before it is marked.
-func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
+func acceptSocket(fd int) (int, netip.AddrPort, syscall.Errno) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	conn, from, err := unix.Accept(fd)

@@ -18,7 +18,7 @@ const (
 	memorySysctl  = "hw.physmem"
 )
 
-func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
+func acceptSocket(fd int) (int, netip.AddrPort, syscall.Errno) {
 	conn, from, err := unix.Accept4(fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 	return conn, FromSockaddr(from), ErrnoOf(err)
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/bsd"
 )
 
 // MaxBuffer is the largest socket buffer, as kern.ipc.maxsockbuf is.
@@ -24,7 +25,7 @@ var linux = sys.Sockets
 // running at either time.
 func Use() (undo func()) {
 	before, b := sys.Sockets, &backlog{spare: openSpare()}
-	sys.Sockets = sys.Calls{BSD: true, Accept: b.accept, Connect: connect, GetInt: getInt, SetInt: setInt, SetLinger: setLinger}
+	sys.Sockets = sys.Calls{BSD: true, Accept: bsd.IfRoom(b.accept), Connect: connect, GetInt: getInt, SetInt: setInt, SetLinger: setLinger}
 	return func() {
 		sys.Sockets = before
 		_ = unix.Close(b.spare)
