@@ -51,7 +51,17 @@ func TestFlag(t *testing.T) {
 	}
 }
 
+// On a loaded machine the handler can stall in earnest, so the test may need more
+// than one try. A detector that counted the stop would report a stall in each.
 func TestStoppedProcessIsNoStall(t *testing.T) {
+	testkit.Eventually(t, "a stop with no stall", func() bool {
+		return strings.Contains(metricsAfterAStop(t), `loopgen_loop_stalls_total{group="worker",loop="0",server="fixture"} 0`)
+	})
+}
+
+// metricsAfterAStop runs the program, and keeps it stopped inside its handler for
+// well over the threshold.
+func metricsAfterAStop(t *testing.T) string {
 	p := runProgram(t, "-admin", "0")
 	c := testkit.Dial(t, p.Addr("lines"))
 	endpoints, err := net.ResolveTCPAddr("tcp", regexp.MustCompile(`admin=(\S+)`).FindStringSubmatch(p.Log.String())[1])
@@ -64,11 +74,10 @@ func TestStoppedProcessIsNoStall(t *testing.T) {
 		return strings.Contains(p.Log.String(), "continued <nil>")
 	})
 	c.Expect("x\n")
-	if _, body := get(t, endpoints, "/metrics"); !strings.Contains(body, `loopgen_loop_stalls_total{group="worker",loop="0",server="fixture"} 0`) {
-		t.Errorf("got %s", body)
-	}
+	_, metrics := get(t, endpoints, "/metrics")
 	testkit.Must(t, p.Process.Signal(syscall.SIGTERM))
 	equal(t, "the exit code", p.ExitCode(), 0)
+	return metrics
 }
 
 func TestAcceptErrors(t *testing.T) {

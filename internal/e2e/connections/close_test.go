@@ -1,6 +1,7 @@
 package connections
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"net"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -110,25 +110,32 @@ func TestLingersOnlyWhereOutputIsAtRisk(t *testing.T) {
 	}
 }
 
+const closeTimeout = 400 * time.Millisecond // of the listener hasty
+
 func TestCloseTimeout(t *testing.T) {
 	s := start(t, Script{Hooks: Hooks{Open: sayAndClose(big)}})
 	begin, before := time.Now(), turns.Load()
 	p := s.connect(s.HastyAddr())
 	s.expectClose(loop.ErrCloseTimeout)
-	equal(t, "early", time.Since(begin) < 400*time.Millisecond, false)
+	equal(t, "early", time.Since(begin) < closeTimeout, false)
 	equal(t, "spinning", turns.Load()-before > 500, false)
 	p.expectReset()
 }
 
 func TestCloseWaitsForASlowReader(t *testing.T) {
-	s := start(t, Script{Hooks: Hooks{Open: sayAndClose(big)}})
-	p := s.connect(s.HastyAddr())
-	for piece := range slices.Chunk([]byte(big), 32<<10) { // for longer than close_timeout
-		p.Expect(string(piece))
-		time.Sleep(10 * time.Millisecond)
-	}
-	equal(t, "the rest", p.Rest(), "\n")
-	s.expectClose(nil)
+	onFakeClock(t, Script{}, func(t *testing.T, s *server, n network) {
+		p := n.DialTo(s.HastyAddr())
+		c := testkit.Receive(t, "OnOpen", s.opened)
+		written := backUp(t, c)
+		testkit.Must(t, c.Ref().Do(func(c Conn) { c.Close(nil) }))
+		read := readSlowly(t, n, p, closeTimeout-time.Millisecond)
+		s.expectOpen()
+		rest, err := io.ReadAll(p.Conn())
+		testkit.Must(t, err)
+		equal(t, "bytes", read+len(rest), written)
+		equal(t, "the end is whole", bytes.HasSuffix(rest, []byte(big+"\n")), true)
+		s.expectClose(nil)
+	})
 }
 
 // SO_LINGER makes close(2) wait for the peer. That may hold up neither the loop

@@ -72,9 +72,10 @@ func TestOutOfDescriptors(t *testing.T) {
 		testkit.Must(t, err)
 		return n
 	}
-	before := childTurns()
+	begin, before := time.Now(), childTurns()
 	time.Sleep(150 * time.Millisecond) // a few retries
-	equal(t, "spinning", childTurns()-before > 200, false)
+	taken := childTurns() - before
+	equal(t, "spinning, at more than a turn a millisecond", taken > int(time.Since(begin).Milliseconds()), false)
 	equal(t, "complaints", strings.Count(child.Log.String(), "cannot accept"), 1)
 	for _, p := range all {
 		p.ping()

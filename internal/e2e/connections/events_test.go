@@ -234,15 +234,16 @@ func TestErrorThatPanics(t *testing.T) {
 }
 
 func TestErrorsCannotFloodTheLog(t *testing.T) {
-	const clients = 100
-	s := start(t, Script{Hooks: Hooks{Open: func(Conn) error { return errTest }}})
-	begin := time.Now()
-	for range clients {
-		s.connect(s.PlainAddr())
-		s.expectClose(errTest)
-	}
-	most := 10 * (2 + int(time.Since(begin)/time.Second))
-	if n := strings.Count(s.log.String(), errTest.Error()); n == 0 || n > most {
-		t.Errorf("%d lines for %d errors", n, clients)
-	}
+	script := Script{Hooks: Hooks{Open: func(Conn) error { return errTest }}}
+	onFakeClock(t, script, func(t *testing.T, s *server, n network) {
+		for second := 1; second <= 2; second++ {
+			for range 100 {
+				n.DialTo(s.PlainAddr())
+				s.expectClose(errTest)
+			}
+			n.Advance(time.Second)
+			equal(t, "lines, at ten a second", strings.Count(s.log.String(), errTest.Error()), 10*second)
+			equal(t, "counts of the rest", strings.Count(s.log.String(), "suppressed=90"), second)
+		}
+	})
 }

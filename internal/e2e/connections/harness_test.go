@@ -54,6 +54,15 @@ func startOn(t *testing.T, loops int, script Script) *server {
 func build(t *testing.T, loops int, script Script) *server {
 	t.Helper()
 	testkit.NoLeaks(t)
+	s, config := configure(t, loops, script)
+	var err error
+	s.Server, err = New(config)
+	testkit.Must(t, err)
+	return s
+}
+
+// configure returns a server that lacks its Server, and the Config to build that from.
+func configure(t *testing.T, loops int, script Script) (*server, Config) {
 	s := &server{t: t, log: testkit.NewLog(t), opened: make(chan Conn, mostConnections), closed: make(chan error, mostConnections)}
 	var closes sync.Map
 	hooks := script.Hooks
@@ -82,10 +91,7 @@ func build(t *testing.T, loops int, script Script) *server {
 			t.Error("a loop was spinning")
 		}
 	})
-	var err error
-	s.Server, err = New(Config{Threads: loops, Logger: s.log.Logger(), Script: &script, SecureTLS: serverTLS})
-	testkit.Must(t, err)
-	return s
+	return s, Config{Threads: loops, Logger: s.log.Logger(), Script: &script, SecureTLS: serverTLS}
 }
 
 func (s *server) note(handler, event string) {

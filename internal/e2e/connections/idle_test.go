@@ -1,6 +1,8 @@
 package connections
 
 import (
+	"bytes"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -10,11 +12,15 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
+// idleLimits are those of the listener idle.
+var idleLimits = [...]time.Duration{loop.ReadIdle: 200 * time.Millisecond, loop.WriteIdle: 250 * time.Millisecond, loop.AllIdle: 300 * time.Millisecond}
+
+const readIdle = 300 * time.Millisecond // of the listener impatient
+
 func TestIdleKinds(t *testing.T) {
-	limits := [...]time.Duration{loop.ReadIdle: 200 * time.Millisecond, loop.WriteIdle: 250 * time.Millisecond, loop.AllIdle: 300 * time.Millisecond}
 	begin, kinds := time.Now(), make(chan loop.Idle, 64)
 	s := start(t, Script{Hooks: Hooks{Idle: func(_ Conn, kind loop.Idle) error {
-		equal(t, kind.String()+" is early", time.Since(begin) < limits[kind], false)
+		equal(t, kind.String()+" is early", time.Since(begin) < idleLimits[kind], false)
 		kinds <- kind
 		return nil
 	}}})
@@ -26,32 +32,31 @@ func TestIdleKinds(t *testing.T) {
 	equal(t, "the order", strings.HasPrefix(s.saw("all idle"), forward), true)
 }
 
-// Traffic one way leaves only the other way idle. The loop itself paces it, so
-// that a slow machine does not look like silence.
+// Traffic one way leaves only the other way idle.
 func TestTrafficPutsOffIdle(t *testing.T) {
 	for _, want := range []loop.Idle{loop.ReadIdle, loop.WriteIdle} {
 		t.Run(want.String(), func(t *testing.T) {
-			var last time.Time
-			kinds := make(chan loop.Idle, 64)
-			s := start(t, Script{Hooks: Hooks{
-				Message: func(Conn, []byte) error { last = time.Now(); return nil },
-				Idle: func(_ Conn, kind loop.Idle) error {
-					if kind == want || !last.IsZero() && time.Since(last) < 100*time.Millisecond {
-						kinds <- kind
+			var got [3]int
+			script := Script{Hooks: Hooks{
+				Message: func(Conn, []byte) error { return nil },
+				Idle:    func(_ Conn, kind loop.Idle) error { got[kind]++; return nil },
+			}}
+			onFakeClock(t, script, func(t *testing.T, s *server, n network) {
+				p := n.DialTo(s.IdleAddr())
+				c := testkit.Receive(t, "OnOpen", s.opened)
+				const steps, step = 11, 100 * time.Millisecond
+				for range steps {
+					if want == loop.WriteIdle {
+						p.Send("\n")
+					} else {
+						testkit.Must(t, c.Ref().Send(nil))
 					}
-					return nil
-				},
-			}})
-			p := s.connect(s.IdleAddr())
-			testkit.Eventually(t, "OnIdle", func() bool {
-				if want == loop.WriteIdle {
-					p.Send("\n")
-				} else {
-					p.on(func(c Conn) { _ = c.Write(nil); last = time.Now() })
+					n.Advance(step)
 				}
-				return len(kinds) >= 2
+				var counts [3]int
+				counts[want] = int(steps * step / idleLimits[want])
+				equal(t, "the calls of OnIdle, by kind", got, counts)
 			})
-			equal(t, "the kinds", [2]loop.Idle{<-kinds, <-kinds}, [2]loop.Idle{want, want})
 		})
 	}
 }
@@ -63,26 +68,50 @@ func TestIdleClosesWithoutOnIdle(t *testing.T) {
 }
 
 func TestHeldConnectionIsNotReadIdle(t *testing.T) {
-	s := start(t, Script{Hooks: Hooks{Open: func(c Conn) error {
+	const held = readIdle * 3 / 2
+	script := Script{Hooks: Hooks{Open: func(c Conn) error {
 		c.Pause()
-		c.After(400*time.Millisecond, func(c Conn) error { c.Resume(); return nil })
+		c.After(held, func(c Conn) error { c.Resume(); return nil })
 		return nil
-	}}})
-	s.connect(s.ImpatientAddr()).ping()
+	}}}
+	onFakeClock(t, script, func(t *testing.T, s *server, n network) {
+		p := n.DialTo(s.ImpatientAddr())
+		n.Advance(held + readIdle - time.Millisecond) // the silence counts from the Resume
+		p.Send("ping\n")
+		p.Expect("ping\n")
+	})
 }
 
 // Under backpressure the server reads nothing, so it cannot blame the peer for
 // silence while that takes its replies. One that takes none is idle, but loses nothing.
 func TestBackpressureAndReadIdle(t *testing.T) {
-	s := start(t, Script{Hooks: Hooks{Message: when("get", say(big))}})
-	stalled, slow := s.connect(s.ImpatientAddr()), s.connect(s.ImpatientAddr())
-	stalled.Send("get\nping\n")
-	slow.Send("get\nping\n")
-	for piece := range slices.Chunk([]byte(big), 32<<10) {
-		slow.Expect(string(piece))
-		time.Sleep(10 * time.Millisecond)
-	}
-	slow.Expect("\nping\n")
-	equal(t, "the stalled peer's replies", stalled.Rest(), big+"\nping\n")
-	s.expectClose(loop.ErrIdle)
+	script := Script{Hooks: Hooks{Message: when("get", say(big))}}
+	t.Run("slow", func(t *testing.T) {
+		onFakeClock(t, script, func(t *testing.T, s *server, n network) {
+			p := n.DialTo(s.ImpatientAddr())
+			written := backUp(t, testkit.Receive(t, "OnOpen", s.opened))
+			p.Send("get\nping\n")
+			read := readSlowly(t, n, p, readIdle-time.Millisecond)
+			replies := big + "\nping\n"
+			rest := make([]byte, written+len(replies)-read)
+			_, err := io.ReadFull(p.Conn(), rest)
+			testkit.Must(t, err)
+			equal(t, "the replies are whole", bytes.HasSuffix(rest, []byte(replies)), true)
+			p.Send("ping\n")
+			p.Expect("ping\n")
+			s.expectOpen()
+		})
+	})
+	t.Run("stalled", func(t *testing.T) {
+		onFakeClock(t, script, func(t *testing.T, s *server, n network) {
+			p := n.DialTo(s.ImpatientAddr())
+			p.Stall()
+			p.Send("get\nping\n")
+			n.Advance(readIdle)
+			p.Unstall()
+			p.Expect(big + "\nping\n")
+			p.ExpectEOF()
+			s.expectClose(loop.ErrIdle)
+		})
+	})
 }

@@ -4,9 +4,12 @@ import (
 	"os"
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/loopgen/loopgen/internal/testkit"
 )
 
 func check(t *testing.T, err error) {
@@ -57,21 +60,29 @@ func TestYieldRunsGoroutinesThatWaitForIO(t *testing.T) {
 	}
 }
 
+// The fake clock stands still during a system call, so there every block is short.
 func TestShortBlockIsNoRest(t *testing.T) {
 	p := newEpoll(t, true)
-	timer, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC)
-	check(t, err)
-	defer func() { _ = unix.Close(timer) }()
-	check(t, p.Add(timer, 1, Readable))
-	for range 50 {
-		check(t, unix.TimerfdSettime(timer, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(100_000)}, nil))
+	synctest.Test(t, func(t *testing.T) {
+		since := time.Now().Add(-yieldEvery / 2)
+		p.share.since = since
 		p.share.setBusy(true)
-		since, start := p.share.since, time.Now()
-		p.block(Forever)
-		if took := time.Since(start); took < yieldEvery && (!p.share.since.Equal(since) || !p.share.busy) {
-			t.Fatalf("a block of %v put off the next yield", took)
+		p.block(time.Millisecond)
+		if !p.share.since.Equal(since) || !p.share.busy {
+			t.Fatal("a short block put off the next yield")
 		}
-	}
+	})
+}
+
+// sleep waits until p has slept. A Wait need not: a signal can cut it short, and
+// on a slow machine its timeout can pass before it parks.
+func sleep(t *testing.T, p *epoll) {
+	t.Helper()
+	testkit.Eventually(t, "the poller to sleep", func() bool {
+		_, err := p.Wait(20 * yieldEvery)
+		check(t, err)
+		return !p.rested.IsZero()
+	})
 }
 
 // passes reports whether Go's poller would see the gate as ready.
@@ -91,21 +102,16 @@ func TestGateHidesEventsOnlyWhileTheLoopRuns(t *testing.T) {
 	}
 	_, err = p.Wait(0)
 	check(t, err)
-	_, err = p.Wait(time.Millisecond)
-	check(t, err)
-	if p.Wake(); p.parked && !passes(t, &p.gate) {
+	sleep(t, p)
+	p.Wake()
+	if !passes(t, &p.gate) {
 		t.Fatal("the loop slept behind a shut gate")
 	}
 }
 
 func TestLoopThatSleepsOrClosesIsNotBusy(t *testing.T) {
 	for name, end := range map[string]func(Poller){
-		"sleeps": func(p Poller) {
-			for try := 0; try < 10 && p.(*epoll).rested.IsZero(); try++ { // a signal can cut a wait short
-				_, err := p.Wait(20 * yieldEvery)
-				check(t, err)
-			}
-		},
+		"sleeps": func(p Poller) { sleep(t, p.(*epoll)) },
 		"closes": Poller.Close,
 	} {
 		for _, locked := range []bool{false, true} {
