@@ -11,7 +11,17 @@ import (
 )
 
 func (f *file) http1(name string) *jen.Statement    { return f.qual(gotype.HTTP1, name) }
+func (f *file) httpGen(name string) *jen.Statement  { return f.qual(gotype.HTTPGen, name) }
 func (f *file) httpJSON(name string) *jen.Statement { return f.qual(gotype.HTTPJSON, name) }
+
+// httpCodec is a pointer to the codec.
+func (p *pipeline) httpCodec() *jen.Statement {
+	h := p.Handlers[0]
+	if h.Pointer {
+		return p.m(p.handlers[h])
+	}
+	return jen.Op("&").Add(p.m(p.handlers[h]))
+}
 
 // request is the request in the message that h takes.
 func (p *pipeline) request(h *plan.Handler) *jen.Statement {
@@ -26,21 +36,21 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	if p.HTTP == nil {
 		return
 	}
-	g.Add(p.call(p.Handlers[0], "UseRouter", jen.Op("&").Id(p.router)))
+	g.Add(p.httpGen("UseRouter").Call(p.httpCodec(), jen.Op("&").Id(p.router)))
 	if p.HTTP.Mux == nil {
-		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Values(set("Module", jen.Lit(p.HTTP.Module))))
+		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Values(set("Module", jen.Lit(p.HTTP.Module))))
 	}
 	if p.usesBridge() {
 		g.Add(p.m(bridgeField)).Op("=").Add(p.s(bridgeField))
 	}
 	if w := p.HTTP.Answers; w != nil {
-		g.Add(p.call(p.Handlers[0], "AnswerThrough", p.m(p.conns[w]).Call()))
+		g.Add(p.httpGen("AnswerThrough").Call(p.httpCodec(), p.m(p.conns[w]).Call()))
 	}
 }
 
 // collectIf reads a pending body, and then gives h its message again.
 func (p *pipeline) collectIf(condition jen.Code, h *plan.Handler) jen.Code {
-	return jen.If(condition).Block(jen.Return(p.http1("Collect").Call(p.conn(h), p.request(h), p.m(p.inbound[h]), p.v("msg"))))
+	return jen.If(condition).Block(jen.Return(p.httpGen("Collect").Call(p.conn(h), p.request(h), p.m(p.inbound[h]), p.v("msg"))))
 }
 
 // collectFirst comes before the last handler that sees the request.
@@ -59,7 +69,7 @@ func (p *pipeline) collectOnRequest(h *plan.Handler) jen.Code {
 	if _, seesRequest := p.HTTP.Requests[h]; !seesRequest {
 		return jen.Null()
 	}
-	return p.collectIf(p.v("err").Op("!=").Nil().Op("&&").Add(p.http1("NeedsBody")).Call(p.v("err")), h)
+	return p.collectIf(p.v("err").Op("!=").Nil().Op("&&").Add(p.httpGen("NeedsBody")).Call(p.v("err")), h)
 }
 
 // keepUnanswered goes around the call of h's OnError.
@@ -67,7 +77,7 @@ func (p *pipeline) keepUnanswered(h *plan.Handler, call jen.Code) jen.Code {
 	if p.HTTP == nil || h == p.Handlers[0] {
 		return call
 	}
-	return p.call(p.Handlers[0], "Unanswered", p.v("cause"), call)
+	return p.httpGen("Unanswered").Call(p.httpCodec(), p.v("cause"), call)
 }
 
 // lastHTTP takes first the routes that want no body read for them.
@@ -85,16 +95,16 @@ func (p *pipeline) lastHTTP() {
 	for i, r := range h.Router.Routes {
 		add(jen.Lit(i+1), jen.Comment("// "+strconv.Quote(p.HTTP.Mux.Patterns[i].Text)).Line(), r.Call)
 	}
-	unrouted := []jen.Code{p.http1("Rerouted")}
+	unrouted := []jen.Code{p.httpGen("Rerouted")}
 	if h.Default != nil {
-		add(p.http1("Unmatched"), jen.Null(), *h.Default)
+		add(p.httpGen("Unmatched"), jen.Null(), *h.Default)
 	} else {
-		unrouted = append(unrouted, p.http1("Unmatched"))
+		unrouted = append(unrouted, p.httpGen("Unmatched"))
 	}
 	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
 		g.Add(p.enter(h))
-		g.Add(route).Op(":=").Add(p.http1("RouteOf")).Call(p.request(h))
-		g.Switch(route).Block(append(p.routeCases(early), jen.Case(unrouted...).Block(jen.Return(p.http1("Unrouted").Call(p.request(h)))))...)
+		g.Add(route).Op(":=").Add(p.httpGen("RouteOf")).Call(p.request(h))
+		g.Switch(route).Block(append(p.routeCases(early), jen.Case(unrouted...).Block(jen.Return(p.httpGen("Unrouted").Call(p.request(h)))))...)
 		if len(late) > 0 {
 			g.Add(p.collectFirst(h))
 			g.Switch(route).Block(p.routeCases(late)...)
@@ -150,7 +160,7 @@ func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 		work = p.typedRoute(c)
 	}
 	if p.HTTP.HasContext {
-		work = p.http1("WithContext").Call(jen.Add(msg).Dot("Context"), work)
+		work = p.httpGen("WithContext").Call(jen.Add(msg).Dot("Context"), work)
 	}
 	return p.loop("Serve").Call(p.conn(h), work, msg)
 }

@@ -15,7 +15,7 @@ func (p *pipeline) writeRouter() {
 	for i, pattern := range mux.Patterns {
 		elements := []jen.Code{set("Pattern", jen.Lit(pattern.Text)), setIf(pattern.Subtree > 0, "Subtree", jen.Lit(pattern.Subtree))}
 		if p.Last().Router.Routes[i].Typed() {
-			elements = append(elements, set("Refuse", p.httpJSON("Refuse")))
+			elements = append(elements, set("Refuse", p.refuseInJSON()))
 		}
 		routes = append(routes, jen.Values(elements...))
 	}
@@ -24,11 +24,11 @@ func (p *pipeline) writeRouter() {
 	}
 	refuse := jen.Code(jen.Null())
 	if d := p.Last().Default; d != nil && d.Typed() {
-		refuse = set("Refuse", p.httpJSON("Refuse"))
+		refuse = set("Refuse", p.refuseInJSON())
 	}
-	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.http1("Router")).Add(lines(
+	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Add(lines(
 		set("Module", jen.Lit(p.HTTP.Module)),
-		set("Routes", jen.Index().Add(p.http1("Route")).Add(lines(routes...))),
+		set("Routes", jen.Index().Add(p.httpGen("Route")).Add(lines(routes...))),
 		setIf(len(methods) > 0, "Methods", jen.Index().String().Values(methods...)),
 		setIf(slices.ContainsFunc(mux.Trees, func(t *plan.Tree) bool { return t.Host != "" }), "ByHost", jen.True()),
 		set("Match", jen.Id(p.matcher)),
@@ -44,6 +44,8 @@ func (p *pipeline) writeRouter() {
 			g.Return(jen.Lit(0))
 		}))
 }
+
+func (f *file) refuseInJSON() jen.Code { return f.httpGen("Refusal").Call(f.httpJSON("Refuse")) }
 
 // applies is the condition for trying a tree.
 func (p *pipeline) applies(t *plan.Tree) jen.Code {
@@ -78,7 +80,7 @@ func (p *pipeline) match(n *plan.Node) []jen.Code {
 func (p *pipeline) matchBelow(n *plan.Node) (code []jen.Code) {
 	segment := jen.String().Call(p.v("segment"))
 	if len(n.Literals) > 0 || n.Wildcard != nil {
-		code = append(code, jen.List(p.v("segment"), p.v("path")).Op(":=").Add(p.http1("Segment")).Call(p.v("path")))
+		code = append(code, jen.List(p.v("segment"), p.v("path")).Op(":=").Add(p.httpGen("Segment")).Call(p.v("path")))
 	}
 	if len(n.Literals) > 0 {
 		code = append(code, jen.Switch(segment).BlockFunc(func(g *jen.Group) {

@@ -15,6 +15,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/codec/json"
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/codec/websocket"
+	_ "github.com/loopgen/loopgen/runtime/gen/httpgen"
 	_ "github.com/loopgen/loopgen/runtime/loop"
 	_ "github.com/loopgen/loopgen/runtime/looptls"
 	_ "github.com/loopgen/loopgen/runtime/nethttp"

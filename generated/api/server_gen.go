@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -215,7 +216,7 @@ func (s *Server) newAPIPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(apiPipeline)
 	p.auth = handler.NewAuth(s.config.Users)
 	p.api = handler.NewAPI(s.notes, s.apiWsSwitcher)
-	p.codec.UseRouter(&apiRouter)
+	httpgen.UseRouter(&p.codec, &apiRouter)
 	p.bridge = s.bridge
 	return p.socket.Bind(p), nil
 }
@@ -245,8 +246,8 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 	if p.socket.Interrupted() {
 		return loop.Replay(&p.socket, p.toAuth, msg, err)
 	}
-	if err != nil && http1.NeedsBody(err) {
-		return http1.Collect(p.codecConn(), msg, p.toAuth, msg)
+	if err != nil && httpgen.NeedsBody(err) {
+		return httpgen.Collect(p.codecConn(), msg, p.toAuth, msg)
 	}
 	if err != nil {
 		return err
@@ -256,16 +257,16 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 
 func (p *apiPipeline) toAPI(msg handler.Request) error {
 	p.socket.Enter(loop.LastHandler)
-	route := http1.RouteOf(msg.Request)
+	route := httpgen.RouteOf(msg.Request)
 	switch route {
 	case 5:
 		// "GET /download"
 		return p.bridge.Serve(p.codecConn(), msg.Request, nil, p.api.Download)
-	case http1.Rerouted, http1.Unmatched:
-		return http1.Unrouted(msg.Request)
+	case httpgen.Rerouted, httpgen.Unmatched:
+		return httpgen.Unrouted(msg.Request)
 	}
 	if msg.Request.BodyPending() {
-		return http1.Collect(p.codecConn(), msg.Request, p.toAPI, msg)
+		return httpgen.Collect(p.codecConn(), msg.Request, p.toAPI, msg)
 	}
 	switch route {
 	case 1:
@@ -311,19 +312,19 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 	return loop.ErrNoRoute
 }
 
-var apiRouter = http1.Router{
+var apiRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
-	Routes: []http1.Route{
+	Routes: []httpgen.Route{
 		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},
 		{Pattern: "GET /json"},
 		{Pattern: "POST /echo"},
 		{Pattern: "GET /download"},
 		{Pattern: "GET /ws"},
-		{Pattern: "GET /notes", Refuse: httpjson.Refuse},
-		{Pattern: "POST /notes", Refuse: httpjson.Refuse},
-		{Pattern: "GET /notes/{id}", Refuse: httpjson.Refuse},
-		{Pattern: "DELETE /notes/{id}", Refuse: httpjson.Refuse},
+		{Pattern: "GET /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
 	},
 	Methods: []string{"DELETE", "GET", "HEAD", "POST"},
 	Match:   apiMatch,
@@ -333,7 +334,7 @@ var apiRouter = http1.Router{
 // or 0.
 func apiMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "/":
 			if len(path) == 0 {
@@ -351,7 +352,7 @@ func apiMatch(host []byte, method string, path []byte) int {
 			if len(path) == 0 {
 				return 7
 			}
-			segment, path := http1.Segment(path)
+			segment, path := httpgen.Segment(path)
 			if string(segment) != "/" {
 				if len(path) == 0 {
 					return 9
@@ -368,7 +369,7 @@ func apiMatch(host []byte, method string, path []byte) int {
 		}
 	}
 	if method == "POST" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "echo":
 			if len(path) == 0 {
@@ -381,11 +382,11 @@ func apiMatch(host []byte, method string, path []byte) int {
 		}
 	}
 	if method == "DELETE" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "notes":
 			if len(path) > 0 {
-				segment, path := http1.Segment(path)
+				segment, path := httpgen.Segment(path)
 				if string(segment) != "/" {
 					if len(path) == 0 {
 						return 10

@@ -18,6 +18,7 @@ const (
 	Codec    = Module + "/runtime/codec"
 	HTTP1    = Codec + "/http1"
 	HTTPJSON = HTTP1 + "/httpjson"
+	HTTPGen  = Module + "/runtime/gen/httpgen"
 	NetHTTP  = Module + "/runtime/nethttp"
 	TLS      = Module + "/runtime/looptls"
 	Admin    = Module + "/runtime/admin"

@@ -33,7 +33,7 @@ func isResponse(t types.Type) bool { return gotype.Is(t, gotype.HTTP1, "Response
 
 // speaksHTTP reports whether d is the http1 codec, or a type that embeds it.
 func (d *draft) speaksHTTP() bool {
-	return d != nil && d.Decodes && isRequest(d.says(sideNext)) && d.methods.has("UseRouter")
+	return d != nil && d.Decodes && isRequest(d.says(sideNext)) && d.methods.has("httpState")
 }
 
 var (

@@ -33,7 +33,7 @@ func (in *inbox) fill(r http1.Request) {
 	}
 }
 
-func (x *exchange) Body(data []byte, last bool) (more bool, err error) {
+func (x *call) Body(data []byte, last bool) (more bool, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	in := &x.in
@@ -41,7 +41,8 @@ func (x *exchange) Body(data []byte, last bool) (more bool, err error) {
 		return false, nil
 	}
 	in.data.Write(data)
-	if in.complete = last; last {
+	in.complete = last
+	if last {
 		in.trailer = newHeader(x.request.Trailers())
 	}
 	in.flowing = in.data.Len() < readAhead
@@ -50,7 +51,7 @@ func (x *exchange) Body(data []byte, last bool) (more bool, err error) {
 }
 
 // arrived reports whether the connection is past the request's body.
-func (x *exchange) arrived() bool {
+func (x *call) arrived() bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.in.complete
@@ -58,7 +59,7 @@ func (x *exchange) arrived() bool {
 
 // A body is a request's Body.
 type body struct {
-	x       *exchange
+	x       *call
 	trailer *http.Header // the request's, which is filled at the end
 }
 
@@ -71,7 +72,8 @@ func (b *body) Read(p []byte) (n int, err error) {
 		case in.closed:
 			return 0, http.ErrBodyReadAfterClose
 		case in.complete:
-			if n = copy(p, in.data.Next(len(p))); in.data.Len() > 0 {
+			n = copy(p, in.data.Next(len(p)))
+			if in.data.Len() > 0 {
 				return n, nil
 			}
 			b.publishTrailer()

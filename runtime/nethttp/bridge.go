@@ -2,7 +2,8 @@
 // goroutine of its own, with the bodies streamed both ways. Only generated code
 // imports it.
 //
-// Hijack is not supported: use an upgrade in the spec instead.
+// It sees a request only through package exchange, and so works with any version of
+// HTTP. Hijack is not supported: use an upgrade in the spec instead.
 package nethttp
 
 import (
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -64,14 +66,15 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 		from.tls = new(state)
 	}
 
-	x := &exchange{conn: conn, cancel: cancel, expects: http1.ExpectsContinue(r), invited: !r.BodyPending()}
+	request := exchange.Request(r)
+	x := &call{conn: conn, cancel: cancel, expects: request.Head().Continue, invited: !r.BodyPending()}
 	x.changed.L = &x.mu
 	if r.BodyPending() {
-		x.request = r
+		x.request = request
 	} else {
 		x.in.fill(from.request)
 	}
-	if err := http1.Attach(r, x); err != nil {
+	if err := request.Attach(x); err != nil {
 		return err
 	}
 	err := x.errand.Start(conn, func() {

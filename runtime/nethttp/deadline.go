@@ -17,7 +17,8 @@ func (d *deadline) set(at time.Time, c *sync.Cond) {
 	if d.timer != nil {
 		d.timer.Stop()
 	}
-	if d.at = at; at.IsZero() {
+	d.at = at
+	if at.IsZero() {
 		return
 	}
 	left := time.Until(at)
@@ -33,7 +34,7 @@ func (d *deadline) set(at time.Time, c *sync.Cond) {
 	})
 }
 
-func (x *exchange) setDeadline(d *deadline, at time.Time) error {
+func (x *call) setDeadline(d *deadline, at time.Time) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.outcome != nil {

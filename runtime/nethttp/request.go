@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 )
 
 var errTarget = &http1.Error{Status: 400, Message: "malformed request target"}
@@ -22,19 +23,20 @@ type origin struct {
 	tls     *tls.ConnectionState
 }
 
-func (x *exchange) newRequest(from origin) (*http.Request, error) {
+func (x *call) newRequest(from origin) (*http.Request, error) {
 	in := from.request
+	head := exchange.Request(in).Head()
 	r := (&http.Request{
 		Method:        in.Method(),
 		RequestURI:    string(in.Target()),
 		Proto:         in.Proto(),
-		ProtoMajor:    1,
-		ProtoMinor:    1,
+		ProtoMajor:    head.Version.Major,
+		ProtoMinor:    head.Version.Minor,
 		Host:          string(in.Host()),
 		Header:        newHeader(in.Headers()),
 		ContentLength: in.ContentLength(),
 		Body:          http.NoBody,
-		Close:         in.HasToken("Connection", "close"),
+		Close:         head.Close,
 		Pattern:       in.Pattern(),
 		TLS:           from.tls,
 	}).WithContext(from.ctx)
@@ -42,8 +44,8 @@ func (x *exchange) newRequest(from origin) (*http.Request, error) {
 	if r.URL, err = parseTarget(r.Method, r.RequestURI); err != nil {
 		return nil, errTarget
 	}
-	if r.Proto == "HTTP/1.0" {
-		r.ProtoMinor, r.Close = 0, r.Close || !in.HasToken("Connection", "keep-alive")
+	if coding := head.Version.Coding; coding != "" && r.ContentLength < 0 {
+		r.TransferEncoding = []string{coding}
 	}
 	if from.remote != nil {
 		r.RemoteAddr = from.remote.String()
@@ -93,7 +95,6 @@ func tidyHeader(r *http.Request) {
 	if r.ContentLength >= 0 {
 		return
 	}
-	r.TransferEncoding = []string{"chunked"}
 	for _, name := range declaredTrailers(h) {
 		if r.Trailer == nil {
 			r.Trailer = http.Header{}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 )
 
 const (
@@ -25,7 +26,7 @@ var (
 // A writer is a handler's http.ResponseWriter.
 type writer struct {
 	outcome
-	x       *exchange
+	x       *call
 	ctx     context.Context
 	request http1.Request
 	header  http.Header
@@ -39,7 +40,7 @@ type writer struct {
 	err     error          // of the first send that failed
 }
 
-func newWriter(x *exchange, r http1.Request) *writer {
+func newWriter(x *call, r http1.Request) *writer {
 	return &writer{outcome: outcome{delimited: true}, x: x, request: r, header: http.Header{}}
 }
 
@@ -68,7 +69,8 @@ func (w *writer) defaultStatus() {
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
-	switch w.defaultStatus(); {
+	w.defaultStatus()
+	switch {
 	case len(p) == 0:
 		return 0, nil
 	case !w.head.allowsBody():
@@ -101,7 +103,8 @@ func (w *writer) Flush() { _ = w.FlushError() }
 
 // FlushError is for http.ResponseController, as are the three that follow.
 func (w *writer) FlushError() error {
-	if w.defaultStatus(); w.begun && len(w.buffer) == 0 {
+	w.defaultStatus()
+	if w.begun && len(w.buffer) == 0 {
 		return w.err
 	}
 	data := w.buffer
@@ -148,10 +151,12 @@ func (w *writer) next(data []byte) http1.Response {
 		}
 		return http1.Response{Part: http1.More, Body: data}
 	}
-	w.begun, w.delimited = true, w.head.length >= 0 || w.request.Proto() != "HTTP/1.0"
+	version := exchange.Request(w.request).Head().Version
+	w.begun, w.delimited = true, w.head.length >= 0 || version.MarksEnd
 	r := w.head.response(data)
+	r.Part = http1.First
 	// A body that is left unread may end the connection, and only the head can say so.
-	if r.Part = http1.First; !w.duplex && !w.x.arrived() {
+	if version.Serial && !w.duplex && !w.x.arrived() {
 		r.Header = append(r.Header, http1.Field{Name: "Connection", Value: "close"})
 	}
 	return r

@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 )
 
 // BenchmarkSmallGet parses, routes and answers, with no socket.
 func BenchmarkSmallGet(b *testing.B) {
 	var c http1.Codec
-	c.UseRouter(&http1.Router{Routes: []http1.Route{{Pattern: "/plaintext"}}, Match: func(_ []byte, _ string, path []byte) int {
-		if segment, rest := http1.Segment(path); string(segment) == "plaintext" && len(rest) == 0 {
+	httpgen.UseRouter(&c, &httpgen.Router{Routes: []httpgen.Route{{Pattern: "/plaintext"}}, Match: func(_ []byte, _ string, path []byte) int {
+		if segment, rest := httpgen.Segment(path); string(segment) == "plaintext" && len(rest) == 0 {
 			return 1
 		}
 		return 0
@@ -20,7 +21,7 @@ func BenchmarkSmallGet(b *testing.B) {
 	out, hello := make([]byte, 0, 256), http1.Text(200, "Hello, World!")
 	for b.Loop() {
 		r, _, err := c.Decode(in, false)
-		if err != nil || http1.RouteOf(r) != 1 {
+		if err != nil || httpgen.RouteOf(r) != 1 {
 			b.Fatal(err)
 		}
 		if _, err := c.Encode(out, hello); err != nil {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -46,8 +47,8 @@ func ours(conn loop.Conn[[]byte], input []byte, step int) (got reading, r http1.
 			return got, r, false
 		case n > 0 && err == nil:
 			r, pending = next, &sink{data: next.Body(), done: !next.BodyPending()}
-			_ = http1.Attach(r, pending)
-			http1.Pull(r)
+			_ = httpgen.Attach(r, pending)
+			httpgen.Pull(r)
 		}
 		if (n == 0 || got.Size == end) && (pending == nil || !pending.done) {
 			if end == len(input) {

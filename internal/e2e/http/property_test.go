@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -113,8 +114,8 @@ func TestNoByteIsScannedAgain(t *testing.T) {
 		for in := []byte(x.first); len(in) > 0; {
 			r, n, err := c.Decode(in, false)
 			if in = in[n:]; err == nil {
-				_ = http1.Attach(r, new(sink))
-				http1.Pull(r)
+				_ = httpgen.Attach(r, new(sink))
+				httpgen.Pull(r)
 			}
 		}
 		for size := 1; size < len(x.slow); size++ {
@@ -147,7 +148,7 @@ func TestABodyCostsMemoryInProportion(t *testing.T) {
 		var c http1.Codec
 		_ = c.OnOpen(conn)
 		r, _, _ := c.Decode([]byte(head), false)
-		if err := http1.Collect(conn, r, func(int) error { return nil }, 0); err != nil {
+		if err := httpgen.Collect(conn, r, func(int) error { return nil }, 0); err != nil {
 			t.Fatal(err)
 		}
 		for whole := []byte(piece); count > 0; count-- {

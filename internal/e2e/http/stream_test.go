@@ -10,6 +10,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/http/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 )
 
 // A follower is a Stream that notes its calls, and asks for nothing unless pulled.
@@ -24,7 +25,7 @@ func follow(w world) *follower {
 	f := &follower{t: w.t}
 	w.Route = func(c fixture.Conn, r http1.Request) error {
 		f.conn, f.request = c, r.Clone()
-		return http1.Attach(f.request, f)
+		return httpgen.Attach(f.request, f)
 	}
 	return f
 }
@@ -43,7 +44,7 @@ func (f *follower) do(step func()) {
 	synctest.Wait()
 }
 
-func (f *follower) pull()                  { f.do(func() { http1.Pull(f.request) }) }
+func (f *follower) pull()                  { f.do(func() { httpgen.Pull(f.request) }) }
 func (f *follower) write(r http1.Response) { f.do(func() { _ = f.conn.Write(r) }) }
 
 func (f *follower) saw(want ...string) {
@@ -98,7 +99,7 @@ func TestAnOldRequestCannotTakeTheNext(t *testing.T) {
 		old := f.request
 		c.Send(request("POST /hook", "Guard: hook", sized(1), expect100))
 		var err error
-		f.do(func() { http1.Pull(old); err = http1.Attach(old, new(sink)) })
+		f.do(func() { httpgen.Pull(old); err = httpgen.Attach(old, new(sink)) })
 		c.gets("200 a")
 		equal(t, "Attach failed", err != nil, true)
 	})

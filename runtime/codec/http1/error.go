@@ -1,14 +1,13 @@
 package http1
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+	"github.com/loopgen/loopgen/runtime/internal/httpwire"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -26,28 +25,14 @@ type Error struct {
 	Header  []Field // such as WWW-Authenticate or Retry-After
 }
 
-func (e *Error) Error() string { return cmp.Or(e.Message, reasons[e.Status], strconv.Itoa(e.Status)) }
+func (e *Error) Error() string { return (*httpmsg.Error)(e).Error() }
 
 // HTTPStatus returns e.Status.
 func (e *Error) HTTPStatus() int { return e.Status }
 
 var (
-	errControl     = &Error{Status: 400, Message: "a control character in the header"}
-	errRequestLine = &Error{Status: 400, Message: "malformed request line"}
-	errTarget      = &Error{Status: 400, Message: "malformed request target"}
-	errField       = &Error{Status: 400, Message: "malformed header field"}
-	errHost        = &Error{Status: 400, Message: "a request needs one valid Host"}
-	errLength      = &Error{Status: 400, Message: "invalid Content-Length"}
-	errFraming     = &Error{Status: 400, Message: "the end of the body is ambiguous"}
-	errChunk       = &Error{Status: 400, Message: "malformed chunked body"}
-	errTimeout     = &Error{Status: 408}
-	errLargeBody   = &Error{Status: 413}
-	errLongTarget  = &Error{Status: 414}
-	errExpect      = &Error{Status: 417}
-	errLargeHeader = &Error{Status: 431}
-	errCoding      = &Error{Status: 501, Message: "the only transfer coding is chunked"}
-	errVersion     = &Error{Status: 505}
-
+	errTimeout   = &Error{Status: 408}
+	errLargeBody = &Error{Status: 413}
 	errTruncated = fmt.Errorf("%w: %w", &Error{Status: 400, Message: "the request is incomplete"}, io.ErrUnexpectedEOF)
 	errSwitched  = errors.New("http1: the response changed protocols, but the handler did not Switch")
 )
@@ -55,22 +40,19 @@ var (
 // OnError answers an error that no later handler has handled: see [Error]. If the
 // response has begun, it closes so that the client cannot take that for a whole one.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
-	_, undecodable := err.(*loop.DecodeError) //nolint:errorlint // the runtime closes only for these unwrapped
-	_, panicked := err.(*loop.PanicError)     //nolint:errorlint // as above
-	if undecodable && c.phase == inHead {     // the runtime's own error: over max_read_buffer
-		err = c.reject(errLargeHeader)
+	undecodable := exchange.IsUndecodable(err)
+	if undecodable && c.phase == inHead { // the runtime's own error: over max_read_buffer
+		err = c.reject(httpwire.ErrLargeHeader)
 	} else if undecodable && c.phase == inBody {
 		err = c.reject(errLargeBody)
 	}
 	if c.phase != answering {
 		return err
 	}
-	if !panicked {
-		err = withoutNil(err)
-	}
+	err = exchange.WithoutNil(err)
 	c.endStream(err)
-	if c.framing != notBegun {
-		if c.framing == byClose { // where a FIN would mark the end
+	if c.wire.Begun() {
+		if c.wire.EndsByClose() {
 			conn.Abort(err)
 		}
 		if undecodable { // the peer's doing, which is not for the log
@@ -78,81 +60,30 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		}
 		return err
 	}
-	answer, expected := c.explain(err, undecodable, panicked)
-	if !expected && !panicked {
-		conn.Report("request failed", err)
-	}
-	if undecodable || panicked {
+	if undecodable || exchange.IsPanic(err) {
 		c.closing, c.cause = true, err
 	}
-	if err = c.answer(c.refusal(answer)); err == nil || c.phase != answering || c.framing != notBegun {
-		return err
-	}
-	conn.Report("cannot send the response to an error", err)
-	return c.answerDirectly(c.refusal(Error{Status: 500}))
+	return exchange.Fail[Error](c.x(), err)
 }
 
-// withoutNil replaces an error that is or wraps a nil pointer, whose methods may panic.
-func withoutNil(err error) error {
-	all := causes(err, unwrap)
-	if i := slices.IndexFunc(all, isNil); i >= 0 {
-		return fmt.Errorf("a nil %T was returned as an error", all[i])
-	}
-	return err
-}
-
-// explain returns what to tell the client, and whether that is all there is to say.
-func (c *Codec) explain(err error, undecodable, panicked bool) (answer Error, expected bool) {
-	if panicked {
-		return Error{Status: 500}, false
-	}
-	answer, expected = disclose(causes(err, unwrap), c.router.module())
+// incomplete returns why a message that is not whole never will be, or nil.
+func (c *Codec) incomplete(err error, atEOF bool) error {
 	switch {
-	case answer.Status != 0:
-		return answer, expected
-	case undecodable:
-		return Error{Status: 400}, true
-	case errors.Is(err, loop.ErrNoRoute):
-		return Error{Status: 404}, true
-	case errors.Is(err, loop.ErrFull):
-		return Error{Status: 503}, false
-	case errors.Is(err, context.DeadlineExceeded):
-		return Error{Status: 504}, false
+	case err != nil:
+		return c.reject(err).Err
+	case atEOF:
+		return c.reject(errTruncated).Err
 	}
-	return Error{Status: 500}, false
+	return nil
 }
 
-// refusal is in the form of the request's route.
-func (c *Codec) refusal(e Error) (r Response) {
-	if route := c.head.matched(); route != nil && route.Refuse != nil {
-		r = route.Refuse(e.Status, e.Error())
-	} else if t := c.head.router; t != nil && t.Refuse != nil && c.head.route == Unmatched {
-		r = t.Refuse(e.Status, e.Error())
-	} else {
-		r = Text(e.Status, e.Error()+"\n")
+// reject gives up on the input. A last response is then due, which any handler's
+// OnError can write.
+func (c *Codec) reject(err error) *loop.DecodeError {
+	if e, ok := err.(*httpmsg.Error); ok { //nolint:errorlint // httpwire does not wrap
+		err = (*Error)(e)
 	}
-	r.Header = append(append(r.Header, Field{"X-Content-Type-Options", "nosniff"}), e.Header...)
-	return r
-}
-
-// AnswerThrough makes the codec's own responses pass the stages that have an
-// OnWrite. It is for generated code.
-func (c *Codec) AnswerThrough(conn loop.Conn[Response]) { c.answers = conn }
-
-func (c *Codec) answer(r Response) error {
-	if c.answers != (loop.Conn[Response]{}) {
-		return c.answers.Write(r)
-	}
-	return c.answerDirectly(r)
-}
-
-// answerDirectly writes before it finishes, since that may close the connection.
-func (c *Codec) answerDirectly(r Response) error {
-	b, err := c.encode(nil, &r)
-	if err != nil {
-		return err
-	}
-	err = c.conn.Write(b)
-	c.finish()
-	return err
+	cause := &loop.DecodeError{Err: err}
+	c.phase, c.closing, c.cause = max(c.phase, answering), true, cause
+	return cause
 }

@@ -2,63 +2,66 @@ package http1
 
 import (
 	"bytes"
+	"errors"
 	"iter"
-	"net/url"
 	"slices"
+	"strings"
+
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
 // A Request is borrowed, as are the bytes that its methods return. Those do not
 // allocate, except to undo percent-encoding or the folding of a field.
-type Request struct {
-	raw []byte // the head, and a body that came with it
-	h   *head
-}
+type Request exchange.Request
+
+func (r Request) data() exchange.Request { return exchange.Request(r) }
 
 // Method returns GET, POST and so on.
-func (r Request) Method() string { return r.h.method }
+func (r Request) Method() string { return r.data().Head().Method }
 
 // Proto returns HTTP/1.1 or HTTP/1.0.
-func (r Request) Proto() string {
-	if r.h.is(http10) {
-		return "HTTP/1.0"
-	}
-	return "HTTP/1.1"
-}
+func (r Request) Proto() string { return r.data().Head().Version.Name }
 
 // Target returns the path and the query as they were sent.
-func (r Request) Target() []byte { return r.h.target.of(r.raw) }
+func (r Request) Target() []byte { return r.data().Target() }
 
 // Host returns the host that the request is for, with its port if it gave one.
-func (r Request) Host() []byte {
-	if w := r.h.rewritten; w != nil && len(w.host) > 0 {
-		return w.host
-	}
-	return r.h.host.of(r.raw)
-}
+func (r Request) Host() []byte { return r.data().Host() }
 
 // Path returns the path, decoded. [Request.Pattern] tells which route takes it.
-func (r Request) Path() []byte { return unescapePath(r.escapedPath()) }
+func (r Request) Path() []byte { return httpmsg.UnescapePath(r.data().EscapedPath()) }
 
-func (r Request) escapedPath() []byte {
-	if w := r.h.rewritten; w != nil {
-		return w.path
-	}
-	return r.h.path.of(r.raw)
-}
+// Pattern returns the key of the route that takes the request, or "" if none does.
+// It is known before the stages run.
+func (r Request) Pattern() string { return r.data().Pattern() }
 
-func unescapePath(b []byte) []byte {
-	if bytes.IndexByte(b, '%') < 0 {
-		return b
+// PathValue returns what a wildcard of the pattern stands for, decoded, or nil if
+// there is none of that name.
+func (r Request) PathValue(name string) []byte {
+	_, pattern, _ := strings.Cut(r.Pattern(), "/")
+	rest := r.data().EscapedPath()
+	for part := range strings.SplitSeq(pattern, "/") {
+		if len(rest) == 0 {
+			break
+		}
+		wildcard, isWild := strings.CutPrefix(part, "{")
+		wildcard, isRest := strings.CutSuffix(strings.TrimSuffix(wildcard, "}"), "...")
+		wanted := isWild && wildcard == name && name != "$"
+		if wanted && isRest {
+			return httpmsg.UnescapePath(rest[1:])
+		}
+		var segment []byte
+		segment, rest = httpmsg.Segment(rest)
+		if wanted {
+			return segment
+		}
 	}
-	s, _ := url.PathUnescape(string(b)) // the parser has checked the escapes
-	return []byte(s)
+	return nil
 }
 
 // RawQuery returns what follows the question mark, as it was sent.
-func (r Request) RawQuery() []byte {
-	_, query, _ := bytes.Cut(r.Target(), []byte("?"))
-	return query
-}
+func (r Request) RawQuery() []byte { return r.data().RawQuery() }
 
 // Query returns the first value of a parameter, decoded, or nil if there is none.
 // As in a browser, a semicolon is text, and so is a % that begins no escape.
@@ -68,48 +71,22 @@ func (r Request) Query(name string) []byte {
 		if !hasValue {
 			value = pair[:0]
 		}
-		if len(pair) > 0 && string(unescapeQuery(key)) == name {
-			return slices.Clip(unescapeQuery(value))
+		if len(pair) > 0 && string(httpmsg.UnescapeQuery(key)) == name {
+			return slices.Clip(httpmsg.UnescapeQuery(value))
 		}
 	}
 	return nil
-}
-
-func unescapeQuery(b []byte) []byte {
-	if !bytes.ContainsAny(b, "%+") {
-		return b
-	}
-	plain := make([]byte, 0, len(b))
-	for i := 0; i < len(b); i++ {
-		switch {
-		case b[i] == '+':
-			plain = append(plain, ' ')
-		case b[i] == '%' && i+2 < len(b) && unhex(b[i+1]) >= 0 && unhex(b[i+2]) >= 0:
-			plain = append(plain, byte(unhex(b[i+1])<<4|unhex(b[i+2])))
-			i += 2
-		default:
-			plain = append(plain, b[i])
-		}
-	}
-	return plain
 }
 
 // Header returns the first value of a field, whose name may be in any case, or
 // nil if there is none.
-func (r Request) Header(name string) []byte {
-	for key, value := range r.Headers() {
-		if equalFold(key, name) {
-			return value
-		}
-	}
-	return nil
-}
+func (r Request) Header(name string) []byte { return r.data().Header(name) }
 
 // HasToken reports whether any field of that name lists the token, as
 // "Connection: keep-alive, Upgrade" lists upgrade.
 func (r Request) HasToken(name, token string) bool {
 	for key, value := range r.Headers() {
-		if equalFold(key, name) && hasToken(value, token) {
+		if httpmsg.EqualFold(key, name) && httpmsg.HasToken(value, token) {
 			return true
 		}
 	}
@@ -117,77 +94,31 @@ func (r Request) HasToken(name, token string) bool {
 }
 
 // Headers iterates over the names and values of the fields, as they were sent.
-func (r Request) Headers() iter.Seq2[[]byte, []byte] { return fields(r.raw[r.h.fields:r.h.size]) }
+func (r Request) Headers() iter.Seq2[[]byte, []byte] { return r.data().Headers() }
 
 // Trailers iterates over the fields that followed a chunked body.
-func (r Request) Trailers() iter.Seq2[[]byte, []byte] {
-	var lines []byte
-	if r.h.body != nil {
-		lines = r.h.body.trailers
-	}
-	return fields(lines)
-}
-
-func fields(lines []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		for name, value, rest := cutField(lines); name != nil && yield(name, value); {
-			name, value, rest = cutField(rest)
-		}
-	}
-}
-
-// cutField takes the first field from lines that have been checked.
-func cutField(lines []byte) (name, value, rest []byte) {
-	line, rest := cutLine(lines)
-	colon := bytes.IndexByte(line, ':')
-	if colon < 0 {
-		return nil, nil, nil
-	}
-	value = trim(line[colon+1:])
-	value = value[:len(value):len(value)]
-	for len(rest) > 0 && isSpace(rest[0]) {
-		var more []byte
-		more, rest = cutLine(rest)
-		value = append(append(value, ' '), trim(more)...)
-	}
-	return line[:colon:colon], trim(value), rest
-}
-
-func cutLine(lines []byte) (line, rest []byte) {
-	line, rest, _ = bytes.Cut(lines, []byte("\n"))
-	return bytes.TrimSuffix(line, []byte("\r")), rest
-}
+func (r Request) Trailers() iter.Seq2[[]byte, []byte] { return r.data().Trailers() }
 
 // ContentLength returns the length that the request gave for its body, or -1 if
 // that is chunked.
-func (r Request) ContentLength() int64 { return r.h.length }
+func (r Request) ContentLength() int64 { return r.data().Head().Length }
 
 // Body returns the body. A route always has all of it; a stage has none of it
 // while [Request.BodyPending].
-func (r Request) Body() []byte {
-	if b := r.h.body; b != nil {
-		return b.data
-	}
-	return r.raw[r.h.size:]
-}
+func (r Request) Body() []byte { return r.data().Body() }
 
 // BodyPending reports whether the body is yet to be read. One that is over 64
 // KiB, is chunked or waits for 100 Continue is left until the stages have let the
 // request pass. A stage that needs it first returns [NeedBody].
-func (r Request) BodyPending() bool { return r.h.body != nil && !r.h.body.collected }
-
-// MaxBodyOf returns the max_body of the codec that read r. It is for package httpjson.
-func MaxBodyOf(r Request) int { return r.h.codec.maxBody() }
+func (r Request) BodyPending() bool { return r.data().BodyPending() }
 
 // String returns the method and the path. It leaves out what may be secret.
-func (r Request) String() string { return r.Method() + " " + string(r.escapedPath()) }
+func (r Request) String() string { return r.Method() + " " + string(r.data().EscapedPath()) }
 
 // Clone returns a request that owns its memory. A body that is pending stays so,
 // unless a stage passes the clone on.
-func (r Request) Clone() Request {
-	h := *r.h
-	if h.body != nil {
-		h.body = new(*h.body) // whose bytes are never reused
-	}
-	return Request{bytes.Clone(r.raw), &h}
-}
+func (r Request) Clone() Request { return Request(r.data().Clone()) }
+
+// NeedBody is what a stage returns for a request whose body is pending, to be
+// given the same message again once the body is there. It may be wrapped.
+var NeedBody = errors.New("http1: the stage needs the body") //nolint:staticcheck // a signal, like loop.Drop

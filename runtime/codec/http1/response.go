@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
 // A Response answers a request, or is one part of the answer.
@@ -22,23 +24,23 @@ type Response struct {
 
 // A Field is a line of a header. A control character in its value is sent as a
 // space, so a value cannot split a response; a name that is no token fails Write.
-type Field struct{ Name, Value string }
+type Field = struct{ Name, Value string }
 
 // A Part says how much of the answer a [Response] is.
-type Part uint8
+type Part = httpmsg.Part
 
 // A streamed answer is a First, any number of More, and a Last. It is chunked,
 // unless the First has a Content-Length field.
 const (
-	Whole Part = iota
-	First      // the status and the header, and perhaps some of the body
-	More       // only Body counts
-	Last       // ends the body; Header is the trailers
+	Whole Part = httpmsg.Whole
+	First Part = httpmsg.First // the status and the header, and perhaps some of the body
+	More  Part = httpmsg.More  // only Body counts
+	Last  Part = httpmsg.Last  // ends the body; Header is the trailers
 )
 
 // Text returns a plain text response.
 func Text(status int, text string) Response {
-	return Response{Status: status, ContentType: "text/plain; charset=utf-8", Body: []byte(text)}
+	return Response{Status: status, ContentType: httpmsg.PlainText, Body: []byte(text)}
 }
 
 // String returns the status and the size of the body.

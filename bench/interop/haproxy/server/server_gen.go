@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -211,11 +212,11 @@ type serverPipeline struct {
 	witness Witness
 }
 
-var serverRouter = http1.Router{Module: "github.com/loopgen/loopgen/bench"}
+var serverRouter = httpgen.Router{Module: "github.com/loopgen/loopgen/bench"}
 
 func (s *Server) newServerPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(serverPipeline)
-	p.codec.UseRouter(&serverRouter)
+	httpgen.UseRouter(&p.codec, &serverRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -240,7 +241,7 @@ func (p *serverPipeline) Read(in []byte) (n int, err error) {
 
 func (p *serverPipeline) toWitness(msg http1.Request) error {
 	if msg.BodyPending() {
-		return http1.Collect(p.codecConn(), msg, p.toWitness, msg)
+		return httpgen.Collect(p.codecConn(), msg, p.toWitness, msg)
 	}
 	return p.witness.OnMessage(p.codecConn(), msg)
 }

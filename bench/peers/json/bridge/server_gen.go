@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/bench/peers/json/notes"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -171,7 +172,7 @@ type notesPipeline struct {
 
 func (s *Server) newNotesPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(notesPipeline)
-	p.codec.UseRouter(&notesRouter)
+	httpgen.UseRouter(&p.codec, &notesRouter)
 	p.bridge = s.bridge
 	return p.socket.Bind(p), nil
 }
@@ -195,7 +196,7 @@ func (p *notesPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *notesPipeline) toPlain(msg http1.Request) error {
-	route := http1.RouteOf(msg)
+	route := httpgen.RouteOf(msg)
 	switch route {
 	case 1:
 		// "GET /notes/{id}"
@@ -203,15 +204,15 @@ func (p *notesPipeline) toPlain(msg http1.Request) error {
 	case 2:
 		// "POST /notes"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.plain.Post)
-	case http1.Rerouted, http1.Unmatched:
-		return http1.Unrouted(msg)
+	case httpgen.Rerouted, httpgen.Unmatched:
+		return httpgen.Unrouted(msg)
 	}
 	return loop.ErrNoRoute
 }
 
-var notesRouter = http1.Router{
+var notesRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
-	Routes: []http1.Route{
+	Routes: []httpgen.Route{
 		{Pattern: "GET /notes/{id}"},
 		{Pattern: "POST /notes"},
 	},
@@ -223,11 +224,11 @@ var notesRouter = http1.Router{
 // 1, or 0.
 func notesMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "notes":
 			if len(path) > 0 {
-				segment, path := http1.Segment(path)
+				segment, path := httpgen.Segment(path)
 				if string(segment) != "/" {
 					if len(path) == 0 {
 						return 1
@@ -237,7 +238,7 @@ func notesMatch(host []byte, method string, path []byte) int {
 		}
 	}
 	if method == "POST" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "notes":
 			if len(path) == 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/bench/peers/json/notes"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -167,7 +168,7 @@ type notesPipeline struct {
 
 func (s *Server) newNotesPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(notesPipeline)
-	p.codec.UseRouter(&notesRouter)
+	httpgen.UseRouter(&p.codec, &notesRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -190,13 +191,13 @@ func (p *notesPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *notesPipeline) toTyped(msg http1.Request) error {
-	route := http1.RouteOf(msg)
+	route := httpgen.RouteOf(msg)
 	switch route {
-	case http1.Rerouted, http1.Unmatched:
-		return http1.Unrouted(msg)
+	case httpgen.Rerouted, httpgen.Unmatched:
+		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
-		return http1.Collect(p.codecConn(), msg, p.toTyped, msg)
+		return httpgen.Collect(p.codecConn(), msg, p.toTyped, msg)
 	}
 	switch route {
 	case 1:
@@ -217,11 +218,11 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 	return loop.ErrNoRoute
 }
 
-var notesRouter = http1.Router{
+var notesRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
-	Routes: []http1.Route{
-		{Pattern: "GET /notes/{id}", Refuse: httpjson.Refuse},
-		{Pattern: "POST /notes", Refuse: httpjson.Refuse},
+	Routes: []httpgen.Route{
+		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   notesMatch,
@@ -231,11 +232,11 @@ var notesRouter = http1.Router{
 // 1, or 0.
 func notesMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "notes":
 			if len(path) > 0 {
-				segment, path := http1.Segment(path)
+				segment, path := httpgen.Segment(path)
 				if string(segment) != "/" {
 					if len(path) == 0 {
 						return 1
@@ -245,7 +246,7 @@ func notesMatch(host []byte, method string, path []byte) int {
 		}
 	}
 	if method == "POST" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "notes":
 			if len(path) == 0 {

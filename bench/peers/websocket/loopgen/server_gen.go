@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/examples/api/handler"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -170,7 +171,7 @@ type websocketPipeline struct {
 func (s *Server) newWebsocketPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(websocketPipeline)
 	p.door = NewDoor(s.websocketWsSwitcher)
-	p.codec.UseRouter(&websocketRouter)
+	httpgen.UseRouter(&p.codec, &websocketRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -193,13 +194,13 @@ func (p *websocketPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *websocketPipeline) toDoor(msg http1.Request) error {
-	route := http1.RouteOf(msg)
+	route := httpgen.RouteOf(msg)
 	switch route {
-	case http1.Rerouted, http1.Unmatched:
-		return http1.Unrouted(msg)
+	case httpgen.Rerouted, httpgen.Unmatched:
+		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
-		return http1.Collect(p.codecConn(), msg, p.toDoor, msg)
+		return httpgen.Collect(p.codecConn(), msg, p.toDoor, msg)
 	}
 	switch route {
 	case 1:
@@ -209,9 +210,9 @@ func (p *websocketPipeline) toDoor(msg http1.Request) error {
 	return loop.ErrNoRoute
 }
 
-var websocketRouter = http1.Router{
+var websocketRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
-	Routes: []http1.Route{
+	Routes: []httpgen.Route{
 		{Pattern: "GET /ws"},
 	},
 	Methods: []string{"GET", "HEAD"},
@@ -222,7 +223,7 @@ var websocketRouter = http1.Router{
 // websocketRouter, from 1, or 0.
 func websocketMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
-		segment, path := http1.Segment(path)
+		segment, path := httpgen.Segment(path)
 		switch string(segment) {
 		case "ws":
 			if len(path) == 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -298,12 +299,12 @@ type webPipeline struct {
 	site   handler.Site
 }
 
-var webRouter = http1.Router{Module: "github.com/loopgen/loopgen"}
+var webRouter = httpgen.Router{Module: "github.com/loopgen/loopgen"}
 
 func (s *Server) newWebPipeline(l loop.Loop) (*loop.Socket, error) {
 	p := new(webPipeline)
 	p.codec.IdleTimeout = 2 * time.Hour
-	p.codec.UseRouter(&webRouter)
+	httpgen.UseRouter(&p.codec, &webRouter)
 	return p.socket.Bind(p), nil
 }
 
@@ -328,7 +329,7 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 
 func (p *webPipeline) toSite(msg http1.Request) error {
 	if msg.BodyPending() {
-		return http1.Collect(p.codecConn(), msg, p.toSite, msg)
+		return httpgen.Collect(p.codecConn(), msg, p.toSite, msg)
 	}
 	return p.site.OnMessage(p.codecConn(), msg)
 }

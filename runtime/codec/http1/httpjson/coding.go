@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 )
 
 // decoded returns the body of r without its Content-Encoding.
@@ -16,7 +17,7 @@ func decoded(r http1.Request) ([]byte, error) {
 	case "":
 		return r.Body(), nil
 	case "gzip", "x-gzip":
-		return inflate(r.Body(), http1.MaxBodyOf(r))
+		return inflate(r.Body(), exchange.Request(r).MaxBody())
 	}
 	return nil, &http1.Error{
 		Status: 415, Message: "the Content-Encoding must be gzip, or none",

@@ -1,4 +1,4 @@
-package http1
+package exchange
 
 import (
 	"log/slog"
@@ -21,7 +21,7 @@ func clip(text []byte) string { return string(text[:min(len(text), maxLogged)]) 
 
 // begin leaves out the query, where secrets travel.
 func (e *entry) begin(r Request) {
-	*e = entry{open: true, began: time.Now(), path: clip(r.escapedPath()), userAgent: clip(r.Header("User-Agent"))}
+	*e = entry{open: true, began: time.Now(), path: clip(r.EscapedPath()), userAgent: clip(r.Header("User-Agent"))}
 }
 
 // answered also takes the answer to input that never became a request.
@@ -33,22 +33,23 @@ func (e *entry) answered(status int) {
 }
 
 // logAccess writes the line that is due, if any. The cause is what cut it short.
-func (c *Codec) logAccess(cause error) {
-	e := c.entry
+func (x *Exchange) logAccess(cause error) {
+	e := x.entry
 	if e == nil || !e.open {
 		return
 	}
 	attrs := []slog.Attr{
-		slog.String("method", c.head.method[:min(len(c.head.method), maxLogged)]),
+		slog.String("method", x.head.Method[:min(len(x.head.Method), maxLogged)]),
 		slog.String("path", e.path),
-		slog.String("route", Request{h: &c.head}.Pattern()),
+		slog.String("route", x.head.pattern()),
 		slog.Int("status", e.status),
 		slog.Int("bytes", e.bytes),
 		slog.Duration("duration", time.Since(e.began)),
 		slog.String("user_agent", e.userAgent),
 	}
-	if *e = (entry{}); cause != nil {
+	*e = entry{}
+	if cause != nil {
 		attrs = append(attrs, slog.String("error", cause.Error()))
 	}
-	c.conn.Log(slog.LevelInfo, "request", attrs...)
+	x.Conn.Log(slog.LevelInfo, "request", attrs...)
 }

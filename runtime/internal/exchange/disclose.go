@@ -1,7 +1,6 @@
-package http1
+package exchange
 
 import (
-	"errors"
 	"reflect"
 	"runtime/debug"
 	"slices"
@@ -21,36 +20,37 @@ type statusError interface {
 	HTTPStatus() int
 }
 
-// disclose returns the answer that the first of errs to have one gives, or a status of
-// 0, and whether that has all of its text.
-func disclose(errs []error, module string) (answer Error, whole bool) {
+// An owner tells the server's own errors from those of its libraries.
+type owner struct {
+	module  string
+	builtIn reflect.Type // *http1.Error
+}
+
+// disclose returns the first of errs that may give the status, or nil, and whether
+// its text may be told too.
+func (o owner) disclose(errs []error) (speaker statusError, withText bool) {
 	for _, err := range errs {
 		known, ok := err.(statusError) //nolint:errorlint // errs are unwrapped already
-		if !ok || !isOwn(err, module) || known.HTTPStatus() < 300 || known.HTTPStatus() > 599 {
+		if !ok || !o.owns(err) || known.HTTPStatus() < 300 || known.HTTPStatus() > 599 {
 			continue
 		}
-		answer = Error{Status: known.HTTPStatus(), Message: known.Error()}
-		if e, ok := errors.AsType[*Error](err); ok {
-			answer.Header = e.Header
-		}
-		quoted := quotedBy(err, module)
+		quoted := o.quotedBy(err)
 		if quoted == nil {
-			return answer, true
+			return known, true
 		}
-		if other, ok := quoted.(statusError); !ok || other.HTTPStatus() != answer.Status { //nolint:errorlint // as above
-			answer.Message = ""
-			return answer, false
+		if other, ok := quoted.(statusError); !ok || other.HTTPStatus() != known.HTTPStatus() { //nolint:errorlint // as above
+			return known, false
 		}
 	}
-	return Error{}, false
+	return nil, false
 }
 
 // quotedBy returns an error of another module that err holds and has the text of. What
 // errors.New and fmt.Errorf make is only text, and counts as that of its holder.
-func quotedBy(err error, module string) error {
+func (o owner) quotedBy(err error) error {
 	text := err.Error()
 	for _, inner := range causes(err, held) {
-		if pkg := packageOf(inner); pkg == "errors" || pkg == "fmt" || isNil(inner) || isOwn(inner, module) {
+		if pkg := packageOf(inner); pkg == "errors" || pkg == "fmt" || isNil(inner) || o.owns(inner) {
 			continue
 		}
 		if theirs := inner.Error(); theirs != "" && strings.Contains(text, theirs) {
@@ -127,14 +127,14 @@ func packageOf(err error) string {
 	return t.PkgPath()
 }
 
-// isOwn reports whether err is an Error, or its type is of package main or the module.
-func isOwn(err error, module string) bool {
+// owns reports whether err is an http1.Error, or its type is of package main or the module.
+func (o owner) owns(err error) bool {
 	pkg := strings.TrimSuffix(packageOf(err), "_test")
-	if _, ok := err.(*Error); ok || pkg == "main" { //nolint:errorlint // this very one
+	if reflect.TypeOf(err) == o.builtIn || pkg == "main" {
 		return true
 	}
-	nested := func(d *debug.Module) bool { return len(d.Path) > len(module) && within(pkg, d.Path) }
-	return module != "" && within(pkg, module) && !slices.ContainsFunc(dependencies(), nested)
+	nested := func(d *debug.Module) bool { return len(d.Path) > len(o.module) && within(pkg, d.Path) }
+	return o.module != "" && within(pkg, o.module) && !slices.ContainsFunc(dependencies(), nested)
 }
 
 func within(pkg, module string) bool {

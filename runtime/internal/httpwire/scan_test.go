@@ -1,6 +1,6 @@
 //go:build !race
 
-package http1
+package httpwire
 
 import (
 	"bytes"
@@ -30,21 +30,6 @@ func TestNextControl(t *testing.T) {
 				}
 			}
 			b[at], b[at+1] = filler, filler
-		}
-	}
-}
-
-func TestEqualFold(t *testing.T) {
-	lower := func(b byte) byte {
-		if 'A' <= b && b <= 'Z' {
-			return b + 'a' - 'A'
-		}
-		return b
-	}
-	for pair := range 1 << 16 {
-		x, y := byte(pair), byte(pair>>8)
-		if got := equalFold([]byte{x}, string([]byte{y})); got != (lower(x) == lower(y)) {
-			t.Fatalf("equalFold(%q, %q) = %v", x, y, got)
 		}
 	}
 }

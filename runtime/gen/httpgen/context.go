@@ -1,9 +1,9 @@
-package http1
+package httpgen
 
 import "context"
 
 // WithContext returns route with the context that its message's Context method, add,
-// makes. It calls add at once, on the loop. It is for generated code.
+// makes. It calls add at once, on the loop.
 func WithContext[In, Out any](add func(context.Context) context.Context, route func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	parent, cancel := context.WithCancelCause(context.Background()) // the work's own is yet to be made
 	ctx := add(parent)

@@ -1,6 +1,10 @@
-package http1
+package httpwire
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+)
 
 const (
 	maxChunkLine = 4 << 10
@@ -8,19 +12,15 @@ const (
 	maxChunkExcess = 16 << 10
 )
 
-// A pendingBody is one that is read after its request has been passed on.
-type pendingBody struct {
-	part      bodyPart
-	chunked   bool
-	uninvited bool  // its client waits for 100 Continue
-	left      int64 // of the chunk, or of a body that has none
-	excess    int64
-	lines     lineScanner
-	foldable  bool
-
-	trailers  []byte
-	collected bool // data is all of it
-	data      []byte
+// A BodyReader finds the data of one request's body, and its end.
+type BodyReader struct {
+	part     bodyPart
+	chunked  bool
+	foldable bool
+	lines    lineScanner
+	left     int64 // of the chunk, or of a body that has none
+	excess   int64
+	trailers []byte
 }
 
 // A bodyPart is what comes next in a body.
@@ -34,24 +34,38 @@ const (
 	bodyEnded
 )
 
-func newPendingBody(h *head) *pendingBody {
-	if h.length < 0 {
-		return &pendingBody{chunked: true, uninvited: h.is(wantsContinue)}
+// NewBodyReader returns the reader of the body that h announces.
+func NewBodyReader(h *httpmsg.Head) BodyReader {
+	if h.Length < 0 {
+		return BodyReader{chunked: true}
 	}
-	return &pendingBody{part: bodyData, left: h.length, uninvited: h.is(wantsContinue)}
+	return BodyReader{part: bodyData, left: h.Length}
 }
 
-// read takes the next part from in, if it is there, and returns any data in it.
+// Chunked reports whether the body comes in chunks.
+func (b *BodyReader) Chunked() bool { return b.chunked }
+
+// Left returns how much data is announced and yet to be read.
+func (b *BodyReader) Left() int64 { return b.left }
+
+// Ended reports whether all has been read, the trailers included.
+func (b *BodyReader) Ended() bool { return b.part == bodyEnded }
+
+// Trailers returns a copy of the trailers, once the body has ended.
+func (b *BodyReader) Trailers() []byte { return b.trailers }
+
+// Read takes the next part from in, if it is there, and returns any data in it.
 // Lines must end in CRLF here: proxies disagree about a bare LF in a chunked
 // body, and that has been used to smuggle requests.
-func (b *pendingBody) read(in []byte, maxTrailers int) (data []byte, n int, err error) {
+func (b *BodyReader) Read(in []byte, maxTrailers int) (data []byte, n int, err error) {
 	switch b.part {
 	case chunkSize:
 		n, err = b.readSize(in)
 	case bodyData:
 		n = int(min(b.left, int64(len(in))))
 		data = in[:n:n]
-		if b.left -= int64(n); b.left == 0 && b.chunked {
+		b.left -= int64(n)
+		if b.left == 0 && b.chunked {
 			b.part = chunkEnd
 		} else if b.left == 0 {
 			b.part = bodyEnded
@@ -68,7 +82,7 @@ func (b *pendingBody) read(in []byte, maxTrailers int) (data []byte, n int, err 
 	return data, n, err
 }
 
-func (b *pendingBody) readSize(in []byte) (n int, err error) {
+func (b *BodyReader) readSize(in []byte) (n int, err error) {
 	line, ending, err := b.lines.next(in[:min(len(in), maxChunkLine)])
 	if ending == 0 && err == nil && len(in) < maxChunkLine {
 		return 0, nil
@@ -78,28 +92,31 @@ func (b *pendingBody) readSize(in []byte) (n int, err error) {
 	if !extended {
 		digits = bytes.TrimRight(digits, " \t")
 	}
-	if b.left = parseHex(digits); ending != 2 || b.left < 0 {
+	b.left = parseHex(digits)
+	if ending != 2 || b.left < 0 {
 		return 0, errChunk
 	}
 	n = len(line) + ending
-	if b.excess = max(0, b.excess+int64(n)-16-2*min(b.left, maxChunkExcess)); b.excess > maxChunkExcess {
+	b.excess = max(0, b.excess+int64(n)-16-2*min(b.left, maxChunkExcess))
+	if b.excess > maxChunkExcess {
 		return 0, errChunk
 	}
-	if b.part = bodyData; b.left == 0 {
+	b.part = bodyData
+	if b.left == 0 {
 		b.part = trailers
 	}
 	return n, nil
 }
 
-func (b *pendingBody) readTrailers(in []byte, limit int) (n int, err error) {
+func (b *BodyReader) readTrailers(in []byte, limit int) (n int, err error) {
 	for {
 		line, ending, err := b.lines.next(in[:min(len(in), limit)])
-		colon := prefix(line, tokenByte)
+		colon := httpmsg.Prefix(line, httpmsg.TokenByte)
 		switch {
 		case err != nil || ending == 1:
 			return 0, errChunk
 		case ending == 0 && len(in) >= limit:
-			return 0, errLargeHeader
+			return 0, ErrLargeHeader
 		case ending == 0:
 			return 0, nil
 		case len(line) == 0:
@@ -120,20 +137,10 @@ func parseHex(digits []byte) (n int64) {
 		return -1
 	}
 	for _, d := range digits {
-		if unhex(d) < 0 {
+		if httpmsg.Unhex(d) < 0 {
 			return -1
 		}
-		n = n<<4 | int64(unhex(d))
+		n = n<<4 | int64(httpmsg.Unhex(d))
 	}
 	return max(n, -1)
-}
-
-func unhex(b byte) int {
-	switch {
-	case b-'0' <= 9:
-		return int(b - '0')
-	case b|0x20-'a' <= 'f'-'a':
-		return int(b|0x20-'a') + 10
-	}
-	return -1
 }

@@ -1,14 +1,17 @@
-package http1
+package httpwire
 
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
 // skim takes the fields that are whole and ordinary, as nearly all are, eight bytes
 // at a time. It leaves the first other line to the scanner, which would come to the
 // same result for these too. The input begins with a request line.
-func (h *head) skim(s *lineScanner, in []byte) error {
+func (c *Conn) skim(h *httpmsg.Head, in []byte) error {
+	s := &c.lines
 	for begin := int(s.begin); ; {
 		colon := begin
 		others := notInName(wordAt(in, colon))
@@ -30,15 +33,15 @@ func (h *head) skim(s *lineScanner, in []byte) error {
 		}
 		s.begin, s.scanned = int32(end+2), int32(end+2)
 		if size := uint(colon - begin); size >= uint(len(initials)) || initials[size] != in[begin]|0x20 {
-			h.traits |= foldable
-		} else if err := h.named(in[begin:colon], in[colon+1:end], int32(colon+1)); err != nil {
+			c.traits |= foldable
+		} else if err := c.named(h, in[begin:colon], in[colon+1:end], int32(colon+1)); err != nil {
 			return err
 		}
 		begin = end + 2
 	}
 }
 
-// initials has the first letter of each name that [head.named] acts on, by its length.
+// initials has the first letter of each name that [Conn.named] acts on, by its length.
 var initials = [...]byte{
 	len("host"): 'h', len("expect"): 'e', len("trailer"): 't', len("connection"): 'c',
 	len("content-length"): 'c', len("transfer-encoding"): 't',

@@ -1,4 +1,4 @@
-package http1
+package httpmsg
 
 // reasons are the usual phrases. A status that has none is sent without.
 var reasons = map[int]string{
@@ -65,3 +65,6 @@ var reasons = map[int]string{
 	510: "Not Extended",
 	511: "Network Authentication Required",
 }
+
+// Reason returns the usual phrase of a status, or "".
+func Reason(status int) string { return reasons[status] }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -19,17 +20,17 @@ var (
 	errExited   = errors.New("the handler ended its goroutine")
 )
 
-// An exchange is where a handler's goroutine meets the loop. The handler leaves
+// A call is where a handler's goroutine meets the loop. The handler leaves
 // what it wants under the lock and wakes the loop, whose step does it.
-type exchange struct {
+type call struct {
 	errand loop.Errand
 	cancel context.CancelFunc
 
 	// The loop's own.
 	conn      loop.Conn[http1.Response]
-	request   http1.Request // only while its body is pending: any other is borrowed
-	expects   bool          // the client asked for a 100 Continue
-	invited   bool          // to send its body, so it must get no other
+	request   exchange.Request // only while its body is pending: any other is borrowed
+	expects   bool             // the client asked for a 100 Continue
+	invited   bool             // to send its body, so it must get no other
 	concluded bool
 
 	mu       sync.Mutex
@@ -53,7 +54,7 @@ type outcome struct {
 }
 
 // run is the handler's goroutine.
-func (x *exchange) run(handler http.HandlerFunc, from origin) {
+func (x *call) run(handler http.HandlerFunc, from origin) {
 	w := newWriter(x, from.request)
 	var r *http.Request
 	returned := false
@@ -81,7 +82,7 @@ func (x *exchange) run(handler http.HandlerFunc, from origin) {
 }
 
 // leave also frees any goroutine that the handler has left reading or writing.
-func (x *exchange) leave(o *outcome) {
+func (x *call) leave(o *outcome) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.outcome, x.in.closed = o, true
@@ -93,7 +94,7 @@ func (x *exchange) leave(o *outcome) {
 
 // send waits until the loop has encoded part, which it does only while the client
 // is keeping up.
-func (x *exchange) send(part *http1.Response) (err error) {
+func (x *call) send(part *http1.Response) (err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if err = x.writeError(); err == nil {
@@ -110,7 +111,7 @@ func (x *exchange) send(part *http1.Response) (err error) {
 }
 
 // writeError makes a missed deadline final, since the response then has a gap.
-func (x *exchange) writeError() error {
+func (x *call) writeError() error {
 	if !x.timedOut && x.deadline.passed() {
 		x.timedOut = true
 		x.errand.Wake()
@@ -125,7 +126,7 @@ func (x *exchange) writeError() error {
 }
 
 // step does on the loop whatever the handler is waiting for.
-func (x *exchange) step(closed error) error {
+func (x *call) step(closed error) error {
 	if closed != nil {
 		x.End(closed)
 	}
@@ -141,7 +142,7 @@ func (x *exchange) step(closed error) error {
 	}
 	if open && pull && o == nil {
 		x.invited = true
-		http1.Pull(x.request)
+		x.request.Pull()
 	}
 	switch {
 	case write:
@@ -153,7 +154,7 @@ func (x *exchange) step(closed error) error {
 	return nil
 }
 
-func (x *exchange) take(part *http1.Response) error {
+func (x *call) take(part *http1.Response) error {
 	defer func() { // a stage's OnWrite may panic
 		x.mu.Lock()
 		defer x.mu.Unlock()
@@ -163,7 +164,7 @@ func (x *exchange) take(part *http1.Response) error {
 	return x.write(part)
 }
 
-func (x *exchange) write(part *http1.Response) error {
+func (x *call) write(part *http1.Response) error {
 	if part.Status == http.StatusContinue && x.expects {
 		if x.invited { // as when ReverseProxy passes on that of its upstream
 			return nil
@@ -177,7 +178,7 @@ func (x *exchange) write(part *http1.Response) error {
 	return err
 }
 
-func (x *exchange) conclude(o *outcome, open bool) error {
+func (x *call) conclude(o *outcome, open bool) error {
 	if o.mistake != nil {
 		x.conn.Report("net/http route", o.mistake)
 	}
@@ -203,13 +204,13 @@ func (x *exchange) conclude(o *outcome, open bool) error {
 	return nil
 }
 
-// Writable is part of [http1.Stream], as are Body, EOF and End.
-func (x *exchange) Writable() { x.errand.Wake() }
+// Writable is part of [exchange.Stream], as are Body, EOF and End.
+func (x *call) Writable() { x.errand.Wake() }
 
 // EOF leaves the response alone, for a client that has closed only its own side.
-func (x *exchange) EOF() { x.cancel() }
+func (x *call) EOF() { x.cancel() }
 
-func (x *exchange) End(cause error) {
+func (x *call) End(cause error) {
 	if undecodable, ok := errors.AsType[*loop.DecodeError](cause); ok {
 		cause = undecodable.Err
 	}

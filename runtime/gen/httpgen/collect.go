@@ -1,0 +1,81 @@
+package httpgen
+
+import (
+	"errors"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+var (
+	errLargeBody  = &http1.Error{Status: 413}
+	errNotPending = errors.New("http1: a stage returned NeedBody for a body that is not pending")
+)
+
+// A Stream follows one request until its response ends, and takes its pending body.
+type Stream = exchange.Stream
+
+// Attach makes s follow r, unless r has had its response.
+func Attach(r http1.Request, s Stream) error { return exchange.Request(r).Attach(s) }
+
+// Pull asks for more of a pending body, for the Stream that is attached.
+func Pull(r http1.Request) { exchange.Request(r).Pull() }
+
+// NeedsBody reports whether err is or wraps [http1.NeedBody].
+func NeedsBody(err error) bool {
+	return err != loop.Drop && errors.Is(exchange.WithoutNil(err), http1.NeedBody) //nolint:errorlint // the common one, without allocating
+}
+
+// Collect reads the pending body of r, and then calls next with msg, which holds r.
+func Collect[M, Out any](conn loop.Conn[Out], r http1.Request, next func(M) error, msg M) error {
+	x := exchange.Request(r).Exchange()
+	if x == nil {
+		return exchange.ErrStale
+	}
+	body, limit := x.Driver.Pending(), x.Driver.BodyLimit()
+	switch {
+	case body == nil:
+		return errNotPending
+	case r.ContentLength() > int64(limit):
+		return errLargeBody
+	}
+	// The body ends inside Decode, which is no place to run handlers from.
+	done := loop.Continue(conn, func() error { return next(msg) })
+	err := Attach(r, &collector{body: body, sized: r.ContentLength() >= 0, limit: limit, done: done})
+	Pull(r)
+	return err
+}
+
+// A collector is the Stream that keeps a whole body. It grows with what arrives,
+// not with what was announced.
+type collector struct {
+	body  *exchange.Body
+	sized bool // what is announced is all that is to come
+	data  []byte
+	limit int
+	done  loop.Timer
+}
+
+func (k *collector) Body(data []byte, last bool) (more bool, err error) {
+	if k.body.Announced > int64(k.limit-len(k.data)-len(data)) {
+		return false, errLargeBody
+	}
+	if need := len(k.data) + len(data); need > cap(k.data) {
+		size := min(2*int64(need), int64(k.limit))
+		if k.sized {
+			size = min(size, int64(need)+k.body.Announced)
+		}
+		k.data = append(make([]byte, 0, size), k.data...)
+	}
+	k.data = append(k.data, data...)
+	if last {
+		k.body.Complete(k.data)
+		k.done.Reset(0)
+	}
+	return true, nil
+}
+
+func (*collector) Writable()   {}
+func (*collector) EOF()        {}
+func (k *collector) End(error) { k.done.Stop() }

@@ -1,0 +1,57 @@
+// Package httpgen is what the generated code of an HTTP pipeline calls, in any
+// version of HTTP. It is apart from package gen so that other servers do not link it.
+//
+// It is not for handlers, and may change in any release.
+package httpgen
+
+import (
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// A Codec is a pointer to a codec of HTTP, or to a type that embeds one.
+type Codec = exchange.Codec[http1.Response]
+
+// A Router is what a codec knows of a spec: its module, and its routes if they are patterns.
+type Router = exchange.Router
+
+// A Route is one pattern of a [Router].
+type Route = exchange.Route
+
+// What [RouteOf] returns if no route takes a request.
+const (
+	Unmatched = exchange.Unmatched
+	Rerouted  = exchange.Rerouted // a route would, with another method or a tidier path
+)
+
+// UseRouter gives c its router, before the connection opens.
+func UseRouter(c Codec, r *Router) { exchange.Of(c).Router = r }
+
+// AnswerThrough makes the codec's own responses pass the stages that have an OnWrite.
+func AnswerThrough(c Codec, stages loop.Conn[http1.Response]) { exchange.Of(c).Stages = stages }
+
+// Refusal adapts refuse to the Refuse field of a [Route] or a [Router].
+func Refusal(refuse func(status int, message string) http1.Response) exchange.Refusal {
+	return func(status int, message string) httpmsg.Response { return httpmsg.Response(refuse(status, message)) }
+}
+
+// Segment returns the first segment of a path, decoded, and what follows it. A
+// final slash is the segment "/".
+func Segment(path []byte) (segment, rest []byte) { return httpmsg.Segment(path) }
+
+// RouteOf returns the number of the request's route, from 1.
+func RouteOf(r http1.Request) int { return exchange.Request(r).Route() }
+
+// Unrouted answers a request that no route takes, as ServeMux would.
+func Unrouted(r http1.Request) error { return exchange.Request(r).AnswerUnrouted() }
+
+// Unanswered returns what is left of cause after a handler's OnError has returned
+// left. One that leaves the request with nobody to answer it has not handled the error.
+func Unanswered(c Codec, cause, left error) error {
+	if left == nil && exchange.Of(c).Unanswered() {
+		return cause
+	}
+	return left
+}

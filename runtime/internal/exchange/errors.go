@@ -1,0 +1,127 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// IsUndecodable reports whether err is about the client's input.
+func IsUndecodable(err error) bool {
+	_, ok := err.(*loop.DecodeError) //nolint:errorlint // the runtime closes only for one that is not wrapped
+	return ok
+}
+
+// IsPanic reports whether err is a handler's panic.
+func IsPanic(err error) bool {
+	_, ok := err.(*loop.PanicError) //nolint:errorlint // as above
+	return ok
+}
+
+// WithoutNil replaces an error that is or wraps a nil pointer, whose methods may
+// panic. A panic stays one, whatever its value.
+func WithoutNil(err error) error {
+	if IsPanic(err) {
+		return err
+	}
+	all := causes(err, unwrap)
+	if i := slices.IndexFunc(all, isNil); i >= 0 {
+		return fmt.Errorf("a nil %T was returned as an error", all[i])
+	}
+	return err
+}
+
+// errorFields and errorPointer describe http1.Error, which cannot be named from here.
+type errorFields interface {
+	~struct {
+		Status  int
+		Message string
+		Header  []httpmsg.Field
+	}
+}
+
+type errorPointer[E errorFields] interface {
+	*E
+	error
+}
+
+// Fail answers the request that is Waiting with what the client may know of err,
+// and logs the rest. E is http1.Error, and err has passed [WithoutNil].
+func Fail[E errorFields, P errorPointer[E]](x *Exchange, err error) error {
+	answer := httpmsg.Error{Status: 500}
+	if !IsPanic(err) { // which the runtime logs
+		var expected bool
+		answer, expected = explain[E, P](err, x.Router.module())
+		if !expected {
+			x.Conn.Report("request failed", err)
+		}
+	}
+	err = x.Driver.Answer(x.refusal(answer))
+	if err == nil || x.Driver.Progress() != Waiting {
+		return err
+	}
+	x.Conn.Report("cannot send the response to an error", err)
+	return x.Driver.AnswerDirectly(x.refusal(httpmsg.Error{Status: 500}))
+}
+
+// explain returns what to tell the client, and whether that is all there is to say.
+func explain[E errorFields, P errorPointer[E]](err error, module string) (answer httpmsg.Error, expected bool) {
+	speaker, withText := owner{module, reflect.TypeFor[P]()}.disclose(causes(err, unwrap))
+	switch {
+	case speaker != nil:
+		answer.Status = speaker.HTTPStatus()
+		if withText {
+			answer.Message = speaker.Error()
+		}
+		if e, ok := errors.AsType[P](speaker); ok {
+			answer.Header = httpmsg.Error(*e).Header
+		}
+		return answer, withText
+	case IsUndecodable(err):
+		return httpmsg.Error{Status: 400}, true
+	case errors.Is(err, loop.ErrNoRoute):
+		return httpmsg.Error{Status: 404}, true
+	case errors.Is(err, loop.ErrFull):
+		return httpmsg.Error{Status: 503}, false
+	case errors.Is(err, context.DeadlineExceeded):
+		return httpmsg.Error{Status: 504}, false
+	}
+	return httpmsg.Error{Status: 500}, false
+}
+
+// refusal returns the response to e, in the form of the request's route.
+func (x *Exchange) refusal(e httpmsg.Error) httpmsg.Response {
+	r := x.refuser()(e.Status, e.Error())
+	r.Header = append(r.Header, httpmsg.Field{Name: "X-Content-Type-Options", Value: "nosniff"})
+	r.Header = append(r.Header, e.Header...)
+	return r
+}
+
+func (x *Exchange) refuser() Refusal {
+	var refuse Refusal
+	switch h := &x.head; {
+	case h.exchange == nil || !x.Router.hasPatterns(): // nothing was routed
+	case h.route == Unmatched:
+		refuse = x.Router.Refuse
+	case h.route != Rerouted:
+		refuse = x.Router.Routes[h.route-1].Refuse
+	}
+	if refuse == nil {
+		return refuseInText
+	}
+	return refuse
+}
+
+func refuseInText(status int, message string) httpmsg.Response {
+	return httpmsg.Response{Status: status, ContentType: httpmsg.PlainText, Body: []byte(message + "\n")}
+}
+
+// Unanswered reports whether a request is waiting with nobody left to answer it.
+func (x *Exchange) Unanswered() bool {
+	return x.Driver != nil && x.Driver.Progress() == Waiting && !x.Driver.Receiving() && loop.Unattended(x.Conn)
+}

@@ -1,0 +1,132 @@
+package exchange
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+)
+
+// A Request is the data of an http1.Request, whose methods document most of these.
+type Request struct {
+	raw []byte // the head's text, and a body that came with it
+	h   *head
+}
+
+// A head is all of a request but its bytes. A response changes nothing in it, since
+// work off the loop may be reading it.
+type head struct {
+	httpmsg.Head
+	route    int32
+	serial   uint32    // counts the requests of the exchange
+	exchange *Exchange // nil until the head is whole
+	body     *Body     // nil if the body came with the head
+}
+
+// A Body is one that arrives after its request has been passed on.
+type Body struct {
+	// Announced is how much the client has promised beyond what the Stream has been given.
+	Announced int64
+	// Trailers are in the version's form. It sets them before it delivers the last data.
+	Trailers []byte
+
+	data      []byte
+	collected bool
+}
+
+// Complete makes data the whole body, for good: clones of the request share it.
+func (b *Body) Complete(data []byte) { b.data, b.collected = data, true }
+
+// WithPending returns r with a body that is yet to arrive. The result owns its
+// memory, since it outlasts the input that r borrows.
+func (r Request) WithPending(b *Body) Request {
+	r = r.Clone()
+	r.h.body = b
+	return r
+}
+
+// Clone returns a request that owns its memory.
+func (r Request) Clone() Request {
+	h := *r.h
+	if h.body != nil {
+		h.body = new(*h.body)
+	}
+	return Request{bytes.Clone(r.raw), &h}
+}
+
+// Head returns what the version has read. Do not change it.
+func (r Request) Head() *httpmsg.Head { return &r.h.Head }
+
+// Target returns the path and the query as they were sent.
+func (r Request) Target() []byte { return r.h.Target(r.raw) }
+
+// Host returns the host that the request is for.
+func (r Request) Host() []byte { return r.h.Authority(r.raw) }
+
+// EscapedPath returns the path, not decoded.
+func (r Request) EscapedPath() []byte { return r.h.EscapedPath(r.raw) }
+
+// RawQuery returns what follows the question mark, as it was sent.
+func (r Request) RawQuery() []byte {
+	_, query, _ := bytes.Cut(r.Target(), []byte("?"))
+	return query
+}
+
+// Header returns the first value of a field, or nil.
+func (r Request) Header(name string) []byte {
+	for key, value := range r.Headers() {
+		if httpmsg.EqualFold(key, name) {
+			return value
+		}
+	}
+	return nil
+}
+
+// Headers iterates over the fields.
+func (r Request) Headers() iter.Seq2[[]byte, []byte] {
+	return fields(r.h.Version, r.h.Fields.Of(r.raw))
+}
+
+// Trailers iterates over the fields that followed the body.
+func (r Request) Trailers() iter.Seq2[[]byte, []byte] {
+	var stored []byte
+	if r.h.body != nil {
+		stored = r.h.body.Trailers
+	}
+	return fields(r.h.Version, stored)
+}
+
+func fields(v *httpmsg.Version, stored []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for name, value, rest := v.CutField(stored); name != nil && yield(name, value); {
+			name, value, rest = v.CutField(rest)
+		}
+	}
+}
+
+// Body returns the body, or nothing while it is pending.
+func (r Request) Body() []byte {
+	if b := r.h.body; b != nil {
+		return b.data
+	}
+	return r.raw[r.h.Fields.End:]
+}
+
+// BodyPending reports whether the body is yet to be collected.
+func (r Request) BodyPending() bool { return r.h.body != nil && !r.h.body.collected }
+
+// MaxBody returns the max_body of the codec that read r.
+func (r Request) MaxBody() int { return r.h.exchange.Driver.BodyLimit() }
+
+// Route returns the number of the request's route, from 1, or [Unmatched] or [Rerouted].
+func (r Request) Route() int { return int(r.h.route) }
+
+// Pattern returns the key of the request's route, or "".
+func (r Request) Pattern() string { return r.h.pattern() }
+
+func (h *head) pattern() string {
+	if h.route <= 0 {
+		return ""
+	}
+	return h.exchange.Router.Routes[h.route-1].Pattern
+}

@@ -1,0 +1,172 @@
+package exchange
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"path"
+	"strings"
+
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+)
+
+// A Router is what the codec knows of a spec: its module, and its routes if they are
+// patterns.
+type Router struct {
+	Module  string // whose errors may speak to the client
+	Routes  []Route
+	Methods []string // that the patterns name, sorted
+	ByHost  bool     // some pattern has a host
+	// Match returns the number of the route that takes a clean path, from 1, or 0.
+	Match func(host []byte, method string, path []byte) int
+	// Refuse is as in a Route, for the default one.
+	Refuse Refusal
+}
+
+// A Route is one key of routes.
+type Route struct {
+	Pattern string
+	// Subtree is the number of segments of a pattern that takes all below it.
+	Subtree int
+	// Refuse makes the response to an error; nil for plain text.
+	Refuse Refusal
+}
+
+// What [Request.Route] returns if no route takes a request.
+const (
+	Unmatched = 0
+	Rerouted  = -1 // a route would, with another method or a tidier path; or it is OPTIONS *
+)
+
+// A Refusal makes the response to an error.
+type Refusal func(status int, message string) httpmsg.Response
+
+func (t *Router) hasPatterns() bool { return t != nil && t.Match != nil }
+
+func (t *Router) module() string {
+	if t == nil {
+		return ""
+	}
+	return t.Module
+}
+
+// nearlyMatches reports whether r, which has no route, is to get something other than a 404.
+func (x *Exchange) nearlyMatches(r Request) bool { return r.isAboutServer() || x.allowed(r) != nil }
+
+func (r Request) isAboutServer() bool { return string(r.Target()) == "*" }
+
+// lookUp returns the route, or the path that the client should have asked for.
+func (x *Exchange) lookUp(r Request) (n int, redirect []byte) {
+	t, h, host, p := x.Router, r.h, x.hostName(r), r.EscapedPath()
+	if h.Unclean() && h.Method != "CONNECT" {
+		if tidy := clean(string(p)); tidy != string(p) {
+			p = []byte(tidy)
+			redirect = p
+		}
+	}
+	if len(p) == 0 || p[0] != '/' {
+		return 0, nil
+	}
+	n = t.Match(host, h.Method, p)
+	if p[len(p)-1] == '/' || n > 0 && t.Routes[n-1].Subtree == 0 {
+		return n, redirect
+	}
+	// The root of a subtree is reached without its final slash too.
+	below := x.withSlash(p)
+	if m := t.Match(host, h.Method, below); m > 0 {
+		if depth := t.Routes[m-1].Subtree; depth == 0 || depth == bytes.Count(below, []byte("/")) {
+			return 0, below
+		}
+	}
+	return n, redirect
+}
+
+func (x *Exchange) hostName(r Request) []byte {
+	if !x.Router.ByHost {
+		return nil
+	}
+	host := r.Host()
+	switch colon := bytes.LastIndexByte(host, ':'); {
+	case colon < 0 || r.h.Method == "CONNECT":
+	case !bytes.ContainsAny(host[:colon], ":[]") && !bytes.ContainsAny(host[colon:], "[]"):
+		return host[:colon]
+	default:
+		if name, _, err := net.SplitHostPort(string(host)); err == nil {
+			return []byte(name)
+		}
+	}
+	return host
+}
+
+// withSlash returns p with a final slash, in a buffer that the next call reuses.
+func (x *Exchange) withSlash(p []byte) []byte {
+	const kept = 256
+	b := append(append(x.scratch[:0], p...), '/')
+	if cap(b) <= kept {
+		x.scratch = b
+	}
+	return b
+}
+
+// clean keeps a final slash, which path.Clean would drop.
+func clean(p string) string {
+	if !strings.HasPrefix(p, "/") {
+		p = "/" + p
+	}
+	switch tidy := path.Clean(p); {
+	case tidy == "/" || !strings.HasSuffix(p, "/"):
+		return tidy
+	case tidy != p[:len(p)-1]:
+		return tidy + "/"
+	}
+	return p
+}
+
+// allowed returns the methods with which the path of r has a route.
+func (x *Exchange) allowed(r Request) (methods []string) {
+	host, p := x.hostName(r), r.EscapedPath()
+	if len(p) == 0 || p[0] != '/' {
+		return nil
+	}
+	for _, m := range x.Router.Methods {
+		if x.Router.Match(host, m, p) > 0 || p[len(p)-1] != '/' && x.Router.Match(host, m, x.withSlash(p)) > 0 {
+			methods = append(methods, m)
+		}
+	}
+	return methods
+}
+
+// AnswerUnrouted answers a request that no route takes, as ServeMux would.
+func (r Request) AnswerUnrouted() error {
+	x := r.Exchange()
+	if x == nil {
+		return ErrStale
+	}
+	if r.isAboutServer() {
+		return x.Driver.Answer(httpmsg.Response{})
+	}
+	answer := httpmsg.Error{Status: 404}
+	if _, to := x.lookUp(r); to != nil {
+		answer = httpmsg.Error{Status: 307, Header: []httpmsg.Field{{Name: "Location", Value: location(to, r.RawQuery())}}}
+	} else if methods := x.allowed(r); methods != nil {
+		answer = httpmsg.Error{Status: 405, Header: []httpmsg.Field{{Name: "Allow", Value: strings.Join(methods, ", ")}}}
+	}
+	return x.Driver.Answer(x.refusal(answer))
+}
+
+// location cleans even the path of a CONNECT: with two slashes first it would name
+// another site.
+func location(path, query []byte) string {
+	b := []byte(clean(string(path)))
+	if len(query) > 0 {
+		b = append(b, '?')
+	}
+	for _, x := range query {
+		if x < 0x80 {
+			b = append(b, x)
+		} else {
+			b = fmt.Appendf(b, "%%%x", x)
+		}
+	}
+	return string(b)
+}

@@ -1,0 +1,128 @@
+package httpmsg
+
+import (
+	"bytes"
+	"net/url"
+)
+
+// rewritten is the parts of a target that was not a plain path.
+type rewritten struct{ host, path []byte }
+
+// SetTarget reads the target at s, which is not empty, and reports whether it is
+// valid for h.Method. It takes an ordinary path in place, and leaves the rest to net/url.
+func (h *Head) SetTarget(raw []byte, s Span) bool {
+	target := s.Of(raw)
+	end := len(target)
+	for i, b := range target {
+		if classes[b]&pathByte != 0 {
+			continue
+		}
+		if b != '/' && (b != '%' || !isEscape(target[i:])) {
+			end = i
+			break
+		}
+		if b == '/' && i+1 < len(target) && (target[i+1] == '/' || target[i+1] == '.') {
+			h.unclean = true
+		}
+	}
+	h.target, h.pathEnd = s, s.Begin+int32(end)
+	switch rest := target[end:]; {
+	case len(rest) > 0 && (bytes.IndexByte(rest, ' ') >= 0 || bytes.IndexByte(rest, '\t') >= 0):
+		return false
+	case target[0] == '/' && (len(rest) == 0 || rest[0] == '?'):
+		return true
+	case string(target) == "*" && h.Method == "OPTIONS":
+		return true
+	}
+	return h.rewriteTarget(string(target))
+}
+
+func isEscape(b []byte) bool { return len(b) > 2 && Unhex(b[1]) >= 0 && Unhex(b[2]) >= 0 }
+
+func (h *Head) rewriteTarget(target string) bool {
+	isPath := target[0] == '/'
+	if h.Method == "CONNECT" && !isPath {
+		target = "http://" + target
+	}
+	u, err := url.ParseRequestURI(target)
+	if err != nil || !isPath && u.Host == "" || u.User != nil || Prefix(u.Host, HostByte) < len(u.Host) {
+		return false
+	}
+	h.rewritten = &rewritten{[]byte(u.Host), []byte(u.EscapedPath())}
+	h.unclean = true
+	return true
+}
+
+// Target returns the target as it was sent.
+func (h *Head) Target(raw []byte) []byte { return h.target.Of(raw) }
+
+// Authority returns the host of an absolute target, or else that of h.Host.
+func (h *Head) Authority(raw []byte) []byte {
+	if w := h.rewritten; w != nil && len(w.host) > 0 {
+		return w.host
+	}
+	return h.Host.Of(raw)
+}
+
+// EscapedPath returns the path of the target, with its escapes.
+func (h *Head) EscapedPath(raw []byte) []byte {
+	if w := h.rewritten; w != nil {
+		return w.path
+	}
+	return raw[h.target.Begin:h.pathEnd:h.pathEnd]
+}
+
+// Unclean reports whether the path may have empty or dot segments.
+func (h *Head) Unclean() bool { return h.unclean }
+
+// UnescapePath decodes a path or a part of one. It allocates only if there is an escape.
+func UnescapePath(b []byte) []byte {
+	if bytes.IndexByte(b, '%') < 0 {
+		return b
+	}
+	s, _ := url.PathUnescape(string(b)) // SetTarget has checked the escapes
+	return []byte(s)
+}
+
+// UnescapeQuery decodes a name or a value of a query. A % that begins no escape is text.
+func UnescapeQuery(b []byte) []byte {
+	if !bytes.ContainsAny(b, "%+") {
+		return b
+	}
+	plain := make([]byte, 0, len(b))
+	for i := 0; i < len(b); i++ {
+		switch {
+		case b[i] == '+':
+			plain = append(plain, ' ')
+		case b[i] == '%' && i+2 < len(b) && Unhex(b[i+1]) >= 0 && Unhex(b[i+2]) >= 0:
+			plain = append(plain, byte(Unhex(b[i+1])<<4|Unhex(b[i+2])))
+			i += 2
+		default:
+			plain = append(plain, b[i])
+		}
+	}
+	return plain
+}
+
+// Segment returns the first segment of a path, decoded, and what follows it. A
+// final slash is the segment "/".
+func Segment(path []byte) (segment, rest []byte) {
+	if len(path) == 1 {
+		return path, nil
+	}
+	end, escaped := len(path), false
+	for i, b := range path[1:] {
+		if b > '/' {
+			continue
+		}
+		if b == '/' {
+			end = i + 1
+			break
+		}
+		escaped = escaped || b == '%'
+	}
+	if segment = path[1:end:end]; escaped {
+		segment = UnescapePath(segment)
+	}
+	return segment, path[end:]
+}
