@@ -23,7 +23,7 @@ func (d *driver) Progress() exchange.Progress {
 
 func (d *driver) Answer(r httpmsg.Response) error {
 	if stages := exchange.In(&d.slot).Stages; stages != (loop.Conn[Response]{}) {
-		return stages.Write(Response(r))
+		return stages.Write(*httpmsg.CastResponse[Response](&r))
 	}
 	return d.AnswerDirectly(r)
 }

@@ -13,7 +13,7 @@ var errUnasked = errors.New("http1: no request is waiting for a response")
 // Encode appends a response, or a part of one. After an error nothing has changed,
 // so another can be written in its place.
 func (c *Codec) Encode(dst []byte, r Response) ([]byte, error) {
-	dst, err := c.encode(dst, (*httpmsg.Response)(&r))
+	dst, err := c.encode(dst, httpmsg.CastResponse[httpmsg.Response](&r))
 	if c.wire.Complete() {
 		c.finish()
 	}
@@ -24,7 +24,7 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if c.phase != answering {
 		return nil, errUnasked
 	}
-	if r.Part >= More {
+	if r.Part >= httpmsg.More {
 		return c.encodePart(dst, r)
 	}
 	var plan httpwire.Plan
@@ -42,7 +42,7 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 		last := c.mustBeLast(plan.Status)
 		c.closing = c.closing || last
 	}
-	if plan.Close || x.Head().Close || c.body != nil && c.abandonsBody(r.Part == Whole) {
+	if plan.Close || x.Head().Close || c.body != nil && c.abandonsBody(r.Part == httpmsg.Whole) {
 		c.closing = true
 	}
 	plan.Close = c.closing

@@ -25,7 +25,7 @@ type Error struct {
 	Header  []Field // such as WWW-Authenticate or Retry-After
 }
 
-func (e *Error) Error() string { return (*httpmsg.Error)(e).Error() }
+func (e *Error) Error() string { return httpmsg.CastError[httpmsg.Error](e).Error() }
 
 // HTTPStatus returns e.Status.
 func (e *Error) HTTPStatus() int { return e.Status }
@@ -81,7 +81,7 @@ func (c *Codec) incomplete(err error, atEOF bool) error {
 // OnError can write.
 func (c *Codec) reject(err error) *loop.DecodeError {
 	if e, ok := err.(*httpmsg.Error); ok { //nolint:errorlint // httpwire does not wrap
-		err = (*Error)(e)
+		err = httpmsg.CastError[Error](e)
 	}
 	cause := &loop.DecodeError{Err: err}
 	c.phase, c.closing, c.cause = max(c.phase, answering), true, cause

@@ -24,18 +24,18 @@ type Response struct {
 
 // A Field is a line of a header. A control character in its value is sent as a
 // space, so a value cannot split a response; a name that is no token fails Write.
-type Field = struct{ Name, Value string }
+type Field struct{ Name, Value string }
 
 // A Part says how much of the answer a [Response] is.
-type Part = httpmsg.Part
+type Part uint8
 
 // A streamed answer is a First, any number of More, and a Last. It is chunked,
 // unless the First has a Content-Length field.
 const (
-	Whole Part = httpmsg.Whole
-	First Part = httpmsg.First // the status and the header, and perhaps some of the body
-	More  Part = httpmsg.More  // only Body counts
-	Last  Part = httpmsg.Last  // ends the body; Header is the trailers
+	Whole = Part(httpmsg.Whole)
+	First = Part(httpmsg.First) // the status and the header, and perhaps some of the body
+	More  = Part(httpmsg.More)  // only Body counts
+	Last  = Part(httpmsg.Last)  // ends the body; Header is the trailers
 )
 
 // Text returns a plain text response.

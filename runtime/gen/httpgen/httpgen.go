@@ -34,7 +34,10 @@ func AnswerThrough(c Codec, stages loop.Conn[http1.Response]) { exchange.Of(c).S
 
 // Refusal adapts refuse to the Refuse field of a [Route] or a [Router].
 func Refusal(refuse func(status int, message string) http1.Response) exchange.Refusal {
-	return func(status int, message string) httpmsg.Response { return httpmsg.Response(refuse(status, message)) }
+	return func(status int, message string) httpmsg.Response {
+		r := refuse(status, message)
+		return *httpmsg.CastResponse[httpmsg.Response](&r)
+	}
 }
 
 // Segment returns the first segment of a path, decoded, and what follows it. A

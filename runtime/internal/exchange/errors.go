@@ -36,23 +36,15 @@ func WithoutNil(err error) error {
 	return err
 }
 
-// errorFields and errorPointer describe http1.Error, which cannot be named from here.
-type errorFields interface {
-	~struct {
-		Status  int
-		Message string
-		Header  []httpmsg.Field
-	}
-}
-
-type errorPointer[E errorFields] interface {
+// errorPointer describes *http1.Error, which cannot be named from here.
+type errorPointer[E any] interface {
 	*E
 	error
 }
 
 // Fail answers the request that is Waiting with what the client may know of err,
 // and logs the rest. E is http1.Error, and err has passed [WithoutNil].
-func Fail[E errorFields, P errorPointer[E]](x *Exchange, err error) error {
+func Fail[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField](x *Exchange, err error) error {
 	answer := httpmsg.Error{Status: 500}
 	if !IsPanic(err) { // which the runtime logs
 		var expected bool
@@ -70,7 +62,7 @@ func Fail[E errorFields, P errorPointer[E]](x *Exchange, err error) error {
 }
 
 // explain returns what to tell the client, and whether that is all there is to say.
-func explain[E errorFields, P errorPointer[E]](err error, module string) (answer httpmsg.Error, expected bool) {
+func explain[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField](err error, module string) (answer httpmsg.Error, expected bool) {
 	speaker, withText := owner{module, reflect.TypeFor[P]()}.disclose(causes(err, unwrap))
 	switch {
 	case speaker != nil:
@@ -79,7 +71,7 @@ func explain[E errorFields, P errorPointer[E]](err error, module string) (answer
 			answer.Message = speaker.Error()
 		}
 		if e, ok := errors.AsType[P](speaker); ok {
-			answer.Header = httpmsg.Error(*e).Header
+			answer.Header = httpmsg.CastError[httpmsg.Error]((*E)(e)).Header
 		}
 		return answer, withText
 	case IsUndecodable(err):

@@ -6,11 +6,8 @@ import (
 	"strconv"
 )
 
-// Response and Error have the fields of their namesakes in package http1, which
-// documents them. Values and pointers convert either way at no cost, and the
-// compiler keeps the two in step.
-
-// A Response answers a request, or is one part of the answer.
+// A Response answers a request, or is one part of the answer. http1.Response
+// documents the fields, and [CastResponse] converts between the two.
 type Response struct {
 	Status      int
 	ContentType string
@@ -20,7 +17,7 @@ type Response struct {
 }
 
 // A Field is a name and a value of a header.
-type Field = struct{ Name, Value string }
+type Field struct{ Name, Value string }
 
 // A Part says how much of the answer a [Response] is.
 type Part uint8
@@ -37,7 +34,7 @@ const (
 const PlainText = "text/plain; charset=utf-8"
 
 // An Error is a status and what to say with it. Handlers expect an http1.Error, so
-// a version converts one before it passes it on.
+// a version passes one on through [CastError].
 type Error struct {
 	Status  int
 	Message string
