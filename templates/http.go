@@ -7,6 +7,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -38,7 +39,7 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	}
 	g.Add(p.httpGen("UseRouter").Call(p.httpCodec(), jen.Op("&").Id(p.router)))
 	if p.HTTP.Mux == nil {
-		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Values(set("Module", jen.Lit(p.HTTP.Module))))
+		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Values(set("Module", jen.Lit(p.plan.Output.Module))))
 	}
 	if p.usesBridge() {
 		g.Add(p.m(bridgeField)).Op("=").Add(p.s(bridgeField))
@@ -86,7 +87,7 @@ func (p *pipeline) lastHTTP() {
 	var early, late []routeCase
 	add := func(key jen.Code, comment *jen.Statement, c plan.Call) {
 		clause := routeCase{key, comment.Return(p.invokeHTTP(c))}
-		if c.NetHTTP {
+		if httpplan.IsNetHTTP(c) {
 			early = append(early, clause)
 		} else {
 			late = append(late, clause)
@@ -145,7 +146,7 @@ func (p *pipeline) routeCases(cases []routeCase) (clauses []jen.Code) {
 
 func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 	h, msg := p.Last(), p.v("msg")
-	if c.NetHTTP {
+	if httpplan.IsNetHTTP(c) {
 		withContext := jen.Nil()
 		if p.HTTP.HasContext {
 			withContext = jen.Add(msg).Dot("Context")
@@ -156,8 +157,8 @@ func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 		return p.call(h, c.Method, p.conn(h), msg)
 	}
 	work := p.m(p.handlers[h]).Dot(c.Method)
-	if c.Typed() {
-		work = p.typedRoute(c)
+	if call := p.HTTP.Call(c); call.Typed() {
+		work = p.typedRoute(call)
 	}
 	if p.HTTP.HasContext {
 		work = p.httpGen("WithContext").Call(jen.Add(msg).Dot("Context"), work)
@@ -166,7 +167,7 @@ func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 }
 
 // typedRoute is a function that reads the body of c, calls it, and makes its response.
-func (p *pipeline) typedRoute(c plan.Call) *jen.Statement {
+func (p *pipeline) typedRoute(c httpplan.Call) *jen.Statement {
 	h, msg, ctx, err, response := p.Last(), p.v("msg"), p.v("ctx"), p.v("err"), p.http1("Response")
 	work := jen.Func().Params(jen.Add(ctx, p.qual("context", "Context")), jen.Add(msg, p.typ(h.In))).Params(response, jen.Error())
 	return work.BlockFunc(func(g *jen.Group) {

@@ -1,11 +1,15 @@
 package templates
 
+import "github.com/loopgen/loopgen/internal/httpplan"
+
 // httpPipeline is the part of a pipeline that only HTTP has.
 type httpPipeline struct {
+	HTTP            *httpplan.Pipeline // nil unless the codec speaks HTTP
 	router, matcher string
 }
 
 func (p *pipeline) initHTTP(base string) {
+	p.HTTP = httpplan.Of(p.Pipeline)
 	if p.HTTP == nil {
 		return
 	}
@@ -14,7 +18,7 @@ func (p *pipeline) initHTTP(base string) {
 }
 
 // hasBridge reports whether any route of the server is a net/http handler.
-func (f *file) hasBridge() bool { return f.plan.Bridges() }
+func (f *file) hasBridge() bool { return httpplan.HasNetHTTP(f.plan.Pipelines()...) }
 
 // usesBridge reports whether any route of the pipeline is a net/http handler.
-func (p *pipeline) usesBridge() bool { return p.Bridges() }
+func (p *pipeline) usesBridge() bool { return httpplan.HasNetHTTP(p.Pipeline) }

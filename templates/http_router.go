@@ -6,7 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/internal/httpplan"
 )
 
 func (p *pipeline) writeRouter() {
@@ -14,7 +14,7 @@ func (p *pipeline) writeRouter() {
 	var routes, methods []jen.Code
 	for i, pattern := range mux.Patterns {
 		elements := []jen.Code{set("Pattern", jen.Lit(pattern.Text)), setIf(pattern.Subtree > 0, "Subtree", jen.Lit(pattern.Subtree))}
-		if p.Last().Router.Routes[i].Typed() {
+		if p.HTTP.Call(p.Last().Router.Routes[i].Call).Typed() {
 			elements = append(elements, set("Refuse", p.refuseInJSON()))
 		}
 		routes = append(routes, jen.Values(elements...))
@@ -23,14 +23,14 @@ func (p *pipeline) writeRouter() {
 		methods = append(methods, jen.Lit(m))
 	}
 	refuse := jen.Code(jen.Null())
-	if d := p.Last().Default; d != nil && d.Typed() {
+	if d := p.Last().Default; d != nil && p.HTTP.Call(*d).Typed() {
 		refuse = set("Refuse", p.refuseInJSON())
 	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Add(lines(
-		set("Module", jen.Lit(p.HTTP.Module)),
+		set("Module", jen.Lit(p.plan.Output.Module)),
 		set("Routes", jen.Index().Add(p.httpGen("Route")).Add(lines(routes...))),
 		setIf(len(methods) > 0, "Methods", jen.Index().String().Values(methods...)),
-		setIf(slices.ContainsFunc(mux.Trees, func(t *plan.Tree) bool { return t.Host != "" }), "ByHost", jen.True()),
+		setIf(slices.ContainsFunc(mux.Trees, func(t *httpplan.Tree) bool { return t.Host != "" }), "ByHost", jen.True()),
 		set("Match", jen.Id(p.matcher)),
 		refuse,
 	)))
@@ -48,7 +48,7 @@ func (p *pipeline) writeRouter() {
 func (f *file) refuseInJSON() jen.Code { return f.httpGen("Refusal").Call(f.httpJSON("Refuse")) }
 
 // applies is the condition for trying a tree.
-func (p *pipeline) applies(t *plan.Tree) jen.Code {
+func (p *pipeline) applies(t *httpplan.Tree) jen.Code {
 	is := func(method string) *jen.Statement { return p.v("method").Op("==").Lit(method) }
 	method := is(t.Method)
 	if t.Method == "GET" {
@@ -68,7 +68,7 @@ func (p *pipeline) applies(t *plan.Tree) jen.Code {
 
 // match returns the route if the rest of the path is under n, and otherwise falls
 // out of its block, so that what is less specific gets its turn.
-func (p *pipeline) match(n *plan.Node) []jen.Code {
+func (p *pipeline) match(n *httpplan.Node) []jen.Code {
 	length := jen.Len(p.v("path"))
 	if n.Route == 0 {
 		return []jen.Code{jen.If(length.Op(">").Lit(0)).Block(p.matchBelow(n)...)}
@@ -77,7 +77,7 @@ func (p *pipeline) match(n *plan.Node) []jen.Code {
 }
 
 // matchBelow is match for a path that has another segment.
-func (p *pipeline) matchBelow(n *plan.Node) (code []jen.Code) {
+func (p *pipeline) matchBelow(n *httpplan.Node) (code []jen.Code) {
 	segment := jen.String().Call(p.v("segment"))
 	if len(n.Literals) > 0 || n.Wildcard != nil {
 		code = append(code, jen.List(p.v("segment"), p.v("path")).Op(":=").Add(p.httpGen("Segment")).Call(p.v("path")))

@@ -62,7 +62,8 @@ go tool loopgen init cmd/cache -template resp`,
 			}
 			o.Dir, o.Origin, o.Progress = args[0], project.Self(), stderr
 			if *clone != "" {
-				if o.Origin, err = project.Clone(*clone); err != nil {
+				o.Origin, err = project.Clone(*clone)
+				if err != nil {
 					return usageError("-replace: " + err.Error())
 				}
 			}
@@ -100,7 +101,8 @@ func checkTemplate(name string) error {
 
 func whatNext(dir string, p *project.Project) string {
 	var commands []string
-	if dir = filepath.Clean(dir); dir != "." {
+	dir = filepath.Clean(dir)
+	if dir != "." {
 		commands = append(commands, "cd "+shellPath(dir))
 	}
 	commands = append(append(commands, p.Before...), "go test ./...", "go run .")
@@ -127,7 +129,8 @@ var shellWord = regexp.MustCompile(`^[\pL\pN_./:-]+$`)
 
 // shellPath returns dir as an argument that can be pasted into a shell.
 func shellPath(dir string) string {
-	if dir = filepath.ToSlash(dir); strings.HasPrefix(dir, "-") {
+	dir = filepath.ToSlash(dir)
+	if strings.HasPrefix(dir, "-") {
 		dir = "./" + dir
 	}
 	if shellWord.MatchString(dir) {

@@ -28,11 +28,7 @@ loopgen stub services/gateway`,
 }
 
 func addStubs(spec string, tags []string, stdout io.Writer) error {
-	gaps, err := generate.Gaps(spec, tags...)
-	var changes []*stub.Change
-	if err == nil {
-		changes, err = stub.Changes(gaps)
-	}
+	changes, err := stub.Changes(spec, tags...)
 	if err != nil {
 		return fmt.Errorf("%w\nnothing was added", err)
 	}

@@ -22,14 +22,15 @@ var (
 // user's own has the zero value.
 type Traits struct {
 	// Of a codec.
-	Protocol   Protocol
-	Message    Symbol   // what Decode yields, if that is a type of its own
-	Reply      Symbol   // what Encode takes, likewise
-	Carried    bool     // a stage may pass a Message on in a field with the Message's name
-	ALPN       []string // the protocols that it speaks, the best first; nil if they have no names
-	NoClient   string   // if it is only a server's side, what a client does instead
-	StreamOnly bool     // it cannot serve datagrams
-	ReadAhead  bool     // its clients may write a whole pipeline before they read
+	Protocol      Protocol
+	Message       Symbol   // what Decode yields, if that is a type of its own
+	Reply         Symbol   // what Encode takes, likewise
+	Carried       bool     // a stage may pass a Message on in a field with the Message's name
+	ALPN          []string // the protocols that it speaks, the best first; nil if they have no names
+	NoClient      string   // if it is only a server's side, what a client does instead
+	StreamOnly    bool     // it cannot serve datagrams
+	AlwaysReplies bool     // a message gets a reply even if its method gives none
+	ReadAhead     bool     // its clients may write a whole pipeline before they read
 
 	// Of a stage.
 	TakesFrames bool   // each message must be a whole frame
@@ -59,7 +60,7 @@ var httpALPN = []string{"http/1.1", "http/1.0"}
 
 var traits = map[Symbol]Traits{
 	Types["http1"]: {
-		Protocol: HTTP, Message: Request, Reply: Response, Carried: true, ALPN: httpALPN, StreamOnly: true,
+		Protocol: HTTP, Message: Request, Reply: Response, Carried: true, ALPN: httpALPN, StreamOnly: true, AlwaysReplies: true,
 		NoClient: "to send requests, use net/http's client in a blocking route",
 		Stub:     Stub{Param: "r", Error: Expr{Symbol{gotype.HTTP1, "Error"}, `&%s{Status: 501, Message: "%s"}`}},
 	},

@@ -193,10 +193,10 @@ func routes(p *plan.Pipeline) (all []route) {
 }
 
 func routeKey(p *plan.Pipeline, i int) string {
-	if p.HTTP != nil && p.HTTP.Mux != nil {
-		return text(p.HTTP.Mux.Patterns[i].Text)
-	}
 	r := p.Last().Router
+	if pattern := r.Routes[i].Pattern; pattern != "" {
+		return text(pattern)
+	}
 	by, key := r.Key, r.Routes[i].Key
 	if r.IsMethod {
 		by += "()"
@@ -209,8 +209,8 @@ func routeKey(p *plan.Pipeline, i int) string {
 
 func (r route) where() string {
 	switch {
-	case r.NetHTTP:
-		return "blocks, as a net/http handler"
+	case r.Adapter != "":
+		return "blocks, as a " + r.Adapter + " handler"
 	case r.Blocks:
 		return "blocks, on the pool"
 	}

@@ -39,7 +39,8 @@ func literal(l plan.Literal) string {
 func composite(l plan.Literal) string {
 	var items []string
 	for i, item := range l.Items {
-		if items = append(items, literal(item)); l.Keys != nil {
+		items = append(items, literal(item))
+		if l.Keys != nil {
 			items[i] = literal(l.Keys[i]) + ": " + items[i]
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -24,7 +25,7 @@ func Text(p *plan.Plan) string {
 
 	pool := p.Spec.Blocking
 	out.printf("\nblocking pool, for Await and the methods that block\n  %d at once, %d waiting", pool.Workers, pool.Queue)
-	if p.Bridges() {
+	if httpplan.HasNetHTTP(p.Pipelines()...) {
 		out.printf("; %d net/http handlers at once", pool.NetHTTP)
 	}
 	out.printf("\n")

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/internal/vet"
 	"github.com/loopgen/loopgen/spec"
@@ -17,6 +18,9 @@ import (
 
 // FileName is the name of the output, in its directory.
 const FileName = "server_gen.go"
+
+// planners has one for each thing that needs planning of its own.
+var planners = []plan.Planner{httpplan.Planner{}}
 
 // A File is a generated server that is not yet written.
 type File struct {
@@ -55,11 +59,12 @@ func Generate(specPath string, tags ...string) (*File, error) {
 func (in input) build() (*plan.Plan, error) {
 	var errs diag.List
 	checkOverwrite(in.paths.Output, in.spec, &errs)
-	p, err := plan.Build(in.spec, in.paths, &errs)
+	p, err := plan.Build(in.spec, in.paths, planners, &errs)
 	if err != nil {
 		return nil, err
 	}
-	if err = errors.Join(errs.Err(in.path, in.source), vet.Errors(p, in.neighbours)); err != nil {
+	err = errors.Join(errs.Err(in.path, in.source), vet.Errors(p, in.neighbours))
+	if err != nil {
 		for _, warning := range vet.Excluded(p) {
 			err = fmt.Errorf("%w\n%s", err, warning)
 		}
@@ -67,18 +72,20 @@ func (in input) build() (*plan.Plan, error) {
 	return p, err
 }
 
-// Gaps returns the declarations that the spec at specPath needs and the code lacks.
-func Gaps(specPath string, tags ...string) ([]*plan.Gap, error) {
+// Inspect loads the spec at specPath and its code, and calls inspect in place of
+// planning a server. It returns the mistakes that were reported to the Checker.
+func Inspect(specPath string, tags []string, inspect func(*plan.Checker)) error {
 	in, err := open(specPath, tags)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var errs diag.List
-	gaps, err := plan.Gaps(in.spec, in.paths, &errs)
+	checker, err := plan.NewChecker(in.spec, in.paths, planners, &errs)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return gaps, errs.Err(in.path, in.source)
+	inspect(checker)
+	return errs.Err(in.path, in.source)
 }
 
 // Find returns the file that path stands for: itself, or the spec in that directory.
@@ -102,10 +109,12 @@ func (in input) absolute() string { return filepath.Join(in.paths.Dir, filepath.
 // open reads a spec. Beside an error, the input has what could be read of it, or
 // a nil spec.
 func open(specPath string, tags []string) (in input, err error) {
-	if in.path, err = Find(specPath); err != nil {
+	in.path, err = Find(specPath)
+	if err != nil {
 		return in, err
 	}
-	if in.source, err = readSpec(in.path); err != nil {
+	in.source, err = readSpec(in.path)
+	if err != nil {
 		return in, err
 	}
 	s, mistakes := spec.Parse(in.path, in.source)
@@ -115,7 +124,8 @@ func open(specPath string, tags []string) (in input, err error) {
 	if s == nil {
 		return in, mistakes
 	}
-	if in.paths, err = locate(in.path, s); err != nil {
+	in.paths, err = locate(in.path, s)
+	if err != nil {
 		return in, errors.Join(mistakes, err)
 	}
 	in.spec, in.paths.Tags = s, tags

@@ -1,9 +1,11 @@
-// Package gotype spells Go types and identifiers, for the planner and the
-// templates alike.
+// Package gotype answers questions about Go types, and spells types and
+// identifiers, for every step of the generator. It knows nothing of a spec.
 package gotype
 
 import (
+	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +25,12 @@ const (
 	TLS      = Module + "/runtime/looptls"
 	Admin    = Module + "/runtime/admin"
 	Program  = Module + "/runtime/program"
+)
+
+// Types that many signatures have.
+var (
+	Bytes = types.NewSlice(types.Universe.Lookup("byte").Type())
+	Error = types.Universe.Lookup("error").Type()
 )
 
 // A Part is a piece of a type's spelling: a name that Pkg declares, or else
@@ -117,4 +125,22 @@ func Unexported(text string) string {
 		name[i] = unicode.ToLower(name[i])
 	}
 	return string(name)
+}
+
+// IsInvalid reports whether the type checker gave up on t or on a part of it.
+func IsInvalid(t types.Type) bool {
+	if sig, ok := t.(*types.Signature); ok { // an alias would hide it from String
+		vars := slices.AppendSeq(slices.Collect(sig.Params().Variables()), sig.Results().Variables())
+		return slices.ContainsFunc(vars, func(v *types.Var) bool { return IsInvalid(v.Type()) })
+	}
+	return strings.Contains(types.Unalias(t).String(), "invalid type")
+}
+
+// PackageName names a package that has no files yet.
+func PackageName(importPath string) string {
+	name := strings.ToLower(Exported(path.Base(importPath)))
+	if token.IsKeyword(name) || name == "main" || name == "init" {
+		name += "server"
+	}
+	return name
 }

@@ -34,3 +34,33 @@ func embedded(t types.Type, seen map[*types.Named]bool) (all []*types.TypeName) 
 	}
 	return all
 }
+
+// A Field is one of a struct, with its tag.
+type Field struct {
+	*types.Var
+	Tag string
+}
+
+// Fields lists the exported fields of t, and those promoted from embedded structs.
+// One behind an embedded pointer is left out, since that may be nil.
+func Fields(t types.Type) (fields []Field) {
+	s, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	for i := range s.NumFields() {
+		f := s.Field(i)
+		if f.Exported() {
+			fields = append(fields, Field{f, s.Tag(i)})
+		}
+		if !f.Embedded() {
+			continue
+		}
+		for _, inner := range Fields(f.Type()) {
+			if obj, _, _ := types.LookupFieldOrMethod(t, true, nil, inner.Name()); obj == inner.Var {
+				fields = append(fields, inner)
+			}
+		}
+	}
+	return fields
+}

@@ -31,11 +31,14 @@ func (v *Value) declared() declared {
 	return v.Type
 }
 
-// generic reports whether v's type still lacks its type arguments.
-func (v *Value) generic() bool {
+// Generic reports whether v's type still lacks its type arguments.
+func (v *Value) Generic() bool {
 	t := v.declared()
 	return t.TypeParams().Len() > t.TypeArgs().Len()
 }
+
+// TypeParams returns those of v's type, as the spec names it.
+func (v *Value) TypeParams() *types.TypeParamList { return v.declared().TypeParams() }
 
 func (v *Value) label() string {
 	name := v.Name()

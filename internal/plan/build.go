@@ -6,6 +6,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -13,25 +14,26 @@ import (
 // it, so that one run reports all that it can.
 type builder struct {
 	*program
-	errs   *diag.List
-	plan   *Plan
-	states []*stateEntry
-	api    map[string]spec.Text // the generated names that come from the spec's
+	errs     *diag.List
+	plan     *Plan
+	planners []Planner
+	assumed  assumptions
+	states   []*stateEntry
+	api      map[string]spec.Text // the generated names that come from the spec's
 
 	building  []*stateEntry // those whose constructors wait for the next one's
-	strays    []*draft      // the handlers of the pipelines that have an error
+	unplaced  []*Draft      // the handlers of the pipelines that have an error
 	stateLost bool          // an entry has an error, so any parameter may be meant for it
 }
 
 // Build loads the types that s names and plans its server. Mistakes go to errs,
 // and then the plan is good only for finding more of them: a pipeline may be nil.
 // The error is for a failure to load at all.
-func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
-	program, err := load(s, paths)
+func Build(s *spec.Spec, paths Paths, planners []Planner, errs *diag.List) (*Plan, error) {
+	b, err := newBuilder(s, paths, planners, errs)
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{program: program, errs: errs, plan: &Plan{Spec: s, Output: program.output}, api: map[string]spec.Text{}}
 	b.checkOutput()
 	b.declareState()
 	b.groups()
@@ -41,8 +43,16 @@ func Build(s *spec.Spec, paths Paths, errs *diag.List) (*Plan, error) {
 	b.clients()
 	b.checkAdmin()
 	b.constructAll()
-	b.plan.Source = program.source()
 	return b.plan, nil
+}
+
+func newBuilder(s *spec.Spec, paths Paths, planners []Planner, errs *diag.List) (*builder, error) {
+	program, err := load(s, paths)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Spec: s, Output: program.output, Source: program.source()}
+	return &builder{program: program, errs: errs, plan: plan, planners: planners, api: map[string]spec.Text{}}, nil
 }
 
 // exportedName returns the name in the generated API of something in the spec.
@@ -119,11 +129,11 @@ func (b *builder) constructAll() {
 		b.constructState(e)
 	}
 	for _, g := range b.plan.Groups {
-		g.Choose, _ = b.helper(g.ChooserType, "a chooser", chooserShape)
-		g.Reject, _ = b.helper(g.Rejection.Type, "a rejection policy", rejectShape)
+		g.Choose, _ = b.helper(g.ChooserType, "a chooser", shape.Chooser)
+		g.Reject, _ = b.helper(g.Rejection.Type, "a rejection policy", shape.Reject)
 	}
 	for _, l := range b.plan.Listeners {
-		l.Acceptor, l.AcceptorMethods = b.helper(l.Listener.Acceptor, "an acceptor", acceptorShapes...)
+		l.Acceptor, l.AcceptorMethods = b.helper(l.Listener.Acceptor, "an acceptor", shape.Acceptor...)
 		b.constructPipeline(l.Pipeline)
 		b.resolveSwitches(l.Pipeline, l)
 		b.checkStream(l)
@@ -137,6 +147,6 @@ func (b *builder) constructAll() {
 		b.resolveSwitches(c.Pipeline, nil)
 		b.checkClient(c)
 	}
-	b.constructStrays()
+	b.constructUnplaced()
 	b.checkReachable()
 }

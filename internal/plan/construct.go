@@ -35,7 +35,7 @@ func (b *builder) construct(v *Value, n need, with []spec.Entry) {
 
 // callConstructor plans the call of f, which is named after one of v's names.
 func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared) {
-	if isInvalid(f.Type()) {
+	if gotype.IsInvalid(f.Type()) {
 		b.invalid(n.pos, f)
 		return
 	}
@@ -52,14 +52,15 @@ func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared) 
 		if len(c.TypeArgs) == sig.TypeParams().Len() {
 			instance, _ = types.Instantiate(nil, sig, c.TypeArgs, true) // nil on failure
 		}
-		if sig, _ = instance.(*types.Signature); sig == nil {
+		sig, _ = instance.(*types.Signature)
+		if sig == nil {
 			b.about(n, f, "%s does not have the type parameters of %s", f.Name(), obj.Name()).
 				Hintf("give it the same ones, in the same order and with the same constraints; or rename it")
 			return
 		}
 	}
 	var made types.Type
-	if results := sig.Results(); results.Len() == 1 || results.Len() == 2 && types.Identical(results.At(1).Type(), errorType) {
+	if results := sig.Results(); results.Len() == 1 || results.Len() == 2 && types.Identical(results.At(1).Type(), gotype.Error) {
 		made, v.Pointer = gotype.Deref(results.At(0).Type())
 		c.Fails = results.Len() == 2
 	}
@@ -77,7 +78,9 @@ func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared) 
 	v.Constructor = c
 }
 
-func (v *Value) constructor() *types.Func {
+// ConstructorFunc returns the function that is named to construct v, or nil. It
+// does not check its signature.
+func (v *Value) ConstructorFunc() *types.Func {
 	f, _ := v.findConstructor()
 	return f
 }
@@ -195,7 +198,8 @@ func (b *builder) stateArgument(n need, f *types.Func, e *stateEntry, pointer bo
 	label := gotype.String(e.Type)
 	if narrower(e.Scope, n.scope) {
 		d := b.about(n, f, "%s takes %s, but that has %s scope and %s has %s scope", f.Name(), label, e.Scope, n.label, n.scope)
-		if d.Hintf("state can only use state of the same or a wider scope"); e.Scope == spec.ScopeLoop {
+		d.Hintf("state can only use state of the same or a wider scope")
+		if e.Scope == spec.ScopeLoop {
 			d.Hintf("take a loop.Each[%s] to reach every loop's", label)
 		}
 		return Arg{}

@@ -14,7 +14,7 @@ import (
 func Dirs(s *spec.Spec, paths Paths) ([]string, error) {
 	p := &program{Paths: paths}
 	dirs := []string{filepath.Dir(paths.Output)}
-	for _, ref := range typeRefs(s) {
+	for _, ref := range TypeRefs(s) {
 		dirs = append(dirs, p.dirOf(ref.Package))
 	}
 	config, done, err := paths.config()

@@ -6,33 +6,34 @@ import (
 	"slices"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 )
 
 // infer instantiates the generic handlers, and reports whether it could. Each
 // learns its type arguments from the links that its neighbours have filled, and
 // then fills its other links for them.
-func (b *builder) infer(drafts []*draft, links []link) bool {
-	var waiting []*draft
+func (b *builder) infer(drafts []*Draft, links []link) bool {
+	var waiting []*Draft
 	for _, d := range drafts {
-		if d.generic() {
+		if d.Generic() {
 			waiting = append(waiting, d)
 		} else {
 			d.fill(links)
 		}
 	}
 	for len(waiting) > 0 {
-		i := slices.IndexFunc(waiting, func(d *draft) bool { return !slices.Contains(d.typeArgs(links), nil) })
+		i := slices.IndexFunc(waiting, func(d *Draft) bool { return !slices.Contains(d.typeArgs(links), nil) })
 		if i < 0 {
-			if slices.ContainsFunc(drafts, (*draft).lacksRoute) {
+			if slices.ContainsFunc(drafts, func(d *Draft) bool { return d.lacksRoute }) {
 				return false // that method may be the one to say
 			}
 			// Handlers that never write leave the last outbound link open.
-			if out := &links[drafts[len(drafts)-1].links[sideOut]]; out.typ == nil {
+			if out := &links[drafts[len(drafts)-1].links[shape.SideOut]]; out.typ == nil {
 				out.typ = types.NewStruct(nil, nil)
 				continue
 			}
 			d := waiting[0]
-			param := d.declared().TypeParams().At(slices.Index(d.typeArgs(links), nil))
+			param := d.TypeParams().At(slices.Index(d.typeArgs(links), nil))
 			b.errs.Errorf(d.methods.pos, "cannot infer %s of %s from its neighbours", param.Obj().Name(), d.Label).
 				Hintf("put a handler with concrete types beside it, or name an alias that gives its type arguments")
 			return false
@@ -45,21 +46,26 @@ func (b *builder) infer(drafts []*draft, links []link) bool {
 	return true
 }
 
-func (d *draft) fill(links []link) {
+func (d *Draft) fill(links []link) {
 	for _, f := range d.methods.facts {
-		if l := &links[d.links[f.side]]; l.typ == nil || l.owner == d {
-			l.typ = f.typ
+		if l := &links[d.links[f.Side]]; l.typ == nil || l.owner == d {
+			l.typ = f.Type
 		}
 	}
 }
 
-// typeArgs returns what the links say so far, with nil for the unknown.
-func (d *draft) typeArgs(links []link) []types.Type {
-	params := d.declared().TypeParams()
+func (d *Draft) typeArgs(links []link) []types.Type {
+	return d.TypeArgs(func(side shape.Side) types.Type { return links[d.links[side]].typ })
+}
+
+// TypeArgs returns what follows for a generic handler from the types on its sides.
+// Both have nil for the unknown.
+func (d *Draft) TypeArgs(typeOn func(shape.Side) types.Type) []types.Type {
+	params := d.TypeParams()
 	args := make([]types.Type, params.Len())
 	for _, f := range d.methods.facts {
-		if known := links[d.links[f.side]].typ; known != nil {
-			unify(f.typ, known, args)
+		if known := typeOn(f.Side); known != nil {
+			gotype.Unify(f.Type, known, args)
 		}
 	}
 	// A constraint of the form interface{ *T; ... } ties its parameter to T.
@@ -68,7 +74,7 @@ func (d *draft) typeArgs(links []link) []types.Type {
 		switch {
 		case elem == nil:
 		case args[i] != nil:
-			unify(types.NewPointer(elem), args[i], args)
+			gotype.Unify(types.NewPointer(elem), args[i], args)
 		case args[elem.Index()] != nil:
 			args[i] = types.NewPointer(args[elem.Index()])
 		}
@@ -91,38 +97,11 @@ func pointee(param *types.TypeParam) *types.TypeParam {
 	return nil
 }
 
-// unify binds the type parameters in pattern to the parts of t in their places.
-// It matches them by index, since each method has its own. A conflict is left
-// for the check of the links to explain.
-func unify(pattern, t types.Type, args []types.Type) {
-	switch pattern := types.Unalias(pattern).(type) {
-	case *types.TypeParam:
-		if i := pattern.Index(); i < len(args) && args[i] == nil {
-			args[pattern.Index()] = t
-		}
-	case *types.Named:
-		if t, ok := types.Unalias(t).(*types.Named); ok && t.Origin() == pattern.Origin() {
-			for i := range min(pattern.TypeArgs().Len(), t.TypeArgs().Len()) {
-				unify(pattern.TypeArgs().At(i), t.TypeArgs().At(i), args)
-			}
-		}
-	case *types.Map:
-		if t, ok := t.Underlying().(*types.Map); ok {
-			unify(pattern.Key(), t.Key(), args)
-			unify(pattern.Elem(), t.Elem(), args)
-		}
-	case interface{ Elem() types.Type }:
-		if t, ok := t.Underlying().(interface{ Elem() types.Type }); ok {
-			unify(pattern.Elem(), t.Elem(), args)
-		}
-	}
-}
-
-func (b *builder) instantiate(d *draft, links []link) bool {
+func (b *builder) instantiate(d *Draft, links []link) bool {
 	args, pos := d.typeArgs(links), d.methods.pos
 	t, err := types.Instantiate(nil, d.declared(), args, true)
 	if bad, ok := errors.AsType[*types.ArgumentError](err); ok {
-		param := d.declared().TypeParams().At(bad.Index)
+		param := d.TypeParams().At(bad.Index)
 		arg, hint := args[bad.Index], bad.Err.Error()
 		if elem := pointee(param); elem != nil { // which was derived from elem, the one that the user wrote
 			param, arg = elem, args[elem.Index()]
@@ -137,8 +116,16 @@ func (b *builder) instantiate(d *draft, links []link) bool {
 	if !b.checkType(pos, gotype.Named(t)) {
 		return false
 	}
-	d.as = t.(declared)
-	d.read(b.methodsOf(gotype.Named(t), d.Label, pos))
+	d.Instantiate(args)
+	d.Read()
 	d.fill(links)
 	return !d.broken
+}
+
+// Instantiate gives a generic handler its type arguments, without a look at its
+// constraints. Its methods are then to be read again.
+func (d *Draft) Instantiate(args []types.Type) {
+	t, _ := types.Instantiate(nil, d.declared(), args, false) // it fails only in validation
+	d.as, d.Type = t.(declared), gotype.Named(t)
+	d.methods = d.methods.methodsOf(d.Type, d.Label, d.Pos())
 }

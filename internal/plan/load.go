@@ -43,10 +43,11 @@ type program struct {
 
 func load(s *spec.Spec, paths Paths) (*program, error) {
 	p := &program{Paths: paths, fset: token.NewFileSet(), packages: map[string]*packages.Package{}}
-	var err error
-	if p.output.Path, err = importPathOf(filepath.Dir(paths.Output)); err != nil {
+	modulePath, below, err := moduleOf(filepath.Dir(paths.Output))
+	if err != nil {
 		return nil, err
 	}
+	p.output.Module, p.output.Path = modulePath, path.Join(modulePath, below)
 	if err := module.CheckImportPath(p.output.Path); err != nil {
 		return nil, fmt.Errorf("the output's directory cannot be a Go package: %w; rename it, or set output: to another", err)
 	}
@@ -59,7 +60,8 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 	// Syntax comes only with the packages that are asked for, so the user's own
 	// are listed first.
 	patterns := p.patterns(s, p.output.Path)
-	if p.listed, err = list(config, patterns); err != nil {
+	p.listed, err = list(config, patterns)
+	if err != nil {
 		return nil, fmt.Errorf("load the handlers: %w", err)
 	}
 	for path, pkg := range p.listed {
@@ -103,7 +105,7 @@ func (p Paths) config() (config packages.Config, done func(), err error) {
 // patterns returns also, and the packages that s names.
 func (p *program) patterns(s *spec.Spec, also string) []string {
 	patterns := []string{also}
-	for _, ref := range typeRefs(s) {
+	for _, ref := range TypeRefs(s) {
 		if path, err := p.resolve(ref.Package); err == nil { // reported with the type otherwise
 			patterns = append(patterns, path)
 		}
@@ -170,14 +172,20 @@ func (p *program) resolve(pkg string) (string, error) {
 	return importPathOf(filepath.Join(p.Dir, filepath.FromSlash(pkg)))
 }
 
-// importPathOf does not ask the go command, because dir need not exist yet.
 func importPathOf(dir string) (string, error) {
-	for root, below := dir, ""; ; root, below = filepath.Dir(root), path.Join(filepath.Base(root), below) {
+	module, below, err := moduleOf(dir)
+	return path.Join(module, below), err
+}
+
+// moduleOf returns the path of dir's module, and dir's own below that. It does not
+// ask the go command, because dir need not exist yet.
+func moduleOf(dir string) (module, below string, err error) {
+	for root := dir; ; root, below = filepath.Dir(root), path.Join(filepath.Base(root), below) {
 		if content, err := os.ReadFile(filepath.Join(root, "go.mod")); err == nil {
-			return path.Join(modfile.ModulePath(content), below), nil
+			return modfile.ModulePath(content), below, nil
 		}
 		if root == filepath.Dir(root) {
-			return "", fmt.Errorf("%s is not in a Go module; run go mod init first", dir)
+			return "", "", fmt.Errorf("%s is not in a Go module; run go mod init first", dir)
 		}
 	}
 }
@@ -225,8 +233,8 @@ func (p *program) typeErrorNear(pkg *packages.Package, pos token.Pos) string {
 	return p.position(err.Pos).String() + ": " + strings.Join(strings.Fields(err.Msg), " ")
 }
 
-// typeRefs lists every type that s names.
-func typeRefs(s *spec.Spec) []*spec.TypeRef {
+// TypeRefs lists every type that s names.
+func TypeRefs(s *spec.Spec) []*spec.TypeRef {
 	var refs []*spec.TypeRef
 	pipeline := func(handlers []spec.Handler) {
 		for _, h := range handlers {
@@ -250,4 +258,18 @@ func typeRefs(s *spec.Spec) []*spec.TypeRef {
 		pipeline(c.Handlers)
 	}
 	return slices.DeleteFunc(refs, func(ref *spec.TypeRef) bool { return ref == nil })
+}
+
+// Entries lists the handlers of every pipeline of s.
+func Entries(s *spec.Spec) (all []spec.Handler) {
+	for _, l := range s.Listeners {
+		all = append(all, l.Handlers...)
+		for _, u := range l.Upgrades {
+			all = append(all, u.Handlers...)
+		}
+	}
+	for _, c := range s.Clients {
+		all = append(all, c.Handlers...)
+	}
+	return all
 }

@@ -19,6 +19,9 @@ import (
 
 // lookup returns the type that ref names, or nil after an error.
 func (b *builder) lookup(ref spec.TypeRef) *types.Named {
+	if t := b.assumedType(ref); t != nil {
+		return t
+	}
 	pkg := b.lookupPackage(ref)
 	if pkg == nil {
 		return nil
@@ -33,14 +36,14 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 	if !ok {
 		names := slices.DeleteFunc(scope.Names(), func(name string) bool {
 			_, isType := scope.Lookup(name).(*types.TypeName)
-			return !isType || !b.visible(scope.Lookup(name))
+			return !isType || !b.output.Sees(scope.Lookup(name))
 		})
 		b.orStub(ref.Package, b.errs.Errorf(ref.Pos, "package %s has no type %s", pkg.Name, ref.Name).Once().
 			Hintf("declare it there, or correct the path").Suggest(ref.Name, names))
 		return nil
 	}
 	named := gotype.Named(obj.Type())
-	if isInvalid(obj.Type()) || named != nil && named.Underlying() == types.Typ[types.Invalid] {
+	if gotype.IsInvalid(obj.Type()) || named != nil && named.Underlying() == types.Typ[types.Invalid] {
 		b.invalid(ref.Pos, obj)
 		return nil
 	}
@@ -96,7 +99,7 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 	return nil
 }
 
-// nearDir returns the directory that dir, which is not there, may be a slip for.
+// nearDir returns the directory that dir, which is not there, may be a misspelling of.
 func (b *builder) nearDir(dir string) []string {
 	parent, name := path.Split(dir)
 	entries, _ := os.ReadDir(filepath.Join(b.Dir, filepath.FromSlash(parent))) // without it, there is no hint
@@ -122,6 +125,16 @@ func (b *builder) invalid(pos token.Position, obj types.Object) {
 	}
 }
 
-func (b *builder) visible(obj types.Object) bool {
-	return obj.Exported() || obj.Pkg() != nil && obj.Pkg().Path() == b.output.Path
+// orStub adds to the hint of an error about something that pkg lacks, if pkg is
+// the user's own.
+func (p *program) orStub(pkg string, d *diag.Diagnostic) {
+	switch {
+	case p.dirOf(pkg) == "":
+	case strings.HasSuffix(d.Hint, "?"):
+		d.Hint += " If not, loopgen stub adds what is missing"
+	default:
+		d.Hint += "; loopgen stub adds what is missing"
+	}
 }
+
+func (m *methods) orStub(d *diag.Diagnostic) { m.program.orStub(m.typ.Obj().Pkg().Path(), d) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -13,7 +14,7 @@ import (
 // them, and that it does not. A method is written T.M.
 func (s Source) Missing(by *spec.Spec, pkgPath string) map[string]bool {
 	missing := map[string]bool{}
-	for _, ref := range typeRefs(by) {
+	for _, ref := range TypeRefs(by) {
 		t := s.Lookup(*ref)
 		if t == nil {
 			path, _ := s.program.resolve(ref.Package) // reported with the type
@@ -47,26 +48,16 @@ func (s Source) Missing(by *spec.Spec, pkgPath string) map[string]bool {
 func methodsFor(s *spec.Spec, ref *spec.TypeRef) []string {
 	for i, state := range s.State {
 		if ref == &s.State[i].Type && state.Scope == spec.ScopeServer {
-			return namesOf(runShape)
+			return shape.Names(shape.Run)
 		} else if ref == &s.State[i].Type {
 			return nil
 		}
 	}
 	if slices.ContainsFunc(s.Groups, func(g spec.Group) bool { return ref == g.ChooserType || ref == g.Rejection.Type }) {
-		return namesOf(chooserShape, rejectShape)
+		return shape.Names(shape.Chooser, shape.Reject)
 	}
 	if slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return ref == l.Acceptor }) {
-		return namesOf(acceptorShapes...)
+		return shape.Names(shape.Acceptor...)
 	}
-	return slices.AppendSeq(HandlerMethods(), maps.Keys(routedMethods(s, ref)))
-}
-
-// HandlerMethods lists those that give a handler its role and its events.
-func HandlerMethods() []string { return namesOf(handlerShapes...) }
-
-func namesOf(shapes ...shape) (names []string) {
-	for _, s := range shapes {
-		names = append(names, s.name)
-	}
-	return names
+	return slices.AppendSeq(shape.Names(shape.Handler...), maps.Keys(routedMethods(s, ref)))
 }

@@ -18,6 +18,7 @@ import (
 // Output is the package that the server is written into.
 type Output struct {
 	Path, Name string
+	Module     string // the path of its module
 	// Declared has the package-level names of its other files, and Imported the
 	// names of their imports. Tests and the files of other builds count too.
 	Declared, Imported []string
@@ -28,7 +29,7 @@ type Output struct {
 
 func (p *program) describeOutput() {
 	o := &p.output
-	o.Name, o.places = packageName(o.Path), map[string]token.Pos{}
+	o.Name, o.places = gotype.PackageName(o.Path), map[string]token.Pos{}
 	if pkg := p.packages[o.Path]; pkg != nil && len(pkg.Syntax) > 0 && pkg.Name != "" {
 		o.Name = pkg.Name
 	}
@@ -45,15 +46,6 @@ func (p *program) describeOutput() {
 		}
 	}
 	o.aliases = p.findAliases()
-}
-
-// packageName names a package that has no files yet.
-func packageName(importPath string) string {
-	name := strings.ToLower(gotype.Exported(path.Base(importPath)))
-	if token.IsKeyword(name) || name == "main" || name == "init" {
-		name += "server"
-	}
-	return name
 }
 
 // noteNames records the names that a file of the output's package takes.
@@ -115,6 +107,16 @@ var (
 	predeclared = strings.Fields("append bool byte error false int len new nil string true")
 	reserved    = slices.Concat(API, predeclared)
 )
+
+// Reserves reports whether the generated code needs a name of pkg for itself.
+func (o *Output) Reserves(pkg *types.Package, name string) bool {
+	return pkg.Path() == o.Path && slices.Contains(reserved, name)
+}
+
+// Sees reports whether obj is exported, or is of the output's own package.
+func (o *Output) Sees(obj types.Object) bool {
+	return obj.Exported() || obj.Pkg() != nil && obj.Pkg().Path() == o.Path
+}
 
 func (b *builder) checkOutput() {
 	isFree := func(name string) bool { return !slices.Contains(b.output.Declared, name) }

@@ -4,27 +4,27 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
 // A link is the type of the messages between two handlers, in one direction.
 type link struct {
 	typ    types.Type  // nil while it is unknown
-	owner  *draft      // the handler nearer the socket, which decides; nil for the socket
+	owner  *Draft      // the handler nearer the socket, which decides; nil for the socket
 	method *types.Func // the owner's that names the type
 }
 
 // pipeline returns nil if the handlers do not fit together. If lastGiven is set,
 // the caller of Dial or Switch makes the last one.
 func (b *builder) pipeline(name string, handlers []spec.Handler, lastGiven bool) *Pipeline {
-	drafts := make([]*draft, len(handlers))
+	var drafts []*Draft
 	for i, h := range handlers {
-		drafts[i] = b.draftHandler(h, i == 0, i == len(handlers)-1, drafts[0].speaksHTTP())
+		drafts = append(drafts, b.readHandler(h, drafts, i == len(handlers)-1))
 	}
 	last := drafts[len(drafts)-1]
 	if last != nil {
@@ -33,21 +33,35 @@ func (b *builder) pipeline(name string, handlers []spec.Handler, lastGiven bool)
 	if links, ok := b.link(drafts); ok {
 		return b.assemble(name, drafts, links)
 	}
-	if last != nil && last.patterns {
-		last.checkPatterns()
+	if last != nil && last.router != nil {
+		last.router.CheckRoutes(last)
 	}
-	b.strays = append(b.strays, slices.DeleteFunc(drafts, func(d *draft) bool { return d == nil })...)
+	b.unplaced = append(b.unplaced, slices.DeleteFunc(drafts, func(d *Draft) bool { return d == nil })...)
 	return nil
 }
 
+// readHandler returns nil if there is no such type, or generated code cannot name it.
+func (b *builder) readHandler(entry spec.Handler, before []*Draft, last bool) *Draft {
+	d := b.newDraft(entry, before, last)
+	if d == nil {
+		return nil
+	}
+	b.checkTags(d.Pos(), d.Type)
+	if !d.Generic() && !b.checkType(d.Pos(), d.Type) {
+		return nil
+	}
+	d.Read()
+	return d
+}
+
 // link finds the types between the handlers, and reports whether they agree.
-func (b *builder) link(drafts []*draft) ([]link, bool) {
+func (b *builder) link(drafts []*Draft) ([]link, bool) {
 	before := b.errs.Len()
 	checked := drafts
-	if i := slices.IndexFunc(drafts, func(d *draft) bool { return d == nil || d.broken }); i >= 0 {
+	if i := slices.IndexFunc(drafts, func(d *Draft) bool { return d == nil || d.broken }); i >= 0 {
 		// What comes before that one still has to fit, as far as it needs no inference.
 		checked = drafts[:i]
-		if i := slices.IndexFunc(checked, (*draft).generic); i >= 0 {
+		if i := slices.IndexFunc(checked, (*Draft).Generic); i >= 0 {
 			checked = checked[:i]
 		}
 	}
@@ -61,106 +75,83 @@ func (b *builder) link(drafts []*draft) ([]link, bool) {
 	return links, b.errs.Len() == before && len(checked) == len(drafts)
 }
 
-// checkPatterns finds the mistakes in the keys of HTTP routes, which need no types.
-func (d *draft) checkPatterns() {
-	patterns := newPatternSet(d.methods.errs)
-	for _, r := range d.spec.Routes {
-		if !r.Default {
-			patterns.add(r.Key)
-		}
-	}
-}
-
 // connect gives each side of each handler its link. Both directions begin as
 // the socket's bytes.
-func connect(drafts []*draft) []link {
-	links, in, out := []link{{typ: bytesType}, {typ: bytesType}}, 0, 1
+func connect(drafts []*Draft) []link {
+	links, in, out := []link{{typ: gotype.Bytes}, {typ: gotype.Bytes}}, 0, 1
 	for _, d := range drafts {
-		d.links[sideIn], d.links[sideOut] = in, out
-		if d.says(sideNext) != nil {
+		d.links[shape.SideIn], d.links[shape.SideOut] = in, out
+		if d.Says(shape.SideNext) != nil {
 			links, in = append(links, link{owner: d}), len(links)
 		}
-		if d.says(sideAccepts) != nil {
+		if d.Says(shape.SideAccepts) != nil {
 			links, out = append(links, link{owner: d}), len(links)
 		}
-		d.links[sideNext], d.links[sideAccepts] = in, out
+		d.links[shape.SideNext], d.links[shape.SideAccepts] = in, out
 	}
 	return links
 }
 
 // checkLinks runs from the socket outwards: a handler must fit the links that
 // those before it have decided, and then decides its own.
-func (b *builder) checkLinks(d *draft, links []link) {
-	reported := map[side]bool{}
+func (b *builder) checkLinks(d *Draft, links []link) {
+	reported := map[shape.Side]bool{}
 	for _, f := range d.methods.facts {
-		l := &links[d.links[f.side]]
+		l := &links[d.links[f.Side]]
 		if l.owner == d {
-			l.typ, l.method = f.typ, f.method
-			b.checkType(f.pos, f.typ)
-			b.checkTags(f.pos, f.typ)
-		} else if !types.Identical(l.typ, f.typ) && (!reported[f.side] || f.pos != d.methods.pos) {
-			reported[f.side] = true
+			l.typ, l.method = f.Type, f.Method
+			b.checkType(f.Pos, f.Type)
+			b.checkTags(f.Pos, f.Type)
+		} else if !types.Identical(l.typ, f.Type) && (!reported[f.Side] || f.Pos != d.methods.pos) {
+			reported[f.Side] = true
 			b.mismatch(d, f, *l)
 		}
 	}
 }
 
-func (b *builder) mismatch(d *draft, f fact, l link) {
-	own, other, neighbour := gotype.String(f.typ), gotype.String(l.typ), "the socket"
+func (b *builder) mismatch(d *Draft, f shape.Fact, l link) {
+	own, other, neighbour := gotype.String(f.Type), gotype.String(l.typ), "the socket"
 	if l.owner != nil {
 		neighbour = l.owner.Label
 	}
 	var e *diag.Diagnostic
-	if f.side == sideIn {
-		e = d.methods.at(f.pos, f.method, "%s takes %s, but %s yields %s", d.Label, own, neighbour, other).
+	if f.Side == shape.SideIn {
+		e = d.methods.at(f.Pos, f.Method, "%s takes %s, but %s yields %s", d.Label, own, neighbour, other).
 			Hintf("take %s, or add a stage before it that turns %[1]s into %s", other, own)
 	} else {
 		fix := "return " + other
-		if f.conn {
+		if f.Conn {
 			fix = "take a loop.Conn[" + other + "]"
 		}
-		e = d.methods.at(f.pos, f.method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
+		e = d.methods.at(f.Pos, f.Method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
 			Hintf("%s, or add a stage before it with OnWrite(%s) (%s, error)", fix, own, other)
 	}
 	// Where many disagree with one method of the user's, that may be the wrong one.
-	if l.method != nil && l.owner.spec.Type != nil {
+	if l.method != nil && l.owner.Entry.Type != nil {
 		origin := diag.Note{Pos: b.position(l.method.Pos()), Message: fmt.Sprintf("%s decides that type, and could use %s instead", l.method.Name(), own)}
-		e.Because(fmt.Sprint(origin, f.side), origin)
+		e.Because(fmt.Sprint(origin, f.Side), origin)
 	} else {
 		e.Once()
 	}
-	if !types.Identical(l.typ, bytesType) {
+	if !types.Identical(l.typ, gotype.Bytes) {
 		return
 	}
-	elem, _ := gotype.Deref(f.typ)
-	if codec := codecOf(f.typ); codec != "" {
+	elem, _ := gotype.Deref(f.Type)
+	if codec := builtin.Owning(f.Type); codec != "" {
 		e.Hintf("begin the handlers with - codec: %s", codec)
 	} else if _, isStruct := elem.Underlying().(*types.Struct); isStruct && l.owner != nil {
-		e.Hint += ", such as - codec: json"
+		e.Hint += ", such as - codec: " + builtin.ForStructs
 	}
 }
 
-// codecOf returns the built-in codec whose messages are of type t, or "".
-func codecOf(t types.Type) string {
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		if name, ok := strings.CutPrefix(named.Obj().Pkg().Path(), gotype.Codec+"/"); ok && slices.Contains(builtin.Names(), name) {
-			return name
-		}
-	}
-	return ""
-}
-
-func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline {
-	writer := &Writer{Type: bytesType, Clone: CloneBytes}
-	p := &Pipeline{Name: name, Writers: []*Writer{writer}}
-	if drafts[0].Decodes {
-		p.Traits = builtin.OfCodec(drafts[0].Type)
-	}
+func (b *builder) assemble(name string, drafts []*Draft, links []link) *Pipeline {
+	writer := &Writer{Type: gotype.Bytes, Clone: CloneBytes}
+	p := &Pipeline{Name: name, Traits: drafts[0].Traits, Writers: []*Writer{writer}}
 	for i, d := range drafts {
 		h := &d.Handler
-		h.In, h.Writer = links[d.links[sideIn]].typ, writer
+		h.In, h.Writer = links[d.links[shape.SideIn]].typ, writer
 		writer.Conn = writer.Conn || len(h.Events) > 0 || h.Stage || d.last
-		if t := d.says(sideAccepts); t != nil {
+		if t := d.Says(shape.SideAccepts); t != nil {
 			writer = &Writer{Type: t, Handler: h, Clone: cloning(t)}
 			p.Writers = append(p.Writers, writer)
 		}
@@ -171,29 +162,20 @@ func (b *builder) assemble(name string, drafts []*draft, links []link) *Pipeline
 		p.Handlers = append(p.Handlers, h)
 	}
 	last := drafts[len(drafts)-1]
-	if !last.patterns {
+	if last.router == nil {
 		last.route()
 	}
-	if drafts[0].speaksHTTP() {
-		b.planHTTP(p, last)
-	}
+	b.extend(p, drafts)
 	// A codec's Encode goes straight into the socket's buffer.
 	p.Writers[0].Used = p.Writers[0].Conn || len(p.Writers) == 1 || !p.Writers[1].Handler.Decodes
 	for _, w := range p.Writers[1:] {
 		w.Used = true
-		b.checkAppender(w)
+		b.checkPromotedWriter(w)
 	}
 	return p
 }
 
 // OneWay reports whether some message is handled off the loop and gets no reply.
 func (p *Pipeline) OneWay() bool {
-	last := p.Last()
-	if p.HTTP != nil {
-		return false
-	}
-	if last.Default != nil && last.Default.OneWay {
-		return true
-	}
-	return last.Router != nil && slices.ContainsFunc(last.Router.Routes, func(r Route) bool { return r.OneWay })
+	return !p.Traits.AlwaysReplies && slices.ContainsFunc(p.Last().Calls(), func(c Call) bool { return c.OneWay })
 }

@@ -1,5 +1,9 @@
-// Package plan checks a spec against the Go types that it names, and makes every
-// decision about the server. The templates only write a Plan down.
+// Package plan checks a spec against the Go types that it names, and decides what
+// the server is made of. The templates write a Plan down.
+//
+// It knows no protocol. What is special about a built-in is a trait, which
+// internal/builtin declares, and what needs planning of its own has a [Planner].
+// It writes no files, and does not look into the bodies of functions.
 package plan
 
 import (
@@ -94,7 +98,8 @@ type Pipeline struct {
 	// Origins is set if it can matter which handler is running: to an OnError, to a
 	// Pause, or to a codec that is given a late answer.
 	Origins bool
-	HTTP    *HTTP // nil unless the codec is http1
+
+	extensions []Extension
 }
 
 // Pipelines returns those of the listeners, their upgrades and the clients.
@@ -136,6 +141,7 @@ const (
 // A Handler is one step of a pipeline.
 type Handler struct {
 	Value
+	Entry  spec.Handler
 	Label  string     // as messages and comments name it
 	In     types.Type // of the messages that reach it
 	Writer *Writer    // what its Conn writes to
@@ -148,23 +154,23 @@ type Handler struct {
 	Default *Call
 	Router  *Router
 
-	entry spec.Handler
 	given bool // the caller of Dial or Switch makes it
 }
+
+// Pos returns the place in the spec that names the handler's type.
+func (h *Handler) Pos() token.Position { return handlerRef(h.Entry).Pos }
 
 // A Call is a method that takes messages.
 type Call struct {
 	Method string
 	Blocks bool // it takes a context, and runs on the pool
 	OneWay bool // it blocks, and has no reply
-
-	// For an HTTP route that blocks.
-	NetHTTP  bool       // it is a net/http handler
-	Body     types.Type // that it takes, as JSON
-	Marshals bool       // its result is sent as JSON
+	// Adapter is set if the method does not take the message. It names the API that
+	// the method is written for, from which a Planner's code calls it.
+	Adapter string
 }
 
-// A Router switches on a key of the message.
+// A Router switches on a key of the message. One from a RoutePlanner has only Routes.
 type Router struct {
 	Key      string // a field or a method
 	IsMethod bool
@@ -174,7 +180,8 @@ type Router struct {
 
 // A Route is one case of a Router.
 type Route struct {
-	Key Literal
+	Key     Literal
+	Pattern string // in place of Key, if a RoutePlanner matches it
 	Call
 }
 

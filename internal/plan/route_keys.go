@@ -16,11 +16,12 @@ import (
 
 // routeLiteral reads a key. An unquoted word is a constant, unless the key is a
 // plain string or a bool.
-func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
+func (d *Draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
 	m, basic := d.methods, key.Underlying().(*types.Basic)
 	var named *types.Const
 	for _, pkg := range homes(key, d.Type.Obj().Pkg()) {
-		if named = m.constantOf(key, pkg, v.Text); named != nil {
+		named = m.constantOf(key, pkg, v.Text)
+		if named != nil {
 			break
 		}
 	}
@@ -43,7 +44,7 @@ func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
 	case isWord:
 		d.noConstant(v, key)
 		return Literal{}, false
-	case bareHex.MatchString(v.Text):
+	case IsBareHex(v):
 		m.errs.Errorf(v.Pos, "%s is not a decimal number", v.Text).Hintf("for hexadecimal, write 0x%s", v.Text)
 		return Literal{}, false
 	}
@@ -54,11 +55,14 @@ func (d *draft) routeLiteral(v spec.Value, key types.Type) (Literal, bool) {
 	return Literal{Type: key, Constant: value}, err == nil
 }
 
-// bareHex catches what would otherwise pass for a size or an exponent: 1B, 1E2.
+// IsBareHex reports whether a route's key is hexadecimal with no 0x, which would
+// otherwise pass for a size or an exponent: 1B, 1E2.
+func IsBareHex(v spec.Value) bool { return bareHex.MatchString(v.Text) }
+
 var bareHex = regexp.MustCompile(`^(?:[1-9]\d*|0\d+)[a-fA-F][\da-fA-F]*$|^0[a-fA-F]$`)
 
 // character reads a quoted key of one character as a byte or a rune.
-func (d *draft) character(v spec.Value, key types.Type) (Literal, bool) {
+func (d *Draft) character(v spec.Value, key types.Type) (Literal, bool) {
 	r, _ := utf8.DecodeRuneInString(v.Text)
 	switch errs := d.methods.errs; {
 	case '0' <= r && r <= '9':
@@ -72,14 +76,14 @@ func (d *draft) character(v spec.Value, key types.Type) (Literal, bool) {
 }
 
 // noConstant says why the word v is none of the constants that can be a key.
-func (d *draft) noConstant(v spec.Value, key types.Type) {
+func (d *Draft) noConstant(v spec.Value, key types.Type) {
 	m, typeName := d.methods, gotype.String(key)
 	for _, pkg := range homes(key, d.Type.Obj().Pkg()) {
 		c, ok := pkg.Scope().Lookup(v.Text).(*types.Const)
 		if !ok {
 			continue
 		}
-		if m.visible(c) {
+		if m.output.Sees(c) {
 			m.errs.Errorf(v.Pos, "%s is %s (%s), which is not a value of %s", v.Text, c.Val(), gotype.String(c.Type()), typeName).
 				Notef(m.position(c.Pos()), "%s is declared here", v.Text).Hintf("declare it as a %s", typeName)
 		} else {
@@ -90,7 +94,7 @@ func (d *draft) noConstant(v spec.Value, key types.Type) {
 	}
 	var names []string
 	if m.errs.Len() < diag.MaxShown { // a search for each of many would be quadratic
-		for _, c := range m.constantsFor(key, d.Type.Obj().Pkg()) {
+		for _, c := range d.KeyConstants(key) {
 			names = append(names, c.Name())
 		}
 	}
@@ -99,7 +103,7 @@ func (d *draft) noConstant(v spec.Value, key types.Type) {
 		hint, names = fmt.Sprintf("write '%s' for a literal, or %s", v.Text, hint), nearest(v.Text, names)
 	}
 	missing := m.errs.Errorf(v.Pos, "there is no constant %s of type %s", v.Text, typeName).Hintf("%s", hint).Suggest(v.Text, names)
-	if isConstantName(v) && !isBool(key) {
+	if IsConstantName(v) && !gotype.IsBool(key) {
 		m.orStub(missing)
 	}
 }
@@ -126,31 +130,14 @@ func (b *builder) constantsFor(t types.Type, also *types.Package) (constants []*
 
 // constantOf returns pkg's constant of that name, or nil if it cannot be a t.
 func (b *builder) constantOf(t types.Type, pkg *types.Package, name string) *types.Const {
-	if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok && b.visible(c) && types.AssignableTo(c.Type(), t) && fits(c.Val(), t) {
+	if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok && b.output.Sees(c) && types.AssignableTo(c.Type(), t) && gotype.Fits(c.Val(), t) {
 		return c
 	}
 	return nil
 }
 
-// fits reports whether v is of t's kind, and in its range.
-func fits(v constant.Value, t types.Type) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	switch {
-	case !ok:
-		return false
-	case basic.Info()&types.IsInteger == 0:
-		return (v.Kind() == constant.String) == (basic.Info()&types.IsString != 0) && v.Kind() != constant.Unknown
-	}
-	least, most := integerRange(basic)
-	return v.Kind() == constant.Int && constant.Compare(least, token.LEQ, v) && constant.Compare(v, token.LEQ, most)
-}
-
-func integerRange(t *types.Basic) (least, most constant.Value) {
-	bits, one := uint(8*types.SizesFor("gc", "amd64").Sizeof(t)), constant.MakeInt64(1)
-	least = constant.MakeInt64(0)
-	if t.Info()&types.IsUnsigned == 0 {
-		bits--
-		least = constant.UnaryOp(token.SUB, constant.Shift(one, token.SHL, bits), 0)
-	}
-	return least, constant.BinaryOp(constant.Shift(one, token.SHL, bits), token.SUB, one)
+// IsConstantName reports whether a route's key could name a new constant. A single
+// letter is more likely a character.
+func IsConstantName(v spec.Value) bool {
+	return !v.Quoted() && token.IsIdentifier(v.Text) && token.IsExported(v.Text) && len(v.Text) > 1
 }

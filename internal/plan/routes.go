@@ -11,49 +11,58 @@ import (
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
-// readRoutes checks the methods that the routes name.
-func (d *draft) readRoutes() {
-	m := d.methods
-	d.calls = nil
-	signature := lastShape.text
-	if d.patterns {
-		signature = httpShapes[0].text
+// keyedShapes are those of the routes that switch on a key.
+var keyedShapes = []RouteShape{
+	{Shape: shape.Last},
+	{Shape: shape.Serve, Call: Call{Blocks: true}},
+	{Shape: shape.OneWay, Call: Call{Blocks: true, OneWay: true}},
+}
+
+// RoutesByKey reports whether the handler has routes that switch on a key of the
+// message. Any others are a RoutePlanner's.
+func (d *Draft) RoutesByKey() bool { return len(d.Entry.Routes) > 0 && d.router == nil }
+
+func (d *Draft) routeSignatures() (shapes []shape.Shape) {
+	for _, s := range d.routeShapes {
+		shapes = append(shapes, s.Shape)
 	}
-	for _, r := range d.spec.Routes {
+	return shapes
+}
+
+// readRoutes checks the methods that the routes name.
+func (d *Draft) readRoutes() {
+	m, shapes := d.methods, d.routeSignatures()
+	d.RouteCalls, d.lacksRoute = nil, false
+	for _, r := range d.Entry.Routes {
 		name := r.Method.Value
 		switch f := m.byName[name]; {
 		case f == nil && d.misspeltRoute(r.Method):
 		case f == nil:
-			missing := m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).Hintf("add %s%s", name, signature)
+			missing := m.errs.Errorf(r.Method.Pos, "%s has no method %s", d.Label, name).Hintf("add %s%s", name, shapes[0].Text)
 			if m.errs.Len() <= diag.MaxShown { // a search for each of many would be quadratic
 				missing.Suggest(name, nearest(name, slices.Sorted(maps.Keys(m.byName))))
 			}
 			m.orStub(missing)
-		case !m.visible(f):
+		case !m.output.Sees(f):
 			m.at(r.Method.Pos, f, "%s.%s is not exported", d.Label, name).Hintf("export it, or generate into its package")
 		}
-		if d.patterns {
-			d.calls = append(d.calls, d.httpCall(r.Method))
-			continue
+		var call Call
+		i := m.take(name, r.Method.Pos, shapes...)
+		if i >= 0 {
+			call = d.routeShapes[i].Call
+		} else {
+			d.lacksRoute = true
 		}
-		shape := m.take(name, r.Method.Pos, lastShape, serveShape, oneWayShape)
-		d.calls = append(d.calls, Call{Method: name, Blocks: shape > 0, OneWay: shape == 2})
+		call.Method = name
+		d.RouteCalls = append(d.RouteCalls, call)
 	}
 }
 
-// lacksRoute reports whether a route's method is missing, or has the wrong signature.
-func (d *draft) lacksRoute() bool {
-	fitting := map[string]bool{}
-	for _, f := range d.methods.facts {
-		fitting[f.method.Name()] = true
-	}
-	return slices.ContainsFunc(d.calls, func(c Call) bool { return !fitting[c.Method] && !c.NetHTTP })
-}
-
-// nearest returns the one of names that name may be a slip for, if any.
+// nearest returns the one of names that name may be a misspelling of, if any.
 func nearest(name string, names []string) []string {
 	if near, ok := diag.Nearest(name, names); ok {
 		return []string{near}
@@ -62,9 +71,9 @@ func nearest(name string, names []string) []string {
 }
 
 // route makes the Router, once the type of the messages is known.
-func (d *draft) route() {
+func (d *Draft) route() {
 	m := d.methods
-	if len(d.spec.Routes) == 0 {
+	if len(d.Entry.Routes) == 0 {
 		return
 	}
 	router, key := d.routeKey()
@@ -72,10 +81,9 @@ func (d *draft) route() {
 		return
 	}
 	seen := map[string]spec.Route{}
-	for i, r := range d.spec.Routes {
+	for i, r := range d.Entry.Routes {
 		if r.Default {
-			d.checkShadowed(r)
-			d.Default = &d.calls[i]
+			d.SetDefault(i)
 			continue
 		}
 		literal, ok := d.routeLiteral(r.Key, key)
@@ -91,25 +99,25 @@ func (d *draft) route() {
 				Notef(first.Key.Pos, "%s is routed here", first.Key.Text).Hintf("remove one of them")
 		}
 		seen[value] = r
-		router.Routes = append(router.Routes, Route{literal, d.calls[i]})
+		router.Routes = append(router.Routes, Route{Key: literal, Call: d.RouteCalls[i]})
 	}
 	d.Router = router
 }
 
-// checkShadowed rejects an OnMessage or a Serve that the default route r leaves
-// with no messages.
-func (d *draft) checkShadowed(r spec.Route) {
-	if d.Default == nil || slices.Contains(d.calls, *d.Default) {
-		return
+// SetDefault makes the ith route of the Entry take what no other does. It rejects an
+// OnMessage or a Serve that this leaves with no messages.
+func (d *Draft) SetDefault(i int) {
+	if old := d.Default; old != nil && !slices.Contains(d.RouteCalls, *old) {
+		d.MethodErrorf(d.Entry.Routes[i].Key.Pos, old.Method, "%s has a default route, so its %s would never be called", d.Label, old.Method).
+			Hintf("remove one of them")
 	}
-	m, name := d.methods, d.Default.Method
-	m.at(r.Key.Pos, m.byName[name], "%s has a default route, so its %s would never be called", d.Label, name).Hintf("remove one of them")
+	d.Default = &d.RouteCalls[i]
 }
 
 // tagged lists the fields of the message that have a word in their loopgen tag:
 // route marks the key to use without a route_by, and upper one that the codec
 // turns to upper case.
-func (d *draft) tagged(word string) (names []string) {
+func (d *Draft) tagged(word string) (names []string) {
 	message, _ := gotype.Deref(d.In)
 	for _, f := range fieldsOf(message) {
 		if slices.Contains(f.rules, word) {
@@ -128,9 +136,25 @@ func upperASCII(s string) string {
 	}, s)
 }
 
+// KeyType returns the type of the key by which the handler would route a message, or
+// nil if that has none. It reports no errors.
+func (d *Draft) KeyType(message types.Type) types.Type {
+	b, m, trial := *d.methods.builder, *d.methods, *d
+	b.errs = new(diag.List)
+	m.builder = &b
+	trial.methods, trial.In = &m, message
+	_, key := trial.routeKey()
+	return key
+}
+
+// KeyConstants lists the constants that a route can name, for a key of that type.
+func (d *Draft) KeyConstants(key types.Type) []*types.Const {
+	return d.methods.constantsFor(key, d.Type.Obj().Pkg())
+}
+
 // routeKey finds the field or method that route_by names, and its type.
-func (d *draft) routeKey() (*Router, types.Type) {
-	m, by, message := d.methods, d.spec.RouteBy, gotype.String(d.In)
+func (d *Draft) routeKey() (*Router, types.Type) {
+	m, by, message := d.methods, d.Entry.RouteBy, gotype.String(d.In)
 	keys := d.keysOf(d.In)
 	if marked := d.tagged("route"); by.Value == "" && len(marked) == 1 {
 		by = spec.Text{Value: marked[0], Pos: m.pos}
@@ -160,7 +184,7 @@ func (d *draft) routeKey() (*Router, types.Type) {
 	if f, ok := obj.(*types.Func); ok {
 		router.IsMethod, key = true, f.Signature().Results().At(0).Type()
 	}
-	if types.Identical(key.Underlying(), bytesType) {
+	if types.Identical(key.Underlying(), gotype.Bytes) {
 		router.IsBytes = true
 		return router, types.Typ[types.String]
 	}
@@ -173,7 +197,7 @@ func (d *draft) routeKey() (*Router, types.Type) {
 }
 
 // keysOf returns the fields of t, and the methods that are like fields.
-func (d *draft) keysOf(t types.Type) map[string]types.Object {
+func (d *Draft) keysOf(t types.Type) map[string]types.Object {
 	keys := map[string]types.Object{}
 	elem, _ := gotype.Deref(t)
 	for _, field := range fieldsOf(elem) {
@@ -183,7 +207,7 @@ func (d *draft) keysOf(t types.Type) map[string]types.Object {
 		t = types.NewPointer(elem)
 	}
 	for selection := range types.NewMethodSet(t).Methods() {
-		if f, ok := selection.Obj().(*types.Func); ok && d.methods.visible(f) && f.Signature().Params().Len() == 0 && f.Signature().Results().Len() == 1 {
+		if f, ok := selection.Obj().(*types.Func); ok && d.methods.output.Sees(f) && f.Signature().Params().Len() == 0 && f.Signature().Results().Len() == 1 {
 			keys[f.Name()] = f
 		}
 	}

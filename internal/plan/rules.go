@@ -81,7 +81,8 @@ func (b *builder) checkBound(f setField, m measure, rule, arg string, keys []str
 	bound, err := parseScalar(spec.Value{Kind: spec.Scalar, Text: arg}, m.typ, basic)
 	text := arg + m.unit
 	if terms := strings.Split(arg, "+"); !slices.ContainsFunc(terms, func(key string) bool { return !slices.Contains(keys, key) }) {
-		if terms = slices.DeleteFunc(terms, func(key string) bool { return numbers[key] == nil }); len(terms) == 0 {
+		terms = slices.DeleteFunc(terms, func(key string) bool { return numbers[key] == nil })
+		if len(terms) == 0 {
 			return
 		}
 		bound, err = constant.MakeInt64(0), nil

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -48,6 +49,34 @@ func (s Source) Names(by *spec.Spec, pkg *types.Package) bool {
 
 // Lookup returns the type that ref names, or nil.
 func (s Source) Lookup(ref spec.TypeRef) *types.TypeName { return s.program.typeName(ref) }
+
+// Dir returns the directory of a package as a spec gives it, whether or not it
+// exists. It is "" if the package is not the user's own.
+func (s Source) Dir(pkg string) string { return s.program.dirOf(pkg) }
+
+// Editable returns a package of the user's own as a spec gives it, which is a new one
+// if it has no files. It is nil for another's, and for one with a syntax error.
+func (s Source) Editable(pkg string) *types.Package {
+	path, err := s.program.resolve(pkg)
+	if err != nil || s.Dir(pkg) == "" {
+		return nil
+	}
+	switch loaded := s.program.packages[path]; {
+	case loaded != nil && s.program.syntaxError(loaded) != "":
+		return nil
+	case loaded != nil && len(loaded.Syntax) > 0:
+		return loaded.Types
+	}
+	return types.NewPackage(path, gotype.PackageName(path))
+}
+
+// Imports returns what a package imports, if it is the user's own.
+func (s Source) Imports(path string) []string {
+	if pkg := s.program.listed[path]; pkg != nil && isOwn(pkg) {
+		return slices.Sorted(maps.Keys(pkg.Imports))
+	}
+	return nil
+}
 
 // Setting returns the field of t that a key of with: sets, or nil.
 func (s Source) Setting(t types.Type, key string) *types.Var {

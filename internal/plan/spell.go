@@ -4,6 +4,8 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+
+	"github.com/loopgen/loopgen/internal/gotype"
 )
 
 // Spell returns a type that is identical to t, in names that the output can use:
@@ -79,7 +81,7 @@ func (s *speller) aliasOf(t types.Type) types.Type {
 		var candidate types.Type = alias
 		if n := alias.TypeParams().Len(); n > 0 {
 			args := make([]types.Type, n)
-			unify(alias.Rhs(), t, args)
+			gotype.Unify(alias.Rhs(), t, args)
 			// An alias such as Same[T] = T would lead back to t.
 			if slices.ContainsFunc(args, func(arg types.Type) bool { return arg == nil || types.Identical(arg, t) }) {
 				continue

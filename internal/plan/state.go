@@ -1,12 +1,12 @@
 package plan
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -36,9 +36,9 @@ func (b *builder) declareState() {
 		e := &stateEntry{State: State{Value: *v, Scope: s.Scope}, spec: s}
 		m := b.methodsOf(t, label, s.Type.Pos)
 		if s.Scope == spec.ScopeServer {
-			e.Runs = m.optional(runShape)
+			e.Runs = m.optional(shape.Run)
 		} else if run := m.byName["Run"]; run != nil {
-			if _, fits := runShape.match(run, m.pos); fits {
+			if shape.Run.Fits(run) {
 				m.at(m.pos, run, "%s has %s scope, so its Run would never be called", label, s.Scope).
 					Hintf("only state of server scope is run; on a loop, schedule a task from the constructor")
 			}
@@ -54,7 +54,7 @@ func (b *builder) concrete(ref spec.TypeRef) *Value {
 		return nil
 	}
 	v := b.valueOf(ref, t)
-	if v.generic() {
+	if v.Generic() {
 		b.errs.Errorf(ref.Pos, "%s is generic, and only a handler's type arguments can be inferred", ref.Name).
 			Hintf("name an alias that gives them, such as type My%s = %[1]s[int]", ref.Name)
 		return nil
@@ -81,7 +81,7 @@ func (b *builder) constructState(e *stateEntry) {
 	if start := slices.Index(b.building, e); start >= 0 {
 		d, cycle := b.errs.Errorf(e.spec.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)), b.building[start:]
 		for i, user := range cycle {
-			f := user.constructor()
+			f := user.ConstructorFunc()
 			d.Notef(b.position(f.Pos()), "%s takes %s", f.Name(), gotype.String(cycle[(i+1)%len(cycle)].Type))
 		}
 		d.Hintf("remove one of these parameters")
@@ -95,7 +95,7 @@ func (b *builder) constructState(e *stateEntry) {
 
 // helper plans a value that the server has one of, such as an acceptor, and
 // returns the methods that it has. It needs at least one.
-func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Value, has []string) {
+func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape.Shape) (v *Value, has []string) {
 	if ref == nil {
 		return nil, nil
 	}
@@ -108,8 +108,10 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape) (v *Va
 	m.checkNearMisses(shapes, nil)
 	var want []string
 	for _, s := range shapes {
-		if want = append(want, s.name+s.text); m.optional(s) {
-			has = append(has, s.name)
+		want = append(want, s.Name+s.Text)
+		present := m.optional(s)
+		if present {
+			has = append(has, s.Name)
 		}
 	}
 	if len(has) == 0 && b.errs.Len() == before {
@@ -136,7 +138,7 @@ func (b *builder) constructPipeline(p *Pipeline) {
 				if h.Router != nil {
 					how = "has only routes that run"
 				}
-				b.errs.Errorf(h.pos(), "%s %s off the loop, but is given %s, which belongs to the loop", h.Label, how, gotype.String(s.Type)).
+				b.errs.Errorf(h.Pos(), "%s %s off the loop, but is given %s, which belongs to the loop", h.Label, how, gotype.String(s.Type)).
 					Hintf("use that state from a stage before it, or through a loop.Each, or give it server scope and a lock")
 			}
 		}
@@ -148,25 +150,23 @@ func (b *builder) constructPipeline(p *Pipeline) {
 	}
 }
 
-func (h *Handler) pos() token.Position { return handlerRef(h.entry).Pos }
-
 func (b *builder) constructHandler(h *Handler) {
 	if h.given {
-		h.With = b.settings(h.Type, h.Label, h.pos(), h.entry.With, fieldsOf(h.Type))
+		h.With = b.settings(h.Type, h.Label, h.Pos(), h.Entry.With, fieldsOf(h.Type))
 		return
 	}
-	b.construct(&h.Value, need{h.Label, h.pos(), spec.ScopeConnection}, h.entry.With)
+	b.construct(&h.Value, need{h.Label, h.Pos(), spec.ScopeConnection}, h.Entry.With)
 }
 
-// constructStrays finds the mistakes in the constructors and the settings of
+// constructUnplaced finds the mistakes in the constructors and the settings of
 // handlers whose pipeline has another.
-func (b *builder) constructStrays() {
-	for _, d := range b.strays {
+func (b *builder) constructUnplaced() {
+	for _, d := range b.unplaced {
 		switch fields := fieldsOf(d.Type); {
-		case !d.generic():
+		case !d.Generic():
 			b.constructHandler(&d.Handler)
-		case !slices.ContainsFunc(fields, func(f field) bool { return hasParams(f.Type(), d.declared()) }):
-			b.settings(d.Type, d.Label, d.pos(), d.entry.With, fields)
+		case !slices.ContainsFunc(fields, func(f field) bool { return gotype.HasParams(f.Type(), d.TypeParams()) }):
+			b.settings(d.Type, d.Label, d.Pos(), d.Entry.With, fields)
 		}
 	}
 }

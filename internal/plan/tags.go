@@ -14,10 +14,11 @@ var (
 	tagWords   = append([]string{"required", "buffered", "route", "upper"}, valueWords...)
 )
 
-// rulesOf returns the rules in the loopgen tag of field i.
-func rulesOf(s *types.Struct, i int) (rules []string) {
-	for rule := range strings.SplitSeq(reflect.StructTag(s.Tag(i)).Get("loopgen"), ",") {
-		if rule = strings.TrimSpace(rule); rule != "" {
+// rulesOf returns the rules under the key loopgen of a field's tag.
+func rulesOf(tag string) (rules []string) {
+	for rule := range strings.SplitSeq(reflect.StructTag(tag).Get("loopgen"), ",") {
+		rule = strings.TrimSpace(rule)
+		if rule != "" {
 			rules = append(rules, rule)
 		}
 	}
@@ -40,7 +41,7 @@ func (b *builder) checkTags(pos token.Position, t types.Type) {
 		case *types.Struct:
 			for i := range u.NumFields() {
 				f := u.Field(i)
-				for _, rule := range rulesOf(u, i) {
+				for _, rule := range rulesOf(u.Tag(i)) {
 					b.checkWord(pos, f, rule)
 				}
 				if f.Exported() || f.Embedded() {

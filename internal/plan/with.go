@@ -21,26 +21,9 @@ type field struct {
 	rules []string // from its loopgen tag
 }
 
-// fieldsOf lists the fields of t, and those promoted from embedded structs. One
-// behind an embedded pointer is left out, since that may be nil.
 func fieldsOf(t types.Type) (fields []field) {
-	s, ok := t.Underlying().(*types.Struct)
-	if !ok {
-		return nil
-	}
-	for i := range s.NumFields() {
-		f := s.Field(i)
-		if f.Exported() {
-			fields = append(fields, field{f, rulesOf(s, i)})
-		}
-		if !f.Embedded() {
-			continue
-		}
-		for _, inner := range fieldsOf(f.Type()) {
-			if obj, _, _ := types.LookupFieldOrMethod(t, true, nil, inner.Name()); obj == inner.Var {
-				fields = append(fields, inner)
-			}
-		}
+	for _, f := range gotype.Fields(t) {
+		fields = append(fields, field{f.Var, rulesOf(f.Tag)})
 	}
 	return fields
 }
@@ -68,7 +51,7 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 			b.errs.Errorf(e.Key.Pos, "%s is set twice", f.Name()).Notef(first.Pos, "it is first set here").Hintf("remove one of them")
 		}
 		given[f.Name()] = e.Key
-		if isInvalid(f.Type()) {
+		if gotype.IsInvalid(f.Type()) {
 			b.invalid(e.Key.Pos, f.Var)
 		} else if value, ok := b.literal(e.Value, f.Type()); ok {
 			valid = append(valid, setField{f, e, value})
@@ -124,7 +107,7 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 			l.Items = []Literal{part(v, u.Elem())}
 		}
 	case *types.Slice:
-		if types.Identical(u, bytesType) && v.Kind == spec.Scalar {
+		if types.Identical(u, gotype.Bytes) && v.Kind == spec.Scalar {
 			l.Constant = constant.MakeString(v.Text)
 			b.checkByteText(v)
 		} else if v.Kind == spec.Scalar && isScalar(u.Elem()) && b.checkType(v.Pos, t) { // a list of one
@@ -174,7 +157,7 @@ func (b *builder) settable(t types.Type) bool {
 		return !twice
 	case *types.Slice:
 		parser, _, _ := types.LookupFieldOrMethod(t, true, nil, "UnmarshalText")
-		return parser == nil || !types.Identical(u, bytesType)
+		return parser == nil || !types.Identical(u, gotype.Bytes)
 	case *types.Map:
 		return true
 	case *types.Struct:
@@ -186,7 +169,7 @@ func (b *builder) settable(t types.Type) bool {
 // isScalar reports whether a spec gives a t as a single value.
 func isScalar(t types.Type) bool {
 	_, basic := t.Underlying().(*types.Basic)
-	return basic || types.Identical(t.Underlying(), bytesType)
+	return basic || types.Identical(t.Underlying(), gotype.Bytes)
 }
 
 func (b *builder) mapKeys(entries []spec.Entry, t types.Type) (keys []Literal) {
@@ -252,7 +235,7 @@ func parseScalar(v spec.Value, t types.Type, basic *types.Basic) (constant.Value
 		if u, failed := v.Uint(); failed == nil {
 			value, err = constant.MakeUint64(u), nil
 		}
-		if least, most := integerRange(basic); err == nil && !fits(value, t) {
+		if least, most := gotype.IntegerRange(basic); err == nil && !gotype.Fits(value, t) {
 			err = fmt.Errorf("%s does not fit in %s, which goes from %s to %s", v.Text, gotype.String(t), least, most)
 		}
 		return value, err

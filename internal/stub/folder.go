@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/generate"
-	"github.com/loopgen/loopgen/internal/plan"
 )
 
 // A folder is every file of a package. The planner has not seen its tests or the
@@ -98,9 +97,9 @@ func (f *folder) note(syntax *ast.File) {
 	}
 }
 
-// claim takes g's name, if it is free in every build.
-func (f *folder) claim(g *plan.Gap) error {
-	name := nameOf(g)
+// claim takes d's name, if it is free in every build.
+func (f *folder) claim(d *declaration) error {
+	name := nameOf(d)
 	if pos, ok := f.declared[name]; ok {
 		return fmt.Errorf("%s: %s is declared here, but in a test or for another build; declare it for this one, or rename it", pos, name)
 	}
@@ -114,13 +113,13 @@ func (f *folder) claim(g *plan.Gap) error {
 	return nil
 }
 
-// fileFor returns the file that declares g's owner, or else one named after that.
+// fileFor returns the file that declares d's owner, or else one named after that.
 // With no underscore, the name cannot read as a test's or a platform's.
-func (f *folder) fileFor(g *plan.Gap) *file {
-	if own := f.files[g.File]; own != nil {
+func (f *folder) fileFor(d *declaration) *file {
+	if own := f.files[d.file]; own != nil {
 		return own
 	}
-	base := strings.ToLower(strings.ReplaceAll(g.Owner, "_", ""))
+	base := strings.ToLower(strings.ReplaceAll(d.owner, "_", ""))
 	for n, name := 2, base+".go"; ; n, name = n+1, fmt.Sprintf("%s%d.go", base, n) {
 		path := filepath.Join(f.dir, name)
 		if old := f.files[path]; old != nil && !bytes.Contains(old.source, []byte("//go:build")) {
@@ -134,9 +133,9 @@ func (f *folder) fileFor(g *plan.Gap) *file {
 }
 
 // nameOf spells a method as T.M.
-func nameOf(g *plan.Gap) string {
-	if f, ok := g.Object.(*types.Func); ok && f.Signature().Recv() != nil {
-		return g.Owner + "." + f.Name()
+func nameOf(d *declaration) string {
+	if f, ok := d.object.(*types.Func); ok && f.Signature().Recv() != nil {
+		return d.owner + "." + f.Name()
 	}
-	return g.Object.Name()
+	return d.object.Name()
 }

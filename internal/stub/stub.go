@@ -1,5 +1,8 @@
-// Package stub writes the declarations that a spec needs into the user's
-// packages. It only ever adds to a file.
+// Package stub finds the declarations that a spec needs and the code lacks, and
+// writes them into the user's packages. It only ever adds to a file.
+//
+// It learns from a plan.Checker what a handler has. What it cannot add, it leaves
+// for the generator to report.
 package stub
 
 import (
@@ -23,26 +26,36 @@ type Change struct {
 	old, content []byte // old is nil for a new file
 }
 
-// Changes returns the files that fill the gaps.
-func Changes(gaps []*plan.Gap) ([]*Change, error) {
-	folders, byFile := map[string]*folder{}, map[*file][]*plan.Gap{}
+// Changes returns the files that give the spec at specPath what it lacks. The build
+// tags select the Go files, as they do for go build.
+func Changes(specPath string, tags ...string) ([]*Change, error) {
+	var missing []*declaration
+	err := generate.Inspect(specPath, tags, func(c *plan.Checker) { missing = findMissing(c) })
+	if err != nil {
+		return nil, err
+	}
+	return changesFor(missing)
+}
+
+func changesFor(declarations []*declaration) ([]*Change, error) {
+	folders, byFile := map[string]*folder{}, map[*file][]*declaration{}
 	var files []*file
-	for _, g := range gaps {
-		if folders[g.Dir] == nil {
-			f, err := readFolder(g.Dir, g.Object.Pkg())
+	for _, d := range declarations {
+		if folders[d.dir] == nil {
+			f, err := readFolder(d.dir, d.object.Pkg())
 			if err != nil {
 				return nil, err
 			}
-			folders[g.Dir] = f
+			folders[d.dir] = f
 		}
-		if err := folders[g.Dir].claim(g); err != nil {
+		if err := folders[d.dir].claim(d); err != nil {
 			return nil, err
 		}
-		f := folders[g.Dir].fileFor(g)
+		f := folders[d.dir].fileFor(d)
 		if byFile[f] == nil {
 			files = append(files, f)
 		}
-		byFile[f] = append(byFile[f], g)
+		byFile[f] = append(byFile[f], d)
 	}
 	var changes []*Change
 	for _, f := range files {
@@ -55,26 +68,27 @@ func Changes(gaps []*plan.Gap) ([]*Change, error) {
 	return changes, nil
 }
 
-func change(f *file, gaps []*plan.Gap) (*Change, error) {
-	slices.SortStableFunc(gaps, func(a, b *plan.Gap) int { return cmp.Or(cmp.Compare(a.Owner, b.Owner), rank(a)-rank(b)) })
+func change(f *file, declarations []*declaration) (*Change, error) {
+	slices.SortStableFunc(declarations, func(a, b *declaration) int { return cmp.Or(cmp.Compare(a.owner, b.owner), rank(a)-rank(b)) })
 	c, w := &Change{Path: f.path, old: f.source}, newWriter(f)
-	for _, g := range gaps {
-		line := w.declare(g)
-		if g.Guess != "" {
-			line += " (" + g.Guess + ")"
+	for _, d := range declarations {
+		line := w.declare(d)
+		if d.guess != "" {
+			line += " (" + d.guess + ")"
 		}
 		c.Added = append(c.Added, line)
 	}
 	var err error
-	if c.content, err = f.extend(w.imports, w.String()); err != nil {
+	c.content, err = f.extend(w.imports, w.String())
+	if err != nil {
 		return nil, fmt.Errorf("cannot add to %s: %w", f.path, err)
 	}
 	return c, nil
 }
 
 // rank puts a type first, and then its constants, its constructor and its methods.
-func rank(g *plan.Gap) int {
-	switch obj := g.Object.(type) {
+func rank(d *declaration) int {
+	switch obj := d.object.(type) {
 	case *types.Const:
 		return 1
 	case *types.Func:

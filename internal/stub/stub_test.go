@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
@@ -46,7 +45,7 @@ func TestImportsAreInserted(t *testing.T) {
 func addConstant(t *testing.T, path string) *Change {
 	t.Helper()
 	c := types.NewConst(token.NoPos, pkg, "C", types.Typ[types.Int], constant.MakeInt64(1))
-	changes, err := Changes([]*plan.Gap{{Object: c, Owner: "P", Dir: filepath.Dir(path), File: path}})
+	changes, err := changesFor([]*declaration{{object: c, owner: "P", dir: filepath.Dir(path), file: path}})
 	testkit.Must(t, err)
 	return changes[0]
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/gotype"
-	"github.com/loopgen/loopgen/internal/plan"
 )
 
 // A writer spells declarations for one file, under that file's names for packages.
@@ -82,25 +82,26 @@ func (w *writer) comment(text string) {
 	w.printf("%s\n", line)
 }
 
-// declare writes g, and returns what it is.
-func (w *writer) declare(g *plan.Gap) string {
-	name := g.Object.Name()
-	if w.printf("\n"); g.Doc != "" {
-		w.comment(name + " " + g.Doc)
+// declare writes d, and returns what it is.
+func (w *writer) declare(d *declaration) string {
+	name := d.object.Name()
+	w.printf("\n")
+	if d.doc != "" {
+		w.comment(name + " " + d.doc)
 	}
-	switch obj := g.Object.(type) {
+	switch obj := d.object.(type) {
 	case *types.Const:
 		w.printf("const %s %s = %s // TODO: the protocol's value\n", name, w.typ(obj.Type()), obj.Val().ExactString())
 		return "const " + name
 	case *types.Func:
 		if obj.Signature().Recv() == nil {
-			w.constructor(obj, g.Owner)
+			w.constructor(obj, d.owner)
 			return "func " + name
 		}
-		w.method(obj, g)
-		return "method " + nameOf(g)
+		w.method(obj, d)
+		return "method " + nameOf(d)
 	}
-	w.printf("type %s %s\n", name, w.underlying(g.Object.Type().Underlying()))
+	w.printf("type %s %s\n", name, w.underlying(d.object.Type().Underlying()))
 	return "type " + name
 }
 
@@ -133,14 +134,17 @@ var (
 	longer     = map[string]string{"c": "conn", "r": "req", "g": "group", "l": "lp", "msg": "message"}
 )
 
-func (w *writer) method(f *types.Func, g *plan.Gap) {
+func (w *writer) method(f *types.Func, d *declaration) {
 	sig := f.Signature()
 	var results []string
 	for r := range sig.Results().Variables() {
 		results = append(results, w.typ(r.Type()))
 	}
 	// No parameter may hide a name that the body uses.
-	hidden := append(identifier.FindAllString(strings.Join(results, " "), -1), "errors", "http1", "resp")
+	hidden := append(identifier.FindAllString(strings.Join(results, " "), -1), "errors")
+	for _, pkg := range builtin.StubImports() {
+		hidden = append(hidden, path.Base(pkg))
+	}
 	for _, name := range w.names {
 		hidden = append(hidden, name)
 	}
@@ -153,14 +157,15 @@ func (w *writer) method(f *types.Func, g *plan.Gap) {
 	for p := range sig.Params().Variables() {
 		name := p.Name()
 		for name != "_" && (name == "" || slices.Contains(hidden, name)) {
-			if name = longer[name]; name == "" {
+			name = longer[name]
+			if name == "" {
 				name = "_"
 			}
 		}
 		names, params = append(names, name), append(params, name+" "+w.typ(p.Type()))
 	}
 	w.printf("func (%s %s) %s(%s) (%s) {\n%s\n}\n",
-		receiver, receiverType(sig.Recv().Type()), f.Name(), strings.Join(params, ", "), strings.Join(results, ", "), w.body(sig, names, g))
+		receiver, receiverType(sig.Recv().Type()), f.Name(), strings.Join(params, ", "), strings.Join(results, ", "), w.body(sig, names, d))
 }
 
 func receiverType(t types.Type) string {
@@ -177,8 +182,8 @@ func receiverType(t types.Type) string {
 }
 
 // body says that the method is not implemented, in the way that its caller hears.
-func (w *writer) body(sig *types.Signature, params []string, g *plan.Gap) string {
-	text, results := nameOf(g)+" is not implemented", slices.Collect(sig.Results().Variables())
+func (w *writer) body(sig *types.Signature, params []string, d *declaration) string {
+	text, results := nameOf(d)+" is not implemented", slices.Collect(sig.Results().Variables())
 	if len(results) == 0 || results[len(results)-1].Type().String() != "error" {
 		return fmt.Sprintf("panic(%q)", text)
 	}
@@ -186,22 +191,31 @@ func (w *writer) body(sig *types.Signature, params []string, g *plan.Gap) string
 	for _, r := range results[:len(results)-1] {
 		values = append(values, w.zero(r.Type()))
 	}
-	switch {
-	case g.HTTP:
-		values = append(values, fmt.Sprintf("&%s{Status: 501, Message: %q}", w.qualified(gotype.HTTP1, "Error"), text))
-	case len(results) == 1 && len(params) > 0 && params[0] != "_" && writesRESP(sig.Params().At(0).Type()):
-		return fmt.Sprintf("return %s.Write(%s(%q))", params[0], w.qualified(respPath, "Error"), "ERR "+text)
+	switch reply := replyOf(sig); {
+	case d.codec.Stub.Error.Format != "":
+		values = append(values, w.expr(d.codec.Stub.Error, text))
+	case reply.Format != "" && len(results) == 1 && params[0] != "_":
+		return fmt.Sprintf("return %s.Write(%s)", params[0], w.expr(reply, text))
 	default:
 		values = append(values, fmt.Sprintf("%s(%q)", w.qualified("errors", "New"), text))
 	}
 	return "return " + strings.Join(values, ", ")
 }
 
-const respPath = gotype.Codec + "/resp"
+// replyOf returns what a method can write to its Conn to report an error, if anything.
+func replyOf(sig *types.Signature) builtin.Expr {
+	if sig.Params().Len() == 0 {
+		return builtin.Expr{}
+	}
+	args, ok := gotype.Args(sig.Params().At(0).Type(), gotype.Loop, "Conn")
+	if !ok {
+		return builtin.Expr{}
+	}
+	return builtin.OfReply(args[0]).Stub.Reply
+}
 
-func writesRESP(conn types.Type) bool {
-	args, ok := gotype.Args(conn, gotype.Loop, "Conn")
-	return ok && gotype.Is(args[0], respPath, "Reply")
+func (w *writer) expr(e builtin.Expr, message string) string {
+	return fmt.Sprintf(e.Format, w.qualified(e.Path, e.Name), message)
 }
 
 func (w *writer) zero(t types.Type) string {

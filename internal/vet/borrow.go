@@ -8,7 +8,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/builtin"
 )
 
 // A tracer follows the input of each pipeline through its handlers.
@@ -72,7 +72,7 @@ func (c *checker) checkBorrowing() {
 				msg = msg.without(func(l loan) bool { return l.unless.IsValid() })
 			}
 			for _, call := range h.Calls() {
-				if !call.NetHTTP {
+				if call.Adapter == "" {
 					t.enter(t.method(h.Type, call.Method), value{lasting: true}, value{}, msg)
 				}
 			}
@@ -83,13 +83,14 @@ func (c *checker) checkBorrowing() {
 // pass returns the message, of type next, that a codec or a stage yields for the
 // last of args.
 func (t *tracer) pass(obj *types.Func, next types.Type, args ...value) value {
-	switch in := args[len(args)-1]; {
-	case !isBuiltin(obj):
+	in, traits := args[len(args)-1], builtin.OfMethod(obj)
+	switch {
+	case !builtin.Declares(obj):
 		return t.enter(obj, append([]value{{lasting: true}}, args...)...).result().parked(false)
-	case !in.isBorrowed(), obj.Pkg().Path() == gotype.Codec+"/json":
+	case !in.isBorrowed(), traits.Copies:
 		return value{}
-	case set{gotype.Codec + ".BinaryDecoder": "OnMessage"}.has(obj):
-		return at(t.enter(t.method(next, "UnmarshalBinary"), value{}, in).args, 0)
+	case traits.ReadsBy != "":
+		return at(t.enter(t.method(next, traits.ReadsBy), value{}, in).args, 0)
 	}
 	return allBorrowed
 }

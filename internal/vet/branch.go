@@ -47,7 +47,8 @@ func (f *frame) operands(list ...ast.Expr) (all []types.Object) {
 			return false
 		case *ast.Ident:
 			if v, ok := f.info.Uses[n].(*types.Var); ok && !slices.Contains(all, types.Object(v)) {
-				if all = append(all, v); f.aliases[v] != nil && !f.isData(n) {
+				all = append(all, v)
+				if f.aliases[v] != nil && !f.isData(n) {
 					ast.Inspect(f.aliases[v], visit)
 				}
 			}
@@ -114,7 +115,9 @@ func (f *frame) oneOf(t test, branches ...ast.Stmt) (goesOn bool) {
 	before := f.vars
 	var ends, arriving []locals
 	for _, s := range branches {
-		if f.vars = maps.Clone(before); f.statement(s) {
+		f.vars = maps.Clone(before)
+		goesOn := f.statement(s)
+		if goesOn {
 			ends = append(ends, f.vars)
 			if !jumps(s) {
 				arriving = append(arriving, f.vars)

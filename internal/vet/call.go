@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/loopgen/loopgen/internal/builtin"
 )
 
 // call checks a call, and returns its results.
@@ -127,23 +129,25 @@ func (f *frame) foreign(e *ast.CallExpr, obj *types.Func, args []value) []value 
 		return nil
 	}
 	receiver, first := args[0], at(args, 1)
+	traits := builtin.OfFunc(obj)
+	wraps := traits.Wraps || slicers.has(obj)
 	var source value
 	switch {
 	case adopters.has(obj), containers.has(obj) && receiver.lasting:
 		f.keep(e, args[len(args)-1], "%s keeps it", spell(e.Fun))
-	case upgrade.has(obj):
-		f.keep(e, at(args, 4), "%s keeps it", spell(e.Fun))
+	case traits.Keeps > 0:
+		f.keep(e, at(args, traits.Keeps), "%s keeps it", spell(e.Fun))
 	case send.has(obj):
 		if f.isSentAsItIs(e) {
 			f.keep(e, first, "%s copies only a []byte or a message with a Clone method", spell(e.Fun))
 		}
-	case slicers.has(obj), isBuiltin(obj) && obj.Name() == "Decode":
+	case wraps, builtin.Declares(obj) && obj.Name() == "Decode":
 		source = first
 	case shallow.has(obj):
 		if !isBytes(f.info.TypeOf(e)) {
 			return []value{{borrowed: first.borrowed}}
 		}
-	case isBuiltin(obj):
+	case builtin.Declares(obj):
 		if obj.Name() != "Clone" {
 			source = receiver
 		}
@@ -155,7 +159,7 @@ func (f *frame) foreign(e *ast.CallExpr, obj *types.Func, args []value) []value 
 	}
 	var results []value
 	for result := range obj.Signature().Results().Variables() {
-		if t := result.Type(); types.IsInterface(t) && !slicers.has(obj) {
+		if t := result.Type(); types.IsInterface(t) && !wraps {
 			results = append(results, value{})
 		} else {
 			results = append(results, allBorrowed.as(t))

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/builtin"
 )
 
 // A comparison holds a string, which may be a pattern, against others.
@@ -44,7 +44,7 @@ var (
 		"Contains": contains, "Index": contains, "LastIndex": contains,
 	}
 
-	pathValue    = set{gotype.HTTP1 + ".Request": "PathValue", "net/http.Request": "PathValue"}
+	pathValue    = set{"net/http.Request": "PathValue"}
 	setPathValue = set{"net/http.Request": "SetPathValue"}
 )
 
@@ -82,7 +82,7 @@ func (c *checker) comparisons(u use) []comparison {
 		method, _ := ast.Unparen(n.Fun).(*ast.SelectorExpr)
 		switch args := n.Args; {
 		case len(args) == 0 || !isString(u.info, args[len(args)-1]):
-		case pathValue.has(obj):
+		case builtin.OfFunc(obj).Wildcard, pathValue.has(obj):
 			return []comparison{{against: whole(args[len(args)-1]), relation: hasWildcard}}
 		case len(args) == 1 && method != nil && set{"regexp.Regexp": "MatchString"}.has(obj):
 			return []comparison{{whole(args[0]), whole(method.X), matches}}

@@ -53,7 +53,8 @@ func (f *frame) eval(e ast.Expr) value {
 	case *ast.IndexExpr:
 		v = f.eval(e.X)
 	case *ast.SliceExpr:
-		if v = f.eval(e.X); isEmptied(f.info, e) {
+		v = f.eval(e.X)
+		if isEmptied(f.info, e) {
 			v.borrowed = nil
 		}
 	}
@@ -112,7 +113,8 @@ func (f *frame) composite(e *ast.CompositeLit) (v value) {
 	for i, element := range e.Elts {
 		var path string
 		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			if element = pair.Value; isStruct {
+			element = pair.Value
+			if isStruct {
 				path = types.ExprString(pair.Key) + "."
 			}
 		} else if isStruct && i < fields.NumFields() {

@@ -47,7 +47,8 @@ func (f *frame) flag(e ast.Expr) (on, known bool) {
 		return !on, known
 	}
 	v := variable(f.info, e)
-	if on, known = f.given[v]; known {
+	on, known = f.given[v]
+	if known {
 		return on, true
 	}
 	on, known = f.settled[v]

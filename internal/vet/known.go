@@ -89,7 +89,6 @@ var (
 
 	// adopters make their last argument the handler of a connection.
 	adopters = set{gotype.Loop + ".Dialer": "Dial", gotype.Loop + ".Switcher": "Switch"}
-	upgrade  = set{gotype.Codec + "/websocket": "Upgrade"}
 	// containers keep their last argument in their receiver.
 	containers = set{
 		"sync.Map": "LoadOrStore Store Swap", "container/list.List": "PushBack PushFront",
@@ -97,18 +96,10 @@ var (
 	}
 
 	// slicers return parts of their first argument, or something that holds it.
-	slicers = set{
-		"bytes": "Cut* Fields* Lines NewBuffer NewReader Split* Trim*", "regexp.Regexp": "Find*", "slices": "Chunk Clip Values",
-		gotype.Codec + "/resp": "Bulk", gotype.Codec + "/websocket": "Binary",
-	}
+	slicers = set{"bytes": "Cut* Fields* Lines NewBuffer NewReader Split* Trim*", "regexp.Regexp": "Find*", "slices": "Chunk Clip Values"}
 	// shallow ones copy a list, and not what its elements point to.
 	shallow = set{"slices": "Clone Collect", "maps": "Clone"}
 )
-
-// isBuiltin reports whether f belongs to one of the runtime's codecs.
-func isBuiltin(f *types.Func) bool {
-	return f != nil && f.Pkg() != nil && strings.HasPrefix(f.Pkg().Path()+"/", gotype.Codec+"/")
-}
 
 // isStandard reports whether f is of the standard library or the runtime, neither
 // of which replaces the bytes in what it is given.

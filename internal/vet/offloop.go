@@ -140,7 +140,8 @@ func (w *poolWalk) racingState(u use) (types.Type, bool) {
 		for _, i := range selection.Index()[:len(selection.Index())-1] {
 			t, _ = gotype.Deref(t)
 			field := t.Underlying().(*types.Struct).Field(i)
-			if t = field.Type(); w.holders[field.Origin()] {
+			t = field.Type()
+			if w.holders[field.Origin()] {
 				state, _ := gotype.Deref(t)
 				return state, w.memberRaces(u, selection.Obj(), maxDepth)
 			}

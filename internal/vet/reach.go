@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -147,7 +148,7 @@ func (m *routeMap) addListener(l spec.Listener) {
 func (m *routeMap) addHandlers(handlers []spec.Handler, routes routeSet) {
 	for _, h := range handlers {
 		if h.Type != nil {
-			m.addValue(*h.Type, h.With, routes, plan.HandlerMethods()...)
+			m.addValue(*h.Type, h.With, routes, shape.Names(shape.Handler...)...)
 		}
 	}
 }

@@ -152,7 +152,8 @@ func (s *scratch) resets(info *types.Info, n ast.Node, holder types.Object, seen
 				id, _ := e.(*ast.Ident)
 				return origin(info.Uses[id]) == holder
 			}
-			if e = selector.X; origin(info.Uses[selector.Sel]) == holder {
+			e = selector.X
+			if origin(info.Uses[selector.Sel]) == holder {
 				return true
 			}
 		}

@@ -1,6 +1,7 @@
 package vet
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -172,8 +173,9 @@ func (f *frame) placeOf(e ast.Expr) place {
 		if selection.Indirect() {
 			p = through(e.X)
 			p.holder = selection.Obj()
-		} else if p = f.placeOf(e.X); p.holder == nil {
-			p.holder = selection.Obj()
+		} else {
+			p = f.placeOf(e.X)
+			p.holder = cmp.Or(p.holder, selection.Obj())
 		}
 		p.path += pathOf(selection)
 		return p

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -60,11 +60,8 @@ type reading struct {
 // maxCalls bounds the calls that a string is followed through.
 const maxCalls = 4
 
-var (
-	patternMethod = set{gotype.HTTP1 + ".Request": "Pattern"}
-	// wrappers return their arguments' strings in another form.
-	wrappers = set{"regexp": "MustCompile", "slices": "Clone Concat", "maps": "Clone"}
-)
+// wrappers return their arguments' strings in another form.
+var wrappers = set{"regexp": "MustCompile", "slices": "Clone Concat", "maps": "Clone"}
 
 // read adds the part at path of what s gives. The calls, from the innermost out,
 // are those that have led to its function.
@@ -192,7 +189,7 @@ func (r *reader) call(s source, call *ast.CallExpr, path string, calls []use) {
 	obj, callee := r.resolve(s.info, call.Fun)
 	isAppend := s.info.Types[call.Fun].IsBuiltin() && types.ExprString(call.Fun) == "append"
 	switch {
-	case patternMethod.has(obj), r.standsForPattern(obj):
+	case builtin.OfFunc(obj).Pattern, r.standsForPattern(obj):
 		r.patterns = append(r.patterns, strings.Clone)
 	case s.info.Types[call.Fun].IsType(), wrappers.has(obj), isAppend:
 		for i, e := range call.Args {

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
@@ -121,7 +122,7 @@ func (c *checker) makerOf(t types.Type) *types.Func {
 		return nil
 	}
 	for _, name := range plan.NamesOf(named.Obj()) {
-		if maker := plan.ConstructorOf(name); maker != nil && (c.isOwn(maker.Pkg()) || isBuiltin(maker)) {
+		if maker := plan.ConstructorOf(name); maker != nil && (c.isOwn(maker.Pkg()) || builtin.Declares(maker)) {
 			return maker
 		}
 	}

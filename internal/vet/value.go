@@ -77,7 +77,8 @@ func (v value) plus(path string, part value) value {
 	}
 	v.borrowed = slices.Clone(v.borrowed)
 	for _, l := range part.borrowed {
-		if l.path = path + l.path; strings.Count(l.path, ".") <= maxDepth && !slices.Contains(v.borrowed, l) {
+		l.path = path + l.path
+		if strings.Count(l.path, ".") <= maxDepth && !slices.Contains(v.borrowed, l) {
 			v.borrowed = append(v.borrowed, l)
 		}
 	}

@@ -1,4 +1,4 @@
-package plan
+package stub
 
 import (
 	"go/token"
@@ -8,46 +8,36 @@ import (
 	"unicode"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
 )
 
-// sketchSettings gives each new type the fields that its with: sets.
-func (k *sketcher) sketchSettings() {
+// declareSettings gives each new type the fields that its with: sets.
+func (f *finder) declareSettings() {
 	entries := map[*types.Named][]spec.Entry{}
 	note := func(ref *spec.TypeRef, with []spec.Entry) {
 		if ref == nil || len(with) == 0 {
 			return
 		}
-		if t := k.typeOf(*ref); t != nil && k.fresh[t.Obj()] != nil {
+		if t := f.typeOf(*ref); t != nil && f.isNew(t) {
 			entries[t] = append(entries[t], with...)
 		}
 	}
-	s := k.plan.Spec
-	var handlers []spec.Handler
-	for _, l := range s.Listeners {
-		handlers = append(handlers, l.Handlers...)
-		for _, u := range l.Upgrades {
-			handlers = append(handlers, u.Handlers...)
-		}
-	}
-	for _, c := range s.Clients {
-		handlers = append(handlers, c.Handlers...)
-	}
-	for _, h := range handlers {
+	for _, h := range plan.Entries(f.Spec) {
 		note(h.Type, h.With)
 	}
-	for _, state := range s.State {
+	for _, state := range f.Spec.State {
 		note(&state.Type, state.With)
 	}
 	for t, with := range entries {
-		for _, f := range guessFields(with) {
-			name := f.Name()
-			if !k.canAdd(t, name) { // a method has that name; keys match without regard to underscores
+		for _, field := range guessFields(with) {
+			name := field.Name()
+			if !f.canAdd(t, name) { // a method has that name; keys match without regard to underscores
 				name += "_"
 			}
-			addField(t, name, f.Type())
+			addField(t, name, field.Type())
 		}
-		k.fresh[t.Obj()].Guess = "the types of its fields follow from the values in with:"
+		f.newTypes[t.Obj()].guess = "the types of its fields follow from the values in with:"
 	}
 }
 
@@ -92,7 +82,7 @@ func guessType(values []spec.Value) types.Type {
 		}
 		return types.NewMap(types.Typ[types.String], guessType(items))
 	case allRead(values, spec.Value.Duration) && slices.ContainsFunc(values, func(v spec.Value) bool { return strings.ContainsFunc(v.Text, unicode.IsLetter) }):
-		return foreign("time", "Duration") // first, as 5m is a size too
+		return placeholder("time", "Duration") // first, as 5m is a size too
 	case allRead(values, spec.Value.Int):
 		return types.Typ[types.Int]
 	case allRead(values, spec.Value.Float):

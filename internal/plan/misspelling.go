@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -27,7 +28,7 @@ func (b *builder) checkMisspeltConstructor(n need, v *Value) {
 	}
 }
 
-// nearConstructor allows a second slip only inside a long type name, since two
+// nearConstructor allows a second edit only inside a long type name, since two
 // edits also make GetSession and NewSessionAt.
 func nearConstructor(name, typeName string) bool {
 	name, typeName = spec.Fold(name), spec.Fold(typeName)
@@ -37,18 +38,15 @@ func nearConstructor(name, typeName string) bool {
 
 // misspeltRoute rejects the name of a missing method if it is almost that of one
 // which could be a route and is none, and reports whether it did.
-func (d *draft) misspeltRoute(method spec.Text) bool {
-	m, shapes := d.methods, []shape{lastShape, serveShape, oneWayShape}
-	if d.patterns {
-		shapes = httpShapes
-	}
+func (d *Draft) misspeltRoute(method spec.Text) bool {
+	m, shapes := d.methods, d.routeSignatures()
 	if m.errs.Len() > diag.MaxShown { // a search for each of many would be quadratic
 		return false
 	}
-	routed := routedMethods(m.plan.Spec, d.spec.Type)
+	routed := routedMethods(m.plan.Spec, d.Entry.Type)
 	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(m.byName)), func(name string) bool {
-		return routed[name] || slices.ContainsFunc(handlerShapes, func(s shape) bool { return s.name == name }) ||
-			!slices.ContainsFunc(shapes, func(s shape) bool { _, fits := s.match(m.byName[name], m.pos); return fits })
+		return routed[name] || slices.ContainsFunc(shape.Handler, func(s shape.Shape) bool { return s.Name == name }) ||
+			!slices.ContainsFunc(shapes, func(s shape.Shape) bool { return s.Fits(m.byName[name]) })
 	})
 	near, ok := diag.Nearest(method.Value, unused)
 	if ok {
@@ -61,18 +59,8 @@ func (d *draft) misspeltRoute(method spec.Text) bool {
 
 // routedMethods returns those that any pipeline of s routes to on the type.
 func routedMethods(s *spec.Spec, t *spec.TypeRef) map[string]bool {
-	var all []spec.Handler
-	for _, l := range s.Listeners {
-		all = append(all, l.Handlers...)
-		for _, u := range l.Upgrades {
-			all = append(all, u.Handlers...)
-		}
-	}
-	for _, c := range s.Clients {
-		all = append(all, c.Handlers...)
-	}
 	routed := map[string]bool{}
-	for _, h := range all {
+	for _, h := range Entries(s) {
 		for _, r := range h.Routes {
 			if h.Type != nil && t != nil && h.Type.Name == t.Name {
 				routed[r.Method.Value] = true

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"go/types"
 	"slices"
 
 	"github.com/loopgen/loopgen/internal/builtin"
@@ -15,7 +16,7 @@ func (b *builder) checkStream(l *Listener) {
 		return
 	}
 	if l.UDP {
-		b.refuseHTTP(l.Pipeline, l.Handlers[0], "a UDP listener", "listen on tcp:// or unix://")
+		b.checkDatagrams(l.Pipeline)
 		return
 	}
 	b.checkFramed(l.Pipeline)
@@ -37,9 +38,34 @@ func (b *builder) checkClient(c *Client) {
 	} else if h := c.Pipeline.unframed(); h != nil { // the address may be of UDP, which only Dial can tell
 		c.Unframed = h.Label
 	}
-	first := c.Pipeline.Handlers[0]
 	if fix := c.Pipeline.Traits.NoClient; fix != "" {
-		b.errs.Errorf(first.pos(), "%s is the server's side of a stream, so it cannot be the codec of a client", first.Label).Hintf("%s", fix)
+		b.refuseCodec(c.Pipeline, "a client", fix)
+	}
+}
+
+func (b *builder) checkDatagrams(p *Pipeline) {
+	if p != nil && p.Traits.StreamOnly {
+		b.refuseCodec(p, "a UDP listener", "listen on tcp:// or unix://")
+	}
+}
+
+func (b *builder) refuseCodec(p *Pipeline, place, fix string) {
+	codec := p.Handlers[0]
+	b.errs.Errorf(codec.Pos(), "%s is the server's side of a stream, so it cannot be the codec of %s", codec.Label, place).Hintf("%s", fix)
+}
+
+// checkPromotedWriter refuses a message of which a stage would write only an
+// embedded part, because that part has the method which the stage prefers.
+func (b *builder) checkPromotedWriter(w *Writer) {
+	stage := w.Handler.traits("OnWrite")
+	if stage.Prefers == "" {
+		return
+	}
+	_, usualPath, _ := types.LookupFieldOrMethod(w.Type, true, nil, stage.WritesBy)
+	preferred, preferredPath, _ := types.LookupFieldOrMethod(w.Type, true, nil, stage.Prefers)
+	if preferred != nil && len(preferredPath) > len(usualPath) {
+		b.errs.Errorf(w.Handler.Pos(), "%s would be written by the %s of a type that it embeds, and not by its %s", gotype.String(w.Type), stage.Prefers, stage.WritesBy).
+			Hintf("give it an %s of its own, or give the embedded field a name", stage.Prefers)
 	}
 }
 
@@ -66,7 +92,7 @@ func (p *Pipeline) unframed() *Handler {
 // messages shared a read.
 func (b *builder) checkFramed(p *Pipeline) {
 	if h := p.unframed(); h != nil {
-		b.errs.Errorf(h.pos(), "%s takes whole frames, but a stream arrives in pieces of any size", h.Label).
+		b.errs.Errorf(h.Pos(), "%s takes whole frames, but a stream arrives in pieces of any size", h.Label).
 			Hintf("begin the handlers with a codec, such as - codec: line or - codec: length_field")
 	}
 }
@@ -85,7 +111,7 @@ func (b *builder) checkALPN(l *Listener) {
 	}
 	for _, protocol := range l.TLS.ALPN {
 		if !slices.Contains(spoken, protocol) && protocol != acmeProtocol {
-			b.errs.Errorf(codec.pos(), "the listener's alpn offers %q, which %s does not speak", protocol, codec.Label).
+			b.errs.Errorf(codec.Pos(), "the listener's alpn offers %q, which %s does not speak", protocol, codec.Label).
 				Hintf("a client that picks it would get no answer: write alpn: [%s]", spoken[0])
 		}
 	}

@@ -1,45 +1,14 @@
-package plan
+package httpplan
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/spec"
 )
-
-// A Mux matches the patterns of net/http.ServeMux. Routes are numbered from 1.
-type Mux struct {
-	Patterns []Pattern
-	Methods  []string // that an Allow field could list
-	// Trees are tried in order, and the first match wins. With no two patterns in
-	// conflict, that is the most specific.
-	Trees []*Tree
-}
-
-// A Pattern is the key of an HTTP route.
-type Pattern struct {
-	Text    string
-	Subtree int // its segments, if it takes all that is below it
-}
-
-// A Tree is the patterns with one host and one method, either of which may be "".
-type Tree struct {
-	Host, Method string
-	Root         Node
-}
-
-// A Node is the patterns that share the segments so far.
-type Node struct {
-	Route    int              // whose pattern ends here
-	Literals map[string]*Node // tried first; "/" is {$}
-	Wildcard *Node            // and then this
-	Rest     int              // the route that takes whatever else follows
-}
 
 // A patternSet has ServeMux itself judge the patterns.
 type patternSet struct {
@@ -74,11 +43,12 @@ func (s *patternSet) add(key spec.Value) bool {
 		s.errs.Errorf(key.Pos, "%q is not an HTTP pattern: %s", key.Text, complaint).Hintf("write [METHOD ][HOST]/PATH, as in GET /notes/{id}")
 		return false
 	}
-	if cause, fix := slip(key.Text); cause != "" {
+	if cause, fix := foreignSyntax(key.Text); cause != "" {
 		s.errs.Errorf(key.Pos, "%q would not match what it seems to: %s", key.Text, cause).Hintf("%s", fix)
 		return false
 	}
-	if register(s.mux, key.Text) != "" {
+	complaint := register(s.mux, key.Text)
+	if complaint != "" {
 		s.conflict(key)
 		return false
 	}
@@ -100,8 +70,8 @@ func (s *patternSet) conflict(key spec.Value) {
 
 var httpMethods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT", "TRACE"}
 
-// slip finds the habits from other routers that ServeMux would take literally.
-func slip(pattern string) (cause, fix string) {
+// foreignSyntax finds the habits from other routers that ServeMux would take literally.
+func foreignSyntax(pattern string) (cause, fix string) {
 	method, host, path := splitPattern(pattern)
 	switch upper := strings.ToUpper(method); {
 	case method != upper && slices.Contains(httpMethods, upper):
@@ -131,74 +101,4 @@ func splitPattern(pattern string) (method, host, path string) {
 	}
 	slash := strings.IndexByte(pattern, '/')
 	return method, pattern[:slash], pattern[slash:]
-}
-
-func (s *patternSet) compile() *Mux {
-	m, trees, methods := &Mux{}, map[[2]string]*Tree{}, map[string]bool{}
-	for i, key := range s.keys {
-		method, host, path := splitPattern(key.Text)
-		t := trees[[2]string{host, method}]
-		if t == nil {
-			t = &Tree{Host: host, Method: method}
-			trees[[2]string{host, method}], m.Trees = t, append(m.Trees, t)
-		}
-		p := Pattern{Text: key.Text}
-		if t.Root.insert(path, i+1) {
-			p.Subtree = strings.Count(path, "/")
-		}
-		m.Patterns = append(m.Patterns, p)
-		if methods[method] = true; method == "GET" {
-			methods["HEAD"] = true
-		}
-	}
-	delete(methods, "")
-	m.Methods = slices.Sorted(maps.Keys(methods))
-	slices.SortStableFunc(m.Trees, func(a, b *Tree) int { return a.rank() - b.rank() })
-	return m
-}
-
-// rank puts a host before none, then HEAD before the GET that would also take it,
-// and a method before none.
-func (t *Tree) rank() int {
-	rank := map[string]int{"HEAD": -1, "": 1}[t.Method]
-	if t.Host == "" {
-		rank += 3
-	}
-	return rank
-}
-
-// insert adds a route, and reports whether it takes a subtree.
-func (n *Node) insert(path string, route int) (subtree bool) {
-	for segment := range strings.SplitSeq(path[1:], "/") {
-		isWild := strings.HasPrefix(segment, "{")
-		switch {
-		case segment == "", isWild && strings.HasSuffix(segment, "...}"):
-			n.Rest = route
-			return true
-		case segment == "{$}":
-			n = n.literal("/")
-		case isWild:
-			if n.Wildcard == nil {
-				n.Wildcard = &Node{}
-			}
-			n = n.Wildcard
-		default:
-			if plain, err := url.PathUnescape(segment); err == nil {
-				segment = plain
-			}
-			n = n.literal(segment)
-		}
-	}
-	n.Route = route
-	return false
-}
-
-func (n *Node) literal(segment string) *Node {
-	if n.Literals == nil {
-		n.Literals = map[string]*Node{}
-	}
-	if n.Literals[segment] == nil {
-		n.Literals[segment] = &Node{}
-	}
-	return n.Literals[segment]
 }

@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+
+	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/shape"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// A Draft is a handler while it is planned, as a [Planner] or the user of a
+// [Checker] sees it.
+type Draft struct {
+	Handler
+	Traits     builtin.Traits // once it is known to be a codec
+	RouteCalls []Call         // one for each route of its Entry
+
+	methods     *methods
+	first, last bool
+	router      RoutePlanner // nil if its routes switch on a key
+	routeShapes []RouteShape
+	lacksRoute  bool // the method of a route is missing, or has the wrong signature
+	broken      bool // its methods do not say what it takes and writes
+	// The indexes of the links on its sides. A handler that passes messages
+	// through untouched has the same link on both.
+	links [4]int
+}
+
+// handlerRef returns the type of h, or nil for a built-in that does not exist.
+func handlerRef(h spec.Handler) *spec.TypeRef {
+	for name, b := range builtin.Types {
+		if h.Type == nil && spec.Fold(name) == spec.Fold(h.Codec.Value) {
+			return &spec.TypeRef{Package: b.Path, Name: b.Name, Pos: h.Codec.Pos}
+		}
+	}
+	return h.Type
+}
+
+// newDraft returns the handler that follows those before it, not yet read, or nil
+// if there is no such type.
+func (b *builder) newDraft(entry spec.Handler, before []*Draft, last bool) *Draft {
+	ref := handlerRef(entry)
+	if ref == nil {
+		b.errs.Errorf(entry.Codec.Pos, "there is no built-in codec %s", entry.Codec.Value).
+			Hintf("expected %s; name a handler of your own with type:", diag.OneOf(builtin.Names())).
+			Suggest(entry.Codec.Value, nearest(entry.Codec.Value, builtin.Names()))
+		return nil
+	}
+	t := b.lookup(*ref)
+	if t == nil {
+		return nil
+	}
+	d := &Draft{Handler: Handler{Value: b.valueOf(*ref, t), Entry: entry, Label: entry.Codec.Value}, first: len(before) == 0, last: last}
+	if entry.Type != nil {
+		d.Label = d.label()
+	}
+	d.methods = b.methodsOf(t, d.Label, ref.Pos)
+	var codec *Draft
+	if !d.first {
+		codec = before[0]
+	}
+	d.router, d.routeShapes = b.routing(codec, entry)
+	return d
+}
+
+// Method returns the handler's method of that name, which may be promoted, or nil.
+func (d *Draft) Method(name string) *types.Func { return d.methods.byName[name] }
+
+// Facts returns what the methods that have been read say about the messages.
+func (d *Draft) Facts() []shape.Fact { return d.methods.facts }
+
+// Says returns what the handler's methods first say about a side, or nil.
+func (d *Draft) Says(s shape.Side) types.Type {
+	for _, f := range d.methods.facts {
+		if f.Side == s {
+			return f.Type
+		}
+	}
+	return nil
+}
+
+// Errors returns the list that the plan's mistakes go to.
+func (d *Draft) Errors() *diag.List { return d.methods.errs }
+
+// MethodErrorf reports a mistake in a method, with a note of where that is declared.
+func (d *Draft) MethodErrorf(pos token.Position, method, format string, args ...any) *diag.Diagnostic {
+	return d.methods.at(pos, d.Method(method), format, args...)
+}
+
+// CheckType reports whether generated code can spell t, with an error if not.
+func (d *Draft) CheckType(pos token.Position, t types.Type) bool { return d.methods.checkType(pos, t) }
