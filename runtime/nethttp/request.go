@@ -108,7 +108,8 @@ func tidyHeader(r *http.Request) {
 func declaredTrailers(h http.Header) (names []string) {
 	for _, list := range h["Trailer"] {
 		for name := range strings.SplitSeq(list, ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				names = append(names, http.CanonicalHeaderKey(name))
 			}
 		}

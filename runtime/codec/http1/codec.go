@@ -38,6 +38,7 @@ type Codec struct {
 	// AccessLog logs each request when its response ends.
 	AccessLog bool
 
+	// The small fields come first, to share a word with AccessLog.
 	phase    phase
 	paused   bool
 	pulling  bool // the stream wants more of the body
@@ -60,8 +61,10 @@ type Codec struct {
 // slot gives the embedded field a name that is not exported.
 type slot = exchange.Slot[Response]
 
-// x returns the side of the connection that every version of HTTP shares.
-func (c *Codec) x() *exchange.Exchange { return &exchange.In(&c.slot).Exchange }
+// exchange returns the side of the connection that every version of HTTP shares.
+func (c *Codec) exchange() *exchange.Exchange { return &exchange.In(&c.slot).Exchange }
+
+func (c *Codec) conn() loop.Conn[[]byte] { return c.exchange().Conn }
 
 func (c *Codec) maxHeader() int { return cmp.Or(c.MaxHeader, defaultMaxHeader) }
 func (c *Codec) maxBody() int   { return cmp.Or(c.MaxBody, defaultMaxBody) }
@@ -82,8 +85,8 @@ const (
 
 // OnOpen starts the wait for the first request.
 func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
-	c.x().Driver = (*driver)(c)
-	c.x().Open(conn, c.AccessLog)
+	c.exchange().Driver = (*driver)(c)
+	c.exchange().Open(conn, c.AccessLog)
 	c.since = conn.Now()
 	loop.ShedLoad(conn) // with a 503
 	c.timer = conn.After(min(c.patience(), c.idleTimeout()), c.checkDeadline)
@@ -95,7 +98,7 @@ func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
 	if c.phase != leaving {
 		c.restartClock()
 	}
-	if s := c.x().Stream(); s != nil {
+	if s := c.exchange().Stream(); s != nil {
 		s.Writable()
 	}
 	return nil
@@ -111,7 +114,7 @@ func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 		return c.reject(errTruncated)
 	default:
 		c.restartClock()
-		if s := c.x().Stream(); s != nil {
+		if s := c.exchange().Stream(); s != nil {
 			s.EOF()
 		}
 	}
@@ -137,10 +140,10 @@ func (c *Codec) OnClose(_ loop.Conn[[]byte], cause error) {
 // end and endStream also forget that the stream wanted more of the body.
 func (c *Codec) end(cause error) {
 	c.pulling = false
-	c.x().End(cause)
+	c.exchange().End(cause)
 }
 
 func (c *Codec) endStream(cause error) {
 	c.pulling = false
-	c.x().EndStream(cause)
+	c.exchange().EndStream(cause)
 }

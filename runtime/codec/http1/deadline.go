@@ -28,13 +28,13 @@ func (c *Codec) await(p phase) {
 }
 
 func (c *Codec) restartClock() {
-	c.since, c.received = c.x().Conn.Now(), 0
+	c.since, c.received = c.conn().Now(), 0
 	c.timer.Reset(min(c.patience(), c.idleTimeout()))
 }
 
 func (c *Codec) noteProgress(received int64) {
 	if received/bodyStride > c.received/bodyStride {
-		c.since = c.x().Conn.Now()
+		c.since = c.conn().Now()
 	}
 	c.received = received
 }
@@ -46,7 +46,7 @@ func (c *Codec) idleTimeout() time.Duration { return cmp.Or(c.IdleTimeout, 2*tim
 
 // awaitsBody reports whether the peer alone is holding up the body.
 func (c *Codec) awaitsBody() bool {
-	return c.phase == inBody || c.phase == skipping || c.pulling && c.x().Conn.Writable()
+	return c.phase == inBody || c.phase == skipping || c.pulling && c.conn().Writable()
 }
 
 // patience returns how long the present wait may last.
@@ -94,7 +94,7 @@ func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
 // heldUp reports whether a handler's hold keeps back input that is waited for.
 func (c *Codec) heldUp() bool {
 	switch {
-	case !c.x().Conn.Held() || c.phase == leaving:
+	case !c.conn().Held() || c.phase == leaving:
 		return false
 	case c.dispensable():
 		return c.waiting() > 0

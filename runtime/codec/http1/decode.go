@@ -20,7 +20,7 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 		c.behind = int32(len(in) - n)
 		return r, n, err
 	}
-	x := c.x()
+	x := c.exchange()
 	h := x.Head()
 	if c.phase != inBody {
 		whole, err := c.decodeHead(in)
@@ -57,10 +57,10 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 
 func (c *Codec) decodeHead(in []byte) (whole bool, err error) {
 	if c.phase != inHead {
-		c.x().NextHead()
+		c.exchange().NextHead()
 		c.wire.NextHead()
 	}
-	h, limit := c.x().Head(), c.maxHeader()
+	h, limit := c.exchange().Head(), c.maxHeader()
 	whole, err = c.wire.ReadHead(h, in[:min(len(in), limit)])
 	switch {
 	case whole || err != nil:
@@ -82,7 +82,7 @@ func (c *Codec) decodeRest(in []byte, atEOF bool) (n int, err error) {
 		return 0, errSwitched
 	case c.phase == answering && !c.pulling:
 		c.paused = true
-		c.x().Conn.Pause()
+		c.conn().Pause()
 		return 0, nil
 	}
 	b := c.body
@@ -102,8 +102,8 @@ func (c *Codec) decodeRest(in []byte, atEOF bool) (n int, err error) {
 			c.restartClock()
 		}
 	} else if len(data) > 0 || last {
-		more, err := c.x().Stream().Body(data, last)
-		c.pulling = more && !last && c.x().Stream() != nil
+		more, err := c.exchange().Stream().Body(data, last)
+		c.pulling = more && !last && c.exchange().Stream() != nil
 		if err != nil {
 			return 0, c.reject(err).Err
 		}
@@ -114,6 +114,6 @@ func (c *Codec) decodeRest(in []byte, atEOF bool) (n int, err error) {
 func (c *Codec) resume() {
 	if c.paused {
 		c.paused = false
-		c.x().Conn.Resume()
+		c.conn().Resume()
 	}
 }

@@ -35,7 +35,7 @@ func (d *driver) AnswerDirectly(r httpmsg.Response) error {
 	if err != nil {
 		return err
 	}
-	err = c.x().Conn.Write(b)
+	err = c.conn().Write(b)
 	c.finish()
 	return err
 }
@@ -54,7 +54,7 @@ func (d *driver) Pull() {
 	}
 	if c.body.uninvited && !c.wire.Begun() {
 		c.body.uninvited = false
-		_ = c.x().Conn.Write(httpwire.ContinueLine) // a closed connection ends the stream
+		_ = c.conn().Write(httpwire.ContinueLine) // a closed connection ends the stream
 	}
 	c.pulling = true
 	c.restartClock()

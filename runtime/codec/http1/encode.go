@@ -35,7 +35,7 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 		return c.encodeInterim(dst, &plan, r), nil
 	}
 
-	x := c.x()
+	x := c.exchange()
 	c.since = x.Conn.Now()
 	x.Answered(plan.Status)
 	if !loop.Prompt(x.Conn) || x.Conn.Draining() {
@@ -57,7 +57,7 @@ func (c *Codec) encodeInterim(dst []byte, plan *httpwire.Plan, r *httpmsg.Respon
 		c.endStream(nil)
 		c.resume()
 		c.await(switched)
-		c.x().Answered(plan.Status)
+		c.exchange().Answered(plan.Status)
 		c.end(nil)
 	case plan.Status == 100 && c.body != nil:
 		c.body.uninvited = false
@@ -70,12 +70,12 @@ func (c *Codec) encodePart(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.since = c.x().Conn.Now()
-	c.x().Sent(sent)
+	c.since = c.conn().Now()
+	c.exchange().Sent(sent)
 	// What is left out never fills the output, so nothing else would stop a handler
 	// that writes for as long as the connection is writable.
 	if c.wire.OmittedTooMuch() {
-		c.x().Conn.Close(nil)
+		c.conn().Close(nil)
 	}
 	return dst, nil
 }
@@ -91,7 +91,7 @@ func (c *Codec) abandonsBody(ended bool) bool {
 func (c *Codec) finish() {
 	c.phase = idle
 	c.wire.NextResponse()
-	if !c.x().Observed() && c.body == nil && !c.paused && !c.eof && !c.closing && !c.stopping {
+	if !c.exchange().Observed() && c.body == nil && !c.paused && !c.eof && !c.closing && !c.stopping {
 		return
 	}
 	if c.stopping {
@@ -102,7 +102,7 @@ func (c *Codec) finish() {
 	c.resume()
 	switch {
 	case c.eof || c.closing && c.body == nil:
-		c.x().Conn.Close(c.cause)
+		c.conn().Close(c.cause)
 	case c.body == nil:
 	case c.closing || c.abandonsBody(true):
 		c.leave()
@@ -114,5 +114,5 @@ func (c *Codec) finish() {
 // leave ends a connection whose peer may still be sending a body.
 func (c *Codec) leave() {
 	c.await(leaving)
-	_ = c.x().Conn.CloseWrite() // which fails only if it is closed altogether
+	_ = c.conn().CloseWrite() // which fails only if it is closed altogether
 }

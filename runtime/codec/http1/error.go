@@ -63,7 +63,7 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	if undecodable || exchange.IsPanic(err) {
 		c.closing, c.cause = true, err
 	}
-	return exchange.Fail[Error](c.x(), err)
+	return exchange.Fail[Error](c.exchange(), err)
 }
 
 // incomplete returns why a message that is not whole never will be, or nil.

@@ -12,13 +12,13 @@ var errContested = errors.New("http1: a later request could have been given an e
 // mustBeLast reports whether the server wants no request after the one whose
 // response is beginning.
 func (c *Codec) mustBeLast(status int) bool {
-	if loop.Answering(c.x().Conn, answerOf(status)) {
+	if loop.Answering(c.conn(), answerOf(status)) {
 		if c.body == nil && !c.closing {
-			loop.Discard(c.x().Conn, loop.Unread(c.x().Conn), errContested)
+			loop.Discard(c.conn(), loop.Unread(c.conn()), errContested)
 		}
 		return true
 	}
-	return c.x().Conn.Draining() && c.servedArrivals()
+	return c.conn().Draining() && c.servedArrivals()
 }
 
 func answerOf(status int) loop.Answer {
@@ -34,7 +34,7 @@ func answerOf(status int) loop.Answer {
 }
 
 // waiting returns the input that has arrived behind the request in hand.
-func (c *Codec) waiting() int { return int(c.behind) + loop.Unread(c.x().Conn) }
+func (c *Codec) waiting() int { return int(c.behind) + loop.Unread(c.conn()) }
 
 // servedArrivals reports whether a server that is stopping has got through the
 // pipelined requests. It counts those that it first found, so that a client which
@@ -48,7 +48,7 @@ func (c *Codec) servedArrivals() bool {
 		c.arrived = int32(min(waiting, math.MaxInt32))
 		return false
 	}
-	h := c.x().Head()
+	h := c.exchange().Head()
 	c.arrived -= int32(min(int64(h.Fields.End)+max(h.Length, 0), int64(c.arrived)))
 	return c.arrived == 0
 }

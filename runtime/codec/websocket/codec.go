@@ -74,7 +74,8 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	c.life, c.behind = heard, false
 	f := &c.frame
 	if f.left == 0 {
-		if n, err = f.parse(in); n == 0 {
+		n, err = f.parse(in)
+		if n == 0 {
 			return m, 0, err
 		}
 		if f.op >= opClose {
@@ -103,7 +104,8 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	case f.final && f.op != opContinuation:
 		old = int(c.unmasked)
 		f.unmask(payload[old:])
-		if m.Data, c.unmasked = payload, int32(len(payload)); !whole {
+		m.Data, c.unmasked = payload, int32(len(payload))
+		if !whole {
 			payload = nil
 		}
 	default:
@@ -115,7 +117,8 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	n += len(payload)
 
 	ends := whole && f.final
-	switch m.Binary = c.kind == opBinary; {
+	m.Binary = c.kind == opBinary
+	switch {
 	case !m.Binary && !validText(m.Data, old, ends):
 		return Message{}, 0, errUTF8
 	case ends:
@@ -161,7 +164,8 @@ func (c *Codec) join(part []byte) []byte {
 
 // validText looks at what is new in text, so the first bad byte fails the message.
 func validText(text []byte, old int, ends bool) bool {
-	if text = text[wholeRunes(text[:old]):]; !ends {
+	text = text[wholeRunes(text[:old]):]
+	if !ends {
 		text = text[:wholeRunes(text)]
 	}
 	return utf8.Valid(text)
@@ -170,7 +174,8 @@ func validText(text []byte, old int, ends bool) bool {
 func (c *Codec) forgetMessage() {
 	c.unmasked, c.kind = 0, opContinuation
 	if r := c.rare; r != nil {
-		if r.joined = nil; r.pong == nil && c.state == open {
+		r.joined = nil
+		if r.pong == nil && c.state == open {
 			c.rare = nil
 		}
 	}
@@ -179,7 +184,8 @@ func (c *Codec) forgetMessage() {
 // control handles a control frame once all of it is there. Its header is size bytes.
 func (c *Codec) control(in []byte, size int) (n int, err error) {
 	f := &c.frame
-	if n, f.left = size+int(f.left), 0; n > len(in) {
+	n, f.left = size+int(f.left), 0
+	if n > len(in) {
 		return 0, nil
 	}
 	f.unmask(in[size:n])
@@ -216,7 +222,8 @@ func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 	c.conn, c.untilPing = conn, c.PingInterval
 	conn.SetFarewell(c.farewell)
-	if c.timer = conn.After(c.PingInterval, c.onTimer); c.PingInterval == 0 {
+	c.timer = conn.After(c.PingInterval, c.onTimer)
+	if c.PingInterval == 0 {
 		c.timer.Stop()
 	}
 	return nil

@@ -52,13 +52,16 @@ func (f *frame) parse(in []byte) (n int, err error) {
 	case op >= opClose && (!final || length > maxControl):
 		return 0, errControl
 	}
-	switch n = 2; {
+	n = 2
+	switch {
 	case length == length16 && len(in) >= 4:
-		if n, length = 4, int64(binary.BigEndian.Uint16(in[2:])); length <= maxControl {
+		n, length = 4, int64(binary.BigEndian.Uint16(in[2:]))
+		if length <= maxControl {
 			return 0, errLength
 		}
 	case length == length64 && len(in) >= 10:
-		if n, length = 10, int64(binary.BigEndian.Uint64(in[2:])); length <= math.MaxUint16 { // or has its top bit set
+		n, length = 10, int64(binary.BigEndian.Uint64(in[2:]))
+		if length <= math.MaxUint16 { // or has its top bit set
 			return 0, errLength
 		}
 	case length > maxControl:

@@ -48,7 +48,8 @@ func (c *Codec) keepAlive() {
 	default:
 		c.untilDead -= passed
 	}
-	if c.untilPing -= passed; c.untilPing == 0 {
+	c.untilPing -= passed
+	if c.untilPing == 0 {
 		c.ping()
 		c.untilPing, c.untilDead = c.PingInterval, cmp.Or(c.untilDead, c.PongTimeout, 30*time.Second)
 	}
@@ -85,7 +86,8 @@ func (c *Codec) answerPing(pong []byte) {
 		r.pong = append(r.pong[:0], pong...)
 		return
 	}
-	if c.send(pong); c.rare != nil {
+	c.send(pong)
+	if c.rare != nil {
 		c.rare.pong = nil
 	}
 }

@@ -121,7 +121,8 @@ func Segment(path []byte) (segment, rest []byte) {
 		}
 		escaped = escaped || b == '%'
 	}
-	if segment = path[1:end:end]; escaped {
+	segment = path[1:end:end]
+	if escaped {
 		segment = UnescapePath(segment)
 	}
 	return segment, path[end:]

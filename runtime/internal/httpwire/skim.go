@@ -19,7 +19,8 @@ func (c *Conn) skim(h *httpmsg.Head, in []byte) error {
 			colon += 8
 			others = notInName(wordAt(in, colon))
 		}
-		if colon += first(others); colon == begin || uint(colon) >= uint(len(in)) || in[colon] != ':' {
+		colon += first(others)
+		if colon == begin || uint(colon) >= uint(len(in)) || in[colon] != ':' {
 			return nil
 		}
 		end := colon
@@ -28,7 +29,8 @@ func (c *Conn) skim(h *httpmsg.Head, in []byte) error {
 			end += 8
 			found = controls(wordAt(in, end))
 		}
-		if end += first(found); uint16(wordAt(in, end)) != '\r'|'\n'<<8 {
+		end += first(found)
+		if uint16(wordAt(in, end)) != '\r'|'\n'<<8 {
 			return nil
 		}
 		s.begin, s.scanned = int32(end+2), int32(end+2)
