@@ -14,7 +14,7 @@ type State[R any] struct {
 // through a user's type that embeds the codec, and adds nothing to the codec's API.
 type Slot[R any] struct{ state State[R] }
 
-// A Codec is a type that embeds a [Slot]. The planner knows HTTP's codecs by this method.
+// A Codec is a type that embeds a [Slot].
 type Codec[R any] interface{ httpState() *State[R] }
 
 func (s *Slot[R]) httpState() *State[R] { return &s.state }
