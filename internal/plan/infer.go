@@ -38,7 +38,8 @@ func (b *builder) infer(drafts []*Draft, links []link) bool {
 				Hintf("put a handler with concrete types beside it, or name an alias that gives its type arguments")
 			return false
 		}
-		if !b.instantiate(waiting[i], links) {
+		ok := b.instantiate(waiting[i], links)
+		if !ok {
 			return false
 		}
 		waiting = slices.Delete(waiting, i, i+1)

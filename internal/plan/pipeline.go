@@ -30,7 +30,8 @@ func (b *builder) pipeline(name string, handlers []spec.Handler, lastGiven bool)
 	if last != nil {
 		last.given = lastGiven
 	}
-	if links, ok := b.link(drafts); ok {
+	links, ok := b.link(drafts)
+	if ok {
 		return b.assemble(name, drafts, links)
 	}
 	if last != nil && last.router != nil {
@@ -66,7 +67,8 @@ func (b *builder) link(drafts []*Draft) ([]link, bool) {
 		}
 	}
 	links := connect(checked)
-	if !b.infer(checked, links) {
+	inferred := b.infer(checked, links)
+	if !inferred {
 		return nil, false
 	}
 	for _, d := range checked {

@@ -10,7 +10,8 @@ import (
 // A Planner plans what some handlers need beyond the calls of their methods. Build
 // runs, in order, each one that matches a handler of a pipeline.
 type Planner interface {
-	// Matches reports whether h is a handler that it plans for. It goes by traits.
+	// Matches reports whether h is a handler that it plans for. It goes by traits:
+	// those of a codec are h.Traits, and builtin.OfMethod has those of a stage.
 	Matches(h *Draft) bool
 	// Plan is called once the types between the handlers agree. It reports mistakes
 	// through them, and its result is kept with p.

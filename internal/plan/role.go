@@ -17,7 +17,8 @@ func (d *Draft) Read() {
 	d.checkNearMisses()
 	misspelt := m.errs.Len() > before
 	for _, s := range shape.Events {
-		if m.optional(s) {
+		present := m.optional(s)
+		if present {
 			d.Events = append(d.Events, s.Name)
 		}
 	}
@@ -149,11 +150,15 @@ func (d *Draft) readLast() {
 		if shape.Stage.Fits(onMessage) {
 			m.at(m.pos, onMessage, "%s is the last handler, but its OnMessage passes a message on", d.Label).
 				Hintf("add a handler after it, or make it OnMessage%s", shape.Last.Text)
-		} else if m.optional(shape.Last) {
+			return
+		}
+		fits := m.optional(shape.Last)
+		if fits {
 			d.Default = &Call{Method: "OnMessage"}
 		}
 	case m.has("Serve"):
-		d.Default = &Call{Method: "Serve", Blocks: true, OneWay: m.take("Serve", m.pos, shape.Serve, shape.OneWay) == 1}
+		taken := m.take("Serve", m.pos, shape.Serve, shape.OneWay)
+		d.Default = &Call{Method: "Serve", Blocks: true, OneWay: taken == 1}
 	case len(d.Entry.Routes) == 0:
 		if m.checkAmbiguous("OnMessage") || m.checkAmbiguous("Serve") {
 			return
