@@ -108,6 +108,16 @@ func size(low int) form[int] {
 	})
 }
 
+// memorySize is a size that no socket option has to hold.
+func memorySize() form[int] {
+	const low, high = 1 << 20, min(1<<40, math.MaxInt)
+	s := integerSchema(low, high)
+	s.Type, s.Pattern = []string{"integer", "string"}, startsWithNumber
+	return scalar(shape{kind: "size from 1MiB", schema: s}, func(v Value) (int, error) {
+		return v.between(low, high, "a size from 1MiB to 1024GiB")
+	})
+}
+
 // durationWhere is the form of the durations that valid accepts.
 func durationWhere(kind, want string, valid func(time.Duration) bool) form[time.Duration] {
 	return scalar(shape{kind: kind, schema: durationSchema}, func(v Value) (time.Duration, error) {

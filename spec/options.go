@@ -87,7 +87,7 @@ func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
 		value: bind(size(1), func(t *T) *int { return &o(t).MaxReadBuffer }),
 	}, {
 		name: "max_write_buffer", def: "32MiB",
-		doc:   "The most unsent output that a connection may hold. Past it, the connection is aborted.",
+		doc:   "The most unsent output that a connection may hold, apart from one message that alone would fill it. Past it, the connection is aborted.",
 		value: bind(size(1), func(t *T) *int { return &o(t).MaxWriteBuffer }),
 	}, {
 		name: "close_timeout", def: "2m",

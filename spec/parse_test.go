@@ -150,8 +150,9 @@ func TestEveryKey(t *testing.T) {
 			MaxPendingTasks: 1000, Rejection: Rejection{Retries: 3, Delay: 2 * time.Millisecond},
 			OSThread: OSThread{Lock: true, Priority: -5, CPUs: []int{2, 3}},
 		}, door},
-		Blocking: Blocking{Workers: 8, Queue: 16, NetHTTP: 32},
-		State:    []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
+		Blocking:    Blocking{Workers: 8, Queue: 16, NetHTTP: 32},
+		MaxBuffered: 3 << 30,
+		State:       []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
 		Listeners: []Listener{{
 			Name: text("devices"), Network: "tcp4", Address: text("127.0.0.1:9000"), Boss: "door", Group: "io",
 			Options: ListenOptions{Backlog: 4096, MaxConnections: 100000},

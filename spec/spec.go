@@ -10,15 +10,16 @@ import (
 
 // A Spec describes one server, with every default filled in.
 type Spec struct {
-	Name      Text
-	Output    Text    // a directory relative to the spec; empty for the spec's own
-	Groups    []Group // those that are declared or used, in the spec's order
-	Blocking  Blocking
-	State     []State
-	Listeners []Listener
-	Clients   []Client
-	Shutdown  Shutdown
-	Admin     *Admin // nil for none
+	Name        Text
+	Output      Text    // a directory relative to the spec; empty for the spec's own
+	Groups      []Group // those that are declared or used, in the spec's order
+	Blocking    Blocking
+	MaxBuffered int // 0 leaves it to the server
+	State       []State
+	Listeners   []Listener
+	Clients     []Client
+	Shutdown    Shutdown
+	Admin       *Admin // nil for none
 }
 
 // Text is a string and where the spec says it; columns count characters. A

@@ -30,6 +30,10 @@ var topLevel = newSection("the top level", []key[draft]{{
 	doc:   "The pool that runs blocking work off the loops.",
 	value: bindFunc(blockingSection.form(), func(d *draft, b block[Blocking]) { d.Blocking = b.val }),
 }, {
+	name:  "max_buffered",
+	doc:   "The most input and output that the server holds for all its peers together. By default it is a quarter of the least of `GOMEMLIMIT`, the container's limit and the machine's memory.",
+	value: bind(memorySize(), func(d *draft) *int { return &d.MaxBuffered }),
+}, {
 	name:  "state",
 	doc:   "Values that constructors can ask for by type.",
 	value: bind(listOf(checked(stateSection, valueOf)), func(d *draft) *[]State { return &d.State }),

@@ -75,12 +75,12 @@ func (p *pipeline) countMessage() jen.Code {
 	if !p.metered() {
 		return jen.Null()
 	}
-	return p.socket("CountMessage")
+	return p.scope("CountMessage")
 }
 
 func (p *pipeline) commit(out jen.Code) *jen.Statement {
 	if p.metered() {
-		return p.socket("CommitCounted", out)
+		return p.scope("CommitCounted", out)
 	}
-	return p.socket("Commit", out)
+	return p.scope("Commit", out)
 }

@@ -31,27 +31,27 @@ func (p *pipeline) events() {
 		}
 	}
 	p.declare("Event runs the handlers' methods for e.",
-		p.methodOf(p.typeName, "Event").Params(p.v("e").Add(p.loop("Event")), p.v("cause").Error()).Error().BlockFunc(func(g *jen.Group) {
+		p.methodOf(p.typeName, "Event").Params(p.v("e").Add(p.gen("Event")), p.v("cause").Error()).Error().BlockFunc(func(g *jen.Group) {
 			if len(cases) > 0 {
 				g.Switch(p.v("e")).Block(cases...)
 			}
-			g.Return(p.loop("ErrNoHandler"))
+			g.Return(p.gen("ErrNoHandler"))
 		}))
 }
 
 func (p *pipeline) forwardEvent(method string, handlers []*plan.Handler) jen.Code {
 	var events, extra []jen.Code
 	if method == "OnIdle" {
-		events = []jen.Code{p.loop("EventReadIdle"), p.loop("EventWriteIdle"), p.loop("EventAllIdle")}
+		events = []jen.Code{p.gen("EventReadIdle"), p.gen("EventWriteIdle"), p.gen("EventAllIdle")}
 		extra = []jen.Code{p.loop("Idle").Call(p.v("e"))}
 	} else {
-		events = []jen.Code{p.loop("Event" + strings.TrimPrefix(method, "On"))}
+		events = []jen.Code{p.gen("Event" + strings.TrimPrefix(method, "On"))}
 	}
 	return jen.Case(events...).BlockFunc(func(g *jen.Group) {
 		for i, h := range handlers {
 			g.Add(p.enter(h))
 			if call := p.call(h, method, append([]jen.Code{p.conn(h)}, extra...)...); i < len(handlers)-1 {
-				g.If(p.socket("Failed", call)).Block(jen.Return(jen.Nil()))
+				g.If(p.scope("Failed", call)).Block(jen.Return(jen.Nil()))
 			} else {
 				g.Return(call)
 			}
@@ -61,14 +61,14 @@ func (p *pipeline) forwardEvent(method string, handlers []*plan.Handler) jen.Cod
 
 func (p *pipeline) errorEvent(handlers []*plan.Handler) jen.Code {
 	cause := p.v("cause")
-	return jen.Case(p.loop("EventError")).BlockFunc(func(g *jen.Group) {
+	return jen.Case(p.gen("EventError")).BlockFunc(func(g *jen.Group) {
 		for i, h := range slices.Backward(handlers) {
 			var conditions []jen.Code
 			if i < len(handlers)-1 {
 				conditions = append(conditions, jen.Add(cause).Op("!=").Nil())
 			}
 			if p.Origins && h != p.Handlers[0] {
-				conditions = append(conditions, p.socket("Reaches", jen.Lit(slices.Index(p.Handlers, h)+1)))
+				conditions = append(conditions, p.scope("Reaches", jen.Lit(slices.Index(p.Handlers, h)+1)))
 			}
 			call := jen.Add(cause).Op("=").Add(p.keepUnanswered(h, p.call(h, "OnError", p.conn(h), cause)))
 			if len(conditions) == 0 {
@@ -84,7 +84,7 @@ func (p *pipeline) errorEvent(handlers []*plan.Handler) jen.Code {
 // closeEvent defers the calls, which runs them backwards, and all of them even
 // if one panics.
 func (p *pipeline) closeEvent(event string, handlers []*plan.Handler) jen.Code {
-	return jen.Case(p.loop(event)).BlockFunc(func(g *jen.Group) {
+	return jen.Case(p.gen(event)).BlockFunc(func(g *jen.Group) {
 		for i, h := range handlers {
 			if call := p.call(h, "OnClose", p.conn(h), p.v("cause")); i < len(handlers)-1 {
 				g.Defer().Add(call)

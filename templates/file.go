@@ -49,7 +49,7 @@ func render(p *plan.Plan, specPath string, n *namer) *file {
 	f := &file{File: jen.NewFilePathName(p.Output.Path, p.Output.Name), namer: n, plan: p}
 	f.HeaderComment(Marker + " from " + plain(specPath) + ". DO NOT EDIT.")
 	f.declare("If this does not compile, the runtime is not of the generator's version.",
-		jen.Const().Id("_").Op("=").Add(f.loop("RunGoGenerateIfThisIsUndefinedV2")))
+		jen.Const().Id("_").Op("=").Add(f.gen("RunGoGenerateIfThisIsUndefinedV2")))
 
 	pipelines := f.nameFields()
 	f.config()

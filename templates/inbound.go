@@ -33,7 +33,7 @@ func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
 	if c.OneWay {
 		serve = "ServeOneWay"
 	}
-	return p.loop(serve).Call(p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
+	return p.gen(serve).Call(p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
 }
 
 func (p *pipeline) read() {
@@ -45,9 +45,9 @@ func (p *pipeline) read() {
 		return
 	}
 	p.declare("Read decodes and handles every whole message in in.", signature.Block(
-		jen.For(p.socket("More", in, n)).Block(
-			jen.List(p.v("msg"), p.v("size"), err).Op(":=").Add(p.call(codec, "Decode", jen.Add(in).Index(n, jen.Empty()), p.socket("AtEOF"))),
-			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.loop("DecodeFailed").Call(err))),
+		jen.For(p.scope("More", in, n)).Block(
+			jen.List(p.v("msg"), p.v("size"), err).Op(":=").Add(p.call(codec, "Decode", jen.Add(in).Index(n, jen.Empty()), p.scope("AtEOF"))),
+			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.gen("DecodeFailed").Call(err))),
 			jen.If(p.v("size").Op("==").Lit(0)).Block(jen.Break()),
 			jen.Add(n).Op("+=").Add(p.v("size")),
 			p.countMessage(),
@@ -68,8 +68,8 @@ func (p *pipeline) stage(i int) {
 		p.enter(h),
 		p.collectFirst(h),
 		jen.List(p.v("next"), err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), msg)),
-		jen.If(p.socket("Interrupted")).Block(
-			jen.Return(p.loop("Replay").Call(jen.Op("&").Add(p.m("socket")), p.m(p.inbound[h]), msg, err))),
+		jen.If(p.scope("Interrupted")).Block(
+			jen.Return(p.gen("Replay").Call(jen.Op("&").Add(p.m("scope")), p.m(p.inbound[h]), msg, err))),
 		p.collectOnRequest(h),
 		jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err)),
 		jen.Return(p.deliver(i+1, p.v("next"))),

@@ -93,6 +93,8 @@ func (n *namer) qual(importPath, name string) *jen.Statement {
 
 func (n *namer) loop(name string) *jen.Statement { return n.qual(gotype.Loop, name) }
 
+func (n *namer) gen(name string) *jen.Statement { return n.qual(gotype.Gen, name) }
+
 // member is a name in one of the user's packages.
 func (n *namer) member(pkg *types.Package, name string) *jen.Statement {
 	if pkg.Path() == n.output.Path {

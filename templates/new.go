@@ -16,15 +16,15 @@ func (f *file) newServer() {
 		jen.Func().Id(f.api("New")).Params(f.v("config").Id(f.api("Config"))).Params(jen.Op("*").Id(f.api("Server")), jen.Error()).BlockFunc(func(g *jen.Group) {
 			g.Add(logger).Op("=").Add(f.qual("cmp", "Or")).Call(logger, f.qual("log/slog", "Default").Call())
 			g.Add(f.v("s")).Op(":=").Op("&").Id(f.api("Server")).Values(set("config", f.v("config")))
-			g.Add(f.s("core")).Op("=").Add(f.loop("NewServer")).Call(f.loop("ServerConfig").Add(lines(
+			g.Add(f.s("core")).Op("=").Add(f.gen("NewServer")).Call(f.gen("ServerConfig").Add(lines(
 				set("Name", jen.Lit(s.Name.Value)),
 				set("Logger", logger),
 				set("BlockingWorkers", jen.Lit(s.Blocking.Workers)),
 				set("BlockingQueue", jen.Lit(s.Blocking.Queue)),
+				setSize("MaxBuffered", s.MaxBuffered),
 				f.setDuration("DrainDelay", s.Shutdown.DrainDelay),
 				f.setDuration("QuietPeriod", s.Shutdown.QuietPeriod),
 				f.setDuration("ShutdownTimeout", s.Shutdown.Timeout),
-				setIf(f.metered(), "Metered", jen.True()),
 			)))
 			g.Line().Var().Add(f.v("err")).Error()
 			for _, group := range f.plan.Groups {
@@ -55,7 +55,7 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 	}
 	elements := []jen.Code{set("Name", jen.Lit(group.Name.Value)), f.threads(group)}
 	if group.Inline != "" || group.Choose != nil {
-		elements = append(elements, set("Choose", f.s(f.fields.choose[group])))
+		elements = append(elements, set("Choose", f.gen("Chooser").Call(f.s(f.fields.choose[group]))))
 	} else if group.Chooser != spec.ChooserAuto {
 		elements = append(elements, set("Chooser", f.loop(gotype.Exported(string(group.Chooser)))))
 	}
@@ -66,7 +66,7 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 		f.rejection(group),
 	)
 	if t := group.OSThread; t.Lock {
-		elements = append(elements, set("OSThread", f.loop("OSThread").Values(
+		elements = append(elements, set("OSThread", f.gen("OSThread").Values(
 			set("Lock", jen.True()),
 			setIf(t.Priority != 0, "Priority", jen.Lit(t.Priority)),
 			setIf(len(t.CPUs) > 0, "CPUs", jen.Index().Int().ValuesFunc(func(g *jen.Group) {
@@ -76,7 +76,7 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 			})),
 		)))
 	}
-	g.List(f.s(f.fields.groups[group]), f.v("err")).Op("=").Add(f.s("core")).Dot(add).Call(f.loop("GroupConfig").Add(lines(elements...)))
+	g.List(f.s(f.fields.groups[group]), f.v("err")).Op("=").Add(f.s("core")).Dot(add).Call(f.gen("GroupConfig").Add(lines(elements...)))
 	f.checkErr(g)
 }
 
@@ -98,10 +98,10 @@ func (f *file) threads(group *plan.Group) jen.Code {
 func (f *file) rejection(group *plan.Group) jen.Code {
 	switch r := group.Rejection; {
 	case group.Reject != nil: // through a closure, since the value is built later
-		return set("Reject", jen.Func().Params(f.v("l").Add(f.loop("Loop")), f.v("task").Func().Params()).Error().Block(
-			jen.Return(f.s(f.fields.helpers[group.Reject]).Dot("Reject").Call(f.v("l"), f.v("task")))))
+		return set("Reject", f.gen("Policy").Call(jen.Func().Params(f.v("l").Add(f.loop("Loop")), f.v("task").Func().Params()).Error().Block(
+			jen.Return(f.s(f.fields.helpers[group.Reject]).Dot("Reject").Call(f.v("l"), f.v("task"))))))
 	case r.Retries > 0:
-		return set("Reject", f.loop("BackOff").Call(jen.Lit(r.Retries), f.duration(r.Delay)))
+		return set("Reject", f.gen("Policy").Call(f.loop("BackOff").Call(jen.Lit(r.Retries), f.duration(r.Delay))))
 	}
 	return jen.Null()
 }
@@ -133,10 +133,10 @@ func (f *file) choosers() {
 }
 
 func (f *file) addClient(s *jen.Statement, c *plan.Client) {
-	s.Add(f.s(f.fields.dialers[c])).Op("=").Add(f.loop("NewDialer")).Call(f.s("core"), f.loop("ClientConfig").Add(lines(
+	s.Add(f.s(f.fields.dialers[c])).Op("=").Add(f.qual(gotype.Gen+"/client", "New")).Call(f.s("core"), f.qual(gotype.Gen+"/client", "Config").Add(lines(
 		set("Name", jen.Lit(c.Name.Value)),
 		f.setDuration("ConnectTimeout", c.ConnectTimeout),
-		set("Options", f.connOptions(c.Options)),
+		set("Options", f.connOptions(c.Options, c.Pipeline)),
 		f.setTLS("Client", c.TLS, c.TLSField),
 		setIf(c.Unframed != "", "Unframed", jen.Lit(c.Unframed)),
 	)), f.s(f.fields.pipelines[c.Pipeline].constructor))
@@ -151,7 +151,7 @@ func (f *file) addState(g *jen.Group) {
 	for _, s := range f.plan.State {
 		if s.Scope == spec.ScopeLoop {
 			perLoop = append(perLoop, s)
-			g.Add(f.s(f.fields.state[s])).Op("=").Add(f.loop("NewLocals")).Types(f.typ(s.Type)).Call(f.s("core"))
+			g.Add(f.s(f.fields.state[s])).Op("=").Add(f.gen("NewLocals")).Types(f.typ(s.Type)).Call(f.s("core"))
 		}
 	}
 	for _, s := range f.plan.State {
@@ -179,35 +179,44 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 	elements := []jen.Code{
 		set("Name", jen.Lit(l.Name.Value)),
 		set("Address", f.qual("cmp", "Or").Call(f.v("config").Dot(l.Field), jen.Lit(specAddress(l)))),
-		setIf(l.UDP, "UDP", jen.True()),
+		f.setUDP(l),
 		setIf(l.Pipeline.OneWay(), "OneWay", jen.True()),
-		setIf(l.Accepts != nil, "Boss", f.s(f.fields.groups[l.Accepts])),
-		set("Workers", f.s(f.fields.groups[l.Workers])),
 		setIf(o.Backlog > 0, "Backlog", jen.Lit(o.Backlog)),
 		setIf(o.ReuseAddress, "ReuseAddress", jen.True()),
 		setIf(o.ReusePort, "ReusePort", jen.True()),
 		setIf(o.MaxConnections > 0, "MaxConnections", jen.Lit(o.MaxConnections)),
-		set("ChildOptions", f.connOptions(l.ChildOptions)),
+		set("ChildOptions", f.connOptions(l.ChildOptions, l.Pipeline)),
 		f.setProxy(l),
 		f.setTLS("Listener", l.TLS, l.TLSField),
 	}
 	for _, method := range l.AcceptorMethods {
 		elements = append(elements, set(method, f.s(f.fields.helpers[l.Acceptor]).Dot(method)))
 	}
-	elements = append(elements, set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].constructor)))
 	for _, u := range l.Switchable {
-		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.loop("NewSwitcher")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
+		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.gen("NewSwitcher")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
 	}
-	g.Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(f.loop("ListenerConfig").Add(lines(elements...)))
+	boss := jen.Nil()
+	if l.Accepts != nil {
+		boss = f.s(f.fields.groups[l.Accepts])
+	}
+	workers, build := f.s(f.fields.groups[l.Workers]), f.s(f.fields.pipelines[l.Pipeline].constructor)
+	g.Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(boss, workers, build, f.gen("ListenerConfig").Add(lines(elements...)))
 	f.checkErr(g)
 }
 
-func (f *file) connOptions(o spec.ConnOptions) jen.Code {
+func (f *file) setUDP(l *plan.Listener) jen.Code {
+	if !l.UDP {
+		return jen.Null()
+	}
+	return set("UDP", f.qual(gotype.Gen+"/udp", "Listener").Values())
+}
+
+func (f *file) connOptions(o spec.ConnOptions, p *plan.Pipeline) jen.Code {
 	var linger jen.Code = jen.Null()
 	if o.Linger != nil {
 		linger = set("Linger", jen.New(jen.Lit(int(o.Linger.Seconds())).Op("*").Add(f.qual("time", "Second"))))
 	}
-	return f.loop("ConnOptions").Add(lines(
+	return f.gen("ConnOptions").Add(lines(
 		setIf(o.NoDelay, "NoDelay", jen.True()),
 		f.setDuration("KeepAlive", o.KeepAlive),
 		setSize("ReceiveBuffer", o.ReceiveBuffer),
@@ -219,6 +228,7 @@ func (f *file) connOptions(o spec.ConnOptions) jen.Code {
 		setSize("LowWatermark", o.LowWatermark),
 		setSize("HighWatermark", o.HighWatermark),
 		setIf(o.PauseOnUnwritable, "PauseOnUnwritable", jen.True()),
+		setIf(o.PauseOnUnwritable && p.Traits.ReadAhead, "ReadAhead", jen.True()),
 		setSize("MaxReadBuffer", o.MaxReadBuffer),
 		setSize("MaxWriteBuffer", o.MaxWriteBuffer),
 		f.setDuration("CloseTimeout", o.CloseTimeout),

@@ -45,7 +45,7 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 		handlers:    map[*plan.Handler]string{}, inbound: map[*plan.Handler]string{}, state: map[*plan.State]string{},
 		views: map[*plan.Writer]string{}, conns: map[*plan.Writer]string{},
 	}
-	members := newScope("socket")
+	members := newScope("scope")
 	p.members = members
 	p.initHTTP(base)
 	for _, h := range p.Handlers {
@@ -89,8 +89,8 @@ func (p *pipeline) write() {
 // m is a member of the pipeline.
 func (p *pipeline) m(name string) *jen.Statement { return p.v("p").Dot(name) }
 
-func (p *pipeline) socket(method string, args ...jen.Code) *jen.Statement {
-	return p.m("socket").Dot(method).Call(args...)
+func (p *pipeline) scope(method string, args ...jen.Code) *jen.Statement {
+	return p.m("scope").Dot(method).Call(args...)
 }
 
 // call calls a method of h.
@@ -110,9 +110,9 @@ func (p *pipeline) enter(h *plan.Handler) jen.Code {
 		return jen.Null()
 	}
 	if h == p.Last() {
-		return p.socket("Enter", p.loop("LastHandler"))
+		return p.scope("Enter", p.gen("LastHandler"))
 	}
-	return p.socket("Enter", jen.Lit(slices.Index(p.Handlers, h)+1))
+	return p.scope("Enter", jen.Lit(slices.Index(p.Handlers, h)+1))
 }
 
 func (p *pipeline) structure() {
@@ -122,7 +122,7 @@ func (p *pipeline) structure() {
 	}
 	p.declare(fmt.Sprintf("%s is one connection of %s: %s.", p.typeName, plain(p.Name), strings.Join(labels, ", then ")),
 		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
-			g.Id("socket").Add(p.loop("Socket"))
+			g.Id("scope").Add(p.gen("Scope"))
 			p.declareBridge(g, p.usesBridge())
 			for _, s := range p.State {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
@@ -160,22 +160,22 @@ func (p *pipeline) construction() {
 	}
 	signature := p.serverMethod(p.constructor).Params(params...)
 	if p.origin != dialed {
-		p.declare("", signature.Params(jen.Op("*").Add(p.loop("Socket")), jen.Error()).BlockFunc(func(g *jen.Group) {
+		p.declare("", signature.Params(jen.Op("*").Add(p.gen("Scope")), jen.Error()).BlockFunc(func(g *jen.Group) {
 			g.Add(p.v("p")).Op(":=").Add(value)
 			build(g, jen.Nil())
-			g.Return(p.socket("Bind", p.v("p")), jen.Nil())
+			g.Return(p.scope("Bind", p.v("p")), jen.Nil())
 		}))
 		return
 	}
 	p.declare("", signature.Params(p.connType(last.Writer), jen.Error()).BlockFunc(func(g *jen.Group) {
 		g.Add(p.v("p")).Op(":=").Add(value)
-		g.Add(p.socket("Bind", p.v("p")))
+		g.Add(p.scope("Bind", p.v("p")))
 		if !p.constructs() {
 			build(g)
 			g.Return(p.conn(last), jen.Nil())
 			return
 		}
-		g.Return(p.conn(last), p.loop("Construct").Call(jen.Func().Params().Error().BlockFunc(func(g *jen.Group) {
+		g.Return(p.conn(last), p.qual(gotype.Gen+"/client", "Construct").Call(jen.Func().Params().Error().BlockFunc(func(g *jen.Group) {
 			build(g)
 			g.Return(jen.Nil())
 		})))
@@ -200,10 +200,10 @@ func (p *pipeline) writer(i int) {
 	var body []jen.Code
 	switch {
 	case w.Handler == nil:
-		body = []jen.Code{jen.Return(p.commit(jen.Append(p.socket("Buffer"), jen.Add(msg).Op("..."))))}
+		body = []jen.Code{jen.Return(p.commit(jen.Append(p.scope("Buffer"), jen.Add(msg).Op("..."))))}
 	case w.Handler.Decodes:
 		through = "through " + w.Handler.Label
-		body = p.pass(p.call(w.Handler, "Encode", p.socket("Buffer"), msg), p.commit(p.v("out")))
+		body = p.pass(p.call(w.Handler, "Encode", p.scope("Buffer"), msg), p.commit(p.v("out")))
 	default:
 		through = "through " + w.Handler.Label
 		body = p.pass(p.call(w.Handler, "OnWrite", msg), as(p.Writers[i-1]).Dot("Write").Call(p.v("out")))
@@ -224,7 +224,7 @@ func (p *pipeline) writer(i int) {
 	}
 	if w.Conn {
 		p.declare("", p.methodOf(p.typeName, p.conns[w]).Params().Add(p.connType(w)).Block(
-			jen.Return(p.loop("NewConn").Call(jen.Op("&").Add(p.m("socket")), as(w)))))
+			jen.Return(p.gen("NewConn").Call(jen.Op("&").Add(p.m("scope")), as(w)))))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -26,7 +27,7 @@ func (f *file) setProxy(l *plan.Listener) jen.Code {
 	for _, prefix := range p.Trusted {
 		trusted = append(trusted, f.qual("net/netip", "MustParsePrefix").Call(jen.Lit(prefix.String())))
 	}
-	return set("Proxy", jen.Op("&").Add(f.loop("ProxyProtocol")).Add(lines(
+	return set("Proxy", jen.Op("&").Add(f.qual(gotype.Gen+"/proxy", "Protocol")).Add(lines(
 		setIf(len(trusted) > 0, "Trusted", jen.Index().Add(f.qual("net/netip", "Prefix")).Add(lines(trusted...))),
 		set("Override", f.v("config").Dot(l.ProxyField)),
 		setIf(p.Unix, "Unix", jen.True()),

@@ -122,7 +122,7 @@ func (f *file) dialerType(c *plan.Client) *jen.Statement {
 
 func (f *file) server() {
 	f.declare(f.api("Server")+" is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id(f.api("Server")).StructFunc(func(g *jen.Group) {
-		g.Id("core").Op("*").Add(f.loop("Server"))
+		g.Id("core").Op("*").Add(f.gen("Server"))
 		g.Id("config").Id(f.api("Config"))
 		f.declareAdmin(g)
 		f.declareBridge(g, f.hasBridge())
@@ -145,7 +145,7 @@ func (f *file) server() {
 			case spec.ScopeServer:
 				g.Id(f.fields.state[s]).Add(f.held(&s.Value))
 			case spec.ScopeLoop:
-				g.Id(f.fields.state[s]).Op("*").Add(f.loop("Locals")).Types(f.typ(s.Type))
+				g.Id(f.fields.state[s]).Op("*").Add(f.gen("Locals")).Types(f.typ(s.Type))
 			}
 		}
 		for _, v := range f.helpers() {

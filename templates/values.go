@@ -171,7 +171,7 @@ func (f *file) setDuration(field string, d time.Duration) jen.Code {
 
 // setSize writes a size as people read it, and leaves out 0.
 func setSize(field string, n int) jen.Code {
-	for _, shift := range []int{20, 10} {
+	for _, shift := range []int{30, 20, 10} {
 		if n > 0 && n%(1<<shift) == 0 {
 			return set(field, jen.Lit(n>>shift).Op("<<").Lit(shift))
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
@@ -22,7 +23,7 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -45,7 +46,7 @@ type Config struct {
 
 // Server is the api server.
 type Server struct {
-	core          *loop.Server
+	core          *gen.Server
 	config        Config
 	admin         *admin.Server
 	bridge        *nethttp.Bridge
@@ -59,17 +60,16 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "api",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		ShutdownTimeout: 15 * time.Second,
-		Metered:         true,
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -78,7 +78,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -92,14 +92,12 @@ func New(config Config) (*Server, error) {
 
 	s.notes = handler.NewNotes()
 
-	s.apiWsSwitcher = loop.NewSwitcher(s.newAPIWsPipeline)
-	err = s.core.AddListener(loop.ListenerConfig{
+	s.apiWsSwitcher = gen.NewSwitcher(s.newAPIWsPipeline)
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAPIPipeline, gen.ListenerConfig{
 		Name:         "api",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:8080"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -109,7 +107,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newAPIPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -205,34 +202,34 @@ func Main(configure ...func(*Config) error) {
 // apiPipeline is one connection of api: http1, then handler.Auth, then
 // handler.API.
 type apiPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	bridge *nethttp.Bridge
 	codec  http1.Codec
 	auth   handler.Auth
 	api    handler.API
 }
 
-func (s *Server) newAPIPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newAPIPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(apiPipeline)
 	p.auth = handler.NewAuth(s.config.Users)
 	p.api = handler.NewAPI(s.notes, s.apiWsSwitcher)
 	httpgen.UseRouter(&p.codec, &apiRouter)
 	p.bridge = s.bridge
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *apiPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toAuth(msg); err != nil {
 			return n, err
 		}
@@ -241,10 +238,10 @@ func (p *apiPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *apiPipeline) toAuth(msg http1.Request) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.auth.OnMessage(p.codecConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toAuth, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toAuth, msg, err)
 	}
 	if err != nil && httpgen.NeedsBody(err) {
 		return httpgen.Collect(p.codecConn(), msg, p.toAuth, msg)
@@ -256,7 +253,7 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 }
 
 func (p *apiPipeline) toAPI(msg handler.Request) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg.Request)
 	switch route {
 	case 5:
@@ -286,12 +283,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		return p.api.WebSocket(p.codecConn(), msg)
 	case 7:
 		// "GET /notes"
-		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return httpjson.Reply(p.api.ListNotes(ctx, msg))
 		}, msg)
 	case 8:
 		// "POST /notes"
-		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			body, err := httpjson.Read[handler.Draft](msg.Request)
 			if err != nil {
 				return http1.Response{}, err
@@ -300,12 +297,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
-		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return httpjson.Reply(p.api.GetNote(ctx, msg))
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"
-		return loop.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return http1.Response{Status: 204}, p.api.DeleteNote(ctx, msg)
 		}, msg)
 	}
@@ -399,35 +396,35 @@ func apiMatch(host []byte, method string, path []byte) int {
 }
 
 // Event runs the handlers' methods for e.
-func (p *apiPipeline) Event(e loop.Event, cause error) error {
+func (p *apiPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(1)
+	case gen.EventOpen:
+		p.scope.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
-		p.socket.Enter(1)
+	case gen.EventWritable:
+		p.scope.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
-		p.socket.Enter(1)
+	case gen.EventEOF:
+		p.scope.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
-		p.socket.Enter(1)
+	case gen.EventShutdown:
+		p.scope.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // apiRawWriter writes straight to the socket.
 type apiRawWriter apiPipeline
 
 func (p *apiRawWriter) Write(msg []byte) error {
-	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
+	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
 }
 
 func (*apiRawWriter) Clone(msg []byte) []byte {
@@ -438,18 +435,18 @@ func (*apiRawWriter) Clone(msg []byte) []byte {
 func (*apiRawWriter) OfCodec() {}
 
 func (p *apiPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*apiRawWriter)(p))
+	return gen.NewConn(&p.scope, (*apiRawWriter)(p))
 }
 
 // apiCodecWriter writes through http1.
 type apiCodecWriter apiPipeline
 
 func (p *apiCodecWriter) Write(msg http1.Response) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*apiCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -457,35 +454,35 @@ func (*apiCodecWriter) Clone(msg http1.Response) http1.Response {
 }
 
 func (p *apiPipeline) codecConn() loop.Conn[http1.Response] {
-	return loop.NewConn(&p.socket, (*apiCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*apiCodecWriter)(p))
 }
 
 // apiWsPipeline is one connection of api/ws: websocket, then handler.Mirror.
 type apiWsPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	codec  websocket.Codec
 	mirror handler.Mirror
 }
 
-func (s *Server) newAPIWsPipeline(l loop.Loop, h handler.Mirror) (*loop.Socket, error) {
+func (s *Server) newAPIWsPipeline(l loop.Loop, h handler.Mirror) (*gen.Scope, error) {
 	p := &apiWsPipeline{mirror: h}
 	p.codec = websocket.NewCodec()
 	p.codec.MaxMessage = 16777216
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *apiWsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.mirror.OnMessage(p.codecConn(), msg); err != nil {
 			return n, err
 		}
@@ -494,31 +491,31 @@ func (p *apiWsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *apiWsPipeline) Event(e loop.Event, cause error) error {
+func (p *apiWsPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // apiWsRawWriter writes straight to the socket.
 type apiWsRawWriter apiWsPipeline
 
 func (p *apiWsRawWriter) Write(msg []byte) error {
-	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
+	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
 }
 
 func (*apiWsRawWriter) Clone(msg []byte) []byte {
@@ -529,18 +526,18 @@ func (*apiWsRawWriter) Clone(msg []byte) []byte {
 func (*apiWsRawWriter) OfCodec() {}
 
 func (p *apiWsPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*apiWsRawWriter)(p))
+	return gen.NewConn(&p.scope, (*apiWsRawWriter)(p))
 }
 
 // apiWsCodecWriter writes through websocket.
 type apiWsCodecWriter apiWsPipeline
 
 func (p *apiWsCodecWriter) Write(msg websocket.Message) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*apiWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
@@ -548,5 +545,5 @@ func (*apiWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 }
 
 func (p *apiWsPipeline) codecConn() loop.Conn[websocket.Message] {
-	return loop.NewConn(&p.socket, (*apiWsCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*apiWsCodecWriter)(p))
 }

@@ -12,12 +12,13 @@ import (
 
 	"github.com/loopgen/loopgen/examples/chat/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -32,18 +33,18 @@ type Config struct {
 
 // Server is the chat server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
-	rooms       *loop.Locals[handler.Rooms]
+	rooms       *gen.Locals[handler.Rooms]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "chat",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -52,7 +53,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -61,7 +62,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -71,20 +72,18 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.rooms = loop.NewLocals[handler.Rooms](s.core)
+	s.rooms = gen.NewLocals[handler.Rooms](s.core)
 	for l := range s.core.Workers() {
 		var state *handler.Rooms
 		state = handler.NewRooms()
 		s.rooms.Set(l, state)
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newChatPipeline, gen.ListenerConfig{
 		Name:         "chat",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7401"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -94,7 +93,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    256 << 10,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newChatPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -167,24 +165,24 @@ func Main(configure ...func(*Config) error) {
 
 // chatPipeline is one connection of chat: line, then handler.Member.
 type chatPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	line   codec.Line
 	member handler.Member
 }
 
-func (s *Server) newChatPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newChatPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(chatPipeline)
 	p.line.MaxFrame = 4096
 	p.member = handler.NewMember(s.rooms.Get(l), s.rooms.Each())
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *chatPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -198,31 +196,31 @@ func (p *chatPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *chatPipeline) Event(e loop.Event, cause error) error {
+func (p *chatPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.member.OnOpen(p.lineConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.member.OnShutdown(p.lineConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.member.OnError(p.lineConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.member.OnClose(p.lineConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // chatLineWriter writes through line.
 type chatLineWriter chatPipeline
 
 func (p *chatLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*chatLineWriter) Clone(msg []byte) []byte {
@@ -230,5 +228,5 @@ func (*chatLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *chatPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*chatLineWriter)(p))
+	return gen.NewConn(&p.scope, (*chatLineWriter)(p))
 }

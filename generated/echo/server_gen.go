@@ -12,12 +12,13 @@ import (
 
 	"github.com/loopgen/loopgen/examples/echo/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -32,7 +33,7 @@ type Config struct {
 
 // Server is the echo server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	workerGroup *loop.Group
 	bossGroup   *loop.Group
@@ -42,7 +43,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "echo",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -51,7 +52,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -60,7 +61,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -70,13 +71,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newEchoPipeline, gen.ListenerConfig{
 		Name:         "echo",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -86,7 +85,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newEchoPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -159,22 +157,22 @@ func Main(configure ...func(*Config) error) {
 
 // echoPipeline is one connection of echo: line, then handler.Echo.
 type echoPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	echo   handler.Echo
+	scope gen.Scope
+	line  codec.Line
+	echo  handler.Echo
 }
 
-func (s *Server) newEchoPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newEchoPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(echoPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *echoPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -188,19 +186,19 @@ func (p *echoPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *echoPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *echoPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // echoLineWriter writes through line.
 type echoLineWriter echoPipeline
 
 func (p *echoLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*echoLineWriter) Clone(msg []byte) []byte {
@@ -208,5 +206,5 @@ func (*echoLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *echoPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*echoLineWriter)(p))
+	return gen.NewConn(&p.scope, (*echoLineWriter)(p))
 }

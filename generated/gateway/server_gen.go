@@ -12,12 +12,13 @@ import (
 
 	"github.com/loopgen/loopgen/examples/gateway/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -38,7 +39,7 @@ type Config struct {
 
 // Server is the gateway server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
@@ -49,7 +50,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "gateway",
 		Logger:          config.Logger,
 		BlockingWorkers: 64,
@@ -58,7 +59,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -67,7 +68,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -79,13 +80,11 @@ func New(config Config) (*Server, error) {
 
 	s.registry = handler.NewRegistry()
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newDevicesPipeline, gen.ListenerConfig{
 		Name:         "devices",
 		Address:      cmp.Or(config.DevicesAddr, "tcp://127.0.0.1:9000"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			ReadIdle:          90 * time.Second,
@@ -96,19 +95,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    1 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newDevicesPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newOperatorsPipeline, gen.ListenerConfig{
 		Name:         "operators",
 		Address:      cmp.Or(config.OperatorsAddr, "tcp://127.0.0.1:9001"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -118,7 +114,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newOperatorsPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -199,7 +194,7 @@ func Main(configure ...func(*Config) error) {
 // devicesPipeline is one connection of devices: length_field, then binary, then
 // handler.Auth, then handler.Device.
 type devicesPipeline struct {
-	socket      loop.Socket
+	scope       gen.Scope
 	session     handler.Session
 	lengthField codec.LengthField
 	binary      codec.Binary[handler.Packet, *handler.Packet, handler.Packet]
@@ -207,22 +202,22 @@ type devicesPipeline struct {
 	device      handler.Device
 }
 
-func (s *Server) newDevicesPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newDevicesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(devicesPipeline)
 	p.lengthField.Size = 2
 	p.lengthField.MaxFrame = 8192
 	p.auth = handler.NewAuth(&p.session, s.config.Accounts, s.config.Logger)
 	p.auth.Timeout = 10 * time.Second
 	p.device = handler.NewDevice(&p.session, s.registry)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *devicesPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lengthField.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lengthField.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -236,10 +231,10 @@ func (p *devicesPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *devicesPipeline) toBinary(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.binary.OnMessage(p.lengthFieldConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toBinary, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toBinary, msg, err)
 	}
 	if err != nil {
 		return err
@@ -248,10 +243,10 @@ func (p *devicesPipeline) toBinary(msg []byte) error {
 }
 
 func (p *devicesPipeline) toAuth(msg handler.Packet) error {
-	p.socket.Enter(3)
+	p.scope.Enter(3)
 	next, err := p.auth.OnMessage(p.binaryConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toAuth, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toAuth, msg, err)
 	}
 	if err != nil {
 		return err
@@ -260,7 +255,7 @@ func (p *devicesPipeline) toAuth(msg handler.Packet) error {
 }
 
 func (p *devicesPipeline) toDevice(msg handler.Packet) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	switch msg.Op {
 	case handler.OpLogin:
 		return p.device.Login(p.binaryConn(), msg)
@@ -272,35 +267,35 @@ func (p *devicesPipeline) toDevice(msg handler.Packet) error {
 }
 
 // Event runs the handlers' methods for e.
-func (p *devicesPipeline) Event(e loop.Event, cause error) error {
+func (p *devicesPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(3)
+	case gen.EventOpen:
+		p.scope.Enter(3)
 		return p.auth.OnOpen(p.binaryConn())
-	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventReadIdle, gen.EventWriteIdle, gen.EventAllIdle:
+		p.scope.Enter(gen.LastHandler)
 		return p.device.OnIdle(p.binaryConn(), loop.Idle(e))
-	case loop.EventError:
-		if p.socket.Reaches(3) {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
 			cause = p.auth.OnError(p.binaryConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.device.OnClose(p.binaryConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // devicesLengthFieldWriter writes through length_field.
 type devicesLengthFieldWriter devicesPipeline
 
 func (p *devicesLengthFieldWriter) Write(msg []byte) error {
-	out, err := p.lengthField.Encode(p.socket.Buffer(), msg)
+	out, err := p.lengthField.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*devicesLengthFieldWriter) Clone(msg []byte) []byte {
@@ -308,7 +303,7 @@ func (*devicesLengthFieldWriter) Clone(msg []byte) []byte {
 }
 
 func (p *devicesPipeline) lengthFieldConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*devicesLengthFieldWriter)(p))
+	return gen.NewConn(&p.scope, (*devicesLengthFieldWriter)(p))
 }
 
 // devicesBinaryWriter writes through binary.
@@ -327,30 +322,30 @@ func (*devicesBinaryWriter) Clone(msg handler.Packet) handler.Packet {
 }
 
 func (p *devicesPipeline) binaryConn() loop.Conn[handler.Packet] {
-	return loop.NewConn(&p.socket, (*devicesBinaryWriter)(p))
+	return gen.NewConn(&p.scope, (*devicesBinaryWriter)(p))
 }
 
 // operatorsPipeline is one connection of operators: line, then
 // handler.Operator.
 type operatorsPipeline struct {
-	socket   loop.Socket
+	scope    gen.Scope
 	line     codec.Line
 	operator handler.Operator
 }
 
-func (s *Server) newOperatorsPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newOperatorsPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(operatorsPipeline)
 	p.line.MaxFrame = 4096
 	p.operator = handler.NewOperator(s.registry)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *operatorsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -364,24 +359,24 @@ func (p *operatorsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *operatorsPipeline) Event(e loop.Event, cause error) error {
+func (p *operatorsPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.operator.OnError(p.lineConn(), cause)
 		return cause
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // operatorsLineWriter writes through line.
 type operatorsLineWriter operatorsPipeline
 
 func (p *operatorsLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*operatorsLineWriter) Clone(msg []byte) []byte {
@@ -389,5 +384,5 @@ func (*operatorsLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *operatorsPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*operatorsLineWriter)(p))
+	return gen.NewConn(&p.scope, (*operatorsLineWriter)(p))
 }

@@ -15,12 +15,13 @@ import (
 	"github.com/loopgen/loopgen/examples/kv/store"
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -43,7 +44,7 @@ type Config struct {
 
 // Server is the kv server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	admin       *admin.Server
 	bossGroup   *loop.Group
@@ -56,17 +57,16 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "kv",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		ShutdownTimeout: 15 * time.Second,
-		Metered:         true,
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -75,7 +75,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -91,14 +91,12 @@ func New(config Config) (*Server, error) {
 	s.core.AddRunner("store.Store", s.store.Run)
 	s.broker = handler.NewBroker()
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newKvPipeline, gen.ListenerConfig{
 		Name:           "kv",
 		Address:        cmp.Or(config.Addr, "tcp://127.0.0.1:6380"),
-		Boss:           s.bossGroup,
-		Workers:        s.workerGroup,
 		ReuseAddress:   true,
 		MaxConnections: 10000,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			LowWatermark:   32 << 20,
@@ -107,7 +105,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer: 512 << 20,
 			CloseTimeout:   2 * time.Minute,
 		},
-		NewPipeline: s.newKvPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -201,29 +198,29 @@ func Main(configure ...func(*Config) error) {
 
 // kvPipeline is one connection of kv: resp, then handler.Commands.
 type kvPipeline struct {
-	socket   loop.Socket
+	scope    gen.Scope
 	codec    resp.Codec
 	commands handler.Commands
 }
 
-func (s *Server) newKvPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newKvPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(kvPipeline)
 	p.commands = handler.NewCommands(s.store, s.broker)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *kvPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toCommands(msg); err != nil {
 			return n, err
 		}
@@ -281,23 +278,23 @@ func (p *kvPipeline) toCommands(msg resp.Command) error {
 }
 
 // Event runs the handlers' methods for e.
-func (p *kvPipeline) Event(e loop.Event, cause error) error {
+func (p *kvPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.commands.OnClose(p.codecConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // kvRawWriter writes straight to the socket.
 type kvRawWriter kvPipeline
 
 func (p *kvRawWriter) Write(msg []byte) error {
-	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
+	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
 }
 
 func (*kvRawWriter) Clone(msg []byte) []byte {
@@ -308,18 +305,18 @@ func (*kvRawWriter) Clone(msg []byte) []byte {
 func (*kvRawWriter) OfCodec() {}
 
 func (p *kvPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*kvRawWriter)(p))
+	return gen.NewConn(&p.scope, (*kvRawWriter)(p))
 }
 
 // kvCodecWriter writes through resp.
 type kvCodecWriter kvPipeline
 
 func (p *kvCodecWriter) Write(msg resp.Reply) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*kvCodecWriter) Clone(msg resp.Reply) resp.Reply {
@@ -327,5 +324,5 @@ func (*kvCodecWriter) Clone(msg resp.Reply) resp.Reply {
 }
 
 func (p *kvPipeline) codecConn() loop.Conn[resp.Reply] {
-	return loop.NewConn(&p.socket, (*kvCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*kvCodecWriter)(p))
 }

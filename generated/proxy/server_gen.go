@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/proxy/handler"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -33,7 +35,7 @@ type Config struct {
 
 // Server is the proxy server.
 type Server struct {
-	core           *loop.Server
+	core           *gen.Server
 	config         Config
 	bossGroup      *loop.Group
 	workerGroup    *loop.Group
@@ -44,7 +46,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "proxy",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -53,7 +55,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -62,7 +64,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -72,10 +74,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.upstreamDialer = loop.NewDialer(s.core, loop.ClientConfig{
+	s.upstreamDialer = client.New(s.core, client.Config{
 		Name:           "upstream",
 		ConnectTimeout: 3 * time.Second,
-		Options: loop.ConnOptions{
+		Options: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			LowWatermark:   32 << 10,
@@ -86,13 +88,11 @@ func New(config Config) (*Server, error) {
 		},
 	}, s.newUpstreamPipeline)
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newProxyPipeline, gen.ListenerConfig{
 		Name:         "proxy",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7401"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			LowWatermark:   32 << 10,
@@ -101,7 +101,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer: 32 << 20,
 			CloseTimeout:   2 * time.Minute,
 		},
-		NewPipeline: s.newProxyPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -179,14 +178,14 @@ func Main(configure ...func(*Config) error) {
 
 // proxyPipeline is one connection of proxy: handler.Downstream.
 type proxyPipeline struct {
-	socket     loop.Socket
+	scope      gen.Scope
 	downstream handler.Downstream
 }
 
-func (s *Server) newProxyPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newProxyPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(proxyPipeline)
 	p.downstream = handler.NewDownstream(s.upstreamDialer, s.config.Upstream, s.config.Logger)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read hands on the bytes as they came, since there is no codec.
@@ -195,28 +194,28 @@ func (p *proxyPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *proxyPipeline) Event(e loop.Event, cause error) error {
+func (p *proxyPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.downstream.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.downstream.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.downstream.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.downstream.OnShutdown(p.rawConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.downstream.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // proxyRawWriter writes straight to the socket.
 type proxyRawWriter proxyPipeline
 
 func (p *proxyRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*proxyRawWriter) Clone(msg []byte) []byte {
@@ -224,18 +223,18 @@ func (*proxyRawWriter) Clone(msg []byte) []byte {
 }
 
 func (p *proxyPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*proxyRawWriter)(p))
+	return gen.NewConn(&p.scope, (*proxyRawWriter)(p))
 }
 
 // upstreamPipeline is one connection of upstream: handler.Upstream.
 type upstreamPipeline struct {
-	socket   loop.Socket
+	scope    gen.Scope
 	upstream *handler.Upstream
 }
 
 func (s *Server) newUpstreamPipeline(l loop.Loop, h *handler.Upstream) (loop.Conn[[]byte], error) {
 	p := &upstreamPipeline{upstream: h}
-	p.socket.Bind(p)
+	p.scope.Bind(p)
 	return p.rawConn(), nil
 }
 
@@ -245,24 +244,24 @@ func (p *upstreamPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *upstreamPipeline) Event(e loop.Event, cause error) error {
+func (p *upstreamPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.upstream.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.upstream.OnEOF(p.rawConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.upstream.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // upstreamRawWriter writes straight to the socket.
 type upstreamRawWriter upstreamPipeline
 
 func (p *upstreamRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*upstreamRawWriter) Clone(msg []byte) []byte {
@@ -270,5 +269,5 @@ func (*upstreamRawWriter) Clone(msg []byte) []byte {
 }
 
 func (p *upstreamPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*upstreamRawWriter)(p))
+	return gen.NewConn(&p.scope, (*upstreamRawWriter)(p))
 }

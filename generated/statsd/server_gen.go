@@ -14,12 +14,14 @@ import (
 
 	"github.com/loopgen/loopgen/examples/statsd/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -38,10 +40,10 @@ type Config struct {
 
 // Server is the statsd server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	workerGroup *loop.Group
-	tally       *loop.Locals[handler.Tally]
+	tally       *gen.Locals[handler.Tally]
 	reporter    *handler.Reporter
 }
 
@@ -49,7 +51,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "statsd",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -58,7 +60,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -68,7 +70,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.tally = loop.NewLocals[handler.Tally](s.core)
+	s.tally = gen.NewLocals[handler.Tally](s.core)
 	if s.reporter, err = handler.NewReporter(s.tally.Each(), s.config.Interval, s.config.Output); err != nil {
 		return nil, fmt.Errorf("handler.NewReporter: %w", err)
 	}
@@ -79,13 +81,12 @@ func New(config Config) (*Server, error) {
 		s.tally.Set(l, &state)
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newStatsdPipeline, gen.ListenerConfig{
 		Name:      "statsd",
 		Address:   cmp.Or(config.Addr, "udp://127.0.0.1:8125"),
-		UDP:       true,
-		Workers:   s.workerGroup,
+		UDP:       udp.Listener{},
 		ReusePort: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			ReceiveBuffer:     1 << 20,
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
@@ -94,7 +95,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newStatsdPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -163,25 +163,25 @@ func Main(configure ...func(*Config) error) {
 // statsdPipeline is one connection of statsd: line, then handler.Parser, then
 // handler.Collector.
 type statsdPipeline struct {
-	socket    loop.Socket
+	scope     gen.Scope
 	line      codec.Line
 	parser    handler.Parser
 	collector handler.Collector
 }
 
-func (s *Server) newStatsdPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newStatsdPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(statsdPipeline)
 	p.line.PartialAtEOF = true
 	p.collector = handler.NewCollector(s.tally.Get(l))
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *statsdPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -195,10 +195,10 @@ func (p *statsdPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *statsdPipeline) toParser(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.parser.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toParser, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toParser, msg, err)
 	}
 	if err != nil {
 		return err
@@ -207,24 +207,24 @@ func (p *statsdPipeline) toParser(msg []byte) error {
 }
 
 func (p *statsdPipeline) toCollector(msg handler.Metric) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.collector.OnMessage(p.lineConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *statsdPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *statsdPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // statsdLineWriter writes through line.
 type statsdLineWriter statsdPipeline
 
 func (p *statsdLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*statsdLineWriter) Clone(msg []byte) []byte {
@@ -232,5 +232,5 @@ func (*statsdLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *statsdPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*statsdLineWriter)(p))
+	return gen.NewConn(&p.scope, (*statsdLineWriter)(p))
 }

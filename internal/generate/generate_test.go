@@ -79,7 +79,7 @@ func TestOldOutput(t *testing.T) {
 	t.Run("of another version", func(t *testing.T) {
 		testkit.WriteFile(t, output, []byte(strings.Replace(want, "UndefinedV", "UndefinedV0", 1)))
 		out, err := exec.CommandContext(t.Context(), "go", "build", "-C", dir, "-o", os.DevNull).CombinedOutput()
-		if err == nil || !bytes.Contains(out, []byte("undefined: loop.RunGoGenerateIfThisIsUndefined")) {
+		if err == nil || !bytes.Contains(out, []byte("undefined: gen.RunGoGenerateIfThisIsUndefined")) {
 			t.Errorf("go build: %v\n%s", err, out)
 		}
 	})

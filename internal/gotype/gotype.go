@@ -17,6 +17,7 @@ import (
 const (
 	Module   = "github.com/loopgen/loopgen"
 	Loop     = Module + "/runtime/loop"
+	Gen      = Module + "/runtime/gen"
 	Codec    = Module + "/runtime/codec"
 	HTTP1    = Codec + "/http1"
 	HTTPJSON = HTTP1 + "/httpjson"

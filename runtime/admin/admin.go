@@ -13,8 +13,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
-	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // A Registry takes a server's metrics, and gives /metrics all that it has. A
@@ -33,7 +33,7 @@ type Options struct {
 	NetHTTP        func() meter.Pool // nil without a net/http route
 }
 
-// A Server watches over a loop.Server. It is for generated code.
+// A Server watches over a gen.Server. It is for generated code.
 type Server struct {
 	options          Options
 	network, address string // empty if there are no endpoints to serve
@@ -51,7 +51,7 @@ type Server struct {
 
 // New attaches to a server that has all its groups, listeners and clients. It is
 // for generated code.
-func New(core *loop.Server, options Options) (s *Server, err error) {
+func New(core *gen.Server, options Options) (s *Server, err error) {
 	s = &Server{options: options, registry: options.Registry, gatherer: options.Registry}
 	if s.network, s.address, err = splitAddress(cmp.Or(options.Address, off)); err != nil {
 		return nil, fmt.Errorf("admin: %w", err)
@@ -61,7 +61,7 @@ func New(core *loop.Server, options Options) (s *Server, err error) {
 		own := prometheus.NewRegistry()
 		s.registry, s.gatherer = own, prometheus.Gatherers{own, prometheus.DefaultGatherer}
 	}
-	s.meters = core.Monitor((*monitor)(s))
+	s.meters, core.Monitor = meter.Attach(core.Server), (*monitor)(s)
 	s.busy = make([]time.Duration, len(s.meters.Loops))
 	s.detector = newDetector(s.meters, options.StallThreshold)
 	s.collector = newCollector(s.meters.Name, s.Stats)
@@ -75,7 +75,7 @@ func (s *Server) Addr() net.Addr {
 	return s.bound
 }
 
-// monitor is the methods that only the loop.Server is to call.
+// monitor is the methods that only the gen.Server is to call.
 type monitor Server
 
 func (m *monitor) Start(simulated bool) error {

@@ -49,6 +49,9 @@ var (
 	stalls          = newFamily("loop_stalls_total", "group loop", "Times that one callback held the loop past stall_threshold.")
 	stuck           = newFamily("loop_stuck", "group loop", "1 while the loop is in a stall.")
 
+	memoryUsed  = newFamily("memory_buffered_bytes", "", "Input and output that is held for all peers.")
+	memoryLimit = newFamily("memory_buffered_limit_bytes", "", "The server's max_buffered.")
+
 	poolRunning    = newFamily("pool_running", "pool", "Work that is running off the loops.")
 	poolLimit      = newFamily("pool_running_limit", "pool", "The most work that may run at once.")
 	poolQueued     = newFamily("pool_queued", "pool", "Work that waits for a worker.")
@@ -89,6 +92,8 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	for _, l := range stats.Loops {
 		s.loop(l)
 	}
+	s.put(memoryUsed, float64(stats.Memory.Used))
+	s.put(memoryLimit, float64(stats.Memory.Limit))
 	s.pool("blocking", stats.Blocking)
 	if stats.NetHTTP.Limit > 0 {
 		s.pool("net_http", stats.NetHTTP)
@@ -131,7 +136,7 @@ func (s scrape) traffic(listener, client string, e EndpointStats) {
 	c := e.Closed
 	for cause, n := range map[string]int64{
 		"clean": c.Clean, "network": c.Network, "dial": c.Dial, "handshake": c.Handshake, "idle": c.Idle,
-		"decode": c.Decode, "slow": c.Slow, "shutdown": c.Shutdown, "panic": c.Panic, "error": c.Error,
+		"decode": c.Decode, "slow": c.Slow, "memory": c.Memory, "shutdown": c.Shutdown, "panic": c.Panic, "error": c.Error,
 	} {
 		s.put(closed, float64(n), listener, client, cause)
 	}

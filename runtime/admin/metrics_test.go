@@ -19,7 +19,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 			Opened: n + 1, Open: int(n + 2), AcceptErrors: n + 3, Refused: Refusals{Limit: n + 4, Acceptor: n + 5, Error: n + 6, Proxy: n + 24},
 			Closed: Closes{
 				Clean: n + 7, Network: n + 8, Dial: n + 9, Handshake: n + 10, Idle: n + 11,
-				Decode: n + 12, Slow: n + 13, Shutdown: n + 14, Panic: n + 15, Error: n + 16,
+				Decode: n + 12, Slow: n + 13, Shutdown: n + 14, Panic: n + 15, Error: n + 16, Memory: n + 28,
 			},
 			BytesReceived: n + 17, BytesSent: n + 18, MessagesReceived: n + 19, MessagesSent: n + 20, Buffered: n + 21,
 			Discarded: Discards{Count: n + 25, Input: n + 26, Output: n + 27},
@@ -35,6 +35,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 			Turns: Turns{Count: 309, Total: 310 * time.Second, Within: map[time.Duration]int64{time.Millisecond: 307, time.Second: 308}},
 		}},
 		Blocking: PoolStats{Running: 401, Limit: 402, Queued: 403, QueueLimit: 404, Rejected: 405},
+		Memory:   MemoryStats{Used: 601, Limit: 602},
 		NetHTTP:  PoolStats{Running: 501, Limit: 502, Rejected: 505},
 	}
 	collector := newCollector("app", func() Stats { return stats })

@@ -4,14 +4,17 @@ import (
 	"runtime/pprof"
 	"strconv"
 	"strings"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
 const (
-	loopFrame = "/runtime/loop.(*reactor).run+"
 	loopLabel = `"loop":`
 	// deepStack is near the depth at which a profile drops the outermost frames.
 	deepStack = 100
 )
+
+var loopFrame = executor.LoopFunction() + "+"
 
 // allStacks takes a goroutine profile. runtime.Stack would stop the healthy loops
 // too, for as long as it took over every goroutine.

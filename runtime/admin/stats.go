@@ -3,6 +3,7 @@ package admin
 import (
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 )
 
@@ -15,7 +16,12 @@ type Stats struct {
 	Loops     []LoopStats // group by group
 	Blocking  PoolStats
 	NetHTTP   PoolStats // zero without a net/http route
+	Memory    MemoryStats
 }
+
+// MemoryStats are the bytes that the server holds for all its peers, to within 64 KiB
+// for each loop, and max_buffered.
+type MemoryStats struct{ Used, Limit int64 }
 
 // EndpointStats are those of a listener or a client. A UDP listener has no
 // connections, only bytes and messages.
@@ -58,6 +64,7 @@ type Closes struct {
 	Idle      int64 // loop.ErrIdle
 	Decode    int64 // a loop.DecodeError
 	Slow      int64 // loop.ErrWriteOverflow or loop.ErrCloseTimeout
+	Memory    int64 // loop.ErrOverBudget
 	Shutdown  int64 // loop.ErrShutdown
 	Panic     int64
 	Error     int64 // any other, from a handler or a constructor
@@ -103,6 +110,7 @@ type PoolStats struct {
 // Stats is for generated code.
 func (s *Server) Stats() Stats {
 	stats := Stats{Listeners: map[string]EndpointStats{}, Clients: map[string]EndpointStats{}, Blocking: PoolStats(s.meters.Blocking())}
+	stats.Memory.Used, stats.Memory.Limit = s.meters.Memory()
 	if s.options.NetHTTP != nil {
 		stats.NetHTTP = PoolStats(s.options.NetHTTP())
 	}
@@ -120,23 +128,24 @@ func (s *Server) Stats() Stats {
 }
 
 func (s *Server) endpointStats(i int) EndpointStats {
-	sum := func(f meter.Figure) (n int64) {
+	sum := func(f conn.Figure) (n int64) {
 		for _, l := range s.meters.Loops {
 			n += l.Sites[i].Load(f)
 		}
 		return n
 	}
 	stats := EndpointStats{
-		Opened: sum(meter.Opened), Open: s.meters.Endpoints[i].Open(), AcceptErrors: sum(meter.AcceptErrors),
-		Refused: Refusals{Limit: sum(meter.RefusedLimit), Acceptor: sum(meter.RefusedAcceptor), Error: sum(meter.RefusedError), Proxy: sum(meter.RefusedProxy)},
+		Opened: sum(conn.Opened), Open: s.meters.Endpoints[i].Open(), AcceptErrors: sum(conn.AcceptErrors),
+		Refused: Refusals{Limit: sum(conn.RefusedLimit), Acceptor: sum(conn.RefusedAcceptor), Error: sum(conn.RefusedError), Proxy: sum(conn.RefusedProxy)},
 		Closed: Closes{
 			Clean: sum(meter.ClosedClean), Network: sum(meter.ClosedNetwork), Dial: sum(meter.ClosedDial),
 			Handshake: sum(meter.ClosedHandshake), Idle: sum(meter.ClosedIdle), Decode: sum(meter.ClosedDecode),
-			Slow: sum(meter.ClosedSlow), Shutdown: sum(meter.ClosedShutdown), Panic: sum(meter.ClosedPanic), Error: sum(meter.ClosedError),
+			Slow: sum(meter.ClosedSlow), Memory: sum(meter.ClosedMemory),
+			Shutdown: sum(meter.ClosedShutdown), Panic: sum(meter.ClosedPanic), Error: sum(meter.ClosedError),
 		},
-		BytesReceived: sum(meter.BytesReceived), BytesSent: sum(meter.BytesSent), Buffered: sum(meter.Buffered),
-		Discarded:        Discards{Count: sum(meter.Discards), Input: sum(meter.InputDiscarded), Output: sum(meter.OutputDiscarded)},
-		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
+		BytesReceived: sum(conn.BytesReceived), BytesSent: sum(conn.BytesSent), Buffered: sum(conn.Buffered),
+		Discarded:        Discards{Count: sum(conn.Discards), Input: sum(conn.InputDiscarded), Output: sum(conn.OutputDiscarded)},
+		MessagesReceived: sum(conn.MessagesReceived), MessagesSent: sum(conn.MessagesSent),
 	}
 	for _, l := range s.meters.Loops {
 		for a, n := range l.Sites[i].Answers() {

@@ -1,6 +1,16 @@
 package loop
 
-import "time"
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/opaque"
+)
 
 // A Conn is a handler's handle on a connection, to which it writes values of
 // type Out. Use it on the connection's loop, from any callback there; other
@@ -14,109 +24,146 @@ import "time"
 // On a UDP listener a Conn stands for one sender. The socket is every sender's,
 // so Pause and Await hold them all, Abort and CloseWrite do nothing, and Close and
 // Finish do nothing before OnShutdown.
-type Conn[Out any] struct {
-	s      *Socket
-	w      Writer[Out]
-	sender sender
-}
+type Conn[Out any] conn.Handle[Out]
 
-// Write encodes msg before it returns, so msg may be borrowed. The bytes are
-// sent by the end of the turn. Output past max_write_buffer aborts the
-// connection with [ErrWriteOverflow].
-func (c Conn[Out]) Write(msg Out) error {
-	if c.s == nil || c.s.is(writeClosed|datagram) {
-		if !c.s.address(c.sender) {
-			return ErrClosed
-		}
-	}
-	err := c.w.Write(msg)
-	if err != nil && isDrop(err) {
-		return nil
-	}
-	return err
-}
+// An AnyConn is a [Conn], whatever it writes.
+type AnyConn conn.AnyHandle
 
-// address reports whether the socket takes a datagram, and notes whom it is for.
-func (s *Socket) address(to sender) bool {
-	if s == nil || s.is(writeClosed) {
-		return false
-	}
-	s.rare.datagrams.to = to
-	return true
-}
+func (c Conn[Out]) s() *conn.Scope    { return conn.Handle[Out](c).Scope() }
+func (c Conn[Out]) peer() conn.Sender { return conn.Handle[Out](c).Sender() }
+
+// Write encodes msg before it returns, so msg may be borrowed. The bytes are sent by
+// the end of the turn. Output past max_write_buffer, apart from one message that
+// alone would fill it, aborts the connection with [ErrWriteOverflow]. Large output for
+// which the server has no room does so with [ErrOverBudget].
+func (c Conn[Out]) Write(msg Out) error { return conn.Handle[Out](c).Write(msg) }
 
 // Writable reports whether the peer is keeping up. It turns false above the
 // high watermark, and true again, with OnWritable, below the low one.
-func (c Conn[Out]) Writable() bool { return c.s != nil && !c.s.is(unwritable|writeClosed|broken) }
+func (c Conn[Out]) Writable() bool { return c.s().Writable() }
 
 // Unsent returns the bytes of output that the system has yet to take.
 func (c Conn[Out]) Unsent() int {
-	if c.s == nil {
+	if !c.s().Attached() {
 		return 0
 	}
-	return c.s.out.len()
+	return c.s().Transport().Unsent()
 }
 
-// Held reports whether a Pause, an Await or a Broadcast is keeping messages back.
-// For backpressure, which does so too, see [Conn.Writable].
-func (c Conn[Out]) Held() bool { return !c.s.closed() && c.s.heldBy(holdsOfHandlers) }
+// Pause stops messages, even those that have arrived already, until Resume.
+//
+// If several handlers pause in their own callbacks, it takes as many Resumes, from
+// anywhere. A codec's pause and those of the other handlers cannot end each other.
+func (c Conn[Out]) Pause() { c.s().Pause(c.pause()) }
+
+// Resume undoes Pause. Messages come again unless another hold is left.
+func (c Conn[Out]) Resume() { c.s().Resume(c.pause()) }
+
+// pause returns the hold that c owns. Only a codec's writer has the method.
+func (c Conn[Out]) pause() conn.Hold {
+	if _, ok := conn.Handle[Out](c).Writer().(interface{ OfCodec() }); ok {
+		return conn.HoldCodecPause
+	}
+	return conn.HoldPause
+}
+
+// Held reports whether a Pause, an Await, a Broadcast or max_buffered is keeping
+// messages back. For backpressure, which does so too, see [Conn.Writable].
+func (c Conn[Out]) Held() bool { return !c.s().Closing() && c.s().HeldBy(conn.HoldsOfServer) }
+
+// Await runs work on the server's blocking pool, once the current callback has
+// returned, and afterwards then, on the loop, with its error. A nil then passes
+// that error to the OnErrors.
+//
+// Meanwhile the connection decodes nothing, so replies keep their order and the
+// current message stays valid. Its timers and tasks do run, and must not touch
+// what work uses. A close cancels the context and skips then, and OnClose waits
+// for work to return.
+//
+// Await returns [ErrFull] if the pool is saturated, and [ErrAwaiting] if the
+// connection is awaiting already.
+func (c Conn[Out]) Await(work func(context.Context) error, then func(Conn[Out], error) error) error {
+	j := &conn.Job{Work: work, Sender: c.peer()}
+	if then != nil {
+		j.Then = func(err error) error { return then(c, err) }
+	}
+	return c.s().Await(j)
+}
 
 // Draining reports whether the server has been asked to stop. It is true through
 // the drain delay, ahead of OnShutdown, so a protocol can send its peers elsewhere.
-func (c Conn[Out]) Draining() bool { return c.s != nil && c.s.loop.phase != serving }
+func (c Conn[Out]) Draining() bool {
+	return c.s() != nil && c.s().Transport().Loop.Phase != executor.Serving
+}
 
 // CloseWrite sends what was written and then a FIN. Messages still arrive, and
 // the connection closes when they end.
 func (c Conn[Out]) CloseWrite() error {
-	if c.s.closed() {
+	if c.s().Closing() {
 		return ErrClosed
 	}
-	if !c.s.shared() {
-		c.s.loop.refuseStranger()
-		c.s.flags |= writeClosed
-		c.s.schedule()
-	}
+	c.s().Ask(conn.CloseWrite, nil)
 	return nil
 }
 
+// Finish closes the connection once the messages that have arrived are handled,
+// no hold is left, and OnWritable has no more to write. A shutdown does that for
+// a pipeline that has no OnShutdown, and the peer's FIN for one with no OnEOF.
+func (c Conn[Out]) Finish() { c.s().Ask(conn.Finish, nil) }
+
 // Close sends what was written and closes; OnClose is given cause. It gives up
 // if the peer takes nothing for close_timeout.
-func (c Conn[Out]) Close(cause error) {
-	switch {
-	case c.s.closed():
-	case c.s.shared():
-		c.Finish()
-	default:
-		c.s.loop.refuseStranger()
-		c.s.close(cause)
-	}
-}
+func (c Conn[Out]) Close(cause error) { c.s().Ask(conn.Close, cause) }
 
 // Abort discards the unsent output and resets the connection; OnClose is given
 // cause. It also cuts short a Close that is still sending.
-func (c Conn[Out]) Abort(cause error) {
-	if c.s != nil && !c.s.shared() && !c.s.is(lingering|ended) {
-		c.s.loop.refuseStranger()
-		c.s.abort(cause)
-	}
-}
+func (c Conn[Out]) Abort(cause error) { c.s().Ask(conn.Abort, cause) }
+
+// SetFarewell is for a codec whose protocol ends with a message of its own. When
+// the connection closes, other than by an abort or after CloseWrite, f appends that
+// message to the output, as an encoder does. The socket then lingers for an answer,
+// which it discards. On UDP it does nothing.
+func (c Conn[Out]) SetFarewell(f func(dst []byte, cause error) []byte) { c.s().SetFarewell(f) }
 
 // Loop returns the loop that serves the connection.
 func (c Conn[Out]) Loop() Loop {
-	c.s.refs.noteTaken() // since Execute is a way back to c
-	return Loop{c.s.loop}
+	c.s().NoteRef() // since Execute is a way back to c
+	return opaque.Wrap[Loop](c.s().Transport().Loop)
 }
 
 // Now returns the time, read once a turn: it is far cheaper than time.Now, and
 // behind it by as long as the turn has taken.
-func (c Conn[Out]) Now() time.Time {
-	l := c.s.loop
-	if l.wallAt != l.now+1 { // the 1 tells the first turn from none
-		l.wall, l.wallAt = time.Now(), l.now+1
+func (c Conn[Out]) Now() time.Time { return c.s().Transport().Loop.Wall() }
+
+// RemoteAddr returns the peer's address. It is nil until a dial has connected.
+func (c Conn[Out]) RemoteAddr() net.Addr { return c.s().Transport().RemoteAddr(c.peer()) }
+
+// LocalAddr returns this end's address. It is nil until a dial has connected. On a
+// UDP listener it is the address that the sender asked, from which replies leave.
+func (c Conn[Out]) LocalAddr() net.Addr {
+	local := c.s().Transport().Local
+	if c.peer() == (conn.Sender{}) || !c.peer().Value().Local.IsValid() {
+		return local
 	}
-	return l.wall
+	return net.UDPAddrFromAddrPort(netip.AddrPortFrom(c.peer().Value().Local, local.(*net.UDPAddr).AddrPort().Port()))
 }
 
 // Report logs an error with the connection's listener and peer. It shares the
 // loop's limit of ten a second, so no peer can flood the log through it.
-func (c Conn[Out]) Report(msg string, err error) { c.s.report(msg, err) }
+func (c Conn[Out]) Report(msg string, err error) { c.s().Report(msg, err) }
+
+// Log writes to the server's log, with the connection's loop, listener and peer.
+// A slog.LogValuer is resolved before it returns, so it may use borrowed memory.
+// Unlike [Conn.Report] it has no limit. A message with a control character is quoted.
+func (c Conn[Out]) Log(level slog.Level, msg string, attrs ...slog.Attr) {
+	ctx := context.Background()
+	if c.s() == nil || !c.s().Transport().Loop.Log.Enabled(ctx, level) {
+		return
+	}
+	t := c.s().Transport()
+	all := t.Identity(c.peer())
+	for _, a := range attrs {
+		all = append(all, slog.Attr{Key: a.Key, Value: a.Value.Resolve()})
+	}
+	t.Loop.Log.LogAttrs(ctx, level, executor.OneLine(msg), all...)
+}

@@ -13,9 +13,4 @@
 //
 // A [Group] of [Loop] values is also an executor, with or without generated
 // code: see [NewGroup], [Loop.Execute], [Submit] and [Schedule].
-//
-// # For generated code
-//
-// The rest, such as [Server], [Socket], [Serve] and [Errand], is there for the
-// generator's output and the runtime's other packages, and each name says so.
 package loop

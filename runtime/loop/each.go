@@ -1,43 +1,35 @@
 package loop
 
+import (
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/opaque"
+)
+
 // An Each reaches the loop-scoped state of type T on every loop of a server. Its
 // methods may be called from any goroutine, and in constructors.
-type Each[T any] struct{ l *Locals[T] }
+type Each[T any] opaque.Box[*conn.Locals[T]]
 
 // Len returns the number of loops, and so of values.
-func (e Each[T]) Len() int { return len(e.l.values) }
+func (e Each[T]) Len() int { return len(opaque.Open(e).Values) }
 
 // Index returns the number by which Do reaches l's value, or -1 if it has none.
-func (e Each[T]) Index(l Loop) int {
-	if !e.l.server.serves(l) {
-		return -1
-	}
-	return l.r.local
-}
+func (e Each[T]) Index(l Loop) int { return opaque.Open(e).IndexOf(opaque.Open(l)) }
 
 // Do runs f on the ith loop with that loop's value, after what was asked before.
 // It never blocks: it returns [ErrFull] if the loop's queue is full, and
 // [ErrClosed] once the loop has shut down.
 func (e Each[T]) Do(i int, f func(*T)) error {
-	return Loop{e.l.server.workers[i]}.TryExecute(func() { f(e.l.values[i]) })
+	locals := opaque.Open(e)
+	return locals.Workers[i].Loop.TryExecute(func() { f(locals.Values[i]) })
 }
 
-// Locals holds one T for each loop that serves connections. It is for generated
-// code.
-type Locals[T any] struct {
-	server *Server
-	values []*T
+// Broadcast runs f on every loop with that loop's value, after what was asked
+// before. Call it on the loop of from, which may have closed. That connection
+// gets no next message until every loop has run f, so a fast sender is slowed
+// down and nothing is lost, however full the loops' queues are.
+//
+// It returns [ErrFull], and runs nothing, if from has 4096 broadcasts under way,
+// and [ErrClosed] if a loop has shut down.
+func (e Each[T]) Broadcast(from AnyConn, f func(*T)) error {
+	return opaque.Open(e).Broadcast(conn.ScopeOf(from), f)
 }
-
-// NewLocals returns empty Locals, once s has all its groups. It is for
-// generated code.
-func NewLocals[T any](s *Server) *Locals[T] { return &Locals[T]{s, make([]*T, len(s.workers))} }
-
-// Set gives l its value. It is for generated code.
-func (s *Locals[T]) Set(l Loop, value *T) { s.values[l.r.local] = value }
-
-// Get returns l's value. It is for generated code.
-func (s *Locals[T]) Get(l Loop) *T { return s.values[l.r.local] }
-
-// Each returns the handle that constructors are given. It is for generated code.
-func (s *Locals[T]) Each() Each[T] { return Each[T]{s} }

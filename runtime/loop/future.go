@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
-	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/opaque"
 )
 
 // A Future is the result of a task. A task that was refused has a future too,
@@ -52,11 +54,11 @@ func (f *Future[T]) fail(err error) bool {
 	return true
 }
 
-func (f *Future[T]) run(l *reactor, task func() (T, error)) {
+func (f *Future[T]) run(l *executor.Loop, task func() (T, error)) {
 	if !f.claimed.CompareAndSwap(false, true) {
 		return
 	}
-	f.err = l.runForFuture(func() (err error) {
+	f.err = runForFuture(l, func() (err error) {
 		f.value, err = task()
 		return err
 	})
@@ -65,10 +67,10 @@ func (f *Future[T]) run(l *reactor, task func() (T, error)) {
 
 // runForFuture logs a panic as well as returning it, since nobody may wait. It
 // posts the report, because a rejection policy may run it off the loop.
-func (l *reactor) runForFuture(task func() error) error {
-	err := try(task)
-	if p, ok := asPanic(err); ok && !l.tell(func() { l.report("task failed", err) }) {
-		l.log.Error("task failed", "error", err.Error(), "stack", string(p.Stack))
+func runForFuture(l *executor.Loop, task func() error) error {
+	err := executor.Try(task)
+	if p := executor.AsPanic(err); p != nil && !l.Tell(func() { l.Report("task failed", err) }) {
+		l.Log.Error("task failed", "error", err.Error(), "stack", string(p.Stack))
 	}
 	return err
 }
@@ -99,7 +101,7 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 func mayWait(ctx context.Context) error {
-	if calledFrom(loopFrame) {
+	if executor.OnLoop() {
 		return ErrOnLoop
 	}
 	return ctx.Err()
@@ -108,7 +110,7 @@ func mayWait(ctx context.Context) error {
 // Submit is [Loop.Execute] for a task with a result.
 func Submit[T any](l Loop, task func() (T, error)) *Future[T] {
 	f := newFuture[T]()
-	if err := l.Execute(func() { f.run(l.r, task) }); err != nil {
+	if err := l.Execute(func() { f.run(opaque.Open(l), task) }); err != nil {
 		f.fail(err)
 	}
 	return f
@@ -154,7 +156,7 @@ func InvokeAny[T any](ctx context.Context, g *Group, tasks ...func() (T, error))
 	for i, task := range tasks {
 		f, l := newFuture[T](), g.Next()
 		futures[i] = f
-		if err := l.Execute(func() { f.run(l.r, task); finished <- f }); err != nil {
+		if err := l.Execute(func() { f.run(opaque.Open(l), task); finished <- f }); err != nil {
 			f.fail(err)
 			finished <- f
 		}
@@ -178,87 +180,5 @@ func InvokeAny[T any](ctx context.Context, g *Group, tasks ...func() (T, error))
 func cancelAll[T any](futures []*Future[T]) {
 	for _, f := range futures {
 		f.Cancel()
-	}
-}
-
-// Schedule runs task on l once, after delay. A shutdown cancels it.
-//
-// A loop holds at most 16 times MaxPendingTasks scheduled tasks, those that
-// repeat included. The future of one more fails with [ErrFull].
-func Schedule[T any](l Loop, delay time.Duration, task func() (T, error)) *Future[T] {
-	f, t := newFuture[T](), new(timer)
-	t.fire = func() {
-		l.r.unschedule(t)
-		l.r.enterTask()
-		f.run(l.r, task)
-	}
-	return schedule(l, f, t, later(l.r.clock(), delay))
-}
-
-// ScheduleAtFixedRate runs task after delay, and then at every multiple of
-// period, catching up if it falls behind. It goes on until task returns an
-// error or panics, the future is canceled, or the loop shuts down.
-func (l Loop) ScheduleAtFixedRate(delay, period time.Duration, task func() error) *Future[struct{}] {
-	return l.repeat(delay, period, task, func(due time.Duration) time.Duration { return due })
-}
-
-// ScheduleWithFixedDelay is like [Loop.ScheduleAtFixedRate], but counts each
-// period from the end of the run before.
-func (l Loop) ScheduleWithFixedDelay(delay, period time.Duration, task func() error) *Future[struct{}] {
-	return l.repeat(delay, period, task, func(time.Duration) time.Duration { return l.r.clock() })
-}
-
-func (l Loop) repeat(delay, period time.Duration, task func() error, from func(due time.Duration) time.Duration) *Future[struct{}] {
-	f, t, due := newFuture[struct{}](), new(timer), later(l.r.clock(), delay)
-	if period <= 0 {
-		f.fail(errors.New("loop: a period must be above 0"))
-		return f
-	}
-	t.fire = func() {
-		if !f.claimed.Load() {
-			l.r.enterTask()
-			err := l.r.runForFuture(task)
-			if err == nil {
-				// Armed in the past, a task that lags would stay ahead of every other timer.
-				due = later(from(due), period)
-				l.r.timers.arm(t, max(due, l.r.now))
-				return
-			}
-			f.fail(err)
-		}
-		l.r.unschedule(t)
-	}
-	return schedule(l, f, t, due)
-}
-
-// scheduledPerPending is generous, since these tasks wait by design.
-const scheduledPerPending = 16
-
-func schedule[T any](l Loop, f *Future[T], t *timer, when time.Duration) *Future[T] {
-	r := l.r
-	f.cleanUp = func() { r.tell(func() { r.unschedule(t) }) }
-	// No rejection policy: one that ran this elsewhere would corrupt the timers.
-	if err := l.TryExecute(func() {
-		if len(r.scheduled)/scheduledPerPending >= r.group.config.MaxPendingTasks {
-			f.fail(ErrFull)
-			return
-		}
-		r.scheduled[t] = func() { f.fail(ErrCanceled) }
-		r.timers.arm(t, when)
-	}); err != nil {
-		f.fail(err)
-	}
-	return f
-}
-
-func (l *reactor) unschedule(t *timer) {
-	l.timers.disarm(t)
-	delete(l.scheduled, t)
-}
-
-func (l *reactor) cancelScheduled() {
-	for t, cancel := range l.scheduled {
-		l.unschedule(t)
-		cancel()
 	}
 }

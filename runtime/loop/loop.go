@@ -2,49 +2,46 @@ package loop
 
 import (
 	"errors"
-	"runtime"
-	"slices"
-	"strings"
 	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/opaque"
 )
 
 // A Loop is one event loop: a goroutine that serves its connections and runs
 // its tasks, one thing at a time. It starts on first use. A Loop is comparable,
 // and its methods may be called from any goroutine.
-type Loop struct{ r *reactor }
+type Loop opaque.Box[*executor.Loop]
 
 // Name returns group-pool-index, as in logs, profiles and thread names. The
 // pool numbers the groups of the process.
-func (l Loop) Name() string { return l.r.name }
+func (l Loop) Name() string { return opaque.Open(l).Name }
 
 // Group returns the group that the loop belongs to.
-func (l Loop) Group() *Group { return l.r.group }
+func (l Loop) Group() *Group { return (*Group)(opaque.Open(l).Group) }
 
 // Index returns the loop's place in its group.
-func (l Loop) Index() int { return l.r.index }
+func (l Loop) Index() int { return opaque.Open(l).Index }
 
 // Connections returns how many connections the loop has.
-func (l Loop) Connections() int { return int(l.r.connections.Load()) }
+func (l Loop) Connections() int { return int(opaque.Open(l).Connections.Load()) }
 
 // PendingTasks returns how many tasks are waiting to run.
-func (l Loop) PendingTasks() int { return l.r.pendingTasks() }
+func (l Loop) PendingTasks() int {
+	pending, _ := opaque.Open(l).TaskStats()
+	return pending
+}
 
 // State returns how far the loop is through its life.
-func (l Loop) State() State { return State(l.r.state.Load()) }
+func (l Loop) State() State { return State(opaque.Open(l).State()) }
 
 // Execute queues task, which runs after those queued before it. If the queue is
 // full, the group's [RejectPolicy] decides. It returns [ErrClosed] once the loop
 // has shut down. A panic in task is logged.
-func (l Loop) Execute(task func()) error {
-	err := l.TryExecute(task)
-	if reject := l.r.group.config.Reject; err != nil && reject != nil && errors.Is(err, ErrFull) {
-		return reject(l, task)
-	}
-	return err
-}
+func (l Loop) Execute(task func()) error { return opaque.Open(l).Execute(task) }
 
 // TryExecute is Execute without the policy: a full queue is [ErrFull].
-func (l Loop) TryExecute(f func()) error { return l.r.post(task{run: f, counted: true}, true) }
+func (l Loop) TryExecute(f func()) error { return opaque.Open(l).TryExecute(f) }
 
 // A RejectPolicy decides about a task that found the queue full. It runs on the
 // caller of Execute, which returns its result. One that drops the task must
@@ -56,7 +53,7 @@ type RejectPolicy func(l Loop, task func()) error
 func BackOff(retries int, delay time.Duration) RejectPolicy {
 	return func(l Loop, task func()) error {
 		err := ErrFull
-		if calledFrom(loopFrame) {
+		if executor.OnLoop() {
 			return err
 		}
 		for i := 0; i < retries && errors.Is(err, ErrFull); i++ {
@@ -81,31 +78,4 @@ const (
 
 func (s State) String() string {
 	return [...]string{"not started", "running", "shutting down", "shut down", "terminated"}[s]
-}
-
-// The functions at the bottom of the stacks that run users' code.
-const (
-	loopFrame  = "/runtime/loop.(*reactor).run"
-	poolFrame  = "/runtime/loop.(*pool).work"
-	stateFrame = "/runtime/loop.(*Server).runState"
-)
-
-// calledFrom reports whether one of the functions is on this goroutine's stack.
-// Goroutines have no identity, so this is how a call that is about to wait
-// finds that it would be waiting for itself.
-func calledFrom(functions ...string) bool {
-	var pcs [32]uintptr
-	for skip := 0; ; skip += len(pcs) {
-		n := runtime.Callers(skip, pcs[:])
-		for frames, more := runtime.CallersFrames(pcs[:n]), n > 0; more; {
-			var frame runtime.Frame
-			frame, more = frames.Next()
-			if slices.ContainsFunc(functions, func(f string) bool { return strings.HasSuffix(frame.Function, f) }) {
-				return true
-			}
-		}
-		if n < len(pcs) {
-			return false
-		}
-	}
 }

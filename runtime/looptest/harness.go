@@ -9,12 +9,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // An inside is the view of a single handler's connection from the server.
 type inside[Out any] struct {
-	network  *Network[*loop.Server]
+	network  *Network[*gen.Server]
 	pipeline pipeline[Out]
 }
 
@@ -70,7 +71,7 @@ func Serve[In, Out any](t testing.TB, h interface {
 	Serve(context.Context, In) (Out, error)
 }, options ...Option) *Harness[In, Out] {
 	t.Helper()
-	return new(Harness[In, Out]).open(t, h, func(c loop.Conn[Out], msg In) error { return loop.Serve(c, h.Serve, msg) }, options)
+	return new(Harness[In, Out]).open(t, h, func(c loop.Conn[Out], msg In) error { return gen.Serve(c, h.Serve, msg) }, options)
 }
 
 func (h *Harness[In, Out]) open(t testing.TB, handler any, deliver func(loop.Conn[Out], In) error, options []Option) *Harness[In, Out] {
@@ -193,8 +194,8 @@ func Stage[In, Next, Out any](t testing.TB, stage interface {
 	var deliver func(In) error
 	deliver = func(msg In) error {
 		next, err := stage.OnMessage(h.pipeline.conn(), msg)
-		if socket := &h.pipeline.socket; socket.Interrupted() {
-			return loop.Replay(socket, deliver, msg, err)
+		if scope := &h.pipeline.scope; scope.Interrupted() {
+			return gen.Replay(scope, deliver, msg, err)
 		}
 		if err == nil {
 			h.put(next)
@@ -223,9 +224,9 @@ func Codec[Msg any](t testing.TB, codec interface {
 	p := &h.pipeline
 	p.write = p.commit
 	p.read = func(in []byte) (int, error) {
-		msg, n, err := codec.Decode(in, p.socket.AtEOF())
+		msg, n, err := codec.Decode(in, p.scope.AtEOF())
 		if err != nil {
-			return n, loop.DecodeFailed(err)
+			return n, gen.DecodeFailed(err)
 		}
 		if n > 0 {
 			h.put(msg)

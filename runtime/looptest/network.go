@@ -52,7 +52,7 @@ func Start[C any, S Server](t testing.TB, newServer func(C) (S, error), config C
 	n := &Network[S]{Server: server, t: t, kernel: memnet.New(), stop: stop, stopped: make(chan struct{})}
 	go func() {
 		defer close(n.stopped)
-		n.err = server.Run(sys.Simulate(ctx, n.kernel))
+		n.err = server.Run(sys.Simulate(ctx, poisoningKernel{n.kernel}))
 	}()
 	t.Cleanup(n.cleanUp)
 	if n.Stopped() && n.Wait() != nil {

@@ -6,40 +6,41 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // An Option sets one of the child_options of a single handler's connection. The
 // others have a spec's defaults.
-type Option func(*loop.ConnOptions)
+type Option func(*gen.ConnOptions)
 
 // Idle sets read_idle, write_idle or all_idle.
 func Idle(kind loop.Idle, d time.Duration) Option {
-	return func(o *loop.ConnOptions) { *[...]*time.Duration{&o.ReadIdle, &o.WriteIdle, &o.AllIdle}[kind] = d }
+	return func(o *gen.ConnOptions) { *[...]*time.Duration{&o.ReadIdle, &o.WriteIdle, &o.AllIdle}[kind] = d }
 }
 
 // Watermarks sets write_watermarks.
 func Watermarks(low, high int) Option {
-	return func(o *loop.ConnOptions) { o.LowWatermark, o.HighWatermark = low, high }
+	return func(o *gen.ConnOptions) { o.LowWatermark, o.HighWatermark = low, high }
 }
 
 // PauseOnUnwritable sets pause_on_unwritable.
 func PauseOnUnwritable(on bool) Option {
-	return func(o *loop.ConnOptions) { o.PauseOnUnwritable = on }
+	return func(o *gen.ConnOptions) { o.PauseOnUnwritable = on }
 }
 
 // MaxWriteBuffer sets max_write_buffer.
 func MaxWriteBuffer(size int) Option {
-	return func(o *loop.ConnOptions) { o.MaxWriteBuffer = size }
+	return func(o *gen.ConnOptions) { o.MaxWriteBuffer = size }
 }
 
 // A pipeline does for one handler what generated code would.
 type pipeline[Out any] struct {
-	socket loop.Socket
-	read   func(in []byte) (int, error)
-	write  func(Out) error
+	scope gen.Scope
+	read  func(in []byte) (int, error)
+	write func(Out) error
 
-	on      map[loop.Event]func(loop.Conn[Out]) error
+	on      map[gen.Event]func(loop.Conn[Out]) error
 	onIdle  func(loop.Conn[Out], loop.Idle) error
 	onError func(loop.Conn[Out], error) error
 	onClose func(loop.Conn[Out], error)
@@ -49,27 +50,27 @@ type pipeline[Out any] struct {
 }
 
 // start serves one connection with p, whose events go to handler.
-func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Network[*loop.Server], *Peer) {
+func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Network[*gen.Server], *Peer) {
 	t.Helper()
 	p.bind(t, reflect.ValueOf(handler))
-	listener := loop.ListenerConfig{
+	listener := gen.ListenerConfig{
 		Name: "test", Address: "127.0.0.1:7400",
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			LowWatermark: 32 << 10, HighWatermark: 64 << 10, PauseOnUnwritable: true,
 			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 2 * time.Minute,
 		},
-		NewPipeline: func(loop.Loop) (*loop.Socket, error) { return p.socket.Bind(p), nil },
 	}
 	for _, set := range options {
 		set(&listener.ChildOptions)
 	}
-	n := Start(t, func(config loop.ServerConfig) (s *loop.Server, err error) {
-		s = loop.NewServer(config)
-		if listener.Workers, err = s.AddWorkers(loop.GroupConfig{Name: "worker", Threads: 1}); err != nil {
+	n := Start(t, func(config gen.ServerConfig) (s *gen.Server, err error) {
+		s = gen.NewServer(config)
+		workers, err := s.AddWorkers(gen.GroupConfig{Name: "worker", Threads: 1})
+		if err != nil {
 			return nil, err
 		}
-		return s, s.AddListener(listener)
-	}, loop.ServerConfig{
+		return s, s.AddListener(nil, workers, func(loop.Loop) (*gen.Scope, error) { return p.scope.Bind(p), nil }, listener)
+	}, gen.ServerConfig{
 		Name: "looptest", Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		BlockingWorkers: 1, BlockingQueue: 1, ShutdownTimeout: 15 * time.Second,
 	})
@@ -81,9 +82,9 @@ func (p *pipeline[Out]) bind(t testing.TB, h reflect.Value) {
 	if h.Kind() != reflect.Pointer && reflect.PointerTo(h.Type()).NumMethod() > h.NumMethod() {
 		t.Fatalf("looptest: %s has methods with pointer receivers, so pass a pointer to it", h.Type())
 	}
-	p.on = map[loop.Event]func(loop.Conn[Out]) error{}
-	for e, name := range map[loop.Event]string{
-		loop.EventOpen: "OnOpen", loop.EventWritable: "OnWritable", loop.EventEOF: "OnEOF", loop.EventShutdown: "OnShutdown",
+	p.on = map[gen.Event]func(loop.Conn[Out]) error{}
+	for e, name := range map[gen.Event]string{
+		gen.EventOpen: "OnOpen", gen.EventWritable: "OnWritable", gen.EventEOF: "OnEOF", gen.EventShutdown: "OnShutdown",
 	} {
 		p.on[e] = method[func(loop.Conn[Out]) error](t, h, name)
 	}
@@ -104,12 +105,12 @@ func method[F any](t testing.TB, h reflect.Value, name string) (f F) {
 	return f
 }
 
-func (p *pipeline[Out]) conn() loop.Conn[Out] { return loop.NewConn(&p.socket, p) }
+func (p *pipeline[Out]) conn() loop.Conn[Out] { return gen.NewConn(&p.scope, p) }
 
 func (p *pipeline[Out]) Read(in []byte) (int, error) { return p.read(in) }
 func (p *pipeline[Out]) Write(msg Out) error         { return p.write(msg) }
 func (p *pipeline[Out]) commit(data []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), data...))
+	return p.scope.Commit(append(p.scope.Buffer(), data...))
 }
 
 // Clone copies only what generated code would, so that a Ref.Send of borrowed
@@ -127,20 +128,20 @@ func (*pipeline[Out]) Clone(msg Out) Out {
 	return msg
 }
 
-func (p *pipeline[Out]) Event(e loop.Event, cause error) error {
-	if e == loop.EventClose {
+func (p *pipeline[Out]) Event(e gen.Event, cause error) error {
+	if e == gen.EventClose {
 		p.closed, p.cause = true, cause
 	}
 	switch c := p.conn(); {
 	case p.on[e] != nil:
 		return p.on[e](c)
-	case e <= loop.EventAllIdle && p.onIdle != nil:
+	case e <= gen.EventAllIdle && p.onIdle != nil:
 		return p.onIdle(c, loop.Idle(e))
-	case e == loop.EventError && p.onError != nil:
+	case e == gen.EventError && p.onError != nil:
 		return p.onError(c, cause)
-	case e == loop.EventClose && p.onClose != nil:
+	case e == gen.EventClose && p.onClose != nil:
 		p.onClose(c, cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }

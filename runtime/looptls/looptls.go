@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/secure"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -19,7 +20,7 @@ import (
 // is a dial whose handshake has not succeeded. Call it on c's loop. It still
 // works after a switch, and after the close.
 func State(c loop.AnyConn) (tls.ConnectionState, bool) {
-	if s, ok := loop.SessionOf(c).(*session); ok {
+	if s, ok := secure.SessionOf(conn.ScopeOf(c)).(*session); ok {
 		return s.conn.ConnectionState(), true
 	}
 	return tls.ConnectionState{}, false
@@ -29,7 +30,7 @@ func State(c loop.AnyConn) (tls.ConnectionState, bool) {
 // it may have been cut short on the way. Many clients always end so. Call it on
 // c's loop.
 func Truncated(c loop.AnyConn) bool {
-	s, ok := loop.SessionOf(c).(*session)
+	s, ok := secure.SessionOf(conn.ScopeOf(c)).(*session)
 	return ok && s.wire.eof
 }
 
@@ -55,10 +56,10 @@ type Options struct {
 }
 
 // Listener returns the TLS of a listener. It is for generated code.
-func Listener(o Options) secure.Provider { return &provider{options: o} }
+func Listener(o Options) conn.Security { return secure.With(&provider{options: o}) }
 
 // Client returns the TLS of a client. It is for generated code.
-func Client(o Options) secure.Provider { return &provider{options: o, client: true} }
+func Client(o Options) conn.Security { return secure.With(&provider{options: o, client: true}) }
 
 type provider struct {
 	options    Options

@@ -86,7 +86,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 			return 0, x.ended
 		case !in.flowing:
 			in.flowing, in.wanted = true, true
-			x.errand.Wake()
+			x.task.Wake()
 		}
 		x.changed.Wait()
 	}

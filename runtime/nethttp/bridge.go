@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -77,7 +78,7 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 	if err := request.Attach(x); err != nil {
 		return err
 	}
-	err := x.errand.Start(conn, func() {
+	err := x.task.Start(gen.ScopeOf(conn), func() {
 		defer b.running.Add(-1)
 		x.run(handler, from)
 	}, x.step)

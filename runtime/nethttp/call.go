@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/background"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -23,7 +24,7 @@ var (
 // A call is where a handler's goroutine meets the loop. The handler leaves
 // what it wants under the lock and wakes the loop, whose step does it.
 type call struct {
-	errand loop.Errand
+	task   background.Task
 	cancel context.CancelFunc
 
 	// The loop's own.
@@ -99,7 +100,7 @@ func (x *call) send(part *http1.Response) (err error) {
 	defer x.mu.Unlock()
 	if err = x.writeError(); err == nil {
 		x.offered = part
-		x.errand.Wake()
+		x.task.Wake()
 		for x.offered != nil && (x.encoding || x.writeError() == nil) {
 			x.changed.Wait()
 		}
@@ -114,7 +115,7 @@ func (x *call) send(part *http1.Response) (err error) {
 func (x *call) writeError() error {
 	if !x.timedOut && x.deadline.passed() {
 		x.timedOut = true
-		x.errand.Wake()
+		x.task.Wake()
 	}
 	switch {
 	case x.timedOut:
@@ -205,7 +206,7 @@ func (x *call) conclude(o *outcome, open bool) error {
 }
 
 // Writable is part of [exchange.Stream], as are Body, EOF and End.
-func (x *call) Writable() { x.errand.Wake() }
+func (x *call) Writable() { x.task.Wake() }
 
 // EOF leaves the response alone, for a client that has closed only its own side.
 func (x *call) EOF() { x.cancel() }

@@ -12,12 +12,13 @@ import (
 
 	"github.com/loopgen/loopgen/bench/peers/stages/pipeline"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -37,7 +38,7 @@ type Config struct {
 
 // Server is the stages server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
@@ -47,7 +48,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "stages",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -56,7 +57,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -65,7 +66,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -75,13 +76,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLoopgenPipeline, gen.ListenerConfig{
 		Name:         "loopgen",
 		Address:      cmp.Or(config.LoopgenAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -91,19 +90,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newLoopgenPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAnyPipeline, gen.ListenerConfig{
 		Name:         "any",
 		Address:      cmp.Or(config.AnyAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -113,19 +109,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newAnyPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAnyReusedPipeline, gen.ListenerConfig{
 		Name:         "any-reused",
 		Address:      cmp.Or(config.AnyReusedAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -135,7 +128,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newAnyReusedPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -224,7 +216,7 @@ func Main(configure ...func(*Config) error) {
 // pipeline.Parse, then pipeline.Check, then pipeline.Scale, then
 // pipeline.Grade, then pipeline.Sum.
 type loopgenPipeline struct {
-	socket      loop.Socket
+	scope       gen.Scope
 	fixedLength codec.FixedLength
 	parse       pipeline.Parse
 	check       pipeline.Check
@@ -233,19 +225,19 @@ type loopgenPipeline struct {
 	sum         pipeline.Sum
 }
 
-func (s *Server) newLoopgenPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newLoopgenPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(loopgenPipeline)
 	p.fixedLength.Size = 16
 	p.fixedLength.WriteSize = 8
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *loopgenPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.fixedLength.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.fixedLength.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -259,10 +251,10 @@ func (p *loopgenPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *loopgenPipeline) toParse(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.parse.OnMessage(p.fixedLengthConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toParse, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toParse, msg, err)
 	}
 	if err != nil {
 		return err
@@ -271,10 +263,10 @@ func (p *loopgenPipeline) toParse(msg []byte) error {
 }
 
 func (p *loopgenPipeline) toCheck(msg pipeline.Reading) error {
-	p.socket.Enter(3)
+	p.scope.Enter(3)
 	next, err := p.check.OnMessage(p.fixedLengthConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toCheck, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toCheck, msg, err)
 	}
 	if err != nil {
 		return err
@@ -283,10 +275,10 @@ func (p *loopgenPipeline) toCheck(msg pipeline.Reading) error {
 }
 
 func (p *loopgenPipeline) toScale(msg pipeline.Reading) error {
-	p.socket.Enter(4)
+	p.scope.Enter(4)
 	next, err := p.scale.OnMessage(p.fixedLengthConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toScale, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toScale, msg, err)
 	}
 	if err != nil {
 		return err
@@ -295,10 +287,10 @@ func (p *loopgenPipeline) toScale(msg pipeline.Reading) error {
 }
 
 func (p *loopgenPipeline) toGrade(msg pipeline.Sample) error {
-	p.socket.Enter(5)
+	p.scope.Enter(5)
 	next, err := p.grade.OnMessage(p.fixedLengthConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toGrade, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toGrade, msg, err)
 	}
 	if err != nil {
 		return err
@@ -307,24 +299,24 @@ func (p *loopgenPipeline) toGrade(msg pipeline.Sample) error {
 }
 
 func (p *loopgenPipeline) toSum(msg pipeline.Score) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.sum.OnMessage(p.fixedLengthConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *loopgenPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *loopgenPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // loopgenFixedLengthWriter writes through fixed_length.
 type loopgenFixedLengthWriter loopgenPipeline
 
 func (p *loopgenFixedLengthWriter) Write(msg []byte) error {
-	out, err := p.fixedLength.Encode(p.socket.Buffer(), msg)
+	out, err := p.fixedLength.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*loopgenFixedLengthWriter) Clone(msg []byte) []byte {
@@ -332,30 +324,30 @@ func (*loopgenFixedLengthWriter) Clone(msg []byte) []byte {
 }
 
 func (p *loopgenPipeline) fixedLengthConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*loopgenFixedLengthWriter)(p))
+	return gen.NewConn(&p.scope, (*loopgenFixedLengthWriter)(p))
 }
 
 // anyPipeline is one connection of any: fixed_length, then pipeline.Values.
 type anyPipeline struct {
-	socket      loop.Socket
+	scope       gen.Scope
 	fixedLength codec.FixedLength
 	values      pipeline.Values
 }
 
-func (s *Server) newAnyPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newAnyPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(anyPipeline)
 	p.fixedLength.Size = 16
 	p.fixedLength.WriteSize = 8
 	p.values = pipeline.NewValues()
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *anyPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.fixedLength.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.fixedLength.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -369,19 +361,19 @@ func (p *anyPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *anyPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *anyPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // anyFixedLengthWriter writes through fixed_length.
 type anyFixedLengthWriter anyPipeline
 
 func (p *anyFixedLengthWriter) Write(msg []byte) error {
-	out, err := p.fixedLength.Encode(p.socket.Buffer(), msg)
+	out, err := p.fixedLength.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*anyFixedLengthWriter) Clone(msg []byte) []byte {
@@ -389,31 +381,31 @@ func (*anyFixedLengthWriter) Clone(msg []byte) []byte {
 }
 
 func (p *anyPipeline) fixedLengthConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*anyFixedLengthWriter)(p))
+	return gen.NewConn(&p.scope, (*anyFixedLengthWriter)(p))
 }
 
 // anyReusedPipeline is one connection of any-reused: fixed_length, then
 // pipeline.Pointers.
 type anyReusedPipeline struct {
-	socket      loop.Socket
+	scope       gen.Scope
 	fixedLength codec.FixedLength
 	pointers    pipeline.Pointers
 }
 
-func (s *Server) newAnyReusedPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newAnyReusedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(anyReusedPipeline)
 	p.fixedLength.Size = 16
 	p.fixedLength.WriteSize = 8
 	p.pointers = pipeline.NewPointers()
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *anyReusedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.fixedLength.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.fixedLength.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -427,19 +419,19 @@ func (p *anyReusedPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *anyReusedPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *anyReusedPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // anyReusedFixedLengthWriter writes through fixed_length.
 type anyReusedFixedLengthWriter anyReusedPipeline
 
 func (p *anyReusedFixedLengthWriter) Write(msg []byte) error {
-	out, err := p.fixedLength.Encode(p.socket.Buffer(), msg)
+	out, err := p.fixedLength.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*anyReusedFixedLengthWriter) Clone(msg []byte) []byte {
@@ -447,5 +439,5 @@ func (*anyReusedFixedLengthWriter) Clone(msg []byte) []byte {
 }
 
 func (p *anyReusedPipeline) fixedLengthConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*anyReusedFixedLengthWriter)(p))
+	return gen.NewConn(&p.scope, (*anyReusedFixedLengthWriter)(p))
 }

@@ -127,7 +127,9 @@ func TestCauses(t *testing.T) {
 		"wrapped":     {Hooks{Message: fail(fmt.Errorf("no pong: %w", loop.ErrIdle))}, send("x\n"), admin.Closes{Idle: 1}},
 		"panic":       {Hooks{Message: func(Conn, string) error { panic("no") }}, send("x\n"), admin.Closes{Panic: 1}},
 		"constructor": {Hooks{New: func() error { return errors.New("no") }}, func(network, *looptest.Peer) {}, admin.Closes{Error: 1}},
-		"overflow":    {Hooks{Message: func(c Conn, _ string) error { return c.Write(make([]byte, 2<<20)) }}, send("x\n"), admin.Closes{Slow: 1}},
+		"overflow": {Hooks{Message: func(c Conn, _ string) error {
+			return errors.Join(c.Write(make([]byte, 2<<20)), c.Write(make([]byte, 2<<20)))
+		}}, send("x\n"), admin.Closes{Slow: 1}},
 		"unread close": {act: func(_ network, p *looptest.Peer) {
 			p.Stall()
 			p.Send("x\n")

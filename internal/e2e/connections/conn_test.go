@@ -69,7 +69,7 @@ func TestWriteEncodesBeforeItReturns(t *testing.T) {
 
 func TestNoReentry(t *testing.T) {
 	for name, act := range map[string]func(Conn){
-		"Write":      func(c Conn) { _ = c.Write([]byte(big)) }, // overflows
+		"Write":      func(c Conn) { _, _ = c.Write([]byte(big)), c.Write([]byte(big)) }, // the second overflows
 		"Close":      func(c Conn) { c.Close(nil) },
 		"Abort":      func(c Conn) { c.Abort(nil) },
 		"CloseWrite": func(c Conn) { _ = c.CloseWrite() },

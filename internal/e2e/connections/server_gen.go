@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -70,7 +71,7 @@ type Config struct {
 
 // Server is the connections server.
 type Server struct {
-	core                  *loop.Server
+	core                  *gen.Server
 	config                Config
 	workerGroup           *loop.Group
 	bossGroup             *loop.Group
@@ -78,7 +79,7 @@ type Server struct {
 	switchingFullSwitcher loop.Switcher[*Last]
 	secureRawSwitcher     loop.Switcher[Plain]
 	secureFullSwitcher    loop.Switcher[*Last]
-	tally                 *loop.Locals[Tally]
+	tally                 *gen.Locals[Tally]
 	hub                   *Hub
 }
 
@@ -86,7 +87,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "connections",
 		Logger:          config.Logger,
 		BlockingWorkers: 4,
@@ -95,7 +96,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -104,7 +105,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -114,7 +115,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.tally = loop.NewLocals[Tally](s.core)
+	s.tally = gen.NewLocals[Tally](s.core)
 	s.hub = NewHub(s.tally.Each(), s.config.Script)
 	s.core.AddRunner("connections.Hub", s.hub.Run)
 	for l := range s.core.Workers() {
@@ -123,13 +124,11 @@ func New(config Config) (*Server, error) {
 		s.tally.Set(l, &state)
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newPlainPipeline, gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -139,19 +138,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newPlainPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newFullPipeline, gen.ListenerConfig{
 		Name:         "full",
 		Address:      cmp.Or(config.FullAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        64 << 10,
@@ -162,19 +158,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newFullPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newRawPipeline, gen.ListenerConfig{
 		Name:         "raw",
 		Address:      cmp.Or(config.RawAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -184,19 +177,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newRawPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newServedPipeline, gen.ListenerConfig{
 		Name:         "served",
 		Address:      cmp.Or(config.ServedAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -206,19 +196,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newServedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStatefulPipeline, gen.ListenerConfig{
 		Name:         "stateful",
 		Address:      cmp.Or(config.StatefulAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -228,19 +215,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newStatefulPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newNarrowPipeline, gen.ListenerConfig{
 		Name:         "narrow",
 		Address:      cmp.Or(config.NarrowAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        64 << 10,
@@ -251,19 +235,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newNarrowPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newHastyPipeline, gen.ListenerConfig{
 		Name:         "hasty",
 		Address:      cmp.Or(config.HastyAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        16 << 10,
@@ -274,19 +255,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      400 * time.Millisecond,
 		},
-		NewPipeline: s.newHastyPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newCappedPipeline, gen.ListenerConfig{
 		Name:         "capped",
 		Address:      cmp.Or(config.CappedAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			SendBuffer:     64 << 10,
@@ -296,19 +274,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer: 512 << 10,
 			CloseTimeout:   2 * time.Minute,
 		},
-		NewPipeline: s.newCappedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLingeringPipeline, gen.ListenerConfig{
 		Name:         "lingering",
 		Address:      cmp.Or(config.LingeringAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        128 << 10,
@@ -320,19 +295,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newLingeringPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newTimedPipeline, gen.ListenerConfig{
 		Name:         "timed",
 		Address:      cmp.Or(config.TimedAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			ReadIdle:          1 * time.Hour,
@@ -345,19 +317,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newTimedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newImpatientPipeline, gen.ListenerConfig{
 		Name:         "impatient",
 		Address:      cmp.Or(config.ImpatientAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        16 << 10,
@@ -369,19 +338,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newImpatientPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newIdlePipeline, gen.ListenerConfig{
 		Name:         "idle",
 		Address:      cmp.Or(config.IdleAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			ReadIdle:          200 * time.Millisecond,
@@ -394,21 +360,18 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newIdlePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	s.switchingRawSwitcher = loop.NewSwitcher(s.newSwitchingRawPipeline)
-	s.switchingFullSwitcher = loop.NewSwitcher(s.newSwitchingFullPipeline)
-	err = s.core.AddListener(loop.ListenerConfig{
+	s.switchingRawSwitcher = gen.NewSwitcher(s.newSwitchingRawPipeline)
+	s.switchingFullSwitcher = gen.NewSwitcher(s.newSwitchingFullPipeline)
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSwitchingPipeline, gen.ListenerConfig{
 		Name:         "switching",
 		Address:      cmp.Or(config.SwitchingAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        64 << 10,
@@ -419,21 +382,18 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newSwitchingPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	s.secureRawSwitcher = loop.NewSwitcher(s.newSecureRawPipeline)
-	s.secureFullSwitcher = loop.NewSwitcher(s.newSecureFullPipeline)
-	err = s.core.AddListener(loop.ListenerConfig{
+	s.secureRawSwitcher = gen.NewSwitcher(s.newSecureRawPipeline)
+	s.secureFullSwitcher = gen.NewSwitcher(s.newSecureFullPipeline)
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecurePipeline, gen.ListenerConfig{
 		Name:         "secure",
 		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			SendBuffer:        64 << 10,
@@ -451,7 +411,6 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
-		NewPipeline: s.newSecurePipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -616,27 +575,27 @@ func Main(configure ...func(*Config) error) {
 // plainPipeline is one connection of plain: connections.Lines, then
 // connections.Plain.
 type plainPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newPlainPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newPlainPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(plainPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *plainPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -650,28 +609,28 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *plainPipeline) Event(e loop.Event, cause error) error {
+func (p *plainPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // plainLinesWriter writes through connections.Lines.
 type plainLinesWriter plainPipeline
 
 func (p *plainLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*plainLinesWriter) Clone(msg []byte) []byte {
@@ -679,34 +638,34 @@ func (*plainLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *plainPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*plainLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*plainLinesWriter)(p))
 }
 
 // fullPipeline is one connection of full: connections.Codec, then
 // connections.First, then connections.Second, then connections.Last.
 type fullPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	codec  Codec
 	first  First
 	second Second
 	last   Last
 }
 
-func (s *Server) newFullPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newFullPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(fullPipeline)
 	p.codec = NewCodec(s.config.Script)
 	p.first = NewFirst(s.config.Script)
 	p.second = NewSecond(s.config.Script)
 	p.last = NewLast(s.config.Script)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *fullPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -720,10 +679,10 @@ func (p *fullPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *fullPipeline) toFirst(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toFirst, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -732,10 +691,10 @@ func (p *fullPipeline) toFirst(msg []byte) error {
 }
 
 func (p *fullPipeline) toSecond(msg []byte) error {
-	p.socket.Enter(3)
+	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toSecond, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -744,117 +703,117 @@ func (p *fullPipeline) toSecond(msg []byte) error {
 }
 
 func (p *fullPipeline) toLast(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *fullPipeline) Event(e loop.Event, cause error) error {
+func (p *fullPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+	case gen.EventOpen:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnOpen(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnOpen(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnOpen(p.secondConn())
-	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
+	case gen.EventReadIdle, gen.EventWriteIdle, gen.EventAllIdle:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
-	case loop.EventWritable:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+	case gen.EventWritable:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnWritable(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnWritable(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnWritable(p.secondConn())
-	case loop.EventEOF:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnEOF(p.rawConn())) {
+	case gen.EventEOF:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnEOF(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnEOF(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnEOF(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnEOF(p.secondConn())
-	case loop.EventShutdown:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+	case gen.EventShutdown:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnShutdown(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnShutdown(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
-	case loop.EventError:
-		if p.socket.Reaches(4) {
+	case gen.EventError:
+		if p.scope.Reaches(4) {
 			cause = p.last.OnError(p.secondConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(3) {
+		if cause != nil && p.scope.Reaches(3) {
 			cause = p.second.OnError(p.firstConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(2) {
+		if cause != nil && p.scope.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
 		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		defer p.codec.OnClose(p.rawConn(), cause)
 		defer p.first.OnClose(p.codecConn(), cause)
 		defer p.second.OnClose(p.firstConn(), cause)
 		p.last.OnClose(p.secondConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // fullRawWriter writes straight to the socket.
 type fullRawWriter fullPipeline
 
 func (p *fullRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*fullRawWriter) Clone(msg []byte) []byte {
@@ -865,18 +824,18 @@ func (*fullRawWriter) Clone(msg []byte) []byte {
 func (*fullRawWriter) OfCodec() {}
 
 func (p *fullPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*fullRawWriter)(p))
+	return gen.NewConn(&p.scope, (*fullRawWriter)(p))
 }
 
 // fullCodecWriter writes through connections.Codec.
 type fullCodecWriter fullPipeline
 
 func (p *fullCodecWriter) Write(msg []byte) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*fullCodecWriter) Clone(msg []byte) []byte {
@@ -884,7 +843,7 @@ func (*fullCodecWriter) Clone(msg []byte) []byte {
 }
 
 func (p *fullPipeline) codecConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*fullCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*fullCodecWriter)(p))
 }
 
 // fullFirstWriter writes through connections.First.
@@ -903,7 +862,7 @@ func (*fullFirstWriter) Clone(msg []byte) []byte {
 }
 
 func (p *fullPipeline) firstConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*fullFirstWriter)(p))
+	return gen.NewConn(&p.scope, (*fullFirstWriter)(p))
 }
 
 // fullSecondWriter writes through connections.Second.
@@ -922,22 +881,22 @@ func (*fullSecondWriter) Clone(msg []byte) []byte {
 }
 
 func (p *fullPipeline) secondConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*fullSecondWriter)(p))
+	return gen.NewConn(&p.scope, (*fullSecondWriter)(p))
 }
 
 // rawPipeline is one connection of raw: connections.Plain.
 type rawPipeline struct {
-	socket loop.Socket
-	plain  Plain
+	scope gen.Scope
+	plain Plain
 }
 
-func (s *Server) newRawPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newRawPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(rawPipeline)
 	var err error
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read hands on the bytes as they came, since there is no codec.
@@ -946,24 +905,24 @@ func (p *rawPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *rawPipeline) Event(e loop.Event, cause error) error {
+func (p *rawPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.rawConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // rawRawWriter writes straight to the socket.
 type rawRawWriter rawPipeline
 
 func (p *rawRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*rawRawWriter) Clone(msg []byte) []byte {
@@ -971,34 +930,34 @@ func (*rawRawWriter) Clone(msg []byte) []byte {
 }
 
 func (p *rawPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*rawRawWriter)(p))
+	return gen.NewConn(&p.scope, (*rawRawWriter)(p))
 }
 
 // servedPipeline is one connection of served: line, then connections.Served.
 type servedPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	line   codec.Line
 	served Served
 }
 
-func (s *Server) newServedPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newServedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(servedPipeline)
 	p.served = NewServed(s.config.Script)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *servedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		if err := loop.Serve(p.lineConn(), p.served.Serve, msg); err != nil {
+		if err := gen.Serve(p.lineConn(), p.served.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -1006,28 +965,28 @@ func (p *servedPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *servedPipeline) Event(e loop.Event, cause error) error {
+func (p *servedPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.served.OnOpen(p.lineConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.served.OnWritable(p.lineConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.served.OnClose(p.lineConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // servedLineWriter writes through line.
 type servedLineWriter servedPipeline
 
 func (p *servedLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*servedLineWriter) Clone(msg []byte) []byte {
@@ -1035,32 +994,32 @@ func (*servedLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *servedPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*servedLineWriter)(p))
+	return gen.NewConn(&p.scope, (*servedLineWriter)(p))
 }
 
 // statefulPipeline is one connection of stateful: line, then
 // connections.Counter, then connections.Reporter.
 type statefulPipeline struct {
-	socket   loop.Socket
+	scope    gen.Scope
 	session  Session
 	line     codec.Line
 	counter  Counter
 	reporter Reporter
 }
 
-func (s *Server) newStatefulPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newStatefulPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(statefulPipeline)
 	p.counter = NewCounter(&p.session, s.tally.Get(l), s.hub)
 	p.reporter = NewReporter(&p.session, s.tally.Get(l), s.hub)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *statefulPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1074,10 +1033,10 @@ func (p *statefulPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *statefulPipeline) toCounter(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.counter.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toCounter, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toCounter, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1086,24 +1045,24 @@ func (p *statefulPipeline) toCounter(msg []byte) error {
 }
 
 func (p *statefulPipeline) toReporter(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.reporter.OnMessage(p.lineConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *statefulPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *statefulPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // statefulLineWriter writes through line.
 type statefulLineWriter statefulPipeline
 
 func (p *statefulLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*statefulLineWriter) Clone(msg []byte) []byte {
@@ -1111,33 +1070,33 @@ func (*statefulLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *statefulPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*statefulLineWriter)(p))
+	return gen.NewConn(&p.scope, (*statefulLineWriter)(p))
 }
 
 // narrowPipeline is one connection of narrow: connections.Lines, then
 // connections.Plain.
 type narrowPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newNarrowPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newNarrowPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(narrowPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *narrowPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1151,28 +1110,28 @@ func (p *narrowPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *narrowPipeline) Event(e loop.Event, cause error) error {
+func (p *narrowPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // narrowLinesWriter writes through connections.Lines.
 type narrowLinesWriter narrowPipeline
 
 func (p *narrowLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*narrowLinesWriter) Clone(msg []byte) []byte {
@@ -1180,33 +1139,33 @@ func (*narrowLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *narrowPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*narrowLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*narrowLinesWriter)(p))
 }
 
 // hastyPipeline is one connection of hasty: connections.Lines, then
 // connections.Plain.
 type hastyPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newHastyPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newHastyPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(hastyPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *hastyPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1220,28 +1179,28 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *hastyPipeline) Event(e loop.Event, cause error) error {
+func (p *hastyPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // hastyLinesWriter writes through connections.Lines.
 type hastyLinesWriter hastyPipeline
 
 func (p *hastyLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*hastyLinesWriter) Clone(msg []byte) []byte {
@@ -1249,33 +1208,33 @@ func (*hastyLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *hastyPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*hastyLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*hastyLinesWriter)(p))
 }
 
 // cappedPipeline is one connection of capped: connections.Lines, then
 // connections.Plain.
 type cappedPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newCappedPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newCappedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(cappedPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *cappedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1289,28 +1248,28 @@ func (p *cappedPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *cappedPipeline) Event(e loop.Event, cause error) error {
+func (p *cappedPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // cappedLinesWriter writes through connections.Lines.
 type cappedLinesWriter cappedPipeline
 
 func (p *cappedLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*cappedLinesWriter) Clone(msg []byte) []byte {
@@ -1318,33 +1277,33 @@ func (*cappedLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *cappedPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*cappedLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*cappedLinesWriter)(p))
 }
 
 // lingeringPipeline is one connection of lingering: connections.Lines, then
 // connections.Plain.
 type lingeringPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newLingeringPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newLingeringPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(lingeringPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *lingeringPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1358,28 +1317,28 @@ func (p *lingeringPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *lingeringPipeline) Event(e loop.Event, cause error) error {
+func (p *lingeringPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // lingeringLinesWriter writes through connections.Lines.
 type lingeringLinesWriter lingeringPipeline
 
 func (p *lingeringLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*lingeringLinesWriter) Clone(msg []byte) []byte {
@@ -1387,33 +1346,33 @@ func (*lingeringLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *lingeringPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*lingeringLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*lingeringLinesWriter)(p))
 }
 
 // timedPipeline is one connection of timed: connections.Lines, then
 // connections.Plain.
 type timedPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newTimedPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newTimedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(timedPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *timedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1427,28 +1386,28 @@ func (p *timedPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *timedPipeline) Event(e loop.Event, cause error) error {
+func (p *timedPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // timedLinesWriter writes through connections.Lines.
 type timedLinesWriter timedPipeline
 
 func (p *timedLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*timedLinesWriter) Clone(msg []byte) []byte {
@@ -1456,33 +1415,33 @@ func (*timedLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *timedPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*timedLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*timedLinesWriter)(p))
 }
 
 // impatientPipeline is one connection of impatient: connections.Lines, then
 // connections.Plain.
 type impatientPipeline struct {
-	socket loop.Socket
-	lines  Lines
-	plain  Plain
+	scope gen.Scope
+	lines Lines
+	plain Plain
 }
 
-func (s *Server) newImpatientPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newImpatientPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(impatientPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *impatientPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1496,28 +1455,28 @@ func (p *impatientPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *impatientPipeline) Event(e loop.Event, cause error) error {
+func (p *impatientPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // impatientLinesWriter writes through connections.Lines.
 type impatientLinesWriter impatientPipeline
 
 func (p *impatientLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*impatientLinesWriter) Clone(msg []byte) []byte {
@@ -1525,34 +1484,34 @@ func (*impatientLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *impatientPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*impatientLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*impatientLinesWriter)(p))
 }
 
 // idlePipeline is one connection of idle: connections.Codec, then
 // connections.First, then connections.Second, then connections.Last.
 type idlePipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	codec  Codec
 	first  First
 	second Second
 	last   Last
 }
 
-func (s *Server) newIdlePipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newIdlePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(idlePipeline)
 	p.codec = NewCodec(s.config.Script)
 	p.first = NewFirst(s.config.Script)
 	p.second = NewSecond(s.config.Script)
 	p.last = NewLast(s.config.Script)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *idlePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1566,10 +1525,10 @@ func (p *idlePipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *idlePipeline) toFirst(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toFirst, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1578,10 +1537,10 @@ func (p *idlePipeline) toFirst(msg []byte) error {
 }
 
 func (p *idlePipeline) toSecond(msg []byte) error {
-	p.socket.Enter(3)
+	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toSecond, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1590,117 +1549,117 @@ func (p *idlePipeline) toSecond(msg []byte) error {
 }
 
 func (p *idlePipeline) toLast(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *idlePipeline) Event(e loop.Event, cause error) error {
+func (p *idlePipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+	case gen.EventOpen:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnOpen(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnOpen(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnOpen(p.secondConn())
-	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
+	case gen.EventReadIdle, gen.EventWriteIdle, gen.EventAllIdle:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
-	case loop.EventWritable:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+	case gen.EventWritable:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnWritable(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnWritable(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnWritable(p.secondConn())
-	case loop.EventEOF:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnEOF(p.rawConn())) {
+	case gen.EventEOF:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnEOF(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnEOF(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnEOF(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnEOF(p.secondConn())
-	case loop.EventShutdown:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+	case gen.EventShutdown:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnShutdown(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnShutdown(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
-	case loop.EventError:
-		if p.socket.Reaches(4) {
+	case gen.EventError:
+		if p.scope.Reaches(4) {
 			cause = p.last.OnError(p.secondConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(3) {
+		if cause != nil && p.scope.Reaches(3) {
 			cause = p.second.OnError(p.firstConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(2) {
+		if cause != nil && p.scope.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
 		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		defer p.codec.OnClose(p.rawConn(), cause)
 		defer p.first.OnClose(p.codecConn(), cause)
 		defer p.second.OnClose(p.firstConn(), cause)
 		p.last.OnClose(p.secondConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // idleRawWriter writes straight to the socket.
 type idleRawWriter idlePipeline
 
 func (p *idleRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*idleRawWriter) Clone(msg []byte) []byte {
@@ -1711,18 +1670,18 @@ func (*idleRawWriter) Clone(msg []byte) []byte {
 func (*idleRawWriter) OfCodec() {}
 
 func (p *idlePipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*idleRawWriter)(p))
+	return gen.NewConn(&p.scope, (*idleRawWriter)(p))
 }
 
 // idleCodecWriter writes through connections.Codec.
 type idleCodecWriter idlePipeline
 
 func (p *idleCodecWriter) Write(msg []byte) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*idleCodecWriter) Clone(msg []byte) []byte {
@@ -1730,7 +1689,7 @@ func (*idleCodecWriter) Clone(msg []byte) []byte {
 }
 
 func (p *idlePipeline) codecConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*idleCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*idleCodecWriter)(p))
 }
 
 // idleFirstWriter writes through connections.First.
@@ -1749,7 +1708,7 @@ func (*idleFirstWriter) Clone(msg []byte) []byte {
 }
 
 func (p *idlePipeline) firstConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*idleFirstWriter)(p))
+	return gen.NewConn(&p.scope, (*idleFirstWriter)(p))
 }
 
 // idleSecondWriter writes through connections.Second.
@@ -1768,20 +1727,20 @@ func (*idleSecondWriter) Clone(msg []byte) []byte {
 }
 
 func (p *idlePipeline) secondConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*idleSecondWriter)(p))
+	return gen.NewConn(&p.scope, (*idleSecondWriter)(p))
 }
 
 // switchingPipeline is one connection of switching: connections.Lines, then
 // connections.Witness, then connections.Plain.
 type switchingPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	session Session
 	lines   Lines
 	witness Witness
 	plain   Plain
 }
 
-func (s *Server) newSwitchingPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSwitchingPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(switchingPipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
@@ -1791,15 +1750,15 @@ func (s *Server) newSwitchingPipeline(l loop.Loop) (*loop.Socket, error) {
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *switchingPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1813,10 +1772,10 @@ func (p *switchingPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *switchingPipeline) toWitness(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.witness.OnMessage(p.linesConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1825,35 +1784,35 @@ func (p *switchingPipeline) toWitness(msg []byte) error {
 }
 
 func (p *switchingPipeline) toPlain(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.plain.OnMessage(p.linesConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *switchingPipeline) Event(e loop.Event, cause error) error {
+func (p *switchingPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventWritable:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // switchingLinesWriter writes through connections.Lines.
 type switchingLinesWriter switchingPipeline
 
 func (p *switchingLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*switchingLinesWriter) Clone(msg []byte) []byte {
@@ -1861,25 +1820,25 @@ func (*switchingLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *switchingPipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*switchingLinesWriter)(p))
 }
 
 // switchingRawPipeline is one connection of switching/raw: connections.Witness,
 // then connections.Plain.
 type switchingRawPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	session Session
 	witness Witness
 	plain   Plain
 }
 
-func (s *Server) newSwitchingRawPipeline(l loop.Loop, h Plain) (*loop.Socket, error) {
+func (s *Server) newSwitchingRawPipeline(l loop.Loop, h Plain) (*gen.Scope, error) {
 	p := &switchingRawPipeline{plain: h}
 	var err error
 	if p.witness, err = NewWitness(&p.session, s.switchingRawSwitcher, s.switchingFullSwitcher, s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewWitness: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read hands on the bytes as they came, since there is no codec.
@@ -1888,10 +1847,10 @@ func (p *switchingRawPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *switchingRawPipeline) toWitness(msg []byte) error {
-	p.socket.Enter(1)
+	p.scope.Enter(1)
 	next, err := p.witness.OnMessage(p.rawConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1900,31 +1859,31 @@ func (p *switchingRawPipeline) toWitness(msg []byte) error {
 }
 
 func (p *switchingRawPipeline) toPlain(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.plain.OnMessage(p.rawConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *switchingRawPipeline) Event(e loop.Event, cause error) error {
+func (p *switchingRawPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnOpen(p.rawConn())
-	case loop.EventWritable:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventWritable:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnWritable(p.rawConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // switchingRawRawWriter writes straight to the socket.
 type switchingRawRawWriter switchingRawPipeline
 
 func (p *switchingRawRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*switchingRawRawWriter) Clone(msg []byte) []byte {
@@ -1932,33 +1891,33 @@ func (*switchingRawRawWriter) Clone(msg []byte) []byte {
 }
 
 func (p *switchingRawPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingRawRawWriter)(p))
+	return gen.NewConn(&p.scope, (*switchingRawRawWriter)(p))
 }
 
 // switchingFullPipeline is one connection of switching/full: connections.Codec,
 // then connections.First, then connections.Second, then connections.Last.
 type switchingFullPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	codec  Codec
 	first  First
 	second Second
 	last   *Last
 }
 
-func (s *Server) newSwitchingFullPipeline(l loop.Loop, h *Last) (*loop.Socket, error) {
+func (s *Server) newSwitchingFullPipeline(l loop.Loop, h *Last) (*gen.Scope, error) {
 	p := &switchingFullPipeline{last: h}
 	p.codec = NewCodec(s.config.Script)
 	p.first = NewFirst(s.config.Script)
 	p.second = NewSecond(s.config.Script)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *switchingFullPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1972,10 +1931,10 @@ func (p *switchingFullPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *switchingFullPipeline) toFirst(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toFirst, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1984,10 +1943,10 @@ func (p *switchingFullPipeline) toFirst(msg []byte) error {
 }
 
 func (p *switchingFullPipeline) toSecond(msg []byte) error {
-	p.socket.Enter(3)
+	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toSecond, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1996,117 +1955,117 @@ func (p *switchingFullPipeline) toSecond(msg []byte) error {
 }
 
 func (p *switchingFullPipeline) toLast(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *switchingFullPipeline) Event(e loop.Event, cause error) error {
+func (p *switchingFullPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+	case gen.EventOpen:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnOpen(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnOpen(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnOpen(p.secondConn())
-	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
+	case gen.EventReadIdle, gen.EventWriteIdle, gen.EventAllIdle:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
-	case loop.EventWritable:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+	case gen.EventWritable:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnWritable(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnWritable(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnWritable(p.secondConn())
-	case loop.EventEOF:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnEOF(p.rawConn())) {
+	case gen.EventEOF:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnEOF(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnEOF(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnEOF(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnEOF(p.secondConn())
-	case loop.EventShutdown:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+	case gen.EventShutdown:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnShutdown(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnShutdown(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
-	case loop.EventError:
-		if p.socket.Reaches(4) {
+	case gen.EventError:
+		if p.scope.Reaches(4) {
 			cause = p.last.OnError(p.secondConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(3) {
+		if cause != nil && p.scope.Reaches(3) {
 			cause = p.second.OnError(p.firstConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(2) {
+		if cause != nil && p.scope.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
 		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		defer p.codec.OnClose(p.rawConn(), cause)
 		defer p.first.OnClose(p.codecConn(), cause)
 		defer p.second.OnClose(p.firstConn(), cause)
 		p.last.OnClose(p.secondConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // switchingFullRawWriter writes straight to the socket.
 type switchingFullRawWriter switchingFullPipeline
 
 func (p *switchingFullRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*switchingFullRawWriter) Clone(msg []byte) []byte {
@@ -2117,18 +2076,18 @@ func (*switchingFullRawWriter) Clone(msg []byte) []byte {
 func (*switchingFullRawWriter) OfCodec() {}
 
 func (p *switchingFullPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingFullRawWriter)(p))
+	return gen.NewConn(&p.scope, (*switchingFullRawWriter)(p))
 }
 
 // switchingFullCodecWriter writes through connections.Codec.
 type switchingFullCodecWriter switchingFullPipeline
 
 func (p *switchingFullCodecWriter) Write(msg []byte) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*switchingFullCodecWriter) Clone(msg []byte) []byte {
@@ -2136,7 +2095,7 @@ func (*switchingFullCodecWriter) Clone(msg []byte) []byte {
 }
 
 func (p *switchingFullPipeline) codecConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingFullCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*switchingFullCodecWriter)(p))
 }
 
 // switchingFullFirstWriter writes through connections.First.
@@ -2155,7 +2114,7 @@ func (*switchingFullFirstWriter) Clone(msg []byte) []byte {
 }
 
 func (p *switchingFullPipeline) firstConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingFullFirstWriter)(p))
+	return gen.NewConn(&p.scope, (*switchingFullFirstWriter)(p))
 }
 
 // switchingFullSecondWriter writes through connections.Second.
@@ -2174,20 +2133,20 @@ func (*switchingFullSecondWriter) Clone(msg []byte) []byte {
 }
 
 func (p *switchingFullPipeline) secondConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*switchingFullSecondWriter)(p))
+	return gen.NewConn(&p.scope, (*switchingFullSecondWriter)(p))
 }
 
 // securePipeline is one connection of secure: connections.Lines, then
 // connections.Witness, then connections.Plain.
 type securePipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	session Session
 	lines   Lines
 	witness Witness
 	plain   Plain
 }
 
-func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSecurePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(securePipeline)
 	var err error
 	p.lines.MaxFrame = 4194304
@@ -2197,15 +2156,15 @@ func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
 	if p.plain, err = NewPlain(s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewPlain: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *securePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.lines.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.lines.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -2219,10 +2178,10 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *securePipeline) toWitness(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.witness.OnMessage(p.linesConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2231,35 +2190,35 @@ func (p *securePipeline) toWitness(msg []byte) error {
 }
 
 func (p *securePipeline) toPlain(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.plain.OnMessage(p.linesConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *securePipeline) Event(e loop.Event, cause error) error {
+func (p *securePipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnOpen(p.linesConn())
-	case loop.EventWritable:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventWritable:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnWritable(p.linesConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.linesConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // secureLinesWriter writes through connections.Lines.
 type secureLinesWriter securePipeline
 
 func (p *secureLinesWriter) Write(msg []byte) error {
-	out, err := p.lines.Encode(p.socket.Buffer(), msg)
+	out, err := p.lines.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*secureLinesWriter) Clone(msg []byte) []byte {
@@ -2267,25 +2226,25 @@ func (*secureLinesWriter) Clone(msg []byte) []byte {
 }
 
 func (p *securePipeline) linesConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureLinesWriter)(p))
+	return gen.NewConn(&p.scope, (*secureLinesWriter)(p))
 }
 
 // secureRawPipeline is one connection of secure/raw: connections.Witness, then
 // connections.Plain.
 type secureRawPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	session Session
 	witness Witness
 	plain   Plain
 }
 
-func (s *Server) newSecureRawPipeline(l loop.Loop, h Plain) (*loop.Socket, error) {
+func (s *Server) newSecureRawPipeline(l loop.Loop, h Plain) (*gen.Scope, error) {
 	p := &secureRawPipeline{plain: h}
 	var err error
 	if p.witness, err = NewWitness(&p.session, s.secureRawSwitcher, s.secureFullSwitcher, s.config.Script); err != nil {
 		return nil, fmt.Errorf("connections.NewWitness: %w", err)
 	}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read hands on the bytes as they came, since there is no codec.
@@ -2294,10 +2253,10 @@ func (p *secureRawPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *secureRawPipeline) toWitness(msg []byte) error {
-	p.socket.Enter(1)
+	p.scope.Enter(1)
 	next, err := p.witness.OnMessage(p.rawConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toWitness, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2306,31 +2265,31 @@ func (p *secureRawPipeline) toWitness(msg []byte) error {
 }
 
 func (p *secureRawPipeline) toPlain(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.plain.OnMessage(p.rawConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *secureRawPipeline) Event(e loop.Event, cause error) error {
+func (p *secureRawPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnOpen(p.rawConn())
-	case loop.EventWritable:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventWritable:
+		p.scope.Enter(gen.LastHandler)
 		return p.plain.OnWritable(p.rawConn())
-	case loop.EventClose:
+	case gen.EventClose:
 		p.plain.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // secureRawRawWriter writes straight to the socket.
 type secureRawRawWriter secureRawPipeline
 
 func (p *secureRawRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*secureRawRawWriter) Clone(msg []byte) []byte {
@@ -2338,33 +2297,33 @@ func (*secureRawRawWriter) Clone(msg []byte) []byte {
 }
 
 func (p *secureRawPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureRawRawWriter)(p))
+	return gen.NewConn(&p.scope, (*secureRawRawWriter)(p))
 }
 
 // secureFullPipeline is one connection of secure/full: connections.Codec, then
 // connections.First, then connections.Second, then connections.Last.
 type secureFullPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	codec  Codec
 	first  First
 	second Second
 	last   *Last
 }
 
-func (s *Server) newSecureFullPipeline(l loop.Loop, h *Last) (*loop.Socket, error) {
+func (s *Server) newSecureFullPipeline(l loop.Loop, h *Last) (*gen.Scope, error) {
 	p := &secureFullPipeline{last: h}
 	p.codec = NewCodec(s.config.Script)
 	p.first = NewFirst(s.config.Script)
 	p.second = NewSecond(s.config.Script)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *secureFullPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -2378,10 +2337,10 @@ func (p *secureFullPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *secureFullPipeline) toFirst(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toFirst, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2390,10 +2349,10 @@ func (p *secureFullPipeline) toFirst(msg []byte) error {
 }
 
 func (p *secureFullPipeline) toSecond(msg []byte) error {
-	p.socket.Enter(3)
+	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toSecond, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2402,117 +2361,117 @@ func (p *secureFullPipeline) toSecond(msg []byte) error {
 }
 
 func (p *secureFullPipeline) toLast(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.last.OnMessage(p.secondConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *secureFullPipeline) Event(e loop.Event, cause error) error {
+func (p *secureFullPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnOpen(p.rawConn())) {
+	case gen.EventOpen:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnOpen(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnOpen(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnOpen(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnOpen(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnOpen(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnOpen(p.secondConn())
-	case loop.EventReadIdle, loop.EventWriteIdle, loop.EventAllIdle:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
+	case gen.EventReadIdle, gen.EventWriteIdle, gen.EventAllIdle:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnIdle(p.rawConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnIdle(p.codecConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnIdle(p.firstConn(), loop.Idle(e))) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnIdle(p.secondConn(), loop.Idle(e))
-	case loop.EventWritable:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnWritable(p.rawConn())) {
+	case gen.EventWritable:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnWritable(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnWritable(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnWritable(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnWritable(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnWritable(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnWritable(p.secondConn())
-	case loop.EventEOF:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnEOF(p.rawConn())) {
+	case gen.EventEOF:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnEOF(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnEOF(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnEOF(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnEOF(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnEOF(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnEOF(p.secondConn())
-	case loop.EventShutdown:
-		p.socket.Enter(1)
-		if p.socket.Failed(p.codec.OnShutdown(p.rawConn())) {
+	case gen.EventShutdown:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnShutdown(p.rawConn())) {
 			return nil
 		}
-		p.socket.Enter(2)
-		if p.socket.Failed(p.first.OnShutdown(p.codecConn())) {
+		p.scope.Enter(2)
+		if p.scope.Failed(p.first.OnShutdown(p.codecConn())) {
 			return nil
 		}
-		p.socket.Enter(3)
-		if p.socket.Failed(p.second.OnShutdown(p.firstConn())) {
+		p.scope.Enter(3)
+		if p.scope.Failed(p.second.OnShutdown(p.firstConn())) {
 			return nil
 		}
-		p.socket.Enter(loop.LastHandler)
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnShutdown(p.secondConn())
-	case loop.EventError:
-		if p.socket.Reaches(4) {
+	case gen.EventError:
+		if p.scope.Reaches(4) {
 			cause = p.last.OnError(p.secondConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(3) {
+		if cause != nil && p.scope.Reaches(3) {
 			cause = p.second.OnError(p.firstConn(), cause)
 		}
-		if cause != nil && p.socket.Reaches(2) {
+		if cause != nil && p.scope.Reaches(2) {
 			cause = p.first.OnError(p.codecConn(), cause)
 		}
 		if cause != nil {
 			cause = p.codec.OnError(p.rawConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		defer p.codec.OnClose(p.rawConn(), cause)
 		defer p.first.OnClose(p.codecConn(), cause)
 		defer p.second.OnClose(p.firstConn(), cause)
 		p.last.OnClose(p.secondConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // secureFullRawWriter writes straight to the socket.
 type secureFullRawWriter secureFullPipeline
 
 func (p *secureFullRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*secureFullRawWriter) Clone(msg []byte) []byte {
@@ -2523,18 +2482,18 @@ func (*secureFullRawWriter) Clone(msg []byte) []byte {
 func (*secureFullRawWriter) OfCodec() {}
 
 func (p *secureFullPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureFullRawWriter)(p))
+	return gen.NewConn(&p.scope, (*secureFullRawWriter)(p))
 }
 
 // secureFullCodecWriter writes through connections.Codec.
 type secureFullCodecWriter secureFullPipeline
 
 func (p *secureFullCodecWriter) Write(msg []byte) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*secureFullCodecWriter) Clone(msg []byte) []byte {
@@ -2542,7 +2501,7 @@ func (*secureFullCodecWriter) Clone(msg []byte) []byte {
 }
 
 func (p *secureFullPipeline) codecConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureFullCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*secureFullCodecWriter)(p))
 }
 
 // secureFullFirstWriter writes through connections.First.
@@ -2561,7 +2520,7 @@ func (*secureFullFirstWriter) Clone(msg []byte) []byte {
 }
 
 func (p *secureFullPipeline) firstConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureFullFirstWriter)(p))
+	return gen.NewConn(&p.scope, (*secureFullFirstWriter)(p))
 }
 
 // secureFullSecondWriter writes through connections.Second.
@@ -2580,5 +2539,5 @@ func (*secureFullSecondWriter) Clone(msg []byte) []byte {
 }
 
 func (p *secureFullPipeline) secondConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureFullSecondWriter)(p))
+	return gen.NewConn(&p.scope, (*secureFullSecondWriter)(p))
 }

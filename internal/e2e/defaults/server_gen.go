@@ -14,14 +14,17 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -61,30 +64,29 @@ type Config struct {
 
 // Server is the defaults server.
 type Server struct {
-	core           *loop.Server
+	core           *gen.Server
 	config         Config
 	admin          *admin.Server
 	bossGroup      *loop.Group
 	workerGroup    *loop.Group
 	upstreamDialer loop.Dialer[Upstream, []byte]
-	link           *loop.Locals[Link]
+	link           *gen.Locals[Link]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "defaults",
 		Logger:          config.Logger,
 		BlockingWorkers: 2,
 		BlockingQueue:   2,
 		ShutdownTimeout: 4 * time.Second,
-		Metered:         true,
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -93,7 +95,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -103,10 +105,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.upstreamDialer = loop.NewDialer(s.core, loop.ClientConfig{
+	s.upstreamDialer = client.New(s.core, client.Config{
 		Name:           "upstream",
 		ConnectTimeout: 10 * time.Second,
-		Options: loop.ConnOptions{
+		Options: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			LowWatermark:   32 << 10,
@@ -117,20 +119,18 @@ func New(config Config) (*Server, error) {
 		},
 	}, s.newUpstreamPipeline)
 
-	s.link = loop.NewLocals[Link](s.core)
+	s.link = gen.NewLocals[Link](s.core)
 	for l := range s.core.Workers() {
 		var state Link
 		state = NewLink(l, s.upstreamDialer, s.config.Hooks)
 		s.link.Set(l, &state)
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLinesPipeline, gen.ListenerConfig{
 		Name:         "lines",
 		Address:      cmp.Or(config.LinesAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -140,19 +140,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newLinesPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWatchedPipeline, gen.ListenerConfig{
 		Name:         "watched",
 		Address:      cmp.Or(config.WatchedAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			ReadIdle:          3 * time.Second,
@@ -163,20 +160,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newWatchedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStorePipeline, gen.ListenerConfig{
 		Name:         "store",
 		Address:      cmp.Or(config.StoreAddr, "tcp://127.0.0.1:0"),
 		OneWay:       true,
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -186,20 +180,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newStorePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecurePipeline, gen.ListenerConfig{
 		Name:         "secure",
 		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
 		OneWay:       true,
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -216,19 +207,17 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
-		NewPipeline: s.newSecurePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newInboxPipeline, gen.ListenerConfig{
 		Name:    "inbox",
 		Address: cmp.Or(config.InboxAddr, "udp://127.0.0.1:0"),
-		UDP:     true,
+		UDP:     udp.Listener{},
 		OneWay:  true,
-		Workers: s.workerGroup,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -236,18 +225,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newInboxPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newDatagramsPipeline, gen.ListenerConfig{
 		Name:    "datagrams",
 		Address: cmp.Or(config.DatagramsAddr, "udp://127.0.0.1:0"),
-		UDP:     true,
-		Workers: s.workerGroup,
-		ChildOptions: loop.ConnOptions{
+		UDP:     udp.Listener{},
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -255,19 +242,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newDatagramsPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebPipeline, gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -277,7 +261,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newWebPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -419,31 +402,31 @@ func Main(configure ...func(*Config) error) {
 // linesPipeline is one connection of lines: line, then defaults.Stage, then
 // defaults.Last.
 type linesPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	stage  Stage
-	last   Last
+	scope gen.Scope
+	line  codec.Line
+	stage Stage
+	last  Last
 }
 
-func (s *Server) newLinesPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newLinesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(linesPipeline)
 	p.stage = NewStage(s.config.Hooks)
 	p.last = NewLast(s.config.Hooks)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *linesPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toStage(msg); err != nil {
 			return n, err
 		}
@@ -452,10 +435,10 @@ func (p *linesPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *linesPipeline) toStage(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.stage.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toStage, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toStage, msg, err)
 	}
 	if err != nil {
 		return err
@@ -464,32 +447,32 @@ func (p *linesPipeline) toStage(msg []byte) error {
 }
 
 func (p *linesPipeline) toLast(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.last.OnMessage(p.lineConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *linesPipeline) Event(e loop.Event, cause error) error {
+func (p *linesPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnOpen(p.lineConn())
-	case loop.EventWritable:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventWritable:
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnWritable(p.lineConn())
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // linesLineWriter writes through line.
 type linesLineWriter linesPipeline
 
 func (p *linesLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*linesLineWriter) Clone(msg []byte) []byte {
@@ -497,37 +480,37 @@ func (*linesLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*linesLineWriter)(p))
+	return gen.NewConn(&p.scope, (*linesLineWriter)(p))
 }
 
 // watchedPipeline is one connection of watched: line, then defaults.Stage, then
 // defaults.Last.
 type watchedPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	stage  Stage
-	last   Last
+	scope gen.Scope
+	line  codec.Line
+	stage Stage
+	last  Last
 }
 
-func (s *Server) newWatchedPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newWatchedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(watchedPipeline)
 	p.stage = NewStage(s.config.Hooks)
 	p.last = NewLast(s.config.Hooks)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *watchedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toStage(msg); err != nil {
 			return n, err
 		}
@@ -536,10 +519,10 @@ func (p *watchedPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *watchedPipeline) toStage(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.stage.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toStage, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toStage, msg, err)
 	}
 	if err != nil {
 		return err
@@ -548,32 +531,32 @@ func (p *watchedPipeline) toStage(msg []byte) error {
 }
 
 func (p *watchedPipeline) toLast(msg []byte) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.last.OnMessage(p.lineConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *watchedPipeline) Event(e loop.Event, cause error) error {
+func (p *watchedPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnOpen(p.lineConn())
-	case loop.EventWritable:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventWritable:
+		p.scope.Enter(gen.LastHandler)
 		return p.last.OnWritable(p.lineConn())
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // watchedLineWriter writes through line.
 type watchedLineWriter watchedPipeline
 
 func (p *watchedLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*watchedLineWriter) Clone(msg []byte) []byte {
@@ -581,35 +564,35 @@ func (*watchedLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *watchedPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*watchedLineWriter)(p))
+	return gen.NewConn(&p.scope, (*watchedLineWriter)(p))
 }
 
 // storePipeline is one connection of store: line, then defaults.Store.
 type storePipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	store  Store
+	scope gen.Scope
+	line  codec.Line
+	store Store
 }
 
-func (s *Server) newStorePipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newStorePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(storePipeline)
 	p.store = NewStore(s.config.Hooks)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *storePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
-		if err := loop.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		p.scope.CountMessage()
+		if err := gen.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -617,19 +600,19 @@ func (p *storePipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *storePipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *storePipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // storeLineWriter writes through line.
 type storeLineWriter storePipeline
 
 func (p *storeLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*storeLineWriter) Clone(msg []byte) []byte {
@@ -637,35 +620,35 @@ func (*storeLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *storePipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*storeLineWriter)(p))
+	return gen.NewConn(&p.scope, (*storeLineWriter)(p))
 }
 
 // securePipeline is one connection of secure: line, then defaults.Store.
 type securePipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	store  Store
+	scope gen.Scope
+	line  codec.Line
+	store Store
 }
 
-func (s *Server) newSecurePipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSecurePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(securePipeline)
 	p.store = NewStore(s.config.Hooks)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *securePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
-		if err := loop.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		p.scope.CountMessage()
+		if err := gen.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -673,19 +656,19 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *securePipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *securePipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // secureLineWriter writes through line.
 type secureLineWriter securePipeline
 
 func (p *secureLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*secureLineWriter) Clone(msg []byte) []byte {
@@ -693,35 +676,35 @@ func (*secureLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *securePipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*secureLineWriter)(p))
+	return gen.NewConn(&p.scope, (*secureLineWriter)(p))
 }
 
 // inboxPipeline is one connection of inbox: line, then defaults.Store.
 type inboxPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	store  Store
+	scope gen.Scope
+	line  codec.Line
+	store Store
 }
 
-func (s *Server) newInboxPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newInboxPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(inboxPipeline)
 	p.store = NewStore(s.config.Hooks)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *inboxPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
-		if err := loop.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		p.scope.CountMessage()
+		if err := gen.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -729,19 +712,19 @@ func (p *inboxPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *inboxPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *inboxPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // inboxLineWriter writes through line.
 type inboxLineWriter inboxPipeline
 
 func (p *inboxLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*inboxLineWriter) Clone(msg []byte) []byte {
@@ -749,34 +732,34 @@ func (*inboxLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *inboxPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*inboxLineWriter)(p))
+	return gen.NewConn(&p.scope, (*inboxLineWriter)(p))
 }
 
 // datagramsPipeline is one connection of datagrams: line, then defaults.Leaver.
 type datagramsPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	line   codec.Line
 	leaver Leaver
 }
 
-func (s *Server) newDatagramsPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newDatagramsPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(datagramsPipeline)
 	p.leaver = NewLeaver(s.config.Hooks)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *datagramsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.leaver.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -785,27 +768,27 @@ func (p *datagramsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *datagramsPipeline) Event(e loop.Event, cause error) error {
+func (p *datagramsPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.leaver.OnOpen(p.lineConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.leaver.OnWritable(p.lineConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.leaver.OnShutdown(p.lineConn())
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // datagramsLineWriter writes through line.
 type datagramsLineWriter datagramsPipeline
 
 func (p *datagramsLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*datagramsLineWriter) Clone(msg []byte) []byte {
@@ -813,36 +796,36 @@ func (*datagramsLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *datagramsPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*datagramsLineWriter)(p))
+	return gen.NewConn(&p.scope, (*datagramsLineWriter)(p))
 }
 
 // webPipeline is one connection of web: http1, then defaults.Site.
 type webPipeline struct {
-	socket loop.Socket
-	codec  http1.Codec
-	site   Site
+	scope gen.Scope
+	codec http1.Codec
+	site  Site
 }
 
 var webRouter = httpgen.Router{Module: "github.com/loopgen/loopgen"}
 
-func (s *Server) newWebPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
 	httpgen.UseRouter(&p.codec, &webRouter)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *webPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toSite(msg); err != nil {
 			return n, err
 		}
@@ -858,31 +841,31 @@ func (p *webPipeline) toSite(msg http1.Request) error {
 }
 
 // Event runs the handlers' methods for e.
-func (p *webPipeline) Event(e loop.Event, cause error) error {
+func (p *webPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // webRawWriter writes straight to the socket.
 type webRawWriter webPipeline
 
 func (p *webRawWriter) Write(msg []byte) error {
-	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
+	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
 }
 
 func (*webRawWriter) Clone(msg []byte) []byte {
@@ -893,18 +876,18 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 func (*webRawWriter) OfCodec() {}
 
 func (p *webPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*webRawWriter)(p))
+	return gen.NewConn(&p.scope, (*webRawWriter)(p))
 }
 
 // webCodecWriter writes through http1.
 type webCodecWriter webPipeline
 
 func (p *webCodecWriter) Write(msg http1.Response) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -912,34 +895,34 @@ func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
-	return loop.NewConn(&p.socket, (*webCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*webCodecWriter)(p))
 }
 
 // upstreamPipeline is one connection of upstream: line, then defaults.Upstream.
 type upstreamPipeline struct {
-	socket   loop.Socket
+	scope    gen.Scope
 	line     codec.Line
 	upstream Upstream
 }
 
 func (s *Server) newUpstreamPipeline(l loop.Loop, h Upstream) (loop.Conn[[]byte], error) {
 	p := &upstreamPipeline{upstream: h}
-	p.socket.Bind(p)
+	p.scope.Bind(p)
 	return p.lineConn(), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *upstreamPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.upstream.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -948,24 +931,24 @@ func (p *upstreamPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *upstreamPipeline) Event(e loop.Event, cause error) error {
+func (p *upstreamPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventClose:
+	case gen.EventClose:
 		p.upstream.OnClose(p.lineConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // upstreamLineWriter writes through line.
 type upstreamLineWriter upstreamPipeline
 
 func (p *upstreamLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*upstreamLineWriter) Clone(msg []byte) []byte {
@@ -973,5 +956,5 @@ func (*upstreamLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *upstreamPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*upstreamLineWriter)(p))
+	return gen.NewConn(&p.scope, (*upstreamLineWriter)(p))
 }

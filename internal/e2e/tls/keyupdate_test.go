@@ -17,7 +17,7 @@ import (
 	"testing/synctest"
 
 	"github.com/loopgen/loopgen/internal/testkit"
-	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/kerneltest"
 	"github.com/loopgen/loopgen/runtime/looptest"
 )
 
@@ -134,7 +134,7 @@ func TestKeyUpdateAfterTheLastOutput(t *testing.T) {
 		r.raw.Send(r.update() + r.data("two"))
 		r.raw.ExpectEOF()
 		s.on(func() {
-			equal(t, "the session keeps a reply that can never go", loop.SessionOf(s.conn()).Pending(), false)
+			equal(t, "the session keeps a reply that can never go", kerneltest.TLSPending(s.conn()), false)
 		})
 		r.raw.CloseWrite()
 		is(t, "the cause", s.cause(), nil)

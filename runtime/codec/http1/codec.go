@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -88,7 +89,7 @@ func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 	c.exchange().Driver = (*driver)(c)
 	c.exchange().Open(conn, c.AccessLog)
 	c.since = conn.Now()
-	loop.ShedLoad(conn) // with a 503
+	gen.ScopeOf(conn).ShedsLoad = true // with a 503
 	c.timer = conn.After(min(c.patience(), c.idleTimeout()), c.checkDeadline)
 	return nil
 }

@@ -65,10 +65,11 @@ func (c *Codec) patience() time.Duration {
 }
 
 func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
-	left := c.patience() - loop.Waited(conn, c.since)
+	t := c.exchange().Scope().Transport()
+	left := c.patience() - t.Loop.WaitedSince(c.since)
 	backedUp := conn.Unsent() > 0 && !conn.Writable() && c.phase != leaving
 	if backedUp { // nothing is read meanwhile, so the peer can only be asked to take its output
-		left = c.idleTimeout() - loop.Stalled(conn)
+		left = c.idleTimeout() - t.Stalled()
 	}
 	switch {
 	case left > 0:

@@ -5,7 +5,6 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
-	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 var errUnasked = errors.New("http1: no request is waiting for a response")
@@ -38,7 +37,7 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	x := c.exchange()
 	c.since = x.Conn.Now()
 	x.Answered(plan.Status)
-	if !loop.Prompt(x.Conn) || x.Conn.Draining() {
+	if !x.Prompt() || x.Conn.Draining() {
 		last := c.mustBeLast(plan.Status)
 		c.closing = c.closing || last
 	}

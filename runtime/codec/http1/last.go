@@ -3,8 +3,6 @@ package http1
 import (
 	"errors"
 	"math"
-
-	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 var errContested = errors.New("http1: a later request could have been given an earlier one's late response")
@@ -12,29 +10,17 @@ var errContested = errors.New("http1: a later request could have been given an e
 // mustBeLast reports whether the server wants no request after the one whose
 // response is beginning.
 func (c *Codec) mustBeLast(status int) bool {
-	if loop.Answering(c.conn(), answerOf(status)) {
-		if c.body == nil && !c.closing {
-			loop.Discard(c.conn(), loop.Unread(c.conn()), errContested)
+	if c.exchange().Contested(status) {
+		if s := c.exchange().Scope(); c.body == nil && !c.closing {
+			s.Discard(s.Transport().Unread(), errContested)
 		}
 		return true
 	}
 	return c.conn().Draining() && c.servedArrivals()
 }
 
-func answerOf(status int) loop.Answer {
-	switch {
-	case status < 400 && status != 202 && status != 204 && status != 304:
-		return loop.Success
-	case status == 408 || status == 503 || status == 504:
-		return loop.Timeout
-	case status < 500:
-		return loop.NoResult
-	}
-	return loop.Failure
-}
-
 // waiting returns the input that has arrived behind the request in hand.
-func (c *Codec) waiting() int { return int(c.behind) + loop.Unread(c.conn()) }
+func (c *Codec) waiting() int { return int(c.behind) + c.exchange().Scope().Transport().Unread() }
 
 // servedArrivals reports whether a server that is stopping has got through the
 // pipelined requests. It counts those that it first found, so that a client which

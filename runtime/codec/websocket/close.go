@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -126,7 +127,7 @@ func (c *Codec) farewell(dst []byte, cause error) []byte {
 func (c *Codec) beginClose(cause error, patience time.Duration) {
 	c.send(appendClose(nil, cause))
 	c.state, c.extra().cause = closing, cause
-	loop.Discard(c.conn, len(c.rare.joined), cause)
+	gen.ScopeOf(c.conn).Discard(len(c.rare.joined), cause)
 	c.forgetMessage()
 	c.timer.Reset(patience)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -99,7 +100,7 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	switch {
 	case c.state == closing:
 		f.left -= int64(len(payload))
-		loop.Discard(c.conn, len(payload), c.rare.cause)
+		gen.ScopeOf(c.conn).Discard(len(payload), c.rare.cause)
 		return m, n + len(payload), loop.Drop
 	case f.final && f.op != opContinuation:
 		old = int(c.unmasked)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -57,7 +58,7 @@ func (c *Codec) keepAlive() {
 }
 
 func (c *Codec) ping() {
-	c.life, c.unsent = silent, int64(loop.Undelivered(c.conn))
+	c.life, c.unsent = silent, int64(gen.ScopeOf(c.conn).Transport().Undelivered())
 	if c.unsent > 0 {
 		c.life = queued
 	}
@@ -70,7 +71,7 @@ func (c *Codec) showsLife() bool {
 	if c.life == heard || c.conn.Held() {
 		return true
 	}
-	return (c.life == queued || !c.conn.Writable()) && int64(loop.Undelivered(c.conn)) < c.unsent
+	return (c.life == queued || !c.conn.Writable()) && int64(gen.ScopeOf(c.conn).Transport().Undelivered()) < c.unsent
 }
 
 // send writes a control frame. If that fails, the connection is closed already.

@@ -3,6 +3,7 @@ package websocket
 import (
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -24,7 +25,9 @@ func (c *Codec) OnShutdown(loop.Conn[[]byte]) error {
 }
 
 // busy reports whether a message is in hand, or input is waiting its turn.
-func (c *Codec) busy() bool { return c.conn.Held() || c.behind || loop.Unread(c.conn) > 0 }
+func (c *Codec) busy() bool {
+	return c.conn.Held() || c.behind || gen.ScopeOf(c.conn).Transport().Unread() > 0
+}
 
 // countDown takes a frame of that size from what had arrived when the shutdown first
 // met one, so that a peer that keeps sending cannot put off the close. The frame begins
@@ -32,7 +35,7 @@ func (c *Codec) busy() bool { return c.conn.Held() || c.behind || loop.Unread(c.
 func (c *Codec) countDown(size int64, buffered int) {
 	r := c.extra()
 	if c.state == stopping {
-		c.state, r.arrived = counting, int64(buffered+loop.Unread(c.conn))
+		c.state, r.arrived = counting, int64(buffered+gen.ScopeOf(c.conn).Transport().Unread())
 	}
 	if r.arrived <= 0 && c.kind == opContinuation {
 		c.goAway()

@@ -2,8 +2,11 @@ package httpgen
 
 import (
 	"errors"
+	"math"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -28,7 +31,7 @@ func NeedsBody(err error) bool {
 }
 
 // Collect reads the pending body of r, and then calls next with msg, which holds r.
-func Collect[M, Out any](conn loop.Conn[Out], r http1.Request, next func(M) error, msg M) error {
+func Collect[M, Out any](c loop.Conn[Out], r http1.Request, next func(M) error, msg M) error {
 	x := exchange.Request(r).Exchange()
 	if x == nil {
 		return exchange.ErrStale
@@ -41,7 +44,7 @@ func Collect[M, Out any](conn loop.Conn[Out], r http1.Request, next func(M) erro
 		return errLargeBody
 	}
 	// The body ends inside Decode, which is no place to run handlers from.
-	done := loop.Continue(conn, func() error { return next(msg) })
+	done := gen.ScopeOf(c).After(conn.Handling, math.MaxInt64, conn.Sender{}, func() error { return next(msg) })
 	err := Attach(r, &collector{body: body, sized: r.ContentLength() >= 0, limit: limit, done: done})
 	Pull(r)
 	return err
@@ -54,7 +57,7 @@ type collector struct {
 	sized bool // what is announced is all that is to come
 	data  []byte
 	limit int
-	done  loop.Timer
+	done  *conn.Timer
 }
 
 func (k *collector) Body(data []byte, last bool) (more bool, err error) {

@@ -115,5 +115,5 @@ func refuseInText(status int, message string) httpmsg.Response {
 
 // Unanswered reports whether a request is waiting with nobody left to answer it.
 func (x *Exchange) Unanswered() bool {
-	return x.Driver != nil && x.Driver.Progress() == Waiting && !x.Driver.Receiving() && loop.Unattended(x.Conn)
+	return x.Driver != nil && x.Driver.Progress() == Waiting && !x.Driver.Receiving() && x.unattended()
 }

@@ -10,6 +10,7 @@
 package exchange
 
 import (
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -67,7 +68,7 @@ const (
 
 // Open is called when the connection opens.
 func (x *Exchange) Open(conn loop.Conn[[]byte], accessLog bool) {
-	x.Conn, x.meter = conn, loop.MeterOf(conn)
+	x.Conn, x.meter = conn, meter.AnswersOf(gen.ScopeOf(conn))
 	if accessLog {
 		x.entry = new(entry)
 	}

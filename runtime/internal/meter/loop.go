@@ -3,6 +3,8 @@ package meter
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
 // padding keeps what one loop writes off the cache lines of another.
@@ -16,16 +18,14 @@ type counter struct {
 // TurnBounds are the upper bounds of the buckets of turns, but for the last.
 var TurnBounds = [...]time.Duration{100 * time.Microsecond, time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second}
 
-// A Loop is the figures of one event loop. Only that loop calls Begin, Enter and
+// A Loop is the figures of one event loop. Only that loop calls Begin, EnterTask and
 // End; any goroutine may call the rest.
 type Loop struct {
 	Name, Group string
 	Index       int
-	Epoch       time.Time // of the loop's clock
-	Connections func() int
-	Tasks       func() (pending int, rejected int64)
 	Sites       []*Site // one for each endpoint
 
+	inner   *executor.Loop
 	server  *Server
 	changed []*counter
 	steps   uint64
@@ -36,7 +36,11 @@ type Loop struct {
 	_       padding
 }
 
-func (l *Loop) addSite() { l.Sites = append(l.Sites, &Site{loop: l}) }
+// Connections returns how many the loop has.
+func (l *Loop) Connections() int { return int(l.inner.Connections.Load()) }
+
+// Tasks counts those that are waiting, and those refused so far.
+func (l *Loop) Tasks() (pending int, rejected int64) { return l.inner.TaskStats() }
 
 func (l *Loop) add(c *counter, n int64) {
 	if c.pending == 0 {
@@ -58,8 +62,11 @@ const NoEndpoint = -1
 
 const endpointBits = 20
 
-// Enter records that the user's code is about to run for an endpoint.
-func (l *Loop) Enter(endpoint int) {
+// EnterTask implements executor.Meter.
+func (l *Loop) EnterTask() { l.enter(NoEndpoint) }
+
+// enter records that the user's code is about to run for an endpoint.
+func (l *Loop) enter(endpoint int) {
 	l.steps++
 	l.step.Store(l.steps<<endpointBits | uint64(endpoint+1))
 }
@@ -94,7 +101,7 @@ func (l *Loop) Turns() (busy time.Duration, counts [len(TurnBounds) + 1]int64) {
 // Lag returns how long the present turn has taken, or 0 between turns.
 func (l *Loop) Lag() time.Duration {
 	if began := l.began.Load(); began != 0 {
-		return time.Since(l.Epoch) - time.Duration(began-1)
+		return l.inner.Clock() - time.Duration(began-1)
 	}
 	return 0
 }

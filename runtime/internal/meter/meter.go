@@ -1,5 +1,4 @@
-// Package meter is the seam between the event loops and package admin: the
-// figures that the first write and the second reads.
+// Package meter is the figures that the event loops write and package admin reads.
 //
 // Each loop has counters of its own. It adds to them with plain writes, and
 // publishes those that changed at the end of the turn. So a message costs no
@@ -9,6 +8,8 @@ package meter
 import (
 	"log/slog"
 	"sync/atomic"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 )
 
 // A Server is the meters of one server, and its ways to ask for the rest.
@@ -17,19 +18,27 @@ type Server struct {
 	Log       *slog.Logger
 	Loops     []*Loop
 	Endpoints []Endpoint
-	Blocking  func() Pool
 	// Ready reports whether the server has started and has not been asked to stop.
 	Ready func() bool
 
-	dozing atomic.Bool // the next loop to wake must ring
-	alarm  chan struct{}
+	resources *conn.Resources
+	dozing    atomic.Bool // the next loop to wake must ring
+	alarm     chan struct{}
 }
 
 // An Endpoint is a listener or a client.
 type Endpoint struct {
 	Name   string
 	Client bool
-	Open   func() int
+	site   *conn.Site
+}
+
+// Open counts its connections. A UDP listener has none.
+func (e Endpoint) Open() int {
+	if e.site.Shared {
+		return 0
+	}
+	return int(e.site.Open.Load())
 }
 
 // A Pool is the load on a bounded set of goroutines.
@@ -39,35 +48,16 @@ type Pool struct {
 	Rejected           int64
 }
 
-// A Monitor lives from before a server's listeners are bound to its very end.
-type Monitor interface {
-	// Start must undo itself if it fails, and open no socket if the network is simulated.
-	Start(simulated bool) error
-	Stop()
+// Blocking returns the load on the blocking pool.
+func (s *Server) Blocking() Pool {
+	p := &s.resources.Pool
+	running, queued, rejected := p.Stats()
+	return Pool{Running: running, Limit: p.Workers, Queued: queued, QueueLimit: p.Queue, Rejected: rejected}
 }
 
-// NewServer returns a Server with no loops.
-func NewServer(name string, log *slog.Logger) *Server {
-	return &Server{Name: name, Log: log, alarm: make(chan struct{}, 1)}
-}
-
-// AddEndpoint gives each loop a Site for e, and returns its index.
-func (s *Server) AddEndpoint(e Endpoint) int {
-	for _, l := range s.Loops {
-		l.addSite()
-	}
-	s.Endpoints = append(s.Endpoints, e)
-	return len(s.Endpoints) - 1
-}
-
-// AddLoop returns l, ready for use.
-func (s *Server) AddLoop(l *Loop) *Loop {
-	l.server, l.changed = s, make([]*counter, 0, 32)
-	for range s.Endpoints {
-		l.addSite()
-	}
-	s.Loops = append(s.Loops, l)
-	return l
+// Memory returns what is held for peers, and max_buffered.
+func (s *Server) Memory() (used, limit int64) {
+	return s.resources.Budget.Used(), s.resources.Budget.Limit
 }
 
 // Doze returns nil if a loop is in a turn. Otherwise it returns a channel that

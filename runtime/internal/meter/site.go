@@ -3,36 +3,20 @@ package meter
 import (
 	"iter"
 	"sync/atomic"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 )
 
-// A Figure is one of the counts of a Site.
-type Figure uint8
-
-// The figures.
+// These figures follow those of package conn.
 const (
-	BytesReceived Figure = iota
-	BytesSent
-	MessagesReceived
-	MessagesSent
-	Buffered // goes down too
-	Opened
-	AcceptErrors
-	Discards
-	InputDiscarded
-	OutputDiscarded
-
-	RefusedLimit
-	RefusedAcceptor
-	RefusedError
-	RefusedProxy
-
-	ClosedClean
+	ClosedClean = conn.Figures + iota
 	ClosedNetwork
 	ClosedDial
 	ClosedHandshake
 	ClosedIdle
 	ClosedDecode
 	ClosedSlow
+	ClosedMemory
 	ClosedShutdown
 	ClosedPanic
 	ClosedError
@@ -44,17 +28,21 @@ const (
 // and Find.
 type Site struct {
 	loop    *Loop
+	index   int // of its endpoint
 	counts  [figures]counter
 	byRoute [][]*Answers
 	newest  atomic.Pointer[Answers]
 	_       padding
 }
 
+// Enter implements conn.Meter.
+func (s *Site) Enter() { s.loop.enter(s.index) }
+
 // Add adds n to a figure.
-func (s *Site) Add(f Figure, n int) { s.loop.add(&s.counts[f], int64(n)) }
+func (s *Site) Add(f conn.Figure, n int) { s.loop.add(&s.counts[f], int64(n)) }
 
 // Load returns a figure as of the end of the loop's last turn.
-func (s *Site) Load(f Figure) int64 { return s.counts[f].total.Load() }
+func (s *Site) Load(f conn.Figure) int64 { return s.counts[f].total.Load() }
 
 // Answers counts the HTTP responses with one pattern and status.
 type Answers struct {

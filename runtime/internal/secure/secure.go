@@ -1,6 +1,5 @@
-// Package secure is the seam between an event loop and TLS, so that a server
-// without TLS does not link crypto/tls. The loop does all the I/O, and a Session
-// only turns bytes into bytes.
+// Package secure is TLS as a stream's layer. It does all the I/O and keeps the time,
+// and a [Session], which package looptls supplies, only turns bytes into bytes.
 package secure
 
 import (

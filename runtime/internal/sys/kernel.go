@@ -97,8 +97,7 @@ type Route struct {
 
 type kernelKey struct{}
 
-// Simulate returns a context that makes a server run on k, and overwrite
-// borrowed memory as soon as the loan ends.
+// Simulate returns a context that makes a server run on k.
 func Simulate(ctx context.Context, k Kernel) context.Context {
 	return context.WithValue(ctx, kernelKey{}, k)
 }

@@ -13,13 +13,15 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/proxy"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -40,7 +42,7 @@ type Config struct {
 
 // Server is the server server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	admin       *admin.Server
 	workerGroup *loop.Group
@@ -52,28 +54,27 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "server",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		DrainDelay:      1 * time.Second,
 		ShutdownTimeout: 15 * time.Second,
-		Metered:         true,
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
-		Choose:          s.chooseWorker,
+		Choose:          gen.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -83,13 +84,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newServerPipeline, gen.ListenerConfig{
 		Name:         "server",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -99,14 +98,13 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		Proxy: &loop.ProxyProtocol{
+		Proxy: &proxy.Protocol{
 			Trusted: []netip.Prefix{
 				netip.MustParsePrefix("127.0.0.1/32"),
 			},
 			Override: config.TrustedProxies,
 			Timeout:  5 * time.Second,
 		},
-		NewPipeline: s.newServerPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -207,31 +205,31 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 
 // serverPipeline is one connection of server: http1, then main.Witness.
 type serverPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	codec   http1.Codec
 	witness Witness
 }
 
 var serverRouter = httpgen.Router{Module: "github.com/loopgen/loopgen/bench"}
 
-func (s *Server) newServerPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newServerPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(serverPipeline)
 	httpgen.UseRouter(&p.codec, &serverRouter)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *serverPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toWitness(msg); err != nil {
 			return n, err
 		}
@@ -247,31 +245,31 @@ func (p *serverPipeline) toWitness(msg http1.Request) error {
 }
 
 // Event runs the handlers' methods for e.
-func (p *serverPipeline) Event(e loop.Event, cause error) error {
+func (p *serverPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // serverRawWriter writes straight to the socket.
 type serverRawWriter serverPipeline
 
 func (p *serverRawWriter) Write(msg []byte) error {
-	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
+	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
 }
 
 func (*serverRawWriter) Clone(msg []byte) []byte {
@@ -282,18 +280,18 @@ func (*serverRawWriter) Clone(msg []byte) []byte {
 func (*serverRawWriter) OfCodec() {}
 
 func (p *serverPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*serverRawWriter)(p))
+	return gen.NewConn(&p.scope, (*serverRawWriter)(p))
 }
 
 // serverCodecWriter writes through http1.
 type serverCodecWriter serverPipeline
 
 func (p *serverCodecWriter) Write(msg http1.Response) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*serverCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -301,5 +299,5 @@ func (*serverCodecWriter) Clone(msg http1.Response) http1.Response {
 }
 
 func (p *serverPipeline) codecConn() loop.Conn[http1.Response] {
-	return loop.NewConn(&p.socket, (*serverCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*serverCodecWriter)(p))
 }

@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -40,7 +41,7 @@ type Config struct {
 
 // Server is the server server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
@@ -50,7 +51,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "server",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -59,7 +60,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -68,7 +69,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -78,13 +79,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newOpenPipeline, gen.ListenerConfig{
 		Name:         "open",
 		Address:      cmp.Or(config.OpenAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -104,19 +103,16 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
-		NewPipeline: s.newOpenPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newMutualPipeline, gen.ListenerConfig{
 		Name:         "mutual",
 		Address:      cmp.Or(config.MutualAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -138,7 +134,6 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
-		NewPipeline: s.newMutualPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -218,22 +213,22 @@ func Main(configure ...func(*Config) error) {
 
 // openPipeline is one connection of open: line, then server.Echo.
 type openPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	echo   Echo
+	scope gen.Scope
+	line  codec.Line
+	echo  Echo
 }
 
-func (s *Server) newOpenPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newOpenPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(openPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *openPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -247,19 +242,19 @@ func (p *openPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *openPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *openPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // openLineWriter writes through line.
 type openLineWriter openPipeline
 
 func (p *openLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*openLineWriter) Clone(msg []byte) []byte {
@@ -267,27 +262,27 @@ func (*openLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *openPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*openLineWriter)(p))
+	return gen.NewConn(&p.scope, (*openLineWriter)(p))
 }
 
 // mutualPipeline is one connection of mutual: line, then server.Echo.
 type mutualPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	echo   Echo
+	scope gen.Scope
+	line  codec.Line
+	echo  Echo
 }
 
-func (s *Server) newMutualPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newMutualPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(mutualPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *mutualPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -301,19 +296,19 @@ func (p *mutualPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *mutualPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *mutualPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // mutualLineWriter writes through line.
 type mutualLineWriter mutualPipeline
 
 func (p *mutualLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*mutualLineWriter) Clone(msg []byte) []byte {
@@ -321,5 +316,5 @@ func (*mutualLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *mutualPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*mutualLineWriter)(p))
+	return gen.NewConn(&p.scope, (*mutualLineWriter)(p))
 }

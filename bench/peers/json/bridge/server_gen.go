@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/bench/peers/json/notes"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
@@ -19,7 +20,7 @@ import (
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -34,7 +35,7 @@ type Config struct {
 
 // Server is the notes server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	bridge      *nethttp.Bridge
 	bossGroup   *loop.Group
@@ -45,7 +46,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "notes",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -54,7 +55,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -63,7 +64,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -75,13 +76,11 @@ func New(config Config) (*Server, error) {
 
 	s.bridge = nethttp.NewBridge(4096)
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newNotesPipeline, gen.ListenerConfig{
 		Name:         "notes",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:8080"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -91,7 +90,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newNotesPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -164,25 +162,25 @@ func Main(configure ...func(*Config) error) {
 
 // notesPipeline is one connection of notes: http1, then notes.Plain.
 type notesPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	bridge *nethttp.Bridge
 	codec  http1.Codec
 	plain  notes.Plain
 }
 
-func (s *Server) newNotesPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newNotesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(notesPipeline)
 	httpgen.UseRouter(&p.codec, &notesRouter)
 	p.bridge = s.bridge
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *notesPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -250,31 +248,31 @@ func notesMatch(host []byte, method string, path []byte) int {
 }
 
 // Event runs the handlers' methods for e.
-func (p *notesPipeline) Event(e loop.Event, cause error) error {
+func (p *notesPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // notesRawWriter writes straight to the socket.
 type notesRawWriter notesPipeline
 
 func (p *notesRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*notesRawWriter) Clone(msg []byte) []byte {
@@ -285,18 +283,18 @@ func (*notesRawWriter) Clone(msg []byte) []byte {
 func (*notesRawWriter) OfCodec() {}
 
 func (p *notesPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*notesRawWriter)(p))
+	return gen.NewConn(&p.scope, (*notesRawWriter)(p))
 }
 
 // notesCodecWriter writes through http1.
 type notesCodecWriter notesPipeline
 
 func (p *notesCodecWriter) Write(msg http1.Response) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*notesCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -304,5 +302,5 @@ func (*notesCodecWriter) Clone(msg http1.Response) http1.Response {
 }
 
 func (p *notesPipeline) codecConn() loop.Conn[http1.Response] {
-	return loop.NewConn(&p.socket, (*notesCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*notesCodecWriter)(p))
 }

@@ -13,13 +13,14 @@ import (
 
 	"github.com/loopgen/loopgen/examples/echo/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -36,7 +37,7 @@ type Config struct {
 
 // Server is the tls server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
@@ -46,7 +47,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "tls",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -55,7 +56,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -64,7 +65,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -74,13 +75,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newTLSPipeline, gen.ListenerConfig{
 		Name:         "tls",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -97,7 +96,6 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
-		NewPipeline: s.newTLSPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -170,22 +168,22 @@ func Main(configure ...func(*Config) error) {
 
 // tlsPipeline is one connection of tls: line, then handler.Echo.
 type tlsPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	echo   handler.Echo
+	scope gen.Scope
+	line  codec.Line
+	echo  handler.Echo
 }
 
-func (s *Server) newTLSPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newTLSPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(tlsPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *tlsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -199,19 +197,19 @@ func (p *tlsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *tlsPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *tlsPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // tlsLineWriter writes through line.
 type tlsLineWriter tlsPipeline
 
 func (p *tlsLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*tlsLineWriter) Clone(msg []byte) []byte {
@@ -219,5 +217,5 @@ func (*tlsLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *tlsPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*tlsLineWriter)(p))
+	return gen.NewConn(&p.scope, (*tlsLineWriter)(p))
 }

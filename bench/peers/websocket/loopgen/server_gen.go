@@ -13,13 +13,14 @@ import (
 	"github.com/loopgen/loopgen/examples/api/handler"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -34,7 +35,7 @@ type Config struct {
 
 // Server is the websocket server.
 type Server struct {
-	core                *loop.Server
+	core                *gen.Server
 	config              Config
 	bossGroup           *loop.Group
 	workerGroup         *loop.Group
@@ -45,7 +46,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "websocket",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -54,7 +55,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -63,7 +64,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -73,14 +74,12 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.websocketWsSwitcher = loop.NewSwitcher(s.newWebsocketWsPipeline)
-	err = s.core.AddListener(loop.ListenerConfig{
+	s.websocketWsSwitcher = gen.NewSwitcher(s.newWebsocketWsPipeline)
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebsocketPipeline, gen.ListenerConfig{
 		Name:         "websocket",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -90,7 +89,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newWebsocketPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -163,24 +161,24 @@ func Main(configure ...func(*Config) error) {
 
 // websocketPipeline is one connection of websocket: http1, then main.Door.
 type websocketPipeline struct {
-	socket loop.Socket
-	codec  http1.Codec
-	door   Door
+	scope gen.Scope
+	codec http1.Codec
+	door  Door
 }
 
-func (s *Server) newWebsocketPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newWebsocketPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(websocketPipeline)
 	p.door = NewDoor(s.websocketWsSwitcher)
 	httpgen.UseRouter(&p.codec, &websocketRouter)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *websocketPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -235,31 +233,31 @@ func websocketMatch(host []byte, method string, path []byte) int {
 }
 
 // Event runs the handlers' methods for e.
-func (p *websocketPipeline) Event(e loop.Event, cause error) error {
+func (p *websocketPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // websocketRawWriter writes straight to the socket.
 type websocketRawWriter websocketPipeline
 
 func (p *websocketRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*websocketRawWriter) Clone(msg []byte) []byte {
@@ -270,18 +268,18 @@ func (*websocketRawWriter) Clone(msg []byte) []byte {
 func (*websocketRawWriter) OfCodec() {}
 
 func (p *websocketPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*websocketRawWriter)(p))
+	return gen.NewConn(&p.scope, (*websocketRawWriter)(p))
 }
 
 // websocketCodecWriter writes through http1.
 type websocketCodecWriter websocketPipeline
 
 func (p *websocketCodecWriter) Write(msg http1.Response) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*websocketCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -289,30 +287,30 @@ func (*websocketCodecWriter) Clone(msg http1.Response) http1.Response {
 }
 
 func (p *websocketPipeline) codecConn() loop.Conn[http1.Response] {
-	return loop.NewConn(&p.socket, (*websocketCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*websocketCodecWriter)(p))
 }
 
 // websocketWsPipeline is one connection of websocket/ws: websocket, then
 // handler.Mirror.
 type websocketWsPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	codec  websocket.Codec
 	mirror handler.Mirror
 }
 
-func (s *Server) newWebsocketWsPipeline(l loop.Loop, h handler.Mirror) (*loop.Socket, error) {
+func (s *Server) newWebsocketWsPipeline(l loop.Loop, h handler.Mirror) (*gen.Scope, error) {
 	p := &websocketWsPipeline{mirror: h}
 	p.codec = websocket.NewCodec()
 	p.codec.PingInterval = 24 * time.Hour
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *websocketWsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -326,31 +324,31 @@ func (p *websocketWsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *websocketWsPipeline) Event(e loop.Event, cause error) error {
+func (p *websocketWsPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // websocketWsRawWriter writes straight to the socket.
 type websocketWsRawWriter websocketWsPipeline
 
 func (p *websocketWsRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*websocketWsRawWriter) Clone(msg []byte) []byte {
@@ -361,18 +359,18 @@ func (*websocketWsRawWriter) Clone(msg []byte) []byte {
 func (*websocketWsRawWriter) OfCodec() {}
 
 func (p *websocketWsPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*websocketWsRawWriter)(p))
+	return gen.NewConn(&p.scope, (*websocketWsRawWriter)(p))
 }
 
 // websocketWsCodecWriter writes through websocket.
 type websocketWsCodecWriter websocketWsPipeline
 
 func (p *websocketWsCodecWriter) Write(msg websocket.Message) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*websocketWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
@@ -380,5 +378,5 @@ func (*websocketWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 }
 
 func (p *websocketWsPipeline) codecConn() loop.Conn[websocket.Message] {
-	return loop.NewConn(&p.socket, (*websocketWsCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*websocketWsCodecWriter)(p))
 }

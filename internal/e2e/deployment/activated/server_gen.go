@@ -13,12 +13,14 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -34,7 +36,7 @@ type Config struct {
 
 // Server is the activated server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	workerGroup *loop.Group
 	workerTurn  int
@@ -45,7 +47,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "activated",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -54,17 +56,17 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
-		Choose:          s.chooseWorker,
+		Choose:          gen.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -74,13 +76,12 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newOrdersPipeline, gen.ListenerConfig{
 		Name:         "orders",
 		Address:      cmp.Or(config.OrdersAddr, "tcp://127.0.0.1:0"),
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ReusePort:    true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -90,19 +91,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newOrdersPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newControlPipeline, gen.ListenerConfig{
 		Name:         "control",
 		Address:      cmp.Or(config.ControlAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -112,18 +110,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newControlPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newCountsPipeline, gen.ListenerConfig{
 		Name:    "counts",
 		Address: cmp.Or(config.CountsAddr, "udp://127.0.0.1:0"),
-		UDP:     true,
-		Workers: s.workerGroup,
-		ChildOptions: loop.ConnOptions{
+		UDP:     udp.Listener{},
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -131,7 +127,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newCountsPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -225,22 +220,22 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 
 // ordersPipeline is one connection of orders: line, then handler.Patient.
 type ordersPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	line    codec.Line
 	patient handler.Patient
 }
 
-func (s *Server) newOrdersPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newOrdersPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(ordersPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *ordersPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -254,23 +249,23 @@ func (p *ordersPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *ordersPipeline) Event(e loop.Event, cause error) error {
+func (p *ordersPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.patient.OnShutdown(p.lineConn())
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // ordersLineWriter writes through line.
 type ordersLineWriter ordersPipeline
 
 func (p *ordersLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*ordersLineWriter) Clone(msg []byte) []byte {
@@ -278,27 +273,27 @@ func (*ordersLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *ordersPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*ordersLineWriter)(p))
+	return gen.NewConn(&p.scope, (*ordersLineWriter)(p))
 }
 
 // controlPipeline is one connection of control: line, then handler.Probe.
 type controlPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newControlPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newControlPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(controlPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *controlPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -312,19 +307,19 @@ func (p *controlPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *controlPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *controlPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // controlLineWriter writes through line.
 type controlLineWriter controlPipeline
 
 func (p *controlLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*controlLineWriter) Clone(msg []byte) []byte {
@@ -332,27 +327,27 @@ func (*controlLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *controlPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*controlLineWriter)(p))
+	return gen.NewConn(&p.scope, (*controlLineWriter)(p))
 }
 
 // countsPipeline is one connection of counts: line, then handler.Probe.
 type countsPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newCountsPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newCountsPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(countsPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *countsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -366,19 +361,19 @@ func (p *countsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *countsPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *countsPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // countsLineWriter writes through line.
 type countsLineWriter countsPipeline
 
 func (p *countsLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*countsLineWriter) Clone(msg []byte) []byte {
@@ -386,5 +381,5 @@ func (*countsLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *countsPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*countsLineWriter)(p))
+	return gen.NewConn(&p.scope, (*countsLineWriter)(p))
 }

@@ -15,13 +15,14 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -43,7 +44,7 @@ type Config struct {
 
 // Server is the delayed server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	admin       *admin.Server
 	workerGroup *loop.Group
@@ -56,28 +57,27 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "delayed",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		DrainDelay:      1 * time.Hour,
 		ShutdownTimeout: 1 * time.Minute,
-		Metered:         true,
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
-		Choose:          s.chooseWorker,
+		Choose:          gen.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -90,13 +90,11 @@ func New(config Config) (*Server, error) {
 	s.fuse = handler.NewFuse(s.config.Blow)
 	s.core.AddRunner("handler.Fuse", s.fuse.Run)
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLinesPipeline, gen.ListenerConfig{
 		Name:         "lines",
 		Address:      cmp.Or(config.LinesAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -106,19 +104,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newLinesPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebPipeline, gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -128,7 +123,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newWebPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -235,28 +229,28 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 
 // linesPipeline is one connection of lines: line, then handler.Patient.
 type linesPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	line    codec.Line
 	patient handler.Patient
 }
 
-func (s *Server) newLinesPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newLinesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(linesPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *linesPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.patient.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -265,23 +259,23 @@ func (p *linesPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *linesPipeline) Event(e loop.Event, cause error) error {
+func (p *linesPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.patient.OnShutdown(p.lineConn())
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // linesLineWriter writes through line.
 type linesLineWriter linesPipeline
 
 func (p *linesLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*linesLineWriter) Clone(msg []byte) []byte {
@@ -289,37 +283,37 @@ func (*linesLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*linesLineWriter)(p))
+	return gen.NewConn(&p.scope, (*linesLineWriter)(p))
 }
 
 // webPipeline is one connection of web: http1, then handler.Site.
 type webPipeline struct {
-	socket loop.Socket
-	codec  http1.Codec
-	site   handler.Site
+	scope gen.Scope
+	codec http1.Codec
+	site  handler.Site
 }
 
 var webRouter = httpgen.Router{Module: "github.com/loopgen/loopgen"}
 
-func (s *Server) newWebPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
 	p.codec.IdleTimeout = 2 * time.Hour
 	httpgen.UseRouter(&p.codec, &webRouter)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *webPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.codec.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.toSite(msg); err != nil {
 			return n, err
 		}
@@ -335,31 +329,31 @@ func (p *webPipeline) toSite(msg http1.Request) error {
 }
 
 // Event runs the handlers' methods for e.
-func (p *webPipeline) Event(e loop.Event, cause error) error {
+func (p *webPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.codec.OnOpen(p.rawConn())
-	case loop.EventWritable:
+	case gen.EventWritable:
 		return p.codec.OnWritable(p.rawConn())
-	case loop.EventEOF:
+	case gen.EventEOF:
 		return p.codec.OnEOF(p.rawConn())
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.codec.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.codec.OnClose(p.rawConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // webRawWriter writes straight to the socket.
 type webRawWriter webPipeline
 
 func (p *webRawWriter) Write(msg []byte) error {
-	return p.socket.CommitCounted(append(p.socket.Buffer(), msg...))
+	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
 }
 
 func (*webRawWriter) Clone(msg []byte) []byte {
@@ -370,18 +364,18 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 func (*webRawWriter) OfCodec() {}
 
 func (p *webPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*webRawWriter)(p))
+	return gen.NewConn(&p.scope, (*webRawWriter)(p))
 }
 
 // webCodecWriter writes through http1.
 type webCodecWriter webPipeline
 
 func (p *webCodecWriter) Write(msg http1.Response) error {
-	out, err := p.codec.Encode(p.socket.Buffer(), msg)
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -389,5 +383,5 @@ func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
-	return loop.NewConn(&p.socket, (*webCodecWriter)(p))
+	return gen.NewConn(&p.scope, (*webCodecWriter)(p))
 }

@@ -15,13 +15,15 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/proxy"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -52,7 +54,7 @@ type Config struct {
 
 // Server is the proxied server.
 type Server struct {
-	core               *loop.Server
+	core               *gen.Server
 	config             Config
 	admin              *admin.Server
 	workerGroup        *loop.Group
@@ -65,17 +67,16 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "proxied",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
 		ShutdownTimeout: 15 * time.Second,
-		Metered:         true,
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         4,
 		Chooser:         loop.SourceHash,
@@ -85,7 +86,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -97,14 +98,12 @@ func New(config Config) (*Server, error) {
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
-	s.plainProbeSwitcher = loop.NewSwitcher(s.newPlainProbePipeline)
-	err = s.core.AddListener(loop.ListenerConfig{
+	s.plainProbeSwitcher = gen.NewSwitcher(s.newPlainProbePipeline)
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newPlainPipeline, gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -114,7 +113,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		Proxy: &loop.ProxyProtocol{
+		Proxy: &proxy.Protocol{
 			Trusted: []netip.Prefix{
 				netip.MustParsePrefix("127.0.0.0/31"),
 			},
@@ -122,21 +121,19 @@ func New(config Config) (*Server, error) {
 			Unix:     true,
 			Timeout:  1 * time.Minute,
 		},
-		OnAccept:    s.gate.OnAccept,
-		OnClose:     s.gate.OnClose,
-		NewPipeline: s.newPlainPipeline,
+		OnAccept: s.gate.OnAccept,
+		OnClose:  s.gate.OnClose,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newSecuredPipeline, gen.ListenerConfig{
 		Name:           "secured",
 		Address:        cmp.Or(config.SecuredAddr, "tcp://127.0.0.1:0"),
-		Workers:        s.workerGroup,
 		ReuseAddress:   true,
 		MaxConnections: 8,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -146,7 +143,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		Proxy: &loop.ProxyProtocol{
+		Proxy: &proxy.Protocol{
 			Trusted: []netip.Prefix{
 				netip.MustParsePrefix("127.0.0.1/32"),
 			},
@@ -160,7 +157,6 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
-		NewPipeline: s.newSecuredPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -259,29 +255,29 @@ func Main(configure ...func(*Config) error) {
 
 // plainPipeline is one connection of plain: line, then handler.Greeter.
 type plainPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	line    codec.Line
 	greeter handler.Greeter
 }
 
-func (s *Server) newPlainPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newPlainPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(plainPipeline)
 	p.greeter = handler.NewGreeter(s.plainProbeSwitcher)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *plainPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.greeter.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -290,23 +286,23 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *plainPipeline) Event(e loop.Event, cause error) error {
+func (p *plainPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
+	case gen.EventOpen:
 		return p.greeter.OnOpen(p.lineConn())
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // plainLineWriter writes through line.
 type plainLineWriter plainPipeline
 
 func (p *plainLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*plainLineWriter) Clone(msg []byte) []byte {
@@ -314,34 +310,34 @@ func (*plainLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *plainPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*plainLineWriter)(p))
+	return gen.NewConn(&p.scope, (*plainLineWriter)(p))
 }
 
 // plainProbePipeline is one connection of plain/probe: line, then
 // handler.Probe.
 type plainProbePipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newPlainProbePipeline(l loop.Loop, h handler.Probe) (*loop.Socket, error) {
+func (s *Server) newPlainProbePipeline(l loop.Loop, h handler.Probe) (*gen.Scope, error) {
 	p := &plainProbePipeline{probe: h}
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *plainProbePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.probe.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -350,19 +346,19 @@ func (p *plainProbePipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *plainProbePipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *plainProbePipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // plainProbeLineWriter writes through line.
 type plainProbeLineWriter plainProbePipeline
 
 func (p *plainProbeLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*plainProbeLineWriter) Clone(msg []byte) []byte {
@@ -370,33 +366,33 @@ func (*plainProbeLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *plainProbePipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*plainProbeLineWriter)(p))
+	return gen.NewConn(&p.scope, (*plainProbeLineWriter)(p))
 }
 
 // securedPipeline is one connection of secured: line, then handler.Probe.
 type securedPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newSecuredPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSecuredPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(securedPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *securedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		p.socket.CountMessage()
+		p.scope.CountMessage()
 		if err := p.probe.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -405,19 +401,19 @@ func (p *securedPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *securedPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *securedPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // securedLineWriter writes through line.
 type securedLineWriter securedPipeline
 
 func (p *securedLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.CommitCounted(out)
+	return p.scope.CommitCounted(out)
 }
 
 func (*securedLineWriter) Clone(msg []byte) []byte {
@@ -425,5 +421,5 @@ func (*securedLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *securedPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*securedLineWriter)(p))
+	return gen.NewConn(&p.scope, (*securedLineWriter)(p))
 }

@@ -12,12 +12,14 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -27,7 +29,7 @@ type Config struct {
 
 // Server is the clients server.
 type Server struct {
-	core          *loop.Server
+	core          *gen.Server
 	config        Config
 	workerGroup   *loop.Group
 	workerTurn    int
@@ -39,7 +41,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "clients",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -48,10 +50,10 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         3,
-		Choose:          s.chooseWorker,
+		Choose:          gen.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -59,10 +61,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.patientDialer = loop.NewDialer(s.core, loop.ClientConfig{
+	s.patientDialer = client.New(s.core, client.Config{
 		Name:           "patient",
 		ConnectTimeout: 1 * time.Minute,
-		Options: loop.ConnOptions{
+		Options: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			LowWatermark:   32 << 10,
@@ -73,10 +75,10 @@ func New(config Config) (*Server, error) {
 		},
 	}, s.newPatientPipeline)
 
-	s.hastyDialer = loop.NewDialer(s.core, loop.ClientConfig{
+	s.hastyDialer = client.New(s.core, client.Config{
 		Name:           "hasty",
 		ConnectTimeout: 50 * time.Millisecond,
-		Options: loop.ConnOptions{
+		Options: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
 			LowWatermark:   32 << 10,
@@ -157,7 +159,7 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 // patientPipeline is one connection of patient: line, then handler.Numbers,
 // then handler.Caller.
 type patientPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	line    codec.Line
 	numbers handler.Numbers
 	caller  *handler.Caller
@@ -165,16 +167,16 @@ type patientPipeline struct {
 
 func (s *Server) newPatientPipeline(l loop.Loop, h *handler.Caller) (loop.Conn[int], error) {
 	p := &patientPipeline{caller: h}
-	p.socket.Bind(p)
+	p.scope.Bind(p)
 	return p.numbersConn(), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *patientPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -188,10 +190,10 @@ func (p *patientPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *patientPipeline) toNumbers(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toNumbers, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toNumbers, msg, err)
 	}
 	if err != nil {
 		return err
@@ -200,37 +202,37 @@ func (p *patientPipeline) toNumbers(msg []byte) error {
 }
 
 func (p *patientPipeline) toCaller(msg int) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.caller.OnMessage(p.numbersConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *patientPipeline) Event(e loop.Event, cause error) error {
+func (p *patientPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.caller.OnOpen(p.numbersConn())
-	case loop.EventError:
-		if p.socket.Reaches(3) {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
 			cause = p.caller.OnError(p.numbersConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.caller.OnClose(p.numbersConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // patientLineWriter writes through line.
 type patientLineWriter patientPipeline
 
 func (p *patientLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*patientLineWriter) Clone(msg []byte) []byte {
@@ -238,7 +240,7 @@ func (*patientLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *patientPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*patientLineWriter)(p))
+	return gen.NewConn(&p.scope, (*patientLineWriter)(p))
 }
 
 // patientNumbersWriter writes through handler.Numbers.
@@ -257,13 +259,13 @@ func (*patientNumbersWriter) Clone(msg int) int {
 }
 
 func (p *patientPipeline) numbersConn() loop.Conn[int] {
-	return loop.NewConn(&p.socket, (*patientNumbersWriter)(p))
+	return gen.NewConn(&p.scope, (*patientNumbersWriter)(p))
 }
 
 // hastyPipeline is one connection of hasty: line, then handler.Numbers, then
 // handler.HastyCaller.
 type hastyPipeline struct {
-	socket      loop.Socket
+	scope       gen.Scope
 	line        codec.Line
 	numbers     handler.Numbers
 	hastyCaller *handler.HastyCaller
@@ -271,16 +273,16 @@ type hastyPipeline struct {
 
 func (s *Server) newHastyPipeline(l loop.Loop, h *handler.HastyCaller) (loop.Conn[int], error) {
 	p := &hastyPipeline{hastyCaller: h}
-	p.socket.Bind(p)
+	p.scope.Bind(p)
 	return p.numbersConn(), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *hastyPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -294,10 +296,10 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *hastyPipeline) toNumbers(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toNumbers, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toNumbers, msg, err)
 	}
 	if err != nil {
 		return err
@@ -306,37 +308,37 @@ func (p *hastyPipeline) toNumbers(msg []byte) error {
 }
 
 func (p *hastyPipeline) toHastyCaller(msg int) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.hastyCaller.OnMessage(p.numbersConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *hastyPipeline) Event(e loop.Event, cause error) error {
+func (p *hastyPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.hastyCaller.OnOpen(p.numbersConn())
-	case loop.EventError:
-		if p.socket.Reaches(3) {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
 			cause = p.hastyCaller.OnError(p.numbersConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.hastyCaller.OnClose(p.numbersConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // hastyLineWriter writes through line.
 type hastyLineWriter hastyPipeline
 
 func (p *hastyLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*hastyLineWriter) Clone(msg []byte) []byte {
@@ -344,7 +346,7 @@ func (*hastyLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *hastyPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*hastyLineWriter)(p))
+	return gen.NewConn(&p.scope, (*hastyLineWriter)(p))
 }
 
 // hastyNumbersWriter writes through handler.Numbers.
@@ -363,5 +365,5 @@ func (*hastyNumbersWriter) Clone(msg int) int {
 }
 
 func (p *hastyPipeline) numbersConn() loop.Conn[int] {
-	return loop.NewConn(&p.socket, (*hastyNumbersWriter)(p))
+	return gen.NewConn(&p.scope, (*hastyNumbersWriter)(p))
 }

@@ -13,12 +13,14 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -36,7 +38,7 @@ type Config struct {
 
 // Server is the datagram server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	workerGroup *loop.Group
 	workerTurn  int
@@ -46,7 +48,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "datagram",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -55,10 +57,10 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         3,
-		Choose:          s.chooseWorker,
+		Choose:          gen.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -66,12 +68,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newLinesPipeline, gen.ListenerConfig{
 		Name:    "lines",
 		Address: cmp.Or(config.LinesAddr, "udp://127.0.0.1:0"),
-		UDP:     true,
-		Workers: s.workerGroup,
-		ChildOptions: loop.ConnOptions{
+		UDP:     udp.Listener{},
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -79,19 +80,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newLinesPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newSpreadPipeline, gen.ListenerConfig{
 		Name:      "spread",
 		Address:   cmp.Or(config.SpreadAddr, "udp://127.0.0.1:0"),
-		UDP:       true,
-		Workers:   s.workerGroup,
+		UDP:       udp.Listener{},
 		ReusePort: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -99,18 +98,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newSpreadPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newRawPipeline, gen.ListenerConfig{
 		Name:    "raw",
 		Address: cmp.Or(config.RawAddr, "udp://127.0.0.1:0"),
-		UDP:     true,
-		Workers: s.workerGroup,
-		ChildOptions: loop.ConnOptions{
+		UDP:     udp.Listener{},
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -118,18 +115,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newRawPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newSlowPipeline, gen.ListenerConfig{
 		Name:    "slow",
 		Address: cmp.Or(config.SlowAddr, "udp://127.0.0.1:0"),
-		UDP:     true,
-		Workers: s.workerGroup,
-		ChildOptions: loop.ConnOptions{
+		UDP:     udp.Listener{},
+		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
@@ -137,7 +132,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newSlowPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -233,23 +227,23 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 
 // linesPipeline is one connection of lines: line, then handler.Probe.
 type linesPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newLinesPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newLinesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(linesPipeline)
 	p.line.MaxFrame = 100
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *linesPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -263,19 +257,19 @@ func (p *linesPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *linesPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *linesPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // linesLineWriter writes through line.
 type linesLineWriter linesPipeline
 
 func (p *linesLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*linesLineWriter) Clone(msg []byte) []byte {
@@ -283,28 +277,28 @@ func (*linesLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*linesLineWriter)(p))
+	return gen.NewConn(&p.scope, (*linesLineWriter)(p))
 }
 
 // spreadPipeline is one connection of spread: line, then handler.Probe.
 type spreadPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newSpreadPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSpreadPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(spreadPipeline)
 	p.line.MaxFrame = 100
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *spreadPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -318,19 +312,19 @@ func (p *spreadPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *spreadPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *spreadPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // spreadLineWriter writes through line.
 type spreadLineWriter spreadPipeline
 
 func (p *spreadLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*spreadLineWriter) Clone(msg []byte) []byte {
@@ -338,18 +332,18 @@ func (*spreadLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *spreadPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*spreadLineWriter)(p))
+	return gen.NewConn(&p.scope, (*spreadLineWriter)(p))
 }
 
 // rawPipeline is one connection of raw: handler.Mirror.
 type rawPipeline struct {
-	socket loop.Socket
+	scope  gen.Scope
 	mirror handler.Mirror
 }
 
-func (s *Server) newRawPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newRawPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(rawPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read hands on the bytes as they came, since there is no codec.
@@ -358,22 +352,22 @@ func (p *rawPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *rawPipeline) Event(e loop.Event, cause error) error {
+func (p *rawPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventShutdown:
+	case gen.EventShutdown:
 		return p.mirror.OnShutdown(p.rawConn())
-	case loop.EventError:
+	case gen.EventError:
 		cause = p.mirror.OnError(p.rawConn(), cause)
 		return cause
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // rawRawWriter writes straight to the socket.
 type rawRawWriter rawPipeline
 
 func (p *rawRawWriter) Write(msg []byte) error {
-	return p.socket.Commit(append(p.socket.Buffer(), msg...))
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
 }
 
 func (*rawRawWriter) Clone(msg []byte) []byte {
@@ -381,33 +375,33 @@ func (*rawRawWriter) Clone(msg []byte) []byte {
 }
 
 func (p *rawPipeline) rawConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*rawRawWriter)(p))
+	return gen.NewConn(&p.scope, (*rawRawWriter)(p))
 }
 
 // slowPipeline is one connection of slow: line, then handler.Slow.
 type slowPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	slow   handler.Slow
+	scope gen.Scope
+	line  codec.Line
+	slow  handler.Slow
 }
 
-func (s *Server) newSlowPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSlowPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(slowPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *slowPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
 		}
 		n += size
-		if err := loop.Serve(p.lineConn(), p.slow.Serve, msg); err != nil {
+		if err := gen.Serve(p.lineConn(), p.slow.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -415,19 +409,19 @@ func (p *slowPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *slowPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *slowPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // slowLineWriter writes through line.
 type slowLineWriter slowPipeline
 
 func (p *slowLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*slowLineWriter) Clone(msg []byte) []byte {
@@ -435,5 +429,5 @@ func (*slowLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *slowPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*slowLineWriter)(p))
+	return gen.NewConn(&p.scope, (*slowLineWriter)(p))
 }

@@ -14,12 +14,13 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -58,7 +59,7 @@ type Config struct {
 
 // Server is the groups server.
 type Server struct {
-	core         *loop.Server
+	core         *gen.Server
 	config       Config
 	doormanGroup *loop.Group
 	doubleGroup  *loop.Group
@@ -81,7 +82,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "groups",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -90,7 +91,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.doormanGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.doormanGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "doorman",
 		Threads:         1,
 		IORatio:         50,
@@ -99,7 +100,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.doubleGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.doubleGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "double",
 		Threads:         cmp.Or(config.Threads, 2*runtime.GOMAXPROCS(0)),
 		IORatio:         50,
@@ -108,27 +109,27 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.maskGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.maskGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "mask",
 		Threads:         4,
-		Choose:          s.chooseMask,
+		Choose:          gen.Chooser(s.chooseMask),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.moduloGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.moduloGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "modulo",
 		Threads:         3,
-		Choose:          s.chooseModulo,
+		Choose:          gen.Chooser(s.chooseModulo),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.powerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.powerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "power",
 		Threads:         config.Threads,
 		Chooser:         loop.PowerOfTwo,
@@ -138,7 +139,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.robinGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.robinGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "robin",
 		Threads:         config.Threads,
 		Chooser:         loop.RoundRobin,
@@ -148,7 +149,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.leastGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.leastGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "least",
 		Threads:         3,
 		Chooser:         loop.LeastConnections,
@@ -158,7 +159,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.hashGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.hashGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "hash",
 		Threads:         4,
 		Chooser:         loop.SourceHash,
@@ -168,20 +169,20 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.ownGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.ownGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "own",
 		Threads:         3,
-		Choose:          s.chooseOwn,
+		Choose:          gen.Chooser(s.chooseOwn),
 		IORatio:         50,
 		MaxPendingTasks: 2,
-		Reject: func(l loop.Loop, task func()) error {
+		Reject: gen.Policy(func(l loop.Loop, task func()) error {
 			return s.policy2.Reject(l, task)
-		},
+		}),
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -190,7 +191,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -203,13 +204,11 @@ func New(config Config) (*Server, error) {
 	s.policy = handler.NewPolicy(s.config.Rules)
 	s.policy2 = handler.NewPolicy(s.config.Rules)
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newMainPipeline, gen.ListenerConfig{
 		Name:         "main",
 		Address:      cmp.Or(config.MainAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -219,19 +218,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newMainPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.doubleGroup, s.newDoublePipeline, gen.ListenerConfig{
 		Name:         "double",
 		Address:      cmp.Or(config.DoubleAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.doubleGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -241,19 +237,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newDoublePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.maskGroup, s.newMaskPipeline, gen.ListenerConfig{
 		Name:         "mask",
 		Address:      cmp.Or(config.MaskAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.maskGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -263,19 +256,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newMaskPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.moduloGroup, s.newModuloPipeline, gen.ListenerConfig{
 		Name:         "modulo",
 		Address:      cmp.Or(config.ModuloAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.moduloGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -285,19 +275,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newModuloPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.powerGroup, s.newPowerPipeline, gen.ListenerConfig{
 		Name:         "power",
 		Address:      cmp.Or(config.PowerAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.powerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -307,19 +294,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newPowerPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.robinGroup, s.newRobinPipeline, gen.ListenerConfig{
 		Name:         "robin",
 		Address:      cmp.Or(config.RobinAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.robinGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -329,19 +313,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newRobinPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.leastGroup, s.newLeastPipeline, gen.ListenerConfig{
 		Name:         "least",
 		Address:      cmp.Or(config.LeastAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.leastGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -351,19 +332,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newLeastPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.hashGroup, s.newHashPipeline, gen.ListenerConfig{
 		Name:         "hash",
 		Address:      cmp.Or(config.HashAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.hashGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -373,19 +351,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newHashPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.ownGroup, s.newOwnPipeline, gen.ListenerConfig{
 		Name:         "own",
 		Address:      cmp.Or(config.OwnAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.ownGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -395,19 +370,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newOwnPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.doormanGroup, s.moduloGroup, s.newSharingPipeline, gen.ListenerConfig{
 		Name:         "sharing",
 		Address:      cmp.Or(config.SharingAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.doormanGroup,
-		Workers:      s.moduloGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -417,18 +389,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newSharingPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.moduloGroup, s.newBosslessPipeline, gen.ListenerConfig{
 		Name:         "bossless",
 		Address:      cmp.Or(config.BosslessAddr, "tcp://127.0.0.1:0"),
-		Workers:      s.moduloGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -438,19 +408,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newBosslessPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.maskGroup, s.newReusePipeline, gen.ListenerConfig{
 		Name:         "reuse",
 		Address:      cmp.Or(config.ReuseAddr, "tcp://127.0.0.1:0"),
-		Workers:      s.maskGroup,
 		ReuseAddress: true,
 		ReusePort:    true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -460,7 +428,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newReusePipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -676,22 +643,22 @@ func (s *Server) chooseOwn(g *loop.Group, peer netip.AddrPort) int {
 
 // mainPipeline is one connection of main: line, then handler.Probe.
 type mainPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newMainPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newMainPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(mainPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *mainPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -705,19 +672,19 @@ func (p *mainPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *mainPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *mainPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // mainLineWriter writes through line.
 type mainLineWriter mainPipeline
 
 func (p *mainLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*mainLineWriter) Clone(msg []byte) []byte {
@@ -725,27 +692,27 @@ func (*mainLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *mainPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*mainLineWriter)(p))
+	return gen.NewConn(&p.scope, (*mainLineWriter)(p))
 }
 
 // doublePipeline is one connection of double: line, then handler.Probe.
 type doublePipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newDoublePipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newDoublePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(doublePipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *doublePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -759,19 +726,19 @@ func (p *doublePipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *doublePipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *doublePipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // doubleLineWriter writes through line.
 type doubleLineWriter doublePipeline
 
 func (p *doubleLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*doubleLineWriter) Clone(msg []byte) []byte {
@@ -779,27 +746,27 @@ func (*doubleLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *doublePipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*doubleLineWriter)(p))
+	return gen.NewConn(&p.scope, (*doubleLineWriter)(p))
 }
 
 // maskPipeline is one connection of mask: line, then handler.Probe.
 type maskPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newMaskPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newMaskPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(maskPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *maskPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -813,19 +780,19 @@ func (p *maskPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *maskPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *maskPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // maskLineWriter writes through line.
 type maskLineWriter maskPipeline
 
 func (p *maskLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*maskLineWriter) Clone(msg []byte) []byte {
@@ -833,27 +800,27 @@ func (*maskLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *maskPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*maskLineWriter)(p))
+	return gen.NewConn(&p.scope, (*maskLineWriter)(p))
 }
 
 // moduloPipeline is one connection of modulo: line, then handler.Probe.
 type moduloPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newModuloPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newModuloPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(moduloPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *moduloPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -867,19 +834,19 @@ func (p *moduloPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *moduloPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *moduloPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // moduloLineWriter writes through line.
 type moduloLineWriter moduloPipeline
 
 func (p *moduloLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*moduloLineWriter) Clone(msg []byte) []byte {
@@ -887,27 +854,27 @@ func (*moduloLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *moduloPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*moduloLineWriter)(p))
+	return gen.NewConn(&p.scope, (*moduloLineWriter)(p))
 }
 
 // powerPipeline is one connection of power: line, then handler.Probe.
 type powerPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newPowerPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newPowerPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(powerPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *powerPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -921,19 +888,19 @@ func (p *powerPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *powerPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *powerPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // powerLineWriter writes through line.
 type powerLineWriter powerPipeline
 
 func (p *powerLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*powerLineWriter) Clone(msg []byte) []byte {
@@ -941,27 +908,27 @@ func (*powerLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *powerPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*powerLineWriter)(p))
+	return gen.NewConn(&p.scope, (*powerLineWriter)(p))
 }
 
 // robinPipeline is one connection of robin: line, then handler.Probe.
 type robinPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newRobinPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newRobinPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(robinPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *robinPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -975,19 +942,19 @@ func (p *robinPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *robinPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *robinPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // robinLineWriter writes through line.
 type robinLineWriter robinPipeline
 
 func (p *robinLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*robinLineWriter) Clone(msg []byte) []byte {
@@ -995,27 +962,27 @@ func (*robinLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *robinPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*robinLineWriter)(p))
+	return gen.NewConn(&p.scope, (*robinLineWriter)(p))
 }
 
 // leastPipeline is one connection of least: line, then handler.Probe.
 type leastPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newLeastPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newLeastPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(leastPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *leastPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1029,19 +996,19 @@ func (p *leastPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *leastPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *leastPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // leastLineWriter writes through line.
 type leastLineWriter leastPipeline
 
 func (p *leastLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*leastLineWriter) Clone(msg []byte) []byte {
@@ -1049,27 +1016,27 @@ func (*leastLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *leastPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*leastLineWriter)(p))
+	return gen.NewConn(&p.scope, (*leastLineWriter)(p))
 }
 
 // hashPipeline is one connection of hash: line, then handler.Probe.
 type hashPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newHashPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newHashPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(hashPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *hashPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1083,19 +1050,19 @@ func (p *hashPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *hashPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *hashPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // hashLineWriter writes through line.
 type hashLineWriter hashPipeline
 
 func (p *hashLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*hashLineWriter) Clone(msg []byte) []byte {
@@ -1103,27 +1070,27 @@ func (*hashLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *hashPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*hashLineWriter)(p))
+	return gen.NewConn(&p.scope, (*hashLineWriter)(p))
 }
 
 // ownPipeline is one connection of own: line, then handler.Probe.
 type ownPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newOwnPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newOwnPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(ownPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *ownPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1137,19 +1104,19 @@ func (p *ownPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *ownPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *ownPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // ownLineWriter writes through line.
 type ownLineWriter ownPipeline
 
 func (p *ownLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*ownLineWriter) Clone(msg []byte) []byte {
@@ -1157,27 +1124,27 @@ func (*ownLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *ownPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*ownLineWriter)(p))
+	return gen.NewConn(&p.scope, (*ownLineWriter)(p))
 }
 
 // sharingPipeline is one connection of sharing: line, then handler.Probe.
 type sharingPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newSharingPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newSharingPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(sharingPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *sharingPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1191,19 +1158,19 @@ func (p *sharingPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *sharingPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *sharingPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // sharingLineWriter writes through line.
 type sharingLineWriter sharingPipeline
 
 func (p *sharingLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*sharingLineWriter) Clone(msg []byte) []byte {
@@ -1211,27 +1178,27 @@ func (*sharingLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *sharingPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*sharingLineWriter)(p))
+	return gen.NewConn(&p.scope, (*sharingLineWriter)(p))
 }
 
 // bosslessPipeline is one connection of bossless: line, then handler.Probe.
 type bosslessPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newBosslessPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newBosslessPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(bosslessPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *bosslessPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1245,19 +1212,19 @@ func (p *bosslessPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *bosslessPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *bosslessPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // bosslessLineWriter writes through line.
 type bosslessLineWriter bosslessPipeline
 
 func (p *bosslessLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*bosslessLineWriter) Clone(msg []byte) []byte {
@@ -1265,27 +1232,27 @@ func (*bosslessLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *bosslessPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*bosslessLineWriter)(p))
+	return gen.NewConn(&p.scope, (*bosslessLineWriter)(p))
 }
 
 // reusePipeline is one connection of reuse: line, then handler.Probe.
 type reusePipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newReusePipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newReusePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(reusePipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *reusePipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -1299,19 +1266,19 @@ func (p *reusePipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *reusePipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *reusePipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // reuseLineWriter writes through line.
 type reuseLineWriter reusePipeline
 
 func (p *reuseLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*reuseLineWriter) Clone(msg []byte) []byte {
@@ -1319,5 +1286,5 @@ func (*reuseLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *reusePipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*reuseLineWriter)(p))
+	return gen.NewConn(&p.scope, (*reuseLineWriter)(p))
 }

@@ -13,12 +13,13 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -34,7 +35,7 @@ type Config struct {
 
 // Server is the stream server.
 type Server struct {
-	core        *loop.Server
+	core        *gen.Server
 	config      Config
 	workerGroup *loop.Group
 	workerTurn  int
@@ -45,7 +46,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "stream",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -54,10 +55,10 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
-		Choose:          s.chooseWorker,
+		Choose:          gen.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -67,13 +68,12 @@ func New(config Config) (*Server, error) {
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newGatedPipeline, gen.ListenerConfig{
 		Name:           "gated",
 		Address:        cmp.Or(config.GatedAddr, "tcp://127.0.0.1:0"),
-		Workers:        s.workerGroup,
 		ReuseAddress:   true,
 		MaxConnections: 3,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -83,21 +83,19 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		OnListen:    s.gate.OnListen,
-		OnAccept:    s.gate.OnAccept,
-		OnClose:     s.gate.OnClose,
-		NewPipeline: s.newGatedPipeline,
+		OnListen: s.gate.OnListen,
+		OnAccept: s.gate.OnAccept,
+		OnClose:  s.gate.OnClose,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newPlainPipeline, gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
 			LowWatermark:      32 << 10,
@@ -107,7 +105,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newPlainPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -189,22 +186,22 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 
 // gatedPipeline is one connection of gated: line, then handler.Probe.
 type gatedPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newGatedPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newGatedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(gatedPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *gatedPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -218,19 +215,19 @@ func (p *gatedPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *gatedPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *gatedPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // gatedLineWriter writes through line.
 type gatedLineWriter gatedPipeline
 
 func (p *gatedLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*gatedLineWriter) Clone(msg []byte) []byte {
@@ -238,27 +235,27 @@ func (*gatedLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *gatedPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*gatedLineWriter)(p))
+	return gen.NewConn(&p.scope, (*gatedLineWriter)(p))
 }
 
 // plainPipeline is one connection of plain: line, then handler.Probe.
 type plainPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newPlainPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newPlainPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(plainPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *plainPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -272,19 +269,19 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *plainPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *plainPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // plainLineWriter writes through line.
 type plainLineWriter plainPipeline
 
 func (p *plainLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*plainLineWriter) Clone(msg []byte) []byte {
@@ -292,5 +289,5 @@ func (*plainLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *plainPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*plainLineWriter)(p))
+	return gen.NewConn(&p.scope, (*plainLineWriter)(p))
 }

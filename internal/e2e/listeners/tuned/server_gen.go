@@ -12,12 +12,15 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/client"
+	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
-const _ = loop.RunGoGenerateIfThisIsUndefinedV2
+const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 
 // Config is what differs between deployments, and what the constructors need.
 type Config struct {
@@ -38,7 +41,7 @@ type Config struct {
 
 // Server is the tuned server.
 type Server struct {
-	core         *loop.Server
+	core         *gen.Server
 	config       Config
 	bossGroup    *loop.Group
 	workerGroup  *loop.Group
@@ -50,7 +53,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
-	s.core = loop.NewServer(loop.ServerConfig{
+	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "tuned",
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
@@ -59,7 +62,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(loop.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -68,7 +71,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(loop.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -78,10 +81,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.callerDialer = loop.NewDialer(s.core, loop.ClientConfig{
+	s.callerDialer = client.New(s.core, client.Config{
 		Name:           "caller",
 		ConnectTimeout: 10 * time.Second,
-		Options: loop.ConnOptions{
+		Options: gen.ConnOptions{
 			KeepAlive:      42 * time.Second,
 			ReceiveBuffer:  24000,
 			SendBuffer:     28000,
@@ -96,13 +99,11 @@ func New(config Config) (*Server, error) {
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStreamPipeline, gen.ListenerConfig{
 		Name:    "stream",
 		Address: cmp.Or(config.StreamAddr, "tcp://127.0.0.1:0"),
-		Boss:    s.bossGroup,
-		Workers: s.workerGroup,
 		Backlog: 7,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			KeepAlive:         42 * time.Second,
 			ReceiveBuffer:     24000,
 			SendBuffer:        28000,
@@ -114,22 +115,19 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		OnListen:    s.gate.OnListen,
-		OnAccept:    s.gate.OnAccept,
-		OnClose:     s.gate.OnClose,
-		NewPipeline: s.newStreamPipeline,
+		OnListen: s.gate.OnListen,
+		OnAccept: s.gate.OnAccept,
+		OnClose:  s.gate.OnClose,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAbruptPipeline, gen.ListenerConfig{
 		Name:         "abrupt",
 		Address:      cmp.Or(config.AbruptAddr, "tcp://127.0.0.1:0"),
-		Boss:         s.bossGroup,
-		Workers:      s.workerGroup,
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			Linger:            new(0 * time.Second),
 			LowWatermark:      32 << 10,
@@ -139,19 +137,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newAbruptPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(loop.ListenerConfig{
+	err = s.core.AddListener(nil, s.workerGroup, s.newPacketsPipeline, gen.ListenerConfig{
 		Name:         "packets",
 		Address:      cmp.Or(config.PacketsAddr, "udp://127.0.0.1:0"),
-		UDP:          true,
-		Workers:      s.workerGroup,
+		UDP:          udp.Listener{},
 		ReuseAddress: true,
-		ChildOptions: loop.ConnOptions{
+		ChildOptions: gen.ConnOptions{
 			ReceiveBuffer:     24000,
 			SendBuffer:        28000,
 			LowWatermark:      32 << 10,
@@ -161,7 +157,6 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newPacketsPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -253,22 +248,22 @@ func Main(configure ...func(*Config) error) {
 
 // streamPipeline is one connection of stream: line, then handler.Probe.
 type streamPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newStreamPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newStreamPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(streamPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *streamPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -282,19 +277,19 @@ func (p *streamPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *streamPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *streamPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // streamLineWriter writes through line.
 type streamLineWriter streamPipeline
 
 func (p *streamLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*streamLineWriter) Clone(msg []byte) []byte {
@@ -302,27 +297,27 @@ func (*streamLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *streamPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*streamLineWriter)(p))
+	return gen.NewConn(&p.scope, (*streamLineWriter)(p))
 }
 
 // abruptPipeline is one connection of abrupt: line, then handler.Probe.
 type abruptPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newAbruptPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newAbruptPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(abruptPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *abruptPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -336,19 +331,19 @@ func (p *abruptPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *abruptPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *abruptPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // abruptLineWriter writes through line.
 type abruptLineWriter abruptPipeline
 
 func (p *abruptLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*abruptLineWriter) Clone(msg []byte) []byte {
@@ -356,27 +351,27 @@ func (*abruptLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *abruptPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*abruptLineWriter)(p))
+	return gen.NewConn(&p.scope, (*abruptLineWriter)(p))
 }
 
 // packetsPipeline is one connection of packets: line, then handler.Probe.
 type packetsPipeline struct {
-	socket loop.Socket
-	line   codec.Line
-	probe  handler.Probe
+	scope gen.Scope
+	line  codec.Line
+	probe handler.Probe
 }
 
-func (s *Server) newPacketsPipeline(l loop.Loop) (*loop.Socket, error) {
+func (s *Server) newPacketsPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(packetsPipeline)
-	return p.socket.Bind(p), nil
+	return p.scope.Bind(p), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *packetsPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -390,19 +385,19 @@ func (p *packetsPipeline) Read(in []byte) (n int, err error) {
 }
 
 // Event runs the handlers' methods for e.
-func (p *packetsPipeline) Event(e loop.Event, cause error) error {
-	return loop.ErrNoHandler
+func (p *packetsPipeline) Event(e gen.Event, cause error) error {
+	return gen.ErrNoHandler
 }
 
 // packetsLineWriter writes through line.
 type packetsLineWriter packetsPipeline
 
 func (p *packetsLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*packetsLineWriter) Clone(msg []byte) []byte {
@@ -410,13 +405,13 @@ func (*packetsLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *packetsPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*packetsLineWriter)(p))
+	return gen.NewConn(&p.scope, (*packetsLineWriter)(p))
 }
 
 // callerPipeline is one connection of caller: line, then handler.Numbers, then
 // handler.Caller.
 type callerPipeline struct {
-	socket  loop.Socket
+	scope   gen.Scope
 	line    codec.Line
 	numbers handler.Numbers
 	caller  *handler.Caller
@@ -424,16 +419,16 @@ type callerPipeline struct {
 
 func (s *Server) newCallerPipeline(l loop.Loop, h *handler.Caller) (loop.Conn[int], error) {
 	p := &callerPipeline{caller: h}
-	p.socket.Bind(p)
+	p.scope.Bind(p)
 	return p.numbersConn(), nil
 }
 
 // Read decodes and handles every whole message in in.
 func (p *callerPipeline) Read(in []byte) (n int, err error) {
-	for p.socket.More(in, n) {
-		msg, size, err := p.line.Decode(in[n:], p.socket.AtEOF())
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, loop.DecodeFailed(err)
+			return n + size, gen.DecodeFailed(err)
 		}
 		if size == 0 {
 			break
@@ -447,10 +442,10 @@ func (p *callerPipeline) Read(in []byte) (n int, err error) {
 }
 
 func (p *callerPipeline) toNumbers(msg []byte) error {
-	p.socket.Enter(2)
+	p.scope.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
-	if p.socket.Interrupted() {
-		return loop.Replay(&p.socket, p.toNumbers, msg, err)
+	if p.scope.Interrupted() {
+		return gen.Replay(&p.scope, p.toNumbers, msg, err)
 	}
 	if err != nil {
 		return err
@@ -459,37 +454,37 @@ func (p *callerPipeline) toNumbers(msg []byte) error {
 }
 
 func (p *callerPipeline) toCaller(msg int) error {
-	p.socket.Enter(loop.LastHandler)
+	p.scope.Enter(gen.LastHandler)
 	return p.caller.OnMessage(p.numbersConn(), msg)
 }
 
 // Event runs the handlers' methods for e.
-func (p *callerPipeline) Event(e loop.Event, cause error) error {
+func (p *callerPipeline) Event(e gen.Event, cause error) error {
 	switch e {
-	case loop.EventOpen:
-		p.socket.Enter(loop.LastHandler)
+	case gen.EventOpen:
+		p.scope.Enter(gen.LastHandler)
 		return p.caller.OnOpen(p.numbersConn())
-	case loop.EventError:
-		if p.socket.Reaches(3) {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
 			cause = p.caller.OnError(p.numbersConn(), cause)
 		}
 		return cause
-	case loop.EventClose:
+	case gen.EventClose:
 		p.caller.OnClose(p.numbersConn(), cause)
 		return nil
 	}
-	return loop.ErrNoHandler
+	return gen.ErrNoHandler
 }
 
 // callerLineWriter writes through line.
 type callerLineWriter callerPipeline
 
 func (p *callerLineWriter) Write(msg []byte) error {
-	out, err := p.line.Encode(p.socket.Buffer(), msg)
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
-	return p.socket.Commit(out)
+	return p.scope.Commit(out)
 }
 
 func (*callerLineWriter) Clone(msg []byte) []byte {
@@ -497,7 +492,7 @@ func (*callerLineWriter) Clone(msg []byte) []byte {
 }
 
 func (p *callerPipeline) lineConn() loop.Conn[[]byte] {
-	return loop.NewConn(&p.socket, (*callerLineWriter)(p))
+	return gen.NewConn(&p.scope, (*callerLineWriter)(p))
 }
 
 // callerNumbersWriter writes through handler.Numbers.
@@ -516,5 +511,5 @@ func (*callerNumbersWriter) Clone(msg int) int {
 }
 
 func (p *callerPipeline) numbersConn() loop.Conn[int] {
-	return loop.NewConn(&p.socket, (*callerNumbersWriter)(p))
+	return gen.NewConn(&p.scope, (*callerNumbersWriter)(p))
 }

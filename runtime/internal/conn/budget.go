@@ -1,0 +1,212 @@
+package conn
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+)
+
+const (
+	// smallHolding is the memory up to which a connection is never held or refused.
+	smallHolding = 256 << 10
+	// publishStep is how far a loop's count may be from what the others know of it.
+	publishStep = 64 << 10
+	retryEvery  = 5 * time.Millisecond
+	// patience is how long a connection that holds much may stand still while memory is short.
+	patience = 500 * time.Millisecond
+)
+
+// A Budget bounds the memory that a server holds for all its peers.
+//
+// From three quarters of the limit, connections that hold much stop reading. All might
+// then have half a message, so one at a time has the pass: its one message does not
+// count, whatever its size. Past the limit their output is refused. If that frees
+// nothing, the largest holders are dropped; see evict.go.
+type Budget struct {
+	Limit int64
+
+	counted  atomic.Int64
+	excused  atomic.Int64 // by the pass
+	pass     atomic.Pointer[Transport]
+	passes   atomic.Uint32 // how often it has been given back
+	evicting atomic.Bool
+}
+
+// Used returns the bytes that are held now.
+func (b *Budget) Used() int64 { return b.counted.Load() + b.excused.Load() }
+
+func (b *Budget) near(more int) bool { return b.counted.Load()+int64(more) > b.Limit-b.Limit/4 }
+func (b *Budget) over(more int) bool { return b.counted.Load()+int64(more) > b.Limit }
+
+// An account is one loop's part of a budget. It counts with plain writes, so a
+// message costs no lock, and most cost no atomic write.
+type account struct {
+	resources          *Resources
+	counted, published int
+	waiting            []*Transport // under HoldMemory
+	retry              executor.Timer
+	passes             uint32        // when it last looked
+	movedAt            time.Duration // when the pass last changed hands
+}
+
+// usage is what the budget knows of a transport, beyond its total.
+type usage struct {
+	kept    int // by its codec
+	excused int
+	backlog int           // its output, less the largest message
+	movedAt time.Duration // its last read or write
+}
+
+// Keep counts n bytes more, or fewer, that a codec holds outside the buffers, such as
+// a part of a body. The budget forgets them at OnClose.
+func (s *Scope) Keep(n int) {
+	if n != 0 && s.Attached() && s.state != closed {
+		t := s.transport
+		t.extra().kept += n
+		t.recount()
+	}
+}
+
+func (t *Transport) kept() int {
+	if t.rare == nil {
+		return 0
+	}
+	return t.rare.kept
+}
+
+func (t *Transport) returnLoan() {
+	if t.rare != nil && t.rare.loan != nil {
+		t.Worker.Buffers.Return(t.rare.loan)
+		t.rare.loan = nil
+		t.Worker.publish()
+	}
+}
+
+// recount brings the budget up to date with what the transport holds.
+func (t *Transport) recount() {
+	output, largest := t.Out.Memory()
+	held := t.in.Memory() + t.kept() + output
+	if l := t.Layer(); l != nil {
+		held += l.Memory()
+	}
+	change := held - t.held
+	if held > smallHolding || t.held > smallHolding {
+		change -= t.recountLarge(t.in.Memory()+t.kept()+largest, output-largest, change)
+	}
+	t.held = held
+	t.Worker.counted += change
+	t.Worker.publish()
+}
+
+// recountLarge takes or returns the pass, and returns the change in what that excuses.
+func (t *Transport) recountLarge(message, backlog, change int) int {
+	b, u := &t.Site.Budget, &t.extra().usage
+	if t.held <= smallHolding {
+		u.movedAt = t.Loop.Now
+	}
+	before := u.excused
+	u.backlog = backlog
+	switch {
+	case message <= smallHolding:
+		u.excused = 0
+	case before > 0 || b.near(change) && !t.Site.Shared && b.pass.CompareAndSwap(nil, t):
+		u.excused = message
+	}
+	if u.excused != before {
+		b.excused.Store(int64(u.excused))
+	}
+	if before > 0 && u.excused == 0 {
+		b.pass.Store(nil)
+		b.passes.Add(1)
+	}
+	return u.excused - before
+}
+
+func (w *Worker) publish() {
+	total := w.counted + w.Buffers.Lent
+	change := total - w.published
+	if change == 0 || total > 0 && max(change, -change) < publishStep {
+		return
+	}
+	w.published = total
+	b := &w.resources.Budget
+	b.counted.Add(int64(change))
+	if change > 0 && b.over(0) {
+		w.resources.evict()
+	}
+}
+
+// OverBudget reports whether output that has just grown is to be refused. Short of
+// that, a backlog may stop the requests that cause it.
+func (t *Transport) OverBudget() bool {
+	t.recount()
+	if t.held <= smallHolding {
+		return false
+	}
+	if t.Site.Budget.over(0) && t.held-t.rare.excused > smallHolding {
+		return true
+	}
+	if t.rare.backlog > smallHolding && !t.scope.HeldBy(HoldPressure) && !t.Site.Shared {
+		t.awaitMemory()
+	}
+	return false
+}
+
+// Affords reports whether a message of n bytes would be taken now, for a codec that has
+// a better way to refuse one than a reset. If not, it asks for room to be made.
+func (s *Scope) Affords(n int) bool {
+	t, b := s.transport, &s.transport.Site.Budget
+	if pass := b.pass.Load(); n <= smallHolding || !b.over(n) || pass == nil || pass == t {
+		return true
+	}
+	t.Site.evict()
+	return false
+}
+
+func (t *Transport) mayGrow() bool {
+	t.recount()
+	if t.held <= smallHolding || !t.Site.Budget.near(0) {
+		return true
+	}
+	return t.rare.backlog <= smallHolding && t.held-t.rare.excused <= 2*smallHolding && t.rare.excused > 0
+}
+
+// awaitMemory holds the transport if it may not grow now, and reports whether it is held.
+func (t *Transport) awaitMemory() bool {
+	if !t.scope.HeldBy(HoldMemory) && !t.mayGrow() {
+		w := t.Worker
+		t.scope.Hold(HoldMemory)
+		w.waiting = append(w.waiting, t)
+		if !w.retry.Armed() {
+			w.movedAt = w.Loop.Now
+			w.Loop.Timers.Arm(&w.retry, w.Loop.Now+retryEvery)
+		}
+	}
+	return t.scope.HeldBy(HoldMemory)
+}
+
+// retryWaiting polls, so that no loop that frees memory need wake the others.
+func (w *Worker) retryWaiting() {
+	w.waiting = slices.DeleteFunc(w.waiting, func(t *Transport) bool {
+		over := t.scope.Closing() || t.mayGrow()
+		if over {
+			t.rare.movedAt = w.Loop.Now
+			t.scope.Release(HoldMemory)
+		}
+		return over
+	})
+	if len(w.waiting) == 0 {
+		return
+	}
+	w.Loop.Timers.Arm(&w.retry, w.Loop.Now+retryEvery)
+	if passes := w.resources.Budget.passes.Load(); passes != w.passes {
+		w.passes, w.movedAt = passes, w.Loop.Now
+	}
+	if w.Loop.Waited(w.movedAt) >= patience && slices.ContainsFunc(w.waiting, (*Transport).stalled) {
+		w.resources.evict()
+	}
+}
+
+func (t *Transport) stalled() bool { return t.rare != nil && t.Loop.Waited(t.rare.movedAt) >= patience }

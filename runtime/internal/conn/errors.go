@@ -1,0 +1,51 @@
+package conn
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// Package loop describes these.
+var (
+	Drop                = errors.New("loop: drop") //nolint:staticcheck // no Err prefix, like fs.SkipDir
+	ErrAwaiting         = errors.New("loop: the connection is already awaiting")
+	ErrIdle             = errors.New("loop: idle timeout")
+	ErrWriteOverflow    = errors.New("loop: unsent output is over max_write_buffer")
+	ErrReadOverflow     = errors.New("loop: undecoded input is over max_read_buffer")
+	ErrOverBudget       = errors.New("loop: the server's buffers are at max_buffered")
+	ErrCloseTimeout     = errors.New("loop: the peer read nothing for close_timeout")
+	ErrShutdown         = errors.New("loop: the server is shutting down")
+	ErrHandshakeTimeout = errors.New("loop: the TLS handshake timed out")
+	ErrSwitched         = errors.New("loop: switched to another pipeline")
+)
+
+// A DecodeError is input that the codec refused.
+type DecodeError struct{ Err error }
+
+func (e *DecodeError) Error() string { return "decode: " + e.Err.Error() }
+func (e *DecodeError) Unwrap() error { return e.Err }
+
+// IsDecodeError does not unwrap: one that a handler has wrapped is its own error.
+func IsDecodeError(err error) bool {
+	_, ok := err.(*DecodeError) //nolint:errorlint // see above
+	return ok
+}
+
+// IsNetworkError reports whether a cause is a failed read or write of the connection's own.
+func IsNetworkError(cause error) bool {
+	_, ok := cause.(*os.SyscallError) //nolint:errorlint // a wrapped one is a handler's, about something else
+	return ok
+}
+
+// IsDrop reports whether err is or wraps Drop.
+func IsDrop(err error) bool { return err == Drop || wrapsDrop(err) } //nolint:errorlint // the quick test first
+
+// wrapsDrop calls the error's own methods, which panic if it is a nil pointer.
+func wrapsDrop(err error) bool {
+	defer func() { _ = recover() }()
+	return errors.Is(err, Drop)
+}
+
+// WouldBlock reports whether a call is to be tried again when the poller says so.
+func WouldBlock(errno syscall.Errno) bool { return errno == syscall.EAGAIN || errno == syscall.EINTR }

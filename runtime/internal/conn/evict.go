@@ -1,0 +1,118 @@
+package conn
+
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+	"sync"
+)
+
+// A holder is a stream as its loop saw it when memory ran short.
+type holder struct {
+	stream  *Stream
+	size    int  // what counts against the budget
+	hasPass bool // which is not in size
+	rank    rank
+}
+
+// A rank orders holders for eviction, before their sizes do.
+type rank uint8
+
+const (
+	leaving rank = iota // its memory is about to be freed anyway
+	stuck               // large, and its peer has stalled
+	waiting             // large, and stalled by the budget
+	active              // dropped only while the server is over its limit
+)
+
+// evict has every loop list its holders. The last to do so picks those that go.
+func (r *Resources) evict() {
+	if r.Budget.evicting.Swap(true) {
+		return
+	}
+	var census struct {
+		sync.Mutex
+		holders []holder
+		loops   int
+	}
+	for _, w := range r.Workers {
+		w.Loop.Tell(func() {
+			own := w.holders()
+			census.Lock()
+			defer census.Unlock()
+			census.holders = append(census.holders, own...)
+			census.loops++
+			if census.loops == len(r.Workers) {
+				r.dropLargest(census.holders)
+			}
+		})
+	}
+}
+
+func (w *Worker) holders() (all []holder) {
+	for _, c := range w.Loop.Channels {
+		s, ok := c.(*Stream)
+		if !ok || s.Worker != w {
+			continue
+		}
+		h := holder{stream: s, size: s.held, rank: active}
+		if r := s.rare; r != nil {
+			h.size, h.hasPass = s.held-r.excused+w.Buffers.Share(r.loan), r.excused > 0
+		}
+		switch {
+		case s.Ended():
+			h.rank = leaving
+		case s.held <= smallHolding || !s.stalled() || s.scope.Working() && !s.Unwritable():
+		case s.scope.HeldBy(HoldMemory) && !s.Unwritable():
+			h.rank = waiting
+		default:
+			h.rank = stuck
+		}
+		if h.size > 0 || h.hasPass {
+			all = append(all, h)
+		}
+	}
+	return all
+}
+
+// dropLargest goes down to half the limit if stalled holders allow, so that it need not
+// run again at once, and otherwise to where large messages may be read again.
+func (r *Resources) dropLargest(holders []holder) {
+	slices.SortFunc(holders, func(a, b holder) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.size, a.size)) })
+	b, freed := &r.Budget, 0
+	var total int64
+	for _, h := range holders {
+		total += int64(h.size)
+	}
+	for _, h := range holders {
+		drop := h.rank == leaving || total-int64(freed) > b.Limit/2 || h.hasPass && h.rank == stuck
+		if h.rank == active {
+			drop = total > b.Limit && total-int64(freed) > b.Limit-b.Limit/4 && !h.hasPass
+		}
+		if drop {
+			freed += h.size
+			h.stream.Loop.Tell(h.stream.evict)
+		}
+	}
+	b.evicting.Store(false)
+}
+
+// evict lets the handlers tell the peer, if there is still a way to.
+func (s *Stream) evict() {
+	if s.life != live {
+		return
+	}
+	s.reportEviction()
+	if s.Unsent() > 0 || s.scope.Closing() || s.Stage != Connected {
+		s.Abort(ErrOverBudget)
+		return
+	}
+	s.MidMessage = true
+	s.Lose(ErrOverBudget)
+	s.scope.Conclude(&DecodeError{ErrOverBudget})
+}
+
+func (t *Transport) reportEviction() {
+	attrs := append(t.Identity(Sender{}), slog.Int("held_bytes", t.held), slog.Int64("max_buffered", t.Site.Budget.Limit))
+	t.Loop.Report("dropping a connection to free memory", ErrOverBudget, attrs...)
+}

@@ -1,0 +1,66 @@
+package conn
+
+import "log/slog"
+
+// Security gives the streams of one site their TLS.
+type Security interface {
+	// Start comes first, and its error keeps the server from starting.
+	Start(*slog.Logger) error
+	// Secure sets the stream's Layer and begins its handshake, in place of opening its scope.
+	Secure(*Stream)
+}
+
+// A Layer stands between a stream's buffers, which hold plain text, and its descriptor.
+// So holds, watermarks and closes need no second version.
+type Layer interface {
+	// Read reads once, and gives the stream what that yields.
+	Read()
+	// Flush takes from the stream's output, and sends, until the kernel is full.
+	Flush()
+	// Unsent is what it has taken and not sent, which Discard drops.
+	Unsent() int
+	Discard()
+	Memory() int
+	// MidRecord reports whether it holds input that is not yet whole.
+	MidRecord() bool
+	State() LayerState
+	Close()
+}
+
+// A LayerState is how far a Layer has got.
+type LayerState uint8
+
+// The states.
+const (
+	LayerSilent      LayerState = iota // the peer has sent nothing
+	LayerWaiting                       // for more of the handshake
+	LayerBusy                          // the handshake is at work on its own goroutine
+	LayerFailed                        // it has ended without success
+	LayerEstablished                   // and the peer has yet to be told that the output is whole
+	LayerFinished
+)
+
+// Layer is nil without TLS.
+func (t *Transport) Layer() Layer {
+	if t.rare == nil {
+		return nil
+	}
+	return t.rare.layer
+}
+
+// SetLayer is for a Security.
+func (s *Stream) SetLayer(l Layer) { s.extra().layer = l }
+
+func (s *Stream) layerIs(state LayerState) bool {
+	return s.Layer() != nil && s.Layer().State() == state
+}
+
+// Unbuilt returns the scope of an accepted stream until its handshake has succeeded.
+// Health checks and scanners thus cost no handlers, and no handler sees the close of
+// a connection that it did not see open.
+func Unbuilt() *Scope { return new(Scope).Bind(noHandlers{}) }
+
+type noHandlers struct{}
+
+func (noHandlers) Read([]byte) (int, error) { return 0, nil }
+func (noHandlers) Event(Event, error) error { return ErrNoHandler }

@@ -1,0 +1,161 @@
+package conn
+
+import (
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/buffer"
+)
+
+type pressure uint8
+
+const (
+	writable   pressure = iota
+	unwritable          // above the high watermark, and not yet below the low
+	refilled            // and OnWritable has made it so
+)
+
+// Buffer returns the tail of the output, for an encoder to append to.
+func (s *Scope) Buffer() []byte {
+	if s.transport.Out == nil {
+		s.transport.BeginOutput()
+	}
+	return s.transport.Out.Tail
+}
+
+// Commit queues b, which is Buffer with one more message.
+func (s *Scope) Commit(b []byte) error {
+	if len(b) > s.transport.Out.Room {
+		return s.queue(b)
+	}
+	s.transport.Out.Tail = b
+	return nil
+}
+
+//go:noinline
+func (s *Scope) queue(b []byte) error { return s.transport.channel.Queue(b) }
+
+// BeginOutput makes sure of an Out, and so of a flush.
+func (t *Transport) BeginOutput() {
+	if t.Out != nil {
+		return
+	}
+	t.Loop.RefuseStranger()
+	t.Out = t.Worker.Buffers.NewOutput()
+	t.Out.Room = min(t.Site.HighWatermark, buffer.SegmentSize)
+	if t.scope.writes == writesAddressed {
+		t.Out.Room = -1
+	}
+	t.Wake()
+}
+
+// Recipient returns whom the datagram that is being written is for.
+func (t *Transport) Recipient() Sender { return t.rare.recipient }
+
+// Unsent returns the bytes of output that the kernel has yet to take.
+func (t *Transport) Unsent() int {
+	if l := t.Layer(); l != nil {
+		return t.Out.Len() + l.Unsent()
+	}
+	return t.Out.Len()
+}
+
+// Unwritable reports whether the output has passed the high watermark, and is not yet below the low.
+func (t *Transport) Unwritable() bool { return t.pressure != writable }
+
+// Writable reports whether the peer is keeping up.
+func (s *Scope) Writable() bool {
+	return s != nil && !s.WritesShut() && !s.transport.Unwritable() && s.transport.Flow != Broken
+}
+
+// Queue implements Channel.
+func (t *Transport) Queue(tail []byte) error {
+	t.Out.Commit(tail)
+	return t.LimitOutput()
+}
+
+// LimitOutput applies the limits to output that has grown. One message that could
+// overflow a writable connection does not count, since no peer could avoid that.
+func (t *Transport) LimitOutput() (err error) {
+	unsent := t.Unsent()
+	t.Out.Room = min(t.Site.HighWatermark-unsent+len(t.Out.Tail), buffer.SegmentSize)
+	t.ApplyPressure()
+	if size, left := t.Out.Largest(); size > t.Site.MaxWriteBuffer-t.Site.HighWatermark {
+		unsent -= left
+	}
+	switch {
+	case unsent > t.Site.MaxWriteBuffer:
+		err = ErrWriteOverflow
+	case t.OverBudget():
+		err = ErrOverBudget
+		t.reportEviction()
+	default:
+		return nil
+	}
+	t.channel.Abort(err)
+	t.Out.Clear() // now, since the others may write as much before the turn ends
+	t.recount()
+	return err
+}
+
+// ApplyPressure follows output that has grown.
+func (t *Transport) ApplyPressure() {
+	if t.Unsent() <= t.Site.HighWatermark {
+		return
+	}
+	t.pressure = max(t.pressure, unwritable)
+	if t.Site.PauseOnUnwritable {
+		t.scope.Hold(HoldPressure)
+	}
+}
+
+// Relieve ends the pressure if the output is below the low watermark, and reports whether it did.
+func (t *Transport) Relieve() bool {
+	if n := t.Unsent(); n > 0 && n >= t.Site.LowWatermark {
+		return false
+	}
+	t.pressure = writable
+	t.scope.Release(HoldPressure)
+	return true
+}
+
+// NoteSent records n bytes that the kernel has taken.
+func (t *Transport) NoteSent(n int) {
+	t.Count(BytesSent, n)
+	t.scope.NoteTraffic(EventWriteIdle)
+	if r := t.rare; r != nil {
+		r.blockedAt, r.movedAt = 0, t.Loop.Now
+	}
+}
+
+// EndFlush gives back an output that is empty, and leaves any other to the poller.
+func (t *Transport) EndFlush() {
+	if t.Unsent() == 0 {
+		t.freeOutput()
+		return
+	}
+	t.Flow = Blocked
+	if r := t.extra(); r.blockedAt == 0 {
+		r.blockedAt = t.Loop.Now + 1 // which is not 0 on a clock that has not moved
+	}
+}
+
+func (t *Transport) freeOutput() {
+	t.Worker.Buffers.FreeOutput(t.Out)
+	t.Out = nil
+}
+
+// Stalled returns how long the peer has taken none of the output that waits for it.
+func (t *Transport) Stalled() time.Duration {
+	if t.Out == nil || t.rare == nil || t.rare.blockedAt == 0 {
+		return 0
+	}
+	return t.Loop.Waited(t.rare.blockedAt - 1)
+}
+
+// Undelivered returns the output that has yet to reach the peer, with that which the kernel has taken.
+func (t *Transport) Undelivered() int {
+	if t.fd < 0 {
+		return t.Unsent()
+	}
+	return t.Unsent() + t.Loop.Kernel.Unsent(t.FD())
+}

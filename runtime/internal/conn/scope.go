@@ -1,0 +1,222 @@
+package conn
+
+import (
+	"log/slog"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+)
+
+// A Scope is the handlers' half of a connection. Generated code holds it in the
+// pipeline's struct. It lives from OnOpen to OnClose, which for a Switch is less
+// than its transport does.
+type Scope struct {
+	Sender Sender // of the datagram in hand
+
+	transport *Transport
+	pipeline  Pipeline
+	idle      *idler
+	arranged  *arranged
+	work      *work
+	refs      refState
+	origin    uint16 // the handler that is running, from 1; 0 stands for the last
+	holds     Hold
+	state     scopeState
+	writes    writeMode
+	occasion  Occasion
+
+	ShedsLoad bool // a full pool fails its blocking routes, rather than holding it
+	warned    bool // it has been told of the shutdown
+	awaitsRef bool // see TasksDone
+}
+
+type scopeState uint8
+
+const (
+	serving  scopeState = iota
+	draining            // it closes once what has arrived is handled
+	closing             // no callback is to come but OnClose
+	closed
+)
+
+type writeMode uint8
+
+const (
+	writesOpen      writeMode = iota
+	writesAddressed           // each message is a datagram, to its handle's sender
+	writesShut
+)
+
+// arranged is what handlers have set up for later. Every connection of some codecs
+// has one, so it is apart from work.
+type arranged struct {
+	timers   []*Timer
+	farewell func([]byte, error) []byte
+	pauses   pauses
+}
+
+func (s *Scope) arrange() *arranged {
+	if s.arranged == nil {
+		s.arranged = new(arranged)
+	}
+	return s.arranged
+}
+
+// work is what most scopes never need, kept apart so that they stay small.
+type work struct {
+	cause      error
+	job        *Job
+	next       *Scope // that a Switch has built
+	background []Background
+	broadcasts int // that some loop has yet to run
+}
+
+func (s *Scope) extra() *work {
+	if s.work == nil {
+		s.work = new(work)
+	}
+	return s.work
+}
+
+// Bind ties the scope to the pipeline that holds it.
+func (s *Scope) Bind(p Pipeline) *Scope {
+	s.pipeline = p
+	return s
+}
+
+// Pipeline returns what Bind was given.
+func (s *Scope) Pipeline() Pipeline { return s.pipeline }
+
+// Transport returns the scope's socket, even after it has been switched away from.
+func (s *Scope) Transport() *Transport { return s.transport }
+
+// Attached reports whether the transport is still the scope's own.
+func (s *Scope) Attached() bool { return s != nil && s.transport.scope == s }
+
+// Closing reports whether the close has begun. So it has for a nil Scope.
+func (s *Scope) Closing() bool { return s == nil || s.state >= closing }
+
+// Draining reports whether it is to close once what has arrived is handled.
+func (s *Scope) Draining() bool { return s.state == draining }
+
+// Warned reports whether it has been told of the shutdown.
+func (s *Scope) Warned() bool { return s.warned }
+
+// WritesShut reports whether it accepts no more output.
+func (s *Scope) WritesShut() bool { return s.writes == writesShut }
+
+// Cause returns the first reason for the close, or nil.
+func (s *Scope) Cause() error {
+	if s.work == nil {
+		return nil
+	}
+	return s.work.cause
+}
+
+// SetCause keeps the first reason for the close.
+func (s *Scope) SetCause(err error) {
+	if err != nil && s.Cause() == nil {
+		s.extra().cause = err
+	}
+}
+
+// Wake makes the scope due, with its transport if it still has one.
+func (s *Scope) Wake() {
+	if s.Attached() {
+		s.transport.Wake()
+	} else {
+		s.transport.Loop.Defer(s)
+	}
+}
+
+// Open gives the connection to its handlers.
+func (s *Scope) Open() {
+	t := s.transport
+	if tap := t.Site.Tap; tap != nil {
+		s.pipeline = tap.Wrap(s, s.pipeline)
+	}
+	if !s.Closing() {
+		s.startIdle()
+		s.Emit(EventOpen)
+	}
+	t.channel.Shutdown(t.Loop.Phase)
+}
+
+// OwedWarning reports whether phase p is the time to Warn.
+func (s *Scope) OwedWarning(p executor.Phase) bool {
+	return p >= s.transport.Site.DrainPhase() && !s.Closing() && !s.warned
+}
+
+// Warn tells the handlers of the shutdown, or drains if none would hear.
+func (s *Scope) Warn() {
+	s.warned = true
+	if !s.Emit(EventShutdown) {
+		s.Drain()
+	}
+}
+
+// Drain begins a close that waits for what has arrived.
+func (s *Scope) Drain() {
+	if !s.Closing() {
+		s.state = draining
+		s.transport.channel.BeginDrain()
+		s.Wake()
+	}
+}
+
+// Close stops all callbacks but OnClose, and lets the output go on its way.
+func (s *Scope) Close(cause error) {
+	if s.Closing() {
+		return
+	}
+	s.state, s.writes = closing, writesShut
+	s.holds |= HoldClose
+	s.refs.Or(refClosed)
+	s.SetCause(cause)
+	s.stopIdle()
+	s.stopTimers()
+	s.cancelJob()
+	s.Wake()
+}
+
+// Settle takes a closing scope as far as its work allows, which is to OnClose once
+// nothing is left that could use the handlers.
+func (s *Scope) Settle() {
+	s.WarnBackground()
+	if s.state != closing || s.Working() {
+		return
+	}
+	s.state = closed
+	if p := executor.AsPanic(s.event(EventClose, s.Cause())); p != nil {
+		s.Report("OnClose panicked", p)
+	}
+	if s.work != nil && s.work.next != nil { // whose handlers never got the transport
+		s.work.next.transport = s.transport
+		s.work.next.Close(s.Cause())
+		s.work.next.Settle()
+	}
+}
+
+// SetFarewell has f append a last message to the output at the close.
+func (s *Scope) SetFarewell(f func(dst []byte, cause error) []byte) {
+	if !s.Closing() && !s.WritesShut() {
+		s.arrange().farewell = f
+	}
+}
+
+func (s *Scope) owesFarewell() bool {
+	return s.Closing() && s.arranged != nil && s.arranged.farewell != nil
+}
+
+// Report logs an error with the connection's site and peer, within the loop's limit.
+func (s *Scope) Report(msg string, err error) {
+	s.transport.Loop.Report(msg, err, s.transport.Identity(s.Sender)...)
+}
+
+// Identity says in a log which connection is meant.
+func (t *Transport) Identity(from Sender) []slog.Attr {
+	attrs := []slog.Attr{t.Site.Label}
+	if remote := t.RemoteAddr(from); remote != nil {
+		attrs = append(attrs, slog.String("remote", remote.String()))
+	}
+	return attrs
+}

@@ -1,0 +1,139 @@
+package conn
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/buffer"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+)
+
+// Resources are what all the connections of a server share.
+type Resources struct {
+	Pool            Pool
+	Budget          Budget
+	Aborted         Losses
+	Workers         []*Worker     // those that serve connections
+	Emptied         chan struct{} // told when a site's last connection has gone
+	ShutdownTimeout time.Duration
+	Tap             Tap // nil but under test
+
+	all map[*executor.Loop]*Worker
+}
+
+// A Tap stands between the runtime and each pipeline that opens.
+type Tap interface {
+	Wrap(*Scope, Pipeline) Pipeline
+}
+
+// A Worker is what a server's connections on one loop share.
+type Worker struct {
+	Loop        *executor.Loop
+	Index       int // in Workers; -1 on a loop that only accepts
+	Buffers     buffer.Pool
+	FailedDials int // in a row, of the connection whose OnClose is running
+	account
+}
+
+// AddLoop comes before any AddSite.
+func (r *Resources) AddLoop(l *executor.Loop, serves bool) {
+	w := &Worker{Loop: l, Index: -1, account: account{resources: r}}
+	w.retry.Fire = w.retryWaiting
+	l.AtExit = append(l.AtExit, func() { w.Buffers = buffer.Pool{} })
+	if serves {
+		w.Index = len(r.Workers)
+		r.Workers = append(r.Workers, w)
+	}
+	if r.all == nil {
+		r.all = map[*executor.Loop]*Worker{}
+	}
+	r.all[l] = w
+}
+
+// IndexOf returns the place of l in Workers, or -1.
+func (r *Resources) IndexOf(l *executor.Loop) int {
+	if w := r.all[l]; w != nil {
+		return w.Index
+	}
+	return -1
+}
+
+// NoteEmptied wakes a shutdown that is waiting for connections to go.
+func (r *Resources) NoteEmptied() {
+	select {
+	case r.Emptied <- struct{}{}:
+	default:
+	}
+}
+
+// Options are a spec's child_options.
+type Options struct {
+	NoDelay                      bool
+	KeepAlive                    time.Duration
+	ReceiveBuffer, SendBuffer    int
+	Linger                       *time.Duration
+	ReadIdle, WriteIdle, AllIdle time.Duration
+	LowWatermark, HighWatermark  int
+	PauseOnUnwritable            bool
+	ReadAhead                    bool // input is buffered during that pause
+	MaxReadBuffer                int
+	MaxWriteBuffer               int
+	CloseTimeout                 time.Duration
+}
+
+// A Site is what the connections of one listener or client share.
+type Site struct {
+	Options
+	*Resources
+	Label    slog.Attr
+	Security Security // nil without TLS
+	// NewPipeline runs the constructors of a listener's handlers.
+	NewPipeline func(*executor.Loop) (*Scope, error)
+	Client      bool
+	Shared      bool // one scope serves every peer, as on a UDP listener
+	OneWay      bool // its last handler has a Serve or a route with no reply
+	Open        atomic.Int32
+	Places      map[*executor.Loop]*Place
+}
+
+// AddSite completes s.
+func (r *Resources) AddSite(s *Site) {
+	s.Resources, s.Places = r, map[*executor.Loop]*Place{}
+	for l, w := range r.all {
+		s.Places[l] = &Place{Loop: l, Site: s, Worker: w}
+	}
+}
+
+// DrainPhase is the phase of a shutdown that closes the site's connections.
+func (s *Site) DrainPhase() executor.Phase {
+	if s.Client {
+		return executor.DrainDialed
+	}
+	return executor.DrainAccepted
+}
+
+// A Place is one site on one loop.
+type Place struct {
+	Loop   *executor.Loop
+	Site   *Site
+	Worker *Worker
+	Meter  Meter // nil without admin
+
+	received, sent int // messages that the meter has yet to hear of
+}
+
+// Build runs the constructors of an accepted connection's handlers.
+func (p *Place) Build() (s *Scope, err error) {
+	defer executor.Catch(&err)
+	p.Enter()
+	return p.Site.NewPipeline(p.Loop)
+}
+
+// Leave counts a connection out of the site and the loop.
+func (p *Place) Leave() {
+	p.Loop.Connections.Add(-1)
+	if p.Site.Open.Add(-1) == 0 {
+		p.Site.NoteEmptied()
+	}
+}

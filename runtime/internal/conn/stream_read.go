@@ -1,0 +1,149 @@
+package conn
+
+import (
+	"io"
+	"os"
+)
+
+func (s *Stream) wantsInput() bool {
+	switch {
+	case s.Stage == Handshaking:
+		return !s.layerIs(LayerBusy)
+	case s.input != inputOpen:
+		return false
+	case !s.scope.Held():
+		return !s.Backlog
+	}
+	return s.scope.Closing() || s.readsAhead() && s.in.Len() < s.Site.MaxReadBuffer // the first to discard it
+}
+
+// readsAhead reports whether the peer may be one that reads no reply until it has
+// written all its requests, for which a pause would be a deadlock.
+func (s *Stream) readsAhead() bool { return s.Site.ReadAhead && s.scope.holds == HoldPressure }
+
+// read reads once, so that a firehose gets no more of a turn than the others.
+func (s *Stream) read() {
+	closing := s.scope.Closing()
+	if s.held > smallHolding && !closing && s.awaitMemory() {
+		return
+	}
+	if l := s.Layer(); l != nil && (!closing || s.Stage == Handshaking) {
+		l.Read()
+		return
+	}
+	fresh, ok := s.Receive(s.Worker.Buffers.Reading())
+	if !ok {
+		return
+	}
+	if len(fresh) == 0 {
+		s.NoteEOF()
+	}
+	if closing {
+		s.overheard()
+	} else {
+		s.Consume(fresh)
+	}
+}
+
+// Receive reads once into space, and reports whether it got anything. No bytes is a FIN.
+func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
+	n, errno := s.Loop.Kernel.Read(s.FD(), space)
+	if errno != 0 {
+		if !WouldBlock(errno) {
+			s.Abort(os.NewSyscallError("read", errno))
+		}
+		return nil, false
+	}
+	s.Count(BytesReceived, n)
+	if n > 0 {
+		s.scope.NoteTraffic(EventReadIdle)
+	}
+	if r := s.rare; r != nil {
+		r.toDrain -= n
+		r.movedAt = s.Loop.Now
+	}
+	return space[:n:n], true
+}
+
+// NoteEOF records that no input follows what has been read.
+func (s *Stream) NoteEOF() { s.input = max(s.input, inputAtEOF) }
+
+// Leftovers returns the input that has been read, and that no codec has taken.
+func (t *Transport) Leftovers() int { return t.in.Len() }
+
+// Unread returns the input that waits in the kernel.
+func (t *Transport) Unread() int {
+	if t.input != inputOpen || t.fd < 0 {
+		return 0
+	}
+	return t.Loop.Kernel.Unread(t.FD())
+}
+
+// CatchUp implements Channel.
+func (s *Stream) CatchUp() {
+	if s.Backlog && !s.scope.Held() {
+		s.Consume(nil)
+	}
+	if s.wantsInput() && !s.Ended() {
+		s.read()
+	}
+}
+
+// Consume decodes the leftovers and then fresh, which is in the loop's block, and
+// keeps what remains. A job may have its message in either.
+func (s *Stream) Consume(fresh []byte) {
+	memory := &s.Worker.Buffers
+	s.returnLoan()
+	if s.in.Len() > 0 {
+		s.in = memory.Append(s.in, fresh)
+		s.in.Advance(s.decode(s.in.Bytes()))
+	} else if n := s.decode(fresh); n < len(fresh) || s.scope.HeldBy(HoldAwait) {
+		s.in = memory.Append(s.in, fresh[n:])
+		if n > 0 && s.scope.HeldBy(HoldAwait) {
+			s.extra().loan = memory.Lend(n)
+		}
+	}
+	if s.in != nil && !s.scope.HeldBy(HoldAwait) {
+		s.in = memory.Trim(s.in)
+	}
+	s.Backlog = s.scope.Held()
+	switch {
+	case s.Backlog:
+	case s.input == inputAtEOF:
+		s.endInput()
+	case s.in.Len() > s.Site.MaxReadBuffer:
+		s.scope.Conclude(&DecodeError{ErrReadOverflow})
+	}
+}
+
+// decode hands in to the pipeline until that needs more or is held, and returns
+// how much it took.
+func (s *Stream) decode(in []byte) (n int) {
+	for n < len(in) && !s.scope.Held() {
+		took, err := s.scope.Feed(in[n:len(in):len(in)])
+		n += took
+		if IsDecodeError(err) {
+			s.MidMessage = true
+		}
+		if took == 0 || err == nil {
+			break
+		}
+	}
+	return n
+}
+
+// endInput follows the last message.
+func (s *Stream) endInput() {
+	s.input = inputEnded
+	switch {
+	case s.Flow == Broken:
+		s.Abort(nil)
+	case s.in.Len() > 0:
+		s.scope.Conclude(&DecodeError{io.ErrUnexpectedEOF})
+	default:
+		handled := s.scope.Emit(EventEOF)
+		if !handled {
+			s.scope.Drain()
+		}
+	}
+}

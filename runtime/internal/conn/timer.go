@@ -1,0 +1,102 @@
+package conn
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+)
+
+// The most timers that a scope may have armed. A shared one has those of all its peers.
+const (
+	maxTimers       = 1 << 16
+	maxSharedTimers = 1 << 20
+)
+
+var errManyTimers = fmt.Errorf("the connection has too many timers: %w", executor.ErrFull)
+
+// A Timer is a callback of a scope, which lists it while it is armed, for the close.
+// Nil does nothing.
+type Timer struct {
+	timer  executor.Timer
+	scope  *Scope
+	index  int32
+	origin uint16 // here, where it takes no room, rather than in the closure
+	why    Occasion
+}
+
+// After runs f after d, as a callback of the running handler.
+func (s *Scope) After(why Occasion, d time.Duration, from Sender, f func() error) *Timer {
+	if s.Closing() {
+		return nil
+	}
+	t := &Timer{scope: s, origin: s.origin, why: why}
+	t.timer.Fire = func() {
+		if t.stillDue() {
+			t.forget()
+			t.scope.Call(t.why, t.origin, from, f)
+		}
+	}
+	t.Reset(d)
+	return t
+}
+
+// stillDue first lets the transport catch up, which may stop or reset the timer.
+func (t *Timer) stillDue() bool {
+	transport := t.scope.transport
+	return !transport.behind() || transport.Loop.Timers.Survives(&t.timer, transport.catchUp)
+}
+
+// Stop cancels the callback, and reports whether it was still to come.
+func (t *Timer) Stop() bool {
+	if t == nil || !t.timer.Armed() {
+		return false
+	}
+	t.scope.transport.Loop.Timers.Disarm(&t.timer)
+	t.forget()
+	return true
+}
+
+// Reset makes the callback run after d.
+func (t *Timer) Reset(d time.Duration) {
+	if t == nil || t.scope.Closing() {
+		return
+	}
+	l, a := t.scope.transport.Loop, t.scope.arrange()
+	l.RefuseStranger()
+	if !t.timer.Armed() {
+		if len(a.timers) >= maxTimers && !t.scope.allowsMoreTimers() {
+			return
+		}
+		t.index = int32(len(a.timers))
+		a.timers = append(a.timers, t)
+	}
+	l.Timers.Arm(&t.timer, executor.Later(l.Clock(), d))
+}
+
+// allowsMoreTimers is for a scope that has maxTimers.
+func (s *Scope) allowsMoreTimers() bool {
+	if s.transport.Site.Shared && len(s.arranged.timers) < maxSharedTimers {
+		return true
+	}
+	s.Report("cannot set a timer", errManyTimers)
+	s.Ask(Abort, errManyTimers)
+	return false
+}
+
+func (t *Timer) forget() {
+	a := t.scope.arranged
+	last := len(a.timers) - 1
+	a.timers[t.index] = a.timers[last]
+	a.timers[t.index].index = t.index
+	a.timers[last], a.timers = nil, a.timers[:last]
+}
+
+// HasTimers reports whether any is armed.
+func (s *Scope) HasTimers() bool { return s.arranged != nil && len(s.arranged.timers) > 0 }
+
+func (s *Scope) stopTimers() {
+	for s.HasTimers() {
+		s.arranged.timers[0].Stop()
+	}
+}

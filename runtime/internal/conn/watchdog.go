@@ -1,0 +1,91 @@
+package conn
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+)
+
+const (
+	firstCheck = 2 * time.Millisecond
+	lastCheck  = 250 * time.Millisecond
+	// lingerQuiet is how long a peer that was still sending must be silent before
+	// its socket is closed. It covers a round trip around the world.
+	lingerQuiet = 500 * time.Millisecond
+	// lingerLimit is how long a peer that has all the output may go on sending.
+	lingerLimit = 5 * time.Second
+	// readAheadLimit is how long a peer that has filled the read-ahead may take no reply.
+	readAheadLimit = 10 * time.Second
+)
+
+var errNotReading = fmt.Errorf("%w, and the peer reads no replies", ErrReadOverflow)
+
+// A watchdog ends a stream that can only go on once its peer does, and has stalled.
+// It has to poll, since no event says that the kernel's queue has shrunk a little.
+type watchdog struct {
+	timer        executor.Timer
+	left         int // bytes still to go at the last progress
+	moved, heard time.Duration
+	interval     time.Duration
+}
+
+func (s *Stream) startWatchdog() {
+	r, now := s.extra(), s.Loop.Now
+	if r.watchdog == nil {
+		r.watchdog = &watchdog{timer: executor.Timer{Fire: s.checkProgress}, left: math.MaxInt, moved: now, heard: now, interval: firstCheck}
+		s.Loop.Timers.Arm(&r.watchdog.timer, now+firstCheck)
+	}
+}
+
+func (t *Transport) stopWatchdog() {
+	if r := t.rare; r != nil && r.watchdog != nil {
+		t.Loop.Timers.Disarm(&r.watchdog.timer)
+		r.watchdog = nil
+	}
+}
+
+// overheard notes input that came after the close.
+func (s *Stream) overheard() {
+	s.MidMessage = true
+	if s.rare != nil && s.rare.watchdog != nil {
+		s.rare.watchdog.heard = s.Loop.Now
+	}
+}
+
+func (s *Stream) checkProgress() {
+	if s.Ended() {
+		return
+	}
+	w, now := s.rare.watchdog, s.Loop.Now
+	left := s.Undelivered()
+	if s.Flow == Broken {
+		left = s.in.Len() + s.Unread()
+	}
+	if j := s.scope.Job(); left < w.left || s.Flow == Broken && j != nil && !j.claimed.Load() {
+		w.moved = now
+	}
+	w.left = left
+	patience, cause := s.Site.CloseTimeout, ErrCloseTimeout
+	delivered := s.life == lingering && left == 0
+	if delivered {
+		patience = min(patience, lingerLimit)
+	} else if s.readsAhead() && s.scope.state == serving {
+		patience, cause = readAheadLimit, errNotReading
+	}
+	deadline := executor.Later(w.moved, patience)
+	switch {
+	case delivered && (now >= deadline || s.reset || !s.MidMessage || now >= w.heard+lingerQuiet):
+		s.End()
+	case now < deadline:
+		w.interval = min(2*w.interval, lastCheck)
+		s.Loop.Timers.Arm(&w.timer, min(now+w.interval, deadline))
+	case s.life == lingering:
+		s.reset = true
+		s.Lose(cause).Output += left
+		s.End()
+	default:
+		s.Abort(cause)
+	}
+}

@@ -1,0 +1,173 @@
+// Package executor is event loops and their groups: the turn, tasks, timers, the
+// poller and the phases of a shutdown.
+//
+// It knows a socket only as a [Channel], and nothing of connections, buffers or
+// servers. Apart from its atomics and its task queue, a Loop belongs to its own
+// goroutine, so nothing on a message's path takes a lock.
+package executor
+
+import (
+	"context"
+	"log/slog"
+	"runtime/pprof"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// A Loop is one goroutine that serves its channels and runs its tasks.
+type Loop struct {
+	Group  *Group
+	Index  int
+	Name   string
+	Log    *slog.Logger
+	Kernel sys.Kernel // nil until the group is opened
+	Meter  Meter      // nil without admin
+
+	Connections atomic.Int32
+	state       atomic.Int32
+	queue       taskQueue
+
+	registry
+	lag
+	Timers Timers
+	Now    time.Duration // when this turn began, on the group's clock
+	Phase  Phase
+	AtExit []func()
+
+	wall          time.Time
+	wallAt        time.Duration
+	due, settling []Settler
+	scheduled     map[*Timer]func() // how to cancel each scheduled task
+	stop          *stopPlan
+	logs          [logKinds]throttle
+}
+
+// A Meter times a loop's turns.
+type Meter interface {
+	Begin(now time.Duration)
+	// EnterTask comes before each task, so that a stall can be told from a long turn.
+	EnterTask()
+	End(took time.Duration, worked bool)
+}
+
+// A Settler has something to do at the end of a turn.
+type Settler interface{ Settle() }
+
+// Defer has s settled at the end of this turn.
+func (l *Loop) Defer(s Settler) { l.due = append(l.due, s) }
+
+// start begins the loop's goroutine. The queue is locked.
+func (l *Loop) start() {
+	l.queue.started = true
+	l.state.CompareAndSwap(int32(NotStarted), int32(Running))
+	if !l.Group.config.OSThread.Lock {
+		go l.run()
+		return
+	}
+	sys.RunOnThread(func() {
+		_ = l.configureThread() // the group has tried this, and reported a failure
+		l.run()
+	})
+}
+
+// run is the loop. Each turn takes the ready sockets, then the timers, then the
+// tasks, and last sends what all of them wrote.
+func (l *Loop) run() {
+	l.Now = l.Clock()
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("loop", l.Name)))
+	defer l.refuseGoexit()
+	for l.Poller != nil && !l.mayStop() {
+		timeout := l.timeout()
+		busy := l.dispatch(l.wait(timeout))
+		busy = l.Timers.fire(l.Now) || busy
+		busy = l.runTasks() || busy
+		worked := busy || len(l.due) > 0
+		l.settle()
+		l.endTurn(worked)
+		l.checkPoller(busy || timeout == 0)
+	}
+	l.terminate()
+}
+
+// RefuseStranger catches most uses of a connection from another goroutine, before
+// they change anything: whoever finds the loop asleep is not the loop.
+func (l *Loop) RefuseStranger() {
+	if l.queue.asleep.Load() {
+		panic("loop: a Conn or a Dialer was used off its loop; from other loops and goroutines, use Conn.Ref or Loop.Execute")
+	}
+}
+
+// Clock reads the group's clock, from any goroutine.
+func (l *Loop) Clock() time.Duration { return time.Since(l.Group.epoch) }
+
+// Wall returns the time of day, which it reads once a turn.
+func (l *Loop) Wall() time.Time {
+	if l.wallAt != l.Now+1 { // the 1 tells the first turn from none
+		l.wall, l.wallAt = time.Now(), l.Now+1
+	}
+	return l.wall
+}
+
+// timeout returns how long the loop may sleep.
+func (l *Loop) timeout() time.Duration {
+	timeout := poll.Forever
+	if when, ok := l.Timers.next(); ok {
+		now := l.Clock()
+		l.noteTurn(now)
+		timeout = max(when-now, 0)
+	}
+	if len(l.due) > 0 || l.Group.config.Spin {
+		return 0
+	}
+	return timeout
+}
+
+func (l *Loop) wait(timeout time.Duration) []poll.Event {
+	if timeout != 0 && !l.queue.sleep() {
+		timeout = 0
+	}
+	events, err := l.Poller.Wait(timeout)
+	l.queue.asleep.Store(false)
+	l.beginTurn()
+	l.noteEvents(len(events))
+	if err != nil {
+		l.replacePoller(err)
+	}
+	return events
+}
+
+func (l *Loop) beginTurn() {
+	l.Now = l.Clock()
+	if l.Meter != nil {
+		l.Meter.Begin(l.Now)
+	}
+}
+
+func (l *Loop) endTurn(worked bool) {
+	if l.Meter != nil {
+		l.Meter.End(l.Clock()-l.Now, worked)
+	}
+}
+
+func (l *Loop) dispatch(events []poll.Event) (busy bool) {
+	for _, e := range events {
+		if c := l.Channels[e.Token]; c != nil {
+			c.Ready(e.Ready)
+			busy = true
+		}
+	}
+	return busy
+}
+
+// settle gives each that is due one step. One that becomes due again waits for
+// the next turn, so none can keep the loop to itself.
+func (l *Loop) settle() {
+	l.due, l.settling = l.settling[:0], l.due
+	for i, s := range l.settling {
+		l.settling[i] = nil
+		s.Settle()
+	}
+}

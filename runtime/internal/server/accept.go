@@ -1,0 +1,211 @@
+package server
+
+import (
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/poll"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+const (
+	acceptsPerTurn = 128
+	acceptsAtClose = 1 << 16 // a backlog's worth, so that a flood cannot hold up a shutdown
+	acceptRetry    = 50 * time.Millisecond
+	acceptLogEvery = 10 * time.Second
+	maxShortage    = 1024
+)
+
+// An Acceptor takes connections from one listening socket.
+type Acceptor struct {
+	Binding
+	token    int32
+	watched  poll.Ready
+	retry    executor.Timer
+	quietTil time.Duration // of the log
+	shortage int           // see makeRoom
+	shortAt  time.Duration
+
+	wildcard bool           // connections differ in their local address
+	lastIP   netip.AddrPort // most share it, so they share one net.Addr
+	last     net.Addr
+}
+
+func newAcceptor(b Binding) error {
+	a := &Acceptor{Binding: b, watched: poll.Readable, last: b.Local}
+	if tcp, ok := b.Local.(*net.TCPAddr); ok {
+		a.wildcard = tcp.IP == nil || tcp.IP.IsUnspecified()
+	}
+	a.retry.Fire = func() { a.watch(poll.Readable) }
+	a.token = b.Place.Loop.Register(a)
+	if err := b.Place.Loop.Poller.Add(b.FD, a.token, a.watched); err != nil {
+		a.Shutdown(executor.AbortAll)
+		return err
+	}
+	return nil
+}
+
+// Watching implements executor.Channel.
+func (a *Acceptor) Watching() (int, poll.Ready) { return a.FD, a.watched }
+
+func (a *Acceptor) watch(interest poll.Ready) {
+	err := a.Place.Loop.Poller.Modify(a.FD, a.token, interest)
+	if err == nil {
+		a.watched = interest
+	}
+	if err != nil || interest == 0 {
+		a.Place.Loop.Timers.Arm(&a.retry, a.Place.Loop.Now+acceptRetry)
+	}
+}
+
+// Ready implements executor.Channel.
+func (a *Acceptor) Ready(poll.Ready) { a.accept(acceptsPerTurn) }
+
+// Shutdown implements executor.Channel.
+func (a *Acceptor) Shutdown(p executor.Phase) {
+	if p != executor.AbortAll && !a.Options.Inherited {
+		a.accept(acceptsAtClose) // these clients have connected, and may have sent
+	}
+	l := a.Place.Loop
+	l.Timers.Disarm(&a.retry)
+	l.Poller.Remove(a.FD)
+	l.Deregister(a.token)
+	a.Close(l.Kernel)
+}
+
+func (a *Acceptor) accept(limit int) {
+	for i := range limit {
+		fd, remote, errno := a.Place.Loop.Kernel.Accept(a.FD, a.Options)
+		switch errno {
+		case 0:
+			if a.Listener.Config.Proxy != nil {
+				a.Listener.Config.Proxy.Greet(a, fd, remote)
+			} else {
+				a.Admit(fd, nil, remote)
+			}
+		case syscall.ECONNABORTED, syscall.EPROTO, syscall.EINTR: // about that one client
+		case syscall.EAGAIN:
+			return
+		default:
+			// Most likely there are no descriptors left. The clients wait in the
+			// backlog, where the poller would go on reporting them. Only the first
+			// failure shows that there are any.
+			if i == 0 && (errno == syscall.EMFILE || errno == syscall.ENFILE) {
+				a.makeRoom()
+			}
+			a.complain("cannot accept; trying again shortly", os.NewSyscallError("accept", errno))
+			a.Place.Count(conn.AcceptErrors, 1)
+			a.watch(0)
+			return
+		}
+	}
+}
+
+// complain logs a condition that can last, now and then.
+func (a *Acceptor) complain(msg string, err error) {
+	if l := a.Place.Loop; l.Now >= a.quietTil {
+		a.quietTil = l.Now + acceptLogEvery
+		l.Report(msg, err, a.Listener.Label)
+	}
+}
+
+// makeRoom has each loop close its oldest unused connections. How many clients
+// wait is unknown, so the number doubles while that is not enough.
+func (a *Acceptor) makeRoom() {
+	now := a.Place.Loop.Now
+	if now-a.shortAt > 4*acceptRetry {
+		a.shortage = 0
+	}
+	a.shortage, a.shortAt = min(max(2*a.shortage, 1), maxShortage), now
+	n := a.shortage
+	for _, w := range a.Listener.Workers {
+		w.Loop.Tell(func() { w.CloseUnused(n) })
+	}
+}
+
+// Admit is given a local address only if that is not the socket's own.
+func (a *Acceptor) Admit(fd int, local net.Addr, remote netip.AddrPort) {
+	ln, l := a.Listener, a.Place.Loop
+	a.Place.Enter()
+	outcome := conn.RefusedAcceptor
+	err := ln.admit(func() net.Addr { return conn.PeerAddr(remote) })
+	if err == nil {
+		outcome, err = conn.RefusedError, a.handOver(fd, local, remote)
+	}
+	switch {
+	case err == nil:
+		a.Place.Count(conn.Opened, 1)
+		return
+	case executor.AsPanic(err) != nil:
+		outcome = conn.RefusedError
+		l.Report("cannot admit a connection", err, ln.Label)
+	case err == errTooMany: //nolint:errorlint // never wrapped
+		outcome = conn.RefusedLimit
+		a.complain("refusing connections", err)
+	}
+	a.Place.Count(outcome, 1)
+	l.Kernel.Close(fd, ln.Linger)
+}
+
+// handOver gives an admitted connection to its loop.
+func (a *Acceptor) handOver(fd int, given net.Addr, remote netip.AddrPort) (err error) {
+	ln, worker, local := a.Listener, a.Place.Loop, a.localAddr(fd, given)
+	if ln.Config.ReusePort && sys.ReusePortBalances {
+		worker.Connections.Add(1)
+	} else if worker, err = ln.Config.Workers.Assign(remote); err != nil {
+		a.Place.Loop.Connections.Add(1) // for Leave to take back
+		a.Place.Leave()
+		return err
+	}
+	place := ln.Places[worker]
+	if place == a.Place {
+		adopt(place, fd, local, remote)
+		return nil
+	}
+	told := worker.Tell(func() { adopt(place, fd, local, remote) })
+	if !told {
+		place.Leave()
+		return executor.ErrClosed
+	}
+	return nil
+}
+
+func (a *Acceptor) localAddr(fd int, given net.Addr) net.Addr {
+	if given != nil {
+		return given
+	}
+	if a.wildcard {
+		if ip := a.Place.Loop.Kernel.LocalAddr(fd); ip != a.lastIP {
+			a.lastIP, a.last = ip, net.TCPAddrFromAddrPort(ip)
+		}
+	}
+	return a.last
+}
+
+// adopt runs on the loop that is to serve the connection.
+func adopt(p *conn.Place, fd int, local net.Addr, remote netip.AddrPort) {
+	var scope *conn.Scope
+	var err error
+	if p.Site.Security != nil {
+		scope = conn.Unbuilt()
+	} else {
+		scope, err = p.Build()
+	}
+	if err != nil {
+		p.Loop.Report("constructor failed", err, p.Site.Label)
+		p.Loop.Kernel.Close(fd, p.Site.Linger)
+		if p.Meter != nil {
+			p.Meter.Closed(nil, err)
+		}
+		p.Leave()
+		return
+	}
+	s := conn.NewStream(p, scope)
+	s.Local, s.Remote = local, remote
+	s.Open(fd)
+}

@@ -1,0 +1,87 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/supervisor"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// An inherited socket is one that the process was given, to serve for a while.
+// It outlives the server, so what waits in it at a stop is left for the next.
+
+// locate reads the listener's address: one to bind, or a descriptor as in fd://3.
+func (ln *Listener) locate() (err error) {
+	c, plain := &ln.Config, "tcp"
+	if ln.Shared {
+		plain = "udp"
+	}
+	if number, ok := strings.CutPrefix(strings.ToLower(c.Address), "fd://"); ok {
+		fd, err := strconv.ParseUint(number, 10, 31)
+		if err != nil {
+			return fmt.Errorf("address %q: want the number of a descriptor, as in fd://3", c.Address)
+		}
+		ln.inherited = []int{int(fd)}
+		return nil
+	}
+	ln.network, ln.address, err = SplitAddress(c.Address, plain)
+	if err == nil && IsUDP(ln.network) != ln.Shared {
+		err = fmt.Errorf("address %q: the server was generated for %s", c.Address, plain)
+	}
+	return err
+}
+
+// assignSockets gives the listeners the sockets that the supervisor has for them.
+func (s *Server) assignSockets(from supervisor.Supervisor) error {
+	wanted := make([]*supervisor.Listener, len(s.listeners))
+	for i, ln := range s.listeners {
+		wanted[i] = &supervisor.Listener{Name: ln.Config.Name, UDP: ln.Shared, Network: ln.network, Address: ln.address, FDs: ln.inherited}
+	}
+	err := from.Assign(wanted)
+	for i, ln := range s.listeners {
+		ln.inherited = wanted[i].FDs
+	}
+	return err
+}
+
+// inherit is like listen. Its sockets go to the loops in turn, from the nth.
+func (ln *Listener) inherit(kernel sys.Kernel, loops []*executor.Loop, n int) (bindings []Binding, err error) {
+	if _, real := kernel.(sys.Host); !real {
+		return nil, fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.Config.Address, errNoDescriptors)
+	}
+	ln.Config.ReusePort = false // there is no socket for each loop, so the chooser spreads the connections
+	for i, fd := range ln.inherited {
+		b := Binding{Listener: ln, Place: ln.Places[loops[(n+i)%len(loops)]]}
+		if err := b.inherit(fd); err != nil {
+			return bindings, fmt.Errorf("listener %s: %w", ln.Config.Name, err)
+		}
+		bindings = append(bindings, b)
+		ln.log.Info("inherited a socket", ln.Label, "fd", fd, "local", b.Local.String())
+	}
+	ln.bound = bindings[0].Local
+	ln.network = ln.bound.Network()
+	return bindings, nil
+}
+
+var errNoDescriptors = errors.New("a simulated network has no descriptors")
+
+func (b *Binding) inherit(fd int) error {
+	ln := b.Listener
+	local, err := sys.Describe(fd)
+	switch {
+	case err != nil:
+		return err
+	case ln.Shared && !IsUDP(local.Network()):
+		return fmt.Errorf("descriptor %d is a %s socket, on %s, but the listener needs udp", fd, local.Network(), local)
+	case !ln.Shared && IsUDP(local.Network()):
+		return fmt.Errorf("descriptor %d is a udp socket, on %s, but the listener needs tcp or unix", fd, local)
+	}
+	b.Options = ln.socketOptions(local.Network())
+	b.Options.Inherited = true
+	b.Endpoint, err = sys.Inherit(fd, local, b.Options)
+	return err
+}

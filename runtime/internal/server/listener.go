@@ -1,0 +1,212 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// ListenerConfig is an entry of a spec's listeners.
+type ListenerConfig struct {
+	Name    string
+	Address string
+	OneWay  bool            // its last handler has a Serve or a route with no reply
+	Boss    *executor.Group // nil if the workers accept
+	Workers *executor.Group
+
+	Backlog                 int
+	ReuseAddress, ReusePort bool
+	MaxConnections          int
+	ChildOptions            conn.Options
+
+	// The parts that a server links only if its spec has them.
+	UDP   Datagrams
+	Proxy Greeter
+	TLS   conn.Security
+
+	// The acceptor's methods. Their calls never overlap.
+	OnListen func(local net.Addr) error
+	OnAccept func(remote net.Addr) error
+	OnClose  func(cause error)
+
+	// NewPipeline builds a connection's handlers, on its loop.
+	NewPipeline func(*executor.Loop) (*conn.Scope, error)
+}
+
+// Datagrams serves a listener's sockets, in place of accepting from them.
+type Datagrams interface {
+	Configure(*sys.Options)
+	Serve(Binding) error
+}
+
+// A Greeter has each connection before it is admitted.
+type Greeter interface {
+	// Prepare comes first, and its error is the listener's.
+	Prepare() error
+	// Greet closes fd, or has it admitted, now or later.
+	Greet(a *Acceptor, fd int, peer netip.AddrPort)
+}
+
+// A Listener has one socket, or with reuse_port one for each worker.
+type Listener struct {
+	conn.Site
+	Config   ListenerConfig
+	Greeting atomic.Int32 // connections that wait with the Greeter, as a shutdown does for them
+
+	log              *slog.Logger
+	network, address string
+	inherited        []int // the descriptors that it serves, if it binds none
+	bound            net.Addr
+	hooks            sync.Mutex // held while the acceptor runs
+	opened           bool       // OnListen has succeeded, so OnClose is owed
+}
+
+// AddListener adds a listener, which Start binds.
+func (s *Server) AddListener(config ListenerConfig) error {
+	ln := &Listener{Config: config, log: s.Log, Site: conn.Site{
+		Options: config.ChildOptions, Label: slog.String("listener", config.Name), Security: config.TLS,
+		NewPipeline: config.NewPipeline, Shared: config.UDP != nil, OneWay: config.OneWay,
+	}}
+	err := ln.locate()
+	if err == nil && config.Proxy != nil {
+		err = config.Proxy.Prepare()
+	}
+	if err != nil {
+		return fmt.Errorf("listener %s: %w", config.Name, err)
+	}
+	ln.Config.ReusePort = config.ReusePort && ln.network != "unix"
+	s.AddSite(&ln.Site)
+	s.listeners = append(s.listeners, ln)
+	return nil
+}
+
+// A Binding is a bound socket, and the loop that is to take it.
+type Binding struct {
+	sys.Endpoint
+	Listener *Listener
+	Place    *conn.Place
+	Options  *sys.Options
+}
+
+// SocketOptions returns those of a socket on a network.
+func SocketOptions(o *conn.Options, network string) *sys.Options {
+	return &sys.Options{
+		TCP: isTCP(network), NoDelay: o.NoDelay, KeepAlive: o.KeepAlive,
+		ReceiveBuffer: o.ReceiveBuffer, SendBuffer: o.SendBuffer, Linger: o.Linger,
+	}
+}
+
+func (ln *Listener) socketOptions(network string) *sys.Options {
+	o := SocketOptions(&ln.Options, network)
+	if ln.Config.UDP != nil {
+		ln.Config.UDP.Configure(o)
+	}
+	return o
+}
+
+// bind opens the sockets, and returns those that it has even if it fails. The
+// listener is the server's nth, which spreads the listeners over the loops.
+func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err error) {
+	c := &ln.Config
+	loops := c.Workers.Loops()
+	if c.Boss != nil {
+		loops = c.Boss.Loops()
+	}
+	if ln.inherited != nil {
+		bindings, err = ln.inherit(kernel, loops, n)
+	} else {
+		bindings, err = ln.listen(kernel, loops, n)
+	}
+	if err != nil {
+		return bindings, err
+	}
+	if c.OnListen != nil {
+		if err := ln.hook(func() error { return c.OnListen(ln.bound) }); err != nil {
+			return bindings, fmt.Errorf("listener %s on %s: OnListen: %w", c.Name, ln.bound, err)
+		}
+	}
+	ln.opened = true
+	return bindings, nil
+}
+
+func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bindings []Binding, err error) {
+	c := &ln.Config
+	if !c.ReusePort {
+		loops = loops[n%len(loops):][:1]
+	}
+	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort}
+	address, each := ln.address, ln.socketOptions(ln.network)
+	for _, l := range loops {
+		e, err := kernel.Listen(ln.network, address, options, each)
+		if err != nil {
+			return bindings, fmt.Errorf("listener %s on %s: %w", c.Name, c.Address, err)
+		}
+		bindings = append(bindings, Binding{e, ln, ln.Places[l], each})
+		ln.bound, address = e.Local, e.Local.String() // the others share a port that the system chose
+	}
+	return bindings, nil
+}
+
+// serve runs on the binding's loop, which then owns the socket come what may.
+func (b Binding) serve() error {
+	ln, serve := b.Listener, newAcceptor
+	if ln.Config.UDP != nil {
+		serve = ln.Config.UDP.Serve
+	}
+	if err := serve(b); err != nil {
+		return fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.bound, err)
+	}
+	return nil
+}
+
+// Close is for a socket that no connection has taken over.
+func (b Binding) Close(kernel sys.Kernel) {
+	if b.Unlink != nil {
+		b.Unlink()
+	}
+	kernel.Close(b.FD, nil)
+}
+
+var errTooMany = errors.New("max_connections is reached")
+
+// admit counts a connection in, unless the limit or the acceptor refuses it.
+func (ln *Listener) admit(remote func() net.Addr) (err error) {
+	c := &ln.Config
+	if c.MaxConnections > 0 || c.OnAccept != nil {
+		ln.hooks.Lock()
+		defer ln.hooks.Unlock()
+	}
+	if c.MaxConnections > 0 && int(ln.Open.Load()) >= c.MaxConnections {
+		return errTooMany
+	}
+	if c.OnAccept != nil {
+		if err := executor.Try(func() error { return c.OnAccept(remote()) }); err != nil {
+			return err
+		}
+	}
+	ln.Open.Add(1)
+	return nil
+}
+
+// closed tells the acceptor that nothing more will be accepted.
+func (ln *Listener) closed(cause error) error {
+	if !ln.opened || ln.Config.OnClose == nil {
+		return nil
+	}
+	return ln.hook(func() error { ln.Config.OnClose(cause); return nil })
+}
+
+// hook runs one of the acceptor's methods that are called off the loops.
+func (ln *Listener) hook(f func() error) error {
+	ln.hooks.Lock()
+	defer ln.hooks.Unlock()
+	return executor.Awaited(f)
+}

@@ -1,0 +1,270 @@
+// Package server starts and stops groups, listeners and state together. It accepts
+// connections, and leaves them to package conn.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/supervisor"
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
+
+// Config is the top level of a spec.
+type Config struct {
+	Name                           string
+	Logger                         *slog.Logger
+	BlockingWorkers, BlockingQueue int
+	MaxBuffered                    int64 // 0 for a quarter of the memory that the process may have
+	DrainDelay                     time.Duration
+	QuietPeriod, ShutdownTimeout   time.Duration
+}
+
+// A Server is the inside of a generated one, which describes the methods that it passes on.
+type Server struct {
+	Config    Config
+	Log       *slog.Logger
+	Resources conn.Resources
+	Groups    []*executor.Group
+	Sites     []*conn.Site
+	Monitor   Monitor // nil without admin
+
+	listeners []*Listener
+	runners   []runner
+	monitored bool // the Monitor has started
+
+	mu    sync.Mutex
+	begun bool       // by Start, or by a Shutdown before it
+	addrs []net.Addr // of the listeners, once they are all serving
+	errs  []error
+
+	stopping, hurried signal
+	runnerFailed      signal
+	stopRunners       context.CancelFunc
+	running           sync.WaitGroup
+	done              chan struct{}
+}
+
+// A Monitor lives from before a server's listeners are bound to its very end.
+type Monitor interface {
+	// Start must undo itself if it fails, and open no socket if the network is simulated.
+	Start(simulated bool) error
+	Stop()
+}
+
+// A runner is the Run method of server-scoped state.
+type runner struct {
+	name string
+	run  func(context.Context) error
+}
+
+// A signal is a channel that may be closed more than once.
+type signal struct {
+	c     chan struct{}
+	raise func()
+}
+
+func newSignal() signal {
+	c := make(chan struct{})
+	return signal{c, sync.OnceFunc(func() { close(c) })}
+}
+
+// New returns an empty server.
+func New(config Config) *Server {
+	s := &Server{
+		Config:   config,
+		Log:      cmp.Or(config.Logger, slog.Default()).With("server", config.Name),
+		stopping: newSignal(), hurried: newSignal(), runnerFailed: newSignal(), stopRunners: func() {},
+		done: make(chan struct{}),
+	}
+	r := &s.Resources
+	r.Pool.Workers, r.Pool.Queue = config.BlockingWorkers, config.BlockingQueue
+	r.Budget.Limit = cmp.Or(config.MaxBuffered, sys.MemoryLimit()/4)
+	r.Emptied, r.ShutdownTimeout = make(chan struct{}, 1), config.ShutdownTimeout
+	return s
+}
+
+// AddGroup adds a group that serves connections, or only accepts them. All groups
+// come before any site.
+func (s *Server) AddGroup(config executor.Config, serves bool) (*executor.Group, error) {
+	config.Logger = s.Log
+	g, err := executor.NewGroup(config)
+	if err != nil {
+		return nil, err
+	}
+	s.Groups = append(s.Groups, g)
+	for _, l := range g.Loops() {
+		s.Resources.AddLoop(l, serves)
+	}
+	return g, nil
+}
+
+// AddRunner adds the Run method of server-scoped state.
+func (s *Server) AddRunner(name string, run func(context.Context) error) {
+	s.runners = append(s.runners, runner{name, run})
+}
+
+// AddSite adds a listener's or a client's.
+func (s *Server) AddSite(site *conn.Site) {
+	s.Resources.AddSite(site)
+	s.Sites = append(s.Sites, site)
+}
+
+// Run starts the server, and shuts it down when ctx ends.
+func (s *Server) Run(ctx context.Context) error {
+	kernel, simulated := sys.KernelOf(ctx)
+	if err := s.start(kernel, simulated, supervisor.Of(ctx)); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, s.stopping.raise)()
+	return s.wait(context.Background())
+}
+
+// Start binds the listeners and returns.
+func (s *Server) Start() error { return s.start(sys.Host{}, false, supervisor.None{}) }
+
+// Addr returns the address of the ith listener.
+func (s *Server) Addr(i int) net.Addr {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.addrs == nil {
+		return nil
+	}
+	return s.addrs[i]
+}
+
+// Done returns a channel that is closed when the server has stopped.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Ready turns false as soon as a stop is asked for, before any step of it.
+func (s *Server) Ready() bool {
+	select {
+	case <-s.stopping.c:
+		return false
+	default:
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.addrs != nil
+}
+
+// begin reports whether this is the first call.
+func (s *Server) begin() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first := !s.begun
+	s.begun = true
+	return first
+}
+
+func (s *Server) start(kernel sys.Kernel, simulated bool, manager supervisor.Supervisor) error {
+	if !s.begin() {
+		return errors.New("loop: a server starts only once, and not after Shutdown")
+	}
+	err := s.assignSockets(manager)
+	if err == nil {
+		err = s.open(kernel, simulated)
+	}
+	if err != nil {
+		s.stop(err)
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopRunners = cancel
+	for _, r := range s.runners {
+		s.running.Go(func() { s.runState(ctx, r) })
+	}
+	addrs := make([]net.Addr, len(s.listeners))
+	for i, ln := range s.listeners {
+		addrs[i] = ln.bound
+	}
+	s.mu.Lock()
+	s.addrs = addrs
+	s.mu.Unlock()
+	for _, ln := range s.listeners {
+		s.Log.Info("listening", ln.Label, "network", ln.network, "address", ln.bound.String())
+	}
+	manager.Ready()
+	go func() {
+		<-s.stopping.c
+		manager.Stopping()
+		s.delay()
+		s.Log.Info("shutting down")
+		s.stop(nil)
+	}()
+	return nil
+}
+
+// open binds every listener before it serves any, so that a server that cannot
+// start has served nobody.
+func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
+	s.Resources.Tap, _ = kernel.(conn.Tap)
+	for _, t := range s.Sites {
+		if t.Security == nil {
+			continue
+		}
+		if err := t.Security.Start(s.Log.With(t.Label)); err != nil {
+			return fmt.Errorf("%s %s: tls: %w", t.Label.Key, t.Label.Value, err)
+		}
+	}
+	for _, g := range s.Groups {
+		if err := g.Open(kernel, simulated); err != nil {
+			return err
+		}
+	}
+	if s.Monitor != nil {
+		err = s.Monitor.Start(simulated)
+		s.monitored = err == nil
+	}
+	var bindings []Binding
+	for i := 0; i < len(s.listeners) && err == nil; i++ {
+		var more []Binding
+		more, err = s.listeners[i].bind(kernel, i)
+		bindings = append(bindings, more...)
+	}
+	for _, b := range bindings {
+		served := false
+		if err == nil {
+			err = <-b.Place.Loop.Ask(func() error { served = true; return b.serve() })
+		}
+		if !served {
+			b.Close(kernel)
+		}
+	}
+	return err
+}
+
+// runState stops the server if the state fails, since its handlers rely on it.
+func (s *Server) runState(ctx context.Context, r runner) {
+	err := executor.Awaited(func() error { return r.run(ctx) })
+	if err == nil || ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return
+	}
+	s.failed(r.name+".Run", err)
+	s.runnerFailed.raise()
+	s.stopping.raise()
+}
+
+// failed keeps an error for Run and Shutdown to return.
+func (s *Server) failed(what string, err error) {
+	if p := executor.AsPanic(err); p != nil {
+		s.Log.Error("panic", "in", what, "error", err.Error(), "stack", string(p.Stack))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.errs = append(s.errs, fmt.Errorf("%s: %w", what, err))
+}
+
+func (s *Server) err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return errors.Join(s.errs...)
+}

@@ -1,0 +1,203 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+)
+
+// Grace is how long a step of a shutdown gets once the time is up: enough for
+// code that heeds its context, and no wait for code that never will.
+const Grace = time.Second
+
+// Shutdown stops the server, and waits for that unless it would wait for the caller.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.stopping.raise()
+	if s.begin() {
+		go s.stop(nil)
+	}
+	if executor.HoldsUpShutdown() {
+		return nil
+	}
+	return s.wait(ctx)
+}
+
+var errStuck = fmt.Errorf("the stop is stuck in a call that does not return, such as a write to the log: %w", executor.ErrShutdownTimeout)
+
+// wait returns once the server has stopped, or should have long since. The end of
+// ctx cuts the stop short.
+func (s *Server) wait(ctx context.Context) error {
+	<-s.stopping.c
+	const year = 365 * 24 * time.Hour // so that the sum cannot overflow
+	overdue := time.NewTimer(min(s.Config.DrainDelay, year) + min(s.Config.ShutdownTimeout, year) + 4*Grace)
+	defer overdue.Stop()
+	select {
+	case <-s.done:
+		return s.err()
+	case <-overdue.C:
+		return errors.Join(s.err(), errStuck)
+	case <-ctx.Done():
+		s.hurried.raise()
+		return ctx.Err()
+	}
+}
+
+// delay goes on serving, while load balancers find out that the server is not ready.
+func (s *Server) delay() {
+	if s.Config.DrainDelay == 0 || s.err() != nil {
+		return
+	}
+	for _, w := range s.Resources.Workers {
+		w.Loop.Tell(func() { w.Loop.Phase = max(w.Loop.Phase, executor.Delaying) })
+	}
+	s.Log.Info("serving until the drain delay is over", "delay", s.Config.DrainDelay)
+	select {
+	case <-time.After(s.Config.DrainDelay):
+	case <-s.hurried.c:
+	case <-s.runnerFailed.c:
+	}
+}
+
+// stop shuts down from the outside in, so that each part can still use those
+// that stop after it.
+func (s *Server) stop(cause error) {
+	defer close(s.done)
+	if s.monitored {
+		defer s.Monitor.Stop()
+	}
+	if cause != nil && !s.Groups[0].Loops()[0].IsOpen() {
+		s.abandon(cause)
+		return
+	}
+	deadline := time.Now().Add(s.Config.ShutdownTimeout)
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.hurried.c:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+
+	s.closeListeners(ctx, cause)
+	if !s.drain(ctx, executor.DrainAccepted) || !s.drain(ctx, executor.DrainDialed) {
+		s.abortConnections()
+	}
+
+	s.stopRunners()
+	returned := make(chan struct{})
+	go func() { s.running.Wait(); close(returned) }()
+	if !withGrace(ctx, returned) {
+		s.failed("the Run method of a state has not returned", executor.ErrShutdownTimeout)
+	}
+
+	left := time.Until(deadline)
+	if ctx.Err() != nil {
+		left = 0
+	}
+	for _, g := range s.Groups {
+		g.Shutdown(s.Config.QuietPeriod, left)
+	}
+	for _, g := range s.Groups {
+		if !withGrace(ctx, g.Done()) {
+			s.failed("a loop of group "+g.Name()+" has not stopped", executor.ErrShutdownTimeout)
+		}
+	}
+}
+
+// abortConnections ends a drain whose time is up.
+func (s *Server) abortConnections() {
+	ctx, cancel := context.WithTimeout(context.Background(), Grace)
+	defer cancel()
+	closed := s.drain(ctx, executor.AbortAll)
+	if s.Resources.Aborted.Connections.Load() > 0 {
+		s.failed(s.Resources.Aborted.String(), executor.ErrShutdownTimeout)
+	}
+	if !closed {
+		s.failed(fmt.Sprintf("the handlers of %d connections have not returned", s.connections(executor.AbortAll)), executor.ErrShutdownTimeout)
+	}
+}
+
+// abandon undoes a start that could not open even one poller. It sets no timer:
+// Go would open its own poller for that, and crash if descriptors have run out.
+func (s *Server) abandon(cause error) {
+	s.closeListeners(context.Background(), cause)
+	for _, g := range s.Groups {
+		g.Shutdown(0, 0)
+		<-g.Done()
+	}
+}
+
+// advance takes the loops to phase p, and returns a channel for each to say so.
+func (s *Server) advance(p executor.Phase) (results []<-chan error) {
+	for _, g := range s.Groups {
+		for _, l := range g.Loops() {
+			if l.IsOpen() {
+				results = append(results, l.Ask(func() error { l.Advance(p); return nil }))
+			}
+		}
+	}
+	return results
+}
+
+func (s *Server) closeListeners(ctx context.Context, cause error) {
+	for _, closed := range s.advance(executor.StopAccepting) {
+		select {
+		case <-closed: //nolint:errcheck // only a loop that has stopped refuses
+		case <-ctx.Done():
+		}
+	}
+	for _, ln := range s.listeners {
+		for ln.Greeting.Load() > 0 && ctx.Err() == nil {
+			select {
+			case <-s.Resources.Emptied:
+			case <-ctx.Done():
+			}
+		}
+		if err := ln.closed(cause); err != nil {
+			s.failed("listener "+ln.Config.Name+": OnClose", err)
+		}
+	}
+}
+
+// drain begins phase p, and reports whether its connections closed in time.
+func (s *Server) drain(ctx context.Context, p executor.Phase) bool {
+	s.advance(p)
+	for s.connections(p) > 0 {
+		select {
+		case <-s.Resources.Emptied:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// connections counts those that phase p closes.
+func (s *Server) connections(p executor.Phase) (n int) {
+	for _, t := range s.Sites {
+		if t.DrainPhase() <= p {
+			n += int(t.Open.Load())
+		}
+	}
+	return n
+}
+
+// withGrace reports whether done is closed by a grace after the end of ctx.
+func withGrace(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	case <-time.After(Grace):
+		return false
+	}
+}

@@ -1,0 +1,88 @@
+package looptest
+
+import (
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/memnet"
+)
+
+// A poisoningKernel makes a server overwrite borrowed memory as soon as the loan ends,
+// so that a handler which keeps a message is found out.
+type poisoningKernel struct{ *memnet.Network }
+
+func (poisoningKernel) Wrap(s *conn.Scope, p conn.Pipeline) conn.Pipeline {
+	return &poisoner{Pipeline: p, scope: s}
+}
+
+// maxRecopied is the most untaken input that is poisoned, and copied again for the next
+// Read. It covers any datagram, and keeps the time for a long message linear.
+const maxRecopied = 64 << 10
+
+// A poisoner gives the pipeline one message at a time, from a copy of the input. No
+// part of that is used again, since the next message would cover the poison, and could
+// pass for one that was kept.
+type poisoner struct {
+	conn.Pipeline
+	scope   *conn.Scope
+	untaken []byte // the copy of what the next Read will begin with
+	failed  []byte // a message that the OnErrors may yet look at
+}
+
+func (p *poisoner) Read(in []byte) (n int, err error) {
+	p.spoilFailed()
+	rest := append(p.untaken, in[len(p.untaken):]...)
+	p.untaken = nil
+	for {
+		took, err := p.readOne(rest)
+		n += took
+		if took < 0 || took > len(rest) { // which the runtime reports
+			return n, err
+		}
+		p.endLoan(rest[:took], err)
+		rest = rest[took:]
+		if took > 0 && err == nil && len(rest) > 0 && !p.scope.Held() {
+			continue
+		}
+		if len(rest) > maxRecopied {
+			p.untaken = rest
+		} else {
+			copy(in[n:], rest) // with what the codec has changed in place
+			spoil(rest)
+		}
+		return n, err
+	}
+}
+
+func (p *poisoner) readOne(in []byte) (int, error) {
+	p.scope.Transport().Enter()
+	p.scope.Hold(conn.HoldTap)
+	defer p.scope.Release(conn.HoldTap)
+	return p.Pipeline.Read(in[:len(in):len(in)])
+}
+
+func (p *poisoner) endLoan(message []byte, err error) {
+	switch job := p.scope.Job(); {
+	case job != nil:
+		job.After = func() { p.endLoan(message, nil) } // by when there may be another
+	case err != nil && !conn.IsDrop(err):
+		p.failed = message
+		p.scope.Transport().Loop.Defer(p)
+	default:
+		spoil(message)
+	}
+}
+
+func spoil(b []byte) {
+	for i := range b {
+		b[i] = 0xDB
+	}
+}
+
+// Settle comes after the OnErrors.
+func (p *poisoner) Settle() { p.spoilFailed() }
+
+func (p *poisoner) spoilFailed() {
+	if message := p.failed; message != nil {
+		p.failed = nil
+		p.endLoan(message, nil)
+	}
+}
