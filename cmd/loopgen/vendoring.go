@@ -8,6 +8,7 @@ package main
 //
 // runtime/admin is left out, or every user of the tool would need Prometheus. The
 // generator does not load it, so it can be vendored once the output imports it.
+// Package codec imports the package of each frame codec and stage that it names.
 import (
 	_ "github.com/loopgen/loopgen/runtime/codec"
 	_ "github.com/loopgen/loopgen/runtime/codec/http1"

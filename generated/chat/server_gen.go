@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/chat/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -166,7 +166,7 @@ func Main(configure ...func(*Config) error) {
 // chatPipeline is one connection of chat: line, then handler.Member.
 type chatPipeline struct {
 	scope  gen.Scope
-	line   codec.Line
+	line   line.Line
 	member handler.Member
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/echo/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -158,7 +158,7 @@ func Main(configure ...func(*Config) error) {
 // echoPipeline is one connection of echo: line, then handler.Echo.
 type echoPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	echo  handler.Echo
 }
 

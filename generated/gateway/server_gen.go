@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/gateway/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/binarystage"
+	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -196,8 +198,8 @@ func Main(configure ...func(*Config) error) {
 type devicesPipeline struct {
 	scope       gen.Scope
 	session     handler.Session
-	lengthField codec.LengthField
-	binary      codec.Binary[handler.Packet, *handler.Packet, handler.Packet]
+	lengthField lengthfield.LengthField
+	binary      binarystage.Binary[handler.Packet, *handler.Packet, handler.Packet]
 	auth        handler.Auth
 	device      handler.Device
 }
@@ -329,7 +331,7 @@ func (p *devicesPipeline) binaryConn() loop.Conn[handler.Packet] {
 // handler.Operator.
 type operatorsPipeline struct {
 	scope    gen.Scope
-	line     codec.Line
+	line     line.Line
 	operator handler.Operator
 }
 

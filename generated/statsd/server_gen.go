@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/statsd/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -164,7 +164,7 @@ func Main(configure ...func(*Config) error) {
 // handler.Collector.
 type statsdPipeline struct {
 	scope     gen.Scope
-	line      codec.Line
+	line      line.Line
 	parser    handler.Parser
 	collector handler.Collector
 }

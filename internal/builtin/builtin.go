@@ -18,6 +18,7 @@ import (
 type Symbol struct{ Path, Name string }
 
 const (
+	binaryPath    = gotype.Codec + "/binarystage"
 	jsonPath      = gotype.Codec + "/json"
 	respPath      = gotype.Codec + "/resp"
 	websocketPath = gotype.Codec + "/websocket"
@@ -28,19 +29,19 @@ const ForStructs = "json"
 
 // Types has the type of each built-in, which is an ordinary handler.
 var Types = map[string]Symbol{
-	"line":         {gotype.Codec, "Line"},
-	"delimiter":    {gotype.Codec, "Delimiter"},
-	"fixed_length": {gotype.Codec, "FixedLength"},
-	"varint":       {gotype.Codec, "Varint"},
-	"length_field": {gotype.Codec, "LengthField"},
+	"line":         {gotype.Codec + "/line", "Line"},
+	"delimiter":    {gotype.Codec + "/delimiter", "Delimiter"},
+	"fixed_length": {gotype.Codec + "/fixedlength", "FixedLength"},
+	"varint":       {gotype.Codec + "/varint", "Varint"},
+	"length_field": {gotype.Codec + "/lengthfield", "LengthField"},
 	"http1":        {gotype.HTTP1, "Codec"},
 	"websocket":    {websocketPath, "Codec"},
 	"resp":         {respPath, "Codec"},
 
-	"log":            {gotype.Codec, "Log"},
-	"binary":         {gotype.Codec, "Binary"},
-	"binary_decoder": {gotype.Codec, "BinaryDecoder"},
-	"binary_encoder": {gotype.Codec, "BinaryEncoder"},
+	"log":            {gotype.Codec + "/logstage", "Log"},
+	"binary":         {binaryPath, "Binary"},
+	"binary_decoder": {binaryPath, "BinaryDecoder"},
+	"binary_encoder": {binaryPath, "BinaryEncoder"},
 	"json":           {jsonPath, "Stage"},
 	"json_decoder":   {jsonPath, "Decoder"},
 	"json_encoder":   {jsonPath, "Encoder"},

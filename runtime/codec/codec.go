@@ -1,32 +1,76 @@
-// Package codec has the built-in frame codecs and the binary stage, which a spec
-// names with codec: and configures with with:.
+// Package codec has the built-in frame codecs and the binary and log stages, which
+// a spec names with codec: and configures with with:.
 //
 // Each is an ordinary handler. A codec's frames are borrowed from the input, so
 // decoding does not allocate; it takes time linear in the input however that is
 // split; and it refuses a frame over its limit before the frame is buffered.
 // The limit is on what is read, not on what is written.
+//
+// Each is declared in a package of its own, so that generated code imports only
+// those that its spec names. Follow a link for the settings and the methods.
 package codec
 
 import (
-	"errors"
-	"fmt"
-)
+	"encoding"
 
-const (
-	defaultMaxScanned  = 64 << 10 // for a frame whose end has to be searched for
-	defaultMaxPrefixed = 4 << 20  // for one that states its length
+	"github.com/loopgen/loopgen/runtime/codec/binarystage"
+	"github.com/loopgen/loopgen/runtime/codec/delimiter"
+	"github.com/loopgen/loopgen/runtime/codec/fixedlength"
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
+	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
+	"github.com/loopgen/loopgen/runtime/codec/line"
+	"github.com/loopgen/loopgen/runtime/codec/logstage"
+	"github.com/loopgen/loopgen/runtime/codec/varint"
 )
 
 // The errors of the codecs wrap these.
 var (
 	// ErrTooLong is a frame over a codec's limit, or too long for its length field.
-	ErrTooLong = errors.New("codec: frame is too long")
+	ErrTooLong = framing.ErrTooLong
 	// ErrMalformed is input that is no frame, or a message that cannot be made one.
-	ErrMalformed = errors.New("codec: malformed frame")
+	ErrMalformed = framing.ErrMalformed
 )
 
-func tooLong(limit int) error { return fmt.Errorf("%w: the limit is %d bytes", ErrTooLong, limit) }
+// Line is codec: line, for lines that end in LF or CRLF. See [line.Line].
+type Line = line.Line
 
-func malformed(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrMalformed, fmt.Sprintf(format, args...))
-}
+// Delimiter is codec: delimiter, for frames that end in given bytes. See
+// [delimiter.Delimiter].
+type Delimiter = delimiter.Delimiter
+
+// FixedLength is codec: fixed_length, for frames of one size. See [fixedlength.FixedLength].
+type FixedLength = fixedlength.FixedLength
+
+// Varint is codec: varint, for delimited protobuf messages. See [varint.Varint].
+type Varint = varint.Varint
+
+// LengthField is codec: length_field, for frames with a length in their header. See
+// [lengthfield.LengthField].
+type LengthField = lengthfield.LengthField
+
+// A ByteOrder is that of a length field.
+type ByteOrder = lengthfield.ByteOrder
+
+// The byte orders, which a spec writes as big_endian and little_endian.
+const (
+	BigEndian    = lengthfield.BigEndian
+	LittleEndian = lengthfield.LittleEndian
+)
+
+// Unmarshaler is a pointer to a message that can be read from a frame.
+type Unmarshaler[T any] = binarystage.Unmarshaler[T]
+
+// Binary is codec: binary, a stage that reads frames as In and writes Out as
+// frames. See [binarystage.Binary].
+type Binary[In any, P Unmarshaler[In], Out encoding.BinaryMarshaler] = binarystage.Binary[In, P, Out]
+
+// BinaryDecoder is codec: binary_decoder, the half of [Binary] that reads. See
+// [binarystage.BinaryDecoder].
+type BinaryDecoder[In any, P Unmarshaler[In]] = binarystage.BinaryDecoder[In, P]
+
+// BinaryEncoder is codec: binary_encoder, the half of [Binary] that writes. See
+// [binarystage.BinaryEncoder].
+type BinaryEncoder[Out encoding.BinaryMarshaler] = binarystage.BinaryEncoder[Out]
+
+// Log is codec: log, a stage that logs what passes through it. See [logstage.Log].
+type Log[In, Out any] = logstage.Log[In, Out]

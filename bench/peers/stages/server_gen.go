@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/bench/peers/stages/pipeline"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/fixedlength"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -217,7 +217,7 @@ func Main(configure ...func(*Config) error) {
 // pipeline.Grade, then pipeline.Sum.
 type loopgenPipeline struct {
 	scope       gen.Scope
-	fixedLength codec.FixedLength
+	fixedLength fixedlength.FixedLength
 	parse       pipeline.Parse
 	check       pipeline.Check
 	scale       pipeline.Scale
@@ -330,7 +330,7 @@ func (p *loopgenPipeline) fixedLengthConn() loop.Conn[[]byte] {
 // anyPipeline is one connection of any: fixed_length, then pipeline.Values.
 type anyPipeline struct {
 	scope       gen.Scope
-	fixedLength codec.FixedLength
+	fixedLength fixedlength.FixedLength
 	values      pipeline.Values
 }
 
@@ -388,7 +388,7 @@ func (p *anyPipeline) fixedLengthConn() loop.Conn[[]byte] {
 // pipeline.Pointers.
 type anyReusedPipeline struct {
 	scope       gen.Scope
-	fixedLength codec.FixedLength
+	fixedLength fixedlength.FixedLength
 	pointers    pipeline.Pointers
 }
 

@@ -12,7 +12,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -936,7 +936,7 @@ func (p *rawPipeline) rawConn() loop.Conn[[]byte] {
 // servedPipeline is one connection of served: line, then connections.Served.
 type servedPipeline struct {
 	scope  gen.Scope
-	line   codec.Line
+	line   line.Line
 	served Served
 }
 
@@ -1002,7 +1002,7 @@ func (p *servedPipeline) lineConn() loop.Conn[[]byte] {
 type statefulPipeline struct {
 	scope    gen.Scope
 	session  Session
-	line     codec.Line
+	line     line.Line
 	counter  Counter
 	reporter Reporter
 }

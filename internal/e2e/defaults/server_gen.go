@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/admin"
-	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
@@ -403,7 +403,7 @@ func Main(configure ...func(*Config) error) {
 // defaults.Last.
 type linesPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	stage Stage
 	last  Last
 }
@@ -487,7 +487,7 @@ func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
 // defaults.Last.
 type watchedPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	stage Stage
 	last  Last
 }
@@ -570,7 +570,7 @@ func (p *watchedPipeline) lineConn() loop.Conn[[]byte] {
 // storePipeline is one connection of store: line, then defaults.Store.
 type storePipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	store Store
 }
 
@@ -626,7 +626,7 @@ func (p *storePipeline) lineConn() loop.Conn[[]byte] {
 // securePipeline is one connection of secure: line, then defaults.Store.
 type securePipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	store Store
 }
 
@@ -682,7 +682,7 @@ func (p *securePipeline) lineConn() loop.Conn[[]byte] {
 // inboxPipeline is one connection of inbox: line, then defaults.Store.
 type inboxPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	store Store
 }
 
@@ -738,7 +738,7 @@ func (p *inboxPipeline) lineConn() loop.Conn[[]byte] {
 // datagramsPipeline is one connection of datagrams: line, then defaults.Leaver.
 type datagramsPipeline struct {
 	scope  gen.Scope
-	line   codec.Line
+	line   line.Line
 	leaver Leaver
 }
 
@@ -901,7 +901,7 @@ func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
 // upstreamPipeline is one connection of upstream: line, then defaults.Upstream.
 type upstreamPipeline struct {
 	scope    gen.Scope
-	line     codec.Line
+	line     line.Line
 	upstream Upstream
 }
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -46,12 +46,12 @@ func (e *protocolError) Error() string { return "Protocol error: " + e.text }
 func (e *protocolError) Unwrap() error { return e.cause }
 
 var (
-	errCount        = &protocolError{"invalid multibulk length", codec.ErrMalformed}
-	errTooManyArgs  = &protocolError{errCount.text, codec.ErrTooLong}
-	errLength       = &protocolError{"invalid bulk length", codec.ErrMalformed}
-	errLongBulk     = &protocolError{errLength.text, codec.ErrTooLong}
-	errLongInline   = &protocolError{"too big inline request", codec.ErrTooLong}
-	errUnbalanced   = &protocolError{"unbalanced quotes in request", codec.ErrMalformed}
+	errCount        = &protocolError{"invalid multibulk length", framing.ErrMalformed}
+	errTooManyArgs  = &protocolError{errCount.text, framing.ErrTooLong}
+	errLength       = &protocolError{"invalid bulk length", framing.ErrMalformed}
+	errLongBulk     = &protocolError{errLength.text, framing.ErrTooLong}
+	errLongInline   = &protocolError{"too big inline request", framing.ErrTooLong}
+	errUnbalanced   = &protocolError{"unbalanced quotes in request", framing.ErrMalformed}
 	errNeedMoreData = errors.New("resp: the command is incomplete") // never leaves Decode
 )
 
@@ -170,7 +170,7 @@ func (c *Codec) multibulk(in []byte) (n int, err error) {
 			return 0, errNeedMoreData
 		}
 		if in[c.scanned] != '$' {
-			return 0, &protocolError{"expected '$', got '" + string(in[c.scanned:][:1]) + "'", codec.ErrMalformed}
+			return 0, &protocolError{"expected '$', got '" + string(in[c.scanned:][:1]) + "'", framing.ErrMalformed}
 		}
 		size, begin, ok := number(in, c.scanned+1)
 		switch {

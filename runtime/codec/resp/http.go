@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 )
 
-var errHTTP = fmt.Errorf("%w: an HTTP request, perhaps from a web page that is aimed at this port", codec.ErrMalformed)
+var errHTTP = fmt.Errorf("%w: an HTTP request, perhaps from a web page that is aimed at this port", framing.ErrMalformed)
 
 // isHTTP reports whether an inline command is a line of an HTTP request. A web page
 // can have a browser send one to any port, with commands as the lines of its body.

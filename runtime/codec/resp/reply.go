@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 )
 
 // A Reply is one value, or the header of an aggregate whose elements the handler
@@ -133,8 +133,8 @@ func (r Reply) String() string {
 }
 
 var (
-	errVersion  = fmt.Errorf("%w: the RESP version must be 2 or 3", codec.ErrMalformed)
-	errNegative = fmt.Errorf("%w: a RESP aggregate has a negative length", codec.ErrMalformed)
+	errVersion  = fmt.Errorf("%w: the RESP version must be 2 or 3", framing.ErrMalformed)
+	errNegative = fmt.Errorf("%w: a RESP aggregate has a negative length", framing.ErrMalformed)
 )
 
 // Encode appends r.

@@ -11,7 +11,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -214,7 +214,7 @@ func Main(configure ...func(*Config) error) {
 // openPipeline is one connection of open: line, then server.Echo.
 type openPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	echo  Echo
 }
 
@@ -268,7 +268,7 @@ func (p *openPipeline) lineConn() loop.Conn[[]byte] {
 // mutualPipeline is one connection of mutual: line, then server.Echo.
 type mutualPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	echo  Echo
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/echo/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -169,7 +169,7 @@ func Main(configure ...func(*Config) error) {
 // tlsPipeline is one connection of tls: line, then handler.Echo.
 type tlsPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	echo  handler.Echo
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -221,7 +221,7 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 // ordersPipeline is one connection of orders: line, then handler.Patient.
 type ordersPipeline struct {
 	scope   gen.Scope
-	line    codec.Line
+	line    line.Line
 	patient handler.Patient
 }
 
@@ -279,7 +279,7 @@ func (p *ordersPipeline) lineConn() loop.Conn[[]byte] {
 // controlPipeline is one connection of control: line, then handler.Probe.
 type controlPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -333,7 +333,7 @@ func (p *controlPipeline) lineConn() loop.Conn[[]byte] {
 // countsPipeline is one connection of counts: line, then handler.Probe.
 type countsPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 

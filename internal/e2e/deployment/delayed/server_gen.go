@@ -13,8 +13,8 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
 	"github.com/loopgen/loopgen/runtime/admin"
-	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -230,7 +230,7 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 // linesPipeline is one connection of lines: line, then handler.Patient.
 type linesPipeline struct {
 	scope   gen.Scope
-	line    codec.Line
+	line    line.Line
 	patient handler.Patient
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
 	"github.com/loopgen/loopgen/runtime/admin"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/proxy"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -256,7 +256,7 @@ func Main(configure ...func(*Config) error) {
 // plainPipeline is one connection of plain: line, then handler.Greeter.
 type plainPipeline struct {
 	scope   gen.Scope
-	line    codec.Line
+	line    line.Line
 	greeter handler.Greeter
 }
 
@@ -317,7 +317,7 @@ func (p *plainPipeline) lineConn() loop.Conn[[]byte] {
 // handler.Probe.
 type plainProbePipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -372,7 +372,7 @@ func (p *plainProbePipeline) lineConn() loop.Conn[[]byte] {
 // securedPipeline is one connection of secured: line, then handler.Probe.
 type securedPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -160,7 +160,7 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 // then handler.Caller.
 type patientPipeline struct {
 	scope   gen.Scope
-	line    codec.Line
+	line    line.Line
 	numbers handler.Numbers
 	caller  *handler.Caller
 }
@@ -266,7 +266,7 @@ func (p *patientPipeline) numbersConn() loop.Conn[int] {
 // handler.HastyCaller.
 type hastyPipeline struct {
 	scope       gen.Scope
-	line        codec.Line
+	line        line.Line
 	numbers     handler.Numbers
 	hastyCaller *handler.HastyCaller
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -228,7 +228,7 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 // linesPipeline is one connection of lines: line, then handler.Probe.
 type linesPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -283,7 +283,7 @@ func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
 // spreadPipeline is one connection of spread: line, then handler.Probe.
 type spreadPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -381,7 +381,7 @@ func (p *rawPipeline) rawConn() loop.Conn[[]byte] {
 // slowPipeline is one connection of slow: line, then handler.Slow.
 type slowPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	slow  handler.Slow
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -644,7 +644,7 @@ func (s *Server) chooseOwn(g *loop.Group, peer netip.AddrPort) int {
 // mainPipeline is one connection of main: line, then handler.Probe.
 type mainPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -698,7 +698,7 @@ func (p *mainPipeline) lineConn() loop.Conn[[]byte] {
 // doublePipeline is one connection of double: line, then handler.Probe.
 type doublePipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -752,7 +752,7 @@ func (p *doublePipeline) lineConn() loop.Conn[[]byte] {
 // maskPipeline is one connection of mask: line, then handler.Probe.
 type maskPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -806,7 +806,7 @@ func (p *maskPipeline) lineConn() loop.Conn[[]byte] {
 // moduloPipeline is one connection of modulo: line, then handler.Probe.
 type moduloPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -860,7 +860,7 @@ func (p *moduloPipeline) lineConn() loop.Conn[[]byte] {
 // powerPipeline is one connection of power: line, then handler.Probe.
 type powerPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -914,7 +914,7 @@ func (p *powerPipeline) lineConn() loop.Conn[[]byte] {
 // robinPipeline is one connection of robin: line, then handler.Probe.
 type robinPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -968,7 +968,7 @@ func (p *robinPipeline) lineConn() loop.Conn[[]byte] {
 // leastPipeline is one connection of least: line, then handler.Probe.
 type leastPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -1022,7 +1022,7 @@ func (p *leastPipeline) lineConn() loop.Conn[[]byte] {
 // hashPipeline is one connection of hash: line, then handler.Probe.
 type hashPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -1076,7 +1076,7 @@ func (p *hashPipeline) lineConn() loop.Conn[[]byte] {
 // ownPipeline is one connection of own: line, then handler.Probe.
 type ownPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -1130,7 +1130,7 @@ func (p *ownPipeline) lineConn() loop.Conn[[]byte] {
 // sharingPipeline is one connection of sharing: line, then handler.Probe.
 type sharingPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -1184,7 +1184,7 @@ func (p *sharingPipeline) lineConn() loop.Conn[[]byte] {
 // bosslessPipeline is one connection of bossless: line, then handler.Probe.
 type bosslessPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -1238,7 +1238,7 @@ func (p *bosslessPipeline) lineConn() loop.Conn[[]byte] {
 // reusePipeline is one connection of reuse: line, then handler.Probe.
 type reusePipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 

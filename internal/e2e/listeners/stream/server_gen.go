@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -187,7 +187,7 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 // gatedPipeline is one connection of gated: line, then handler.Probe.
 type gatedPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -241,7 +241,7 @@ func (p *gatedPipeline) lineConn() loop.Conn[[]byte] {
 // plainPipeline is one connection of plain: line, then handler.Probe.
 type plainPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 

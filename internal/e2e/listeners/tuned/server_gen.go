@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
-	"github.com/loopgen/loopgen/runtime/codec"
+	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
@@ -249,7 +249,7 @@ func Main(configure ...func(*Config) error) {
 // streamPipeline is one connection of stream: line, then handler.Probe.
 type streamPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -303,7 +303,7 @@ func (p *streamPipeline) lineConn() loop.Conn[[]byte] {
 // abruptPipeline is one connection of abrupt: line, then handler.Probe.
 type abruptPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -357,7 +357,7 @@ func (p *abruptPipeline) lineConn() loop.Conn[[]byte] {
 // packetsPipeline is one connection of packets: line, then handler.Probe.
 type packetsPipeline struct {
 	scope gen.Scope
-	line  codec.Line
+	line  line.Line
 	probe handler.Probe
 }
 
@@ -412,7 +412,7 @@ func (p *packetsPipeline) lineConn() loop.Conn[[]byte] {
 // handler.Caller.
 type callerPipeline struct {
 	scope   gen.Scope
-	line    codec.Line
+	line    line.Line
 	numbers handler.Numbers
 	caller  *handler.Caller
 }

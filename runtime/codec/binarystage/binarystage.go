@@ -1,4 +1,6 @@
-package codec
+// Package binarystage implements codec: binary and its halves, for generated code.
+// Programs use the names in package codec.
+package binarystage
 
 import (
 	"encoding"
@@ -6,10 +8,10 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// keptBinary is the largest reply whose memory a stage holds on to between
+// keptReply is the largest reply whose memory a stage holds on to between
 // messages. A larger one costs an allocation, and is not kept by an idle
 // connection.
-const keptBinary = 8 << 10
+const keptReply = 8 << 10
 
 // Unmarshaler is a pointer to a message that can be read from a frame.
 type Unmarshaler[T any] interface {
@@ -64,7 +66,7 @@ func (s *BinaryEncoder[Out]) OnWrite(msg Out) ([]byte, error) {
 	s.reply = msg
 	frame, err := appender.AppendBinary(s.scratch[:0])
 	s.reply = zero
-	if err == nil && cap(frame) <= keptBinary {
+	if err == nil && cap(frame) <= keptReply {
 		s.scratch = frame
 	}
 	return frame, err

@@ -1,6 +1,12 @@
-package codec
+// Package fixedlength implements codec: fixed_length, for generated code. Programs
+// use the names in package codec.
+package fixedlength
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
+)
 
 // FixedLength is codec: fixed_length. Its frames are all of one size.
 type FixedLength struct {
@@ -22,7 +28,7 @@ func (c *FixedLength) Decode(in []byte, _ bool) (frame []byte, n int, err error)
 // step for good.
 func (c *FixedLength) Encode(dst, frame []byte) ([]byte, error) {
 	if size := cmp.Or(c.WriteSize, c.Size); len(frame) != size {
-		return dst, malformed("the message has %d bytes, not %d", len(frame), size)
+		return dst, framing.Malformed("the message has %d bytes, not %d", len(frame), size)
 	}
 	return append(dst, frame...), nil
 }

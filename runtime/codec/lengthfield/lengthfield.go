@@ -1,9 +1,13 @@
-package codec
+// Package lengthfield implements codec: length_field, for generated code. Programs
+// use the names in package codec.
+package lengthfield
 
 import (
 	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 )
 
 // A ByteOrder is that of a length field.
@@ -71,11 +75,11 @@ func (c *LengthField) Decode(in []byte, _ bool) (msg []byte, n int, err error) {
 	}
 	// The cap is past any limit, and keeps the sum from overflowing.
 	total := int64(min(length, math.MaxInt64/2)) + int64(c.Adjust) + int64(header)
-	switch limit := cmp.Or(c.MaxFrame, defaultMaxPrefixed); {
+	switch limit := cmp.Or(c.MaxFrame, framing.MaxPrefixed); {
 	case total > int64(limit):
-		return nil, 0, tooLong(limit)
+		return nil, 0, framing.TooLong(limit)
 	case total < int64(max(header, strip)):
-		return nil, 0, malformed("a length of %d makes a frame of %d bytes, and its header has %d", length, total, max(header, strip))
+		return nil, 0, framing.Malformed("a length of %d makes a frame of %d bytes, and its header has %d", length, total, max(header, strip))
 	case total > int64(len(in)):
 		return nil, 0, nil
 	}
@@ -92,9 +96,9 @@ func (c *LengthField) Encode(dst, msg []byte) ([]byte, error) {
 	length := int64(body) - int64(c.Adjust)
 	switch {
 	case body < 0 || length < 0:
-		return dst, malformed("the message has %d bytes, and needs at least %d", len(msg), header-strip+max(c.Adjust, 0))
+		return dst, framing.Malformed("the message has %d bytes, and needs at least %d", len(msg), header-strip+max(c.Adjust, 0))
 	case length>>(8*size) != 0:
-		return dst, fmt.Errorf("%w: a length of %d does not fit in %d bits", ErrTooLong, length, 8*size)
+		return dst, fmt.Errorf("%w: a length of %d does not fit in %d bits", framing.ErrTooLong, length, 8*size)
 	}
 	out := dst
 	for range strip {

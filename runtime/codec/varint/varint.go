@@ -1,8 +1,12 @@
-package codec
+// Package varint implements codec: varint, for generated code. Programs use the
+// names in package codec.
+package varint
 
 import (
 	"cmp"
 	"encoding/binary"
+
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 )
 
 // Varint is codec: varint, the framing of delimited protobuf messages: each
@@ -15,11 +19,11 @@ type Varint struct {
 // Decode returns the first frame of in.
 func (c *Varint) Decode(in []byte, _ bool) (frame []byte, n int, err error) {
 	length, begin := binary.Uvarint(in)
-	switch limit := cmp.Or(c.MaxFrame, defaultMaxPrefixed); {
+	switch limit := cmp.Or(c.MaxFrame, framing.MaxPrefixed); {
 	case begin < 0 || begin == 0 && len(in) >= binary.MaxVarintLen64:
-		return nil, 0, malformed("the length has more than 64 bits")
+		return nil, 0, framing.Malformed("the length has more than 64 bits")
 	case length > uint64(limit):
-		return nil, 0, tooLong(limit)
+		return nil, 0, framing.TooLong(limit)
 	case begin == 0 || int(length) > len(in)-begin:
 		return nil, 0, nil
 	}

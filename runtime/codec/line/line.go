@@ -1,8 +1,12 @@
-package codec
+// Package line implements codec: line, for generated code. Programs use the names
+// in package codec.
+package line
 
 import (
 	"bytes"
 	"cmp"
+
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 )
 
 // Line is codec: line. It reads lines that end in LF or CRLF, without the
@@ -29,12 +33,12 @@ func (c *Line) Decode(in []byte, atEOF bool) (line []byte, n int, err error) {
 		end--
 	}
 	if end > c.limit() {
-		return nil, 0, tooLong(c.limit())
+		return nil, 0, framing.TooLong(c.limit())
 	}
 	return in[:end:end], n, nil
 }
 
-func (c *Line) limit() int { return cmp.Or(c.MaxFrame, defaultMaxScanned) }
+func (c *Line) limit() int { return cmp.Or(c.MaxFrame, framing.MaxScanned) }
 
 func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error) {
 	c.scanned = 0
@@ -44,7 +48,7 @@ func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error)
 	}
 	switch {
 	case len(known) > c.limit():
-		return nil, 0, tooLong(c.limit())
+		return nil, 0, framing.TooLong(c.limit())
 	case !atEOF:
 		c.scanned = len(in)
 	case c.PartialAtEOF:
@@ -54,7 +58,7 @@ func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error)
 }
 
 // errHasLF is made once, which keeps Encode small enough to inline.
-var errHasLF = malformed("the message has an LF; write each line by itself, without its ending")
+var errHasLF = framing.Malformed("the message has an LF; write each line by itself, without its ending")
 
 // Encode appends line and an LF. It refuses a line that holds an LF, which would
 // arrive as several. One that ends in CR is sent with CRLF.

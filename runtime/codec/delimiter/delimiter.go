@@ -1,9 +1,13 @@
-package codec
+// Package delimiter implements codec: delimiter, for generated code. Programs use
+// the names in package codec.
+package delimiter
 
 import (
 	"bytes"
 	"cmp"
 	"errors"
+
+	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
 )
 
 var errNoDelimiter = errors.New("codec: the delimiter is empty")
@@ -27,7 +31,7 @@ func (c *Delimiter) Decode(in []byte, atEOF bool) (frame []byte, n int, err erro
 	if len(c.Delimiter) == 0 {
 		return nil, 0, errNoDelimiter
 	}
-	from, limit := c.scanned, cmp.Or(c.MaxFrame, defaultMaxScanned)
+	from, limit := c.scanned, cmp.Or(c.MaxFrame, framing.MaxScanned)
 	c.scanned = 0
 	end := bytes.Index(in[from:], c.Delimiter)
 	switch {
@@ -43,7 +47,7 @@ func (c *Delimiter) Decode(in []byte, atEOF bool) (frame []byte, n int, err erro
 	}
 	switch {
 	case end > limit:
-		return nil, 0, tooLong(limit)
+		return nil, 0, framing.TooLong(limit)
 	case n > 0:
 		return in[:end:end], n, nil
 	case !atEOF:
@@ -60,7 +64,7 @@ func (c *Delimiter) Encode(dst, frame []byte) ([]byte, error) {
 	}
 	out := append(append(dst, frame...), c.Delimiter...)
 	if at := bytes.Index(out[len(dst):], c.Delimiter); at < len(frame) {
-		return dst, malformed("the message has the delimiter at byte %d", at)
+		return dst, framing.Malformed("the message has the delimiter at byte %d", at)
 	}
 	return out, nil
 }

@@ -1,4 +1,6 @@
-package codec
+// Package logstage implements codec: log, for generated code. Programs use the
+// names in package codec.
+package logstage
 
 import (
 	"cmp"
