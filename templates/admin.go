@@ -75,12 +75,12 @@ func (p *pipeline) countMessage() jen.Code {
 	if !p.metered() {
 		return jen.Null()
 	}
-	return p.scope("CountMessage")
+	return p.admin("CountMessage").Call(jen.Op("&").Add(p.m("scope")))
 }
 
 func (p *pipeline) commit(out jen.Code) *jen.Statement {
 	if p.metered() {
-		return p.scope("CommitCounted", out)
+		return p.admin("Commit").Call(jen.Op("&").Add(p.m("scope")), out)
 	}
 	return p.scope("Commit", out)
 }

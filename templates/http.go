@@ -163,7 +163,7 @@ func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 	if p.HTTP.HasContext {
 		work = p.httpGen("WithContext").Call(jen.Add(msg).Dot("Context"), work)
 	}
-	return p.gen("Serve").Call(p.conn(h), work, msg)
+	return p.part("await", "Serve").Call(p.conn(h), work, msg)
 }
 
 // typedRoute is a function that reads the body of c, calls it, and makes its response.

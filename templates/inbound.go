@@ -33,7 +33,7 @@ func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
 	if c.OneWay {
 		serve = "ServeOneWay"
 	}
-	return p.gen(serve).Call(p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
+	return p.part("await", serve).Call(p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
 }
 
 func (p *pipeline) read() {
@@ -69,7 +69,7 @@ func (p *pipeline) stage(i int) {
 		p.collectFirst(h),
 		jen.List(p.v("next"), err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), msg)),
 		jen.If(p.scope("Interrupted")).Block(
-			jen.Return(p.gen("Replay").Call(jen.Op("&").Add(p.m("scope")), p.m(p.inbound[h]), msg, err))),
+			jen.Return(p.part("await", "Replay").Call(jen.Op("&").Add(p.m("scope")), p.m(p.inbound[h]), msg, err))),
 		p.collectOnRequest(h),
 		jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err)),
 		jen.Return(p.deliver(i+1, p.v("next"))),

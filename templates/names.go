@@ -95,6 +95,9 @@ func (n *namer) loop(name string) *jen.Statement { return n.qual(gotype.Loop, na
 
 func (n *namer) gen(name string) *jen.Statement { return n.qual(gotype.Gen, name) }
 
+// part is a name in one of the subpackages of gen.
+func (n *namer) part(pkg, name string) *jen.Statement { return n.qual(gotype.Gen+"/"+pkg, name) }
+
 // member is a name in one of the user's packages.
 func (n *namer) member(pkg *types.Package, name string) *jen.Statement {
 	if pkg.Path() == n.output.Path {

@@ -133,7 +133,7 @@ func (f *file) choosers() {
 }
 
 func (f *file) addClient(s *jen.Statement, c *plan.Client) {
-	s.Add(f.s(f.fields.dialers[c])).Op("=").Add(f.qual(gotype.Gen+"/client", "New")).Call(f.s("core"), f.qual(gotype.Gen+"/client", "Config").Add(lines(
+	s.Add(f.s(f.fields.dialers[c])).Op("=").Add(f.part("client", "New")).Call(f.s("core"), f.part("client", "Config").Add(lines(
 		set("Name", jen.Lit(c.Name.Value)),
 		f.setDuration("ConnectTimeout", c.ConnectTimeout),
 		set("Options", f.connOptions(c.Options, c.Pipeline)),
@@ -151,7 +151,7 @@ func (f *file) addState(g *jen.Group) {
 	for _, s := range f.plan.State {
 		if s.Scope == spec.ScopeLoop {
 			perLoop = append(perLoop, s)
-			g.Add(f.s(f.fields.state[s])).Op("=").Add(f.gen("NewLocals")).Types(f.typ(s.Type)).Call(f.s("core"))
+			g.Add(f.s(f.fields.state[s])).Op("=").Add(f.part("state", "NewLocals")).Types(f.typ(s.Type)).Call(f.s("core"))
 		}
 	}
 	for _, s := range f.plan.State {
@@ -159,14 +159,14 @@ func (f *file) addState(g *jen.Group) {
 			f.construct(g, at, f.s(f.fields.state[s]), &s.Value)
 		}
 		if s.Runs {
-			g.Add(f.s("core")).Dot("AddRunner").Call(jen.Lit(gotype.String(s.Type)), f.s(f.fields.state[s]).Dot("Run"))
+			g.Add(f.part("state", "AddRunner")).Call(f.s("core"), jen.Lit(gotype.String(s.Type)), f.s(f.fields.state[s]).Dot("Run"))
 		}
 	}
 	for _, v := range f.helpers() {
 		f.construct(g, at, f.s(f.fields.helpers[v]), v)
 	}
 	for _, s := range perLoop {
-		g.For(f.v("l").Op(":=").Range().Add(f.s("core")).Dot("Workers").Call()).BlockFunc(func(g *jen.Group) {
+		g.For(f.v("l").Op(":=").Range().Add(f.s(f.fields.state[s])).Dot("Loops").Call()).BlockFunc(func(g *jen.Group) {
 			g.Var().Add(f.v("state"), f.held(&s.Value))
 			f.construct(g, at, f.v("state"), &s.Value)
 			g.Add(f.s(f.fields.state[s])).Dot("Set").Call(f.v("l"), address(f.v("state"), s.Pointer))
@@ -184,16 +184,13 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		setIf(o.Backlog > 0, "Backlog", jen.Lit(o.Backlog)),
 		setIf(o.ReuseAddress, "ReuseAddress", jen.True()),
 		setIf(o.ReusePort, "ReusePort", jen.True()),
-		setIf(o.MaxConnections > 0, "MaxConnections", jen.Lit(o.MaxConnections)),
 		set("ChildOptions", f.connOptions(l.ChildOptions, l.Pipeline)),
+		f.setAdmit(l),
 		f.setProxy(l),
 		f.setTLS("Listener", l.TLS, l.TLSField),
 	}
-	for _, method := range l.AcceptorMethods {
-		elements = append(elements, set(method, f.s(f.fields.helpers[l.Acceptor]).Dot(method)))
-	}
 	for _, u := range l.Switchable {
-		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.gen("NewSwitcher")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
+		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.part("upgrade", "New")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
 	}
 	boss := jen.Nil()
 	if l.Accepts != nil {
@@ -204,11 +201,23 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 	f.checkErr(g)
 }
 
+func (f *file) setAdmit(l *plan.Listener) jen.Code {
+	limit := l.Options.MaxConnections
+	if limit == 0 && len(l.AcceptorMethods) == 0 {
+		return jen.Null()
+	}
+	rules := []jen.Code{setIf(limit > 0, "MaxConnections", jen.Lit(limit))}
+	for _, method := range l.AcceptorMethods {
+		rules = append(rules, set(method, f.s(f.fields.helpers[l.Acceptor]).Dot(method)))
+	}
+	return set("Admit", jen.Op("&").Add(f.part("admit", "Rules")).Add(lines(rules...)))
+}
+
 func (f *file) setUDP(l *plan.Listener) jen.Code {
 	if !l.UDP {
 		return jen.Null()
 	}
-	return set("UDP", f.qual(gotype.Gen+"/udp", "Listener").Values())
+	return set("UDP", f.part("udp", "Listener").Values())
 }
 
 func (f *file) connOptions(o spec.ConnOptions, p *plan.Pipeline) jen.Code {

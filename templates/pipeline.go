@@ -175,7 +175,7 @@ func (p *pipeline) construction() {
 			g.Return(p.conn(last), jen.Nil())
 			return
 		}
-		g.Return(p.conn(last), p.qual(gotype.Gen+"/client", "Construct").Call(jen.Func().Params().Error().BlockFunc(func(g *jen.Group) {
+		g.Return(p.conn(last), p.part("client", "Construct").Call(jen.Func().Params().Error().BlockFunc(func(g *jen.Group) {
 			build(g)
 			g.Return(jen.Nil())
 		})))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -27,10 +26,11 @@ func (f *file) setProxy(l *plan.Listener) jen.Code {
 	for _, prefix := range p.Trusted {
 		trusted = append(trusted, f.qual("net/netip", "MustParsePrefix").Call(jen.Lit(prefix.String())))
 	}
-	return set("Proxy", jen.Op("&").Add(f.qual(gotype.Gen+"/proxy", "Protocol")).Add(lines(
+	return set("Proxy", jen.Op("&").Add(f.part("proxy", "Protocol")).Add(lines(
 		setIf(len(trusted) > 0, "Trusted", jen.Index().Add(f.qual("net/netip", "Prefix")).Add(lines(trusted...))),
 		set("Override", f.v("config").Dot(l.ProxyField)),
 		setIf(p.Unix, "Unix", jen.True()),
 		f.setDuration("Timeout", p.Timeout),
+		setIf(l.Options.MaxConnections > 0, "MaxConnections", jen.Lit(l.Options.MaxConnections)),
 	)))
 }

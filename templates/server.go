@@ -145,7 +145,7 @@ func (f *file) server() {
 			case spec.ScopeServer:
 				g.Id(f.fields.state[s]).Add(f.held(&s.Value))
 			case spec.ScopeLoop:
-				g.Id(f.fields.state[s]).Op("*").Add(f.gen("Locals")).Types(f.typ(s.Type))
+				g.Id(f.fields.state[s]).Op("*").Add(f.part("state", "Locals")).Types(f.typ(s.Type))
 			}
 		}
 		for _, v := range f.helpers() {

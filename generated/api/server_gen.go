@@ -16,7 +16,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -92,7 +94,7 @@ func New(config Config) (*Server, error) {
 
 	s.notes = handler.NewNotes()
 
-	s.apiWsSwitcher = gen.NewSwitcher(s.newAPIWsPipeline)
+	s.apiWsSwitcher = upgrade.New(s.newAPIWsPipeline)
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAPIPipeline, gen.ListenerConfig{
 		Name:         "api",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:8080"),
@@ -229,7 +231,7 @@ func (p *apiPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toAuth(msg); err != nil {
 			return n, err
 		}
@@ -241,7 +243,7 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 	p.scope.Enter(2)
 	next, err := p.auth.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toAuth, msg, err)
+		return await.Replay(&p.scope, p.toAuth, msg, err)
 	}
 	if err != nil && httpgen.NeedsBody(err) {
 		return httpgen.Collect(p.codecConn(), msg, p.toAuth, msg)
@@ -283,12 +285,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		return p.api.WebSocket(p.codecConn(), msg)
 	case 7:
 		// "GET /notes"
-		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return httpjson.Reply(p.api.ListNotes(ctx, msg))
 		}, msg)
 	case 8:
 		// "POST /notes"
-		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			body, err := httpjson.Read[handler.Draft](msg.Request)
 			if err != nil {
 				return http1.Response{}, err
@@ -297,12 +299,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
-		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return httpjson.Reply(p.api.GetNote(ctx, msg))
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"
-		return gen.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return http1.Response{Status: 204}, p.api.DeleteNote(ctx, msg)
 		}, msg)
 	}
@@ -424,7 +426,7 @@ func (p *apiPipeline) Event(e gen.Event, cause error) error {
 type apiRawWriter apiPipeline
 
 func (p *apiRawWriter) Write(msg []byte) error {
-	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
+	return admin.Commit(&p.scope, append(p.scope.Buffer(), msg...))
 }
 
 func (*apiRawWriter) Clone(msg []byte) []byte {
@@ -446,7 +448,7 @@ func (p *apiCodecWriter) Write(msg http1.Response) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*apiCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -482,7 +484,7 @@ func (p *apiWsPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.mirror.OnMessage(p.codecConn(), msg); err != nil {
 			return n, err
 		}
@@ -515,7 +517,7 @@ func (p *apiWsPipeline) Event(e gen.Event, cause error) error {
 type apiWsRawWriter apiWsPipeline
 
 func (p *apiWsRawWriter) Write(msg []byte) error {
-	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
+	return admin.Commit(&p.scope, append(p.scope.Buffer(), msg...))
 }
 
 func (*apiWsRawWriter) Clone(msg []byte) []byte {
@@ -537,7 +539,7 @@ func (p *apiWsCodecWriter) Write(msg websocket.Message) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*apiWsCodecWriter) Clone(msg websocket.Message) websocket.Message {

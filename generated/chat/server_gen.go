@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/examples/chat/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -37,7 +38,7 @@ type Server struct {
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
-	rooms       *gen.Locals[handler.Rooms]
+	rooms       *genstate.Locals[handler.Rooms]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -72,8 +73,8 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.rooms = gen.NewLocals[handler.Rooms](s.core)
-	for l := range s.core.Workers() {
+	s.rooms = genstate.NewLocals[handler.Rooms](s.core)
+	for l := range s.rooms.Loops() {
 		var state *handler.Rooms
 		state = handler.NewRooms()
 		s.rooms.Set(l, state)

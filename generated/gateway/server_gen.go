@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -236,7 +237,7 @@ func (p *devicesPipeline) toBinary(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.binary.OnMessage(p.lengthFieldConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toBinary, msg, err)
+		return await.Replay(&p.scope, p.toBinary, msg, err)
 	}
 	if err != nil {
 		return err
@@ -248,7 +249,7 @@ func (p *devicesPipeline) toAuth(msg handler.Packet) error {
 	p.scope.Enter(3)
 	next, err := p.auth.OnMessage(p.binaryConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toAuth, msg, err)
+		return await.Replay(&p.scope, p.toAuth, msg, err)
 	}
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -88,14 +90,13 @@ func New(config Config) (*Server, error) {
 	if s.store, err = store.NewStore(s.config.MaxMemory); err != nil {
 		return nil, fmt.Errorf("store.NewStore: %w", err)
 	}
-	s.core.AddRunner("store.Store", s.store.Run)
+	state.AddRunner(s.core, "store.Store", s.store.Run)
 	s.broker = handler.NewBroker()
 
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newKvPipeline, gen.ListenerConfig{
-		Name:           "kv",
-		Address:        cmp.Or(config.Addr, "tcp://127.0.0.1:6380"),
-		ReuseAddress:   true,
-		MaxConnections: 10000,
+		Name:         "kv",
+		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:6380"),
+		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:        true,
 			KeepAlive:      15 * time.Second,
@@ -104,6 +105,9 @@ func New(config Config) (*Server, error) {
 			MaxReadBuffer:  64 << 20,
 			MaxWriteBuffer: 512 << 20,
 			CloseTimeout:   2 * time.Minute,
+		},
+		Admit: &admit.Rules{
+			MaxConnections: 10000,
 		},
 	})
 	if err != nil {
@@ -220,7 +224,7 @@ func (p *kvPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toCommands(msg); err != nil {
 			return n, err
 		}
@@ -294,7 +298,7 @@ func (p *kvPipeline) Event(e gen.Event, cause error) error {
 type kvRawWriter kvPipeline
 
 func (p *kvRawWriter) Write(msg []byte) error {
-	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
+	return admin.Commit(&p.scope, append(p.scope.Buffer(), msg...))
 }
 
 func (*kvRawWriter) Clone(msg []byte) []byte {
@@ -316,7 +320,7 @@ func (p *kvCodecWriter) Write(msg resp.Reply) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*kvCodecWriter) Clone(msg resp.Reply) resp.Reply {

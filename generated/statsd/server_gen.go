@@ -15,6 +15,8 @@ import (
 	"github.com/loopgen/loopgen/examples/statsd/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
+	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -43,7 +45,7 @@ type Server struct {
 	core        *gen.Server
 	config      Config
 	workerGroup *loop.Group
-	tally       *gen.Locals[handler.Tally]
+	tally       *genstate.Locals[handler.Tally]
 	reporter    *handler.Reporter
 }
 
@@ -70,12 +72,12 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.tally = gen.NewLocals[handler.Tally](s.core)
+	s.tally = genstate.NewLocals[handler.Tally](s.core)
 	if s.reporter, err = handler.NewReporter(s.tally.Each(), s.config.Interval, s.config.Output); err != nil {
 		return nil, fmt.Errorf("handler.NewReporter: %w", err)
 	}
-	s.core.AddRunner("handler.Reporter", s.reporter.Run)
-	for l := range s.core.Workers() {
+	genstate.AddRunner(s.core, "handler.Reporter", s.reporter.Run)
+	for l := range s.tally.Loops() {
 		var state handler.Tally
 		state = handler.NewTally()
 		s.tally.Set(l, &state)
@@ -198,7 +200,7 @@ func (p *statsdPipeline) toParser(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.parser.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toParser, msg, err)
+		return await.Replay(&p.scope, p.toParser, msg, err)
 	}
 	if err != nil {
 		return err

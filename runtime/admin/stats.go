@@ -143,9 +143,9 @@ func (s *Server) endpointStats(i int) EndpointStats {
 			Slow: sum(meter.ClosedSlow), Memory: sum(meter.ClosedMemory),
 			Shutdown: sum(meter.ClosedShutdown), Panic: sum(meter.ClosedPanic), Error: sum(meter.ClosedError),
 		},
-		BytesReceived: sum(conn.BytesReceived), BytesSent: sum(conn.BytesSent), Buffered: sum(conn.Buffered),
+		BytesReceived: sum(conn.BytesReceived), BytesSent: sum(conn.BytesSent), Buffered: sum(meter.Buffered),
 		Discarded:        Discards{Count: sum(conn.Discards), Input: sum(conn.InputDiscarded), Output: sum(conn.OutputDiscarded)},
-		MessagesReceived: sum(conn.MessagesReceived), MessagesSent: sum(conn.MessagesSent),
+		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
 	}
 	for _, l := range s.meters.Loops {
 		for a, n := range l.Sites[i].Answers() {

@@ -7,21 +7,18 @@ import (
 
 // An Each reaches the loop-scoped state of type T on every loop of a server. Its
 // methods may be called from any goroutine, and in constructors.
-type Each[T any] opaque.Box[*conn.Locals[T]]
+type Each[T any] opaque.Box[conn.Locals[T]]
 
 // Len returns the number of loops, and so of values.
-func (e Each[T]) Len() int { return len(opaque.Open(e).Values) }
+func (e Each[T]) Len() int { return opaque.Open(e).Len() }
 
 // Index returns the number by which Do reaches l's value, or -1 if it has none.
-func (e Each[T]) Index(l Loop) int { return opaque.Open(e).IndexOf(opaque.Open(l)) }
+func (e Each[T]) Index(l Loop) int { return opaque.Open(e).Index(opaque.Open(l)) }
 
 // Do runs f on the ith loop with that loop's value, after what was asked before.
 // It never blocks: it returns [ErrFull] if the loop's queue is full, and
 // [ErrClosed] once the loop has shut down.
-func (e Each[T]) Do(i int, f func(*T)) error {
-	locals := opaque.Open(e)
-	return locals.Workers[i].Loop.TryExecute(func() { f(locals.Values[i]) })
-}
+func (e Each[T]) Do(i int, f func(*T)) error { return opaque.Open(e).Do(i, f) }
 
 // Broadcast runs f on every loop with that loop's value, after what was asked
 // before. Call it on the loop of from, which may have closed. That connection

@@ -2,13 +2,12 @@ package loop
 
 import (
 	"github.com/loopgen/loopgen/runtime/internal/conn"
-	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/opaque"
 )
 
 // A Switcher moves connections to one of a listener's upgrades: the one whose
 // last handler is an H.
-type Switcher[H any] opaque.Box[func(Loop, H) (*conn.Scope, error)]
+type Switcher[H any] opaque.Box[func(*conn.Scope, H) error]
 
 // Switch gives c a new pipeline, with h as its last handler. Call it on c's loop.
 //
@@ -17,7 +16,5 @@ type Switcher[H any] opaque.Box[func(Loop, H) (*conn.Scope, error)]
 // OnClose with [ErrSwitched], and their handles and timers die. The new ones get
 // OnOpen and the unread bytes, or only OnClose if the connection closes first.
 func (w Switcher[H]) Switch(c AnyConn, h H) error {
-	return conn.ScopeOf(c).Switch(func(l *executor.Loop) (*conn.Scope, error) {
-		return opaque.Open(w)(opaque.Wrap[Loop](l), h)
-	})
+	return opaque.Open(w)(conn.ScopeOf(c), h)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -71,7 +72,7 @@ func Serve[In, Out any](t testing.TB, h interface {
 	Serve(context.Context, In) (Out, error)
 }, options ...Option) *Harness[In, Out] {
 	t.Helper()
-	return new(Harness[In, Out]).open(t, h, func(c loop.Conn[Out], msg In) error { return gen.Serve(c, h.Serve, msg) }, options)
+	return new(Harness[In, Out]).open(t, h, func(c loop.Conn[Out], msg In) error { return await.Serve(c, h.Serve, msg) }, options)
 }
 
 func (h *Harness[In, Out]) open(t testing.TB, handler any, deliver func(loop.Conn[Out], In) error, options []Option) *Harness[In, Out] {
@@ -195,7 +196,7 @@ func Stage[In, Next, Out any](t testing.TB, stage interface {
 	deliver = func(msg In) error {
 		next, err := stage.OnMessage(h.pipeline.conn(), msg)
 		if scope := &h.pipeline.scope; scope.Interrupted() {
-			return gen.Replay(scope, deliver, msg, err)
+			return await.Replay(scope, deliver, msg, err)
 		}
 		if err == nil {
 			h.put(next)

@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/bench/peers/stages/pipeline"
 	"github.com/loopgen/loopgen/runtime/codec/fixedlength"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -254,7 +255,7 @@ func (p *loopgenPipeline) toParse(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.parse.OnMessage(p.fixedLengthConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toParse, msg, err)
+		return await.Replay(&p.scope, p.toParse, msg, err)
 	}
 	if err != nil {
 		return err
@@ -266,7 +267,7 @@ func (p *loopgenPipeline) toCheck(msg pipeline.Reading) error {
 	p.scope.Enter(3)
 	next, err := p.check.OnMessage(p.fixedLengthConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toCheck, msg, err)
+		return await.Replay(&p.scope, p.toCheck, msg, err)
 	}
 	if err != nil {
 		return err
@@ -278,7 +279,7 @@ func (p *loopgenPipeline) toScale(msg pipeline.Reading) error {
 	p.scope.Enter(4)
 	next, err := p.scale.OnMessage(p.fixedLengthConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toScale, msg, err)
+		return await.Replay(&p.scope, p.toScale, msg, err)
 	}
 	if err != nil {
 		return err
@@ -290,7 +291,7 @@ func (p *loopgenPipeline) toGrade(msg pipeline.Sample) error {
 	p.scope.Enter(5)
 	next, err := p.grade.OnMessage(p.fixedLengthConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toGrade, msg, err)
+		return await.Replay(&p.scope, p.toGrade, msg, err)
 	}
 	if err != nil {
 		return err

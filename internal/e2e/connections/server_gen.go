@@ -14,6 +14,9 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
+	genstate "github.com/loopgen/loopgen/runtime/gen/state"
+	genupgrade "github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -79,7 +82,7 @@ type Server struct {
 	switchingFullSwitcher loop.Switcher[*Last]
 	secureRawSwitcher     loop.Switcher[Plain]
 	secureFullSwitcher    loop.Switcher[*Last]
-	tally                 *gen.Locals[Tally]
+	tally                 *genstate.Locals[Tally]
 	hub                   *Hub
 }
 
@@ -115,10 +118,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.tally = gen.NewLocals[Tally](s.core)
+	s.tally = genstate.NewLocals[Tally](s.core)
 	s.hub = NewHub(s.tally.Each(), s.config.Script)
-	s.core.AddRunner("connections.Hub", s.hub.Run)
-	for l := range s.core.Workers() {
+	genstate.AddRunner(s.core, "connections.Hub", s.hub.Run)
+	for l := range s.tally.Loops() {
 		var state Tally
 		state = NewTally(l)
 		s.tally.Set(l, &state)
@@ -365,8 +368,8 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.switchingRawSwitcher = gen.NewSwitcher(s.newSwitchingRawPipeline)
-	s.switchingFullSwitcher = gen.NewSwitcher(s.newSwitchingFullPipeline)
+	s.switchingRawSwitcher = genupgrade.New(s.newSwitchingRawPipeline)
+	s.switchingFullSwitcher = genupgrade.New(s.newSwitchingFullPipeline)
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSwitchingPipeline, gen.ListenerConfig{
 		Name:         "switching",
 		Address:      cmp.Or(config.SwitchingAddr, "tcp://127.0.0.1:0"),
@@ -387,8 +390,8 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.secureRawSwitcher = gen.NewSwitcher(s.newSecureRawPipeline)
-	s.secureFullSwitcher = gen.NewSwitcher(s.newSecureFullPipeline)
+	s.secureRawSwitcher = genupgrade.New(s.newSecureRawPipeline)
+	s.secureFullSwitcher = genupgrade.New(s.newSecureFullPipeline)
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecurePipeline, gen.ListenerConfig{
 		Name:         "secure",
 		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
@@ -682,7 +685,7 @@ func (p *fullPipeline) toFirst(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toFirst, msg, err)
+		return await.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -694,7 +697,7 @@ func (p *fullPipeline) toSecond(msg []byte) error {
 	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toSecond, msg, err)
+		return await.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -957,7 +960,7 @@ func (p *servedPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := gen.Serve(p.lineConn(), p.served.Serve, msg); err != nil {
+		if err := await.Serve(p.lineConn(), p.served.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -1036,7 +1039,7 @@ func (p *statefulPipeline) toCounter(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.counter.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toCounter, msg, err)
+		return await.Replay(&p.scope, p.toCounter, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1528,7 +1531,7 @@ func (p *idlePipeline) toFirst(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toFirst, msg, err)
+		return await.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1540,7 +1543,7 @@ func (p *idlePipeline) toSecond(msg []byte) error {
 	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toSecond, msg, err)
+		return await.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1775,7 +1778,7 @@ func (p *switchingPipeline) toWitness(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.witness.OnMessage(p.linesConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toWitness, msg, err)
+		return await.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1850,7 +1853,7 @@ func (p *switchingRawPipeline) toWitness(msg []byte) error {
 	p.scope.Enter(1)
 	next, err := p.witness.OnMessage(p.rawConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toWitness, msg, err)
+		return await.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1934,7 +1937,7 @@ func (p *switchingFullPipeline) toFirst(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toFirst, msg, err)
+		return await.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -1946,7 +1949,7 @@ func (p *switchingFullPipeline) toSecond(msg []byte) error {
 	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toSecond, msg, err)
+		return await.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2181,7 +2184,7 @@ func (p *securePipeline) toWitness(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.witness.OnMessage(p.linesConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toWitness, msg, err)
+		return await.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2256,7 +2259,7 @@ func (p *secureRawPipeline) toWitness(msg []byte) error {
 	p.scope.Enter(1)
 	next, err := p.witness.OnMessage(p.rawConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toWitness, msg, err)
+		return await.Replay(&p.scope, p.toWitness, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2340,7 +2343,7 @@ func (p *secureFullPipeline) toFirst(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.first.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toFirst, msg, err)
+		return await.Replay(&p.scope, p.toFirst, msg, err)
 	}
 	if err != nil {
 		return err
@@ -2352,7 +2355,7 @@ func (p *secureFullPipeline) toSecond(msg []byte) error {
 	p.scope.Enter(3)
 	next, err := p.second.OnMessage(p.firstConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toSecond, msg, err)
+		return await.Replay(&p.scope, p.toSecond, msg, err)
 	}
 	if err != nil {
 		return err

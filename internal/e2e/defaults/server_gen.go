@@ -15,8 +15,10 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -70,7 +72,7 @@ type Server struct {
 	bossGroup      *loop.Group
 	workerGroup    *loop.Group
 	upstreamDialer loop.Dialer[Upstream, []byte]
-	link           *gen.Locals[Link]
+	link           *genstate.Locals[Link]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -119,8 +121,8 @@ func New(config Config) (*Server, error) {
 		},
 	}, s.newUpstreamPipeline)
 
-	s.link = gen.NewLocals[Link](s.core)
-	for l := range s.core.Workers() {
+	s.link = genstate.NewLocals[Link](s.core)
+	for l := range s.link.Loops() {
 		var state Link
 		state = NewLink(l, s.upstreamDialer, s.config.Hooks)
 		s.link.Set(l, &state)
@@ -426,7 +428,7 @@ func (p *linesPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toStage(msg); err != nil {
 			return n, err
 		}
@@ -438,7 +440,7 @@ func (p *linesPipeline) toStage(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.stage.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toStage, msg, err)
+		return await.Replay(&p.scope, p.toStage, msg, err)
 	}
 	if err != nil {
 		return err
@@ -472,7 +474,7 @@ func (p *linesLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*linesLineWriter) Clone(msg []byte) []byte {
@@ -510,7 +512,7 @@ func (p *watchedPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toStage(msg); err != nil {
 			return n, err
 		}
@@ -522,7 +524,7 @@ func (p *watchedPipeline) toStage(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.stage.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toStage, msg, err)
+		return await.Replay(&p.scope, p.toStage, msg, err)
 	}
 	if err != nil {
 		return err
@@ -556,7 +558,7 @@ func (p *watchedLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*watchedLineWriter) Clone(msg []byte) []byte {
@@ -591,8 +593,8 @@ func (p *storePipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
-		if err := gen.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		admin.CountMessage(&p.scope)
+		if err := await.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -612,7 +614,7 @@ func (p *storeLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*storeLineWriter) Clone(msg []byte) []byte {
@@ -647,8 +649,8 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
-		if err := gen.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		admin.CountMessage(&p.scope)
+		if err := await.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -668,7 +670,7 @@ func (p *secureLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*secureLineWriter) Clone(msg []byte) []byte {
@@ -703,8 +705,8 @@ func (p *inboxPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
-		if err := gen.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		admin.CountMessage(&p.scope)
+		if err := await.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -724,7 +726,7 @@ func (p *inboxLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*inboxLineWriter) Clone(msg []byte) []byte {
@@ -759,7 +761,7 @@ func (p *datagramsPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.leaver.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -788,7 +790,7 @@ func (p *datagramsLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*datagramsLineWriter) Clone(msg []byte) []byte {
@@ -825,7 +827,7 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toSite(msg); err != nil {
 			return n, err
 		}
@@ -865,7 +867,7 @@ func (p *webPipeline) Event(e gen.Event, cause error) error {
 type webRawWriter webPipeline
 
 func (p *webRawWriter) Write(msg []byte) error {
-	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
+	return admin.Commit(&p.scope, append(p.scope.Buffer(), msg...))
 }
 
 func (*webRawWriter) Clone(msg []byte) []byte {
@@ -887,7 +889,7 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
@@ -922,7 +924,7 @@ func (p *upstreamPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.upstream.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -948,7 +950,7 @@ func (p *upstreamLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*upstreamLineWriter) Clone(msg []byte) []byte {

@@ -34,6 +34,8 @@ type Protocol struct {
 	Override []netip.Prefix // from the Config; unless it is nil, it replaces Trusted
 	Unix     bool           // the peers of a Unix socket are trusted
 	Timeout  time.Duration
+
+	MaxConnections int // the listener's
 }
 
 // Prepare applies the Override, and checks the ranges.
@@ -69,7 +71,7 @@ var (
 // chooser see the client's address and a stream needs to know nothing of this.
 type arrival struct {
 	acceptor *server.Acceptor
-	timeout  time.Duration
+	protocol *Protocol
 	fd       int
 	peer     netip.AddrPort
 	header   proxyproto.Reader
@@ -80,7 +82,7 @@ type arrival struct {
 
 // Greet takes a connection that has just been accepted.
 func (p *Protocol) Greet(a *server.Acceptor, fd int, peer netip.AddrPort) {
-	c := &arrival{acceptor: a, fd: fd, peer: peer, timeout: p.Timeout}
+	c := &arrival{acceptor: a, fd: fd, peer: peer, protocol: p}
 	if !p.trusts(peer) {
 		c.refuse(errUntrusted)
 	} else if !c.read() {
@@ -96,8 +98,8 @@ func (c *arrival) wait() {
 			c.refuse(errHeaderTimeout)
 		}
 	}
-	l.Timers.Arm(&c.deadline, executor.Later(l.Clock(), c.timeout))
-	if int(ln.Greeting.Add(1)) > cmp.Or(ln.Config.MaxConnections, maxArrivals) {
+	l.Timers.Arm(&c.deadline, executor.Later(l.Clock(), c.protocol.Timeout))
+	if int(ln.Greeting.Add(1)) > cmp.Or(c.protocol.MaxConnections, maxArrivals) {
 		c.refuse(errManyArrivals)
 	} else if err := l.Poller.Add(c.fd, c.token, poll.Readable); err != nil {
 		c.refuse(err)

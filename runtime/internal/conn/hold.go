@@ -44,6 +44,9 @@ func (s *Scope) Release(h Hold) {
 	s.Wake()
 }
 
+// Broadcasts is the count of HoldBroadcast's owners, which they keep.
+func (s *Scope) Broadcasts() *int { return &s.extra().broadcasts }
+
 // Pause takes HoldPause or HoldCodecPause for the running handler.
 func (s *Scope) Pause(h Hold) {
 	if s.Closing() {

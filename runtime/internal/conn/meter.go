@@ -4,6 +4,8 @@ package conn
 type Meter interface {
 	Enter()
 	Add(f Figure, n int)
+	// Settled follows each Settle.
+	Settled(t *Transport)
 	// Closed is given no transport for a connection whose constructor failed.
 	Closed(t *Transport, cause error)
 }
@@ -15,9 +17,6 @@ type Figure uint8
 const (
 	BytesReceived Figure = iota
 	BytesSent
-	MessagesReceived
-	MessagesSent
-	Buffered // goes down too
 	Opened
 	AcceptErrors
 	Discards
@@ -42,37 +41,5 @@ func (p *Place) Enter() {
 func (p *Place) Count(f Figure, n int) {
 	if p.Meter != nil {
 		p.Meter.Add(f, n)
-	}
-}
-
-// CountMessage counts one that was decoded.
-func (s *Scope) CountMessage() { s.transport.received++ }
-
-// CommitCounted is Commit, and counts the message.
-func (s *Scope) CommitCounted(b []byte) error {
-	if err := s.Commit(b); err != nil {
-		return err
-	}
-	t := s.transport
-	t.sent++
-	if !t.due && t.Meter != nil { // no Settle is coming to do so
-		t.publishCounts()
-	}
-	return nil
-}
-
-// publishCounts passes on the messages, and brings the transport's share of the
-// unsent output up to date.
-func (t *Transport) publishCounts() {
-	if t.received > 0 {
-		t.Meter.Add(MessagesReceived, t.received)
-	}
-	if t.sent > 0 {
-		t.Meter.Add(MessagesSent, t.sent)
-	}
-	t.received, t.sent = 0, 0
-	if n := t.Unsent(); n > 0 || t.rare != nil && t.rare.counted > 0 {
-		t.Meter.Add(Buffered, n-t.extra().counted)
-		t.rare.counted = n
 	}
 }

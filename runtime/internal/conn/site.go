@@ -27,6 +27,14 @@ type Tap interface {
 	Wrap(*Scope, Pipeline) Pipeline
 }
 
+// Locals are one T for each of the Workers. Package loop describes the methods.
+type Locals[T any] interface {
+	Len() int
+	Index(*executor.Loop) int
+	Do(i int, f func(*T)) error
+	Broadcast(from *Scope, f func(*T)) error
+}
+
 // A Worker is what a server's connections on one loop share.
 type Worker struct {
 	Loop        *executor.Loop
@@ -119,8 +127,6 @@ type Place struct {
 	Site   *Site
 	Worker *Worker
 	Meter  Meter // nil without admin
-
-	received, sent int // messages that the meter has yet to hear of
 }
 
 // Build runs the constructors of an accepted connection's handlers.

@@ -112,7 +112,6 @@ type rare struct {
 	loss      *Loss
 	loan      *buffer.Loan
 	toDrain   int           // input that had arrived when the drain began
-	counted   int           // the output that the meter knows of
 	blockedAt time.Duration // when the kernel last took output, while it is behind
 	usage
 }
@@ -235,7 +234,7 @@ func (t *Transport) Rest(wantsInput bool) {
 		t.recount()
 	}
 	if t.Meter != nil {
-		t.publishCounts()
+		t.Meter.Settled(t)
 	}
 }
 

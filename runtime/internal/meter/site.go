@@ -9,7 +9,11 @@ import (
 
 // These figures follow those of package conn.
 const (
-	ClosedClean = conn.Figures + iota
+	MessagesReceived = conn.Figures + iota
+	MessagesSent
+	Buffered // goes down too
+
+	ClosedClean
 	ClosedNetwork
 	ClosedDial
 	ClosedHandshake
@@ -27,12 +31,13 @@ const (
 // A Site is the figures of one endpoint on one loop. Only that loop calls Add
 // and Find.
 type Site struct {
-	loop    *Loop
-	index   int // of its endpoint
-	counts  [figures]counter
-	byRoute [][]*Answers
-	newest  atomic.Pointer[Answers]
-	_       padding
+	loop     *Loop
+	index    int // of its endpoint
+	counts   [figures]counter
+	backlogs map[*conn.Transport]int // what Buffered is the sum of
+	byRoute  [][]*Answers
+	newest   atomic.Pointer[Answers]
+	_        padding
 }
 
 // Enter implements conn.Meter.

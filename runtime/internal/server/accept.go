@@ -98,7 +98,7 @@ func (a *Acceptor) accept(limit int) {
 			if i == 0 && (errno == syscall.EMFILE || errno == syscall.ENFILE) {
 				a.makeRoom()
 			}
-			a.complain("cannot accept; trying again shortly", os.NewSyscallError("accept", errno))
+			a.Complain("cannot accept; trying again shortly", os.NewSyscallError("accept", errno))
 			a.Place.Count(conn.AcceptErrors, 1)
 			a.watch(0)
 			return
@@ -106,8 +106,8 @@ func (a *Acceptor) accept(limit int) {
 	}
 }
 
-// complain logs a condition that can last, now and then.
-func (a *Acceptor) complain(msg string, err error) {
+// Complain logs a condition that can last, now and then.
+func (a *Acceptor) Complain(msg string, err error) {
 	if l := a.Place.Loop; l.Now >= a.quietTil {
 		a.quietTil = l.Now + acceptLogEvery
 		l.Report(msg, err, a.Listener.Label)
@@ -130,26 +130,30 @@ func (a *Acceptor) makeRoom() {
 
 // Admit is given a local address only if that is not the socket's own.
 func (a *Acceptor) Admit(fd int, local net.Addr, remote netip.AddrPort) {
-	ln, l := a.Listener, a.Place.Loop
+	ln, admitted := a.Listener, true
 	a.Place.Enter()
-	outcome := conn.RefusedAcceptor
-	err := ln.admit(func() net.Addr { return conn.PeerAddr(remote) })
-	if err == nil {
-		outcome, err = conn.RefusedError, a.handOver(fd, local, remote)
+	if ln.Config.Admit != nil {
+		admitted = ln.Config.Admit.Admit(a, remote)
+	} else {
+		ln.Open.Add(1)
 	}
-	switch {
-	case err == nil:
-		a.Place.Count(conn.Opened, 1)
-		return
-	case executor.AsPanic(err) != nil:
-		outcome = conn.RefusedError
-		l.Report("cannot admit a connection", err, ln.Label)
-	case err == errTooMany: //nolint:errorlint // never wrapped
-		outcome = conn.RefusedLimit
-		a.complain("refusing connections", err)
+	if admitted {
+		err := a.handOver(fd, local, remote)
+		if err == nil {
+			a.Place.Count(conn.Opened, 1)
+			return
+		}
+		a.Failed(err)
 	}
-	a.Place.Count(outcome, 1)
-	l.Kernel.Close(fd, ln.Linger)
+	a.Place.Loop.Kernel.Close(fd, ln.Linger)
+}
+
+// Failed counts a connection that is refused through no fault of its own.
+func (a *Acceptor) Failed(err error) {
+	a.Place.Count(conn.RefusedError, 1)
+	if executor.AsPanic(err) != nil {
+		a.Place.Loop.Report("cannot admit a connection", err, a.Listener.Label)
+	}
 }
 
 // handOver gives an admitted connection to its loop.

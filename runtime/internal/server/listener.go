@@ -1,12 +1,10 @@
 package server
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
@@ -24,18 +22,13 @@ type ListenerConfig struct {
 
 	Backlog                 int
 	ReuseAddress, ReusePort bool
-	MaxConnections          int
 	ChildOptions            conn.Options
 
 	// The parts that a server links only if its spec has them.
 	UDP   Datagrams
 	Proxy Greeter
+	Admit Admitter
 	TLS   conn.Security
-
-	// The acceptor's methods. Their calls never overlap.
-	OnListen func(local net.Addr) error
-	OnAccept func(remote net.Addr) error
-	OnClose  func(cause error)
 
 	// NewPipeline builds a connection's handlers, on its loop.
 	NewPipeline func(*executor.Loop) (*conn.Scope, error)
@@ -55,6 +48,14 @@ type Greeter interface {
 	Greet(a *Acceptor, fd int, peer netip.AddrPort)
 }
 
+// An Admitter decides which connections a listener takes.
+type Admitter interface {
+	Listening(local net.Addr) error
+	// Admit adds one to the listener's Open if it returns true.
+	Admit(a *Acceptor, peer netip.AddrPort) bool
+	Closed(cause error) error
+}
+
 // A Listener has one socket, or with reuse_port one for each worker.
 type Listener struct {
 	conn.Site
@@ -65,8 +66,6 @@ type Listener struct {
 	network, address string
 	inherited        []int // the descriptors that it serves, if it binds none
 	bound            net.Addr
-	hooks            sync.Mutex // held while the acceptor runs
-	opened           bool       // OnListen has succeeded, so OnClose is owed
 }
 
 // AddListener adds a listener, which Start binds.
@@ -125,15 +124,12 @@ func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err erro
 	} else {
 		bindings, err = ln.listen(kernel, loops, n)
 	}
-	if err != nil {
+	if err != nil || c.Admit == nil {
 		return bindings, err
 	}
-	if c.OnListen != nil {
-		if err := ln.hook(func() error { return c.OnListen(ln.bound) }); err != nil {
-			return bindings, fmt.Errorf("listener %s on %s: OnListen: %w", c.Name, ln.bound, err)
-		}
+	if err := c.Admit.Listening(ln.bound); err != nil {
+		return bindings, fmt.Errorf("listener %s on %s: OnListen: %w", c.Name, ln.bound, err)
 	}
-	ln.opened = true
 	return bindings, nil
 }
 
@@ -173,40 +169,4 @@ func (b Binding) Close(kernel sys.Kernel) {
 		b.Unlink()
 	}
 	kernel.Close(b.FD, nil)
-}
-
-var errTooMany = errors.New("max_connections is reached")
-
-// admit counts a connection in, unless the limit or the acceptor refuses it.
-func (ln *Listener) admit(remote func() net.Addr) (err error) {
-	c := &ln.Config
-	if c.MaxConnections > 0 || c.OnAccept != nil {
-		ln.hooks.Lock()
-		defer ln.hooks.Unlock()
-	}
-	if c.MaxConnections > 0 && int(ln.Open.Load()) >= c.MaxConnections {
-		return errTooMany
-	}
-	if c.OnAccept != nil {
-		if err := executor.Try(func() error { return c.OnAccept(remote()) }); err != nil {
-			return err
-		}
-	}
-	ln.Open.Add(1)
-	return nil
-}
-
-// closed tells the acceptor that nothing more will be accepted.
-func (ln *Listener) closed(cause error) error {
-	if !ln.opened || ln.Config.OnClose == nil {
-		return nil
-	}
-	return ln.hook(func() error { ln.Config.OnClose(cause); return nil })
-}
-
-// hook runs one of the acceptor's methods that are called off the loops.
-func (ln *Listener) hook(f func() error) error {
-	ln.hooks.Lock()
-	defer ln.hooks.Unlock()
-	return executor.Awaited(f)
 }

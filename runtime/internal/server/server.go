@@ -36,9 +36,9 @@ type Server struct {
 	Groups    []*executor.Group
 	Sites     []*conn.Site
 	Monitor   Monitor // nil without admin
+	State     State   // nil if none has a Run
 
 	listeners []*Listener
-	runners   []runner
 	monitored bool // the Monitor has started
 
 	mu    sync.Mutex
@@ -47,9 +47,7 @@ type Server struct {
 	errs  []error
 
 	stopping, hurried signal
-	runnerFailed      signal
-	stopRunners       context.CancelFunc
-	running           sync.WaitGroup
+	unfit             signal
 	done              chan struct{}
 }
 
@@ -60,10 +58,11 @@ type Monitor interface {
 	Stop()
 }
 
-// A runner is the Run method of server-scoped state.
-type runner struct {
-	name string
-	run  func(context.Context) error
+// State runs from a server's start until its connections have drained.
+type State interface {
+	Start()
+	// Stop may come without a Start. Its channel is closed once the state has stopped.
+	Stop() <-chan struct{}
 }
 
 // A signal is a channel that may be closed more than once.
@@ -82,8 +81,7 @@ func New(config Config) *Server {
 	s := &Server{
 		Config:   config,
 		Log:      cmp.Or(config.Logger, slog.Default()).With("server", config.Name),
-		stopping: newSignal(), hurried: newSignal(), runnerFailed: newSignal(), stopRunners: func() {},
-		done: make(chan struct{}),
+		stopping: newSignal(), hurried: newSignal(), unfit: newSignal(), done: make(chan struct{}),
 	}
 	r := &s.Resources
 	r.Pool.Workers, r.Pool.Queue = config.BlockingWorkers, config.BlockingQueue
@@ -105,11 +103,6 @@ func (s *Server) AddGroup(config executor.Config, serves bool) (*executor.Group,
 		s.Resources.AddLoop(l, serves)
 	}
 	return g, nil
-}
-
-// AddRunner adds the Run method of server-scoped state.
-func (s *Server) AddRunner(name string, run func(context.Context) error) {
-	s.runners = append(s.runners, runner{name, run})
 }
 
 // AddSite adds a listener's or a client's.
@@ -177,10 +170,8 @@ func (s *Server) start(kernel sys.Kernel, simulated bool, manager supervisor.Sup
 		s.stop(err)
 		return err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	s.stopRunners = cancel
-	for _, r := range s.runners {
-		s.running.Go(func() { s.runState(ctx, r) })
+	if s.State != nil {
+		s.State.Start()
 	}
 	addrs := make([]net.Addr, len(s.listeners))
 	for i, ln := range s.listeners {
@@ -242,14 +233,10 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 	return err
 }
 
-// runState stops the server if the state fails, since its handlers rely on it.
-func (s *Server) runState(ctx context.Context, r runner) {
-	err := executor.Awaited(func() error { return r.run(ctx) })
-	if err == nil || ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		return
-	}
-	s.failed(r.name+".Run", err)
-	s.runnerFailed.raise()
+// Fail stops the server without its drain delay, and has Run and Shutdown return err.
+func (s *Server) Fail(what string, err error) {
+	s.failed(what, err)
+	s.unfit.raise()
 	s.stopping.raise()
 }
 

@@ -57,7 +57,7 @@ func (s *Server) delay() {
 	select {
 	case <-time.After(s.Config.DrainDelay):
 	case <-s.hurried.c:
-	case <-s.runnerFailed.c:
+	case <-s.unfit.c:
 	}
 }
 
@@ -88,10 +88,7 @@ func (s *Server) stop(cause error) {
 		s.abortConnections()
 	}
 
-	s.stopRunners()
-	returned := make(chan struct{})
-	go func() { s.running.Wait(); close(returned) }()
-	if !withGrace(ctx, returned) {
+	if s.State != nil && !withGrace(ctx, s.State.Stop()) {
 		s.failed("the Run method of a state has not returned", executor.ErrShutdownTimeout)
 	}
 
@@ -158,7 +155,10 @@ func (s *Server) closeListeners(ctx context.Context, cause error) {
 			case <-ctx.Done():
 			}
 		}
-		if err := ln.closed(cause); err != nil {
+		if ln.Config.Admit == nil {
+			continue
+		}
+		if err := ln.Config.Admit.Closed(cause); err != nil {
 			s.failed("listener "+ln.Config.Name+": OnClose", err)
 		}
 	}

@@ -229,7 +229,7 @@ func (p *serverPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toWitness(msg); err != nil {
 			return n, err
 		}
@@ -269,7 +269,7 @@ func (p *serverPipeline) Event(e gen.Event, cause error) error {
 type serverRawWriter serverPipeline
 
 func (p *serverRawWriter) Write(msg []byte) error {
-	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
+	return admin.Commit(&p.scope, append(p.scope.Buffer(), msg...))
 }
 
 func (*serverRawWriter) Clone(msg []byte) []byte {
@@ -291,7 +291,7 @@ func (p *serverCodecWriter) Write(msg http1.Response) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*serverCodecWriter) Clone(msg http1.Response) http1.Response {

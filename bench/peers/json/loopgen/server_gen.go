@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -200,12 +201,12 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 	switch route {
 	case 1:
 		// "GET /notes/{id}"
-		return gen.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			return httpjson.Reply(p.typed.Get(ctx, msg))
 		}, msg)
 	case 2:
 		// "POST /notes"
-		return gen.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[notes.Draft](msg)
 			if err != nil {
 				return http1.Response{}, err

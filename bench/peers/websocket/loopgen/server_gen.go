@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -74,7 +75,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.websocketWsSwitcher = gen.NewSwitcher(s.newWebsocketWsPipeline)
+	s.websocketWsSwitcher = upgrade.New(s.newWebsocketWsPipeline)
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebsocketPipeline, gen.ListenerConfig{
 		Name:         "websocket",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),

@@ -17,6 +17,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -88,7 +89,7 @@ func New(config Config) (*Server, error) {
 	}
 
 	s.fuse = handler.NewFuse(s.config.Blow)
-	s.core.AddRunner("handler.Fuse", s.fuse.Run)
+	state.AddRunner(s.core, "handler.Fuse", s.fuse.Run)
 
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLinesPipeline, gen.ListenerConfig{
 		Name:         "lines",
@@ -250,7 +251,7 @@ func (p *linesPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.patient.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -275,7 +276,7 @@ func (p *linesLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*linesLineWriter) Clone(msg []byte) []byte {
@@ -313,7 +314,7 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.toSite(msg); err != nil {
 			return n, err
 		}
@@ -353,7 +354,7 @@ func (p *webPipeline) Event(e gen.Event, cause error) error {
 type webRawWriter webPipeline
 
 func (p *webRawWriter) Write(msg []byte) error {
-	return p.scope.CommitCounted(append(p.scope.Buffer(), msg...))
+	return admin.Commit(&p.scope, append(p.scope.Buffer(), msg...))
 }
 
 func (*webRawWriter) Clone(msg []byte) []byte {
@@ -375,7 +376,7 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {

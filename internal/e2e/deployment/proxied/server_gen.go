@@ -16,7 +16,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/admit"
 	"github.com/loopgen/loopgen/runtime/gen/proxy"
+	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -98,7 +100,7 @@ func New(config Config) (*Server, error) {
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
-	s.plainProbeSwitcher = gen.NewSwitcher(s.newPlainProbePipeline)
+	s.plainProbeSwitcher = upgrade.New(s.newPlainProbePipeline)
 	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newPlainPipeline, gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
@@ -113,6 +115,10 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		Admit: &admit.Rules{
+			OnAccept: s.gate.OnAccept,
+			OnClose:  s.gate.OnClose,
+		},
 		Proxy: &proxy.Protocol{
 			Trusted: []netip.Prefix{
 				netip.MustParsePrefix("127.0.0.0/31"),
@@ -121,18 +127,15 @@ func New(config Config) (*Server, error) {
 			Unix:     true,
 			Timeout:  1 * time.Minute,
 		},
-		OnAccept: s.gate.OnAccept,
-		OnClose:  s.gate.OnClose,
 	})
 	if err != nil {
 		return nil, err
 	}
 
 	err = s.core.AddListener(nil, s.workerGroup, s.newSecuredPipeline, gen.ListenerConfig{
-		Name:           "secured",
-		Address:        cmp.Or(config.SecuredAddr, "tcp://127.0.0.1:0"),
-		ReuseAddress:   true,
-		MaxConnections: 8,
+		Name:         "secured",
+		Address:      cmp.Or(config.SecuredAddr, "tcp://127.0.0.1:0"),
+		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
@@ -143,12 +146,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		Admit: &admit.Rules{
+			MaxConnections: 8,
+		},
 		Proxy: &proxy.Protocol{
 			Trusted: []netip.Prefix{
 				netip.MustParsePrefix("127.0.0.1/32"),
 			},
-			Override: config.SecuredTrustedProxies,
-			Timeout:  1 * time.Minute,
+			Override:       config.SecuredTrustedProxies,
+			Timeout:        1 * time.Minute,
+			MaxConnections: 8,
 		},
 		TLS: looptls.Listener(looptls.Options{
 			Config:           config.SecuredTLS,
@@ -277,7 +284,7 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.greeter.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -302,7 +309,7 @@ func (p *plainLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*plainLineWriter) Clone(msg []byte) []byte {
@@ -337,7 +344,7 @@ func (p *plainProbePipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.probe.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -358,7 +365,7 @@ func (p *plainProbeLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*plainProbeLineWriter) Clone(msg []byte) []byte {
@@ -392,7 +399,7 @@ func (p *securedPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		p.scope.CountMessage()
+		admin.CountMessage(&p.scope)
 		if err := p.probe.OnMessage(p.lineConn(), msg); err != nil {
 			return n, err
 		}
@@ -413,7 +420,7 @@ func (p *securedLineWriter) Write(msg []byte) error {
 	if err != nil {
 		return err
 	}
-	return p.scope.CommitCounted(out)
+	return admin.Commit(&p.scope, out)
 }
 
 func (*securedLineWriter) Clone(msg []byte) []byte {

@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -193,7 +194,7 @@ func (p *patientPipeline) toNumbers(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toNumbers, msg, err)
+		return await.Replay(&p.scope, p.toNumbers, msg, err)
 	}
 	if err != nil {
 		return err
@@ -299,7 +300,7 @@ func (p *hastyPipeline) toNumbers(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toNumbers, msg, err)
+		return await.Replay(&p.scope, p.toNumbers, msg, err)
 	}
 	if err != nil {
 		return err

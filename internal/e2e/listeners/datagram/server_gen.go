@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -401,7 +402,7 @@ func (p *slowPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := gen.Serve(p.lineConn(), p.slow.Serve, msg); err != nil {
+		if err := await.Serve(p.lineConn(), p.slow.Serve, msg); err != nil {
 			return n, err
 		}
 	}

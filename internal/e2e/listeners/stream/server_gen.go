@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/admit"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -69,10 +70,9 @@ func New(config Config) (*Server, error) {
 	s.gate = handler.NewGate(s.config.Hooks)
 
 	err = s.core.AddListener(nil, s.workerGroup, s.newGatedPipeline, gen.ListenerConfig{
-		Name:           "gated",
-		Address:        cmp.Or(config.GatedAddr, "tcp://127.0.0.1:0"),
-		ReuseAddress:   true,
-		MaxConnections: 3,
+		Name:         "gated",
+		Address:      cmp.Or(config.GatedAddr, "tcp://127.0.0.1:0"),
+		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
 			KeepAlive:         15 * time.Second,
@@ -83,9 +83,12 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		OnListen: s.gate.OnListen,
-		OnAccept: s.gate.OnAccept,
-		OnClose:  s.gate.OnClose,
+		Admit: &admit.Rules{
+			MaxConnections: 3,
+			OnListen:       s.gate.OnListen,
+			OnAccept:       s.gate.OnAccept,
+			OnClose:        s.gate.OnClose,
+		},
 	})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -115,9 +117,11 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		OnListen: s.gate.OnListen,
-		OnAccept: s.gate.OnAccept,
-		OnClose:  s.gate.OnClose,
+		Admit: &admit.Rules{
+			OnListen: s.gate.OnListen,
+			OnAccept: s.gate.OnAccept,
+			OnClose:  s.gate.OnClose,
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -445,7 +449,7 @@ func (p *callerPipeline) toNumbers(msg []byte) error {
 	p.scope.Enter(2)
 	next, err := p.numbers.OnMessage(p.lineConn(), msg)
 	if p.scope.Interrupted() {
-		return gen.Replay(&p.scope, p.toNumbers, msg, err)
+		return await.Replay(&p.scope, p.toNumbers, msg, err)
 	}
 	if err != nil {
 		return err
