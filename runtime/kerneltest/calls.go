@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/server"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
@@ -12,7 +13,7 @@ import (
 // WatchCloses returns a context for a server's Run. Before that server closes a
 // socket, it calls watch with the SO_LINGER that the close was told of, or nil.
 func WatchCloses(ctx context.Context, watch func(linger *time.Duration)) context.Context {
-	return sys.Simulate(ctx, closeWatcher{watch: watch})
+	return server.With(ctx, server.Environment{Kernel: closeWatcher{watch: watch}})
 }
 
 type closeWatcher struct {
@@ -28,7 +29,7 @@ func (k closeWatcher) Close(fd int, linger *time.Duration) {
 // FailSends returns a context for a server's Run. Before that server sends a
 // datagram, it calls fail, and a result other than 0 takes the place of the send.
 func FailSends(ctx context.Context, fail func() syscall.Errno) context.Context {
-	return sys.Simulate(ctx, failingSender{Kernel: dgram.Host{}, fail: fail})
+	return server.With(ctx, server.Environment{Kernel: failingSender{Kernel: dgram.Host{}, fail: fail}})
 }
 
 type failingSender struct {

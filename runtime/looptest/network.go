@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/memnet"
-	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
 // A Server is a generated server.
@@ -52,7 +51,7 @@ func Start[C any, S Server](t testing.TB, newServer func(C) (S, error), config C
 	n := &Network[S]{Server: server, t: t, kernel: memnet.New(), stop: stop, stopped: make(chan struct{})}
 	go func() {
 		defer close(n.stopped)
-		n.err = server.Run(sys.Simulate(ctx, poisoningKernel{n.kernel}))
+		n.err = server.Run(simulate(ctx, n.kernel))
 	}()
 	t.Cleanup(n.cleanUp)
 	if n.Stopped() && n.Wait() != nil {

@@ -1,13 +1,21 @@
 package looptest
 
 import (
+	"context"
+
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/memnet"
+	"github.com/loopgen/loopgen/runtime/internal/server"
 )
 
 // A poisoningKernel makes a server overwrite borrowed memory as soon as the loan ends,
 // so that a handler which keeps a message is found out.
 type poisoningKernel struct{ *memnet.Network }
+
+// simulate returns a context that makes a server run on network, with poisoning.
+func simulate(ctx context.Context, network *memnet.Network) context.Context {
+	return server.With(ctx, server.Environment{Kernel: poisoningKernel{network}})
+}
 
 func (poisoningKernel) Wrap(s *conn.Scope, p conn.Pipeline) conn.Pipeline {
 	return &poisoner{Pipeline: p, scope: s}

@@ -3,7 +3,6 @@ package program
 import (
 	"log/slog"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -55,18 +54,14 @@ type line struct {
 	written chan struct{}
 }
 
-// queues are those of the process, for its exit.
-var queues struct {
-	sync.Mutex
-	all []*logQueue
-}
+// queues are those of the process, for its exit. They are all made as the server is
+// built, before anything else can flush them.
+var queues []*logQueue
 
 func newLogQueue(log *slog.Logger) *logQueue {
 	q := &logQueue{lines: make(chan line, maxQueuedLines), log: log}
 	go q.run()
-	queues.Lock()
-	defer queues.Unlock()
-	queues.all = append(queues.all, q)
+	queues = append(queues, q)
 	return q
 }
 
@@ -160,13 +155,10 @@ func (q *logQueue) flush() {
 
 // flushLogs takes the last queue first, since it may write to an earlier one.
 func flushLogs() {
-	queues.Lock()
-	all := slices.Clone(queues.all)
-	queues.Unlock()
 	flushed := make(chan struct{})
 	go func() {
 		defer close(flushed)
-		for _, q := range slices.Backward(all) {
+		for _, q := range slices.Backward(queues) {
 			q.flush()
 		}
 	}()

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/loopgen/loopgen/runtime/internal/server"
 	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 )
 
@@ -35,21 +36,25 @@ func Main(flags Flags, build func() (Server, error)) {
 	// Go dies of a write to a closed stdout or stderr, unless the program asks for the
 	// signal. To ignore it would pass that on to child processes.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	var server Server
-	manager, err := fromEnvironment()
-	if err == nil {
-		server, err = build()
-	}
-	if err == nil {
-		ctx, stop := untilSignal()
-		err = server.Run(supervisor.With(ctx, manager))
-		stop()
-	}
-	if err != nil {
+	if err := run(build); err != nil {
 		slog.Error("server failed", "error", err)
 		exit(1)
 	}
 	flushLogs()
+}
+
+func run(build func() (Server, error)) error {
+	manager, err := supervisor.FromEnvironment()
+	if err != nil {
+		return err
+	}
+	s, err := build()
+	if err != nil {
+		return err
+	}
+	ctx, stop := untilSignal()
+	defer stop()
+	return s.Run(server.With(ctx, server.Environment{Supervisor: manager}))
 }
 
 func exit(code int) {

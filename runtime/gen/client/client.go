@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/server"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dialer"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -137,7 +138,7 @@ func (d *dial) connect() {
 	d.cancel = cancel
 	go func() {
 		defer cancel()
-		e, err := l.Kernel.Dial(ctx, d.network, d.target.Address, options)
+		e, err := dialer.Of(l.Kernel).Dial(ctx, d.network, d.target.Address, options)
 		told := l.Tell(func() { d.connected(e, err) })
 		if !told && err == nil {
 			l.Kernel.Reset(e.FD)

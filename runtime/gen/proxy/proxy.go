@@ -18,6 +18,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/internal/proxyproto"
 	"github.com/loopgen/loopgen/runtime/internal/server"
+	"github.com/loopgen/loopgen/runtime/internal/sys/peek"
 )
 
 const (
@@ -128,7 +129,7 @@ func (c *arrival) Shutdown(p executor.Phase) {
 // than the header, which leaves the rest to TLS or the codec, on any loop.
 func (c *arrival) read() (over bool) {
 	kernel, space := c.acceptor.Place.Loop.Kernel, c.acceptor.Place.Worker.Buffers.Reading()[:headerPeek]
-	n, errno := kernel.Peek(c.fd, space)
+	n, errno := peek.Of(kernel).Peek(c.fd, space)
 	switch {
 	case conn.WouldBlock(errno):
 		return false

@@ -64,7 +64,7 @@ type dial struct {
 	answered, refused bool
 }
 
-// Dial implements [sys.Kernel]. Unless it is to one of the server's own
+// Dial implements [dialer.Kernel]. Unless it is to one of the server's own
 // listeners, a stream waits for [Network.Answer].
 func (n *Network) Dial(ctx context.Context, network, address string, _ *sys.Options) (sys.Endpoint, error) {
 	defer context.AfterFunc(ctx, n.Wake)()

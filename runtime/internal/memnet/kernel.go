@@ -9,11 +9,15 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dialer"
+	"github.com/loopgen/loopgen/runtime/internal/sys/peek"
 )
 
 var (
-	_ sys.Kernel   = (*Network)(nil)
-	_ dgram.Kernel = (*Network)(nil)
+	_ sys.Kernel    = (*Network)(nil)
+	_ dgram.Kernel  = (*Network)(nil)
+	_ dialer.Kernel = (*Network)(nil)
+	_ peek.Kernel   = (*Network)(nil)
 )
 
 // Listen implements [sys.Kernel].
@@ -55,7 +59,7 @@ func (n *Network) Read(fd int, b []byte) (int, syscall.Errno) {
 	return n.files[fd].read(b)
 }
 
-// Peek implements [sys.Kernel].
+// Peek implements [peek.Kernel].
 func (n *Network) Peek(fd int, b []byte) (int, syscall.Errno) {
 	defer n.change()()
 	if s := n.files[fd]; s.stream.Len() > 0 {

@@ -36,7 +36,7 @@ func (ln *Listener) locate() (err error) {
 }
 
 // assignSockets gives the listeners the sockets that the supervisor has for them.
-func (s *Server) assignSockets(from supervisor.Supervisor) error {
+func (s *Server) assignSockets(from supervisor.Systemd) error {
 	wanted := make([]*supervisor.Listener, len(s.listeners))
 	for i, ln := range s.listeners {
 		wanted[i] = &supervisor.Listener{Name: ln.Config.Name, UDP: ln.Shared, Network: ln.network, Address: ln.address, FDs: ln.inherited}

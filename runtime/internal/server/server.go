@@ -111,10 +111,23 @@ func (s *Server) AddSite(site *conn.Site) {
 	s.Sites = append(s.Sites, site)
 }
 
+// An Environment is what a server runs in, apart from its configuration.
+type Environment struct {
+	Kernel     sys.Kernel // a simulated one; nil for the machine's own
+	Supervisor supervisor.Systemd
+}
+
+type environmentKey struct{}
+
+// With returns a context that makes Run use e.
+func With(ctx context.Context, e Environment) context.Context {
+	return context.WithValue(ctx, environmentKey{}, e)
+}
+
 // Run starts the server, and shuts it down when ctx ends.
 func (s *Server) Run(ctx context.Context) error {
-	kernel, simulated := sys.KernelOf(ctx)
-	if err := s.start(kernel, simulated, supervisor.Of(ctx)); err != nil {
+	e, _ := ctx.Value(environmentKey{}).(Environment)
+	if err := s.start(e); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, s.stopping.raise)()
@@ -122,7 +135,7 @@ func (s *Server) Run(ctx context.Context) error {
 }
 
 // Start binds the listeners and returns.
-func (s *Server) Start() error { return s.start(sys.Host{}, false, supervisor.None{}) }
+func (s *Server) Start() error { return s.start(Environment{}) }
 
 // Addr returns the address of the ith listener.
 func (s *Server) Addr(i int) net.Addr {
@@ -158,13 +171,13 @@ func (s *Server) begin() bool {
 	return first
 }
 
-func (s *Server) start(kernel sys.Kernel, simulated bool, manager supervisor.Supervisor) error {
+func (s *Server) start(e Environment) error {
 	if !s.begin() {
 		return errors.New("loop: a server starts only once, and not after Shutdown")
 	}
-	err := s.assignSockets(manager)
+	err := s.assignSockets(e.Supervisor)
 	if err == nil {
-		err = s.open(kernel, simulated)
+		err = s.open(cmp.Or[sys.Kernel](e.Kernel, sys.Host{}), e.Kernel != nil)
 	}
 	if err != nil {
 		s.stop(err)
@@ -183,10 +196,10 @@ func (s *Server) start(kernel sys.Kernel, simulated bool, manager supervisor.Sup
 	for _, ln := range s.listeners {
 		s.Log.Info("listening", ln.Label, "network", ln.network, "address", ln.bound.String())
 	}
-	manager.Ready()
+	e.Supervisor.Ready()
 	go func() {
 		<-s.stopping.c
-		manager.Stopping()
+		e.Supervisor.Stopping()
 		s.delay()
 		s.Log.Info("shutting down")
 		s.stop(nil)

@@ -29,39 +29,22 @@ func (Host) Poller(locked bool) (poll.Poller, error) {
 // startGoPoller makes Go open its own poller now. It does that on first need,
 // and crashes the process if there are no descriptors left by then.
 func startGoPoller() error {
-	r, w, err := pipe()
-	if err != nil {
-		return os.NewSyscallError("pipe", err)
-	}
-	closeFD(r) // which leaves the two descriptors that it needs
-	closeFD(w)
-	time.AfterFunc(time.Hour, func() {}).Stop()
-	return nil
-}
-
-// pipe does not use os.Pipe, which would itself start Go's poller.
-func pipe() (r, w int, err error) {
-	syscall.ForkLock.RLock()
+	syscall.ForkLock.RLock() // so that no child inherits the pipe
 	defer syscall.ForkLock.RUnlock()
 	var fds [2]int
-	if err := unix.Pipe(fds[:]); err != nil {
-		return -1, -1, err
+	if err := unix.Pipe(fds[:]); err != nil { // os.Pipe would itself start Go's poller
+		return os.NewSyscallError("pipe", err)
 	}
-	unix.CloseOnExec(fds[0])
-	unix.CloseOnExec(fds[1])
-	return fds[0], fds[1], nil
+	closeFD(fds[0]) // which leaves the two descriptors that it needs
+	closeFD(fds[1])
+	time.AfterFunc(time.Hour, func() {}).Stop()
+	return nil
 }
 
 // LocalAddr returns the address that fd is bound to.
 func (Host) LocalAddr(fd int) netip.AddrPort {
 	sa, _ := unix.Getsockname(fd) // nil, and so no address, on failure
 	return FromSockaddr(sa)
-}
-
-// Peek implements Kernel.
-func (Host) Peek(fd int, b []byte) (int, syscall.Errno) {
-	n, _, err := unix.Recvfrom(fd, b, unix.MSG_PEEK)
-	return n, ErrnoOf(err)
 }
 
 // Err implements Kernel.

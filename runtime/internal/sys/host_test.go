@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dialer"
 )
 
 var host sys.Host
@@ -154,7 +155,7 @@ func TestOversizedBuffersAreCapped(t *testing.T) {
 	eachKernel(t, func(t *testing.T) {
 		o := &sys.Options{TCP: true, ReceiveBuffer: 1 << 30, SendBuffer: 1 << 30}
 		e := listen(t, "tcp", "127.0.0.1:0", o)
-		dialed, err := host.Dial(t.Context(), "tcp", e.Local.String(), o)
+		dialed, err := dialer.Host{}.Dial(t.Context(), "tcp", e.Local.String(), o)
 		testkit.Must(t, err)
 		defer host.Close(dialed.FD, nil)
 		o.TCP = false
@@ -191,7 +192,7 @@ func TestDialSurvivesAnEarlyReset(t *testing.T) {
 			})
 			return calls.SetLinger(fd, level, option, l)
 		}
-		dialed, err := host.Dial(t.Context(), "tcp", e.Local.String(), o)
+		dialed, err := dialer.Host{}.Dial(t.Context(), "tcp", e.Local.String(), o)
 		testkit.Must(t, err)
 		defer host.Close(dialed.FD, nil)
 		if _, errno := host.Read(dialed.FD, make([]byte, 1)); errno != unix.ECONNRESET {

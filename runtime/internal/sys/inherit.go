@@ -51,7 +51,6 @@ func isListening(fd int) bool {
 // Inherit prepares a socket that Describe has passed, and returns a duplicate
 // of its descriptor.
 func Inherit(fd int, local net.Addr, o *Options) (Endpoint, error) {
-	o.fitBuffers(fd)
 	err := o.applyToListener(fd)
 	if o.UDP != nil {
 		err = errors.Join(err, o.UDP.WatchDestinations(fd, local))
@@ -60,8 +59,8 @@ func Inherit(fd int, local net.Addr, o *Options) (Endpoint, error) {
 	if err != nil {
 		return Endpoint{}, err
 	}
-	own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-	return Endpoint{FD: own, Local: local}, os.NewSyscallError("dup", err)
+	own, err := duplicate(fd)
+	return Endpoint{FD: own, Local: local}, err
 }
 
 // mayBlock reports whether an accept could. The mode of an inherited socket is

@@ -1,5 +1,6 @@
 // Package sys is what every event loop asks of the operating system. What only
-// some servers need is in packages that import it: dgram for UDP, and sendfile.
+// some servers need is in packages that import it: dgram for UDP, dialer, peek
+// and sendfile.
 //
 // A platform supplies:
 //
@@ -9,7 +10,6 @@
 package sys
 
 import (
-	"context"
 	"net"
 	"net/netip"
 	"syscall"
@@ -25,13 +25,9 @@ type Kernel interface {
 	Poller(locked bool) (poll.Poller, error)
 	Listen(network, address string, l ListenOptions, o *Options) (Endpoint, error)
 	Accept(fd int, o *Options) (int, netip.AddrPort, syscall.Errno)
-	// Dial blocks, so it runs off the loop.
-	Dial(ctx context.Context, network, address string, o *Options) (Endpoint, error)
 	LocalAddr(fd int) netip.AddrPort
 
 	Read(fd int, b []byte) (int, syscall.Errno)
-	// Peek is a Read that leaves the bytes where they are.
-	Peek(fd int, b []byte) (int, syscall.Errno)
 	Write(fd int, b []byte) (int, syscall.Errno)
 	// Writev is a Write of the parts one after another, at most MaxParts of them.
 	Writev(fd int, parts [][]byte) (int, syscall.Errno)
@@ -76,7 +72,7 @@ type Options struct {
 
 // A UDPSetup is the steps that only a UDP socket needs as it is opened.
 type UDPSetup interface {
-	// FitBuffers comes first, before the other options and the bind.
+	// FitBuffers comes before the sizes in Options, and before the bind.
 	FitBuffers(fd int)
 	// WatchDestinations is for a listener, once its address is known.
 	WatchDestinations(fd int, local net.Addr) error
@@ -93,19 +89,4 @@ const (
 type Route struct {
 	Remote netip.AddrPort
 	Local  netip.Addr // which address of a wildcard socket; zero lets the system choose
-}
-
-type kernelKey struct{}
-
-// Simulate returns a context that makes a server run on k.
-func Simulate(ctx context.Context, k Kernel) context.Context {
-	return context.WithValue(ctx, kernelKey{}, k)
-}
-
-// KernelOf returns the kernel that ctx asks for.
-func KernelOf(ctx context.Context) (k Kernel, simulated bool) {
-	if k, ok := ctx.Value(kernelKey{}).(Kernel); ok {
-		return k, true
-	}
-	return Host{}, false
 }

@@ -1,6 +1,7 @@
 package sys
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +24,7 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 	if limit := len(unix.RawSockaddrUnix{}.Path) - 1; network == "unix" && len(address) > limit {
 		return Endpoint{}, fmt.Errorf("the path is too long: the limit is %d bytes", limit) // bind says only EINVAL
 	}
-	config := net.ListenConfig{Control: control(func(fd int) error {
-		o.fitBuffers(fd)
-		return errors.Join(l.apply(fd), o.applyToListener(fd))
-	})}
+	config := net.ListenConfig{Control: Control(func(fd int) error { return errors.Join(l.apply(fd), o.applyToListener(fd)) })}
 	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
 	if o.UDP != nil {
 		conn, err := config.ListenPacket(context.Background(), network, address)
@@ -34,7 +32,7 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 			return Endpoint{}, err
 		}
 		local := conn.LocalAddr()
-		return takeOver(conn.(socket), Endpoint{Local: local}, func(fd int) error { return o.UDP.WatchDestinations(fd, local) })
+		return TakeOver(conn.(Socket), Endpoint{Local: local}, func(fd int) error { return o.UDP.WatchDestinations(fd, local) })
 	}
 
 	listener, err := config.Listen(context.Background(), network, address)
@@ -49,7 +47,7 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 		listener.SetUnlinkOnClose(false)
 		e.Unlink = unlinker(address)
 	}
-	return takeOver(listener.(socket), e, func(fd int) error {
+	return TakeOver(listener.(Socket), e, func(fd int) error {
 		if l.Backlog == 0 {
 			return nil
 		}
@@ -98,38 +96,22 @@ func unlinker(path string) func() {
 	}
 }
 
-// Dial implements Kernel.
-func (Host) Dial(ctx context.Context, network, address string, o *Options) (Endpoint, error) {
-	// Buffer sizes must be set before the handshake, and the rest after it,
-	// because net sets no-delay then.
-	dialer := net.Dialer{KeepAlive: -1, Control: control(func(fd int) error {
-		o.fitBuffers(fd)
-		return o.applyBuffers(fd)
-	})}
-	conn, err := dialer.DialContext(ctx, network, address)
-	if err != nil {
-		return Endpoint{}, err
-	}
-	return takeOver(conn.(socket), Endpoint{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}, o.applyToDialed)
-}
-
-type socket interface {
+// A Socket is one that package net has opened.
+type Socket interface {
 	syscall.Conn
 	Close() error
 }
 
-// takeOver closes s and returns e with a duplicate of its descriptor.
-func takeOver(s socket, e Endpoint, prepare func(fd int) error) (Endpoint, error) {
+// TakeOver prepares s, closes it and returns e with a duplicate of its descriptor.
+func TakeOver(s Socket, e Endpoint, prepare func(fd int) error) (Endpoint, error) {
 	raw, err := s.SyscallConn()
 	if err == nil {
-		err = control(func(fd int) (err error) {
-			if prepare != nil {
-				if err := prepare(fd); err != nil {
-					return err
-				}
+		err = Control(func(fd int) (err error) {
+			if err := prepare(fd); err != nil {
+				return err
 			}
-			e.FD, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-			return os.NewSyscallError("dup", err)
+			e.FD, err = duplicate(fd)
+			return err
 		})("", "", raw)
 	}
 	_ = s.Close()
@@ -139,11 +121,15 @@ func takeOver(s socket, e Endpoint, prepare func(fd int) error) (Endpoint, error
 	return e, err
 }
 
-func control(f func(fd int) error) func(string, string, syscall.RawConn) error {
+func duplicate(fd int) (int, error) {
+	own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	return own, os.NewSyscallError("dup", err)
+}
+
+// Control makes f the Control of a net.ListenConfig or a net.Dialer.
+func Control(f func(fd int) error) func(string, string, syscall.RawConn) error {
 	return func(_, _ string, raw syscall.RawConn) (err error) {
-		if failed := raw.Control(func(fd uintptr) { err = f(int(fd)) }); failed != nil {
-			return failed
-		}
-		return err
+		failed := raw.Control(func(fd uintptr) { err = f(int(fd)) })
+		return cmp.Or(failed, err)
 	}
 }

@@ -26,25 +26,10 @@ func (o *Options) applyToListener(fd int) error {
 	return own.apply(fd)
 }
 
-// applyToDialed leaves out the buffers, which were set before the handshake. The
-// BSDs refuse options after a reset, and the first read reports that, after any
-// input that came before it.
-func (o *Options) applyToDialed(fd int) error {
-	err := o.applyOthers(fd)
-	if err != nil && !isConnected(fd) {
-		return nil
-	}
-	return err
-}
+func (o *Options) apply(fd int) error { return errors.Join(o.ApplyBuffers(fd), o.ApplyOthers(fd)) }
 
-func isConnected(fd int) bool {
-	_, err := unix.Getpeername(fd)
-	return err == nil
-}
-
-func (o *Options) apply(fd int) error { return errors.Join(o.applyBuffers(fd), o.applyOthers(fd)) }
-
-func (o *Options) applyOthers(fd int) (err error) {
+// ApplyOthers sets every option but those of ApplyBuffers.
+func (o *Options) ApplyOthers(fd int) (err error) {
 	if o.Linger != nil {
 		linger := unix.Linger{Onoff: 1, Linger: int32(seconds(*o.Linger))}
 		err = os.NewSyscallError("setsockopt SO_LINGER", Sockets.SetLinger(fd, unix.SOL_SOCKET, lingerSeconds, &linger))
@@ -62,13 +47,11 @@ func (o *Options) applyOthers(fd int) (err error) {
 	return err
 }
 
-func (o *Options) fitBuffers(fd int) {
+// ApplyBuffers sets the sizes of the socket's buffers.
+func (o *Options) ApplyBuffers(fd int) (err error) {
 	if o.UDP != nil {
 		o.UDP.FitBuffers(fd)
 	}
-}
-
-func (o *Options) applyBuffers(fd int) (err error) {
 	if o.ReceiveBuffer > 0 {
 		err = setBuffer(fd, unix.SO_RCVBUF, "SO_RCVBUF", o.ReceiveBuffer)
 	}

@@ -1,4 +1,4 @@
-package program
+package supervisor
 
 import (
 	"fmt"
@@ -6,8 +6,6 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
-
-	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 )
 
 // entries reads NAME=NETWORK://ADDRESS, repeated.
@@ -49,11 +47,11 @@ func TestAssign(t *testing.T) {
 		"for admin":             {"a=tcp://:1", "admin=tcp://[::]:9100", "no listener takes"},
 		"no listeners":          {"", "=tcp://[::]:80", "no listener takes"},
 	} {
-		var listeners []*supervisor.Listener
+		var listeners []*Listener
 		for _, e := range entries(c.listeners) {
-			l := &supervisor.Listener{Name: e[0], UDP: e[1] == "udp", Network: e[1], Address: e[2]}
+			l := &Listener{Name: e[0], UDP: e[1] == "udp", Network: e[1], Address: e[2]}
 			if e[1] == "fd" {
-				l = &supervisor.Listener{Name: e[0], FDs: []int{int(e[2][0] - '0')}}
+				l = &Listener{Name: e[0], FDs: []int{int(e[2][0] - '0')}}
 			}
 			listeners = append(listeners, l)
 		}
@@ -68,7 +66,7 @@ func TestAssign(t *testing.T) {
 			}
 			sockets = append(sockets, socket{firstFD + i, e[0], local})
 		}
-		err := assign(sockets, listeners)
+		err := Systemd{sockets: sockets}.Assign(listeners)
 		var taken []string
 		for _, l := range listeners {
 			taken = append(taken, fmt.Sprint(l.FDs))

@@ -1,4 +1,4 @@
-package program
+package supervisor
 
 import (
 	"fmt"
@@ -8,9 +8,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 )
+
+// A Listener is one of a server's, before it is bound.
+type Listener struct {
+	Name    string
+	UDP     bool
+	Network string // empty if its address is a descriptor
+	Address string // without a scheme
+	FDs     []int  // the sockets that it is to serve, instead of binding one
+}
 
 // A socket is one that the process was started with.
 type socket struct {
@@ -29,12 +36,12 @@ func (s socket) String() string {
 	return text + ")"
 }
 
-// assign gives every socket to a listener, or fails. It does not guess, since a
+// Assign adds every socket to a listener's FDs, or fails. It does not guess, since a
 // wrong guess could put a private listener on a public port.
-func assign(sockets []socket, listeners []*supervisor.Listener) error {
+func (d Systemd) Assign(listeners []*Listener) error {
 	var streams, datagrams []socket
-	for _, s := range sockets {
-		if slices.ContainsFunc(listeners, func(l *supervisor.Listener) bool { return slices.Contains(l.FDs, s.fd) }) {
+	for _, s := range d.sockets {
+		if slices.ContainsFunc(listeners, func(l *Listener) bool { return slices.Contains(l.FDs, s.fd) }) {
 			continue
 		}
 		if l := owner(s, listeners); l != nil {
@@ -65,8 +72,8 @@ func assign(sockets []socket, listeners []*supervisor.Listener) error {
 
 // owner returns the listener with the socket's name, or else the only one with
 // its address. One whose address is a descriptor has all that it wants.
-func owner(s socket, listeners []*supervisor.Listener) *supervisor.Listener {
-	var exact, covering []*supervisor.Listener
+func owner(s socket, listeners []*Listener) *Listener {
+	var exact, covering []*Listener
 	for _, l := range listeners {
 		switch {
 		case l.Network == "":
@@ -90,8 +97,8 @@ func owner(s socket, listeners []*supervisor.Listener) *supervisor.Listener {
 
 // assignToLone gives a lone socket to the only listener of its kind, and otherwise
 // returns the sockets. Among several listeners, any pairing would be a guess.
-func assignToLone(sockets []socket, listeners []*supervisor.Listener, udp bool) (left []socket) {
-	ofKind := slices.DeleteFunc(slices.Clone(listeners), func(l *supervisor.Listener) bool { return l.UDP != udp })
+func assignToLone(sockets []socket, listeners []*Listener, udp bool) (left []socket) {
+	ofKind := slices.DeleteFunc(slices.Clone(listeners), func(l *Listener) bool { return l.UDP != udp })
 	if len(sockets) != 1 || len(ofKind) != 1 || ofKind[0].FDs != nil {
 		return sockets
 	}
@@ -110,13 +117,13 @@ func ipOf(s socket) netip.AddrPort {
 	return netip.AddrPort{}
 }
 
-func samePort(s socket, l *supervisor.Listener) bool {
+func samePort(s socket, l *Listener) bool {
 	_, port, _ := net.SplitHostPort(l.Address) // empty on an error
 	return l.Network != "unix" && ipOf(s).IsValid() && port == strconv.Itoa(int(ipOf(s).Port()))
 }
 
 // hostOf looks no name up, and returns the zero value for any but localhost.
-func hostOf(l *supervisor.Listener) netip.Addr {
+func hostOf(l *Listener) netip.Addr {
 	host, _, _ := net.SplitHostPort(l.Address)
 	switch {
 	case host == "" && strings.HasSuffix(l.Network, "4"):
@@ -130,7 +137,7 @@ func hostOf(l *supervisor.Listener) netip.Addr {
 	return ip.Unmap()
 }
 
-func sameAddress(s socket, l *supervisor.Listener) bool {
+func sameAddress(s socket, l *Listener) bool {
 	if l.Network != "unix" {
 		return samePort(s, l) && hostOf(l) == ipOf(s).Addr().Unmap()
 	}
