@@ -8,6 +8,8 @@
 //	NAME.api     the exported names, as apidiff records them
 //	NAME.exempt  those that are not for programs, and may change freely
 //
+// A type may move to another package if it leaves an alias, and keeps its members.
+//
 // To add a release:
 //
 //	go test -tags compat ./internal/released -run Freeze -freeze NAME

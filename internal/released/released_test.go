@@ -34,7 +34,7 @@ func TestAPI(t *testing.T) {
 		exempt, expected := lines(string(testkit.ReadFile(t, release+".exempt"))), announced(t, release)
 		for _, line := range lines(testkit.Go(t, "", "run", apidiff, "-m", "-incompatible", release+".api", gotype.Module)) {
 			change := strings.TrimPrefix(line, "- ")
-			if !slices.Contains(expected, change) && !isExempt(change, exempt) {
+			if !slices.Contains(expected, change) && !isExempt(change, exempt) && !isMove(t, release, change) {
 				t.Errorf("this would break programs, and no upgrade step lists it:\n%s", change)
 			}
 		}
