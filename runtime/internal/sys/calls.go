@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Calls are the system calls in which the BSDs differ from Linux.
+// Calls are the system calls in which the BSDs differ from Linux. Package bsd makes
+// up for the differences that it can.
 type Calls struct {
 	BSD       bool
 	Accept    func(fd int) (int, netip.AddrPort, syscall.Errno)
@@ -24,7 +25,7 @@ var Sockets = Calls{
 	BSD:       runtime.GOOS != "linux",
 	Accept:    accept,
 	Connect:   unix.Connect,
-	GetInt:    unix.GetsockoptInt,
-	SetInt:    unix.SetsockoptInt,
+	GetInt:    getInt,
+	SetInt:    setInt,
 	SetLinger: unix.SetsockoptLinger,
 }

@@ -32,20 +32,11 @@ func Describe(fd int) (net.Addr, error) {
 	} else {
 		return nil, fmt.Errorf("descriptor %d is not a TCP, UDP or Unix stream socket", fd)
 	}
-	if !isListening(fd) {
+	listening, _ := Sockets.GetInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN) // 0 on failure
+	if listening == 0 {
 		return nil, fmt.Errorf("descriptor %d is a %s socket that is not listening, such as systemd passes with Accept=yes", fd, local.Network())
 	}
 	return local, nil
-}
-
-// isListening asks macOS, which will not say, whether the socket has a peer or has
-// lost one. For a socket that is merely bound, the first accept fails.
-func isListening(fd int) bool {
-	if listening, err := Sockets.GetInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err == nil {
-		return listening != 0
-	}
-	_, err := unix.Getpeername(fd)
-	return errors.Is(err, unix.ENOTCONN)
 }
 
 // Inherit prepares a socket that Describe has passed, and returns a duplicate

@@ -4,7 +4,7 @@
 //
 // A platform supplies:
 //
-//   - Host's Read, Write, Writev, Unread and Unsent, and accept and closeFD
+//   - Host's Read, Write, Writev, Unread and Unsent, and accept, closeFD, getInt and setInt
 //   - ConfigureThread and RunOnThread, openPoller and systemMemory
 //   - the constants reusePort, keepAliveIdle, lingerSeconds and ReusePortBalances
 package sys

@@ -47,34 +47,18 @@ func (o *Options) ApplyOthers(fd int) (err error) {
 	return err
 }
 
-// ApplyBuffers sets the sizes of the socket's buffers.
+// ApplyBuffers sets the sizes of the socket's buffers, as far as the system allows.
 func (o *Options) ApplyBuffers(fd int) (err error) {
 	if o.UDP != nil {
 		o.UDP.FitBuffers(fd)
 	}
 	if o.ReceiveBuffer > 0 {
-		err = setBuffer(fd, unix.SO_RCVBUF, "SO_RCVBUF", o.ReceiveBuffer)
+		err = SetInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, "SO_RCVBUF", o.ReceiveBuffer)
 	}
 	if err == nil && o.SendBuffer > 0 {
-		err = setBuffer(fd, unix.SO_SNDBUF, "SO_SNDBUF", o.SendBuffer)
+		err = SetInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, "SO_SNDBUF", o.SendBuffer)
 	}
 	return err
-}
-
-// setBuffer settles for less if size is over the system's limit. Linux does that
-// itself. FreeBSD refuses, and so does macOS once the buffer is at the limit.
-func setBuffer(fd, option int, name string, size int) error {
-	err := SetInt(fd, unix.SOL_SOCKET, option, name, size)
-	if !errors.Is(err, unix.ENOBUFS) {
-		return err
-	}
-	has, _ := Sockets.GetInt(fd, unix.SOL_SOCKET, option) // 0 on failure
-	for size /= 2; size > has; size /= 2 {
-		if err := SetInt(fd, unix.SOL_SOCKET, option, name, size); !errors.Is(err, unix.ENOBUFS) {
-			return err
-		}
-	}
-	return nil
 }
 
 // SetInt sets a socket option, and names it in the error.

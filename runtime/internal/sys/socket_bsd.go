@@ -12,6 +12,8 @@ import (
 var (
 	openPoller = kqueue.Open
 	accept     = bsd.IfRoom(acceptSocket)
+	getInt     = bsd.GuessListening(unix.GetsockoptInt)
+	setInt     = bsd.CapBuffers(unix.GetsockoptInt, unix.SetsockoptInt)
 )
 
 // Unread implements Kernel.

@@ -21,7 +21,11 @@ const (
 	lingerSeconds = unix.SO_LINGER
 )
 
-var openPoller = poll.OpenEpoll
+var (
+	openPoller = poll.OpenEpoll
+	getInt     = unix.GetsockoptInt
+	setInt     = unix.SetsockoptInt
+)
 
 func accept(fd int) (int, netip.AddrPort, syscall.Errno) {
 	var from unix.RawSockaddrInet6 // the larger of the two that are decoded

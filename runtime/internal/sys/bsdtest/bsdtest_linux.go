@@ -25,7 +25,14 @@ var linux = sys.Sockets
 // running at either time.
 func Use() (undo func()) {
 	before, b := sys.Sockets, &backlog{spare: openSpare()}
-	sys.Sockets = sys.Calls{BSD: true, Accept: bsd.IfRoom(b.accept), Connect: connect, GetInt: getInt, SetInt: setInt, SetLinger: setLinger}
+	sys.Sockets = sys.Calls{
+		BSD:       true,
+		Accept:    bsd.IfRoom(b.accept),
+		Connect:   connect,
+		GetInt:    bsd.GuessListening(getInt),
+		SetInt:    bsd.CapBuffers(getInt, setInt),
+		SetLinger: setLinger,
+	}
 	return func() {
 		sys.Sockets = before
 		_ = unix.Close(b.spare)
