@@ -77,18 +77,3 @@ func readAndWrite(k sys.Kernel, fd int, file *os.File, offset int64, n int) (int
 	}
 	return sent, nil
 }
-
-// Prefetch blocks until n bytes of file, from offset, have been through the system's
-// cache. Call it off the loop, so that Send does not wait for the disk. It reads
-// them, since advice to the system returns before the disk has answered. Errors are
-// left for Send to meet.
-func Prefetch(file *os.File, offset int64, n int) {
-	buffer := buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(buffer)
-	for done := 0; done < n; done += bufferSize {
-		_, err := file.ReadAt(buffer[:min(n-done, bufferSize)], offset+int64(done))
-		if err != nil {
-			return
-		}
-	}
-}
