@@ -53,7 +53,6 @@ type account struct {
 
 // usage is what the budget knows of a transport, beyond its total.
 type usage struct {
-	kept    int // by its codec
 	excused int
 	backlog int           // its output, less the largest message
 	movedAt time.Duration // its last read or write
@@ -64,16 +63,9 @@ type usage struct {
 func (s *Scope) Keep(n int) {
 	if n != 0 && s.Attached() && s.state != closed {
 		t := s.transport
-		t.extra().kept += n
+		t.kept += n
 		t.recount()
 	}
-}
-
-func (t *Transport) kept() int {
-	if t.rare == nil {
-		return 0
-	}
-	return t.rare.kept
 }
 
 func (t *Transport) returnLoan() {
@@ -87,13 +79,13 @@ func (t *Transport) returnLoan() {
 // recount brings the budget up to date with what the transport holds.
 func (t *Transport) recount() {
 	output, largest := t.Out.Memory()
-	held := t.in.Memory() + t.kept() + output
+	held := t.in.Memory() + t.kept + output
 	if l := t.Layer(); l != nil {
 		held += l.Memory()
 	}
 	change := held - t.held
 	if held > smallHolding || t.held > smallHolding {
-		change -= t.recountLarge(t.in.Memory()+t.kept()+largest, output-largest, change)
+		change -= t.recountLarge(t.in.Memory()+t.kept+largest, output-largest, change)
 	}
 	t.held = held
 	t.Worker.counted += change

@@ -48,6 +48,7 @@ type Transport struct {
 	in      *buffer.Input
 	rare    *rare
 	held    int   // the memory that the budget knows of
+	kept    int   // the part of that which a codec holds
 	fd      int32 // negative while there is none
 	token   int32
 	watched poll.Ready
