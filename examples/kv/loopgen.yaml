@@ -10,12 +10,10 @@ listeners:
   - address: tcp://127.0.0.1:6380
     options: {max_connections: 10000}
     child_options:
-      # Redis clients write a whole pipeline before they read a reply, so to stop
-      # reading would be a deadlock. Their replies wait in memory instead.
-      pause_on_unwritable: false
-      max_write_buffer: 512MiB
       # A subscriber that is this far behind is unwritable, and is dropped.
       write_watermarks: [32MiB, 32MiB]
+      # Room above that, for the rest of a reply of many values, such as MGET's.
+      max_write_buffer: 512MiB
     handlers:
       - codec: resp
       - type: ./handler.Commands

@@ -98,13 +98,15 @@ func New(config Config) (*Server, error) {
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:6380"),
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
-			NoDelay:        true,
-			KeepAlive:      15 * time.Second,
-			LowWatermark:   32 << 20,
-			HighWatermark:  32 << 20,
-			MaxReadBuffer:  64 << 20,
-			MaxWriteBuffer: 512 << 20,
-			CloseTimeout:   2 * time.Minute,
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 20,
+			HighWatermark:     32 << 20,
+			PauseOnUnwritable: true,
+			ReadAhead:         true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    512 << 20,
+			CloseTimeout:      2 * time.Minute,
 		},
 		Admit: &admit.Rules{
 			MaxConnections: 10000,
@@ -284,6 +286,8 @@ func (p *kvPipeline) toCommands(msg resp.Command) error {
 // Event runs the handlers' methods for e.
 func (p *kvPipeline) Event(e gen.Event, cause error) error {
 	switch e {
+	case gen.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
 	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause

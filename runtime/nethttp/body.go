@@ -22,15 +22,32 @@ type inbox struct {
 	wanted   bool // the loop is to ask
 	complete bool
 	closed   bool
+	shared   bool // data is the request's own, and is counted with that
 	deadline deadline
 }
 
 // fill takes a body that was there before the handler began.
 func (in *inbox) fill(r http1.Request) {
-	in.data, in.complete = *bytes.NewBuffer(r.Body()), true
+	in.data, in.complete, in.shared = *bytes.NewBuffer(r.Body()), true, true
 	if r.ContentLength() < 0 {
 		in.trailer = newHeader(r.Trailers())
 	}
+}
+
+// add first moves what is unread to the front, where a Buffer would rather double.
+func (in *inbox) add(data []byte) {
+	if unread := in.data.Bytes(); len(data) > in.data.Available() {
+		in.data.Reset()
+		in.data.Write(unread)
+	}
+	in.data.Write(data)
+}
+
+func (in *inbox) memory() int {
+	if in.shared {
+		return 0
+	}
+	return in.data.Cap()
 }
 
 func (x *call) Body(data []byte, last bool) (more bool, err error) {
@@ -40,7 +57,8 @@ func (x *call) Body(data []byte, last bool) (more bool, err error) {
 	if in.closed {
 		return false, nil
 	}
-	in.data.Write(data)
+	in.add(data)
+	x.recount()
 	in.complete = last
 	if last {
 		in.trailer = newHeader(x.request.Trailers())
@@ -76,6 +94,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 			if in.data.Len() > 0 {
 				return n, nil
 			}
+			in.data = bytes.Buffer{} // the response may last much longer
 			b.publishTrailer()
 			return n, io.EOF
 		case in.deadline.passed():

@@ -78,6 +78,8 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 	if err := request.Attach(x); err != nil {
 		return err
 	}
+	x.files, x.cloned = request.Exchange().FileSender(), request.Size()
+	x.recount() // with no lock, since the handler has yet to start
 	err := x.task.Start(gen.ScopeOf(conn), func() {
 		defer b.running.Add(-1)
 		x.run(handler, from)

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/background"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -26,6 +28,7 @@ var (
 type call struct {
 	task   background.Task
 	cancel context.CancelFunc
+	files  exchange.FileSender // nil if files have to be copied
 
 	// The loop's own.
 	conn      loop.Conn[http1.Response]
@@ -33,16 +36,24 @@ type call struct {
 	expects   bool             // the client asked for a 100 Continue
 	invited   bool             // to send its body, so it must get no other
 	concluded bool
+	cloned    int // the size of the handler's copy of the request
+	counted   int // against the server's budget
 
 	mu       sync.Mutex
 	changed  sync.Cond
 	ended    error // why nothing more can be read or written
 	in       inbox
-	offered  *http1.Response // borrows the handler's memory, so the handler waits
-	encoding bool            // the loop is reading it
-	deadline deadline        // of writes
+	offered  *offer   // borrows the handler's memory, so the handler waits
+	encoding bool     // the loop is reading it
+	deadline deadline // of writes
 	timedOut bool
 	outcome  *outcome
+}
+
+// An offer is a part of the response, whose body may be in a file.
+type offer struct {
+	http1.Response
+	file *filePart
 }
 
 // An outcome is what a handler leaves for the loop.
@@ -95,7 +106,7 @@ func (x *call) leave(o *outcome) {
 
 // send waits until the loop has encoded part, which it does only while the client
 // is keeping up.
-func (x *call) send(part *http1.Response) (err error) {
+func (x *call) send(part *offer) (err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if err = x.writeError(); err == nil {
@@ -135,6 +146,7 @@ func (x *call) step(closed error) error {
 	open, pull, timedOut, part, o := x.ended == nil, x.in.wanted, x.timedOut, x.offered, x.outcome
 	write := open && part != nil && o == nil && !timedOut && x.conn.Writable()
 	x.in.wanted, x.encoding = false, write
+	x.recount()
 	x.mu.Unlock()
 
 	if open && timedOut {
@@ -155,14 +167,36 @@ func (x *call) step(closed error) error {
 	return nil
 }
 
-func (x *call) take(part *http1.Response) error {
+func (x *call) take(part *offer) error {
 	defer func() { // a stage's OnWrite may panic
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		x.offered, x.encoding = nil, false
 		x.changed.Broadcast()
 	}()
-	return x.write(part)
+	if part.file == nil {
+		return x.write(&part.Response)
+	}
+	part.file.queued = true
+	err := x.files.SendFile(part.file, part.file.size)
+	if err != nil {
+		x.End(err)
+	}
+	return err
+}
+
+// recount tells the server's budget what the call holds, which is nothing once the
+// handler has returned. It reads what the lock guards.
+func (x *call) recount() {
+	size := x.cloned + x.in.memory()
+	switch {
+	case x.outcome != nil:
+		size = 0
+	case x.offered != nil && !x.encoding: // the response's buffer waits for the client
+		size += bufferSize
+	}
+	kept.Resize(gen.ScopeOf(x.conn), x.counted, size)
+	x.counted = size
 }
 
 func (x *call) write(part *http1.Response) error {

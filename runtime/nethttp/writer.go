@@ -36,8 +36,8 @@ type writer struct {
 	overran bool
 	begun   bool // the head has gone to the loop
 	duplex  bool
-	part    http1.Response // the one on offer
-	err     error          // of the first send that failed
+	part    offer // the one on offer
+	err     error // of the first send that failed
 }
 
 func newWriter(x *call, r http1.Request) *writer {
@@ -132,7 +132,7 @@ func (w *writer) send(part http1.Response) error {
 		w.err = errSwitched
 	}
 	if w.err == nil {
-		w.part = part
+		w.part.Response = part
 		w.err = w.x.send(&w.part)
 	}
 	return w.err

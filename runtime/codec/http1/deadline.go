@@ -92,7 +92,7 @@ func (c *Codec) checkDeadline(conn loop.Conn[[]byte]) error {
 	return nil
 }
 
-// heldUp reports whether a handler's hold keeps back input that is waited for.
+// heldUp reports whether a handler or the memory budget keeps back input that is waited for.
 func (c *Codec) heldUp() bool {
 	switch {
 	case !c.conn().Held() || c.phase == leaving:

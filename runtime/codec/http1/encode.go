@@ -5,6 +5,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 var errUnasked = errors.New("http1: no request is waiting for a response")
@@ -33,6 +34,9 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if plan.Kind != httpwire.Final {
 		return c.encodeInterim(dst, &plan, r), nil
 	}
+	if len(r.Body) > maxEager && !c.affords(len(r.Body)) {
+		return nil, loop.ErrOverBudget
+	}
 
 	x := c.exchange()
 	c.since = x.Conn.Now()
@@ -48,6 +52,13 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	dst, sent := c.wire.AppendFinal(dst, &plan, r, c.since)
 	x.Sent(sent)
 	return dst, nil
+}
+
+// affords reports whether the budget would take a response with a body of that size.
+// Once it is encoded, the only refusal left is a reset.
+func (c *Codec) affords(body int) bool {
+	const overhead = 16 << 10 // a head, and what the allocator rounds up
+	return c.exchange().Head().Method == "HEAD" || c.exchange().Scope().Affords(body+overhead)
 }
 
 func (c *Codec) encodeInterim(dst []byte, plan *httpwire.Plan, r *httpmsg.Response) []byte {

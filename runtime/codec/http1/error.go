@@ -18,7 +18,8 @@ import (
 // module, the response has that one's status and text, and [loop.ErrNoRoute] is a 404.
 // Text that quotes a wrapped error of another module is logged instead.
 // Any other is logged, and its text stays on the server: the status is 503 for
-// [loop.ErrFull], 504 for [context.DeadlineExceeded], and otherwise 500.
+// [loop.ErrFull] and [loop.ErrOverBudget], 504 for [context.DeadlineExceeded], and
+// otherwise 500.
 type Error struct {
 	Status  int
 	Message string  // empty for the status's own text
@@ -41,9 +42,15 @@ var (
 // response has begun, it closes so that the client cannot take that for a whole one.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	undecodable := exchange.IsUndecodable(err)
-	if undecodable && c.phase == inHead { // the runtime's own error: over max_read_buffer
+	evicted := undecodable && errors.Is(exchange.WithoutNil(err), loop.ErrOverBudget)
+	switch {
+	case evicted && (c.phase == inHead || c.phase == inBody):
+		err = c.reject(loop.ErrOverBudget)
+	case evicted && c.phase != answering: // no response is due, and the runtime has logged it
+		return nil
+	case undecodable && c.phase == inHead: // the runtime's own error: over max_read_buffer
 		err = c.reject(httpwire.ErrLargeHeader)
-	} else if undecodable && c.phase == inBody {
+	case undecodable && c.phase == inBody:
 		err = c.reject(errLargeBody)
 	}
 	if c.phase != answering {

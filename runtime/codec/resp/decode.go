@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -20,6 +22,8 @@ const (
 	// Scratch that a command has grown past these is not kept for the next.
 	keptArgs = 2048
 	keptName = 256
+
+	spanSize = 8
 )
 
 // Codec is codec: resp.
@@ -29,11 +33,18 @@ type Codec struct {
 	// MaxArgs is the most arguments of a command, with its name; 0 for 1,048,576.
 	MaxArgs int `loopgen:"min=1,max=2147483647"`
 
-	scanned int    // of the command in hand, so that no byte is read twice
-	missing int    // its arguments that are still to come
-	args    []span // and those that have
+	scope   *gen.Scope // nil with no connection
 	name    []byte
+	scanned int    // of the command in hand, so that no byte is read twice
+	args    []span // its arguments that have come
+	missing int32  // and those that are still to
 	resp3   bool
+}
+
+// OnOpen lets the codec count a long list of arguments against max_buffered.
+func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
+	c.scope = gen.ScopeOf(conn)
+	return nil
 }
 
 // A protocolError has the text that Redis answers the same input with.
@@ -114,6 +125,7 @@ func (c *Codec) whole(in []byte) (args []span, n int) {
 
 // piecewise reads any command, and keeps its place in one that is incomplete.
 func (c *Codec) piecewise(in []byte, atEOF bool) (args []span, n int, err error) {
+	before := cap(c.args)
 	switch {
 	case len(in) == 0:
 		return nil, 0, nil
@@ -122,6 +134,7 @@ func (c *Codec) piecewise(in []byte, atEOF bool) (args []span, n int, err error)
 	default:
 		n, err = c.inline(in)
 	}
+	kept.Resize(c.scope, before*spanSize, cap(c.args)*spanSize)
 	if err == errNeedMoreData { //nolint:errorlint // never wrapped
 		if !atEOF {
 			return nil, 0, nil
@@ -129,7 +142,9 @@ func (c *Codec) piecewise(in []byte, atEOF bool) (args []span, n int, err error)
 		err, c.args = nil, c.args[:0] // the next datagram starts afresh
 	}
 	args = c.args
-	if c.scanned, c.args = 0, c.args[:0]; cap(c.args) > keptArgs {
+	c.scanned, c.args = 0, c.args[:0]
+	if cap(c.args) > keptArgs {
+		kept.Release(c.scope, cap(c.args)*spanSize)
 		c.args = nil
 	}
 	switch {
@@ -162,7 +177,7 @@ func (c *Codec) multibulk(in []byte) (n int, err error) {
 		case count > int64(cmp.Or(c.MaxArgs, defaultMaxArgs)):
 			return 0, errTooManyArgs
 		}
-		c.scanned, c.missing = next, int(max(count, 0))
+		c.scanned, c.missing = next, int32(max(count, 0))
 	}
 	limit := int64(cmp.Or(c.MaxFrame, defaultMaxFrame))
 	for ; c.missing > 0; c.missing-- {
@@ -234,7 +249,7 @@ func ParseInt(b []byte) (n int64, ok bool) {
 // OnError answers a protocol error as Redis does, before the connection closes.
 // It also answers a command that has no route, and keeps the connection: clients
 // try commands such as HELLO to see whether the server has them. An HTTP request
-// gets no answer, and is logged.
+// gets no answer, and is logged. A client that is dropped to free memory gets -OOM.
 func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	if bad, ok := errors.AsType[*protocolError](err); ok {
 		return conn.Write(appendLine(nil, '-', "ERR "+bad.Error()))
@@ -243,6 +258,9 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		conn.Report("closing a connection that does not speak RESP", errHTTP)
 		conn.Close(err) // in good order, as Redis does: none of it was taken for a command
 		return nil
+	}
+	if errors.Is(err, loop.ErrOverBudget) {
+		return conn.Write(appendLine(nil, '-', "OOM the server's buffers are full, try again later"))
 	}
 	if errors.Is(err, loop.ErrNoRoute) {
 		return conn.Write(appendLine(nil, '-', "ERR unknown command"))

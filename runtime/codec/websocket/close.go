@@ -45,7 +45,8 @@ func (c Code) valid() bool {
 //
 // A close with no cause is sent as [NormalClosure]. Any other error keeps its text on
 // the server, and is sent as [GoingAway] if it is [loop.ErrIdle] or [loop.ErrShutdown],
-// [TryAgainLater] if it is [loop.ErrFull], and otherwise [InternalError].
+// [TryAgainLater] if it is [loop.ErrFull] or [loop.ErrOverBudget], and otherwise
+// [InternalError].
 type CloseError struct {
 	Code     Code   // 0 for NormalClosure
 	Reason   string // of which up to 123 bytes are sent
@@ -94,6 +95,8 @@ func explain(cause error) (code Code, reason string, expected bool) {
 		return NormalClosure, "", true
 	case errors.Is(cause, loop.ErrReadOverflow):
 		return errTooBig.Code, errTooBig.Reason, true
+	case errors.Is(cause, loop.ErrOverBudget): // the runtime has logged an eviction
+		return TryAgainLater, "", undecodable
 	case undecodable:
 		return InvalidPayload, "", true
 	case errors.Is(cause, loop.ErrIdle), errors.Is(cause, loop.ErrShutdown):

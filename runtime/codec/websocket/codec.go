@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -152,14 +153,12 @@ func (c *Codec) admit() error {
 // was announced, and leaves with the message.
 func (c *Codec) join(part []byte) []byte {
 	r := c.extra()
-	if need := int64(len(r.joined) + len(part)); need > int64(cap(r.joined)) {
-		size := min(2*need, int64(c.maxMessage()))
-		if c.frame.final {
-			size = min(size, int64(len(r.joined))+c.frame.left)
-		}
-		r.joined = append(make([]byte, 0, size), r.joined...)
+	scope, most, before := gen.ScopeOf(c.conn), int64(c.maxMessage()), cap(r.joined)
+	if c.frame.final {
+		most = int64(len(r.joined)) + c.frame.left
 	}
-	r.joined = append(r.joined, part...)
+	r.joined = kept.Append(scope, r.joined, part, most)
+	kept.Resize(scope, before, cap(r.joined))
 	return r.joined
 }
 
@@ -175,6 +174,7 @@ func validText(text []byte, old int, ends bool) bool {
 func (c *Codec) forgetMessage() {
 	c.unmasked, c.kind = 0, opContinuation
 	if r := c.rare; r != nil {
+		kept.Release(gen.ScopeOf(c.conn), cap(r.joined))
 		r.joined = nil
 		if r.pong == nil && c.state == open {
 			c.rare = nil

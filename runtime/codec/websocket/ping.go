@@ -65,7 +65,7 @@ func (c *Codec) ping() {
 	c.send(pingFrame)
 }
 
-// showsLife allows for a pong that cannot be heard, because a handler holds the
+// showsLife allows for a pong that cannot be heard, because the server holds the
 // input, or cannot be sent, because the peer is working through a backlog.
 func (c *Codec) showsLife() bool {
 	if c.life == heard || c.conn.Held() {

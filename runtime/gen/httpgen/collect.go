@@ -8,6 +8,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -45,7 +46,8 @@ func Collect[M, Out any](c loop.Conn[Out], r http1.Request, next func(M) error, 
 	}
 	// The body ends inside Decode, which is no place to run handlers from.
 	done := gen.ScopeOf(c).After(conn.Handling, math.MaxInt64, conn.Sender{}, func() error { return next(msg) })
-	err := Attach(r, &collector{body: body, sized: r.ContentLength() >= 0, limit: limit, done: done})
+	x.Keep(exchange.Request(r).Size()) // a request with a pending body is a clone
+	err := Attach(r, &collector{exchange: x, body: body, sized: r.ContentLength() >= 0, limit: limit, done: done})
 	Pull(r)
 	return err
 }
@@ -53,26 +55,26 @@ func Collect[M, Out any](c loop.Conn[Out], r http1.Request, next func(M) error, 
 // A collector is the Stream that keeps a whole body. It grows with what arrives,
 // not with what was announced.
 type collector struct {
-	body  *exchange.Body
-	sized bool // what is announced is all that is to come
-	data  []byte
-	limit int
-	done  *conn.Timer
+	exchange *exchange.Exchange
+	body     *exchange.Body
+	sized    bool // what is announced is all that is to come
+	data     []byte
+	limit    int
+	done     *conn.Timer
 }
 
 func (k *collector) Body(data []byte, last bool) (more bool, err error) {
 	if k.body.Announced > int64(k.limit-len(k.data)-len(data)) {
 		return false, errLargeBody
 	}
-	if need := len(k.data) + len(data); need > cap(k.data) {
-		size := min(2*int64(need), int64(k.limit))
-		if k.sized {
-			size = min(size, int64(need)+k.body.Announced)
-		}
-		k.data = append(make([]byte, 0, size), k.data...)
+	most, before := int64(k.limit), cap(k.data)
+	if k.sized {
+		most = int64(len(k.data)+len(data)) + k.body.Announced
 	}
-	k.data = append(k.data, data...)
+	k.data = kept.Append(k.exchange.Scope(), k.data, data, most)
+	k.exchange.Keep(cap(k.data) - before)
 	if last {
+		k.exchange.Keep(len(k.body.Trailers))
 		k.body.Complete(k.data)
 		k.done.Reset(0)
 	}

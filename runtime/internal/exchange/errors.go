@@ -74,6 +74,8 @@ func explain[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField]
 			answer.Header = httpmsg.CastError[httpmsg.Error]((*E)(e)).Header
 		}
 		return answer, withText
+	case errors.Is(err, loop.ErrOverBudget): // the runtime has logged an eviction
+		return httpmsg.Error{Status: 503, Header: []httpmsg.Field{{Name: "Retry-After", Value: "1"}}}, IsUndecodable(err)
 	case IsUndecodable(err):
 		return httpmsg.Error{Status: 400}, true
 	case errors.Is(err, loop.ErrNoRoute):

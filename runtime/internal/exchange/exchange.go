@@ -30,7 +30,8 @@ type Exchange struct {
 	stream  Stream
 	meter   *meter.Answers // of the last response; nil without admin
 	entry   *entry         // nil without an access log
-	scratch []byte         // see withSlash
+	scratch *[]byte        // see withSlash
+	kept    int            // for the request in hand; see Keep
 }
 
 // A Driver is a version's side of an [Exchange]. It is asked only about errors,
@@ -116,12 +117,13 @@ func (x *Exchange) Sent(n int) {
 	}
 }
 
-// End writes the access log and ends the Stream. The cause is what cut the response
-// short, or nil. It does nothing the second time.
+// End writes the access log, ends the Stream and releases what was kept.
+// The cause is what cut the response short, or nil. It does nothing the second time.
 func (x *Exchange) End(cause error) {
 	x.logAccess(cause)
 	x.EndStream(cause)
+	x.release()
 }
 
 // Observed reports whether [Exchange.End] may have anything to do.
-func (x *Exchange) Observed() bool { return x.entry != nil || x.stream != nil }
+func (x *Exchange) Observed() bool { return x.entry != nil || x.stream != nil || x.kept != 0 }

@@ -101,9 +101,12 @@ func (x *Exchange) hostName(r Request) []byte {
 // withSlash returns p with a final slash, in a buffer that the next call reuses.
 func (x *Exchange) withSlash(p []byte) []byte {
 	const kept = 256
-	b := append(append(x.scratch[:0], p...), '/')
+	if x.scratch == nil {
+		x.scratch = new([]byte)
+	}
+	b := append(append((*x.scratch)[:0], p...), '/')
 	if cap(b) <= kept {
-		x.scratch = b
+		*x.scratch = b
 	}
 	return b
 }

@@ -81,12 +81,31 @@ func (c *Conn) AppendPart(dst []byte, r *httpmsg.Response) (out []byte, body int
 	return dst, body, nil
 }
 
+// FramePart is for a More of size bytes, above 0, that the caller sends by other means.
+// It returns what goes before and after them.
+func (c *Conn) FramePart(size int) (before, after []byte, err error) {
+	switch {
+	case !c.Begun():
+		return nil, nil, errNotBegun
+	case c.framing == bodiless || c.framing == byLength && int64(size) > c.remaining:
+		return nil, nil, errMismatch
+	case c.framing == byChunks:
+		return appendChunkSize(nil, size), []byte("\r\n"), nil
+	}
+	c.remaining -= int64(size)
+	return nil, nil, nil
+}
+
+func appendChunkSize(dst []byte, size int) []byte {
+	return append(strconv.AppendInt(dst, int64(size), 16), "\r\n"...)
+}
+
 func (c *Conn) appendBody(dst, body []byte) (out []byte, n int) {
 	if c.framing == bodiless || len(body) == 0 {
 		return dst, 0
 	}
 	if c.framing == byChunks {
-		dst = append(strconv.AppendInt(dst, int64(len(body)), 16), "\r\n"...)
+		dst = appendChunkSize(dst, len(body))
 		return append(append(dst, body...), "\r\n"...), len(body)
 	}
 	c.remaining -= int64(len(body))

@@ -3,12 +3,14 @@ package httpjson
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 )
 
 // decoded returns the body of r without its Content-Encoding.
@@ -17,7 +19,7 @@ func decoded(r http1.Request) ([]byte, error) {
 	case "":
 		return r.Body(), nil
 	case "gzip", "x-gzip":
-		return inflate(r.Body(), exchange.Request(r).MaxBody())
+		return inflate(exchange.Request(r))
 	}
 	return nil, &http1.Error{
 		Status: 415, Message: "the Content-Encoding must be gzip, or none",
@@ -40,16 +42,28 @@ func contentCoding(r http1.Request) string {
 	return strings.Join(codings, ",")
 }
 
-func inflate(packed []byte, limit int) ([]byte, error) {
-	var body []byte
-	in, err := gzip.NewReader(bytes.NewReader(packed))
-	if err == nil {
-		body, err = io.ReadAll(io.LimitReader(in, int64(limit)+1))
+// inflate has the server's budget agree to each step of the result's growth, since a
+// small request can stand for a large one.
+func inflate(r exchange.Request) ([]byte, error) {
+	limit := r.MaxBody()
+	body := make([]byte, 0, kept.Small)
+	in, err := gzip.NewReader(bytes.NewReader(r.Body()))
+	for reserved := 0; err == nil && len(body) <= limit; {
+		if len(body) == cap(body) {
+			size := len(body) + min(len(body), limit-len(body)+1)
+			if err := r.Reserve(reserved, size); err != nil {
+				return nil, err
+			}
+			body, reserved = append(make([]byte, 0, size), body...), size
+		}
+		var n int
+		n, err = in.Read(body[len(body):cap(body)])
+		body = body[:len(body)+n]
 	}
 	switch {
 	case len(body) > limit:
 		return nil, &http1.Error{Status: 413, Message: fmt.Sprintf("the body inflates to more than %d bytes", limit)}
-	case err != nil:
+	case in == nil || !errors.Is(err, io.EOF):
 		return nil, &http1.Error{Status: 400, Message: "the body is not valid gzip: " + err.Error()}
 	}
 	return body, nil

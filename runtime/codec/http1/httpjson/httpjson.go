@@ -23,7 +23,8 @@ const contentType = "application/json"
 //   - 413 for a body that inflates to more than max_body
 //   - 400 for one that is not UTF-8, or is not a T
 //
-// In a stage, it returns [http1.NeedBody] while the body is pending.
+// In a stage, it returns [http1.NeedBody] while the body is pending. Off the loop, it
+// returns loop.ErrOverBudget if max_buffered leaves no room for the inflated body.
 func Read[T any](r http1.Request) (v T, err error) {
 	value, err := valueOf(r)
 	if err != nil {
