@@ -303,30 +303,38 @@ func TestBudget(t *testing.T) {
 		r.expectNothingHeld()
 	})
 
-	simulate(t, "a net/http route's request counts", func(r rig, hooks *handler.Hooks) {
-		gate := make(chan struct{})
-		hooks.Std = func(w http.ResponseWriter, request *http.Request) {
-			first, _ := request.Body.Read(make([]byte, 1))
-			<-gate
-			rest, _ := io.Copy(io.Discard, request.Body)
-			_, _ = fmt.Fprint(w, first+int(rest))
-		}
-		peers := map[*looptest.Peer]int{}
-		for i := range crowd {
-			p, size := r.web(), []int{60 * kib, mib}[i%2]
-			p.Send(post("/std/", filler(size)))
-			peers[p] = size
-		}
-		used := r.used()
-		close(gate)
-		if used < crowd*50*kib || used > crowd*200*kib {
-			r.t.Errorf("%d bytes were counted", used)
-		}
-		r.expectNothingHeld()
-		for p, size := range peers {
-			expectResponse(r.t, output(p), 200, strconv.Itoa(size))
-		}
-	})
+	// Neither is more than the route takes at once, so none of it stays in the connection's input.
+	for name, message := range map[string]string{
+		"that came with its head": post("/std/", filler(30*kib)),
+		"that is streamed":        post("/std/", filler(30*kib), "Expect: 100-continue"),
+	} {
+		simulate(t, "a net/http route counts a body "+name, func(r rig, hooks *handler.Hooks) {
+			gate := make(chan struct{})
+			hooks.Std = func(w http.ResponseWriter, request *http.Request) {
+				first, _ := request.Body.Read(make([]byte, 1))
+				<-gate
+				rest, _ := io.Copy(io.Discard, request.Body)
+				_, _ = fmt.Fprint(w, first+int(rest))
+			}
+			var peers []*looptest.Peer
+			for range crowd {
+				p := r.web()
+				p.Send(message)
+				peers = append(peers, p)
+			}
+			used := r.used()
+			close(gate)
+			if used < crowd*20*kib || used > crowd*40*kib {
+				r.t.Errorf("%d bytes were counted", used)
+			}
+			r.expectNothingHeld()
+			for _, p := range peers {
+				if got := p.Output(); !strings.HasSuffix(got, strconv.Itoa(30*kib)) {
+					r.t.Fatalf("got %q", got)
+				}
+			}
+		})
+	}
 
 	simulate(t, "an inflated body counts", func(r rig, hooks *handler.Hooks) {
 		var packed bytes.Buffer
