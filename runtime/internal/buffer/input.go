@@ -33,8 +33,9 @@ func (in *Input) Bytes() []byte { return in.b[in.head:] }
 // Advance drops the first n bytes.
 func (in *Input) Advance(n int) { in.head += n }
 
-// Append returns in, or its replacement, with data at the end.
-func (p *Pool) Append(in *Input, data []byte) *Input {
+// Append returns in, or its replacement, with data at the end. It does not expect the
+// content to grow much past limit.
+func (p *Pool) Append(in *Input, data []byte, limit int) *Input {
 	switch {
 	case len(data) == 0:
 		return in
@@ -42,7 +43,7 @@ func (p *Pool) Append(in *Input, data []byte) *Input {
 	case in != nil && in.head >= max(in.Len(), len(data)): // so that the moves stay linear in all
 		in.b, in.head = in.b[:copy(in.b, in.Bytes())], 0
 	default:
-		in = p.resize(in, in.Len()+len(data))
+		in = p.resize(in, in.Len()+len(data), limit)
 	}
 	in.b = append(in.b, data...)
 	return in
@@ -55,17 +56,17 @@ func (p *Pool) Trim(in *Input) *Input {
 		p.FreeInput(in)
 		return nil
 	case cap(in.b) > smallInput && in.Len() < cap(in.b)/8:
-		return p.resize(in, in.Len())
+		return p.resize(in, in.Len(), cap(in.b))
 	}
 	return in
 }
 
 // resize moves the content to at least size bytes. Sizes grow in proportion, so a
 // frame that arrives in small pieces is copied only a few times over.
-func (p *Pool) resize(old *Input, size int) (in *Input) {
+func (p *Pool) resize(old *Input, size, limit int) (in *Input) {
 	switch class := max(bits.Len(uint(size+size/8)), minClass); {
 	case class > maxClass:
-		in = &Input{b: make([]byte, 0, size+size/2)}
+		in = &Input{b: make([]byte, 0, min(1<<class, max(size, limit, 1<<maxClass)/8*9))}
 	case len(p.inputs[class-minClass]) == 0:
 		in = &Input{b: make([]byte, 0, 1<<class)}
 	default:

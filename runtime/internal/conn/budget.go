@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// smallHolding is the memory up to which a connection is never held or refused.
+	// smallHolding is the memory up to which a connection is not held or refused.
 	smallHolding = 256 << 10
+	// tinyHolding takes its place for input past the limit, until an eviction has made room.
+	tinyHolding = 4 << 10
 	// publishStep is how far a loop's count may be from what the others know of it.
 	publishStep = 64 << 10
 	retryEvery  = 5 * time.Millisecond
@@ -45,6 +47,7 @@ func (b *Budget) over(more int) bool { return b.counted.Load()+int64(more) > b.L
 type account struct {
 	resources          *Resources
 	counted, published int
+	wasOver            bool         // the budget, when it last published
 	waiting            []*Transport // under HoldMemory
 	retry              executor.Timer
 	passes             uint32        // when it last looked
@@ -125,9 +128,18 @@ func (w *Worker) publish() {
 	w.published = total
 	b := &w.resources.Budget
 	b.counted.Add(int64(change))
-	if change > 0 && b.over(0) {
+	w.wasOver = b.over(0)
+	if change > 0 && w.wasOver {
 		w.resources.evict()
 	}
+}
+
+// allowance is what a connection may read, and hold, without asking.
+func (w *Worker) allowance() int {
+	if w.wasOver && w.resources.Budget.over(0) {
+		return tinyHolding
+	}
+	return smallHolding
 }
 
 // OverBudget reports whether output that has just grown is to be refused. Short of
@@ -159,10 +171,10 @@ func (s *Scope) Affords(n int) bool {
 
 func (t *Transport) mayGrow() bool {
 	t.recount()
-	if t.held <= smallHolding || !t.Site.Budget.near(0) {
+	if t.held <= t.Worker.allowance() || !t.Site.Budget.near(0) {
 		return true
 	}
-	return t.rare.backlog <= smallHolding && t.held-t.rare.excused <= 2*smallHolding && t.rare.excused > 0
+	return t.extra().excused > 0 && t.rare.backlog <= smallHolding
 }
 
 // awaitMemory holds the transport if it may not grow now, and reports whether it is held.
@@ -184,7 +196,7 @@ func (w *Worker) retryWaiting() {
 	w.waiting = slices.DeleteFunc(w.waiting, func(t *Transport) bool {
 		over := t.scope.Closing() || t.mayGrow()
 		if over {
-			t.rare.movedAt = w.Loop.Now
+			t.extra().movedAt = w.Loop.Now
 			t.scope.Release(HoldMemory)
 		}
 		return over

@@ -24,7 +24,7 @@ func (s *Stream) readsAhead() bool { return s.Site.ReadAhead && s.scope.holds ==
 // read reads once, so that a firehose gets no more of a turn than the others.
 func (s *Stream) read() {
 	closing := s.scope.Closing()
-	if s.held > smallHolding && !closing && s.awaitMemory() {
+	if s.held > s.Worker.allowance() && !closing && s.awaitMemory() {
 		return
 	}
 	if l := s.Layer(); l != nil && (!closing || s.Stage == Handshaking) {
@@ -47,7 +47,7 @@ func (s *Stream) read() {
 
 // Receive reads once into space, and reports whether it got anything. No bytes is a FIN.
 func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
-	n, errno := s.Loop.Kernel.Read(s.FD(), space)
+	n, errno := s.Loop.Kernel.Read(s.FD(), space[:min(len(space), s.Worker.allowance())])
 	if errno != 0 {
 		if !WouldBlock(errno) {
 			s.Abort(os.NewSyscallError("read", errno))
@@ -95,12 +95,13 @@ func (s *Stream) Consume(fresh []byte) {
 	memory := &s.Worker.Buffers
 	s.returnLoan()
 	if s.in.Len() > 0 {
-		s.in = memory.Append(s.in, fresh)
+		s.in = memory.Append(s.in, fresh, s.Site.MaxReadBuffer)
 		s.in.Advance(s.decode(s.in.Bytes()))
 	} else if n := s.decode(fresh); n < len(fresh) || s.scope.HeldBy(HoldAwait) {
-		s.in = memory.Append(s.in, fresh[n:])
+		s.in = memory.Append(s.in, fresh[n:], s.Site.MaxReadBuffer)
 		if n > 0 && s.scope.HeldBy(HoldAwait) {
 			s.extra().loan = memory.Lend(n)
+			s.Worker.publish()
 		}
 	}
 	if s.in != nil && !s.scope.HeldBy(HoldAwait) {

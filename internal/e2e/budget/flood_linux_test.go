@@ -1,0 +1,82 @@
+//go:build !race
+
+package budget
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/internal/testkit/wstest"
+)
+
+// TestFloodsStayUnderGOMEMLIMIT offers a process 3 GB that it can never be rid of.
+func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
+	program, zeros := testkit.Build(t, "./flooded"), make([]byte, 60*miB)
+	length := func(n int) string { return string(binary.BigEndian.AppendUint32(nil, uint32(n))) }
+	upload := fmt.Sprintf("POST /upload HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n", 16*miB)
+	fragment := wstest.Handshake("/ws") + wstest.Header(2, 15*miB)
+	for name, c := range map[string]struct {
+		listener string
+		peers    int
+		head     string
+		body     int
+	}{
+		"unfinished frames":    {"frames", 50, length(60 * miB), 60*miB - 1},
+		"many lesser frames":   {"frames", 3000, length(miB), miB - 1},
+		"unread echoes":        {"frames", 75, length(40 * miB), 40 * miB},
+		"unfinished commands":  {"redis", 50, "*2\r\n$3\r\nSET\r\n$60000000\r\n", 60_000_000 - 1},
+		"unread pipelines":     {"eager", 3, strings.Repeat("GET k\r\n", 1000), 0},
+		"unfinished uploads":   {"web", 190, upload, 16*miB - 1},
+		"unread responses":     {"web", 100, "GET /large HTTP/1.1\r\nHost: a\r\n\r\n", 0},
+		"unfinished fragments": {"web", 200, fragment, 15 * miB},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cmd := exec.Command(program)
+			cmd.Env = append(cmd.Environ(), "GOMEMLIMIT=512MiB")
+			process := testkit.RunCommand(t, cmd)
+			addr, small := process.Addr(c.listener), testkit.Dial(t, process.Addr("frames"))
+			var writers sync.WaitGroup
+			for range c.peers {
+				peer, err := net.Dial("tcp", addr.String())
+				testkit.Must(t, err)
+				t.Cleanup(func() { _ = peer.Close() })
+				testkit.Must(t, peer.(*net.TCPConn).SetWriteBuffer(64*kiB)) // or the kernel would hold the flood
+				testkit.Must(t, peer.SetDeadline(time.Now().Add(4*testkit.Patience)))
+				writers.Go(func() {
+					_, err := (&net.Buffers{[]byte(c.head), zeros[:c.body]}).WriteTo(peer)
+					if timeout, ok := err.(net.Error); ok && timeout.Timeout() { //nolint:errorlint // never wrapped
+						t.Error("a peer was neither read nor dropped")
+					}
+				})
+			}
+			written := make(chan struct{})
+			go func() { writers.Wait(); close(written) }()
+			for flooding := true; flooding; {
+				select {
+				case <-written:
+					flooding = false
+				case <-time.After(10 * time.Millisecond):
+				}
+				testkit.Must(t, small.SetDeadline(time.Now().Add(testkit.Patience)))
+				small.Send(frame("hello"))
+				small.Expect(frame("hello"))
+			}
+			process.Log.Await(t, "dropping a connection to free memory")
+
+			status := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]))
+			testkit.Must(t, err)
+			t.Logf("the peak is %d MB", peak*kiB/1e6)
+			atMost(t, "the peak of resident bytes", peak*kiB, 512e6)
+		})
+	}
+}

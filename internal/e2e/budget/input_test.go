@@ -1,0 +1,137 @@
+package budget
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/looptest"
+)
+
+func TestNothingIsDroppedWhileThereIsRoom(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		p := n.begin(3 * miB)
+		if used := n.used(); used < 3*miB || used > 5*miB {
+			t.Errorf("%d bytes are counted for 3 MiB", used)
+		}
+		n.Advance(time.Hour)
+		p.Send("x")
+		p.Expect(frame(strconv.Itoa(3 * miB)))
+		equal(t, "the memory in use", n.used(), 0)
+	})
+}
+
+func TestUnfinishedMessagesAreHeldAndThenDropped(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		var peers []*looptest.Peer
+		for range 10 {
+			peers = append(peers, n.begin(2*miB))
+			n.expectServed()
+		}
+		atMost(t, "the memory in use", n.used(), limit+4*miB)
+		equal(t, "the last is held", peers[9].Unread() > 0, true)
+		n.Advance(400 * time.Millisecond)
+		equal(t, "drops before anyone has stalled", n.dropped("frames"), 0)
+
+		n.Advance(time.Minute)
+		n.expectServed()
+		atMost(t, "the memory in use", n.used(), limit+4*miB)
+		dropped := 0
+		for _, p := range peers {
+			if p.Closed() {
+				p.Expect(frame("no room"))
+				dropped++
+				continue
+			}
+			p.Send("x")
+			p.Expect(frame(strconv.Itoa(2 * miB)))
+		}
+		equal(t, "some are dropped, and some not", dropped > 0 && dropped < len(peers), true)
+		equal(t, "the metric", n.dropped("frames"), dropped)
+		equal(t, "log lines", strings.Count(n.log.String(), "dropping a connection to free memory"), dropped)
+	})
+}
+
+func TestTheLargestGoFirst(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		small, large := n.begin(300*kiB), n.begin(4*miB)
+		withPass, waiting := n.begin(4*miB), n.begin(4*miB)
+		n.Advance(time.Second)
+		equal(t, "the small one is closed", small.Closed(), false)
+		equal(t, "the large ones are closed", large.Closed() && withPass.Closed(), true)
+		waiting.Send("x")
+		waiting.Expect(frame(strconv.Itoa(4 * miB)))
+	})
+}
+
+// Each has half its message when memory runs short, so to hold them all would be a deadlock.
+func TestHalfMessagesAllFinish(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		whole := padded("size", 3*miB)
+		var peers []*looptest.Peer
+		for range 12 {
+			peers = append(peers, n.Dial())
+		}
+		for rest := whole; rest != ""; {
+			piece := rest[:min(len(rest), 100*kiB)]
+			rest = rest[len(piece):]
+			for _, p := range peers {
+				p.Send(piece)
+			}
+			atMost(t, "the memory in use", n.used(), limit+5*miB)
+		}
+		n.Advance(time.Second)
+		for _, p := range peers {
+			p.Expect(frame(strconv.Itoa(3 * miB)))
+		}
+	})
+}
+
+func TestSmallHoldersCountToo(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		tiny := n.Dial()
+		tiny.Send(frame("hello")[:6])
+		for range 200 {
+			n.begin(100 * kiB)
+			atMost(t, "the memory in use", n.used(), limit)
+		}
+		tiny.Send("llo")
+		tiny.Expect(frame("hello"))
+		n.Advance(time.Second)
+		equal(t, "some are dropped", n.dropped("frames") > 0, true)
+	})
+}
+
+// A short message that work has borrowed keeps the loop's whole block alive.
+func TestBorrowedBlocksCount(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		var peers []*looptest.Peer
+		for range 60 {
+			peers = append(peers, n.Dial())
+			peers[len(peers)-1].Send(padded("wait", 50*kiB))
+		}
+		if used := n.used(); used < 60*50*kiB {
+			t.Errorf("only %d bytes are counted", used)
+		}
+		for _, p := range peers {
+			p.Reset()
+		}
+		equal(t, "the memory in use", n.used(), 0)
+	})
+}
+
+func TestAHoldForMemoryIsWaitedOutByAShutdown(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		stalled := []*looptest.Peer{n.begin(4 * miB), n.begin(4 * miB), n.begin(300 * kiB)}
+		held := n.Dial()
+		held.Send(padded("size", 4*miB))
+		equal(t, "it is held", held.Unread() > 0, true)
+		n.Shutdown()
+		for _, p := range stalled {
+			p.Reset()
+		}
+		n.Advance(time.Second)
+		held.Expect(frame(strconv.Itoa(4 * miB)))
+	})
+}

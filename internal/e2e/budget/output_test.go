@@ -1,0 +1,125 @@
+package budget
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/looptest"
+)
+
+func ask(size int) string { return frame(fmt.Sprint("make ", size)) }
+
+// It is over max_write_buffer, and five times max_buffered.
+func TestOneMessageOfAnySizeArrives(t *testing.T) {
+	s, message := serve(t), padded("echo", 40*miB)
+	for name, c := range map[string]net.Conn{
+		"plain": testkit.Dial(t, s.FramesAddr()).Conn,
+		"TLS":   tls.Client(testkit.Dial(t, s.SecureAddr()).Conn, clientTLS),
+	} {
+		client := testkit.NewClient(t, c)
+		client.Send(message + frame("next"))
+		got := make([]byte, len(message))
+		_, err := io.ReadFull(client, got)
+		testkit.Must(t, err)
+		equal(t, name+": the echo is whole", string(got) == message, true)
+		client.Expect(frame("next"))
+	}
+	testkit.Eventually(t, "the memory to be given back", func() bool { return s.Stats().Memory.Used == 0 })
+}
+
+func TestUnreadRepliesAreRefusedAndThenDropped(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		var peers []*looptest.Peer
+		for range 10 {
+			p := n.Dial()
+			p.Stall()
+			p.Send(ask(3 * miB))
+			peers = append(peers, p)
+			atMost(t, "the memory in use", n.used(), limit+4*miB)
+			n.expectServed()
+		}
+		equal(t, "the first is aborted", peers[0].Aborted(), false)
+		equal(t, "the last is aborted", peers[9].Aborted(), true)
+
+		n.Advance(time.Second)
+		refused, served := n.Dial(), n.Dial()
+		refused.Send(ask(3 * miB))
+		equal(t, "the first is aborted once it has stalled", peers[0].Aborted(), true)
+		served.Send(ask(3 * miB))
+		equal(t, "the size of the next reply", len(served.Output()), 4+3*miB)
+	})
+}
+
+func TestABacklogIsHeldAndThenDropped(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		p := n.DialTo(n.Server.EagerAddr())
+		p.Stall()
+		p.Send(strings.Repeat(ask(10*kiB), 10_000))
+		atMost(t, "the memory in use", n.used(), limit)
+		equal(t, "it is aborted at once", p.Aborted(), false)
+		n.expectServed()
+		n.Advance(time.Second)
+		equal(t, "it is aborted", p.Aborted(), true)
+		equal(t, "the metric", n.dropped("eager"), 1)
+	})
+}
+
+func TestABacklogThatIsReadInTimeArrives(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		p := n.DialTo(n.Server.EagerAddr())
+		p.Stall()
+		p.Send(strings.Repeat(ask(10*kiB), 3000))
+		n.Advance(400 * time.Millisecond)
+		p.Unstall()
+		n.Advance(time.Second)
+		equal(t, "the size of the replies", len(p.Output()), 3000*(4+10*kiB))
+	})
+}
+
+func TestABacklogCostsAboutItsSize(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		const replies, size = 5000, 1000
+		p, requests := n.DialTo(n.Server.EagerAddr()), strings.Repeat(padded("echo", size-4), replies/100)
+		p.Stall()
+		before := liveHeap()
+		for range 100 {
+			p.Send(requests)
+		}
+		atMost(t, "the memory counted", n.used(), replies*size*5/4)
+		atMost(t, "the growth of the heap", liveHeap()-before, replies*size*5/4+miB/2)
+		p.Unstall()
+		equal(t, "the replies are whole", p.Output() == strings.Repeat(requests, 100), true)
+	})
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestReadAheadEndsAtItsLimit(t *testing.T) {
+	value := strings.Repeat("v", kiB)
+	command, reply := "ECHO "+value+"\r\n", "$1024\r\n"+value+"\r\n"
+	simulate(t, func(t *testing.T, n network) {
+		within, past := n.DialTo(n.Server.RedisAddr()), n.DialTo(n.Server.RedisAddr())
+		within.Stall()
+		past.Stall()
+		within.Send(strings.Repeat(command, 1000))
+		past.Send(strings.Repeat(command, 3000))
+		equal(t, "unread within the limit", within.Unread(), 0)
+		equal(t, "some is unread past it", past.Unread() > 0, true)
+		n.Advance(11 * time.Second)
+		equal(t, "the one past the limit is aborted", past.Aborted(), true)
+		within.Unstall()
+		equal(t, "the replies are whole", within.Output() == strings.Repeat(reply, 1000), true)
+	})
+}
