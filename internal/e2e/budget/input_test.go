@@ -55,13 +55,15 @@ func TestUnfinishedMessagesAreHeldAndThenDropped(t *testing.T) {
 
 func TestTheLargestGoFirst(t *testing.T) {
 	simulate(t, func(t *testing.T, n network) {
-		small, large := n.begin(300*kiB), n.begin(4*miB)
-		withPass, waiting := n.begin(4*miB), n.begin(4*miB)
+		small, large := n.begin(300*kiB), n.begin(1500*kiB)
+		withPass, waiting := n.begin(5*miB), n.begin(3*miB)
+		equal(t, "the last is held", waiting.Unread() > 0, true)
 		n.Advance(time.Second)
 		equal(t, "the small one is closed", small.Closed(), false)
-		equal(t, "the large ones are closed", large.Closed() && withPass.Closed(), true)
+		equal(t, "the large one is closed", large.Closed(), true)
+		equal(t, "the one that stalled with the pass is closed", withPass.Closed(), true)
 		waiting.Send("x")
-		waiting.Expect(frame(strconv.Itoa(4 * miB)))
+		waiting.Expect(frame(strconv.Itoa(3 * miB)))
 	})
 }
 
@@ -98,7 +100,7 @@ func TestSmallHoldersCountToo(t *testing.T) {
 		}
 		tiny.Send("llo")
 		tiny.Expect(frame("hello"))
-		n.Advance(time.Second)
+		n.Advance(2 * time.Second)
 		equal(t, "some are dropped", n.dropped("frames") > 0, true)
 	})
 }

@@ -24,11 +24,13 @@ func TestOneMessageOfAnySizeArrives(t *testing.T) {
 		"TLS":   tls.Client(testkit.Dial(t, s.SecureAddr()).Conn, clientTLS),
 	} {
 		client := testkit.NewClient(t, c)
-		client.Send(message + frame("next"))
+		client.Send(message + ask(40*miB) + frame("next"))
 		got := make([]byte, len(message))
 		_, err := io.ReadFull(client, got)
 		testkit.Must(t, err)
 		equal(t, name+": the echo is whole", string(got) == message, true)
+		_, err = io.ReadFull(client, got) // which is written before the first has all gone
+		testkit.Must(t, err)
 		client.Expect(frame("next"))
 	}
 	testkit.Eventually(t, "the memory to be given back", func() bool { return s.Stats().Memory.Used == 0 })

@@ -1,6 +1,10 @@
 package buffer
 
-import "github.com/loopgen/loopgen/runtime/internal/sys"
+import (
+	"bytes"
+
+	"github.com/loopgen/loopgen/runtime/internal/sys"
+)
 
 // SegmentSize is the length at which the tail of an Output becomes a segment.
 const SegmentSize = 64 << 10
@@ -79,7 +83,8 @@ func (o *Output) Memory() (all, largest int) {
 	if o == nil {
 		return 0, 0
 	}
-	return o.memory + cap(o.Tail) + cap(o.spare), o.largest.memory
+	all = o.memory + cap(o.Tail) + cap(o.spare)
+	return all, min(all, o.largest.memory)
 }
 
 // Largest returns the size of the largest message, and how much of it is still to be sent.
@@ -89,7 +94,7 @@ func (o *Output) Largest() (size, unsent int) {
 
 func (o *Output) noteMessage(size, memory int) {
 	if _, unsent := o.Largest(); size > unsent {
-		o.largest.size, o.largest.end, o.largest.memory = size, o.Len(), memory
+		o.largest.size, o.largest.end, o.largest.memory = size, o.Len(), max(memory, o.largest.memory)
 	}
 }
 
@@ -173,6 +178,13 @@ func (o *Output) Advance(n int) {
 	}
 	for len(o.segments) > 0 && o.offset >= o.segments[0].size {
 		o.dropSegment()
+	}
+	// The next message may be written before this one has all gone, and as large.
+	if len(o.segments) > 0 && cap(o.segments[0].bytes) > 1<<maxClass && len(o.Front()) <= SegmentSize {
+		first, rest := &o.segments[0], bytes.Clone(o.Front())
+		o.queued -= o.offset
+		o.memory += cap(rest) - cap(first.bytes)
+		*first, o.offset = segment{bytes: rest, size: len(rest)}, 0
 	}
 }
 

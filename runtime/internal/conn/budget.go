@@ -9,10 +9,8 @@ import (
 )
 
 const (
-	// smallHolding is the memory up to which a connection is not held or refused.
 	smallHolding = 256 << 10
-	// tinyHolding takes its place for input past the limit, until an eviction has made room.
-	tinyHolding = 4 << 10
+	tinyHolding  = 4 << 10
 	// publishStep is how far a loop's count may be from what the others know of it.
 	publishStep = 64 << 10
 	retryEvery  = 5 * time.Millisecond
@@ -20,12 +18,19 @@ const (
 	patience = 500 * time.Millisecond
 )
 
+// These are in eighths of a budget.
+const (
+	levelRelieved = 4 // an eviction stops here, so that it need not run again at once
+	levelShort    = 6 // connections that hold more than smallHolding stop reading
+	levelScarce   = 7 // and those with more than tinyHolding
+	levelFull     = 8 // large output is refused, and even active holders are dropped
+)
+
 // A Budget bounds the memory that a server holds for all its peers.
 //
-// From three quarters of the limit, connections that hold much stop reading. All might
-// then have half a message, so one at a time has the pass: its one message does not
-// count, whatever its size. Past the limit their output is refused. If that frees
-// nothing, the largest holders are dropped; see evict.go.
+// Readers that it holds might all have half a message, so one at a time has the pass:
+// its one message does not count, whatever its size. If the others still cannot go on,
+// the largest holders are dropped; see evict.go.
 type Budget struct {
 	Limit int64
 
@@ -39,15 +44,19 @@ type Budget struct {
 // Used returns the bytes that are held now.
 func (b *Budget) Used() int64 { return b.counted.Load() + b.excused.Load() }
 
-func (b *Budget) near(more int) bool { return b.counted.Load()+int64(more) > b.Limit-b.Limit/4 }
-func (b *Budget) over(more int) bool { return b.counted.Load()+int64(more) > b.Limit }
+func (b *Budget) level(eighths int64) int64 { return b.Limit / 8 * eighths }
+
+// above reports whether more bytes would take the budget past a level.
+func (b *Budget) above(eighths int64, more int) bool {
+	return b.counted.Load()+int64(more) > b.level(eighths)
+}
 
 // An account is one loop's part of a budget. It counts with plain writes, so a
 // message costs no lock, and most cost no atomic write.
 type account struct {
 	resources          *Resources
 	counted, published int
-	wasOver            bool         // the budget, when it last published
+	wasScarce          bool         // the budget, when it last published
 	waiting            []*Transport // under HoldMemory
 	retry              executor.Timer
 	passes             uint32        // when it last looked
@@ -57,8 +66,7 @@ type account struct {
 // usage is what the budget knows of a transport, beyond its total.
 type usage struct {
 	excused int
-	backlog int           // its output, less the largest message
-	movedAt time.Duration // its last read or write
+	backlog int // its output, less the largest message
 }
 
 // Keep counts n bytes more, or fewer, that a codec holds outside the buffers, such as
@@ -95,18 +103,15 @@ func (t *Transport) recount() {
 	t.Worker.publish()
 }
 
-// recountLarge takes or returns the pass, and returns the change in what that excuses.
+// recountLarge takes the pass if the message could not double, or returns it, and returns the change in what that excuses.
 func (t *Transport) recountLarge(message, backlog, change int) int {
 	b, u := &t.Site.Budget, &t.extra().usage
-	if t.held <= smallHolding {
-		u.movedAt = t.Loop.Now
-	}
 	before := u.excused
 	u.backlog = backlog
 	switch {
 	case message <= smallHolding:
 		u.excused = 0
-	case before > 0 || b.near(change) && !t.Site.Shared && b.pass.CompareAndSwap(nil, t):
+	case before > 0 || b.above(levelShort, change+message) && !t.Site.Shared && b.pass.CompareAndSwap(nil, t):
 		u.excused = message
 	}
 	if u.excused != before {
@@ -128,15 +133,15 @@ func (w *Worker) publish() {
 	w.published = total
 	b := &w.resources.Budget
 	b.counted.Add(int64(change))
-	w.wasOver = b.over(0)
-	if change > 0 && w.wasOver {
+	w.wasScarce = b.above(levelScarce, 0)
+	if change > 0 && b.above(levelFull, 0) {
 		w.resources.evict()
 	}
 }
 
 // allowance is what a connection may read, and hold, without asking.
 func (w *Worker) allowance() int {
-	if w.wasOver && w.resources.Budget.over(0) {
+	if w.wasScarce && w.resources.Budget.above(levelScarce, 0) {
 		return tinyHolding
 	}
 	return smallHolding
@@ -149,7 +154,7 @@ func (t *Transport) OverBudget() bool {
 	if t.held <= smallHolding {
 		return false
 	}
-	if t.Site.Budget.over(0) && t.held-t.rare.excused > smallHolding {
+	if t.Site.Budget.above(levelFull, 0) && t.held-t.rare.excused > smallHolding {
 		return true
 	}
 	if t.rare.backlog > smallHolding && !t.scope.HeldBy(HoldPressure) && !t.Site.Shared {
@@ -162,7 +167,7 @@ func (t *Transport) OverBudget() bool {
 // a better way to refuse one than a reset. If not, it asks for room to be made.
 func (s *Scope) Affords(n int) bool {
 	t, b := s.transport, &s.transport.Site.Budget
-	if pass := b.pass.Load(); n <= smallHolding || !b.over(n) || pass == nil || pass == t {
+	if pass := b.pass.Load(); n <= smallHolding || !b.above(levelFull, n) || pass == nil || pass == t {
 		return true
 	}
 	t.Site.evict()
@@ -171,10 +176,11 @@ func (s *Scope) Affords(n int) bool {
 
 func (t *Transport) mayGrow() bool {
 	t.recount()
-	if t.held <= t.Worker.allowance() || !t.Site.Budget.near(0) {
+	if t.held <= t.Worker.allowance() {
 		return true
 	}
-	return t.extra().excused > 0 && t.rare.backlog <= smallHolding
+	u := &t.extra().usage
+	return u.excused > 0 && u.backlog <= smallHolding || !t.Site.Budget.above(levelShort, t.held-u.excused-u.backlog)
 }
 
 // awaitMemory holds the transport if it may not grow now, and reports whether it is held.
@@ -196,7 +202,7 @@ func (w *Worker) retryWaiting() {
 	w.waiting = slices.DeleteFunc(w.waiting, func(t *Transport) bool {
 		over := t.scope.Closing() || t.mayGrow()
 		if over {
-			t.extra().movedAt = w.Loop.Now
+			t.noteMoved()
 			t.scope.Release(HoldMemory)
 		}
 		return over
@@ -213,4 +219,4 @@ func (w *Worker) retryWaiting() {
 	}
 }
 
-func (t *Transport) stalled() bool { return t.rare != nil && t.Loop.Waited(t.rare.movedAt) >= patience }
+func (t *Transport) stalled() bool { return t.stillFor() >= patience }

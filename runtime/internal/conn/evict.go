@@ -62,7 +62,7 @@ func (w *Worker) holders() (all []holder) {
 		switch {
 		case s.Ended():
 			h.rank = leaving
-		case s.held <= smallHolding || !s.stalled() || s.scope.Working() && !s.Unwritable():
+		case s.held <= w.allowance() || !s.stalled() || s.scope.Working() && !s.Unwritable():
 		case s.scope.HeldBy(HoldMemory) && !s.Unwritable():
 			h.rank = waiting
 		default:
@@ -75,22 +75,21 @@ func (w *Worker) holders() (all []holder) {
 	return all
 }
 
-// dropLargest goes down to half the limit if stalled holders allow, so that it need not
-// run again at once, and otherwise to where large messages may be read again.
+// dropLargest drops no more of the active holders than lets large messages be read again.
 func (r *Resources) dropLargest(holders []holder) {
 	slices.SortFunc(holders, func(a, b holder) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.size, a.size)) })
-	b, freed := &r.Budget, 0
-	var total int64
+	b := &r.Budget
+	var total, freed int64
 	for _, h := range holders {
 		total += int64(h.size)
 	}
 	for _, h := range holders {
-		drop := h.rank == leaving || total-int64(freed) > b.Limit/2 || h.hasPass && h.rank == stuck
+		drop := h.rank == leaving || total-freed > b.level(levelRelieved) || h.hasPass && h.rank == stuck
 		if h.rank == active {
-			drop = total > b.Limit && total-int64(freed) > b.Limit-b.Limit/4 && !h.hasPass
+			drop = total > b.Limit && total-freed > b.level(levelShort) && !h.hasPass
 		}
 		if drop {
-			freed += h.size
+			freed += int64(h.size)
 			h.stream.Loop.Tell(h.stream.evict)
 		}
 	}

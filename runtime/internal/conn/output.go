@@ -122,8 +122,9 @@ func (t *Transport) Relieve() bool {
 func (t *Transport) NoteSent(n int) {
 	t.Count(BytesSent, n)
 	t.scope.NoteTraffic(EventWriteIdle)
-	if r := t.rare; r != nil {
-		r.blockedAt, r.movedAt = 0, t.Loop.Now
+	t.noteMoved()
+	if t.rare != nil {
+		t.rare.blockedAt = 0
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 type Stream struct {
 	Transport
 	Remote netip.AddrPort // of one that was accepted
-	born   uint32         // when it opened, in ticks
 
 	MidMessage bool // the peer was cut short, so it may still be sending
 	wrote      bool // the kernel has taken something
@@ -30,7 +29,6 @@ func NewStream(p *Place, scope *Scope) *Stream {
 
 // Open implements Channel.
 func (s *Stream) Open(fd int) {
-	s.born = ticks(s.Loop)
 	s.Adopt(fd)
 	if s.Site.Security == nil || s.Ended() {
 		s.scope.Open()

@@ -58,9 +58,9 @@ func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
 	if n > 0 {
 		s.scope.NoteTraffic(EventReadIdle)
 	}
-	if r := s.rare; r != nil {
-		r.toDrain -= n
-		r.movedAt = s.Loop.Now
+	s.noteMoved()
+	if s.rare != nil {
+		s.rare.toDrain -= n
 	}
 	return space[:n:n], true
 }

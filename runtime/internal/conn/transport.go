@@ -51,6 +51,7 @@ type Transport struct {
 	kept    int   // the part of that which a codec holds
 	fd      int32 // negative while there is none
 	token   int32
+	moved   uint32 // its last read or write, in ticks
 	watched poll.Ready
 
 	Stage    Stage
@@ -171,6 +172,14 @@ func (t *Transport) FD() int { return int(t.fd) }
 // Ended reports whether nothing more is to be read or written.
 func (t *Transport) Ended() bool { return t.life >= ending }
 
+// tick is the unit of a time that takes a transport little room.
+const tick = 1 << 25 * time.Nanosecond
+
+func (t *Transport) noteMoved() { t.moved = uint32(uint64(t.Loop.Now) / uint64(tick)) }
+
+// stillFor returns how long the peer has had since then, or since the start.
+func (t *Transport) stillFor() time.Duration { return t.Loop.Waited(time.Duration(t.moved) * tick) }
+
 // Wake makes the transport due.
 func (t *Transport) Wake() {
 	if !t.due {
@@ -181,6 +190,7 @@ func (t *Transport) Wake() {
 
 // Adopt has the poller watch fd, or aborts.
 func (t *Transport) Adopt(fd int) {
+	t.noteMoved()
 	t.fd, t.watched = int32(fd), poll.Readable
 	if err := t.Loop.Poller.Add(fd, t.token, t.watched); err != nil {
 		t.channel.Abort(err)

@@ -5,32 +5,23 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
-const (
-	tick = 100 * time.Millisecond
-	// firstByteGrace is how long a connection is safe while its first bytes may be
-	// on their way.
-	firstByteGrace = time.Second
-)
+// firstByteGrace is how long a connection is safe while its first bytes may be on their way.
+const firstByteGrace = time.Second
 
 var errUnused = fmt.Errorf("%w: the connection had never been used, and descriptors have run out", ErrIdle)
-
-// ticks is the loop's time in a form that takes a stream no room.
-func ticks(l *executor.Loop) uint32 { return uint32(l.Now / tick) }
 
 // CloseUnused closes the n oldest connections that have never exchanged a byte, so
 // that those cannot take every descriptor for good.
 func (w *Worker) CloseUnused(n int) {
 	var unused []*Stream
 	for _, c := range w.Loop.Channels {
-		if s, ok := c.(*Stream); ok && s.unused() && ticks(w.Loop)-s.born > uint32(firstByteGrace/tick) {
+		if s, ok := c.(*Stream); ok && s.unused() && s.stillFor() > firstByteGrace+tick {
 			unused = append(unused, s)
 		}
 	}
-	slices.SortFunc(unused, func(a, b *Stream) int { return cmp.Compare(a.born, b.born) })
+	slices.SortFunc(unused, func(a, b *Stream) int { return cmp.Compare(a.moved, b.moved) })
 	for _, s := range unused[:min(n, len(unused))] {
 		if s.Unread() == 0 {
 			s.scope.Report("closing a connection to make room", errUnused)

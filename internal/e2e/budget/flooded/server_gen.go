@@ -258,7 +258,7 @@ type framesPipeline struct {
 
 func (s *Server) newFramesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(framesPipeline)
-	p.lengthField.MaxFrame = 62914560
+	p.lengthField.MaxFrame = 63963136
 	return p.scope.Bind(p), nil
 }
 
