@@ -16,6 +16,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/internal/testkit/wstest"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // TestFloodsStayUnderGOMEMLIMIT offers a process 3 GB that it can never be rid of.
@@ -70,7 +71,7 @@ func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
 				small.Send(frame("hello"))
 				small.Expect(frame("hello"))
 			}
-			process.Log.Await(t, "dropping a connection to free memory")
+			process.Log.Await(t, loop.ErrOverBudget.Error())
 
 			status := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]))

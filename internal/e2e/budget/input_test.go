@@ -96,7 +96,7 @@ func TestSmallHoldersCountToo(t *testing.T) {
 		tiny.Send(frame("hello")[:6])
 		for range 200 {
 			n.begin(100 * kiB)
-			atMost(t, "the memory in use", n.used(), limit)
+			atMost(t, "the memory in use", n.used(), limit+256*kiB)
 		}
 		tiny.Send("llo")
 		tiny.Expect(frame("hello"))
@@ -135,5 +135,18 @@ func TestAHoldForMemoryIsWaitedOutByAShutdown(t *testing.T) {
 		}
 		n.Advance(time.Second)
 		held.Expect(frame(strconv.Itoa(4 * miB)))
+	})
+}
+
+func TestAWaitForThePassHasAnEnd(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		working, waiting := n.Dial(), n.Dial()
+		working.Send(padded("wait", 10*miB))
+		waiting.Send(padded("size", 10*miB))
+		n.Advance(4 * time.Second)
+		equal(t, "it is closed early", waiting.Closed(), false)
+		n.Advance(2 * time.Second)
+		waiting.Expect(frame("no room"))
+		equal(t, "the one with work under way is closed", working.Closed(), false)
 	})
 }

@@ -176,7 +176,7 @@ func TestBurstOfHonestUploadsAllSucceed(t *testing.T) {
 	for _, c := range uploads(3 * mib) {
 		simulate(t, c.name, func(r rig, _ *handler.Hooks) {
 			var peers []*looptest.Peer
-			for range 14 { // five times the budget
+			for range 48 { // many times the budget
 				peers = append(peers, c.dial(r))
 			}
 			const piece = 100 * kib

@@ -16,6 +16,8 @@ const (
 	retryEvery  = 5 * time.Millisecond
 	// patience is how long a connection that holds much may stand still while memory is short.
 	patience = 500 * time.Millisecond
+	// longestWait is for a pass whose holder is not at fault.
+	longestWait = 5 * time.Second
 )
 
 // These are in eighths of a budget.
@@ -34,11 +36,12 @@ const (
 type Budget struct {
 	Limit int64
 
-	counted  atomic.Int64
-	excused  atomic.Int64 // by the pass
-	pass     atomic.Pointer[Transport]
-	passes   atomic.Uint32 // how often it has been given back
-	evicting atomic.Bool
+	counted   atomic.Int64
+	excused   atomic.Int64 // by the pass
+	pass      atomic.Pointer[Transport]
+	passes    atomic.Uint32 // how often it has been given back
+	evicting  atomic.Bool
+	trimAfter atomic.Int64 // in Unix nanoseconds
 }
 
 // Used returns the bytes that are held now.
@@ -60,7 +63,7 @@ type account struct {
 	waiting            []*Transport // under HoldMemory
 	retry              executor.Timer
 	passes             uint32        // when it last looked
-	movedAt            time.Duration // when the pass last changed hands
+	movedAt            time.Duration // when the pass last changed hands, or it asked for an eviction
 }
 
 // usage is what the budget knows of a transport, beyond its total.
@@ -72,10 +75,9 @@ type usage struct {
 // Keep counts n bytes more, or fewer, that a codec holds outside the buffers, such as
 // a part of a body. The budget forgets them at OnClose.
 func (s *Scope) Keep(n int) {
-	if n != 0 && s.Attached() && s.state != closed {
-		t := s.transport
-		t.kept += n
-		t.recount()
+	if s.Attached() && s.state != closed {
+		s.arrange().kept += n
+		s.transport.recount()
 	}
 }
 
@@ -90,38 +92,46 @@ func (t *Transport) returnLoan() {
 // recount brings the budget up to date with what the transport holds.
 func (t *Transport) recount() {
 	output, largest := t.Out.Memory()
-	held := t.in.Memory() + t.kept + output
+	input := t.in.Memory()
+	if s := t.scope; s.arranged != nil && s.state != closed {
+		input += s.arranged.kept
+	}
+	held := input + output
 	if l := t.Layer(); l != nil {
 		held += l.Memory()
 	}
 	change := held - t.held
-	if held > smallHolding || t.held > smallHolding {
-		change -= t.recountLarge(t.in.Memory()+t.kept+largest, output-largest, change)
-	}
 	t.held = held
+	if held > t.Worker.allowance() || t.hasPass() {
+		t.extra().backlog = output - largest
+		change -= t.excuse(input+largest, change)
+	}
 	t.Worker.counted += change
 	t.Worker.publish()
 }
 
-// recountLarge takes the pass if the message could not double, or returns it, and returns the change in what that excuses.
-func (t *Transport) recountLarge(message, backlog, change int) int {
-	b, u := &t.Site.Budget, &t.extra().usage
-	before := u.excused
-	u.backlog = backlog
-	switch {
-	case message <= smallHolding:
-		u.excused = 0
-	case before > 0 || b.above(levelShort, change+message) && !t.Site.Shared && b.pass.CompareAndSwap(nil, t):
-		u.excused = message
+func (t *Transport) hasPass() bool { return t.rare != nil && t.rare.excused > 0 }
+
+// excuse takes the pass if the message could not double, or gives it back once the
+// message has gone. It returns the change in what the pass excuses.
+func (t *Transport) excuse(message, change int) int {
+	b, before := &t.Site.Budget, t.rare.excused
+	if before == 0 && message > t.Worker.allowance() && b.above(levelShort, change+message) && !t.Site.Shared {
+		b.pass.CompareAndSwap(nil, t)
 	}
-	if u.excused != before {
-		b.excused.Store(int64(u.excused))
+	if b.pass.Load() != t {
+		return 0
 	}
-	if before > 0 && u.excused == 0 {
+	if message <= t.Worker.allowance() || message < before && message <= smallHolding {
+		message = 0
+	}
+	t.rare.excused = message
+	b.excused.Store(int64(message))
+	if message == 0 {
 		b.pass.Store(nil)
 		b.passes.Add(1)
 	}
-	return u.excused - before
+	return message - before
 }
 
 func (w *Worker) publish() {
@@ -180,7 +190,7 @@ func (t *Transport) mayGrow() bool {
 		return true
 	}
 	u := &t.extra().usage
-	return u.excused > 0 && u.backlog <= smallHolding || !t.Site.Budget.above(levelShort, t.held-u.excused-u.backlog)
+	return t.hasPass() && u.backlog <= smallHolding || !t.Site.Budget.above(levelShort, t.held-u.excused-u.backlog)
 }
 
 // awaitMemory holds the transport if it may not grow now, and reports whether it is held.
@@ -214,9 +224,10 @@ func (w *Worker) retryWaiting() {
 	if passes := w.resources.Budget.passes.Load(); passes != w.passes {
 		w.passes, w.movedAt = passes, w.Loop.Now
 	}
-	if w.Loop.Waited(w.movedAt) >= patience && slices.ContainsFunc(w.waiting, (*Transport).stalled) {
+	if w.Loop.Waited(w.movedAt) >= patience && slices.ContainsFunc(w.waiting, (*Transport).stuck) {
+		w.movedAt = w.Loop.Now
 		w.resources.evict()
 	}
 }
 
-func (t *Transport) stalled() bool { return t.stillFor() >= patience }
+func (t *Transport) stuck() bool { return t.Stalled() >= patience }

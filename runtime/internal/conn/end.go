@@ -105,7 +105,6 @@ func (t *Transport) dropInput() {
 	t.Worker.Buffers.FreeInput(t.in)
 	t.in = nil
 	t.returnLoan()
-	t.scope.Keep(-t.kept)
 }
 
 func (t *Transport) closeDescriptor() {

@@ -3,8 +3,11 @@ package conn
 import (
 	"cmp"
 	"log/slog"
+	"math"
+	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 )
 
 // A holder is a stream as its loop saw it when memory ran short.
@@ -12,6 +15,7 @@ type holder struct {
 	stream  *Stream
 	size    int  // what counts against the budget
 	hasPass bool // which is not in size
+	overdue bool // it has waited for longestWait
 	rank    rank
 }
 
@@ -62,9 +66,9 @@ func (w *Worker) holders() (all []holder) {
 		switch {
 		case s.Ended():
 			h.rank = leaving
-		case s.held <= w.allowance() || !s.stalled() || s.scope.Working() && !s.Unwritable():
+		case s.held <= w.allowance() || !s.stuck() || s.scope.Working() && !s.Unwritable():
 		case s.scope.HeldBy(HoldMemory) && !s.Unwritable():
-			h.rank = waiting
+			h.rank, h.overdue = waiting, s.Stalled() >= longestWait
 		default:
 			h.rank = stuck
 		}
@@ -84,7 +88,7 @@ func (r *Resources) dropLargest(holders []holder) {
 		total += int64(h.size)
 	}
 	for _, h := range holders {
-		drop := h.rank == leaving || total-freed > b.level(levelRelieved) || h.hasPass && h.rank == stuck
+		drop := h.rank == leaving || h.overdue || total-freed > b.level(levelRelieved) || h.hasPass && h.rank == stuck
 		if h.rank == active {
 			drop = total > b.Limit && total-freed > b.level(levelShort) && !h.hasPass
 		}
@@ -93,7 +97,20 @@ func (r *Resources) dropLargest(holders []holder) {
 			h.stream.Loop.Tell(h.stream.evict)
 		}
 	}
+	if freed > 0 {
+		time.AfterFunc(retryEvery, b.trim) // by when the loops have let go
+	}
 	b.evicting.Store(false)
+}
+
+// trim returns what was dropped to the system, or the garbage of a flood would take the
+// process to GOMEMLIMIT. It spends at most a tenth of the time on that.
+func (b *Budget) trim() {
+	begin, after := time.Now(), b.trimAfter.Load()
+	if begin.UnixNano() >= after && b.trimAfter.CompareAndSwap(after, math.MaxInt64) {
+		debug.FreeOSMemory()
+		b.trimAfter.Store(begin.Add(10 * time.Since(begin)).UnixNano())
+	}
 }
 
 // evict lets the handlers tell the peer, if there is still a way to.

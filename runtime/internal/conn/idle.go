@@ -18,9 +18,16 @@ type idler struct {
 	limits *idleTimes // nil for those of the spec
 }
 
+func (s *Scope) idler() *idler {
+	if s.arranged == nil {
+		return nil
+	}
+	return s.arranged.idle
+}
+
 // NoteTraffic ends a silence of one kind, EventReadIdle or EventWriteIdle.
 func (s *Scope) NoteTraffic(kind Event) {
-	if i := s.idle; i != nil {
+	if i := s.idler(); i != nil {
 		i.since[kind] = s.transport.Loop.Now
 		i.since[EventAllIdle] = i.since[kind]
 	}
@@ -35,43 +42,32 @@ func (s *Scope) SetIdle(kind Event, d time.Duration) {
 	l.RefuseStranger()
 	limits := s.idleLimits()
 	limits[kind] = max(d, 0)
-	if s.idle == nil {
-		s.idle = s.newIdler()
-	}
-	s.idle.limits, s.idle.since[kind] = &limits, l.Now
+	i := s.startIdler()
+	i.limits, i.since[kind] = &limits, l.Now
 	if !s.HeldBy(HoldConnect) { // which ends in startIdle
-		l.Timers.Arm(&s.idle.timer, l.Now)
+		l.Timers.Arm(&i.timer, l.Now)
 	}
 }
 
 func (s *Scope) idleLimits() idleTimes {
-	if s.idle != nil && s.idle.limits != nil {
-		return *s.idle.limits
+	if i := s.idler(); i != nil && i.limits != nil {
+		return *i.limits
 	}
 	o := &s.transport.Site.Options
 	return idleTimes{o.ReadIdle, o.WriteIdle, o.AllIdle}
 }
 
-func (s *Scope) newIdler() *idler {
-	now := s.transport.Loop.Now
-	i := &idler{timer: executor.Timer{Fire: s.idleTimeUp}, since: idleTimes{now, now, now}}
-	if s.idle != nil {
-		i.limits = s.idle.limits
+func (s *Scope) startIdler() *idler {
+	if now := s.transport.Loop.Now; s.idler() == nil {
+		s.arrange().idle = &idler{timer: executor.Timer{Fire: s.idleTimeUp}, since: idleTimes{now, now, now}}
 	}
-	return i
+	return s.arranged.idle
 }
 
 func (s *Scope) startIdle() {
-	if s.idleLimits() != (idleTimes{}) {
-		s.idle = s.newIdler()
+	if now := s.transport.Loop.Now; s.idleLimits() != (idleTimes{}) {
+		s.startIdler().since = idleTimes{now, now, now}
 		s.checkIdle()
-	}
-}
-
-func (s *Scope) stopIdle() {
-	if s.idle != nil {
-		s.transport.Loop.Timers.Disarm(&s.idle.timer)
-		s.idle = nil
 	}
 }
 
@@ -79,13 +75,13 @@ func (s *Scope) idleTimeUp() {
 	if s.transport.behind() {
 		s.transport.catchUp()
 	}
-	if s.idle != nil {
+	if !s.Closing() {
 		s.checkIdle()
 	}
 }
 
 func (s *Scope) checkIdle() {
-	i, l := s.idle, s.transport.Loop
+	i, l := s.idler(), s.transport.Loop
 	if s.HeldBy(HoldsOfServer) || s.Working() {
 		s.NoteTraffic(EventReadIdle) // the silence is of our own making
 	}

@@ -6,6 +6,8 @@ import "log/slog"
 type Security interface {
 	// Start comes first, and its error keeps the server from starting.
 	Start(*slog.Logger) error
+	// Placeholder is the scope of an accepted stream until its handshake has succeeded.
+	Placeholder() *Scope
 	// Secure sets the stream's Layer and begins its handshake, in place of opening its scope.
 	Secure(*Stream)
 }
@@ -54,13 +56,3 @@ func (s *Stream) SetLayer(l Layer) { s.extra().layer = l }
 func (s *Stream) layerIs(state LayerState) bool {
 	return s.Layer() != nil && s.Layer().State() == state
 }
-
-// Unbuilt returns the scope of an accepted stream until its handshake has succeeded.
-// Health checks and scanners thus cost no handlers, and no handler sees the close of
-// a connection that it did not see open.
-func Unbuilt() *Scope { return new(Scope).Bind(noHandlers{}) }
-
-type noHandlers struct{}
-
-func (noHandlers) Read([]byte) (int, error) { return 0, nil }
-func (noHandlers) Event(Event, error) error { return ErrNoHandler }

@@ -1,8 +1,6 @@
 package conn
 
 import (
-	"time"
-
 	"github.com/loopgen/loopgen/runtime/internal/buffer"
 )
 
@@ -102,7 +100,10 @@ func (t *Transport) ApplyPressure() {
 	if t.Unsent() <= t.Site.HighWatermark {
 		return
 	}
-	t.pressure = max(t.pressure, unwritable)
+	if t.pressure == writable {
+		t.pressure = unwritable
+		t.noteMoved() // the peer has had nothing to take until now
+	}
 	if t.Site.PauseOnUnwritable {
 		t.scope.Hold(HoldPressure)
 	}
@@ -123,9 +124,6 @@ func (t *Transport) NoteSent(n int) {
 	t.Count(BytesSent, n)
 	t.scope.NoteTraffic(EventWriteIdle)
 	t.noteMoved()
-	if t.rare != nil {
-		t.rare.blockedAt = 0
-	}
 }
 
 // EndFlush gives back an output that is empty, and leaves any other to the poller.
@@ -135,22 +133,11 @@ func (t *Transport) EndFlush() {
 		return
 	}
 	t.Flow = Blocked
-	if r := t.extra(); r.blockedAt == 0 {
-		r.blockedAt = t.Loop.Now + 1 // which is not 0 on a clock that has not moved
-	}
 }
 
 func (t *Transport) freeOutput() {
 	t.Worker.Buffers.FreeOutput(t.Out)
 	t.Out = nil
-}
-
-// Stalled returns how long the peer has taken none of the output that waits for it.
-func (t *Transport) Stalled() time.Duration {
-	if t.Out == nil || t.rare == nil || t.rare.blockedAt == 0 {
-		return 0
-	}
-	return t.Loop.Waited(t.rare.blockedAt - 1)
 }
 
 // Undelivered returns the output that has yet to reach the peer, with that which the kernel has taken.

@@ -14,7 +14,6 @@ type Scope struct {
 
 	transport *Transport
 	pipeline  Pipeline
-	idle      *idler
 	arranged  *arranged
 	work      *work
 	refs      refState
@@ -52,6 +51,8 @@ type arranged struct {
 	timers   []*Timer
 	farewell func([]byte, error) []byte
 	pauses   pauses
+	idle     *idler
+	kept     int // see Keep
 }
 
 func (s *Scope) arrange() *arranged {
@@ -172,7 +173,6 @@ func (s *Scope) Close(cause error) {
 	s.holds |= HoldClose
 	s.refs.Or(refClosed)
 	s.SetCause(cause)
-	s.stopIdle()
 	s.stopTimers()
 	s.cancelJob()
 	s.Wake()

@@ -47,7 +47,10 @@ func (s *Stream) read() {
 
 // Receive reads once into space, and reports whether it got anything. No bytes is a FIN.
 func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
-	n, errno := s.Loop.Kernel.Read(s.FD(), space[:min(len(space), s.Worker.allowance())])
+	if most := s.Worker.allowance(); most < len(space) && !s.hasPass() {
+		space = space[:most]
+	}
+	n, errno := s.Loop.Kernel.Read(s.FD(), space)
 	if errno != 0 {
 		if !WouldBlock(errno) {
 			s.Abort(os.NewSyscallError("read", errno))

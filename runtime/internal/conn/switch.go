@@ -11,7 +11,6 @@ func (s *Scope) SwitchTo(next *Scope) {
 // closes, which leaves its handles as harmless as any stale ones.
 func (t *Transport) HandOver(next *Scope) {
 	old := t.scope
-	old.Keep(-t.kept)
 	t.scope, next.transport = next, t
 	next.holds, next.writes = old.holds&(HoldPressure|HoldMemory), old.writes
 	next.SetCause(old.Cause())

@@ -96,6 +96,9 @@ func (t *Timer) forget() {
 func (s *Scope) HasTimers() bool { return s.arranged != nil && len(s.arranged.timers) > 0 }
 
 func (s *Scope) stopTimers() {
+	if i := s.idler(); i != nil {
+		s.transport.Loop.Timers.Disarm(&i.timer)
+	}
 	for s.HasTimers() {
 		s.arranged.timers[0].Stop()
 	}

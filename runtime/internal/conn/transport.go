@@ -48,10 +48,9 @@ type Transport struct {
 	in      *buffer.Input
 	rare    *rare
 	held    int   // the memory that the budget knows of
-	kept    int   // the part of that which a codec holds
 	fd      int32 // negative while there is none
 	token   int32
-	moved   uint32 // its last read or write, in ticks
+	moved   uint32 // its last read or write, in milliseconds, which take little room
 	watched poll.Ready
 
 	Stage    Stage
@@ -113,8 +112,7 @@ type rare struct {
 	watchdog  *watchdog
 	loss      *Loss
 	loan      *buffer.Loan
-	toDrain   int           // input that had arrived when the drain began
-	blockedAt time.Duration // when the kernel last took output, while it is behind
+	toDrain   int // input that had arrived when the drain began
 	usage
 }
 
@@ -172,13 +170,13 @@ func (t *Transport) FD() int { return int(t.fd) }
 // Ended reports whether nothing more is to be read or written.
 func (t *Transport) Ended() bool { return t.life >= ending }
 
-// tick is the unit of a time that takes a transport little room.
-const tick = 1 << 25 * time.Nanosecond
+func (t *Transport) noteMoved() { t.moved = uint32(t.Loop.Now / time.Millisecond) }
 
-func (t *Transport) noteMoved() { t.moved = uint32(uint64(t.Loop.Now) / uint64(tick)) }
-
-// stillFor returns how long the peer has had since then, or since the start.
-func (t *Transport) stillFor() time.Duration { return t.Loop.Waited(time.Duration(t.moved) * tick) }
+// Stalled returns how long the peer has had since it last sent or took anything.
+func (t *Transport) Stalled() time.Duration {
+	age := uint32(t.Loop.Now/time.Millisecond) - t.moved // which survives the wrap
+	return t.Loop.Waited(t.Loop.Now - time.Duration(age)*time.Millisecond)
+}
 
 // Wake makes the transport due.
 func (t *Transport) Wake() {

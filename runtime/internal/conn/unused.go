@@ -17,11 +17,11 @@ var errUnused = fmt.Errorf("%w: the connection had never been used, and descript
 func (w *Worker) CloseUnused(n int) {
 	var unused []*Stream
 	for _, c := range w.Loop.Channels {
-		if s, ok := c.(*Stream); ok && s.unused() && s.stillFor() > firstByteGrace+tick {
+		if s, ok := c.(*Stream); ok && s.unused() && s.Stalled() > firstByteGrace {
 			unused = append(unused, s)
 		}
 	}
-	slices.SortFunc(unused, func(a, b *Stream) int { return cmp.Compare(a.moved, b.moved) })
+	slices.SortFunc(unused, func(a, b *Stream) int { return cmp.Compare(b.Stalled(), a.Stalled()) })
 	for _, s := range unused[:min(n, len(unused))] {
 		if s.Unread() == 0 {
 			s.scope.Report("closing a connection to make room", errUnused)

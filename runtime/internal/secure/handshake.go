@@ -19,6 +19,15 @@ const handshakeRead = buffer.ReadSize/2 - MaxRecord
 // delay was the server's.
 const handshakeRecheck = 100 * time.Millisecond
 
+// Placeholder has no handlers. Health checks and scanners thus cost none, and no handler
+// sees the close of a connection that it did not see open.
+func (security) Placeholder() *conn.Scope { return new(conn.Scope).Bind(noHandlers{}) }
+
+type noHandlers struct{}
+
+func (noHandlers) Read([]byte) (int, error)      { return 0, nil }
+func (noHandlers) Event(conn.Event, error) error { return conn.ErrNoHandler }
+
 // Secure holds the connection as if it were still connecting. A client speaks first,
 // and a server spends nothing until it is spoken to.
 func (sec security) Secure(s *conn.Stream) {

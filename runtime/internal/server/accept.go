@@ -196,7 +196,7 @@ func adopt(p *conn.Place, fd int, local net.Addr, remote netip.AddrPort) {
 	var scope *conn.Scope
 	var err error
 	if p.Site.Security != nil {
-		scope = conn.Unbuilt()
+		scope = p.Site.Security.Placeholder()
 	} else {
 		scope, err = p.Build()
 	}
