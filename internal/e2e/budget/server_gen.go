@@ -501,6 +501,8 @@ func (p *redisPipeline) Read(in []byte) (n int, err error) {
 // Event runs the handlers' methods for e.
 func (p *redisPipeline) Event(e gen.Event, cause error) error {
 	switch e {
+	case gen.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
 	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause

@@ -337,6 +337,8 @@ func (p *redisPipeline) Read(in []byte) (n int, err error) {
 // Event runs the handlers' methods for e.
 func (p *redisPipeline) Event(e gen.Event, cause error) error {
 	switch e {
+	case gen.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
 	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
@@ -414,6 +416,8 @@ func (p *eagerPipeline) Read(in []byte) (n int, err error) {
 // Event runs the handlers' methods for e.
 func (p *eagerPipeline) Event(e gen.Event, cause error) error {
 	switch e {
+	case gen.EventOpen:
+		return p.codec.OnOpen(p.rawConn())
 	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
 		return cause
