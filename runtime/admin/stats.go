@@ -143,7 +143,7 @@ func (s *Server) endpointStats(i int) EndpointStats {
 			Slow: sum(meter.ClosedSlow), Memory: sum(meter.ClosedMemory),
 			Shutdown: sum(meter.ClosedShutdown), Panic: sum(meter.ClosedPanic), Error: sum(meter.ClosedError),
 		},
-		BytesReceived: sum(conn.BytesReceived), BytesSent: sum(conn.BytesSent), Buffered: sum(meter.Buffered),
+		BytesReceived: sum(meter.BytesReceived), BytesSent: sum(meter.BytesSent), Buffered: sum(meter.Buffered),
 		Discarded:        Discards{Count: sum(conn.Discards), Input: sum(conn.InputDiscarded), Output: sum(conn.OutputDiscarded)},
 		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
 	}

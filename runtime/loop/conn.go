@@ -32,11 +32,29 @@ type AnyConn conn.AnyHandle
 func (c Conn[Out]) s() *conn.Scope    { return conn.Handle[Out](c).Scope() }
 func (c Conn[Out]) peer() conn.Sender { return conn.Handle[Out](c).Sender() }
 
+// The compiler passes on the body of an internal method only if this package has inlined
+// it. Without that, handlers and generated code would make five more calls for a message.
+var _ = func(s *conn.Scope) {
+	if s.More(nil, 0) && s.AtEOF() && s.Interrupted() && s.Accepts(s.Sender) && s.Transport() != nil {
+		s.Enter(0)
+		_ = s.Commit(s.Buffer())
+	}
+}
+
 // Write encodes msg before it returns, so msg may be borrowed. The bytes are sent by
 // the end of the turn. Output past max_write_buffer, apart from one message that
 // alone would fill it, aborts the connection with [ErrWriteOverflow]. Large output for
 // which the server has no room does so with [ErrOverBudget].
-func (c Conn[Out]) Write(msg Out) error { return conn.Handle[Out](c).Write(msg) }
+func (c Conn[Out]) Write(msg Out) error {
+	if !c.s().Accepts(c.peer()) {
+		return ErrClosed
+	}
+	err := conn.Handle[Out](c).Writer().Write(msg)
+	if err != nil && conn.IsDrop(err) {
+		return nil
+	}
+	return err
+}
 
 // Writable reports whether the peer is keeping up. It turns false above the
 // high watermark, and true again, with OnWritable, below the low one.

@@ -113,7 +113,10 @@ func (s *Socket) Settle() {
 	if s.Backlog {
 		s.consume()
 	}
-	s.SendDue()
+	if s.MayFlush() {
+		s.Flush()
+	}
+	s.Flushed()
 	scope.StartJob()
 	relieved := s.Unwritable() && s.Relieve()
 	if relieved && scope.Writable() {
@@ -147,7 +150,7 @@ func (s *Socket) receive() bool {
 		return false
 	}
 	s.toDrain -= len(s.batch.Datagrams)
-	s.Count(conn.BytesReceived, size(s.batch.Datagrams))
+	s.BytesIn += size(s.batch.Datagrams)
 	s.Scope().NoteTraffic(conn.EventReadIdle)
 	s.consume()
 	return true

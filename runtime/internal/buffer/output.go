@@ -172,6 +172,12 @@ func (p *Pool) Parts(o *Output) (parts [][]byte, size int) {
 // Advance drops the first n bytes.
 func (o *Output) Advance(n int) {
 	o.offset += n
+	if o.largest.end > 0 || o.queued > 0 {
+		o.letGo(n)
+	}
+}
+
+func (o *Output) letGo(n int) {
 	o.largest.end -= min(n, o.largest.end)
 	if o.largest.end == 0 {
 		o.largest.memory = 0

@@ -106,6 +106,9 @@ func (t *Transport) recount() {
 		t.extra().backlog = output - largest
 		change -= t.excuse(input+largest, change)
 	}
+	if t.Meter != nil {
+		t.Meter.Buffering(t)
+	}
 	t.Worker.counted += change
 	t.Worker.publish()
 }

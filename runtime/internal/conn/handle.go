@@ -3,7 +3,6 @@ package conn
 import (
 	"unique"
 
-	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -50,25 +49,10 @@ func (h Handle[Out]) Writer() Writer[Out] { return h.writer }
 // Sender returns whom the handle stands for on a UDP listener.
 func (h Handle[Out]) Sender() Sender { return h.sender }
 
-// Write encodes msg.
-func (h Handle[Out]) Write(msg Out) error {
-	if h.s == nil || h.s.writes != writesOpen {
-		if !h.s.address(h.sender) {
-			return executor.ErrClosed
-		}
+// Accepts reports whether a message may be written, and on UDP notes whom it is for.
+func (s *Scope) Accepts(to Sender) bool {
+	if s != nil && s.writes == writesAddressed {
+		s.transport.rare.recipient = to
 	}
-	err := h.writer.Write(msg)
-	if err != nil && IsDrop(err) {
-		return nil
-	}
-	return err
-}
-
-// address reports whether the scope takes a datagram, and notes whom it is for.
-func (s *Scope) address(to Sender) bool {
-	if s == nil || s.writes == writesShut {
-		return false
-	}
-	s.transport.rare.recipient = to
-	return true
+	return s != nil && s.writes != writesShut
 }

@@ -4,20 +4,22 @@ package conn
 type Meter interface {
 	Enter()
 	Add(f Figure, n int)
-	// Settled follows each Settle.
-	Settled(t *Transport)
+	// Buffering follows a change in what a transport holds between turns.
+	Buffering(t *Transport)
 	// Closed is given no transport for a connection whose constructor failed.
 	Closed(t *Transport, cause error)
 }
+
+// Traffic is what a Place counts itself, since a call for each would cost too much. A
+// Meter takes it at the end of the turn.
+type Traffic struct{ BytesIn, BytesOut, MessagesIn, MessagesOut int }
 
 // A Figure is one of a Meter's counts.
 type Figure uint8
 
 // The figures.
 const (
-	BytesReceived Figure = iota
-	BytesSent
-	Opened
+	Opened Figure = iota
 	AcceptErrors
 	Discards
 	InputDiscarded

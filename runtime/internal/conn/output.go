@@ -121,18 +121,18 @@ func (t *Transport) Relieve() bool {
 
 // NoteSent records n bytes that the kernel has taken.
 func (t *Transport) NoteSent(n int) {
-	t.Count(BytesSent, n)
+	t.BytesOut += n
 	t.scope.NoteTraffic(EventWriteIdle)
 	t.noteMoved()
 }
 
 // EndFlush gives back an output that is empty, and leaves any other to the poller.
 func (t *Transport) EndFlush() {
-	if t.Unsent() == 0 {
+	if t.Out.Len() == 0 && (t.rare == nil || t.Unsent() == 0) {
 		t.freeOutput()
-		return
+	} else {
+		t.Flow = Blocked
 	}
-	t.Flow = Blocked
 }
 
 func (t *Transport) freeOutput() {

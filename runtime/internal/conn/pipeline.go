@@ -100,7 +100,10 @@ func (s *Scope) Feed(in []byte) (n int, err error) {
 	if n > 0 {
 		s.transport.decoded = true
 	}
-	s.Conclude(err)
+	if err != nil {
+		s.Conclude(err)
+	}
+	s.Enter(0)
 	s.occasion = Posted
 	return n, err
 }

@@ -127,6 +127,7 @@ type Place struct {
 	Site   *Site
 	Worker *Worker
 	Meter  Meter // nil without admin
+	Traffic
 }
 
 // Build runs the constructors of an accepted connection's handlers.

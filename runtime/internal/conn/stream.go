@@ -80,7 +80,10 @@ func (s *Stream) Settle() {
 		s.sayFarewell()
 		s.checkLoss()
 	}
-	s.SendDue()
+	if s.MayFlush() {
+		s.Flush()
+	}
+	s.Flushed()
 	if scope.HeldBy(HoldAwait) {
 		scope.StartJob()
 	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() {

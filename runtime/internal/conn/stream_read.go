@@ -6,15 +6,17 @@ import (
 )
 
 func (s *Stream) wantsInput() bool {
-	switch {
-	case s.Stage == Handshaking:
-		return !s.layerIs(LayerBusy)
-	case s.input != inputOpen:
-		return false
-	case !s.scope.Held():
-		return !s.Backlog
+	if s.scope.holds == 0 {
+		return s.input == inputOpen && !s.Backlog
 	}
-	return s.scope.Closing() || s.readsAhead() && s.in.Len() < s.Site.MaxReadBuffer // the first to discard it
+	return s.readsWhileHeld()
+}
+
+func (s *Stream) readsWhileHeld() bool {
+	if s.Stage == Handshaking {
+		return !s.layerIs(LayerBusy)
+	}
+	return s.input == inputOpen && (s.scope.Closing() || s.readsAhead() && s.in.Len() < s.Site.MaxReadBuffer) // the first to discard it
 }
 
 // readsAhead reports whether the peer may be one that reads no reply until it has
@@ -24,7 +26,7 @@ func (s *Stream) readsAhead() bool { return s.Site.ReadAhead && s.scope.holds ==
 // read reads once, so that a firehose gets no more of a turn than the others.
 func (s *Stream) read() {
 	closing := s.scope.Closing()
-	if s.held > s.Worker.allowance() && !closing && s.awaitMemory() {
+	if s.held > 0 && !closing && s.awaitMemory() {
 		return
 	}
 	if l := s.Layer(); l != nil && (!closing || s.Stage == Handshaking) {
@@ -57,7 +59,7 @@ func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
 		}
 		return nil, false
 	}
-	s.Count(BytesReceived, n)
+	s.BytesIn += n
 	if n > 0 {
 		s.scope.NoteTraffic(EventReadIdle)
 	}
@@ -96,7 +98,9 @@ func (s *Stream) CatchUp() {
 // keeps what remains. A job may have its message in either.
 func (s *Stream) Consume(fresh []byte) {
 	memory := &s.Worker.Buffers
-	s.returnLoan()
+	if s.rare != nil {
+		s.returnLoan()
+	}
 	if s.in.Len() > 0 {
 		s.in = memory.Append(s.in, fresh, s.Site.MaxReadBuffer)
 		s.in.Advance(s.decode(s.in.Bytes()))

@@ -33,7 +33,12 @@ func (s *Stream) Flush() {
 // Send writes from out. A short write means that the kernel is full.
 func (s *Stream) Send(out *buffer.Output) {
 	for i := 0; i < writesPerFlush && out.Len() > 0; i++ {
-		offered, n, errno := s.write(out)
+		offered, n, errno := out.Len(), 0, syscall.Errno(0)
+		if out.Contiguous() {
+			n, errno = s.Loop.Kernel.Write(s.FD(), out.Front())
+		} else {
+			offered, n, errno = s.writeSegments(out)
+		}
 		if errno != 0 {
 			if !WouldBlock(errno) {
 				s.broke("write", errno)
@@ -53,11 +58,7 @@ func (s *Stream) Send(out *buffer.Output) {
 	}
 }
 
-func (s *Stream) write(out *buffer.Output) (offered, n int, errno syscall.Errno) {
-	if out.Contiguous() {
-		n, errno = s.Loop.Kernel.Write(s.FD(), out.Front())
-		return out.Len(), n, errno
-	}
+func (s *Stream) writeSegments(out *buffer.Output) (offered, n int, errno syscall.Errno) {
 	if file, offset, left := out.File(); file != nil {
 		n, errno = s.writeFile(file, offset)
 		return left, n, errno

@@ -212,13 +212,11 @@ func (t *Transport) Notice(r poll.Ready) (due bool) {
 // RefuseInput notes an event for input that is not wanted now.
 func (t *Transport) RefuseInput() { t.unwanted = true }
 
-// SendDue flushes if there is cause to. What happens after it makes the transport due again.
-func (t *Transport) SendDue() {
-	if t.Out != nil && t.Flow != Blocked && !t.Ended() {
-		t.channel.Flush()
-	}
-	t.due = false
-}
+// MayFlush reports whether there is output that the kernel might take.
+func (t *Transport) MayFlush() bool { return t.Out != nil && t.Flow != Blocked && !t.Ended() }
+
+// Flushed follows the flush of a Settle. What happens after it makes the transport due again.
+func (t *Transport) Flushed() { t.due = false }
 
 // Rest ends a Settle, and tells the poller what the transport waits for. A hold leaves
 // it watching for input until some comes, so that a short one costs no system call.
@@ -241,9 +239,6 @@ func (t *Transport) Rest(wantsInput bool) {
 	}
 	if t.held > 0 || t.in != nil || t.Out != nil {
 		t.recount()
-	}
-	if t.Meter != nil {
-		t.Meter.Settled(t)
 	}
 }
 

@@ -7,25 +7,18 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
-// CountReceived counts a message that a scope has decoded.
-func CountReceived(s *conn.Scope) { s.Transport().Meter.(*Site).Add(MessagesReceived, 1) }
-
-// CountSent counts one that it has written.
-func CountSent(s *conn.Scope) {
-	t := s.Transport()
-	site, ok := t.Meter.(*Site)
-	if !ok { // a constructor has dialed, and writes before Attach
-		t.Loop.Tell(func() { CountSent(s) })
-		return
-	}
-	site.Add(MessagesSent, 1)
-	if t.Flow == conn.Blocked { // so no Settle need be coming
-		site.Settled(t)
+// takeTraffic moves what the place has counted to the site's figures.
+func (s *Site) takeTraffic() {
+	if t := s.place.Traffic; t != (conn.Traffic{}) {
+		s.place.Traffic = conn.Traffic{}
+		for f, n := range [...]int{t.BytesIn, t.BytesOut, t.MessagesIn, t.MessagesOut} {
+			s.counts[BytesReceived+conn.Figure(f)].total.Add(int64(n))
+		}
 	}
 }
 
-// Settled brings the transport's share of the unsent output up to date.
-func (s *Site) Settled(t *conn.Transport) {
+// Buffering brings the transport's share of the unsent output up to date.
+func (s *Site) Buffering(t *conn.Transport) {
 	unsent := t.Unsent()
 	if unsent == 0 && len(s.backlogs) == 0 {
 		return

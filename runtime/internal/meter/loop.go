@@ -73,6 +73,9 @@ func (l *Loop) enter(endpoint int) {
 
 // End publishes the turn. One that was only a poll does not count as work.
 func (l *Loop) End(took time.Duration, worked bool) {
+	for _, s := range l.Sites {
+		s.takeTraffic()
+	}
 	for _, c := range l.changed {
 		c.total.Add(c.pending)
 		c.pending = 0

@@ -9,7 +9,9 @@ import (
 
 // These figures follow those of package conn.
 const (
-	MessagesReceived = conn.Figures + iota
+	BytesReceived = conn.Figures + iota // these four are in the order of a Traffic
+	BytesSent
+	MessagesReceived
 	MessagesSent
 	Buffered // goes down too
 
@@ -32,6 +34,7 @@ const (
 // and Find.
 type Site struct {
 	loop     *Loop
+	place    *conn.Place
 	index    int // of its endpoint
 	counts   [figures]counter
 	backlogs map[*conn.Transport]int // what Buffered is the sum of
