@@ -55,7 +55,7 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 	}
 	elements := []jen.Code{set("Name", jen.Lit(group.Name.Value)), f.threads(group)}
 	if group.Inline != "" || group.Choose != nil {
-		elements = append(elements, set("Choose", f.gen("Chooser").Call(f.s(f.fields.choose[group]))))
+		elements = append(elements, set("Choose", f.part("groups", "Chooser").Call(f.s(f.fields.choose[group]))))
 	} else if group.Chooser != spec.ChooserAuto {
 		elements = append(elements, set("Chooser", f.loop(gotype.Exported(string(group.Chooser)))))
 	}
@@ -98,10 +98,10 @@ func (f *file) threads(group *plan.Group) jen.Code {
 func (f *file) rejection(group *plan.Group) jen.Code {
 	switch r := group.Rejection; {
 	case group.Reject != nil: // through a closure, since the value is built later
-		return set("Reject", f.gen("Policy").Call(jen.Func().Params(f.v("l").Add(f.loop("Loop")), f.v("task").Func().Params()).Error().Block(
+		return set("Reject", f.part("groups", "Policy").Call(jen.Func().Params(f.v("l").Add(f.loop("Loop")), f.v("task").Func().Params()).Error().Block(
 			jen.Return(f.s(f.fields.helpers[group.Reject]).Dot("Reject").Call(f.v("l"), f.v("task"))))))
 	case r.Retries > 0:
-		return set("Reject", f.gen("Policy").Call(f.loop("BackOff").Call(jen.Lit(r.Retries), f.duration(r.Delay))))
+		return set("Reject", f.part("groups", "Policy").Call(f.loop("BackOff").Call(jen.Lit(r.Retries), f.duration(r.Delay))))
 	}
 	return jen.Null()
 }
@@ -181,6 +181,8 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		set("Address", f.qual("cmp", "Or").Call(f.v("config").Dot(l.Field), jen.Lit(specAddress(l)))),
 		f.setUDP(l),
 		setIf(l.Pipeline.OneWay(), "OneWay", jen.True()),
+		setIf(l.Accepts != nil, "Boss", f.s(f.fields.groups[l.Accepts])),
+		set("Workers", f.s(f.fields.groups[l.Workers])),
 		setIf(o.Backlog > 0, "Backlog", jen.Lit(o.Backlog)),
 		setIf(o.ReuseAddress, "ReuseAddress", jen.True()),
 		setIf(o.ReusePort, "ReusePort", jen.True()),
@@ -188,16 +190,12 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		f.setAdmit(l),
 		f.setProxy(l),
 		f.setTLS("Listener", l.TLS, l.TLSField),
+		set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].constructor)),
 	}
 	for _, u := range l.Switchable {
 		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.part("upgrade", "New")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
 	}
-	boss := jen.Nil()
-	if l.Accepts != nil {
-		boss = f.s(f.fields.groups[l.Accepts])
-	}
-	workers, build := f.s(f.fields.groups[l.Workers]), f.s(f.fields.pipelines[l.Pipeline].constructor)
-	g.Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(boss, workers, build, f.gen("ListenerConfig").Add(lines(elements...)))
+	g.Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(f.gen("ListenerConfig").Add(lines(elements...)))
 	f.checkErr(g)
 }
 

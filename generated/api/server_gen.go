@@ -95,9 +95,11 @@ func New(config Config) (*Server, error) {
 	s.notes = handler.NewNotes()
 
 	s.apiWsSwitcher = upgrade.New(s.newAPIWsPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAPIPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "api",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:8080"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -109,6 +111,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newAPIPipeline,
 	})
 	if err != nil {
 		return nil, err

@@ -80,9 +80,11 @@ func New(config Config) (*Server, error) {
 		s.rooms.Set(l, state)
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newChatPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "chat",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7401"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -94,6 +96,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    256 << 10,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newChatPipeline,
 	})
 	if err != nil {
 		return nil, err

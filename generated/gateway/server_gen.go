@@ -83,9 +83,11 @@ func New(config Config) (*Server, error) {
 
 	s.registry = handler.NewRegistry()
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newDevicesPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "devices",
 		Address:      cmp.Or(config.DevicesAddr, "tcp://127.0.0.1:9000"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -98,14 +100,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    1 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newDevicesPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newOperatorsPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "operators",
 		Address:      cmp.Or(config.OperatorsAddr, "tcp://127.0.0.1:9001"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -117,6 +122,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newOperatorsPipeline,
 	})
 	if err != nil {
 		return nil, err

@@ -93,9 +93,11 @@ func New(config Config) (*Server, error) {
 	state.AddRunner(s.core, "store.Store", s.store.Run)
 	s.broker = handler.NewBroker()
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newKvPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "kv",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:6380"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -111,6 +113,7 @@ func New(config Config) (*Server, error) {
 		Admit: &admit.Rules{
 			MaxConnections: 10000,
 		},
+		NewPipeline: s.newKvPipeline,
 	})
 	if err != nil {
 		return nil, err

@@ -88,9 +88,11 @@ func New(config Config) (*Server, error) {
 		},
 	}, s.newUpstreamPipeline)
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newProxyPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "proxy",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7401"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:        true,
@@ -101,6 +103,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer: 32 << 20,
 			CloseTimeout:   2 * time.Minute,
 		},
+		NewPipeline: s.newProxyPipeline,
 	})
 	if err != nil {
 		return nil, err

@@ -83,10 +83,11 @@ func New(config Config) (*Server, error) {
 		s.tally.Set(l, &state)
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newStatsdPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:      "statsd",
 		Address:   cmp.Or(config.Addr, "udp://127.0.0.1:8125"),
 		UDP:       udp.Listener{},
+		Workers:   s.workerGroup,
 		ReusePort: true,
 		ChildOptions: gen.ConnOptions{
 			ReceiveBuffer:     1 << 20,
@@ -97,6 +98,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newStatsdPipeline,
 	})
 	if err != nil {
 		return nil, err

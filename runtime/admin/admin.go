@@ -61,7 +61,7 @@ func New(core *gen.Server, options Options) (s *Server, err error) {
 		own := prometheus.NewRegistry()
 		s.registry, s.gatherer = own, prometheus.Gatherers{own, prometheus.DefaultGatherer}
 	}
-	s.meters, core.Monitor = meter.Attach(core.Server), (*monitor)(s)
+	s.meters, core.Monitor = meter.Attach(core), (*monitor)(s)
 	s.busy = make([]time.Duration, len(s.meters.Loops))
 	s.detector = newDetector(s.meters, options.StallThreshold)
 	s.collector = newCollector(s.meters.Name, s.Stats)

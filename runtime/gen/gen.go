@@ -4,6 +4,8 @@ package gen
 
 import (
 	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/server"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -16,6 +18,17 @@ type (
 	Scope = conn.Scope
 	// An Event is something other than a message.
 	Event = conn.Event
+	// A Server is the inside of a generated one.
+	Server = server.Server
+)
+
+// These are the parts of a spec.
+type (
+	ServerConfig   = server.Config
+	GroupConfig    = executor.Config
+	OSThread       = executor.OSThread
+	ListenerConfig = server.ListenerConfig
+	ConnOptions    = conn.Options
 )
 
 // The events.
@@ -37,6 +50,9 @@ const LastHandler = conn.LastHandler
 
 // ErrNoHandler says that no handler has a method for an event.
 var ErrNoHandler = conn.ErrNoHandler
+
+// NewServer returns an empty server.
+func NewServer(config ServerConfig) *Server { return server.New(config) }
 
 // NewConn returns the handle that writes through w.
 func NewConn[Out any](s *Scope, w conn.Writer[Out]) loop.Conn[Out] {

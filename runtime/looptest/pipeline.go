@@ -59,17 +59,18 @@ func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Net
 			LowWatermark: 32 << 10, HighWatermark: 64 << 10, PauseOnUnwritable: true,
 			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 2 * time.Minute,
 		},
+		NewPipeline: func(loop.Loop) (*gen.Scope, error) { return p.scope.Bind(p), nil },
 	}
 	for _, set := range options {
 		set(&listener.ChildOptions)
 	}
 	n := Start(t, func(config gen.ServerConfig) (s *gen.Server, err error) {
 		s = gen.NewServer(config)
-		workers, err := s.AddWorkers(gen.GroupConfig{Name: "worker", Threads: 1})
+		listener.Workers, err = s.AddWorkers(gen.GroupConfig{Name: "worker", Threads: 1})
 		if err != nil {
 			return nil, err
 		}
-		return s, s.AddListener(nil, workers, func(loop.Loop) (*gen.Scope, error) { return p.scope.Bind(p), nil }, listener)
+		return s, s.AddListener(listener)
 	}, gen.ServerConfig{
 		Name: "looptest", Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		BlockingWorkers: 1, BlockingQueue: 1, ShutdownTimeout: 15 * time.Second,

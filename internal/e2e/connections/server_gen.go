@@ -127,9 +127,11 @@ func New(config Config) (*Server, error) {
 		s.tally.Set(l, &state)
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newPlainPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -141,14 +143,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newPlainPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newFullPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "full",
 		Address:      cmp.Or(config.FullAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -161,14 +166,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newFullPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newRawPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "raw",
 		Address:      cmp.Or(config.RawAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -180,14 +188,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newRawPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newServedPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "served",
 		Address:      cmp.Or(config.ServedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -199,14 +210,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newServedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStatefulPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "stateful",
 		Address:      cmp.Or(config.StatefulAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -218,14 +232,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newStatefulPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newNarrowPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "narrow",
 		Address:      cmp.Or(config.NarrowAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -238,14 +255,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newNarrowPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newHastyPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "hasty",
 		Address:      cmp.Or(config.HastyAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -258,14 +278,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      400 * time.Millisecond,
 		},
+		NewPipeline: s.newHastyPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newCappedPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "capped",
 		Address:      cmp.Or(config.CappedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:        true,
@@ -277,14 +300,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer: 512 << 10,
 			CloseTimeout:   2 * time.Minute,
 		},
+		NewPipeline: s.newCappedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLingeringPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "lingering",
 		Address:      cmp.Or(config.LingeringAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -298,14 +324,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newLingeringPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newTimedPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "timed",
 		Address:      cmp.Or(config.TimedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -320,14 +349,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newTimedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newImpatientPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "impatient",
 		Address:      cmp.Or(config.ImpatientAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -341,14 +373,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newImpatientPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newIdlePipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "idle",
 		Address:      cmp.Or(config.IdleAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -363,6 +398,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newIdlePipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -370,9 +406,11 @@ func New(config Config) (*Server, error) {
 
 	s.switchingRawSwitcher = genupgrade.New(s.newSwitchingRawPipeline)
 	s.switchingFullSwitcher = genupgrade.New(s.newSwitchingFullPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSwitchingPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "switching",
 		Address:      cmp.Or(config.SwitchingAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -385,6 +423,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newSwitchingPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -392,9 +431,11 @@ func New(config Config) (*Server, error) {
 
 	s.secureRawSwitcher = genupgrade.New(s.newSecureRawPipeline)
 	s.secureFullSwitcher = genupgrade.New(s.newSecureFullPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecurePipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secure",
 		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -414,6 +455,7 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
+		NewPipeline: s.newSecurePipeline,
 	})
 	if err != nil {
 		return nil, err

@@ -128,9 +128,11 @@ func New(config Config) (*Server, error) {
 		s.link.Set(l, &state)
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLinesPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "lines",
 		Address:      cmp.Or(config.LinesAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -142,14 +144,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newLinesPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWatchedPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "watched",
 		Address:      cmp.Or(config.WatchedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -162,15 +167,18 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newWatchedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStorePipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "store",
 		Address:      cmp.Or(config.StoreAddr, "tcp://127.0.0.1:0"),
 		OneWay:       true,
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -182,15 +190,18 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newStorePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecurePipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secure",
 		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),
 		OneWay:       true,
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -209,16 +220,18 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
+		NewPipeline: s.newSecurePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newInboxPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:    "inbox",
 		Address: cmp.Or(config.InboxAddr, "udp://127.0.0.1:0"),
 		UDP:     udp.Listener{},
 		OneWay:  true,
+		Workers: s.workerGroup,
 		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
@@ -227,15 +240,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newInboxPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newDatagramsPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:    "datagrams",
 		Address: cmp.Or(config.DatagramsAddr, "udp://127.0.0.1:0"),
 		UDP:     udp.Listener{},
+		Workers: s.workerGroup,
 		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
@@ -244,14 +259,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newDatagramsPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -263,6 +281,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newWebPipeline,
 	})
 	if err != nil {
 		return nil, err

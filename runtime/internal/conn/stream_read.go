@@ -41,7 +41,7 @@ func (s *Stream) read() {
 		s.NoteEOF()
 	}
 	if closing {
-		s.overheard()
+		s.MidMessage = true
 	} else {
 		s.Consume(fresh)
 	}

@@ -25,16 +25,16 @@ var errNotReading = fmt.Errorf("%w, and the peer reads no replies", ErrReadOverf
 // A watchdog ends a stream that can only go on once its peer does, and has stalled.
 // It has to poll, since no event says that the kernel's queue has shrunk a little.
 type watchdog struct {
-	timer        executor.Timer
-	left         int // bytes still to go at the last progress
-	moved, heard time.Duration
-	interval     time.Duration
+	timer    executor.Timer
+	left     int // bytes still to go at the last progress
+	moved    time.Duration
+	interval time.Duration
 }
 
 func (s *Stream) startWatchdog() {
 	r, now := s.extra(), s.Loop.Now
 	if r.watchdog == nil {
-		r.watchdog = &watchdog{timer: executor.Timer{Fire: s.checkProgress}, left: math.MaxInt, moved: now, heard: now, interval: firstCheck}
+		r.watchdog = &watchdog{timer: executor.Timer{Fire: s.checkProgress}, left: math.MaxInt, moved: now, interval: firstCheck}
 		s.Loop.Timers.Arm(&r.watchdog.timer, now+firstCheck)
 	}
 }
@@ -43,14 +43,6 @@ func (t *Transport) stopWatchdog() {
 	if r := t.rare; r != nil && r.watchdog != nil {
 		t.Loop.Timers.Disarm(&r.watchdog.timer)
 		r.watchdog = nil
-	}
-}
-
-// overheard notes input that came after the close.
-func (s *Stream) overheard() {
-	s.MidMessage = true
-	if s.rare != nil && s.rare.watchdog != nil {
-		s.rare.watchdog.heard = s.Loop.Now
 	}
 }
 
@@ -76,7 +68,7 @@ func (s *Stream) checkProgress() {
 	}
 	deadline := executor.Later(w.moved, patience)
 	switch {
-	case delivered && (now >= deadline || s.reset || !s.MidMessage || now >= w.heard+lingerQuiet):
+	case delivered && (now >= deadline || s.reset || !s.MidMessage || s.Stalled() >= lingerQuiet):
 		s.End()
 	case now < deadline:
 		w.interval = min(2*w.interval, lastCheck)

@@ -141,9 +141,6 @@ func (g *Group) Name() string { return g.config.Name }
 // Loops returns the loops in order.
 func (g *Group) Loops() []*Loop { return g.loops }
 
-// Epoch is when the group's clock began.
-func (g *Group) Epoch() time.Time { return g.epoch }
-
 // SetIORatio sets the percentage of a busy loop's time that goes to I/O.
 func (g *Group) SetIORatio(percent int) error {
 	if percent < 1 || percent > 100 {

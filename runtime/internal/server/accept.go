@@ -161,7 +161,7 @@ func (a *Acceptor) handOver(fd int, given net.Addr, remote netip.AddrPort) (err 
 	ln, worker, local := a.Listener, a.Place.Loop, a.localAddr(fd, given)
 	if ln.Config.ReusePort && sys.ReusePortBalances {
 		worker.Connections.Add(1)
-	} else if worker, err = ln.Config.Workers.Assign(remote); err != nil {
+	} else if worker, err = (*executor.Group)(ln.Config.Workers).Assign(remote); err != nil {
 		a.Place.Loop.Connections.Add(1) // for Leave to take back
 		a.Place.Leave()
 		return err

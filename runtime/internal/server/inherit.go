@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/internal/executor"
-	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -25,25 +24,12 @@ func (ln *Listener) locate() (err error) {
 		if err != nil {
 			return fmt.Errorf("address %q: want the number of a descriptor, as in fd://3", c.Address)
 		}
-		ln.inherited = []int{int(fd)}
+		ln.socket.FDs = []int{int(fd)}
 		return nil
 	}
-	ln.network, ln.address, err = SplitAddress(c.Address, plain)
-	if err == nil && IsUDP(ln.network) != ln.Shared {
+	ln.socket.Network, ln.socket.Address, err = SplitAddress(c.Address, plain)
+	if err == nil && IsUDP(ln.socket.Network) != ln.Shared {
 		err = fmt.Errorf("address %q: the server was generated for %s", c.Address, plain)
-	}
-	return err
-}
-
-// assignSockets gives the listeners the sockets that the supervisor has for them.
-func (s *Server) assignSockets(from supervisor.Systemd) error {
-	wanted := make([]*supervisor.Listener, len(s.listeners))
-	for i, ln := range s.listeners {
-		wanted[i] = &supervisor.Listener{Name: ln.Config.Name, UDP: ln.Shared, Network: ln.network, Address: ln.address, FDs: ln.inherited}
-	}
-	err := from.Assign(wanted)
-	for i, ln := range s.listeners {
-		ln.inherited = wanted[i].FDs
 	}
 	return err
 }
@@ -54,7 +40,7 @@ func (ln *Listener) inherit(kernel sys.Kernel, loops []*executor.Loop, n int) (b
 		return nil, fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.Config.Address, errNoDescriptors)
 	}
 	ln.Config.ReusePort = false // there is no socket for each loop, so the chooser spreads the connections
-	for i, fd := range ln.inherited {
+	for i, fd := range ln.socket.FDs {
 		b := Binding{Listener: ln, Place: ln.Places[loops[(n+i)%len(loops)]]}
 		if err := b.inherit(fd); err != nil {
 			return bindings, fmt.Errorf("listener %s: %w", ln.Config.Name, err)
@@ -63,7 +49,7 @@ func (ln *Listener) inherit(kernel sys.Kernel, loops []*executor.Loop, n int) (b
 		ln.log.Info("inherited a socket", ln.Label, "fd", fd, "local", b.Local.String())
 	}
 	ln.bound = bindings[0].Local
-	ln.network = ln.bound.Network()
+	ln.socket.Network = ln.bound.Network()
 	return bindings, nil
 }
 

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net"
@@ -9,16 +10,19 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/opaque"
+	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // ListenerConfig is an entry of a spec's listeners.
 type ListenerConfig struct {
 	Name    string
 	Address string
-	OneWay  bool            // its last handler has a Serve or a route with no reply
-	Boss    *executor.Group // nil if the workers accept
-	Workers *executor.Group
+	OneWay  bool        // its last handler has a Serve or a route with no reply
+	Boss    *loop.Group // nil if the workers accept
+	Workers *loop.Group
 
 	Backlog                 int
 	ReuseAddress, ReusePort bool
@@ -31,7 +35,7 @@ type ListenerConfig struct {
 	TLS   conn.Security
 
 	// NewPipeline builds a connection's handlers, on its loop.
-	NewPipeline func(*executor.Loop) (*conn.Scope, error)
+	NewPipeline func(loop.Loop) (*conn.Scope, error)
 }
 
 // Datagrams serves a listener's sockets, in place of accepting from them.
@@ -62,18 +66,18 @@ type Listener struct {
 	Config   ListenerConfig
 	Greeting atomic.Int32 // connections that wait with the Greeter, as a shutdown does for them
 
-	log              *slog.Logger
-	network, address string
-	inherited        []int // the descriptors that it serves, if it binds none
-	bound            net.Addr
+	log    *slog.Logger
+	socket supervisor.Listener // what it binds, or inherits
+	bound  net.Addr
 }
 
 // AddListener adds a listener, which Start binds.
 func (s *Server) AddListener(config ListenerConfig) error {
-	ln := &Listener{Config: config, log: s.Log, Site: conn.Site{
+	ln := &Listener{Config: config, log: s.Log, socket: supervisor.Listener{Name: config.Name, UDP: config.UDP != nil}, Site: conn.Site{
 		Options: config.ChildOptions, Label: slog.String("listener", config.Name), Security: config.TLS,
-		NewPipeline: config.NewPipeline, Shared: config.UDP != nil, OneWay: config.OneWay,
+		Shared: config.UDP != nil, OneWay: config.OneWay,
 	}}
+	ln.NewPipeline = func(l *executor.Loop) (*conn.Scope, error) { return config.NewPipeline(opaque.Wrap[loop.Loop](l)) }
 	err := ln.locate()
 	if err == nil && config.Proxy != nil {
 		err = config.Proxy.Prepare()
@@ -81,7 +85,7 @@ func (s *Server) AddListener(config ListenerConfig) error {
 	if err != nil {
 		return fmt.Errorf("listener %s: %w", config.Name, err)
 	}
-	ln.Config.ReusePort = config.ReusePort && ln.network != "unix"
+	ln.Config.ReusePort = config.ReusePort && ln.socket.Network != "unix"
 	s.AddSite(&ln.Site)
 	s.listeners = append(s.listeners, ln)
 	return nil
@@ -115,11 +119,8 @@ func (ln *Listener) socketOptions(network string) *sys.Options {
 // listener is the server's nth, which spreads the listeners over the loops.
 func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err error) {
 	c := &ln.Config
-	loops := c.Workers.Loops()
-	if c.Boss != nil {
-		loops = c.Boss.Loops()
-	}
-	if ln.inherited != nil {
+	loops := (*executor.Group)(cmp.Or(c.Boss, c.Workers)).Loops()
+	if ln.socket.FDs != nil {
 		bindings, err = ln.inherit(kernel, loops, n)
 	} else {
 		bindings, err = ln.listen(kernel, loops, n)
@@ -139,9 +140,9 @@ func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bi
 		loops = loops[n%len(loops):][:1]
 	}
 	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort}
-	address, each := ln.address, ln.socketOptions(ln.network)
+	address, each := ln.socket.Address, ln.socketOptions(ln.socket.Network)
 	for _, l := range loops {
-		e, err := kernel.Listen(ln.network, address, options, each)
+		e, err := kernel.Listen(ln.socket.Network, address, options, each)
 		if err != nil {
 			return bindings, fmt.Errorf("listener %s on %s: %w", c.Name, c.Address, err)
 		}

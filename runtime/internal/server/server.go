@@ -10,12 +10,14 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // Config is the top level of a spec.
@@ -41,14 +43,16 @@ type Server struct {
 	listeners []*Listener
 	monitored bool // the Monitor has started
 
+	begun atomic.Bool                // by Start, or by a Shutdown before it
+	addrs atomic.Pointer[[]net.Addr] // of the listeners, once they are all serving
 	mu    sync.Mutex
-	begun bool       // by Start, or by a Shutdown before it
-	addrs []net.Addr // of the listeners, once they are all serving
 	errs  []error
 
-	stopping, hurried signal
-	unfit             signal
-	done              chan struct{}
+	// These end when a stop is asked for, when it is to be cut short, and when the
+	// drain delay is to be.
+	stopping, hurried, undelayed context.Context
+	askStop, hurry, skipDelay    context.CancelFunc
+	done                         chan struct{}
 }
 
 // A Monitor lives from before a server's listeners are bound to its very end.
@@ -65,24 +69,12 @@ type State interface {
 	Stop() <-chan struct{}
 }
 
-// A signal is a channel that may be closed more than once.
-type signal struct {
-	c     chan struct{}
-	raise func()
-}
-
-func newSignal() signal {
-	c := make(chan struct{})
-	return signal{c, sync.OnceFunc(func() { close(c) })}
-}
-
 // New returns an empty server.
 func New(config Config) *Server {
-	s := &Server{
-		Config:   config,
-		Log:      cmp.Or(config.Logger, slog.Default()).With("server", config.Name),
-		stopping: newSignal(), hurried: newSignal(), unfit: newSignal(), done: make(chan struct{}),
-	}
+	s := &Server{Config: config, Log: cmp.Or(config.Logger, slog.Default()).With("server", config.Name), done: make(chan struct{})}
+	s.stopping, s.askStop = context.WithCancel(context.Background())
+	s.hurried, s.hurry = context.WithCancel(context.Background())
+	s.undelayed, s.skipDelay = context.WithCancel(s.hurried)
 	r := &s.Resources
 	r.Pool.Workers, r.Pool.Queue = config.BlockingWorkers, config.BlockingQueue
 	r.Budget.Limit = cmp.Or(config.MaxBuffered, sys.MemoryLimit()/4)
@@ -90,9 +82,17 @@ func New(config Config) *Server {
 	return s
 }
 
-// AddGroup adds a group that serves connections, or only accepts them. All groups
-// come before any site.
-func (s *Server) AddGroup(config executor.Config, serves bool) (*executor.Group, error) {
+// AddBoss adds a group that only accepts. All groups come before any site.
+func (s *Server) AddBoss(config executor.Config) (*loop.Group, error) {
+	return s.addGroup(config, false)
+}
+
+// AddWorkers adds a group that serves connections.
+func (s *Server) AddWorkers(config executor.Config) (*loop.Group, error) {
+	return s.addGroup(config, true)
+}
+
+func (s *Server) addGroup(config executor.Config, serves bool) (*loop.Group, error) {
 	config.Logger = s.Log
 	g, err := executor.NewGroup(config)
 	if err != nil {
@@ -102,7 +102,7 @@ func (s *Server) AddGroup(config executor.Config, serves bool) (*executor.Group,
 	for _, l := range g.Loops() {
 		s.Resources.AddLoop(l, serves)
 	}
-	return g, nil
+	return (*loop.Group)(g), nil
 }
 
 // AddSite adds a listener's or a client's.
@@ -130,7 +130,7 @@ func (s *Server) Run(ctx context.Context) error {
 	if err := s.start(e); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, s.stopping.raise)()
+	defer context.AfterFunc(ctx, s.askStop)()
 	return s.wait(context.Background())
 }
 
@@ -139,43 +139,28 @@ func (s *Server) Start() error { return s.start(Environment{}) }
 
 // Addr returns the address of the ith listener.
 func (s *Server) Addr(i int) net.Addr {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.addrs == nil {
-		return nil
+	if addrs := s.addrs.Load(); addrs != nil {
+		return (*addrs)[i]
 	}
-	return s.addrs[i]
+	return nil
 }
 
 // Done returns a channel that is closed when the server has stopped.
 func (s *Server) Done() <-chan struct{} { return s.done }
 
 // Ready turns false as soon as a stop is asked for, before any step of it.
-func (s *Server) Ready() bool {
-	select {
-	case <-s.stopping.c:
-		return false
-	default:
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.addrs != nil
-}
-
-// begin reports whether this is the first call.
-func (s *Server) begin() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	first := !s.begun
-	s.begun = true
-	return first
-}
+func (s *Server) Ready() bool { return s.stopping.Err() == nil && s.addrs.Load() != nil }
 
 func (s *Server) start(e Environment) error {
-	if !s.begin() {
+	begun := s.begun.Swap(true)
+	if begun {
 		return errors.New("loop: a server starts only once, and not after Shutdown")
 	}
-	err := s.assignSockets(e.Supervisor)
+	var sockets []*supervisor.Listener
+	for _, ln := range s.listeners {
+		sockets = append(sockets, &ln.socket)
+	}
+	err := e.Supervisor.Assign(sockets)
 	if err == nil {
 		err = s.open(cmp.Or[sys.Kernel](e.Kernel, sys.Host{}), e.Kernel != nil)
 	}
@@ -190,20 +175,17 @@ func (s *Server) start(e Environment) error {
 	for i, ln := range s.listeners {
 		addrs[i] = ln.bound
 	}
-	s.mu.Lock()
-	s.addrs = addrs
-	s.mu.Unlock()
+	s.addrs.Store(&addrs)
 	for _, ln := range s.listeners {
-		s.Log.Info("listening", ln.Label, "network", ln.network, "address", ln.bound.String())
+		s.Log.Info("listening", ln.Label, "network", ln.socket.Network, "address", ln.bound.String())
 	}
 	e.Supervisor.Ready()
-	go func() {
-		<-s.stopping.c
+	context.AfterFunc(s.stopping, func() {
 		e.Supervisor.Stopping()
 		s.delay()
 		s.Log.Info("shutting down")
 		s.stop(nil)
-	}()
+	})
 	return nil
 }
 
@@ -249,8 +231,8 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 // Fail stops the server without its drain delay, and has Run and Shutdown return err.
 func (s *Server) Fail(what string, err error) {
 	s.failed(what, err)
-	s.unfit.raise()
-	s.stopping.raise()
+	s.skipDelay()
+	s.askStop()
 }
 
 // failed keeps an error for Run and Shutdown to return.

@@ -15,8 +15,9 @@ const Grace = time.Second
 
 // Shutdown stops the server, and waits for that unless it would wait for the caller.
 func (s *Server) Shutdown(ctx context.Context) error {
-	s.stopping.raise()
-	if s.begin() {
+	s.askStop()
+	begun := s.begun.Swap(true)
+	if !begun {
 		go s.stop(nil)
 	}
 	if executor.HoldsUpShutdown() {
@@ -30,7 +31,7 @@ var errStuck = fmt.Errorf("the stop is stuck in a call that does not return, suc
 // wait returns once the server has stopped, or should have long since. The end of
 // ctx cuts the stop short.
 func (s *Server) wait(ctx context.Context) error {
-	<-s.stopping.c
+	<-s.stopping.Done()
 	const year = 365 * 24 * time.Hour // so that the sum cannot overflow
 	overdue := time.NewTimer(min(s.Config.DrainDelay, year) + min(s.Config.ShutdownTimeout, year) + 4*Grace)
 	defer overdue.Stop()
@@ -40,7 +41,7 @@ func (s *Server) wait(ctx context.Context) error {
 	case <-overdue.C:
 		return errors.Join(s.err(), errStuck)
 	case <-ctx.Done():
-		s.hurried.raise()
+		s.hurry()
 		return ctx.Err()
 	}
 }
@@ -56,8 +57,7 @@ func (s *Server) delay() {
 	s.Log.Info("serving until the drain delay is over", "delay", s.Config.DrainDelay)
 	select {
 	case <-time.After(s.Config.DrainDelay):
-	case <-s.hurried.c:
-	case <-s.unfit.c:
+	case <-s.undelayed.Done():
 	}
 }
 
@@ -73,15 +73,8 @@ func (s *Server) stop(cause error) {
 		return
 	}
 	deadline := time.Now().Add(s.Config.ShutdownTimeout)
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	ctx, cancel := context.WithDeadline(s.hurried, deadline)
 	defer cancel()
-	go func() {
-		select {
-		case <-s.hurried.c:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
 
 	s.closeListeners(ctx, cause)
 	if !s.drain(ctx, executor.DrainAccepted) || !s.drain(ctx, executor.DrainDialed) {

@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/proxy"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -67,7 +68,7 @@ func New(config Config) (*Server, error) {
 	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
-		Choose:          gen.Chooser(s.chooseWorker),
+		Choose:          groups.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -84,9 +85,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newServerPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "server",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -105,6 +108,7 @@ func New(config Config) (*Server, error) {
 			Override: config.TrustedProxies,
 			Timeout:  5 * time.Second,
 		},
+		NewPipeline: s.newServerPipeline,
 	})
 	if err != nil {
 		return nil, err

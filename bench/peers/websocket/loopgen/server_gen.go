@@ -76,9 +76,11 @@ func New(config Config) (*Server, error) {
 	}
 
 	s.websocketWsSwitcher = upgrade.New(s.newWebsocketWsPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebsocketPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "websocket",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -90,6 +92,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newWebsocketPipeline,
 	})
 	if err != nil {
 		return nil, err

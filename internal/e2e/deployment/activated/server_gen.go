@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -59,7 +60,7 @@ func New(config Config) (*Server, error) {
 	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
-		Choose:          gen.Chooser(s.chooseWorker),
+		Choose:          groups.Chooser(s.chooseWorker),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -76,9 +77,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newOrdersPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "orders",
 		Address:      cmp.Or(config.OrdersAddr, "tcp://127.0.0.1:0"),
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ReusePort:    true,
 		ChildOptions: gen.ConnOptions{
@@ -91,14 +93,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newOrdersPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newControlPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "control",
 		Address:      cmp.Or(config.ControlAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -110,15 +115,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newControlPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newCountsPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:    "counts",
 		Address: cmp.Or(config.CountsAddr, "udp://127.0.0.1:0"),
 		UDP:     udp.Listener{},
+		Workers: s.workerGroup,
 		ChildOptions: gen.ConnOptions{
 			LowWatermark:      32 << 10,
 			HighWatermark:     64 << 10,
@@ -127,6 +134,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newCountsPipeline,
 	})
 	if err != nil {
 		return nil, err

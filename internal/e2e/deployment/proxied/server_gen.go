@@ -101,9 +101,11 @@ func New(config Config) (*Server, error) {
 	s.gate = handler.NewGate(s.config.Hooks)
 
 	s.plainProbeSwitcher = upgrade.New(s.newPlainProbePipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newPlainPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -127,14 +129,16 @@ func New(config Config) (*Server, error) {
 			Unix:     true,
 			Timeout:  1 * time.Minute,
 		},
+		NewPipeline: s.newPlainPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newSecuredPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secured",
 		Address:      cmp.Or(config.SecuredAddr, "tcp://127.0.0.1:0"),
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -164,6 +168,7 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
+		NewPipeline: s.newSecuredPipeline,
 	})
 	if err != nil {
 		return nil, err

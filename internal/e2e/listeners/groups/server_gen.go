@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -112,7 +113,7 @@ func New(config Config) (*Server, error) {
 	s.maskGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "mask",
 		Threads:         4,
-		Choose:          gen.Chooser(s.chooseMask),
+		Choose:          groups.Chooser(s.chooseMask),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -122,7 +123,7 @@ func New(config Config) (*Server, error) {
 	s.moduloGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "modulo",
 		Threads:         3,
-		Choose:          gen.Chooser(s.chooseModulo),
+		Choose:          groups.Chooser(s.chooseModulo),
 		IORatio:         50,
 		MaxPendingTasks: 65536,
 	})
@@ -172,10 +173,10 @@ func New(config Config) (*Server, error) {
 	s.ownGroup, err = s.core.AddWorkers(gen.GroupConfig{
 		Name:            "own",
 		Threads:         3,
-		Choose:          gen.Chooser(s.chooseOwn),
+		Choose:          groups.Chooser(s.chooseOwn),
 		IORatio:         50,
 		MaxPendingTasks: 2,
-		Reject: gen.Policy(func(l loop.Loop, task func()) error {
+		Reject: groups.Policy(func(l loop.Loop, task func()) error {
 			return s.policy2.Reject(l, task)
 		}),
 	})
@@ -204,9 +205,11 @@ func New(config Config) (*Server, error) {
 	s.policy = handler.NewPolicy(s.config.Rules)
 	s.policy2 = handler.NewPolicy(s.config.Rules)
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newMainPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "main",
 		Address:      cmp.Or(config.MainAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -218,14 +221,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newMainPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.doubleGroup, s.newDoublePipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "double",
 		Address:      cmp.Or(config.DoubleAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.doubleGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -237,14 +243,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newDoublePipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.maskGroup, s.newMaskPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "mask",
 		Address:      cmp.Or(config.MaskAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.maskGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -256,14 +265,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newMaskPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.moduloGroup, s.newModuloPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "modulo",
 		Address:      cmp.Or(config.ModuloAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.moduloGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -275,14 +287,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newModuloPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.powerGroup, s.newPowerPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "power",
 		Address:      cmp.Or(config.PowerAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.powerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -294,14 +309,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newPowerPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.robinGroup, s.newRobinPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "robin",
 		Address:      cmp.Or(config.RobinAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.robinGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -313,14 +331,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newRobinPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.leastGroup, s.newLeastPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "least",
 		Address:      cmp.Or(config.LeastAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.leastGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -332,14 +353,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newLeastPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.hashGroup, s.newHashPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "hash",
 		Address:      cmp.Or(config.HashAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.hashGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -351,14 +375,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newHashPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.ownGroup, s.newOwnPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "own",
 		Address:      cmp.Or(config.OwnAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.ownGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -370,14 +397,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newOwnPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.doormanGroup, s.moduloGroup, s.newSharingPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "sharing",
 		Address:      cmp.Or(config.SharingAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.doormanGroup,
+		Workers:      s.moduloGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -389,14 +419,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newSharingPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.moduloGroup, s.newBosslessPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "bossless",
 		Address:      cmp.Or(config.BosslessAddr, "tcp://127.0.0.1:0"),
+		Workers:      s.moduloGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -408,14 +440,16 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newBosslessPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.maskGroup, s.newReusePipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "reuse",
 		Address:      cmp.Or(config.ReuseAddr, "tcp://127.0.0.1:0"),
+		Workers:      s.maskGroup,
 		ReuseAddress: true,
 		ReusePort:    true,
 		ChildOptions: gen.ConnOptions{
@@ -428,6 +462,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newReusePipeline,
 	})
 	if err != nil {
 		return nil, err

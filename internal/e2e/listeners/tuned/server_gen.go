@@ -101,9 +101,11 @@ func New(config Config) (*Server, error) {
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStreamPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:    "stream",
 		Address: cmp.Or(config.StreamAddr, "tcp://127.0.0.1:0"),
+		Boss:    s.bossGroup,
+		Workers: s.workerGroup,
 		Backlog: 7,
 		ChildOptions: gen.ConnOptions{
 			KeepAlive:         42 * time.Second,
@@ -122,14 +124,17 @@ func New(config Config) (*Server, error) {
 			OnAccept: s.gate.OnAccept,
 			OnClose:  s.gate.OnClose,
 		},
+		NewPipeline: s.newStreamPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newAbruptPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "abrupt",
 		Address:      cmp.Or(config.AbruptAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -141,15 +146,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newAbruptPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(nil, s.workerGroup, s.newPacketsPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "packets",
 		Address:      cmp.Or(config.PacketsAddr, "udp://127.0.0.1:0"),
 		UDP:          udp.Listener{},
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			ReceiveBuffer:     24000,
@@ -161,6 +168,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newPacketsPipeline,
 	})
 	if err != nil {
 		return nil, err

@@ -108,9 +108,11 @@ func New(config Config) (*Server, error) {
 	s.bridge = nethttp.NewBridge(4096)
 
 	s.webWsSwitcher = upgrade.New(s.newWebWsPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newWebPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -122,14 +124,17 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newWebPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newRedisPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "redis",
 		Address:      cmp.Or(config.RedisAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -142,15 +147,18 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newRedisPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
 	s.secureWebWsSwitcher = upgrade.New(s.newSecureWebWsPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecureWebPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secure_web",
 		Address:      cmp.Or(config.SecureWebAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -170,14 +178,17 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
+		NewPipeline: s.newSecureWebPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newSecureRedisPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secure_redis",
 		Address:      cmp.Or(config.SecureRedisAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -197,15 +208,18 @@ func New(config Config) (*Server, error) {
 			HandshakeTimeout: 10 * time.Second,
 			MaxHandshakes:    16384,
 		}),
+		NewPipeline: s.newSecureRedisPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
 	s.loggedWsSwitcher = upgrade.New(s.newLoggedWsPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newLoggedPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "logged",
 		Address:      cmp.Or(config.LoggedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -217,15 +231,18 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newLoggedPipeline,
 	})
 	if err != nil {
 		return nil, err
 	}
 
 	s.stagedWsSwitcher = upgrade.New(s.newStagedWsPipeline)
-	err = s.core.AddListener(s.bossGroup, s.workerGroup, s.newStagedPipeline, gen.ListenerConfig{
+	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "staged",
 		Address:      cmp.Or(config.StagedAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
 		ReuseAddress: true,
 		ChildOptions: gen.ConnOptions{
 			NoDelay:           true,
@@ -237,6 +254,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
+		NewPipeline: s.newStagedPipeline,
 	})
 	if err != nil {
 		return nil, err
