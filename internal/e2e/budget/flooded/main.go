@@ -38,7 +38,9 @@ type Web struct{ mirror loop.Switcher[Mirror] }
 // NewWeb is the constructor.
 func NewWeb(mirror loop.Switcher[Mirror]) Web { return Web{mirror} }
 
-func (Web) Upload(c loop.Conn[http1.Response], _ http1.Request) error { return c.Write(http1.Response{}) }
+func (Web) Upload(c loop.Conn[http1.Response], _ http1.Request) error {
+	return c.Write(http1.Response{})
+}
 
 // Bridge leaves the body unread.
 func (Web) Bridge(_ http.ResponseWriter, r *http.Request) {
@@ -50,7 +52,9 @@ func (Web) Large(c loop.Conn[http1.Response], _ http1.Request) error {
 	return c.Write(http1.Response{Body: large})
 }
 
-func (Web) Small(c loop.Conn[http1.Response], _ http1.Request) error { return c.Write(http1.Response{}) }
+func (Web) Small(c loop.Conn[http1.Response], _ http1.Request) error {
+	return c.Write(http1.Response{})
+}
 
 func (w Web) WebSocket(c loop.Conn[http1.Response], r http1.Request) error {
 	return websocket.Upgrade(c, r, w.mirror, Mirror{}, websocket.Options{})
