@@ -105,7 +105,7 @@ func (s *Socket) advanceDrain() {
 	if scope.HeldBy(conn.HoldsOfServer) || !s.consumed() {
 		return
 	}
-	if s.toDrain > 0 && !s.inherited && !scope.Held() && !s.Backlog {
+	if s.toDrain > 0 && !s.inherited && !scope.Held() && !s.Undecoded {
 		more := s.receive()
 		if more {
 			s.Wake()

@@ -110,7 +110,7 @@ func (s *Socket) Ready(r poll.Ready) {
 // Settle does all that the socket's state calls for.
 func (s *Socket) Settle() {
 	scope := s.Scope()
-	if s.Backlog {
+	if s.Undecoded {
 		s.consume()
 	}
 	if s.MayFlush() {
@@ -128,12 +128,12 @@ func (s *Socket) Settle() {
 
 // wantsInput leaves what comes to an inherited socket during a shutdown to the next process.
 func (s *Socket) wantsInput() bool {
-	return !s.Scope().Held() && !s.Backlog && (!s.inherited || !s.Scope().Warned())
+	return !s.Scope().Held() && !s.Undecoded && (!s.inherited || !s.Scope().Warned())
 }
 
 // CatchUp implements conn.Channel.
 func (s *Socket) CatchUp() {
-	if s.Backlog {
+	if s.Undecoded {
 		s.consume()
 	}
 	if s.wantsInput() {
@@ -175,10 +175,10 @@ func (s *Socket) failed(errno syscall.Errno) {
 // of an awaited message intact.
 func (s *Socket) consume() {
 	scope := s.Scope()
-	s.Backlog = true
+	s.Undecoded = true
 	for !scope.Held() {
 		if s.consumed() {
-			s.Backlog, scope.Sender = false, conn.Sender{}
+			s.Undecoded, scope.Sender = false, conn.Sender{}
 			return
 		}
 		if len(s.rest) == 0 {

@@ -61,7 +61,7 @@ type account struct {
 	counted, published int
 	wasScarce          bool         // the budget, when it last published
 	waiting            []*Transport // under HoldMemory
-	retry              executor.Timer
+	retry, review      executor.Timer
 	passes             uint32        // when it last looked
 	movedAt            time.Duration // when the pass last changed hands, or it asked for an eviction
 }
@@ -115,26 +115,38 @@ func (t *Transport) recount() {
 
 func (t *Transport) hasPass() bool { return t.rare != nil && t.rare.excused > 0 }
 
-// excuse takes the pass if the message could not double, or gives it back once the
-// message has gone. It returns the change in what the pass excuses.
+// excuse returns the change in what the pass excuses, for a transport whose message, and
+// whose count, have just changed. Only a stream may have it, since only those are evicted.
 func (t *Transport) excuse(message, change int) int {
-	b, before := &t.Site.Budget, t.rare.excused
-	if before == 0 && message > t.Worker.allowance() && b.above(levelShort, change+message) && !t.Site.Shared {
+	b, w, before := &t.Site.Budget, t.Worker, t.rare.excused
+	if _, stream := t.channel.(*Stream); stream && message > w.allowance() && b.above(levelShort, change+message) {
 		b.pass.CompareAndSwap(nil, t)
 	}
 	if b.pass.Load() != t {
 		return 0
 	}
-	if message <= t.Worker.allowance() || message < before && message <= smallHolding {
-		message = 0
+	ended := message <= w.allowance() || message < before && message <= smallHolding
+	needless := !b.above(levelRelieved, change+before+message) // even if it counted, and doubled
+	if ended || needless {
+		t.returnPass()
+		return -before
 	}
 	t.rare.excused = message
 	b.excused.Store(int64(message))
-	if message == 0 {
-		b.pass.Store(nil)
-		b.passes.Add(1)
+	if !w.review.Armed() { // or a silent holder would never be counted again
+		w.review.Fire = t.recount
+		w.Loop.Timers.Arm(&w.review, w.Loop.Now+patience)
 	}
 	return message - before
+}
+
+func (t *Transport) returnPass() {
+	b := &t.Site.Budget
+	t.Loop.Timers.Disarm(&t.Worker.review)
+	t.rare.excused, t.Worker.review.Fire = 0, nil
+	b.excused.Store(0)
+	b.pass.Store(nil)
+	b.passes.Add(1)
 }
 
 func (w *Worker) publish() {
@@ -193,7 +205,8 @@ func (t *Transport) mayGrow() bool {
 		return true
 	}
 	u := &t.extra().usage
-	return t.hasPass() && u.backlog <= smallHolding || !t.Site.Budget.above(levelShort, t.held-u.excused-u.backlog)
+	doubling := t.held - u.excused - u.backlog // what a message with no pass may need next
+	return t.hasPass() && u.backlog <= smallHolding || !t.Site.Budget.above(levelShort, doubling)
 }
 
 // awaitMemory holds the transport if it may not grow now, and reports whether it is held.

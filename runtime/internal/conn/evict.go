@@ -59,7 +59,7 @@ func (w *Worker) holders() (all []holder) {
 		if !ok || s.Worker != w {
 			continue
 		}
-		h := holder{stream: s, size: s.held, rank: active}
+		h := holder{stream: s, size: s.held}
 		if r := s.rare; r != nil {
 			h.size, h.hasPass = s.held-r.excused+w.Buffers.Share(r.loan), r.excused > 0
 		}
@@ -67,6 +67,7 @@ func (w *Worker) holders() (all []holder) {
 		case s.Ended():
 			h.rank = leaving
 		case s.held <= w.allowance() || !s.stuck() || s.scope.Working() && !s.Unwritable():
+			h.rank = active
 		case s.scope.HeldBy(HoldMemory) && !s.Unwritable():
 			h.rank, h.overdue = waiting, s.Stalled() >= longestWait
 		default:

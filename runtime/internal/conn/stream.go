@@ -73,7 +73,7 @@ func (s *Stream) Ready(r poll.Ready) {
 // Settle does all that the stream's state calls for.
 func (s *Stream) Settle() {
 	scope := s.scope
-	if s.Backlog && !scope.Held() {
+	if s.Undecoded && !scope.Held() {
 		s.Consume(nil)
 	}
 	if scope.Closing() {

@@ -7,7 +7,7 @@ import (
 
 func (s *Stream) wantsInput() bool {
 	if s.scope.holds == 0 {
-		return s.input == inputOpen && !s.Backlog
+		return s.input == inputOpen && !s.Undecoded
 	}
 	return s.readsWhileHeld()
 }
@@ -20,13 +20,16 @@ func (s *Stream) readsWhileHeld() bool {
 }
 
 // readsAhead reports whether the peer may be one that reads no reply until it has
-// written all its requests, for which a pause would be a deadlock.
-func (s *Stream) readsAhead() bool { return s.Site.ReadAhead && s.scope.holds == HoldPressure }
+// written all its requests, for which a pause would be a deadlock. A drain takes only what
+// had arrived.
+func (s *Stream) readsAhead() bool {
+	return s.Site.ReadAhead && s.scope.holds == HoldPressure && (!s.scope.Draining() || s.rare != nil && s.rare.toDrain > 0)
+}
 
 // read reads once, so that a firehose gets no more of a turn than the others.
 func (s *Stream) read() {
 	closing := s.scope.Closing()
-	if s.held > 0 && !closing && s.awaitMemory() {
+	if s.held > 0 && !closing && s.Stage == Connected && s.awaitMemory() { // a handshake is what frees its memory
 		return
 	}
 	if l := s.Layer(); l != nil && (!closing || s.Stage == Handshaking) {
@@ -63,7 +66,9 @@ func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
 	if n > 0 {
 		s.scope.NoteTraffic(EventReadIdle)
 	}
-	s.noteMoved()
+	if s.Flow != Blocked { // or else the peer is to be judged by what it takes
+		s.noteMoved()
+	}
 	if s.rare != nil {
 		s.rare.toDrain -= n
 	}
@@ -86,7 +91,7 @@ func (t *Transport) Unread() int {
 
 // CatchUp implements Channel.
 func (s *Stream) CatchUp() {
-	if s.Backlog && !s.scope.Held() {
+	if s.Undecoded && !s.scope.Held() {
 		s.Consume(nil)
 	}
 	if s.wantsInput() && !s.Ended() {
@@ -114,9 +119,9 @@ func (s *Stream) Consume(fresh []byte) {
 	if s.in != nil && !s.scope.HeldBy(HoldAwait) {
 		s.in = memory.Trim(s.in)
 	}
-	s.Backlog = s.scope.Held()
+	s.Undecoded = s.scope.Held()
 	switch {
-	case s.Backlog:
+	case s.Undecoded:
 	case s.input == inputAtEOF:
 		s.endInput()
 	case s.in.Len() > s.Site.MaxReadBuffer:

@@ -14,9 +14,13 @@ func (t *Transport) HandOver(next *Scope) {
 	t.scope, next.transport = next, t
 	next.holds, next.writes = old.holds&(HoldPressure|HoldMemory), old.writes
 	next.SetCause(old.Cause())
-	t.input, t.Backlog = min(t.input, inputAtEOF), true
+	if t.Flow != Broken {
+		t.stopWatchdog() // of the old scope's drain
+	}
+	t.input, t.Undecoded = min(t.input, inputAtEOF), true
 
-	old.extra().cause, old.work.next = nil, nil
+	w := old.extra()
+	w.cause, w.next = nil, nil
 	old.Close(ErrSwitched)
 	old.Settle()
 	t.Wake()

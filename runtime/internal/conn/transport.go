@@ -59,11 +59,11 @@ type Transport struct {
 	pressure pressure
 	life     life
 
-	Backlog  bool // buffered input has to be decoded again
-	due      bool // Settle is coming
-	unwanted bool // the poller has reported input that is not wanted now
-	decoded  bool // the codec has taken some input
-	reset    bool // the peer is to get a reset, where a FIN would say that all went well
+	Undecoded bool // buffered input has to be decoded again
+	due       bool // Settle is coming
+	unwanted  bool // the poller has reported input that is not wanted now
+	decoded   bool // the codec has taken some input
+	reset     bool // the peer is to get a reset, where a FIN would say that all went well
 }
 
 // A Stage is how far a transport is towards carrying messages.
@@ -174,8 +174,8 @@ func (t *Transport) noteMoved() { t.moved = uint32(t.Loop.Now / time.Millisecond
 
 // Stalled returns how long the peer has had since it last sent or took anything.
 func (t *Transport) Stalled() time.Duration {
-	age := uint32(t.Loop.Now/time.Millisecond) - t.moved // which survives the wrap
-	return t.Loop.Waited(t.Loop.Now - time.Duration(age)*time.Millisecond)
+	age := uint32(t.Loop.Now/time.Millisecond) - t.moved // which survives the wrap, and may be one too many
+	return t.Loop.Waited(t.Loop.Now - time.Duration(max(age, 1)-1)*time.Millisecond)
 }
 
 // Wake makes the transport due.
@@ -248,7 +248,7 @@ func (t *Transport) behind() bool {
 	if t.fd < 0 || t.Stage != Connected {
 		return false
 	}
-	return t.Loop.Lagging || t.Flow == Blocked || !t.scope.Held() && t.due && (t.Backlog || t.watched&poll.Readable == 0)
+	return t.Loop.Lagging || t.Flow == Blocked || !t.scope.Held() && t.due && (t.Undecoded || t.watched&poll.Readable == 0)
 }
 
 // catchUp keeps the server's own delays from counting against a peer.

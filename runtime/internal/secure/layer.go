@@ -94,7 +94,7 @@ func (l *layer) decrypt(in []byte, atEOF bool) {
 	if err != nil && errors.Is(err, io.EOF) {
 		s.NoteEOF()
 		err = nil
-		if atEOF && s.Leftovers() > 0 { // with no close_notify, a decoder must not take the rest for a whole message
+		if atEOF && s.Leftovers() > 0 && !s.Undecoded { // with no close_notify, a decoder must not take the rest for a whole message
 			s.Scope().Conclude(&conn.DecodeError{Err: io.ErrUnexpectedEOF})
 			return
 		}
