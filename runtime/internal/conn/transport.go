@@ -174,8 +174,10 @@ func (t *Transport) noteMoved() { t.moved = uint32(t.Loop.Now / time.Millisecond
 
 // Stalled returns how long the peer has had since it last sent or took anything.
 func (t *Transport) Stalled() time.Duration {
-	age := uint32(t.Loop.Now/time.Millisecond) - t.moved // which survives the wrap, and may be one too many
-	return t.Loop.Waited(t.Loop.Now - time.Duration(max(age, 1)-1)*time.Millisecond)
+	age := uint32(t.Loop.Now/time.Millisecond) - t.moved // which survives the wrap
+	// The latest that it can have been, or the rounding could put it before a slow turn.
+	latest := t.Loop.Now - time.Duration(age)*time.Millisecond + time.Millisecond
+	return t.Loop.Waited(latest) + time.Millisecond
 }
 
 // Wake makes the transport due.
