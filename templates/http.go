@@ -181,7 +181,8 @@ func (p *pipeline) typedRoute(c httpplan.Call) *jen.Statement {
 		case c.OneWay:
 			g.Return(jen.Add(response).Values(set("Status", jen.Lit(204))), call)
 		case c.Marshals:
-			g.Return(p.httpJSON("Reply").Call(call))
+			g.List(p.v("result"), err).Op(":=").Add(call)
+			g.Return(p.httpGen("Result").Call(p.request(h), p.httpJSON("Reply"), p.v("result"), err))
 		default:
 			g.Return(call)
 		}

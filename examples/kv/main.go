@@ -12,7 +12,7 @@
 //	Keys and values          -maxmemory, 1 GiB   SET and INCR get an OOM error
 //	A command                64 MiB, 2^20 args   a protocol error, and a close
 //	An inline command        64 KiB              a protocol error, and a close
-//	Unread replies           512 MiB a client    the client is dropped
+//	Unread replies           512 MiB a client    the client is dropped, or sooner at max_buffered
 //	Unread messages          32 MiB a client     the subscriber is dropped
 //	Subscriptions            16 MiB a client     SUBSCRIBE gets an error
 //	A client's name          64 KiB              an error

@@ -289,7 +289,8 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 	case 7:
 		// "GET /notes"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			return httpjson.Reply(p.api.ListNotes(ctx, msg))
+			result, err := p.api.ListNotes(ctx, msg)
+			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
 		}, msg)
 	case 8:
 		// "POST /notes"
@@ -298,12 +299,14 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.api.AddNote(ctx, msg, body))
+			result, err := p.api.AddNote(ctx, msg, body)
+			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			return httpjson.Reply(p.api.GetNote(ctx, msg))
+			result, err := p.api.GetNote(ctx, msg)
+			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"

@@ -4,8 +4,10 @@ package budget
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -38,6 +40,8 @@ func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
 		"unread pipelines":     {"eager", 3, strings.Repeat("GET k\r\n", 1000), 0},
 		"unfinished uploads":   {"web", 190, upload, 16*miB - 1},
 		"unread responses":     {"web", 100, "GET /large HTTP/1.1\r\nHost: a\r\n\r\n", 0},
+		"unread results":       {"web", 750, "GET /typed HTTP/1.1\r\nHost: a\r\n\r\n", 0},
+		"unread bulks":         {"redis", 100, "DUMP\r\n", 0},
 		"unfinished fragments": {"web", 200, fragment, 15 * miB},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,15 +50,17 @@ func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
 			process := testkit.RunCommand(t, cmd)
 			addr, small := process.Addr(c.listener), testkit.Dial(t, process.Addr("frames"))
 			var writers sync.WaitGroup
+			var peers []net.Conn
 			for range c.peers {
 				peer, err := net.Dial("tcp", addr.String())
 				testkit.Must(t, err)
+				peers = append(peers, peer)
 				t.Cleanup(func() { _ = peer.Close() })
 				testkit.Must(t, peer.(*net.TCPConn).SetWriteBuffer(64*kiB)) // or the kernel would hold the flood
 				testkit.Must(t, peer.SetDeadline(time.Now().Add(4*testkit.Patience)))
 				writers.Go(func() {
 					_, err := (&net.Buffers{[]byte(c.head), zeros[:c.body]}).WriteTo(peer)
-					if timeout, ok := err.(net.Error); ok && timeout.Timeout() { //nolint:errorlint // never wrapped
+					if errors.Is(err, os.ErrDeadlineExceeded) {
 						t.Error("a peer was neither read nor dropped")
 					}
 				})
@@ -72,6 +78,9 @@ func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
 				small.Expect(frame("hello"))
 			}
 			process.Log.Await(t, loop.ErrOverBudget.Error())
+			if c.body == 0 { // the flood is of replies, which may be still to come
+				awaitEachReply(t, peers)
+			}
 
 			status := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]))
@@ -79,5 +88,14 @@ func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
 			t.Logf("the peak is %d MB", peak*kiB/1e6)
 			atMost(t, "the peak of resident bytes", peak*kiB, 512e6)
 		})
+	}
+}
+
+// awaitEachReply takes one byte from each peer, or the news that it was dropped.
+func awaitEachReply(t *testing.T, peers []net.Conn) {
+	for _, peer := range peers {
+		if _, err := peer.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Fatal("a peer was neither answered nor dropped")
+		}
 	}
 }

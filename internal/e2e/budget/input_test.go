@@ -150,3 +150,23 @@ func TestAWaitForThePassHasAnEnd(t *testing.T) {
 		equal(t, "the one with work under way is closed", working.Closed(), false)
 	})
 }
+
+func TestASlowMessageCostsThoseBehindItNothing(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		slow, whole := n.Dial(), padded("size", 6*miB)
+		slow.Send(whole[:5*miB])
+		var peers []*looptest.Peer
+		for range 6 {
+			peers = append(peers, n.Dial())
+			peers[len(peers)-1].Send(padded("size", 3*miB))
+		}
+		for at := 5 * miB; at < len(whole); at += 100 * kiB {
+			n.Advance(300 * time.Millisecond)
+			slow.Send(whole[at:min(at+100*kiB, len(whole))])
+		}
+		n.Advance(time.Second)
+		for _, p := range peers {
+			p.Expect(frame(strconv.Itoa(3 * miB)))
+		}
+	})
+}

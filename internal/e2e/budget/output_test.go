@@ -125,3 +125,22 @@ func TestReadAheadEndsAtItsLimit(t *testing.T) {
 		equal(t, "the replies are whole", within.Output() == strings.Repeat(reply, 1000), true)
 	})
 }
+
+// The poller reports room only once there is much, which takes this reader over a second.
+func TestASlowReaderIsNotTakenForAStalledOne(t *testing.T) {
+	s := serve(t)
+	slow, waiting := testkit.Dial(t, s.FramesAddr()), testkit.Dial(t, s.FramesAddr())
+	slow.Send(ask(20 * miB))
+	testkit.Eventually(t, "the reply to be queued", func() bool { return s.Stats().Memory.Used > limit })
+	go func() { _, _ = waiting.Conn.Write([]byte(padded("size", 10*miB))) }() // which the end of the test cuts short
+	pace, piece := time.NewTicker(50*time.Millisecond), make([]byte, 64*kiB)
+	defer pace.Stop()
+	for range 40 {
+		<-pace.C
+		_, err := io.ReadFull(slow, piece)
+		testkit.Must(t, err)
+	}
+	_, err := io.CopyN(io.Discard, slow, int64(4+20*miB-40*len(piece)))
+	testkit.Must(t, err)
+	waiting.Expect(frame(fmt.Sprint(10 * miB)))
+}

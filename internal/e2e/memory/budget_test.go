@@ -375,3 +375,21 @@ func TestUploaderReadsItsRefusalOnRealSockets(t *testing.T) {
 	expectUnavailable(t, p)
 	log.Await(t, evicted)
 }
+
+func TestAReplyWithNoRoomIsRefusedInItsProtocol(t *testing.T) {
+	size := strconv.Itoa(2 * budget)
+	simulate(t, "RESP and WebSocket", func(r rig, _ *handler.Hooks) {
+		first, redis, socket := r.redis(), r.redis(), r.socket()
+		first.Stall()
+		first.Send(command("BYTES", size))
+		redis.Send(command("BYTES", size))
+		if got := redis.Output(); !strings.HasPrefix(got, "-OOM ") || !redis.Closed() {
+			r.t.Errorf("RESP got %.40q", got)
+		}
+		socket.Send(clientFrame(textFrame, size))
+		if got := socket.Output(); len(got) < 4 || got[0] != 0x88 || got[2:4] != "\x03\xf5" {
+			r.t.Errorf("WebSocket got %.40q, not a close with 1013", got)
+		}
+		first.Reset()
+	})
+}

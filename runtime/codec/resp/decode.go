@@ -260,7 +260,7 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		return nil
 	}
 	if errors.Is(err, loop.ErrOverBudget) {
-		return conn.Write(appendLine(nil, '-', "OOM the server's buffers are full, try again later"))
+		return conn.Write(appendLine(nil, '-', outOfMemory))
 	}
 	if errors.Is(err, loop.ErrNoRoute) {
 		return conn.Write(appendLine(nil, '-', "ERR unknown command"))

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // A Reply is one value, or the header of an aggregate whose elements the handler
@@ -137,6 +138,22 @@ var (
 	errNegative = fmt.Errorf("%w: a RESP aggregate has a negative length", framing.ErrMalformed)
 )
 
+// largeReply is the size from which the budget is asked before a bulk is copied.
+const largeReply = 256 << 10
+
+// affords closes with -OOM if there is no room, since the bulk may be part of an aggregate.
+func (c *Codec) affords(size int) bool {
+	if c.scope == nil || c.scope.Affords(size) {
+		return true
+	}
+	c.scope.Report("closing a connection whose reply has no room", loop.ErrOverBudget)
+	c.scope.SetFarewell(func(dst []byte, _ error) []byte { return appendLine(dst, '-', outOfMemory) })
+	c.scope.Close(loop.ErrOverBudget)
+	return false
+}
+
+const outOfMemory = "OOM the server's buffers are full, try again later"
+
 // Encode appends r.
 func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
 	if r.kind == simple && r.text == "OK" && r.items == nil { // the commonest by far
@@ -149,7 +166,11 @@ func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
 	case integer:
 		dst = appendNumber(dst, integer, r.n)
 	case bulk:
-		dst = appendNumber(dst, bulk, int64(len(r.text)+len(r.bytes)))
+		size := len(r.text) + len(r.bytes)
+		if size > largeReply && !c.affords(len(dst)+size) {
+			return dst, loop.ErrOverBudget
+		}
+		dst = appendNumber(dst, bulk, int64(size))
 		dst = append(append(append(dst, r.text...), r.bytes...), '\r', '\n')
 	case array, mapping, set, push:
 		if r.n < 0 {

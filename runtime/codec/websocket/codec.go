@@ -203,6 +203,9 @@ func (c *Codec) control(in []byte, size int) (n int, err error) {
 	return n, loop.Drop
 }
 
+// largeMessage is the size from which the budget is asked before a message is copied.
+const largeMessage = 256 << 10
+
 // Encode appends m as one frame. It fails with [loop.ErrClosed] after a Close frame.
 func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 	op := opText
@@ -213,6 +216,11 @@ func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 		op = opBinary
 	case !utf8.Valid(m.Data):
 		return dst, errWriteText
+	}
+	if s := gen.ScopeOf(c.conn); len(m.Data) > largeMessage && s != nil && !s.Affords(len(m.Data)) {
+		c.conn.Report("closing a connection whose message has no room", loop.ErrOverBudget)
+		c.conn.Close(loop.ErrOverBudget) // or the peer would miss it unawares
+		return dst, loop.ErrOverBudget
 	}
 	out := appendFrame(dst, op, m.Data)
 	c.unsent += int64(len(out) - len(dst))

@@ -90,8 +90,12 @@ func (t *Transport) returnLoan() {
 }
 
 // recount brings the budget up to date with what the transport holds.
-func (t *Transport) recount() {
+func (t *Transport) recount() { t.count(0) }
+
+// count includes a message that is about to be written, until the next count.
+func (t *Transport) count(coming int) {
 	output, largest := t.Out.Memory()
+	output, largest = output+coming, max(largest, coming)
 	input := t.in.Memory()
 	if s := t.scope; s.arranged != nil && s.state != closed {
 		input += s.arranged.kept
@@ -188,12 +192,19 @@ func (t *Transport) OverBudget() bool {
 	return false
 }
 
-// Affords reports whether a message of n bytes would be taken now, for a codec that has
-// a better way to refuse one than a reset. If not, it asks for room to be made.
+// Affords makes room for a message of n bytes that is about to be written, or reports that
+// there is none, for a codec that has a better way to refuse one than a reset.
 func (s *Scope) Affords(n int) bool {
 	t, b := s.transport, &s.transport.Site.Budget
-	if pass := b.pass.Load(); n <= smallHolding || !b.above(levelFull, n) || pass == nil || pass == t {
+	if n <= smallHolding {
 		return true
+	}
+	if pass := b.pass.Load(); pass == nil || pass == t || !b.above(levelScarce, n) {
+		t.count(n) // first, so that two loops cannot both count on the same room
+		if t.hasPass() || !b.above(levelScarce, 0) {
+			return true
+		}
+		t.recount()
 	}
 	t.Site.evict()
 	return false

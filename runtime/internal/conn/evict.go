@@ -59,6 +59,9 @@ func (w *Worker) holders() (all []holder) {
 		if !ok || s.Worker != w {
 			continue
 		}
+		if s.Flow == Blocked && s.stuck() && s.behind() {
+			s.catchUp() // a slow reader may have made room that the poller has yet to report
+		}
 		h := holder{stream: s, size: s.held}
 		if r := s.rare; r != nil {
 			h.size, h.hasPass = s.held-r.excused+w.Buffers.Share(r.loan), r.excused > 0
@@ -88,9 +91,10 @@ func (r *Resources) dropLargest(holders []holder) {
 	for _, h := range holders {
 		total += int64(h.size)
 	}
+	queueMoves := slices.ContainsFunc(holders, func(h holder) bool { return h.hasPass && h.rank == active })
 	for _, h := range holders {
 		drop := h.rank == leaving || h.overdue || total-freed > b.level(levelRelieved) || h.hasPass && h.rank == stuck
-		if h.rank == active {
+		if h.rank == active || h.rank == waiting && queueMoves && !h.overdue {
 			drop = total > b.Limit && total-freed > b.level(levelShort) && !h.hasPass
 		}
 		if drop {
@@ -98,13 +102,11 @@ func (r *Resources) dropLargest(holders []holder) {
 			h.stream.Loop.Tell(h.stream.evict)
 		}
 	}
-	if freed > 0 {
-		time.AfterFunc(retryEvery, b.trim) // by when the loops have let go
-	}
+	time.AfterFunc(retryEvery, b.trim) // by when the loops have let go
 	b.evicting.Store(false)
 }
 
-// trim returns what was dropped to the system, or the garbage of a flood would take the
+// trim returns what was dropped or refused to the system, or the garbage of a flood would take the
 // process to GOMEMLIMIT. It spends at most a tenth of the time on that.
 func (b *Budget) trim() {
 	begin, after := time.Now(), b.trimAfter.Load()

@@ -17,7 +17,8 @@ type Resources struct {
 	Workers         []*Worker     // those that serve connections
 	Emptied         chan struct{} // told when a site's last connection has gone
 	ShutdownTimeout time.Duration
-	Tap             Tap // nil but under test
+	Encoding        chan struct{} // a place for each result that work off the loops may be encoding
+	Tap             Tap           // nil but under test
 
 	all map[*executor.Loop]*Worker
 }

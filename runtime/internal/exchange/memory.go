@@ -47,3 +47,23 @@ func (r Request) reserve(from, to int) error {
 	x.Keep(to - from)
 	return nil
 }
+
+// uncountedResult is the size up to which a result is left to be counted as output.
+const uncountedResult = 64 << 10
+
+// Encode runs encode, which makes the body of the response to r and returns its size, from
+// work off the loop. No size is known beforehand, so only as many run at once as there are
+// processors, each until its result is counted or refused.
+func (r Request) Encode(encode func() int) error {
+	if r.h == nil || r.h.exchange.Scope() == nil { // a stage has made up the request
+		encode()
+		return nil
+	}
+	places := r.h.exchange.Scope().Transport().Site.Encoding
+	places <- struct{}{}
+	defer func() { <-places }()
+	if size := encode(); size > uncountedResult {
+		return r.Reserve(0, size)
+	}
+	return nil
+}

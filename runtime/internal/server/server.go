@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,6 +79,7 @@ func New(config Config) *Server {
 	r := &s.Resources
 	r.Pool.Workers, r.Pool.Queue = config.BlockingWorkers, config.BlockingQueue
 	r.Budget.Limit = cmp.Or(config.MaxBuffered, sys.MemoryLimit()/4)
+	r.Encoding = make(chan struct{}, runtime.GOMAXPROCS(0))
 	r.Emptied, r.ShutdownTimeout = make(chan struct{}, 1), config.ShutdownTimeout
 	return s
 }

@@ -205,7 +205,8 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 	case 1:
 		// "GET /notes/{id}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.typed.Get(ctx, msg))
+			result, err := p.typed.Get(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 2:
 		// "POST /notes"
@@ -214,7 +215,8 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.typed.Post(ctx, msg, body))
+			result, err := p.typed.Post(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	}
 	return loop.ErrNoRoute

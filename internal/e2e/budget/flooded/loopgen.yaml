@@ -23,7 +23,7 @@ listeners:
       - type: Web
         routes:
           POST /upload: Upload
-          POST /bridge: Bridge
+          GET /typed: Typed
           GET /large: Large
           GET /small: Small
           GET /ws: WebSocket

@@ -5,7 +5,7 @@ package main
 //go:generate go tool loopgen generate
 
 import (
-	"net/http"
+	"context"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
@@ -22,12 +22,15 @@ type Frames struct{}
 
 func (Frames) OnMessage(c loop.Conn[[]byte], frame []byte) error { return c.Write(frame) }
 
-// Redis answers GET with 1 MiB, and anything else with OK.
+// Redis answers GET with 1 MiB, DUMP with 30, and anything else with OK.
 type Redis struct{}
 
 func (Redis) OnMessage(c loop.Conn[resp.Reply], cmd resp.Command) error {
 	if string(cmd.Name) == "GET" {
 		return c.Write(resp.Bulk(large[:1<<20]))
+	}
+	if string(cmd.Name) == "DUMP" {
+		return c.Write(resp.Bulk(large))
 	}
 	return c.Write(resp.OK())
 }
@@ -42,11 +45,8 @@ func (Web) Upload(c loop.Conn[http1.Response], _ http1.Request) error {
 	return c.Write(http1.Response{})
 }
 
-// Bridge leaves the body unread.
-func (Web) Bridge(_ http.ResponseWriter, r *http.Request) {
-	_, _ = r.Body.Read(make([]byte, 1))
-	<-r.Context().Done()
-}
+// Typed has a result that costs it nothing until it is marshaled.
+func (Web) Typed(context.Context, http1.Request) ([]byte, error) { return large[:3<<20], nil }
 
 func (Web) Large(c loop.Conn[http1.Response], _ http1.Request) error {
 	return c.Write(http1.Response{Body: large})

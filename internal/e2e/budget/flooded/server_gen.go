@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
-	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
@@ -46,7 +47,6 @@ type Config struct {
 type Server struct {
 	core          *gen.Server
 	config        Config
-	bridge        *nethttp.Bridge
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
 	webWsSwitcher loop.Switcher[Mirror]
@@ -83,8 +83,6 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-
-	s.bridge = nethttp.NewBridge(4096)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "frames",
@@ -476,17 +474,15 @@ func (p *eagerPipeline) codecConn() loop.Conn[resp.Reply] {
 
 // webPipeline is one connection of web: http1, then main.Web.
 type webPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	web    Web
+	scope gen.Scope
+	codec http1.Codec
+	web   Web
 }
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
 	p.web = NewWeb(s.webWsSwitcher)
 	httpgen.UseRouter(&p.codec, &webRouter)
-	p.bridge = s.bridge
 	return p.scope.Bind(p), nil
 }
 
@@ -511,9 +507,6 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 func (p *webPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case 2:
-		// "POST /bridge"
-		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Bridge)
 	case httpgen.Rerouted, httpgen.Unmatched:
 		return httpgen.Unrouted(msg)
 	}
@@ -524,6 +517,12 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 	case 1:
 		// "POST /upload"
 		return p.web.Upload(p.codecConn(), msg)
+	case 2:
+		// "GET /typed"
+		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+			result, err := p.web.Typed(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
+		}, msg)
 	case 3:
 		// "GET /large"
 		return p.web.Large(p.codecConn(), msg)
@@ -541,7 +540,7 @@ var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
 		{Pattern: "POST /upload"},
-		{Pattern: "POST /bridge"},
+		{Pattern: "GET /typed", Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /large"},
 		{Pattern: "GET /small"},
 		{Pattern: "GET /ws"},
@@ -556,10 +555,6 @@ func webMatch(host []byte, method string, path []byte) int {
 	if method == "POST" {
 		segment, path := httpgen.Segment(path)
 		switch string(segment) {
-		case "bridge":
-			if len(path) == 0 {
-				return 2
-			}
 		case "upload":
 			if len(path) == 0 {
 				return 1
@@ -576,6 +571,10 @@ func webMatch(host []byte, method string, path []byte) int {
 		case "small":
 			if len(path) == 0 {
 				return 4
+			}
+		case "typed":
+			if len(path) == 0 {
+				return 2
 			}
 		case "ws":
 			if len(path) == 0 {

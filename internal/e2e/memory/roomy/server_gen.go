@@ -416,7 +416,8 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 	case 3:
 		// "GET /text/{size}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Text(ctx, msg))
+			result, err := p.web.Text(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -428,12 +429,14 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.web.JSON(ctx, msg, body))
+			result, err := p.web.JSON(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Slow(ctx, msg))
+			result, err := p.web.Slow(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -803,7 +806,8 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 	case 3:
 		// "GET /text/{size}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Text(ctx, msg))
+			result, err := p.web.Text(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -815,12 +819,14 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.web.JSON(ctx, msg, body))
+			result, err := p.web.JSON(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Slow(ctx, msg))
+			result, err := p.web.Slow(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -1193,7 +1199,8 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 	case 3:
 		// "GET /text/{size}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Text(ctx, msg))
+			result, err := p.web.Text(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -1205,12 +1212,14 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.web.JSON(ctx, msg, body))
+			result, err := p.web.JSON(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Slow(ctx, msg))
+			result, err := p.web.Slow(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -1521,7 +1530,8 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 	case 3:
 		// "GET /text/{size}"
 		return await.Serve(p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Text(ctx, msg))
+			result, err := p.web.Text(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -1533,12 +1543,14 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.web.JSON(ctx, msg, body))
+			result, err := p.web.JSON(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return await.Serve(p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Slow(ctx, msg))
+			result, err := p.web.Slow(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 7:
 		// "GET /ws"

@@ -333,7 +333,8 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 	case 3:
 		// "GET /text/{size}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Text(ctx, msg))
+			result, err := p.web.Text(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -345,12 +346,14 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.web.JSON(ctx, msg, body))
+			result, err := p.web.JSON(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Slow(ctx, msg))
+			result, err := p.web.Slow(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -724,7 +727,8 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 	case 3:
 		// "GET /text/{size}"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Text(ctx, msg))
+			result, err := p.web.Text(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -736,12 +740,14 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 			if err != nil {
 				return http1.Response{}, err
 			}
-			return httpjson.Reply(p.web.JSON(ctx, msg, body))
+			result, err := p.web.JSON(ctx, msg, body)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			return httpjson.Reply(p.web.Slow(ctx, msg))
+			result, err := p.web.Slow(ctx, msg)
+			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 7:
 		// "GET /ws"
