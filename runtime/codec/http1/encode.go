@@ -76,6 +76,11 @@ func (c *Codec) encodeInterim(dst []byte, plan *httpwire.Plan, r *httpmsg.Respon
 }
 
 func (c *Codec) encodePart(dst []byte, r *httpmsg.Response) ([]byte, error) {
+	if len(r.Body) > maxEager && !c.affords(len(r.Body)) { // it is too late for a 503
+		c.conn().Report("aborting a response that has no room", loop.ErrOverBudget)
+		c.conn().Abort(loop.ErrOverBudget)
+		return nil, loop.ErrOverBudget
+	}
 	dst, sent, err := c.wire.AppendPart(dst, r)
 	if err != nil {
 		return nil, err
