@@ -9,15 +9,20 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
+// pushes stay below the high watermark.
+const pushes = 60
+
 // A Handler echoes a frame, unless that is one of these:
 //
 //	make N   answers with N bytes
 //	size...  answers with its size
+//	push     sends KiBs from a timer, one at a time
 //	wait...  awaits the end of the connection
 type Handler struct{}
 
@@ -33,6 +38,11 @@ func (Handler) OnMessage(c loop.Conn[[]byte], frame []byte) error {
 	switch {
 	case bytes.HasPrefix(frame, []byte("size")):
 		return c.Write(strconv.AppendInt(nil, int64(len(frame)), 10))
+	case string(frame) == "push":
+		for i := range pushes {
+			c.After(time.Duration(i)*time.Millisecond, func(c loop.Conn[[]byte]) error { return c.Write(make([]byte, 1<<10)) })
+		}
+		return nil
 	case bytes.HasPrefix(frame, []byte("wait")):
 		return c.Await(func(ctx context.Context) error { <-ctx.Done(); return nil }, nil)
 	}

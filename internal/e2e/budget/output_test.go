@@ -144,3 +144,18 @@ func TestASlowReaderIsNotTakenForAStalledOne(t *testing.T) {
 	testkit.Must(t, err)
 	waiting.Expect(frame(fmt.Sprint(10 * miB)))
 }
+
+func TestOutputBelowTheWatermarkIsCounted(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		const peers = 30
+		for range peers {
+			p := n.Dial()
+			p.Stall()
+			p.Send(frame("push"))
+		}
+		n.Advance(time.Second)
+		if used := n.used(); used < peers*pushes*kiB*8/10 { // each loop may be a step behind
+			t.Errorf("%d bytes are counted", used)
+		}
+	})
+}

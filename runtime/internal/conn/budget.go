@@ -26,6 +26,7 @@ const (
 	levelShort    = 6 // connections that hold more than smallHolding stop reading
 	levelScarce   = 7 // and those with more than tinyHolding
 	levelFull     = 8 // large output is refused, and even active holders are dropped
+	levelOverrun  = 9 // the eviction lags, so any output that backs up is refused
 )
 
 // A Budget bounds the memory that a server holds for all its peers.
@@ -181,7 +182,7 @@ func (w *Worker) allowance() int {
 func (t *Transport) OverBudget() bool {
 	t.recount()
 	if t.held <= smallHolding {
-		return false
+		return t.Flow == Blocked && t.held > tinyHolding && t.Site.Budget.above(levelOverrun, 0)
 	}
 	if t.Site.Budget.above(levelFull, 0) && t.held-t.rare.excused > smallHolding {
 		return true

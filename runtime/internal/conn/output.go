@@ -76,6 +76,9 @@ func (t *Transport) Queue(tail []byte) error {
 func (t *Transport) LimitOutput() (err error) {
 	unsent := t.Unsent()
 	t.Out.Room = min(t.Site.HighWatermark-unsent+len(t.Out.Tail), buffer.SegmentSize)
+	if t.Flow == Blocked { // no Settle is coming to count a tail that has grown
+		t.Out.Room = min(t.Out.Room, cap(t.Out.Tail))
+	}
 	t.ApplyPressure()
 	if size, left := t.Out.Largest(); size > t.Site.MaxWriteBuffer-t.Site.HighWatermark {
 		unsent -= left

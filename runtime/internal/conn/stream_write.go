@@ -28,6 +28,9 @@ func (s *Stream) Flush() {
 		}
 	}
 	s.EndFlush()
+	if s.Flow == Blocked && s.held <= smallHolding && !s.Ended() {
+		_ = s.LimitOutput() // which has aborted, if need be
+	}
 }
 
 // Send writes from out. A short write means that the kernel is full.
