@@ -15,6 +15,7 @@ listeners:
     child_options: {pause_on_unwritable: false, max_write_buffer: 1GiB}
   - <<: *frames
     name: secure
+    child_options: {max_write_buffer: 64KiB}
     tls: {}
   - name: redis
     address: 127.0.0.1:0

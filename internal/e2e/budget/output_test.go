@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -157,5 +158,21 @@ func TestOutputBelowTheWatermarkIsCounted(t *testing.T) {
 		if used := n.used(); used < peers*pushes*kiB*8/10 { // each loop may be a step behind
 			t.Errorf("%d bytes are counted", used)
 		}
+	})
+}
+
+func TestWhatTLSHasTakenOfOneMessageDoesNotOverflow(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		raw := n.DialTo(n.Server.SecureAddr())
+		p := tls.Client(raw.Conn(), clientTLS)
+		testkit.Must(t, p.Handshake())
+		synctest.Wait()
+		raw.Stall()
+		_, err := io.WriteString(p, ask(70*kiB))
+		testkit.Must(t, err)
+		synctest.Wait()
+		raw.Unstall()
+		_, err = io.CopyN(io.Discard, p, 4+70*kiB)
+		testkit.Must(t, err)
 	})
 }

@@ -147,7 +147,7 @@ func New(config Config) (*Server, error) {
 			HighWatermark:     64 << 10,
 			PauseOnUnwritable: true,
 			MaxReadBuffer:     64 << 20,
-			MaxWriteBuffer:    32 << 20,
+			MaxWriteBuffer:    64 << 10,
 			CloseTimeout:      2 * time.Minute,
 		},
 		TLS: looptls.Listener(looptls.Options{

@@ -81,7 +81,7 @@ func (t *Transport) LimitOutput() (err error) {
 	}
 	t.ApplyPressure()
 	if size, left := t.Out.Largest(); size > t.Site.MaxWriteBuffer-t.Site.HighWatermark {
-		unsent -= left
+		unsent -= min(size, left+unsent-t.Out.Len()) // with what a layer has taken of it
 	}
 	switch {
 	case unsent > t.Site.MaxWriteBuffer:
