@@ -151,7 +151,7 @@ func TestEveryKey(t *testing.T) {
 			OSThread: OSThread{Lock: true, Priority: -5, CPUs: []int{2, 3}},
 		}, door},
 		Blocking:    Blocking{Workers: 8, Queue: 16, NetHTTP: 32},
-		MaxBuffered: 3 << 30,
+		MaxBuffered: 1536 << 20,
 		State:       []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
 		Listeners: []Listener{{
 			Name: text("devices"), Network: "tcp4", Address: text("127.0.0.1:9000"), Boss: "door", Group: "io",

@@ -15,7 +15,7 @@ groups:
     os_thread: {lock: true, priority: -5, cpus: [2, 3]}
   door: {threads: 3, rejection: back_off}
 
-max_buffered: 3GiB
+max_buffered: 1536MiB
 blocking: {workers: 8, queue: 16, net_http: 32}
 
 state:

@@ -130,7 +130,7 @@ func (c *Codec) farewell(dst []byte, cause error) []byte {
 func (c *Codec) beginClose(cause error, patience time.Duration) {
 	c.send(appendClose(nil, cause))
 	c.state, c.extra().cause = closing, cause
-	gen.ScopeOf(c.conn).Discard(len(c.rare.joined), cause)
+	gen.ScopeOf(c.conn).Discard(len(c.extras.joined), cause)
 	c.forgetMessage()
 	c.timer.Reset(patience)
 }
@@ -152,7 +152,7 @@ func (c *Codec) peerCloses(payload []byte) error {
 		}
 		c.beginClose(e, c.closeTimeout())
 	}
-	c.conn.Close(c.rare.cause)
+	c.conn.Close(c.extras.cause)
 	return nil
 }
 
@@ -165,7 +165,7 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 	case isDecode && undecodable.Err == io.ErrUnexpectedEOF: //nolint:errorlint // the runtime's own, inside a frame
 		return c.OnEOF(conn)
 	case (isDecode || panicked) && c.state == closing:
-		conn.Close(c.rare.cause)
+		conn.Close(c.extras.cause)
 	case isDecode || panicked: // the runtime closes, with the farewell
 	case c.state == closing && errors.Is(err, loop.ErrClosed): // a write that came too late
 	default:
@@ -184,6 +184,6 @@ func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 	if c.state != closing {
 		c.state, c.extra().cause = closing, errHungUp
 	}
-	conn.Close(c.rare.cause)
+	conn.Close(c.extras.cause)
 	return nil
 }

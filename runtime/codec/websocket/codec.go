@@ -25,9 +25,9 @@ type Codec struct {
 	// CloseTimeout is how long the peer has to answer a Close frame; 0 for 5 seconds.
 	CloseTimeout time.Duration `loopgen:"min=1ms"`
 
-	conn  loop.Conn[[]byte]
-	frame frame
-	rare  *rare
+	conn   loop.Conn[[]byte]
+	frame  frame
+	extras *extras
 
 	timer     loop.Timer
 	untilPing time.Duration // from when the timer was set
@@ -41,19 +41,19 @@ type Codec struct {
 	behind   bool // input follows the last frame, and Decode has yet to see it
 }
 
-// rare is what an idle connection does not need, kept apart so that it stays small.
-type rare struct {
+// extras are what an idle connection does not need, kept apart so that it stays small.
+type extras struct {
 	joined  []byte // the fragments so far
 	pong    []byte // a frame that waits for the peer to read
 	cause   error  // of the close, in that state
 	arrived int64  // input that a shutdown has still to handle, when counting
 }
 
-func (c *Codec) extra() *rare {
-	if c.rare == nil {
-		c.rare = new(rare)
+func (c *Codec) extra() *extras {
+	if c.extras == nil {
+		c.extras = new(extras)
 	}
-	return c.rare
+	return c.extras
 }
 
 // NewCodec returns a codec that pings every 30 seconds.
@@ -101,7 +101,7 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 	switch {
 	case c.state == closing:
 		f.left -= int64(len(payload))
-		gen.ScopeOf(c.conn).Discard(len(payload), c.rare.cause)
+		gen.ScopeOf(c.conn).Discard(len(payload), c.extras.cause)
 		return m, n + len(payload), loop.Drop
 	case f.final && f.op != opContinuation:
 		old = int(c.unmasked)
@@ -141,7 +141,7 @@ func (c *Codec) admit() error {
 		return errNoMessage
 	case f.op != opContinuation && c.kind != opContinuation:
 		return errUnfinished
-	case f.left > int64(c.maxMessage()), c.rare != nil && f.left > int64(c.maxMessage()-len(c.rare.joined)):
+	case f.left > int64(c.maxMessage()), c.extras != nil && f.left > int64(c.maxMessage()-len(c.extras.joined)):
 		return errTooBig
 	case f.op != opContinuation:
 		c.kind = f.op
@@ -173,11 +173,11 @@ func validText(text []byte, old int, ends bool) bool {
 
 func (c *Codec) forgetMessage() {
 	c.unmasked, c.kind = 0, opContinuation
-	if r := c.rare; r != nil {
+	if r := c.extras; r != nil {
 		kept.Release(gen.ScopeOf(c.conn), cap(r.joined))
 		r.joined = nil
 		if r.pong == nil && c.state == open {
-			c.rare = nil
+			c.extras = nil
 		}
 	}
 }

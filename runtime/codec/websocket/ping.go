@@ -26,7 +26,7 @@ func (c *Codec) onTimer(conn loop.Conn[[]byte]) error {
 	case c.state == open:
 		c.keepAlive()
 	case c.state == closing:
-		conn.Close(c.rare.cause)
+		conn.Close(c.extras.cause)
 	case c.busy():
 		c.timer.Reset(stoppingPoll)
 	default:
@@ -88,16 +88,16 @@ func (c *Codec) answerPing(pong []byte) {
 		return
 	}
 	c.send(pong)
-	if c.rare != nil {
-		c.rare.pong = nil
+	if c.extras != nil {
+		c.extras.pong = nil
 	}
 }
 
 // OnWritable sends a pong that has been waiting.
 func (c *Codec) OnWritable(loop.Conn[[]byte]) error {
 	c.life = heard
-	if c.rare != nil && c.rare.pong != nil && c.state != closing {
-		c.answerPing(c.rare.pong)
+	if c.extras != nil && c.extras.pong != nil && c.state != closing {
+		c.answerPing(c.extras.pong)
 	}
 	return nil
 }

@@ -83,9 +83,9 @@ func (s *Scope) Keep(n int) {
 }
 
 func (t *Transport) returnLoan() {
-	if t.rare != nil && t.rare.loan != nil {
-		t.Worker.Buffers.Return(t.rare.loan)
-		t.rare.loan = nil
+	if t.extras != nil && t.extras.loan != nil {
+		t.Worker.Buffers.Return(t.extras.loan)
+		t.extras.loan = nil
 		t.Worker.publish()
 	}
 }
@@ -118,12 +118,12 @@ func (t *Transport) count(coming int) {
 	t.Worker.publish()
 }
 
-func (t *Transport) hasPass() bool { return t.rare != nil && t.rare.excused > 0 }
+func (t *Transport) hasPass() bool { return t.extras != nil && t.extras.excused > 0 }
 
 // excuse returns the change in what the pass excuses, for a transport whose message, and
 // whose count, have just changed. Only a stream may have it, since only those are evicted.
 func (t *Transport) excuse(message, change int) int {
-	b, w, before := &t.Site.Budget, t.Worker, t.rare.excused
+	b, w, before := &t.Site.Budget, t.Worker, t.extras.excused
 	if _, stream := t.channel.(*Stream); stream && message > w.allowance() && b.above(levelShort, change+message) {
 		b.pass.CompareAndSwap(nil, t)
 	}
@@ -136,7 +136,7 @@ func (t *Transport) excuse(message, change int) int {
 		t.returnPass()
 		return -before
 	}
-	t.rare.excused = message
+	t.extras.excused = message
 	b.excused.Store(int64(message))
 	if !w.review.Armed() { // or a silent holder would never be counted again
 		w.review.Fire = t.recount
@@ -148,7 +148,7 @@ func (t *Transport) excuse(message, change int) int {
 func (t *Transport) returnPass() {
 	b := &t.Site.Budget
 	t.Loop.Timers.Disarm(&t.Worker.review)
-	t.rare.excused, t.Worker.review.Fire = 0, nil
+	t.extras.excused, t.Worker.review.Fire = 0, nil
 	b.excused.Store(0)
 	b.pass.Store(nil)
 	b.passes.Add(1)
@@ -184,10 +184,10 @@ func (t *Transport) OverBudget() bool {
 	if t.held <= smallHolding {
 		return t.Flow == Blocked && t.held > tinyHolding && t.Site.Budget.above(levelOverrun, 0)
 	}
-	if t.Site.Budget.above(levelFull, 0) && t.held-t.rare.excused > smallHolding {
+	if t.Site.Budget.above(levelFull, 0) && t.held-t.extras.excused > smallHolding {
 		return true
 	}
-	if t.rare.backlog > smallHolding && !t.scope.HeldBy(HoldPressure) && !t.Site.Shared {
+	if t.extras.backlog > smallHolding && !t.scope.HeldBy(HoldPressure) && !t.Site.Shared {
 		t.awaitMemory()
 	}
 	return false

@@ -99,8 +99,8 @@ func (t *Transport) retire() {
 }
 
 func (t *Transport) dropInput() {
-	if t.rare != nil && t.rare.loss != nil {
-		t.rare.loss.Input += t.in.Len()
+	if t.extras != nil && t.extras.loss != nil {
+		t.extras.loss.Input += t.in.Len()
 	}
 	t.Worker.Buffers.FreeInput(t.in)
 	t.in = nil

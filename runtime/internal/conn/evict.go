@@ -63,7 +63,7 @@ func (w *Worker) holders() (all []holder) {
 			s.catchUp() // a slow reader may have made room that the poller has yet to report
 		}
 		h := holder{stream: s, size: s.held}
-		if r := s.rare; r != nil {
+		if r := s.extras; r != nil {
 			h.size, h.hasPass = s.held-r.excused+w.Buffers.Share(r.loan), r.excused > 0
 		}
 		switch {

@@ -52,7 +52,7 @@ func (h Handle[Out]) Sender() Sender { return h.sender }
 // Accepts reports whether a message may be written, and on UDP notes whom it is for.
 func (s *Scope) Accepts(to Sender) bool {
 	if s != nil && s.writes == writesAddressed {
-		s.transport.rare.recipient = to
+		s.transport.extras.recipient = to
 	}
 	return s != nil && s.writes != writesShut
 }

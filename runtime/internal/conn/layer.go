@@ -44,10 +44,10 @@ const (
 
 // Layer is nil without TLS.
 func (t *Transport) Layer() Layer {
-	if t.rare == nil {
+	if t.extras == nil {
 		return nil
 	}
-	return t.rare.layer
+	return t.extras.layer
 }
 
 // SetLayer is for a Security.

@@ -36,11 +36,11 @@ func (s *Scope) Discard(n int, cause error) {
 }
 
 func (t *Transport) reportLoss() {
-	if t.rare == nil || t.rare.loss == nil {
+	if t.extras == nil || t.extras.loss == nil {
 		return
 	}
-	lost := *t.rare.loss
-	t.rare.loss = nil
+	lost := *t.extras.loss
+	t.extras.loss = nil
 	if lost.Input == 0 && lost.Output == 0 && !lost.work {
 		return
 	}
@@ -71,7 +71,7 @@ type Losses struct{ Connections, input, output, work atomic.Int64 }
 // add counts a transport that has just been aborted. It does not wait for
 // reportLoss, which work that ignores its context would put off.
 func (l *Losses) add(t *Transport) {
-	lost := t.rare.loss
+	lost := t.extras.loss
 	l.Connections.Add(1)
 	l.input.Add(int64(lost.Input + t.in.Len()))
 	l.output.Add(int64(lost.Output))

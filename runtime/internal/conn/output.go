@@ -47,7 +47,7 @@ func (t *Transport) BeginOutput() {
 }
 
 // Recipient returns whom the datagram that is being written is for.
-func (t *Transport) Recipient() Sender { return t.rare.recipient }
+func (t *Transport) Recipient() Sender { return t.extras.recipient }
 
 // Unsent returns the bytes of output that the kernel has yet to take.
 func (t *Transport) Unsent() int {
@@ -131,7 +131,7 @@ func (t *Transport) NoteSent(n int) {
 
 // EndFlush gives back an output that is empty, and leaves any other to the poller.
 func (t *Transport) EndFlush() {
-	if t.Out.Len() == 0 && (t.rare == nil || t.Unsent() == 0) {
+	if t.Out.Len() == 0 && (t.extras == nil || t.Unsent() == 0) {
 		t.freeOutput()
 	} else {
 		t.Flow = Blocked

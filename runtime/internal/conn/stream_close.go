@@ -116,7 +116,7 @@ func (s *Stream) drained() bool {
 	switch {
 	case s.scope.HeldBy(HoldsOfServer|HoldSwitch) || s.Unwritable():
 		return false
-	case s.rare != nil && s.rare.toDrain > 0 && s.input == inputOpen || s.Undecoded && s.in.Len() > 0:
+	case s.extras != nil && s.extras.toDrain > 0 && s.input == inputOpen || s.Undecoded && s.in.Len() > 0:
 		return false
 	}
 	// A peer that gets no replies could not tell where a shutdown had cut its input,

@@ -23,7 +23,7 @@ func (s *Stream) readsWhileHeld() bool {
 // written all its requests, for which a pause would be a deadlock. A drain takes only what
 // had arrived.
 func (s *Stream) readsAhead() bool {
-	return s.Site.ReadAhead && s.scope.holds == HoldPressure && (!s.scope.Draining() || s.rare != nil && s.rare.toDrain > 0)
+	return s.Site.ReadAhead && s.scope.holds == HoldPressure && (!s.scope.Draining() || s.extras != nil && s.extras.toDrain > 0)
 }
 
 // read reads once, so that a firehose gets no more of a turn than the others.
@@ -69,8 +69,8 @@ func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
 	if s.Flow != Blocked { // or else the peer is to be judged by what it takes
 		s.noteMoved()
 	}
-	if s.rare != nil {
-		s.rare.toDrain -= n
+	if s.extras != nil {
+		s.extras.toDrain -= n
 	}
 	return space[:n:n], true
 }
@@ -103,7 +103,7 @@ func (s *Stream) CatchUp() {
 // keeps what remains. A job may have its message in either.
 func (s *Stream) Consume(fresh []byte) {
 	memory := &s.Worker.Buffers
-	if s.rare != nil {
+	if s.extras != nil {
 		s.returnLoan()
 	}
 	if s.in.Len() > 0 {

@@ -46,7 +46,7 @@ type Transport struct {
 	channel Channel
 	scope   *Scope
 	in      *buffer.Input
-	rare    *rare
+	extras  *extras
 	held    int   // the memory that the budget knows of
 	fd      int32 // negative while there is none
 	token   int32
@@ -104,8 +104,8 @@ const (
 	gone
 )
 
-// rare is what most transports never need, kept apart so that they stay small.
-type rare struct {
+// extras are what most transports never need, kept apart so that they stay small.
+type extras struct {
 	layer     Layer
 	dialed    *Dialed
 	recipient Sender // of the Write under way
@@ -116,11 +116,11 @@ type rare struct {
 	usage
 }
 
-func (t *Transport) extra() *rare {
-	if t.rare == nil {
-		t.rare = new(rare)
+func (t *Transport) extra() *extras {
+	if t.extras == nil {
+		t.extras = new(extras)
 	}
-	return t.rare
+	return t.extras
 }
 
 // Dialed is where a client's connection goes.
@@ -147,10 +147,10 @@ func (t *Transport) SetDialed(d *Dialed) { t.extra().dialed = d }
 
 // Dialed is nil for a transport that was accepted.
 func (t *Transport) Dialed() *Dialed {
-	if t.rare == nil {
+	if t.extras == nil {
 		return nil
 	}
-	return t.rare.dialed
+	return t.extras.dialed
 }
 
 // RemoteAddr returns the peer's address, or nil.

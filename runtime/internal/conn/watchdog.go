@@ -40,7 +40,7 @@ func (s *Stream) startWatchdog() {
 }
 
 func (t *Transport) stopWatchdog() {
-	if r := t.rare; r != nil && r.watchdog != nil {
+	if r := t.extras; r != nil && r.watchdog != nil {
 		t.Loop.Timers.Disarm(&r.watchdog.timer)
 		r.watchdog = nil
 	}
@@ -50,7 +50,7 @@ func (s *Stream) checkProgress() {
 	if s.Ended() {
 		return
 	}
-	w, now := s.rare.watchdog, s.Loop.Now
+	w, now := s.extras.watchdog, s.Loop.Now
 	left := s.Undelivered()
 	if s.Flow == Broken {
 		left = s.in.Len() + s.Unread()

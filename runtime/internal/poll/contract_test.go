@@ -370,7 +370,7 @@ func TestBusyLoopLetsOtherGoroutinesRun(t *testing.T) {
 		const rounds = 40
 		prompt := 0
 		for range rounds {
-			poll.EndTruce(p) // the kernel can stretch one yield to a time slice
+			poll.EndBackOff(p) // the kernel can stretch one yield to a time slice
 			outstay()
 			var ran atomic.Bool
 			go ran.Store(true)

@@ -48,7 +48,7 @@ func TestYieldRunsGoroutinesThatWaitForIO(t *testing.T) {
 		_, err := w.WriteString("x")
 		check(t, err)
 		for range 2 { // the first may wake the loop ahead of the reader
-			p.share.since, p.share.truce = time.Time{}, time.Time{}
+			p.share.since, p.share.backOffEnd = time.Time{}, time.Time{}
 			_, err := p.Wait(0)
 			check(t, err)
 		}
@@ -94,7 +94,7 @@ func passes(t *testing.T, g *gate) bool {
 
 func TestGateHidesEventsOnlyWhileTheLoopRuns(t *testing.T) {
 	p := newEpoll(t, false)
-	p.share.truce = time.Now().Add(time.Hour)
+	p.share.backOffEnd = time.Now().Add(time.Hour)
 	_, err := p.Wait(0) // it has never slept
 	check(t, err)
 	if p.Wake(); passes(t, &p.gate) {
@@ -118,7 +118,7 @@ func TestLoopThatSleepsOrClosesIsNotBusy(t *testing.T) {
 			p, err := OpenEpoll(locked)
 			check(t, err)
 			before, share := busyLoops.Load(), &p.(*epoll).share
-			share.truce = time.Now().Add(time.Hour)
+			share.backOffEnd = time.Now().Add(time.Hour)
 			share.setBusy(true)
 			if end(p); busyLoops.Load() != before {
 				t.Errorf("a loop that %s counts as busy (locked: %v)", name, locked)

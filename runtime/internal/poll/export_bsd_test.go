@@ -2,5 +2,5 @@
 
 package poll
 
-// EndTruce does nothing: only epoll has a truce.
-func EndTruce(Poller) {}
+// EndBackOff does nothing: only epoll backs off.
+func EndBackOff(Poller) {}

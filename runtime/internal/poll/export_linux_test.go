@@ -2,9 +2,9 @@ package poll
 
 import "time"
 
-// EndTruce lets p yield again, whatever its last yield cost.
-func EndTruce(p Poller) {
+// EndBackOff lets p yield again, whatever its last yield cost.
+func EndBackOff(p Poller) {
 	if p, ok := p.(*epoll); ok {
-		p.share.truce = time.Time{}
+		p.share.backOffEnd = time.Time{}
 	}
 }

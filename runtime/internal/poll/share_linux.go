@@ -9,8 +9,8 @@ import (
 const (
 	// timeSlice is how long Go lets a goroutine run before it preempts it.
 	timeSlice = 10 * time.Millisecond
-	// maxTruce bounds a share's truce, so that it soon notices a change.
-	maxTruce = 500 * time.Millisecond
+	// maxBackOff bounds how long a share does not yield, so that it soon notices a change.
+	maxBackOff = 500 * time.Millisecond
 )
 
 // busyLoops counts the loops of the process that have not slept of late.
@@ -18,10 +18,10 @@ var busyLoops atomic.Int32
 
 // A share decides when a loop that has work should give up its P all the same.
 type share struct {
-	since   time.Time // when it last slept, yielded or chose not to
-	truce   time.Time // until which it does not yield
-	busy    bool
-	crowded bool // there were more busy loops than Ps
+	since      time.Time // when it last slept, yielded or chose not to
+	backOffEnd time.Time // until which it does not yield
+	busy       bool
+	crowded    bool // there were more busy loops than Ps
 }
 
 // due reports whether to yield. There is no need while some P has no busy loop.
@@ -33,7 +33,7 @@ func (s *share) due(now time.Time) bool {
 	s.setBusy(true)
 	spare := runtime.GOMAXPROCS(0) - int(busyLoops.Load())
 	s.crowded = spare < 0
-	return spare <= 0 && now.After(s.truce)
+	return spare <= 0 && now.After(s.backOffEnd)
 }
 
 // yielded ends a yield. One that took a whole time slice went to a goroutine that
@@ -41,7 +41,7 @@ func (s *share) due(now time.Time) bool {
 // it were given a slice for each millisecond of the loop's.
 func (s *share) yielded(now time.Time) {
 	if away := now.Sub(s.since); away >= timeSlice && !s.crowded {
-		s.truce = now.Add(min(16*away, maxTruce))
+		s.backOffEnd = now.Add(min(16*away, maxBackOff))
 	}
 	s.since = now
 }

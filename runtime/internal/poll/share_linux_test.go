@@ -41,14 +41,14 @@ func TestYieldIsDueOnlyWithNoSpareP(t *testing.T) {
 	}
 }
 
-func TestTruceFollowsALostTimeSlice(t *testing.T) {
+func TestABackOffFollowsALostTimeSlice(t *testing.T) {
 	for name, c := range map[string]struct {
-		loops       int
-		away, truce time.Duration
+		loops         int
+		away, backOff time.Duration
 	}{
 		"a short yield":      {1, timeSlice / 2, 0},
 		"a time slice":       {1, timeSlice, 16 * timeSlice},
-		"a stopped process":  {1, time.Hour, maxTruce},
+		"a stopped process":  {1, time.Hour, maxBackOff},
 		"more loops than Ps": {2, timeSlice, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -60,11 +60,11 @@ func TestTruceFollowsALostTimeSlice(t *testing.T) {
 			s.due(now)
 			now = now.Add(c.away)
 			s.yielded(now)
-			if s.due(now.Add(c.truce)) {
-				t.Errorf("it yields within %v", c.truce)
+			if s.due(now.Add(c.backOff)) {
+				t.Errorf("it yields within %v", c.backOff)
 			}
-			if !s.due(now.Add(c.truce + 2*yieldEvery)) {
-				t.Errorf("it does not yield after %v", c.truce)
+			if !s.due(now.Add(c.backOff + 2*yieldEvery)) {
+				t.Errorf("it does not yield after %v", c.backOff)
 			}
 		})
 	}
