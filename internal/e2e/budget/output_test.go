@@ -133,7 +133,7 @@ func TestASlowReaderIsNotTakenForAStalledOne(t *testing.T) {
 	slow, waiting := testkit.Dial(t, s.FramesAddr()), testkit.Dial(t, s.FramesAddr())
 	slow.Send(ask(20 * miB))
 	testkit.Eventually(t, "the reply to be queued", func() bool { return s.Stats().Memory.Used > limit })
-	go func() { _, _ = waiting.Conn.Write([]byte(padded("size", 10*miB))) }() // which the end of the test cuts short
+	go func() { _, _ = waiting.Write([]byte(padded("size", 10*miB))) }() // which the end of the test cuts short
 	pace, piece := time.NewTicker(50*time.Millisecond), make([]byte, 64*kiB)
 	defer pace.Stop()
 	for range 40 {
