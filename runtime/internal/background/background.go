@@ -52,6 +52,7 @@ func (t *Task) Closing() {
 }
 
 func (t *Task) run(work func()) {
+	conn.GrowStack()
 	pprof.SetGoroutineLabels(conn.BlockingLabels)
 	defer t.scope.Transport().Loop.Tell(t.finish)
 	_ = executor.Awaited(func() error { work(); return nil }) // work has no error, and no panic

@@ -78,17 +78,17 @@ func (p *Pool) next() *Job {
 	return j
 }
 
-// growStack takes a new worker's stack to 16 KiB while that has few frames to copy. In the
+// GrowStack takes a new worker's stack to 16 KiB while that has few frames to copy. In the
 // depths of a JSON encoder, the same growth costs a third of a typed route's time.
 //
 //go:noinline
-func growStack() {
+func GrowStack() {
 	var room [8 << 10]byte
 	runtime.KeepAlive(&room)
 }
 
 func (p *Pool) work(j *Job) {
-	growStack()
+	GrowStack()
 	pprof.SetGoroutineLabels(BlockingLabels)
 	defer func() {
 		if j != nil { // the work has called runtime.Goexit
