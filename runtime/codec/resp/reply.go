@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/loopgen/loopgen/runtime/codec/internal/framing"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -138,9 +139,6 @@ var (
 	errNegative = fmt.Errorf("%w: a RESP aggregate has a negative length", framing.ErrMalformed)
 )
 
-// largeReply is the size from which the budget is asked before a bulk is copied.
-const largeReply = 256 << 10
-
 // affords closes with -OOM if there is no room, since the bulk may be part of an aggregate.
 func (c *Codec) affords(size int) bool {
 	if c.scope == nil || c.scope.Affords(size) {
@@ -167,7 +165,7 @@ func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
 		dst = appendNumber(dst, integer, r.n)
 	case bulk:
 		size := len(r.text) + len(r.bytes)
-		if size > largeReply && !c.affords(len(dst)+size) {
+		if size > kept.Large && !c.affords(len(dst)+size) {
 			return dst, loop.ErrOverBudget
 		}
 		dst = appendNumber(dst, bulk, int64(size))

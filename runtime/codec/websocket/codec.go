@@ -203,9 +203,6 @@ func (c *Codec) control(in []byte, size int) (n int, err error) {
 	return n, loop.Drop
 }
 
-// largeMessage is the size from which the budget is asked before a message is copied.
-const largeMessage = 256 << 10
-
 // Encode appends m as one frame. It fails with [loop.ErrClosed] after a Close frame.
 func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 	op := opText
@@ -217,7 +214,7 @@ func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 	case !utf8.Valid(m.Data):
 		return dst, errWriteText
 	}
-	if s := gen.ScopeOf(c.conn); len(m.Data) > largeMessage && s != nil && !s.Affords(len(m.Data)) {
+	if s := gen.ScopeOf(c.conn); len(m.Data) > kept.Large && s != nil && !s.Affords(len(m.Data)) {
 		c.conn.Report("closing a connection whose message has no room", loop.ErrOverBudget)
 		c.conn.Close(loop.ErrOverBudget) // or the peer would miss it unawares
 		return dst, loop.ErrOverBudget

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	smallHolding = 256 << 10
-	tinyHolding  = 4 << 10
+	// SmallHolding and TinyHolding are the sizes that the levels below go by.
+	SmallHolding = 256 << 10
+	TinyHolding  = 4 << 10
 	// publishStep is how far a loop's count may be from what the others know of it.
 	publishStep = 64 << 10
 	retryEvery  = 5 * time.Millisecond
@@ -23,8 +24,8 @@ const (
 // These are in eighths of a budget.
 const (
 	levelRelieved = 4 // an eviction stops here, so that it need not run again at once
-	levelShort    = 6 // connections that hold more than smallHolding stop reading
-	levelScarce   = 7 // and those with more than tinyHolding
+	levelShort    = 6 // connections that hold more than SmallHolding stop reading
+	levelScarce   = 7 // and those with more than TinyHolding
 	levelFull     = 8 // large output is refused, and even active holders are dropped
 	levelOverrun  = 9 // the eviction lags, so any output that backs up is refused
 )
@@ -130,7 +131,7 @@ func (t *Transport) excuse(message, change int) int {
 	if b.pass.Load() != t {
 		return 0
 	}
-	ended := message <= w.allowance() || message < before && message <= smallHolding
+	ended := message <= w.allowance() || message < before && message <= SmallHolding
 	needless := !b.above(levelRelieved, change+before+message) // even if it counted, and doubled
 	if ended || needless {
 		t.returnPass()
@@ -172,22 +173,22 @@ func (w *Worker) publish() {
 // allowance is what a connection may read, and hold, without asking.
 func (w *Worker) allowance() int {
 	if w.wasScarce && w.resources.Budget.above(levelScarce, 0) {
-		return tinyHolding
+		return TinyHolding
 	}
-	return smallHolding
+	return SmallHolding
 }
 
 // OverBudget reports whether output that has just grown is to be refused. Short of
 // that, a backlog may stop the requests that cause it.
 func (t *Transport) OverBudget() bool {
 	t.recount()
-	if t.held <= smallHolding {
-		return t.Flow == Blocked && t.held > tinyHolding && t.Site.Budget.above(levelOverrun, 0)
+	if t.held <= SmallHolding {
+		return t.Flow == Blocked && t.held > TinyHolding && t.Site.Budget.above(levelOverrun, 0)
 	}
-	if t.Site.Budget.above(levelFull, 0) && t.held-t.extras.excused > smallHolding {
+	if t.Site.Budget.above(levelFull, 0) && t.held-t.extras.excused > SmallHolding {
 		return true
 	}
-	if t.extras.backlog > smallHolding && !t.scope.HeldBy(HoldPressure) && !t.Site.Shared {
+	if t.extras.backlog > SmallHolding && !t.scope.HeldBy(HoldPressure) && !t.Site.Shared {
 		t.awaitMemory()
 	}
 	return false
@@ -197,7 +198,7 @@ func (t *Transport) OverBudget() bool {
 // there is none, for a codec that has a better way to refuse one than a reset.
 func (s *Scope) Affords(n int) bool {
 	t, b := s.transport, &s.transport.Site.Budget
-	if n <= smallHolding {
+	if n <= SmallHolding {
 		return true
 	}
 	if pass := b.pass.Load(); pass == nil || pass == t || !b.above(levelScarce, n) {
@@ -218,7 +219,7 @@ func (t *Transport) mayGrow() bool {
 	}
 	u := &t.extra().usage
 	doubling := t.held - u.excused - u.backlog // what a message with no pass may need next
-	return t.hasPass() && u.backlog <= smallHolding || !t.Site.Budget.above(levelShort, doubling)
+	return t.hasPass() && u.backlog <= SmallHolding || !t.Site.Budget.above(levelShort, doubling)
 }
 
 // awaitMemory holds the transport if it may not grow now, and reports whether it is held.

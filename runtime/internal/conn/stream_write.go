@@ -28,7 +28,7 @@ func (s *Stream) Flush() {
 		}
 	}
 	s.EndFlush()
-	if s.Flow == Blocked && s.held <= smallHolding && !s.Ended() {
+	if s.Flow == Blocked && s.held <= SmallHolding && !s.Ended() {
 		_ = s.LimitOutput() // which has aborted, if need be
 	}
 }

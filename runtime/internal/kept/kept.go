@@ -14,7 +14,9 @@ import (
 const (
 	// Small is the size up to which a holding is not counted, so that a plain message
 	// costs the budget nothing.
-	Small = 4 << 10
+	Small = conn.TinyHolding
+	// Large is the size from which the budget is asked before a message is copied.
+	Large = conn.SmallHolding
 
 	jobPoll = 10 * time.Millisecond
 )
