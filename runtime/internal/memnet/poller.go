@@ -29,6 +29,9 @@ func (n *Network) Poller(bool) (poll.Poller, error) {
 
 func (p *poller) Add(fd int, token int32, interest poll.Ready) error {
 	defer p.net.change()()
+	if interest&poll.Readable != 0 {
+		interest |= poll.Hangup
+	}
 	p.watches[fd] = watch{p.net.files[fd], token, interest}
 	return nil
 }

@@ -53,6 +53,9 @@ func (s *socket) ready() (r poll.Ready) {
 	if s.stream.Len()+len(s.datagrams)+len(s.backlog) > 0 || s.atEOF() {
 		r |= poll.Readable
 	}
+	if s.atEOF() {
+		r |= poll.Hangup
+	}
 	if s.udp || s.dead || s.peer != nil && s.peer.room() > 0 {
 		r |= poll.Writable
 	}

@@ -98,17 +98,102 @@ func TestFINIsReadableAndNoFailure(t *testing.T) {
 		check(t, p.Add(ours.fd, 1, poll.Readable))
 		peer.send("last")
 		peer.sendFIN()
-		expect(t, p, 1, poll.Readable)
+		awaitEvent(t, p, 1, poll.Readable|poll.Hangup)
 		if got := ours.drain(); got != "last" {
 			t.Fatalf("read %q", got)
 		}
-		expect(t, p, 1, poll.Readable)
-		expect(t, p, 1, poll.Readable)
+		expect(t, p, 1, poll.Readable|poll.Hangup)
+		expect(t, p, 1, poll.Readable|poll.Hangup)
 	})
 }
 
+// eachStream runs test on every poller, with a TCP connection and with a Unix one.
+func eachStream(t *testing.T, test func(t *testing.T, p poll.Poller, ours, peer *socket)) {
+	for name, pair := range map[string]func(*testing.T) (ours, peer *socket){"tcp": tcpPair, "unix": unixPair} {
+		t.Run(name, func(t *testing.T) {
+			each(t, func(t *testing.T, p poll.Poller) {
+				ours, peer := pair(t)
+				test(t, p, ours, peer)
+			})
+		})
+	}
+}
+
+func TestHangupIsSeenBehindUnreadInput(t *testing.T) {
+	eachStream(t, func(t *testing.T, p poll.Poller, ours, peer *socket) {
+		check(t, p.Add(ours.fd, 1, poll.Readable))
+		peer.send("un")
+		expect(t, p, 1, poll.Readable)
+		check(t, p.Modify(ours.fd, 1, poll.Hangup))
+		expectQuiet(t, p)
+		peer.send("read")
+		expectQuiet(t, p)
+		peer.sendFIN()
+		for range 3 {
+			expect(t, p, 1, poll.Hangup)
+		}
+		check(t, p.Modify(ours.fd, 1, 0))
+		expectQuiet(t, p)
+		if got := ours.drain(); got != "unread" {
+			t.Fatalf("read %q", got)
+		}
+	})
+}
+
+func TestEarlierHangupIsReportedWheneverItIsWatched(t *testing.T) {
+	eachStream(t, func(t *testing.T, p poll.Poller, ours, peer *socket) {
+		check(t, p.Add(ours.fd, 0, poll.Hangup))
+		peer.send("unread")
+		peer.sendFIN()
+		expect(t, p, 0, poll.Hangup)
+		random := rand.New(rand.NewPCG(3, 4))
+		for token := range int32(500) {
+			interest := poll.Ready(random.Uint32()) & (both | poll.Hangup)
+			check(t, p.Modify(ours.fd, token, interest))
+			for range 1 + random.IntN(2) {
+				if interest != 0 {
+					expect(t, p, token, implied(interest))
+				} else if events, err := p.Wait(0); len(events) > 0 || err != nil {
+					t.Fatalf("watched for nothing, got %v, %v", events, err)
+				}
+			}
+		}
+	})
+}
+
+func TestCloseIsAHangup(t *testing.T) {
+	eachStream(t, func(t *testing.T, p poll.Poller, ours, peer *socket) {
+		check(t, p.Add(ours.fd, 1, poll.Hangup))
+		peer.send("unread")
+		peer.close()
+		if got := next(t, p)[0].Ready; got&^poll.Failed != poll.Hangup { // Linux adds Failed on a Unix socket
+			t.Fatalf("got %d", got)
+		}
+	})
+}
+
+func TestOwnFINIsNoHangup(t *testing.T) {
+	eachStream(t, func(t *testing.T, p poll.Poller, ours, _ *socket) {
+		check(t, p.Add(ours.fd, 1, poll.Hangup|poll.Writable))
+		ours.sendFIN()
+		for _, e := range next(t, p) {
+			if e.Ready&poll.Hangup != 0 {
+				t.Fatalf("got %v", e)
+			}
+		}
+	})
+}
+
+// implied adds what is watched for without being asked.
+func implied(interest poll.Ready) poll.Ready {
+	if interest&poll.Readable != 0 {
+		return interest | poll.Hangup
+	}
+	return interest
+}
+
 func TestResetFailsWhateverIsWatched(t *testing.T) {
-	for name, interest := range map[string]poll.Ready{"nothing": 0, "read": poll.Readable, "write": poll.Writable, "both": both} {
+	for name, interest := range map[string]poll.Ready{"nothing": 0, "read": poll.Readable, "write": poll.Writable, "both": both, "hangup": poll.Hangup} {
 		t.Run(name, func(t *testing.T) {
 			each(t, func(t *testing.T, p poll.Poller) {
 				ours, peer := tcpPair(t)
@@ -117,7 +202,7 @@ func TestResetFailsWhateverIsWatched(t *testing.T) {
 				check(t, err)
 				peer.reset()
 				ours.await(unix.POLLIN)
-				expect(t, p, 1, interest|poll.Failed)
+				expect(t, p, 1, implied(interest)|poll.Failed)
 				if errno := ours.takeError(); errno != unix.ECONNRESET {
 					t.Fatalf("the socket's error is %d, want ECONNRESET", errno)
 				}
@@ -144,10 +229,15 @@ func TestWatchedForNothingWakesOnlyForAReset(t *testing.T) {
 
 // The loop rebuilds a poller that returns for nothing too often in a row.
 func TestTrickleOfUnwantedInputDoesNotEndTheWait(t *testing.T) {
+	t.Run("nothing", func(t *testing.T) { testTrickle(t, 0) })
+	t.Run("hangup", func(t *testing.T) { testTrickle(t, poll.Hangup) })
+}
+
+func testTrickle(t *testing.T, interest poll.Ready) {
 	each(t, func(t *testing.T, p poll.Poller) {
 		ours, peer := tcpPair(t)
 		check(t, unix.SetsockoptInt(peer.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1))
-		check(t, p.Add(ours.fd, 1, 0))
+		check(t, p.Add(ours.fd, 1, interest))
 		var sender sync.WaitGroup
 		var done atomic.Bool
 		defer sender.Wait()

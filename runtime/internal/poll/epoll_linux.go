@@ -90,6 +90,9 @@ func epollMask(interest Ready) (mask uint32) {
 	if interest&Readable != 0 {
 		mask |= unix.EPOLLIN
 	}
+	if interest&(Readable|Hangup) != 0 {
+		mask |= unix.EPOLLRDHUP
+	}
 	if interest&Writable != 0 {
 		mask |= unix.EPOLLOUT
 	}
@@ -227,6 +230,9 @@ func (p *epoll) translate() []Event {
 		}
 		if raw.Events&(unix.EPOLLERR|unix.EPOLLHUP) != 0 {
 			ready |= Failed
+		}
+		if raw.Events&unix.EPOLLRDHUP != 0 {
+			ready |= Hangup
 		}
 		events = append(events, Event{raw.Fd, ready})
 	}

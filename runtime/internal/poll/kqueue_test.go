@@ -110,6 +110,17 @@ func TestKqueuePollsARefusedSocketUntilItIsTaken(t *testing.T) {
 	}
 }
 
+func TestKqueueTakesNoRefusalForAHangup(t *testing.T) {
+	p, spy := spiedPoller(t)
+	spy.refuse = func(c kevent.Event) bool { return c.Flags&kevent.Add != 0 }
+	ours, peer := unixPair(t)
+	check(t, p.Add(ours.fd, 1, poll.Hangup))
+	expect(t, p, 1, poll.Failed)
+	spy.refuse = nil
+	peer.sendFIN()
+	expect(t, p, 1, poll.Hangup)
+}
+
 func TestKqueueReportsEachOfThousandsOfRefusals(t *testing.T) {
 	p, _ := spiedPoller(t)
 	const first, count = 50000, 3000 // none is open
@@ -146,7 +157,7 @@ func TestKqueueIgnoresAForgottenSocketThatIsStillOpen(t *testing.T) {
 	ours, peer := tcpPair(t)
 	check(t, p.Add(ours.fd, 1, poll.Readable))
 	peer.reset()
-	expect(t, p, 1, poll.Readable|poll.Failed)
+	expect(t, p, 1, poll.Readable|poll.Hangup|poll.Failed)
 	p.Forget(ours.fd)
 	expectQuiet(t, p)
 }

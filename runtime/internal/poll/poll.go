@@ -26,6 +26,9 @@ const (
 	Readable Ready = 1 << iota // also at the end of the input
 	Writable
 	Failed // the socket may have an error; never asked for
+	// Hangup says that the peer has sent its FIN or a reset, even behind unread input.
+	// To watch for Readable is to watch for it too. It lasts, so stop once it is seen.
+	Hangup
 )
 
 // An Event is a hint: the call that it invites may still find nothing to do.

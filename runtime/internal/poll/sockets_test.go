@@ -164,6 +164,17 @@ func expect(t *testing.T, p poll.Poller, token int32, ready poll.Ready) {
 	}
 }
 
+// awaitEvent passes over the events that come before the one wanted.
+func awaitEvent(t *testing.T, p poll.Poller, token int32, ready poll.Ready) {
+	t.Helper()
+	want := poll.Event{Token: token, Ready: ready}
+	for deadline := time.Now().Add(patience); next(t, p)[0] != want; {
+		if time.Now().After(deadline) {
+			t.Fatalf("event %v never came", want)
+		}
+	}
+}
+
 // listenOut returns the events of one lull, and fails if the poller spins.
 func listenOut(t *testing.T, p poll.Poller) (all []poll.Event) {
 	t.Helper()

@@ -29,8 +29,8 @@ const (
 // A refusal therefore comes too late for Add or Modify to return it, and one
 // Failed event would not do: the socket has no error for the loop to find, and
 // would never be heard of again. So a refused descriptor is tried again every
-// retryEvery, and each refusal reports it as Failed and as ready for all that
-// it is watched for. It is served by polling until the kernel takes it.
+// retryEvery, and each refusal reports it as Failed and as ready for the reads and
+// writes that it is watched for. It is served by polling until the kernel takes it.
 type poller struct {
 	queue   kevent.Queue
 	trigger [1]kevent.Event
@@ -63,6 +63,9 @@ const (
 	// resetKnote is the read filter with EV_CLEAR. kqueue has no filter for errors
 	// alone, and this one fires just once for data or a FIN that is left unread.
 	resetKnote
+	// hangupKnote is a resetKnote that has yet to fire for a FIN. Only a new knote
+	// looks at what came before it, so the one is never reused as the other.
+	hangupKnote
 	unknownKnotes // after a refusal, which does not say what change it was for
 )
 
@@ -72,6 +75,8 @@ func knotesFor(interest poll.Ready) (k knotes) {
 	}
 	if interest&poll.Readable != 0 {
 		k |= readKnote
+	} else if interest&poll.Hangup != 0 {
+		k |= hangupKnote
 	}
 	if interest&poll.Writable != 0 {
 		k |= writeKnote
@@ -205,7 +210,7 @@ func (p *poller) takeChanges() []kevent.Event {
 // of it, that it was made with.
 func appendChanges(changes []kevent.Event, fd int, have, want knotes) []kevent.Event {
 	drop, add := have&^want, want&^have
-	if drop&(readKnote|resetKnote|unknownKnotes) != 0 {
+	if drop&(readKnote|resetKnote|hangupKnote|unknownKnotes) != 0 {
 		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Read, Flags: kevent.Delete})
 	}
 	if drop&(writeKnote|unknownKnotes) != 0 {
@@ -213,7 +218,7 @@ func appendChanges(changes []kevent.Event, fd int, have, want knotes) []kevent.E
 	}
 	if add&readKnote != 0 {
 		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Read, Flags: kevent.Add})
-	} else if add&resetKnote != 0 {
+	} else if add&(resetKnote|hangupKnote) != 0 {
 		changes = append(changes, kevent.Event{Ident: fd, Filter: kevent.Read, Flags: kevent.Add | kevent.Clear})
 	}
 	if add&writeKnote != 0 {
@@ -279,14 +284,24 @@ func (p *poller) interpret(r kevent.Event) poll.Ready {
 			return 0 // there was nothing to delete
 		}
 		p.refuse(r.Ident)
-		return w.interest | poll.Failed
+		return w.interest&^poll.Hangup | poll.Failed // no call would show a false Hangup to be false
 	}
 	ready := w.interest & poll.Readable
 	if r.Filter == kevent.Write {
 		ready = w.interest & poll.Writable
 	}
-	if r.Flags&kevent.EOF != 0 && r.Fflags != 0 { // EV_EOF alone is a FIN, perhaps behind data
+	if r.Flags&kevent.EOF == 0 {
+		return ready
+	}
+	if r.Fflags != 0 { // EV_EOF alone is a FIN, perhaps behind data
 		ready |= poll.Failed
+	}
+	if r.Filter == kevent.Read && w.knotes&(readKnote|hangupKnote) != 0 {
+		ready |= poll.Hangup
+	}
+	if r.Filter == kevent.Read && w.knotes&hangupKnote != 0 {
+		w.knotes ^= hangupKnote | resetKnote // it is spent, and is made anew if it is still wanted
+		p.enqueue(int32(r.Ident))
 	}
 	return ready
 }
