@@ -11,6 +11,7 @@ type listenerDraft struct {
 	proxy             block[ProxyProtocol]
 	tls               *TLS
 	acceptor          *TypeRef
+	replies           block[Replies]
 	handlers          []Handler
 	upgrades          []Upgrade
 }
@@ -52,6 +53,10 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 	doc:   "A type that sees the listener open and close, and may refuse each connection.",
 	value: bind(typeForm, func(l *listenerDraft) **TypeRef { return &l.acceptor }),
 }, {
+	name:  "replies",
+	doc:   "How the requests that `handlers` take are answered. An upgrade has its own.",
+	value: bind(repliesSection.form(), func(l *listenerDraft) *block[Replies] { return &l.replies }),
+}, {
 	name: "handlers", required: true,
 	doc:   "The pipeline of each connection, from the codec to the last handler.",
 	value: bind(pipelineForm(), func(l *listenerDraft) *[]Handler { return &l.handlers }),
@@ -65,6 +70,10 @@ var upgradeSection = newSection("an upgrade", []key[Upgrade]{{
 	name: "name", required: true,
 	doc:   "Unique among the listener's upgrades.",
 	value: bind(nameForm, func(u *Upgrade) *Text { return &u.Name }),
+}, {
+	name:  "replies",
+	doc:   "How the requests after the switch are answered.",
+	value: bind(repliesForm, func(u *Upgrade) *Replies { return &u.Replies }),
 }, {
 	name: "handlers", required: true,
 	doc:   "The pipeline after the switch, from the codec to the last handler.",
@@ -85,6 +94,10 @@ var clientSection = newSection("a client", []key[Client]{{
 	name:  "tls",
 	doc:   "Connects with TLS.",
 	value: bind(tlsForm(clientTLSSection), func(c *Client) **TLS { return &c.TLS }),
+}, {
+	name:  "replies",
+	doc:   "How the requests that the peer sends are answered.",
+	value: bind(repliesForm, func(c *Client) *Replies { return &c.Replies }),
 }, {
 	name: "handlers", required: true,
 	doc:   "The pipeline of each connection, from the codec to the last handler.",
@@ -108,6 +121,7 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		Proxy:        r.proxyProtocol(d.proxy, d.address),
 		TLS:          d.tls,
 		Acceptor:     d.acceptor,
+		Replies:      r.listenerReplies(d.replies, d.address),
 		Handlers:     d.handlers,
 		Upgrades:     d.upgrades,
 	}

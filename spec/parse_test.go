@@ -111,11 +111,13 @@ func TestDefaults(t *testing.T) {
 			Name: text("echo"), Network: "tcp", Address: text("127.0.0.1:7000"), Boss: "boss", Group: "worker",
 			Options:      ListenOptions{ReuseAddress: true},
 			ChildOptions: plainConn(nil),
+			Replies:      Replies{InFlight: 1, Order: OrderRequest},
 			Handlers:     []Handler{{Codec: text("line")}, {Type: &TypeRef{Package: "./handler", Name: "Echo"}}},
 		}},
 		Clients: []Client{{
 			Name: text("up"), ConnectTimeout: 10 * time.Second,
 			Options:  plainConn(func(o *ConnOptions) { o.PauseOnUnwritable = false }),
+			Replies:  Replies{InFlight: 1, Order: OrderRequest},
 			Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Pipe"}}},
 		}},
 		Shutdown: Shutdown{Timeout: 15 * time.Second},
@@ -171,6 +173,7 @@ func TestEveryKey(t *testing.T) {
 				ALPN: []string{"fleet/2", "fleet/1"}, MinVersion: "1.3", HandshakeTimeout: 3 * time.Second, MaxHandshakes: 100,
 			},
 			Acceptor: own("Gate"),
+			Replies:  Replies{InFlight: 128, Order: OrderAny, Timeout: 6 * time.Second, OnEOF: OnEOFCancel},
 			Handlers: []Handler{{
 				Codec: text("length_field"),
 				With:  []Entry{{Key: text("size"), Value: word("2")}, {Key: text("max_frame"), Value: word("64KiB")}},
@@ -178,10 +181,14 @@ func TestEveryKey(t *testing.T) {
 				Type: &TypeRef{Package: "example.com/fleet", Name: "Device"}, RouteBy: text("Op"),
 				Routes: []Route{{word("OpPing"), false, text("Ping")}, {word("default"), true, text("Unknown")}},
 			}},
-			Upgrades: []Upgrade{{text("firmware"), []Handler{{Type: &TypeRef{Package: ".", Name: "Flash"}}}}},
+			Upgrades: []Upgrade{{
+				Name: text("firmware"), Replies: Replies{InFlight: 2, Order: OrderRequest, OnEOF: OnEOFFinish},
+				Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Flash"}}},
+			}},
 		}, {
 			Name: text("metrics"), Network: "udp", Address: text(":8125"), Group: "io",
 			Options: ListenOptions{ReusePort: true}, ChildOptions: plainConn(withoutTCP),
+			Replies:  Replies{InFlight: 256, Order: OrderAny},
 			Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Count"}}},
 		}},
 		Clients: []Client{{
@@ -190,6 +197,7 @@ func TestEveryKey(t *testing.T) {
 				Cert: "client.pem", Key: "client.pem", CA: "ca.pem", ServerName: "upstream.example.com",
 				ALPN: []string{"pipe"}, MinVersion: "1.3", HandshakeTimeout: 2 * time.Second, MaxHandshakes: 10,
 			},
+			Replies:  Replies{InFlight: 1, Order: OrderRequest, Timeout: 8 * time.Second},
 			Handlers: []Handler{{Type: own("Pipe")}},
 		}},
 		Shutdown: Shutdown{DrainDelay: 7 * time.Second, QuietPeriod: time.Second, Timeout: 20 * time.Second},

@@ -129,6 +129,8 @@ func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
 	specKeys("", &full, used)
 	for key := range maps.Clone(used) { // a client and an upgrade share these with a listener
 		used[strings.Replace(key, ".listeners.child_options", ".clients.options", 1)] = true
+		used[strings.Replace(key, ".listeners.replies", ".clients.replies", 1)] = true
+		used[strings.Replace(key, ".listeners.replies", ".listeners.upgrades.replies", 1)] = true
 		used[strings.Replace(key, ".listeners.handlers", ".clients.handlers", 1)] = true
 		used[strings.Replace(key, ".listeners.handlers", ".listeners.upgrades.handlers", 1)] = true
 	}

@@ -121,6 +121,14 @@ func (m mentions) has(name string) bool {
 // set reports whether the spec gives the key a valid value.
 func (m mentions) set(name string) bool { return m.keys[name].ok }
 
+// place returns where the key is, if the spec gives it a valid value.
+func (m mentions) place(name string) token.Position {
+	if !m.set(name) {
+		return token.Position{}
+	}
+	return m.keys[name].key
+}
+
 // sound reports whether each of the keys is either valid or left out.
 func (m mentions) sound(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return m.has(name) && !m.set(name) })

@@ -112,6 +112,7 @@ type Listener struct {
 	Proxy        *ProxyProtocol // nil for none
 	TLS          *TLS           // nil for plain text
 	Acceptor     *TypeRef
+	Replies      Replies // of its own Handlers
 	Handlers     []Handler
 	Upgrades     []Upgrade
 }
@@ -119,6 +120,7 @@ type Listener struct {
 // An Upgrade is a pipeline that a listener's connections can switch to.
 type Upgrade struct {
 	Name     Text
+	Replies  Replies
 	Handlers []Handler
 }
 
@@ -150,6 +152,7 @@ type Client struct {
 	ConnectTimeout time.Duration
 	Options        ConnOptions
 	TLS            *TLS // nil for plain text
+	Replies        Replies
 	Handlers       []Handler
 }
 

@@ -31,6 +31,9 @@ type Traits struct {
 	StreamOnly    bool     // it cannot serve datagrams
 	AlwaysReplies bool     // a message gets a reply even if its method gives none
 	ReadAhead     bool     // its clients may write a whole pipeline before they read
+	CancelOnEOF   bool     // a client that ends its input has left
+	OneAtATime    bool     // a connection has at most one request open
+	InOrder       bool     // its replies have no id, and are matched by their order
 
 	// Of a stage.
 	TakesFrames bool   // each message must be a whole frame
@@ -61,6 +64,7 @@ var httpALPN = []string{"http/1.1", "http/1.0"}
 var traits = map[Symbol]Traits{
 	Types["http1"]: {
 		Protocol: HTTP, Message: Request, Reply: Response, Carried: true, ALPN: httpALPN, StreamOnly: true, AlwaysReplies: true,
+		CancelOnEOF: true, OneAtATime: true, InOrder: true,
 		NoClient: "to send requests, use net/http's client in a blocking route",
 		Stub:     Stub{Param: "r", Error: Expr{Symbol{gotype.HTTP1, "Error"}, `&%s{Status: 501, Message: "%s"}`}},
 	},
@@ -69,7 +73,7 @@ var traits = map[Symbol]Traits{
 		NoClient: "dial with a WebSocket library, from a goroutine or a blocking route",
 	},
 	Types["resp"]: {
-		Message: Symbol{respPath, "Command"}, Reply: Symbol{respPath, "Reply"}, ReadAhead: true,
+		Message: Symbol{respPath, "Command"}, Reply: Symbol{respPath, "Reply"}, ReadAhead: true, CancelOnEOF: true, InOrder: true,
 		NoClient: "it reads commands and writes replies; give the client a codec of your own that does the reverse",
 		Stub:     Stub{Param: "cmd", Reply: Expr{Symbol{respPath, "Error"}, `%s("ERR %s")`}},
 	},

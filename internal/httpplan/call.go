@@ -40,6 +40,7 @@ func HasNetHTTP(pipelines ...*plan.Pipeline) bool {
 
 var (
 	onLoop   = plan.Call{}
+	replying = plan.Call{Replies: true}
 	blocking = plan.Call{Blocks: true}
 	oneWay   = plan.Call{Blocks: true, OneWay: true}
 	adapted  = plan.Call{Blocks: true, Adapter: netHTTP}
@@ -51,6 +52,7 @@ var (
 
 	routeShapes = []plan.RouteShape{
 		routeShape(onLoop, "(c loop.Conn[http1.Response], r http1.Request) error", []shape.Slot{shape.Conn, shape.In}, onlyError),
+		routeShape(replying, "(reply loop.Reply[http1.Response], r http1.Request) error", []shape.Slot{shape.ReplyHandle, shape.In}, onlyError),
 		routeShape(blocking, "(ctx context.Context, r http1.Request) (Out, error)", withRequest, anyResult),
 		routeShape(oneWay, "(ctx context.Context, r http1.Request) error", withRequest, onlyError),
 		routeShape(blocking, "(ctx context.Context, r http1.Request, body In) (Out, error)", withBody, anyResult),

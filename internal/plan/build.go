@@ -102,18 +102,20 @@ func (b *builder) listeners() {
 			}
 			return b.exportedName(l.Name, suffix)
 		}
+		udp := strings.HasPrefix(l.Network, "udp")
 		b.plan.Listeners = append(b.plan.Listeners, &Listener{
-			Listener: l, Field: fieldIf(true, "Addr"), UDP: strings.HasPrefix(l.Network, "udp"),
+			Listener: l, Field: fieldIf(true, "Addr"), UDP: udp,
 			TLSField: fieldIf(l.TLS != nil, "TLS"), ProxyField: fieldIf(l.Proxy != nil, "TrustedProxies"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
-			Pipeline: b.pipeline(l.Name.Value, l.Handlers, false), Switchable: b.upgrades(l),
+			Pipeline: b.pipeline(l.Handlers, placement{name: l.Name.Value, replies: l.Replies, udp: udp}), Switchable: b.upgrades(l),
 		})
 	}
 }
 
 func (b *builder) clients() {
 	for _, c := range b.plan.Spec.Clients {
-		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer"), Pipeline: b.pipeline(c.Name.Value, c.Handlers, true)}
+		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer")}
+		client.Pipeline = b.pipeline(c.Handlers, placement{name: c.Name.Value, replies: c.Replies, lastGiven: true})
 		if c.TLS != nil {
 			client.TLSField = b.exportedName(c.Name, "TLS")
 		}

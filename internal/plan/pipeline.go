@@ -19,20 +19,29 @@ type link struct {
 	method *types.Func // the owner's that names the type
 }
 
-// pipeline returns nil if the handlers do not fit together. If lastGiven is set,
-// the caller of Dial or Switch makes the last one.
-func (b *builder) pipeline(name string, handlers []spec.Handler, lastGiven bool) *Pipeline {
+// A placement is what a pipeline has from its listener, upgrade or client.
+type placement struct {
+	name      string
+	replies   spec.Replies
+	udp       bool // it is a UDP listener's
+	lastGiven bool // the caller of Dial or Switch makes the last handler
+}
+
+// pipeline returns nil if the handlers do not fit together.
+func (b *builder) pipeline(handlers []spec.Handler, at placement) *Pipeline {
 	var drafts []*Draft
 	for i, h := range handlers {
 		drafts = append(drafts, b.readHandler(h, drafts, i == len(handlers)-1))
 	}
 	last := drafts[len(drafts)-1]
 	if last != nil {
-		last.given = lastGiven
+		last.given = at.lastGiven
 	}
 	links, ok := b.link(drafts)
 	if ok {
-		return b.assemble(name, drafts, links)
+		p := b.assemble(at.name, drafts, links)
+		b.planRequests(p, last, at)
+		return p
 	}
 	if last != nil && last.router != nil {
 		last.router.CheckRoutes(last)
@@ -122,8 +131,8 @@ func (b *builder) mismatch(d *Draft, f shape.Fact, l link) {
 			Hintf("take %s, or add a stage before it that turns %[1]s into %s", other, own)
 	} else {
 		fix := "return " + other
-		if f.Conn {
-			fix = "take a loop.Conn[" + other + "]"
+		if f.Handle != "" {
+			fix = "take a loop." + f.Handle + "[" + other + "]"
 		}
 		e = d.methods.at(f.Pos, f.Method, "%s writes %s, but %s accepts %s", d.Label, own, neighbour, other).
 			Hintf("%s, or add a stage before it with OnWrite(%s) (%s, error)", fix, own, other)

@@ -98,6 +98,10 @@ type Pipeline struct {
 	// Origins is set if it can matter which handler is running: to an OnError, to a
 	// Pause, or to a codec that is given a late answer.
 	Origins bool
+	// Requests is nil unless some method takes a Reply, or blocks on the pool.
+	Requests *Requests
+	// CancelOnEOF is set if a peer that ends its input has left. It never is on UDP.
+	CancelOnEOF bool
 
 	extensions []Extension
 }
@@ -128,7 +132,7 @@ type Writer struct {
 	Used    bool // by such a Conn, or by the next Writer
 }
 
-// Cloning is how Ref.Send copies a message.
+// Cloning is how a message is copied, to outlive the call that has it.
 type Cloning int
 
 // The ways to clone.
@@ -162,9 +166,10 @@ func (h *Handler) Pos() token.Position { return handlerRef(h.Entry).Pos }
 
 // A Call is a method that takes messages.
 type Call struct {
-	Method string
-	Blocks bool // it takes a context, and runs on the pool
-	OneWay bool // it blocks, and has no reply
+	Method  string
+	Replies bool // it takes a loop.Reply, and runs on the loop
+	Blocks  bool // it takes a context, and runs on the pool
+	OneWay  bool // it blocks, and has no reply
 	// Adapter is set if the method does not take the message. It names the API that
 	// the method is written for, from which a Planner's code calls it.
 	Adapter string

@@ -56,7 +56,7 @@ func (d *Draft) CheckPresent() {
 		m.optional(event)
 	}
 	if d.last {
-		m.optional(shape.Last)
+		m.take("OnMessage", m.pos, shape.Last, shape.Replying)
 		m.take("Serve", m.pos, shape.Serve, shape.OneWay)
 	} else if d.first {
 		m.optional(shape.Encode)
@@ -152,9 +152,9 @@ func (d *Draft) readLast() {
 				Hintf("add a handler after it, or make it OnMessage%s", shape.Last.Text)
 			return
 		}
-		fits := m.optional(shape.Last)
-		if fits {
-			d.Default = &Call{Method: "OnMessage"}
+		taken := m.take("OnMessage", m.pos, shape.Last, shape.Replying)
+		if taken >= 0 {
+			d.Default = &Call{Method: "OnMessage", Replies: taken == 1}
 		}
 	case m.has("Serve"):
 		taken := m.take("Serve", m.pos, shape.Serve, shape.OneWay)

@@ -18,6 +18,7 @@ import (
 // keyedShapes are those of the routes that switch on a key.
 var keyedShapes = []RouteShape{
 	{Shape: shape.Last},
+	{Shape: shape.Replying, Call: Call{Replies: true}},
 	{Shape: shape.Serve, Call: Call{Blocks: true}},
 	{Shape: shape.OneWay, Call: Call{Blocks: true, OneWay: true}},
 }

@@ -19,7 +19,7 @@ type Switch struct {
 
 func (b *builder) upgrades(l spec.Listener) (upgrades []*Upgrade) {
 	for _, u := range l.Upgrades {
-		p := b.pipeline(l.Name.Value+"/"+u.Name.Value, u.Handlers, true)
+		p := b.pipeline(u.Handlers, placement{name: l.Name.Value + "/" + u.Name.Value, replies: u.Replies, lastGiven: true})
 		if p != nil {
 			if first := endingWith(upgrades, p.Last().Type); first != nil {
 				b.errs.Errorf(handlerRef(u.Handlers[len(u.Handlers)-1]).Pos, "upgrades %s and %s both end with %s", first.Name.Value, u.Name.Value, p.Last().Label).

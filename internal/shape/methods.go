@@ -20,12 +20,13 @@ func event(name string) Shape {
 var (
 	Decode = Shape{"Decode", "(in []byte, atEOF bool) (msg In, n int, err error)",
 		[]Slot{bytes, Exactly(types.Typ[types.Bool])}, []Slot{Next, integer, Error}}
-	Encode = Shape{"Encode", "(dst []byte, msg Out) ([]byte, error)", []Slot{bytes, Reply}, []Slot{bytes, Error}}
-	Stage  = Shape{"OnMessage", "(c loop.Conn[Out], msg In) (Next, error)", []Slot{Conn, In}, []Slot{Next, Error}}
-	Write  = Shape{"OnWrite", "(msg Reply) (Out, error)", []Slot{Reply}, []Slot{Out, Error}}
-	Last   = Shape{"OnMessage", "(c loop.Conn[Out], msg In) error", []Slot{Conn, In}, []Slot{Error}}
-	Serve  = Shape{"Serve", "(ctx context.Context, msg In) (Out, error)", []Slot{Context, In}, []Slot{Out, Error}}
-	OneWay = Shape{"Serve", "(ctx context.Context, msg In) error", []Slot{Context, In}, []Slot{Error}}
+	Encode   = Shape{"Encode", "(dst []byte, msg Out) ([]byte, error)", []Slot{bytes, Reply}, []Slot{bytes, Error}}
+	Stage    = Shape{"OnMessage", "(c loop.Conn[Out], msg In) (Next, error)", []Slot{Conn, In}, []Slot{Next, Error}}
+	Write    = Shape{"OnWrite", "(msg Reply) (Out, error)", []Slot{Reply}, []Slot{Out, Error}}
+	Last     = Shape{"OnMessage", "(c loop.Conn[Out], msg In) error", []Slot{Conn, In}, []Slot{Error}}
+	Replying = Shape{"OnMessage", "(r loop.Reply[Out], msg In) error", []Slot{ReplyHandle, In}, []Slot{Error}}
+	Serve    = Shape{"Serve", "(ctx context.Context, msg In) (Out, error)", []Slot{Context, In}, []Slot{Out, Error}}
+	OneWay   = Shape{"Serve", "(ctx context.Context, msg In) error", []Slot{Context, In}, []Slot{Error}}
 
 	Events = []Shape{
 		event("OnOpen"),

@@ -23,9 +23,9 @@ type Shape struct {
 // A Slot is one parameter or result. It is either a fixed type, or says
 // something about the messages on one side of the handler.
 type Slot struct {
-	fixed func(types.Type) bool
-	side  Side
-	conn  bool // the type is a Conn of that side's
+	fixed  func(types.Type) bool
+	side   Side
+	handle string // Conn or Reply, if the type is that one of package loop for the side's
 }
 
 // A Side is one of the four places where messages meet a handler.
@@ -44,7 +44,7 @@ type Fact struct {
 	Side   Side
 	Type   types.Type
 	Method *types.Func
-	Conn   bool           // it says so by the type of its Conn
+	Handle string         // Conn or Reply, if it says so by the type of that parameter
 	Pos    token.Position // in the spec
 }
 
@@ -68,11 +68,12 @@ func PointerTo(path, name string) Slot {
 
 // The slots that say something about a side.
 var (
-	Conn  = Slot{side: SideOut, conn: true}
-	In    = Slot{side: SideIn}
-	Next  = Slot{side: SideNext}
-	Reply = Slot{side: SideAccepts}
-	Out   = Slot{side: SideOut}
+	Conn        = Slot{side: SideOut, handle: "Conn"}
+	ReplyHandle = Slot{side: SideOut, handle: "Reply"}
+	In          = Slot{side: SideIn}
+	Next        = Slot{side: SideNext}
+	Reply       = Slot{side: SideAccepts}
+	Out         = Slot{side: SideOut}
 )
 
 // Slots that say nothing about any.
@@ -97,14 +98,14 @@ func (s Shape) Match(m *types.Func, pos token.Position) (facts []Fact, ok bool) 
 			}
 			continue
 		}
-		if slot.conn {
-			args, ok := gotype.Args(t, gotype.Loop, "Conn")
+		if slot.handle != "" {
+			args, ok := gotype.Args(t, gotype.Loop, slot.handle)
 			if !ok {
 				return nil, false
 			}
 			t = args[0]
 		}
-		facts = append(facts, Fact{slot.side, t, m, slot.conn, pos})
+		facts = append(facts, Fact{slot.side, t, m, slot.handle, pos})
 	}
 	return facts, true
 }

@@ -54,6 +54,7 @@ listeners:
       handshake_timeout: 3s
       max_handshakes: 100
     acceptor: ./handler.Gate
+    replies: {in_flight: 128, order: any, timeout: 6s, on_eof: cancel}
     handlers:
       - codec: length_field
         with: {size: 2, max_frame: 64KiB}
@@ -64,6 +65,7 @@ listeners:
           default: Unknown
     upgrades:
       - name: firmware
+        replies: {in_flight: 2, on_eof: finish}
         handlers:
           - type: Flash
   - name: metrics
@@ -85,6 +87,7 @@ clients:
       min_version: TLSv1.3
       handshake_timeout: 2s
       max_handshakes: 10
+    replies: {timeout: 8s}
     handlers:
       - type: ./handler.Pipe
 

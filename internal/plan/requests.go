@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"time"
+
+	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/spec"
+)
+
+// Requests is how a pipeline keeps the messages that are owed an answer.
+type Requests struct {
+	InFlight int           // at least 1
+	Ordered  bool          // several may be open, and their answers keep their order
+	Timeout  time.Duration // 0 for none
+
+	// Clone copies the last handler's message, for blocking calls that overlap.
+	Clone Cloning
+	// CopiesInput is set if such a message has no Clone and may point into the
+	// input, so that decoding has to run on a copy.
+	CopiesInput bool
+	// HoldsMessages is set if an early answer waits as a copy, and is encoded in its
+	// turn. Otherwise it waits as bytes.
+	HoldsMessages bool
+}
+
+// datagramTimeout frees the places of forgotten replies, which on UDP no close would.
+const datagramTimeout = 30 * time.Second
+
+// onPool reports whether the method runs on the blocking pool.
+func (c Call) onPool() bool { return c.Blocks && c.Adapter == "" }
+
+// planRequests applies a pipeline's replies: to its methods.
+func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
+	replies := at.replies
+	p.CancelOnEOF = !at.udp && (replies.OnEOF == spec.OnEOFCancel || replies.OnEOF == "" && p.Traits.CancelOnEOF)
+
+	blocks := slices.ContainsFunc(last.Calls(), Call.onPool)
+	takesReply := slices.ContainsFunc(last.Calls(), func(c Call) bool { return c.Replies })
+	if !blocks && !takesReply {
+		b.checkNoReplies(last, replies)
+		return
+	}
+	if !at.udp {
+		b.checkOverlap(p, replies)
+	}
+	overlaps := replies.InFlight > 1
+	r := &Requests{InFlight: replies.InFlight, Ordered: overlaps && replies.Order == spec.OrderRequest, Timeout: replies.Timeout}
+	if at.udp && takesReply && !replies.TimeoutPos.IsValid() {
+		r.Timeout = datagramTimeout
+	}
+	if blocks && overlaps {
+		r.Clone = cloning(last.In)
+		r.CopiesInput = r.Clone == CloneNothing && p.borrowsInput()
+	}
+	copyable := last.Writer.Clone != CloneNothing || !gotype.Shares(last.Writer.Type)
+	r.HoldsMessages = r.Ordered && copyable && slices.ContainsFunc(p.Writers[1:], (*Writer).mayKeepState)
+	p.Requests = r
+}
+
+// checkNoReplies refuses the keys that do nothing for a handler whose methods all
+// answer before they return.
+func (b *builder) checkNoReplies(last *Draft, replies spec.Replies) {
+	if last.lacksRoute || len(last.Calls()) < len(last.Entry.Routes) { // the route with the mistake may be the one
+		return
+	}
+	keys := []struct {
+		name string
+		pos  token.Position
+	}{{"in_flight", replies.InFlightPos}, {"order", replies.OrderPos}, {"timeout", replies.TimeoutPos}}
+	for _, key := range keys {
+		if key.pos.IsValid() {
+			b.errs.Errorf(key.pos, "%s would do nothing, as no method of %s takes a loop.Reply or runs on the blocking pool", key.name, last.Label).
+				Hintf("remove %s, or take a loop.Reply[%s] in a method that answers later", key.name, gotype.String(last.Writer.Type))
+		}
+	}
+}
+
+// checkOverlap refuses what the codec's peers could not make sense of.
+func (b *builder) checkOverlap(p *Pipeline, replies spec.Replies) {
+	codec := p.Handlers[0].Label
+	if p.Traits.OneAtATime && replies.InFlight > 1 {
+		b.errs.Errorf(replies.InFlightPos, "in_flight is %d, but %s serves one request of a connection at a time", replies.InFlight, codec).
+			Hintf("remove in_flight; the requests of different connections overlap without it")
+	}
+	if p.Traits.InOrder && replies.Order == spec.OrderAny {
+		b.errs.Errorf(replies.OrderPos, "order is any, but the replies of %s have no id, so a client matches them by their order", codec).
+			Hintf("remove order")
+	}
+}
+
+// borrowsInput reports whether the last handler's messages may point into the input.
+func (p *Pipeline) borrowsInput() bool {
+	copies := func(h *Handler) bool { return h.Stage && h.traits("OnMessage").Copies }
+	return gotype.Shares(p.Last().In) && !slices.ContainsFunc(p.Handlers, copies)
+}
+
+// mayKeepState reports whether what w makes of a message may depend on those before
+// it, as when it numbers or encrypts them. No built-in's does.
+func (w *Writer) mayKeepState() bool {
+	name := "OnWrite"
+	if w.Handler.Decodes {
+		name = "Encode"
+	}
+	f := gotype.Method(w.Handler.Type, name)
+	if f == nil || builtin.Declares(f) {
+		return false
+	}
+	receiver, pointer := gotype.Deref(f.Signature().Recv().Type())
+	if fields, ok := receiver.Underlying().(*types.Struct); ok && fields.NumFields() == 0 {
+		return false
+	}
+	return pointer || gotype.Shares(receiver)
+}
