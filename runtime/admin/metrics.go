@@ -38,6 +38,7 @@ var (
 	discards     = newFamily("discards_total", "listener client", "Connections and datagrams that lost input, output or blocking work.")
 	discardedIn  = newFamily("discarded_input_bytes_total", "listener client", "Input that had arrived, and was never handled.")
 	discardedOut = newFamily("discarded_output_bytes_total", "listener client", "Output that was written, and never reached the peer.")
+	dropped      = newFamily("datagrams_dropped_total", "listener client", "Datagrams that the system dropped before they could be read.")
 	requests     = newFamily("http_requests_total", "listener route code", "HTTP requests that were answered, by route pattern and status.")
 
 	loopConnections = newFamily("loop_connections", "group loop", "Connections and UDP sockets on a loop.")
@@ -129,7 +130,7 @@ func (s scrape) traffic(listener, client string, e EndpointStats) {
 	for f, n := range map[*family]int64{
 		open: int64(e.Open), buffered: e.Buffered, bytesIn: e.BytesReceived, bytesOut: e.BytesSent,
 		messagesIn: e.MessagesReceived, messagesOut: e.MessagesSent,
-		discards: e.Discarded.Count, discardedIn: e.Discarded.Input, discardedOut: e.Discarded.Output,
+		discards: e.Discarded.Count, discardedIn: e.Discarded.Input, discardedOut: e.Discarded.Output, dropped: e.DatagramsDropped,
 	} {
 		s.put(f, float64(n), listener, client)
 	}

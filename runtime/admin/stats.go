@@ -36,6 +36,7 @@ type EndpointStats struct {
 	MessagesReceived, MessagesSent int64 // without a codec, reads and writes
 	Buffered                       int64 // bytes of output that the system has yet to take
 	Discarded                      Discards
+	DatagramsDropped               int64 // by the system, before they could be read; counted only on Linux
 
 	Responses map[Response]int64 // of HTTP
 }
@@ -146,6 +147,7 @@ func (s *Server) endpointStats(i int) EndpointStats {
 		BytesReceived: sum(meter.BytesReceived), BytesSent: sum(meter.BytesSent), Buffered: sum(meter.Buffered),
 		Discarded:        Discards{Count: sum(conn.Discards), Input: sum(conn.InputDiscarded), Output: sum(conn.OutputDiscarded)},
 		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
+		DatagramsDropped: sum(conn.DatagramsDropped),
 	}
 	for _, l := range s.meters.Loops {
 		for a, n := range l.Sites[i].Answers() {

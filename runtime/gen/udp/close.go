@@ -126,6 +126,7 @@ func (s *Socket) windDown() {
 	case !s.Scope().Closing():
 	case s.Ended() || s.Out == nil || s.Stage != conn.Connected && s.Unsent() == 0:
 		s.Loop.Timers.Disarm(&s.deadline)
+		s.closeDrops()
 		s.EndNow()
 	case s.Stage == conn.Connected && !s.deadline.Armed():
 		s.Loop.Timers.Arm(&s.deadline, executor.Later(s.Loop.Now, s.Site.CloseTimeout))

@@ -52,6 +52,7 @@ type Socket struct {
 	next  int         // in the batch
 	rest  []byte      // of the datagram in hand
 	from  conn.Sender // of that datagram
+	drops drops
 
 	outgoing   []outgoing
 	sent       int  // of outgoing
@@ -74,6 +75,7 @@ func NewSocket(p *conn.Place, scope *conn.Scope) *Socket {
 // Open implements conn.Channel.
 func (s *Socket) Open(fd int) {
 	s.kernel = dgram.Of(s.Loop.Kernel)
+	s.openDrops(fd)
 	s.Adopt(fd)
 	s.Scope().Open()
 }
@@ -98,6 +100,7 @@ func (s *Socket) Ready(r poll.Ready) {
 		s.receive()
 	default:
 		s.RefuseInput()
+		s.expectDrops()
 		if r&poll.Failed != 0 {
 			s.failed(s.Loop.Kernel.Err(s.FD()))
 		}
@@ -149,6 +152,7 @@ func (s *Socket) receive() bool {
 		s.failed(errno)
 		return false
 	}
+	s.expectDrops()
 	s.toDrain -= len(s.batch.Datagrams)
 	s.BytesIn += size(s.batch.Datagrams)
 	s.Scope().NoteTraffic(conn.EventReadIdle)

@@ -24,6 +24,7 @@ const (
 	Discards
 	InputDiscarded
 	OutputDiscarded
+	DatagramsDropped
 	RefusedLimit
 	RefusedAcceptor
 	RefusedError

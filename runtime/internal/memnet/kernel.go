@@ -99,6 +99,9 @@ func (n *Network) Receive(fd int, into *dgram.Batch) syscall.Errno {
 	return 0
 }
 
+// Dropped implements [dgram.Kernel], as a system that keeps no count.
+func (*Network) Dropped(int) (total uint32, known bool) { return 0, false }
+
 // Send implements [dgram.Kernel].
 func (n *Network) Send(fd int, b []byte, to sys.Route) syscall.Errno {
 	defer n.change()()

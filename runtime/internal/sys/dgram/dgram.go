@@ -18,6 +18,8 @@ type Kernel interface {
 	Receive(fd int, into *Batch) syscall.Errno
 	// Send sends one datagram; on a connected socket, to is the zero value.
 	Send(fd int, b []byte, to sys.Route) syscall.Errno
+	// Dropped counts the datagrams that reached the socket and were never queued.
+	Dropped(fd int) (total uint32, known bool)
 }
 
 // Host is the machine's own kernel.
