@@ -154,16 +154,16 @@ func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
 		return p.m(bridgeField).Dot("Serve").Call(p.conn(h), p.request(h), withContext, p.m(p.handlers[h]).Dot(c.Method))
 	}
 	if !c.Blocks {
-		return p.call(h, c.Method, p.conn(h), msg)
+		return p.invokeOnLoop(c, msg)
 	}
 	work := p.m(p.handlers[h]).Dot(c.Method)
 	if call := p.HTTP.Call(c); call.Typed() {
 		work = p.typedRoute(call)
 	}
 	if p.HTTP.HasContext {
-		work = p.httpGen("WithContext").Call(jen.Add(msg).Dot("Context"), work)
+		return p.part("reply", "ServeWith").Call(p.requests(), p.conn(h), jen.Add(msg).Dot("Context"), work, msg)
 	}
-	return p.part("await", "Serve").Call(p.conn(h), work, msg)
+	return p.part("reply", "Serve").Call(p.requests(), p.conn(h), work, msg)
 }
 
 // typedRoute is a function that reads the body of c, calls it, and makes its response.

@@ -27,13 +27,13 @@ func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
 	}
 	h := p.Last()
 	if !c.Blocks {
-		return p.call(h, c.Method, p.conn(h), msg)
+		return p.invokeOnLoop(c, msg)
 	}
 	serve := "Serve"
 	if c.OneWay {
 		serve = "ServeOneWay"
 	}
-	return p.part("await", serve).Call(p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
+	return p.part("reply", serve).Call(p.requests(), p.conn(h), p.m(p.handlers[h]).Dot(c.Method), p.clone(p.Requests.Clone, msg))
 }
 
 func (p *pipeline) read() {
@@ -41,16 +41,19 @@ func (p *pipeline) read() {
 	signature := p.methodOf(p.typeName, "Read").Params(jen.Add(in).Index().Byte()).Params(jen.Add(n).Int(), jen.Add(err).Error())
 	codec := p.Handlers[0]
 	if !codec.Decodes {
-		p.declare("Read hands on the bytes as they came, since there is no codec.", signature.Block(p.countMessage(), jen.Return(jen.Len(in), p.deliver(0, in))))
+		p.declare("Read hands on the bytes as they came, since there is no codec.", signature.Block(
+			p.copyInput(in, n), p.countMessage(), p.noteSize(jen.Len(in)), jen.Return(jen.Len(in), p.deliver(0, in))))
 		return
 	}
 	p.declare("Read decodes and handles every whole message in in.", signature.Block(
+		p.copyInput(in, n),
 		jen.For(p.scope("More", in, n)).Block(
 			jen.List(p.v("msg"), p.v("size"), err).Op(":=").Add(p.call(codec, "Decode", jen.Add(in).Index(n, jen.Empty()), p.scope("AtEOF"))),
 			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.gen("DecodeFailed").Call(err))),
 			jen.If(p.v("size").Op("==").Lit(0)).Block(jen.Break()),
 			jen.Add(n).Op("+=").Add(p.v("size")),
 			p.countMessage(),
+			p.noteSize(p.v("size")),
 			p.returnOnError(jen.Add(err).Op(":=").Add(p.deliver(1, p.v("msg"))), n),
 		),
 		jen.Return(n, jen.Nil()),

@@ -28,6 +28,7 @@ type pipeline struct {
 	origin      origin
 	typeName    string
 	constructor string // a method of Server
+	replies     string // the variable with that part of the spec
 	members     scope
 	handlers    map[*plan.Handler]string
 	inbound     map[*plan.Handler]string // the method that hands a message to each
@@ -47,6 +48,10 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 	}
 	members := newScope("scope")
 	p.members = members
+	if p.Requests != nil {
+		members.claim(requestsField)
+		p.replies = f.global.claim(base + "Replies")
+	}
 	p.initHTTP(base)
 	for _, h := range p.Handlers {
 		p.handlers[h] = members.claim(gotype.Unexported(h.Type.Obj().Name()))
@@ -123,6 +128,7 @@ func (p *pipeline) structure() {
 	p.declare(fmt.Sprintf("%s is one connection of %s: %s.", p.typeName, plain(p.Name), strings.Join(labels, ", then ")),
 		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
 			g.Id("scope").Add(p.gen("Scope"))
+			p.declareRequests(g)
 			p.declareBridge(g, p.usesBridge())
 			for _, s := range p.State {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
@@ -146,6 +152,7 @@ func (p *pipeline) construction() {
 		if fails(values...) {
 			g.Var().Add(p.v("err")).Error()
 		}
+		p.wireRequests(g)
 		at := site{func(s *plan.State) *jen.Statement { return p.m(p.state[s]) }, p.Switches, results}
 		for i, v := range values {
 			p.construct(g, at, p.m(fields[i]), v)
@@ -209,23 +216,19 @@ func (p *pipeline) writer(i int) {
 		body = p.pass(p.call(w.Handler, "OnWrite", msg), as(p.Writers[i-1]).Dot("Write").Call(p.v("out")))
 	}
 	p.declare(view+" writes "+through+".", jen.Type().Id(view).Id(p.typeName))
+	body = append([]jen.Code{p.takeTurn(w, msg)}, body...)
 	p.declare("", p.methodOf(view, "Write").Params(jen.Add(msg, p.typ(w.Type))).Error().Block(body...))
-
-	clone := jen.Add(msg)
-	switch w.Clone {
-	case plan.CloneBytes:
-		clone = p.qual("bytes", "Clone").Call(msg)
-	case plan.CloneByMethod:
-		clone.Dot("Clone").Call()
+	if !w.Conn {
+		return
 	}
-	p.declare("", jen.Func().Params(jen.Op("*").Id(view)).Id("Clone").Params(jen.Add(msg, p.typ(w.Type))).Add(p.typ(w.Type)).Block(jen.Return(clone)))
-	if w.Conn && i == 0 && len(p.Writers) > 1 && p.Writers[1].Handler.Decodes {
+
+	p.declare("", jen.Func().Params(jen.Op("*").Id(view)).Id("Clone").Params(jen.Add(msg, p.typ(w.Type))).Add(p.typ(w.Type)).Block(jen.Return(p.clone(w.Clone, msg))))
+	p.declare("", p.methodOf(view, "Scope").Params().Op("*").Add(p.gen("Scope")).Block(jen.Return(jen.Op("&").Add(p.m("scope")))))
+	if i == 0 && len(p.Writers) > 1 && p.Writers[1].Handler.Decodes {
 		p.declare("OfCodec gives the codec a Pause of its own.", jen.Func().Params(jen.Op("*").Id(view)).Id("OfCodec").Params().Block())
 	}
-	if w.Conn {
-		p.declare("", p.methodOf(p.typeName, p.conns[w]).Params().Add(p.connType(w)).Block(
-			jen.Return(p.gen("NewConn").Call(jen.Op("&").Add(p.m("scope")), as(w)))))
-	}
+	p.declare("", p.methodOf(p.typeName, p.conns[w]).Params().Add(p.connType(w)).Block(
+		jen.Return(p.gen("NewConn").Call(jen.Op("&").Add(p.m("scope")), as(w)))))
 }
 
 // pass hands what first yields, as out, to second.

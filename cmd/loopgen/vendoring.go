@@ -23,6 +23,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/gen/groups"
 	_ "github.com/loopgen/loopgen/runtime/gen/httpgen"
 	_ "github.com/loopgen/loopgen/runtime/gen/proxy"
+	_ "github.com/loopgen/loopgen/runtime/gen/reply"
 	_ "github.com/loopgen/loopgen/runtime/gen/state"
 	_ "github.com/loopgen/loopgen/runtime/gen/udp"
 	_ "github.com/loopgen/loopgen/runtime/gen/upgrade"

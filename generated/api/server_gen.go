@@ -18,6 +18,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
@@ -207,15 +208,20 @@ func Main(configure ...func(*Config) error) {
 // apiPipeline is one connection of api: http1, then handler.Auth, then
 // handler.API.
 type apiPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	auth   handler.Auth
-	api    handler.API
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	auth     handler.Auth
+	api      handler.API
 }
+
+var apiReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newAPIPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(apiPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &apiReplies)
 	p.auth = handler.NewAuth(s.config.Users)
 	p.api = handler.NewAPI(s.notes, s.apiWsSwitcher)
 	httpgen.UseRouter(&p.codec, &apiRouter)
@@ -288,13 +294,13 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		return p.api.WebSocket(p.codecConn(), msg)
 	case 7:
 		// "GET /notes"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			result, err := p.api.ListNotes(ctx, msg)
 			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
 		}, msg)
 	case 8:
 		// "POST /notes"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			body, err := httpjson.Read[handler.Draft](msg.Request)
 			if err != nil {
 				return http1.Response{}, err
@@ -304,13 +310,13 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			result, err := p.api.GetNote(ctx, msg)
 			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			return http1.Response{Status: 204}, p.api.DeleteNote(ctx, msg)
 		}, msg)
 	}
@@ -439,6 +445,10 @@ func (*apiRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *apiRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*apiRawWriter) OfCodec() {}
 
@@ -459,6 +469,10 @@ func (p *apiCodecWriter) Write(msg http1.Response) error {
 
 func (*apiCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *apiCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *apiPipeline) codecConn() loop.Conn[http1.Response] {
@@ -530,6 +544,10 @@ func (*apiWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *apiWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*apiWsRawWriter) OfCodec() {}
 
@@ -550,6 +568,10 @@ func (p *apiWsCodecWriter) Write(msg websocket.Message) error {
 
 func (*apiWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
+}
+
+func (p *apiWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *apiWsPipeline) codecConn() loop.Conn[websocket.Message] {

@@ -231,6 +231,10 @@ func (*chatLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *chatLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *chatPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*chatLineWriter)(p))
 }

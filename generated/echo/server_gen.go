@@ -208,6 +208,10 @@ func (*echoLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *echoLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *echoPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*echoLineWriter)(p))
 }

@@ -311,6 +311,10 @@ func (*devicesLengthFieldWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *devicesLengthFieldWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *devicesPipeline) lengthFieldConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*devicesLengthFieldWriter)(p))
 }
@@ -328,6 +332,10 @@ func (p *devicesBinaryWriter) Write(msg handler.Packet) error {
 
 func (*devicesBinaryWriter) Clone(msg handler.Packet) handler.Packet {
 	return msg.Clone()
+}
+
+func (p *devicesBinaryWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *devicesPipeline) binaryConn() loop.Conn[handler.Packet] {
@@ -390,6 +398,10 @@ func (p *operatorsLineWriter) Write(msg []byte) error {
 
 func (*operatorsLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *operatorsLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *operatorsPipeline) lineConn() loop.Conn[[]byte] {

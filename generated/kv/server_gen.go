@@ -214,6 +214,7 @@ type kvPipeline struct {
 
 func (s *Server) newKvPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(kvPipeline)
+	p.scope.CancelOnEOF = true
 	p.commands = handler.NewCommands(s.store, s.broker)
 	return p.scope.Bind(p), nil
 }
@@ -312,6 +313,10 @@ func (*kvRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *kvRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*kvRawWriter) OfCodec() {}
 
@@ -332,6 +337,10 @@ func (p *kvCodecWriter) Write(msg resp.Reply) error {
 
 func (*kvCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
+}
+
+func (p *kvCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *kvPipeline) codecConn() loop.Conn[resp.Reply] {

@@ -225,6 +225,10 @@ func (*proxyRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *proxyRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *proxyPipeline) rawConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*proxyRawWriter)(p))
 }
@@ -269,6 +273,10 @@ func (p *upstreamRawWriter) Write(msg []byte) error {
 
 func (*upstreamRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *upstreamRawWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *upstreamPipeline) rawConn() loop.Conn[[]byte] {

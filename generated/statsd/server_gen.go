@@ -235,6 +235,10 @@ func (*statsdLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *statsdLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *statsdPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*statsdLineWriter)(p))
 }

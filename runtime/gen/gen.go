@@ -56,7 +56,7 @@ func NewServer(config ServerConfig) *Server { return server.New(config) }
 
 // NewConn returns the handle that writes through w.
 func NewConn[Out any](s *Scope, w conn.Writer[Out]) loop.Conn[Out] {
-	return loop.Conn[Out](conn.NewHandle(s, w))
+	return loop.Conn[Out](conn.NewHandle(w, s.Tag()))
 }
 
 // ScopeOf returns what c is a handle on.

@@ -30,12 +30,13 @@ type Conn[Out any] conn.Handle[Out]
 type AnyConn conn.AnyHandle
 
 func (c Conn[Out]) s() *conn.Scope    { return conn.Handle[Out](c).Scope() }
-func (c Conn[Out]) peer() conn.Sender { return conn.Handle[Out](c).Sender() }
+func (c Conn[Out]) tag() conn.Tag     { return conn.Handle[Out](c).Tag() }
+func (c Conn[Out]) peer() conn.Sender { return c.tag().Sender }
 
 // The compiler passes on the body of an internal method only if this package has inlined
 // it. Without that, handlers and generated code would make five more calls for a message.
 var _ = func(s *conn.Scope) {
-	if s.More(nil, 0) && s.AtEOF() && s.Interrupted() && s.Accepts(s.Sender) && s.Transport() != nil {
+	if s.More(nil, 0) && s.AtEOF() && s.Interrupted() && s.Admit(s.Tag()) == nil && s.Transport() != nil {
 		s.Enter(0)
 		_ = s.Commit(s.Buffer())
 	}
@@ -45,9 +46,11 @@ var _ = func(s *conn.Scope) {
 // the end of the turn. Output past max_write_buffer, apart from one message that
 // alone would fill it, aborts the connection with [ErrWriteOverflow]. Large output for
 // which the server has no room does so with [ErrOverBudget].
+//
+// In HTTP, a Conn that came with a request returns [ErrAnswered] once that has its response.
 func (c Conn[Out]) Write(msg Out) error {
-	if !c.s().Accepts(c.peer()) {
-		return ErrClosed
+	if err := c.s().Admit(c.tag()); err != nil {
+		return err
 	}
 	err := conn.Handle[Out](c).Writer().Write(msg)
 	if err != nil && conn.IsDrop(err) {
@@ -85,7 +88,7 @@ func (c Conn[Out]) pause() conn.Hold {
 	return conn.HoldPause
 }
 
-// Held reports whether a Pause, an Await, a Broadcast or max_buffered is keeping
+// Held reports whether a Pause, an Await, a Broadcast, in_flight or max_buffered is keeping
 // messages back. For backpressure, which does so too, see [Conn.Writable].
 func (c Conn[Out]) Held() bool { return !c.s().Closing() && c.s().HeldBy(conn.HoldsOfServer) }
 
@@ -101,11 +104,12 @@ func (c Conn[Out]) Held() bool { return !c.s().Closing() && c.s().HeldBy(conn.Ho
 // Await returns [ErrFull] if the pool is saturated, and [ErrAwaiting] if the
 // connection is awaiting already.
 func (c Conn[Out]) Await(work func(context.Context) error, then func(Conn[Out], error) error) error {
-	j := &conn.Job{Work: work, Sender: c.peer()}
-	if then != nil {
-		j.Then = func(err error) error { return then(c, err) }
-	}
-	return c.s().Await(j)
+	return c.s().Await(c.tag(), work, func(err error) error {
+		if then == nil {
+			return err
+		}
+		return then(c, err)
+	})
 }
 
 // Draining reports whether the server has been asked to stop. It is true through
@@ -125,7 +129,7 @@ func (c Conn[Out]) CloseWrite() error {
 }
 
 // Finish closes the connection once the messages that have arrived are handled,
-// no hold is left, and OnWritable has no more to write. A shutdown does that for
+// no hold or owed answer is left, and OnWritable has no more to write. A shutdown does that for
 // a pipeline that has no OnShutdown, and the peer's FIN for one with no OnEOF.
 func (c Conn[Out]) Finish() { c.s().Ask(conn.Finish, nil) }
 

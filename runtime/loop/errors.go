@@ -19,6 +19,9 @@ var (
 	ErrFull = executor.ErrFull
 	// ErrAwaiting is the result of an Await while another is under way.
 	ErrAwaiting = conn.ErrAwaiting
+	// ErrAnswered refuses an answer to a request that has had one, or has ended. A callback may
+	// return it: no OnError is called.
+	ErrAnswered = conn.ErrAnswered
 	// ErrOnLoop refuses a wait that would block an event loop.
 	ErrOnLoop = errors.New("loop: cannot wait on an event loop")
 	// ErrCanceled is the result of a future that was canceled.

@@ -1,6 +1,8 @@
 package loop
 
 import (
+	"context"
+
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 )
 
@@ -20,7 +22,7 @@ func (c Conn[Out]) Ref() Ref[Out] {
 // task in it already.
 func (r Ref[Out]) Do(f func(Conn[Out])) error {
 	return r.c.s().Post(func() {
-		r.c.s().RunPosted(r.c.peer(), func() error { f(r.c); return nil })
+		r.c.s().RunPosted(r.c.tag(), func() error { f(r.c); return nil })
 	})
 }
 
@@ -34,11 +36,38 @@ func (r Ref[Out]) Send(msg Out) error {
 	}
 	own := conn.Handle[Out](r.c).Writer().Clone(msg)
 	return s.Post(func() {
-		s.RunPosted(r.c.peer(), func() error {
+		s.RunPosted(r.c.tag(), func() error {
 			if s.WritesShut() {
 				return nil // as if it had closed altogether
 			}
 			return r.c.Write(own)
 		})
 	})
+}
+
+// SendWait is [Ref.Send] for a goroutine that may produce faster than the peer reads. It waits
+// until the connection is writable, and returns the result of the Write, so msg is not
+// copied. If ctx ends first, nothing is sent. On an event loop it returns [ErrOnLoop].
+func (r Ref[Out]) SendWait(ctx context.Context, msg Out) error {
+	s := r.c.s()
+	if s == nil {
+		return ErrClosed
+	}
+	for {
+		if err := mayWait(ctx); err != nil {
+			return err
+		}
+		var room <-chan struct{}
+		err := <-s.Transport().Loop.Ask(func() error {
+			room = s.Room(r.c.tag())
+			if room != nil {
+				return nil
+			}
+			return r.c.Write(msg)
+		})
+		if room == nil {
+			return err
+		}
+		_ = await(ctx, room) // which fails only if ctx has ended
+	}
 }

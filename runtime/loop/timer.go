@@ -13,7 +13,8 @@ import (
 // A connection may have 65,536 timers waiting, and one more aborts it with
 // [ErrFull]. A UDP listener may have 1,048,576, and one more is logged and not set.
 func (c Conn[Out]) After(d time.Duration, f func(Conn[Out]) error) Timer {
-	return opaque.Wrap[Timer](c.s().After(conn.Alarm, d, c.peer(), func() error { return f(c) }))
+	w := conn.Handle[Out](c).Writer()
+	return opaque.Wrap[Timer](c.s().After(d, c.tag(), func() error { return f(Conn[Out](conn.NewHandle(w, w.Scope().Tag()))) }))
 }
 
 // A Timer is a callback that [Conn.After] has arranged. Use it on the

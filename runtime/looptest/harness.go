@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -72,7 +73,10 @@ func Serve[In, Out any](t testing.TB, h interface {
 	Serve(context.Context, In) (Out, error)
 }, options ...Option) *Harness[In, Out] {
 	t.Helper()
-	return new(Harness[In, Out]).open(t, h, func(c loop.Conn[Out], msg In) error { return await.Serve(c, h.Serve, msg) }, options)
+	harness := new(Harness[In, Out])
+	return harness.open(t, h, func(c loop.Conn[Out], msg In) error {
+		return reply.Serve(&harness.pipeline.requests, c, h.Serve, msg)
+	}, options)
 }
 
 func (h *Harness[In, Out]) open(t testing.TB, handler any, deliver func(loop.Conn[Out], In) error, options []Option) *Harness[In, Out] {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -36,9 +37,10 @@ func MaxWriteBuffer(size int) Option {
 
 // A pipeline does for one handler what generated code would.
 type pipeline[Out any] struct {
-	scope gen.Scope
-	read  func(in []byte) (int, error)
-	write func(Out) error
+	scope    gen.Scope
+	requests reply.Requests
+	read     func(in []byte) (int, error)
+	write    func(Out) error
 
 	on      map[gen.Event]func(loop.Conn[Out]) error
 	onIdle  func(loop.Conn[Out], loop.Idle) error
@@ -53,6 +55,7 @@ type pipeline[Out any] struct {
 func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Network[*gen.Server], *Peer) {
 	t.Helper()
 	p.bind(t, reflect.ValueOf(handler))
+	p.requests.Bind(&p.scope, &reply.Config{InFlight: 1})
 	listener := gen.ListenerConfig{
 		Name: "test", Address: "127.0.0.1:7400",
 		ChildOptions: gen.ConnOptions{
@@ -108,6 +111,7 @@ func method[F any](t testing.TB, h reflect.Value, name string) (f F) {
 
 func (p *pipeline[Out]) conn() loop.Conn[Out] { return gen.NewConn(&p.scope, p) }
 
+func (p *pipeline[Out]) Scope() *gen.Scope           { return &p.scope }
 func (p *pipeline[Out]) Read(in []byte) (int, error) { return p.read(in) }
 func (p *pipeline[Out]) Write(msg Out) error         { return p.write(msg) }
 func (p *pipeline[Out]) commit(data []byte) error {

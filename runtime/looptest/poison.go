@@ -68,15 +68,27 @@ func (p *poisoner) readOne(in []byte) (int, error) {
 }
 
 func (p *poisoner) endLoan(message []byte, err error) {
-	switch job := p.scope.Job(); {
+	switch job := p.scope.Awaited(); {
 	case job != nil:
-		job.After = func() { p.endLoan(message, nil) } // by when there may be another
+		job.Owner = borrower{job.Owner.(conn.Job), p, message}
 	case err != nil && !conn.IsDrop(err):
 		p.failed = message
 		p.scope.Transport().Loop.Defer(p)
 	default:
 		spoil(message)
 	}
+}
+
+// A borrower is a job that has a message until it is done.
+type borrower struct {
+	conn.Job
+	lender  *poisoner
+	message []byte
+}
+
+func (b borrower) Done(err error) {
+	b.Job.Done(err)
+	b.lender.endLoan(b.message, nil) // there may be another by now
 }
 
 func spoil(b []byte) {

@@ -243,7 +243,11 @@ func (x *call) conclude(o *outcome, open bool) error {
 func (x *call) Writable() { x.task.Wake() }
 
 // EOF leaves the response alone, for a client that has closed only its own side.
-func (x *call) EOF() { x.cancel() }
+func (x *call) EOF() {
+	if gen.ScopeOf(x.conn).CancelOnEOF {
+		x.cancel()
+	}
+}
 
 func (x *call) End(cause error) {
 	if undecodable, ok := errors.AsType[*loop.DecodeError](cause); ok {

@@ -333,6 +333,10 @@ func (*loopgenFixedLengthWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *loopgenFixedLengthWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *loopgenPipeline) fixedLengthConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*loopgenFixedLengthWriter)(p))
 }
@@ -388,6 +392,10 @@ func (p *anyFixedLengthWriter) Write(msg []byte) error {
 
 func (*anyFixedLengthWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *anyFixedLengthWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *anyPipeline) fixedLengthConn() loop.Conn[[]byte] {
@@ -446,6 +454,10 @@ func (p *anyReusedFixedLengthWriter) Write(msg []byte) error {
 
 func (*anyReusedFixedLengthWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *anyReusedFixedLengthWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *anyReusedPipeline) fixedLengthConn() loop.Conn[[]byte] {

@@ -351,6 +351,10 @@ func (*framesLengthFieldWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *framesLengthFieldWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *framesPipeline) lengthFieldConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*framesLengthFieldWriter)(p))
 }
@@ -410,6 +414,10 @@ func (p *eagerLengthFieldWriter) Write(msg []byte) error {
 
 func (*eagerLengthFieldWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *eagerLengthFieldWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *eagerPipeline) lengthFieldConn() loop.Conn[[]byte] {
@@ -474,6 +482,10 @@ func (*secureLengthFieldWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureLengthFieldWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *securePipeline) lengthFieldConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*secureLengthFieldWriter)(p))
 }
@@ -487,6 +499,7 @@ type redisPipeline struct {
 
 func (s *Server) newRedisPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(redisPipeline)
+	p.scope.CancelOnEOF = true
 	p.codec.MaxFrame = 1048576
 	return p.scope.Bind(p), nil
 }
@@ -533,6 +546,10 @@ func (*redisRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *redisRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*redisRawWriter) OfCodec() {}
 
@@ -553,6 +570,10 @@ func (p *redisCodecWriter) Write(msg resp.Reply) error {
 
 func (*redisCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
+}
+
+func (p *redisCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *redisPipeline) codecConn() loop.Conn[resp.Reply] {

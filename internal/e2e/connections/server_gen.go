@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	genupgrade "github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -682,6 +683,10 @@ func (*plainLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *plainLinesWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *plainPipeline) linesConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*plainLinesWriter)(p))
 }
@@ -865,6 +870,10 @@ func (*fullRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *fullRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*fullRawWriter) OfCodec() {}
 
@@ -887,6 +896,10 @@ func (*fullCodecWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *fullCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *fullPipeline) codecConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*fullCodecWriter)(p))
 }
@@ -906,6 +919,10 @@ func (*fullFirstWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *fullFirstWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *fullPipeline) firstConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*fullFirstWriter)(p))
 }
@@ -923,6 +940,10 @@ func (p *fullSecondWriter) Write(msg []byte) error {
 
 func (*fullSecondWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *fullSecondWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *fullPipeline) secondConn() loop.Conn[[]byte] {
@@ -974,19 +995,27 @@ func (*rawRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *rawRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *rawPipeline) rawConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*rawRawWriter)(p))
 }
 
 // servedPipeline is one connection of served: line, then connections.Served.
 type servedPipeline struct {
-	scope  gen.Scope
-	line   line.Line
-	served Served
+	scope    gen.Scope
+	requests reply.Requests
+	line     line.Line
+	served   Served
 }
+
+var servedReplies = reply.Config{InFlight: 1}
 
 func (s *Server) newServedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(servedPipeline)
+	p.requests.Bind(&p.scope, &servedReplies)
 	p.served = NewServed(s.config.Script)
 	return p.scope.Bind(p), nil
 }
@@ -1002,7 +1031,7 @@ func (p *servedPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := await.Serve(p.lineConn(), p.served.Serve, msg); err != nil {
+		if err := reply.Serve(&p.requests, p.lineConn(), p.served.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -1036,6 +1065,10 @@ func (p *servedLineWriter) Write(msg []byte) error {
 
 func (*servedLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *servedLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *servedPipeline) lineConn() loop.Conn[[]byte] {
@@ -1114,6 +1147,10 @@ func (*statefulLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *statefulLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *statefulPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*statefulLineWriter)(p))
 }
@@ -1181,6 +1218,10 @@ func (p *narrowLinesWriter) Write(msg []byte) error {
 
 func (*narrowLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *narrowLinesWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *narrowPipeline) linesConn() loop.Conn[[]byte] {
@@ -1252,6 +1293,10 @@ func (*hastyLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *hastyLinesWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *hastyPipeline) linesConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*hastyLinesWriter)(p))
 }
@@ -1319,6 +1364,10 @@ func (p *cappedLinesWriter) Write(msg []byte) error {
 
 func (*cappedLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *cappedLinesWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *cappedPipeline) linesConn() loop.Conn[[]byte] {
@@ -1390,6 +1439,10 @@ func (*lingeringLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *lingeringLinesWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *lingeringPipeline) linesConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*lingeringLinesWriter)(p))
 }
@@ -1459,6 +1512,10 @@ func (*timedLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *timedLinesWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *timedPipeline) linesConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*timedLinesWriter)(p))
 }
@@ -1526,6 +1583,10 @@ func (p *impatientLinesWriter) Write(msg []byte) error {
 
 func (*impatientLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *impatientLinesWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *impatientPipeline) linesConn() loop.Conn[[]byte] {
@@ -1711,6 +1772,10 @@ func (*idleRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *idleRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*idleRawWriter) OfCodec() {}
 
@@ -1733,6 +1798,10 @@ func (*idleCodecWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *idleCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *idlePipeline) codecConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*idleCodecWriter)(p))
 }
@@ -1752,6 +1821,10 @@ func (*idleFirstWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *idleFirstWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *idlePipeline) firstConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*idleFirstWriter)(p))
 }
@@ -1769,6 +1842,10 @@ func (p *idleSecondWriter) Write(msg []byte) error {
 
 func (*idleSecondWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *idleSecondWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *idlePipeline) secondConn() loop.Conn[[]byte] {
@@ -1864,6 +1941,10 @@ func (*switchingLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *switchingLinesWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *switchingPipeline) linesConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*switchingLinesWriter)(p))
 }
@@ -1933,6 +2014,10 @@ func (p *switchingRawRawWriter) Write(msg []byte) error {
 
 func (*switchingRawRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *switchingRawRawWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *switchingRawPipeline) rawConn() loop.Conn[[]byte] {
@@ -2117,6 +2202,10 @@ func (*switchingFullRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *switchingFullRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*switchingFullRawWriter) OfCodec() {}
 
@@ -2139,6 +2228,10 @@ func (*switchingFullCodecWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *switchingFullCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *switchingFullPipeline) codecConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*switchingFullCodecWriter)(p))
 }
@@ -2158,6 +2251,10 @@ func (*switchingFullFirstWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *switchingFullFirstWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *switchingFullPipeline) firstConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*switchingFullFirstWriter)(p))
 }
@@ -2175,6 +2272,10 @@ func (p *switchingFullSecondWriter) Write(msg []byte) error {
 
 func (*switchingFullSecondWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *switchingFullSecondWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *switchingFullPipeline) secondConn() loop.Conn[[]byte] {
@@ -2270,6 +2371,10 @@ func (*secureLinesWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureLinesWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *securePipeline) linesConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*secureLinesWriter)(p))
 }
@@ -2339,6 +2444,10 @@ func (p *secureRawRawWriter) Write(msg []byte) error {
 
 func (*secureRawRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *secureRawRawWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *secureRawPipeline) rawConn() loop.Conn[[]byte] {
@@ -2523,6 +2632,10 @@ func (*secureFullRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureFullRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*secureFullRawWriter) OfCodec() {}
 
@@ -2545,6 +2658,10 @@ func (*secureFullCodecWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureFullCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *secureFullPipeline) codecConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*secureFullCodecWriter)(p))
 }
@@ -2564,6 +2681,10 @@ func (*secureFullFirstWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureFullFirstWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *secureFullPipeline) firstConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*secureFullFirstWriter)(p))
 }
@@ -2581,6 +2702,10 @@ func (p *secureFullSecondWriter) Write(msg []byte) error {
 
 func (*secureFullSecondWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *secureFullSecondWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *secureFullPipeline) secondConn() loop.Conn[[]byte] {

@@ -18,6 +18,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -500,6 +501,10 @@ func (*linesLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *linesLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*linesLineWriter)(p))
 }
@@ -584,19 +589,27 @@ func (*watchedLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *watchedLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *watchedPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*watchedLineWriter)(p))
 }
 
 // storePipeline is one connection of store: line, then defaults.Store.
 type storePipeline struct {
-	scope gen.Scope
-	line  line.Line
-	store Store
+	scope    gen.Scope
+	requests reply.Requests
+	line     line.Line
+	store    Store
 }
+
+var storeReplies = reply.Config{InFlight: 1}
 
 func (s *Server) newStorePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(storePipeline)
+	p.requests.Bind(&p.scope, &storeReplies)
 	p.store = NewStore(s.config.Hooks)
 	return p.scope.Bind(p), nil
 }
@@ -613,7 +626,7 @@ func (p *storePipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
-		if err := await.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		if err := reply.ServeOneWay(&p.requests, p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -640,19 +653,27 @@ func (*storeLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *storeLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *storePipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*storeLineWriter)(p))
 }
 
 // securePipeline is one connection of secure: line, then defaults.Store.
 type securePipeline struct {
-	scope gen.Scope
-	line  line.Line
-	store Store
+	scope    gen.Scope
+	requests reply.Requests
+	line     line.Line
+	store    Store
 }
+
+var secureReplies = reply.Config{InFlight: 1}
 
 func (s *Server) newSecurePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(securePipeline)
+	p.requests.Bind(&p.scope, &secureReplies)
 	p.store = NewStore(s.config.Hooks)
 	return p.scope.Bind(p), nil
 }
@@ -669,7 +690,7 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
-		if err := await.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		if err := reply.ServeOneWay(&p.requests, p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
@@ -696,19 +717,27 @@ func (*secureLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *securePipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*secureLineWriter)(p))
 }
 
 // inboxPipeline is one connection of inbox: line, then defaults.Store.
 type inboxPipeline struct {
-	scope gen.Scope
-	line  line.Line
-	store Store
+	scope    gen.Scope
+	requests reply.Requests
+	line     line.Line
+	store    Store
 }
+
+var inboxReplies = reply.Config{InFlight: 256}
 
 func (s *Server) newInboxPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(inboxPipeline)
+	p.requests.Bind(&p.scope, &inboxReplies)
 	p.store = NewStore(s.config.Hooks)
 	return p.scope.Bind(p), nil
 }
@@ -725,7 +754,8 @@ func (p *inboxPipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
-		if err := await.ServeOneWay(p.lineConn(), p.store.Serve, msg); err != nil {
+		p.requests.Size = size
+		if err := reply.ServeOneWay(&p.requests, p.lineConn(), p.store.Serve, bytes.Clone(msg)); err != nil {
 			return n, err
 		}
 	}
@@ -750,6 +780,10 @@ func (p *inboxLineWriter) Write(msg []byte) error {
 
 func (*inboxLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *inboxLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *inboxPipeline) lineConn() loop.Conn[[]byte] {
@@ -816,6 +850,10 @@ func (*datagramsLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *datagramsLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *datagramsPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*datagramsLineWriter)(p))
 }
@@ -831,6 +869,7 @@ var webRouter = httpgen.Router{Module: "github.com/loopgen/loopgen"}
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
+	p.scope.CancelOnEOF = true
 	httpgen.UseRouter(&p.codec, &webRouter)
 	return p.scope.Bind(p), nil
 }
@@ -893,6 +932,10 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webRawWriter) OfCodec() {}
 
@@ -913,6 +956,10 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *webCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
@@ -974,6 +1021,10 @@ func (p *upstreamLineWriter) Write(msg []byte) error {
 
 func (*upstreamLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *upstreamLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *upstreamPipeline) lineConn() loop.Conn[[]byte] {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -89,7 +88,6 @@ func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 	c.exchange().Driver = (*driver)(c)
 	c.exchange().Open(conn, c.AccessLog)
 	c.since = conn.Now()
-	gen.ScopeOf(conn).ShedsLoad = true // with a 503
 	c.timer = conn.After(min(c.patience(), c.idleTimeout()), c.checkDeadline)
 	return nil
 }

@@ -41,8 +41,8 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	x := c.exchange()
 	c.since = x.Conn.Now()
 	x.Answered(plan.Status)
-	if !x.Prompt() || x.Conn.Draining() {
-		last := c.mustBeLast(plan.Status)
+	if x.Conn.Draining() {
+		last := c.servedArrivals()
 		c.closing = c.closing || last
 	}
 	if plan.Close || x.Head().Close || c.body != nil && c.abandonsBody(r.Part == httpmsg.Whole) {
@@ -68,6 +68,7 @@ func (c *Codec) encodeInterim(dst []byte, plan *httpwire.Plan, r *httpmsg.Respon
 		c.resume()
 		c.await(switched)
 		c.exchange().Answered(plan.Status)
+		c.exchange().Finished()
 		c.end(nil)
 	case plan.Status == 100 && c.body != nil:
 		c.body.uninvited = false
@@ -106,6 +107,7 @@ func (c *Codec) abandonsBody(ended bool) bool {
 func (c *Codec) finish() {
 	c.phase = idle
 	c.wire.NextResponse()
+	c.exchange().Finished()
 	if !c.exchange().Observed() && c.body == nil && !c.paused && !c.eof && !c.closing && !c.stopping {
 		return
 	}

@@ -57,6 +57,11 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		return err
 	}
 	err = exchange.WithoutNil(err)
+	if c.exchange().Late() { // it would close an idle connection, but is not this request's answer
+		conn.Report("error after the answer", err)
+		c.closing, c.cause = true, err
+		return nil
+	}
 	c.endStream(err)
 	if c.wire.Begun() {
 		if c.wire.EndsByClose() {

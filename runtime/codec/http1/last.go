@@ -1,23 +1,6 @@
 package http1
 
-import (
-	"errors"
-	"math"
-)
-
-var errContested = errors.New("http1: a later request could have been given an earlier one's late response")
-
-// mustBeLast reports whether the server wants no request after the one whose
-// response is beginning.
-func (c *Codec) mustBeLast(status int) bool {
-	if c.exchange().Contested(status) {
-		if s := c.exchange().Scope(); c.body == nil && !c.closing {
-			s.Discard(s.Transport().Unread(), errContested)
-		}
-		return true
-	}
-	return c.conn().Draining() && c.servedArrivals()
-}
+import "math"
 
 // waiting returns the input that has arrived behind the request in hand.
 func (c *Codec) waiting() int { return int(c.behind) + c.exchange().Scope().Transport().Unread() }

@@ -45,7 +45,7 @@ func Collect[M, Out any](c loop.Conn[Out], r http1.Request, next func(M) error, 
 		return errLargeBody
 	}
 	// The body ends inside Decode, which is no place to run handlers from.
-	done := gen.ScopeOf(c).After(conn.Handling, math.MaxInt64, conn.Sender{}, func() error { return next(msg) })
+	done := gen.ScopeOf(c).After(math.MaxInt64, conn.Handle[Out](c).Tag(), func() error { return next(msg) })
 	x.Keep(exchange.Request(r).Size()) // a request with a pending body is a clone
 	err := Attach(r, &collector{exchange: x, body: body, sized: r.ContentLength() >= 0, limit: limit, done: done})
 	Pull(r)

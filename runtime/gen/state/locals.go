@@ -65,7 +65,7 @@ func (s *Locals[T]) Broadcast(from *conn.Scope, f func(*T)) (err error) {
 	}
 	home := from.Transport().Loop
 	home.RefuseStranger()
-	pending := from.Broadcasts()
+	pending := &from.Work().Broadcasts
 	if *pending == maxBroadcasts {
 		return loop.ErrFull
 	}
@@ -91,7 +91,7 @@ func (s *Locals[T]) Broadcast(from *conn.Scope, f func(*T)) (err error) {
 }
 
 func endBroadcast(from *conn.Scope) {
-	pending := from.Broadcasts()
+	pending := &from.Work().Broadcasts
 	*pending--
 	if *pending == 0 && !from.Closing() {
 		from.Release(conn.HoldBroadcast)

@@ -19,7 +19,7 @@ const (
 var errUnfinished = errors.New("call Finish once no reply is owed, or the shutdown takes its whole timeout")
 
 // Grant lets no one sender's handler close a listener, until the shutdown.
-func (s *Socket) Grant(r conn.Request, cause error) {
+func (s *Socket) Grant(r conn.Ending, cause error) {
 	switch {
 	case !s.Site.Shared:
 		s.Transport.Grant(r, cause)
@@ -96,7 +96,7 @@ func (s *Socket) awaitFinish() {
 // a timer or a Ref that could write more.
 func (s *Socket) mayOweReply() bool {
 	scope := s.Scope()
-	return s.unanswered > 0 && !s.Site.OneWay || scope.Working() || scope.HasTimers() || scope.HasRef(conn.RefTaken)
+	return s.unanswered > 0 && !s.Site.OneWay || scope.Busy() || scope.HasTimers() || scope.HasRef(conn.RefTaken)
 }
 
 // advanceDrain takes in one more batch, or closes if all that had arrived is handled.
@@ -112,7 +112,7 @@ func (s *Socket) advanceDrain() {
 			return
 		}
 	}
-	if scope.TasksDone() {
+	if !scope.Owes() && scope.TasksDone() {
 		scope.Close(nil)
 	}
 }

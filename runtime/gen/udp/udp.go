@@ -120,7 +120,7 @@ func (s *Socket) Settle() {
 		s.Flush()
 	}
 	s.Flushed()
-	scope.StartJob()
+	scope.StartAwaited()
 	relieved := s.Unwritable() && s.Relieve()
 	if relieved && scope.Writable() {
 		scope.Emit(conn.EventWritable)

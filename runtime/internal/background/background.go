@@ -4,6 +4,7 @@ package background
 
 import (
 	"cmp"
+	"runtime"
 	"runtime/pprof"
 	"sync/atomic"
 
@@ -13,11 +14,10 @@ import (
 
 // A Task is one such goroutine. OnClose and a shutdown wait for it.
 type Task struct {
-	scope  *conn.Scope
-	origin uint16
-	step   func(closed error) error
-	woken  atomic.Bool
-	warned bool // of the close
+	request conn.Request
+	scope   *conn.Scope
+	step    func(closed error) error
+	woken   atomic.Bool
 }
 
 // Start runs work, which must recover its own panics. Step runs on the loop after
@@ -27,8 +27,9 @@ func (t *Task) Start(s *conn.Scope, work func(), step func(closed error) error) 
 	if s.Closing() {
 		return executor.ErrClosed
 	}
-	t.scope, t.origin, t.step = s, s.Origin(), step
-	s.AddBackground(t)
+	t.scope, t.step = s, step
+	s.Begin(&t.request, t, s.Tag())
+	s.Work().Running++
 	go t.run(work)
 	return nil
 }
@@ -44,15 +45,20 @@ func (t *Task) Wake() {
 	}
 }
 
-// Closing implements conn.Background.
-func (t *Task) Closing() {
-	if !t.warned {
-		t.advance()
-	}
+// Canceled implements conn.Owner.
+func (t *Task) Canceled() { t.Wake() }
+
+// growStack takes a new goroutine's stack to 16 KiB while that has few frames to copy. In the
+// depths of a JSON encoder, the same growth costs a third of a route's time.
+//
+//go:noinline
+func growStack() {
+	var room [8 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (t *Task) run(work func()) {
-	conn.GrowStack()
+	growStack()
 	pprof.SetGoroutineLabels(conn.BlockingLabels)
 	defer t.scope.Transport().Loop.Tell(t.finish)
 	_ = executor.Awaited(func() error { work(); return nil }) // work has no error, and no panic
@@ -60,14 +66,16 @@ func (t *Task) run(work func()) {
 
 func (t *Task) finish() {
 	t.advance()
-	t.scope.RemoveBackground(t)
+	t.request.End()
+	t.scope.Work().Running--
+	t.scope.Wake()
 }
 
 func (t *Task) advance() {
 	var closed error
 	s := t.scope
 	if s.Closing() {
-		t.warned, closed = true, cmp.Or(s.Cause(), executor.ErrClosed)
+		closed = cmp.Or(s.Cause(), executor.ErrClosed)
 	}
-	s.Call(conn.Handling, t.origin, s.Sender, func() error { return t.step(closed) })
+	s.Call(t.request.Caller, func() error { return t.step(closed) })
 }

@@ -1,6 +1,7 @@
 // Package conn is a connection, in two halves.
 //
-// A [Scope] is the handlers' half: their pipeline, holds, timers, work and errors.
+// A [Scope] is the handlers' half: their pipeline, holds, timers and errors, and a
+// [Request] for each thing that it has taken on for later.
 // A [Transport] is the socket's half: the descriptor and the buffers. Each kind of
 // socket is a [Channel] that embeds a Transport. [Stream] is the one here; UDP, TLS
 // and dialing are in packages of their own, which a server links only if it uses them.

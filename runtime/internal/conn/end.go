@@ -1,31 +1,36 @@
 package conn
 
-// A Request is a handler's wish to end its connection, which the Channel grants.
-type Request uint8
+// An Ending is a handler's wish to end its connection, which the Channel grants.
+type Ending uint8
 
-// The requests are named after the methods of loop.Conn.
+// The endings are named after the methods of loop.Conn.
 const (
-	CloseWrite Request = iota
+	CloseWrite Ending = iota
 	Finish
 	Close
 	Abort
 )
 
-// Ask passes on a request that could still change something.
-func (s *Scope) Ask(r Request, cause error) {
+// Ask passes on an ending that could still change something.
+func (s *Scope) Ask(r Ending, cause error) {
 	if !s.Attached() || s.transport.life != live || s.Closing() && r != Abort {
 		return
 	}
 	s.transport.Loop.RefuseStranger()
+	if r == Close || r == CloseWrite {
+		s.endInTurn(cause, func() { s.transport.channel.Grant(r, cause) })
+		return
+	}
 	s.transport.channel.Grant(r, cause)
 }
 
 // Grant implements Channel.
-func (t *Transport) Grant(r Request, cause error) {
+func (t *Transport) Grant(r Ending, cause error) {
 	switch s := t.scope; {
 	case r == CloseWrite:
 		s.SetFarewell(nil)
 		s.writes = writesShut
+		s.SignalRoom()
 		t.Wake()
 	case r == Finish && !s.Draining():
 		s.Drain()

@@ -10,6 +10,7 @@ import (
 var (
 	Drop                = errors.New("loop: drop") //nolint:staticcheck // no Err prefix, like fs.SkipDir
 	ErrAwaiting         = errors.New("loop: the connection is already awaiting")
+	ErrAnswered         = errors.New("loop: the request has been answered, or has ended")
 	ErrIdle             = errors.New("loop: idle timeout")
 	ErrWriteOverflow    = errors.New("loop: unsent output is over max_write_buffer")
 	ErrReadOverflow     = errors.New("loop: undecoded input is over max_read_buffer")
@@ -39,12 +40,15 @@ func IsNetworkError(cause error) bool {
 }
 
 // IsDrop reports whether err is or wraps Drop.
-func IsDrop(err error) bool { return err == Drop || wrapsDrop(err) } //nolint:errorlint // the quick test first
+func IsDrop(err error) bool { return err == Drop || Wraps(err, Drop) } //nolint:errorlint // the quick test first
 
-// wrapsDrop calls the error's own methods, which panic if it is a nil pointer.
-func wrapsDrop(err error) bool {
+// IsFailure is false for what needs no OnError. An answer that came too late harms nobody.
+func IsFailure(err error) bool { return err != nil && !IsDrop(err) && !Wraps(err, ErrAnswered) }
+
+// Wraps is errors.Is, which calls the error's own methods. Those panic if it is a nil pointer.
+func Wraps(err, target error) bool {
 	defer func() { _ = recover() }()
-	return errors.Is(err, Drop)
+	return errors.Is(err, target)
 }
 
 // WouldBlock reports whether a call is to be tried again when the poller says so.

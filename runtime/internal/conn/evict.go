@@ -69,7 +69,7 @@ func (w *Worker) holders() (all []holder) {
 		switch {
 		case s.Ended():
 			h.rank = leaving
-		case s.held <= w.allowance() || !s.stuck() || s.scope.Working() && !s.Unwritable():
+		case s.held <= w.allowance() || !s.stuck() || s.scope.Busy() && !s.Unwritable():
 			h.rank = active
 		case s.scope.HeldBy(HoldMemory) && !s.Unwritable():
 			h.rank, h.overdue = waiting, s.Stalled() >= longestWait

@@ -9,7 +9,8 @@ type Hold uint16
 const (
 	HoldPause      Hold = 1 << iota // the handlers after the codec; see pauses
 	HoldCodecPause                  // the codec
-	HoldAwait                       // the job
+	HoldAwait                       // the awaited request
+	HoldRequests                    // those that are open, at in_flight
 	HoldBroadcast                   // the broadcasts that some loop has yet to run
 	HoldMemory                      // the budget
 	HoldPressure                    // the output, above its high watermark
@@ -19,7 +20,7 @@ const (
 	HoldTap                         // a Tap, to end the decode loop after one message
 
 	// HoldsOfServer keep back a peer that has done nothing to cause them.
-	HoldsOfServer = HoldPause | HoldCodecPause | HoldAwait | HoldBroadcast | HoldMemory
+	HoldsOfServer = HoldPause | HoldCodecPause | HoldAwait | HoldRequests | HoldBroadcast | HoldMemory
 )
 
 // Held reports whether there is any hold.
@@ -43,9 +44,6 @@ func (s *Scope) Release(h Hold) {
 	}
 	s.Wake()
 }
-
-// Broadcasts is the count of HoldBroadcast's owners, which they keep.
-func (s *Scope) Broadcasts() *int { return &s.extra().broadcasts }
 
 // Pause takes HoldPause or HoldCodecPause for the running handler.
 func (s *Scope) Pause(h Hold) {

@@ -82,7 +82,7 @@ func (s *Scope) idleTimeUp() {
 
 func (s *Scope) checkIdle() {
 	i, l := s.idler(), s.transport.Loop
-	if s.HeldBy(HoldsOfServer) || s.Working() {
+	if s.HeldBy(HoldsOfServer) || s.Busy() {
 		s.NoteTraffic(EventReadIdle) // the silence is of our own making
 	}
 	for kind := range i.since {

@@ -40,14 +40,14 @@ func (t *Transport) BeginOutput() {
 	t.Loop.RefuseStranger()
 	t.Out = t.Worker.Buffers.NewOutput()
 	t.Out.Room = min(t.Site.HighWatermark, buffer.SegmentSize)
-	if t.scope.writes == writesAddressed {
+	if t.Datagrams() {
 		t.Out.Room = -1
 	}
 	t.Wake()
 }
 
-// Recipient returns whom the datagram that is being written is for.
-func (t *Transport) Recipient() Sender { return t.extras.recipient }
+// Recipient returns whom the message that is being written is for.
+func (t *Transport) Recipient() Tag { return t.extras.recipient }
 
 // Unsent returns the bytes of output that the kernel has yet to take.
 func (t *Transport) Unsent() int {
@@ -83,8 +83,9 @@ func (t *Transport) LimitOutput() (err error) {
 	if size, left := t.Out.Largest(); size > t.Site.MaxWriteBuffer-t.Site.HighWatermark {
 		unsent -= min(size, left+unsent-t.Out.Len()) // with what a layer has taken of it
 	}
+	owed := t.scope.Answering() != 0 && t.scope.HeldBy(HoldPressure) // so in_flight bounds it
 	switch {
-	case unsent > t.Site.MaxWriteBuffer:
+	case unsent > t.Site.MaxWriteBuffer && !owed:
 		err = ErrWriteOverflow
 	case t.OverBudget():
 		err = ErrOverBudget
@@ -119,7 +120,29 @@ func (t *Transport) Relieve() bool {
 	}
 	t.pressure = writable
 	t.scope.Release(HoldPressure)
+	t.scope.SignalRoom()
 	return true
+}
+
+// Room returns nil unless a write for a tag had better wait, and then a channel that is
+// closed when it is worth asking again.
+func (s *Scope) Room(tag Tag) <-chan struct{} {
+	w := s.Work()
+	if s.WritesShut() || !s.transport.Unwritable() && (w.turns == nil || !w.turns.Early(tag)) {
+		return nil
+	}
+	if w.room == nil {
+		w.room = make(chan struct{})
+	}
+	return w.room
+}
+
+// SignalRoom wakes those who wait for Room.
+func (s *Scope) SignalRoom() {
+	if s.work != nil && s.work.room != nil {
+		close(s.work.room)
+		s.work.room = nil
+	}
 }
 
 // NoteSent records n bytes that the kernel has taken.

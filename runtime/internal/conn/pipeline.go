@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -36,28 +37,8 @@ const (
 	EventAbandon // a client's constructor failed, so only the last handler exists to be closed
 )
 
-// An Occasion is why a scope's handlers are running.
-type Occasion uint8
-
-// The occasions.
-const (
-	Posted   Occasion = iota // a Ref's task, or a callback that is not this scope's
-	Handling                 // a message, or the end of the work or the wait that it began
-	Alarm                    // a timer or an event
-	Failing                  // the OnErrors, with an error that came from any but the handling
-)
-
 // LastHandler is what Enter is given for the last handler.
 const LastHandler = 1<<16 - 1
-
-// Occasion returns why the scope's handlers are running now.
-func (s *Scope) Occasion() Occasion { return s.occasion }
-
-// Origin returns what Enter was given.
-func (s *Scope) Origin() uint16 { return s.origin }
-
-// InStage reports whether the running handler is one before the last.
-func (s *Scope) InStage() bool { return s.origin != 0 && s.origin != LastHandler }
 
 // More reports whether to decode in[n:].
 func (s *Scope) More(in []byte, n int) bool { return n == 0 || n < len(in) && s.holds == 0 }
@@ -67,12 +48,7 @@ func (s *Scope) AtEOF() bool { return s.transport.input != inputOpen }
 
 // Enter records that the nth handler is about to run, so that its errors, and
 // those of its timers and work, start from it.
-func (s *Scope) Enter(n uint16) {
-	if s.refs.has(refUnclaimed) {
-		s.claimRef()
-	}
-	s.origin = n
-}
+func (s *Scope) Enter(n uint16) { s.origin = n }
 
 // Reaches reports whether the error in hand passes the nth handler.
 func (s *Scope) Reaches(n uint16) bool { return s.origin == 0 || s.origin >= n }
@@ -92,7 +68,7 @@ func (s *Scope) Interrupted() bool { return s.HeldBy(HoldAwait | HoldClose) }
 // a reason other than a hold or the end of the messages, the error is not nil, and
 // has been dealt with.
 func (s *Scope) Feed(in []byte) (n int, err error) {
-	s.occasion = Handling
+	s.Handling = true
 	n, err = s.read(in)
 	if n < 0 || n > len(in) {
 		n, err = len(in), &DecodeError{fmt.Errorf("the codec took %d bytes of %d", n, len(in))}
@@ -103,8 +79,7 @@ func (s *Scope) Feed(in []byte) (n int, err error) {
 	if err != nil {
 		s.Conclude(err)
 	}
-	s.Enter(0)
-	s.occasion = Posted
+	s.origin, s.Serial, s.Handling = 0, 0, false
 	return n, err
 }
 
@@ -123,29 +98,40 @@ func (s *Scope) event(e Event, cause error) (err error) {
 
 // Emit runs the handlers of e, and reports whether there are any.
 func (s *Scope) Emit(e Event) bool {
-	s.occasion = Alarm
 	err := s.event(e, nil)
 	handled := err != ErrNoHandler //nolint:errorlint // never wrapped
 	if handled {
 		s.Conclude(err)
 	}
-	s.occasion = Posted
 	return handled
 }
 
-// Call runs a callback that a handler left for later, as if from that handler.
-func (s *Scope) Call(why Occasion, origin uint16, from Sender, f func() error) {
+// A Caller is the callback that left another for later.
+type Caller struct {
+	Tag      Tag
+	origin   uint16
+	handling bool
+}
+
+// Caller returns the one that is running, as it is seen through a handle's tag.
+func (s *Scope) Caller(tag Tag) Caller { return Caller{tag, s.origin, s.Handling} }
+
+// Call runs a callback as if from c.
+func (s *Scope) Call(c Caller, f func() error) {
 	current := s.Sender
-	s.Enter(origin)
-	s.Sender, s.occasion = from, why
+	s.Sender, s.Serial, s.origin, s.Handling = c.Tag.Sender, c.Tag.Serial(), c.origin, c.handling
 	s.transport.Enter()
-	s.Conclude(executor.Try(f))
-	s.Sender, s.occasion = current, Posted
+	err := executor.Try(f)
+	if IsFailure(err) && s.failRequest(c, err) {
+		err = nil
+	}
+	s.Conclude(err)
+	s.Sender, s.Serial, s.Handling = current, 0, false
 }
 
 // Conclude ends a callback that returned err.
 func (s *Scope) Conclude(err error) {
-	if err != nil && !IsDrop(err) {
+	if IsFailure(err) {
 		s.fail(err)
 	}
 	s.Enter(0)
@@ -165,23 +151,22 @@ func (s *Scope) fail(err error) {
 	written := s.transport.Unsent()
 	left := s.offer(err)
 	explained := s.transport.Unsent() > written
-	if left != nil && !IsDrop(left) {
+	if IsFailure(left) {
 		err = left
-		if executor.AsPanic(err) == nil { // which is logged already
+		if executor.AsPanic(err) == nil && !s.Deserted(err) { // a panic is logged already
 			s.Report("unhandled error", err)
 		}
 	} else if !panicked && !undecodable {
 		return
 	}
-	s.transport.channel.Fail(err, explained, undecodable)
+	s.endInTurn(err, func() { s.transport.channel.Fail(err, explained, undecodable) })
 }
+
+// Deserted reports whether err says only that the client has left, which is not for the log.
+func (s *Scope) Deserted(err error) bool { return s.Departed() && Wraps(err, context.Canceled) }
 
 // offer returns what the OnErrors leave of err.
 func (s *Scope) offer(err error) (left error) {
-	if s.occasion != Handling {
-		s.occasion = Failing
-		defer func() { s.occasion = Posted }()
-	}
 	left = s.event(EventError, err)
 	if left == ErrNoHandler { //nolint:errorlint // never wrapped
 		return err

@@ -4,119 +4,161 @@ import (
 	"container/list"
 	"context"
 	"errors"
-	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
-// A Pool runs awaited work on a bounded number of goroutines. None is kept
-// idle: the Go runtime already recycles them.
+// workerLife is how long idle workers are kept, since a new one has to grow its stack.
+const workerLife = 10 * time.Second
+
+// A Pool runs jobs on a bounded number of goroutines.
+//
+// It wakes one worker at a time, and that wakes the next before it starts a job. So a burst
+// of quick jobs is run by a few workers with no switch between jobs, and their results
+// reach each loop as one batch of tasks, with one wake-up.
 type Pool struct {
 	Workers, Queue int          // their limits
 	load           atomic.Int64 // jobs reserved, queued or running
 	rejected       atomic.Int64
 
-	mu      sync.Mutex
-	running int
-	queue   list.List // of *Job
+	mu            sync.Mutex
+	queue         list.List // of *Request
+	running, idle int
+	waking        bool          // a worker is on its way to the queue
+	wake          chan struct{} // that the idle wait on; closed to dismiss them
+	dismissal     *time.Timer
+	stopped       bool
 }
 
 // BlockingLabels replaces, in profiles, the label of the loop that began a worker.
 var BlockingLabels = pprof.WithLabels(context.Background(), pprof.Labels("loop", "blocking"))
 
-// reserve takes a place. A patient job gets one past the capacity too, since
-// nobody could be told of a refusal. Its connection is held meanwhile, so there
-// is at most one such job for each.
-func (p *Pool) reserve(patient bool) bool {
-	if p.load.Add(1) > int64(p.Workers+p.Queue) && !patient {
-		p.unreserve()
-		p.rejected.Add(1)
-		return false
-	}
-	return true
-}
+// Crowded reports whether patient jobs have taken the pool past its capacity.
+func (p *Pool) Crowded() bool { return p.load.Load() > int64(p.Workers+p.Queue) }
 
-func (p *Pool) unreserve() { p.load.Add(-1) }
-
-// submit takes a job that has a reservation.
-func (p *Pool) submit(j *Job) {
+// Submit takes a request that has a reservation.
+func (p *Pool) Submit(r *Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running == p.Workers {
-		j.queued = p.queue.PushBack(j)
+	r.submitted, r.waited = true, p.running+p.queue.Len() >= p.Workers
+	if !r.Open() || r.waited && r.Departed() {
+		p.report(r, context.Canceled)
 		return
 	}
-	p.running++
-	go p.work(j)
+	r.queued = p.queue.PushBack(r)
+	p.rouse()
 }
 
-// withdraw gives back the place of a job that is not to run, unless a worker has
-// taken it already and will do so.
-func (p *Pool) withdraw(j *Job) {
+// withdraw drops a job, unless a worker has taken it.
+func (p *Pool) withdraw(r *Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if j.queued != nil {
-		p.queue.Remove(j.queued)
-		p.unreserve()
+	if r.queued != nil {
+		p.queue.Remove(r.queued)
+		r.queued = nil
+		p.report(r, context.Canceled)
 	}
 }
 
-// next returns a worker's next job, or retires it.
-func (p *Pool) next() *Job {
+func (p *Pool) isQueued(r *Request) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.queue.Len() == 0 {
-		p.running--
-		return nil
+	return r.queued != nil
+}
+
+func (p *Pool) report(r *Request, err error) {
+	p.load.Add(-1)
+	r.scope.transport.Loop.Tell(func() { r.finish(err) })
+}
+
+func (p *Pool) hasWork() bool { return p.queue.Len() > 0 && p.running < p.Workers }
+
+func (p *Pool) rouse() {
+	if p.waking || !p.hasWork() {
+		return
 	}
-	j := p.queue.Remove(p.queue.Front()).(*Job)
-	j.queued = nil
-	return j
+	p.waking = true
+	if p.idle == 0 {
+		go p.work()
+		return
+	}
+	p.idle--
+	p.wake <- struct{}{}
 }
 
-// GrowStack takes a new worker's stack to 16 KiB while that has few frames to copy. In the
-// depths of a JSON encoder, the same growth costs a third of a typed route's time.
-//
-//go:noinline
-func GrowStack() {
-	var room [8 << 10]byte
-	runtime.KeepAlive(&room)
-}
-
-func (p *Pool) work(j *Job) {
-	GrowStack()
+func (p *Pool) work() {
 	pprof.SetGoroutineLabels(BlockingLabels)
+	var r *Request
 	defer func() {
-		if j != nil { // the work has called runtime.Goexit
-			p.report(j, &executor.PanicError{Value: errors.New("the work ended its goroutine"), Stack: debug.Stack()})
-			j = p.next()
-			if j != nil {
-				go p.work(j)
-			}
+		if r != nil { // the work has called runtime.Goexit
+			p.report(r, &executor.PanicError{Value: errors.New("the work ended its goroutine"), Stack: debug.Stack()})
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.running--
+			p.rouse()
 		}
 	}()
-	for ; j != nil; j = p.next() {
-		if j.claimed.CompareAndSwap(false, true) {
-			p.report(j, executor.Awaited(func() error { return j.Work(j.ctx) }))
-		} else {
-			p.unreserve()
-		}
+	for r = p.next(true); r != nil; r = p.next(false) {
+		p.report(r, executor.Awaited(func() error { return r.Owner.(Job).Run(LazyContext{r}) }))
 	}
 }
 
-func (p *Pool) report(j *Job, err error) {
-	j.cancel()
-	p.unreserve()
-	j.scope.transport.Loop.Tell(func() { j.finish(err) })
+// next waits for a worker's next job, or returns nil to dismiss it.
+func (p *Pool) next(roused bool) *Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if roused {
+		p.waking = false
+	} else {
+		p.running--
+	}
+	for !p.hasWork() {
+		if p.stopped || !p.sleep() {
+			return nil
+		}
+		p.waking = false
+	}
+	r := p.queue.Remove(p.queue.Front()).(*Request)
+	r.queued = nil
+	p.running++
+	p.rouse()
+	return r
 }
 
-// Stats counts the jobs that are running and queued, and those refused so far.
+// sleep unlocks the pool until the worker is roused or dismissed, and reports which.
+func (p *Pool) sleep() (roused bool) {
+	if p.wake == nil {
+		p.wake, p.dismissal = make(chan struct{}, 1), time.AfterFunc(workerLife, func() { p.Dismiss(false) })
+	}
+	wake := p.wake
+	p.idle++
+	p.mu.Unlock()
+	_, roused = <-wake
+	p.mu.Lock()
+	return roused
+}
+
+// Dismiss ends the workers that are idle, and if it is for good, each that becomes so.
+func (p *Pool) Dismiss(forGood bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped = p.stopped || forGood
+	if p.wake != nil {
+		p.dismissal.Stop()
+		close(p.wake)
+		p.wake, p.idle = nil, 0
+	}
+}
+
+// Stats counts the jobs that have a worker and that wait for one, and those refused so far.
 func (p *Pool) Stats() (running, queued int, rejected int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.running, p.queue.Len(), p.rejected.Load()
+	all := p.running + p.queue.Len()
+	return min(all, p.Workers), max(all-p.Workers, 0), p.rejected.Load()
 }

@@ -13,13 +13,11 @@ type refState struct{ atomic.Uint32 }
 
 // What [Scope.HasRef] can be asked.
 const (
-	RefOfStage = 1 << 27 // a stage has a Ref, or the Loop
-	RefTaken   = 1 << 28 // some handler has
-	RefNew     = 1 << 29 // and took one since ForgetNewRef
+	RefTaken = 1 << 29 // a handler has a Ref, or the Loop
+	RefNew   = 1 << 30 // and took one since ForgetNewRef
 
-	refUnclaimed = 1 << 30 // and since the running handler was entered
-	refClosed    = 1 << 31
-	refTasks     = RefOfStage - 1
+	refClosed = 1 << 31
+	refTasks  = RefTaken - 1
 )
 
 func (r *refState) has(bits uint32) bool { return r.Load()&bits != 0 }
@@ -32,25 +30,19 @@ func (s *Scope) ForgetNewRef() { s.refs.And(^uint32(RefNew)) }
 
 // NoteRef records that a way back to the scope is taken. Any goroutine may call it.
 func (s *Scope) NoteRef() {
-	const all = RefTaken | RefNew | refUnclaimed
+	const all = RefTaken | RefNew
 	if s != nil && s.refs.Load()&all != all {
 		s.refs.Or(all)
 	}
 }
 
-// claimRef puts a new Ref down to the handler that has just run. Nothing shows which
-// handler a Ref's task is from.
-func (s *Scope) claimRef() {
-	s.refs.And(^uint32(refUnclaimed))
-	if s.InStage() {
-		s.refs.Or(RefOfStage)
-	}
-}
+// Gone reports whether the scope takes no more tasks. Any goroutine may call it.
+func (s *Scope) Gone() bool { return s == nil || s.refs.has(refClosed) }
 
 // Post queues a task, which must begin with RunPosted. Any goroutine may call it.
 // A scope's first task is let past the queue's limit, so a full loop starves no one.
 func (s *Scope) Post(task func()) (err error) {
-	if s == nil || s.refs.has(refClosed) {
+	if s.Gone() {
 		return executor.ErrClosed
 	}
 	switch state := s.refs.Add(1); {
@@ -68,10 +60,10 @@ func (s *Scope) Post(task func()) (err error) {
 }
 
 // RunPosted calls f for a task that was posted, unless the scope is closing.
-func (s *Scope) RunPosted(from Sender, f func() error) {
+func (s *Scope) RunPosted(tag Tag, f func() error) {
 	s.refs.Add(^uint32(0))
 	if !s.Closing() {
-		s.Call(Posted, 0, from, f)
+		s.Call(Caller{Tag: tag}, f)
 	}
 }
 
@@ -82,10 +74,10 @@ func (s *Scope) TasksDone() bool {
 	if state&refTasks == 0 {
 		return true
 	}
-	if !s.awaitsRef {
-		s.awaitsRef = true
+	if w := s.Work(); !w.awaitsRef {
+		w.awaitsRef = true
 		s.transport.Loop.Tell(func() {
-			s.awaitsRef = false
+			w.awaitsRef = false
 			s.Wake()
 		})
 	}

@@ -10,22 +10,20 @@ import (
 // pipeline's struct. It lives from OnOpen to OnClose, which for a Switch is less
 // than its transport does.
 type Scope struct {
-	Sender Sender // of the datagram in hand
-
 	transport *Transport
 	pipeline  Pipeline
 	arranged  *arranged
-	work      *work
+	work      *Work
+	Sender    Sender // of the datagram in hand
+	Serial    uint32 // of the request in hand, or 0
 	refs      refState
 	origin    uint16 // the handler that is running, from 1; 0 stands for the last
 	holds     Hold
 	state     scopeState
 	writes    writeMode
-	occasion  Occasion
 
-	ShedsLoad bool // a full pool fails its blocking routes, rather than holding it
-	warned    bool // it has been told of the shutdown
-	awaitsRef bool // see TasksDone
+	Handling    bool // a message, or the end of an Await that one began
+	CancelOnEOF bool // a FIN means that the client has left
 }
 
 type scopeState uint8
@@ -41,7 +39,8 @@ type writeMode uint8
 
 const (
 	writesOpen      writeMode = iota
-	writesAddressed           // each message is a datagram, to its handle's sender
+	writesAddressed           // the tag of each is noted, for a datagram or for Turns
+	writesCurrent             // see SetCurrent
 	writesShut
 )
 
@@ -52,7 +51,8 @@ type arranged struct {
 	farewell func([]byte, error) []byte
 	pauses   pauses
 	idle     *idler
-	kept     int // see Keep
+	kept     int    // see Keep
+	current  uint32 // see SetCurrent
 }
 
 func (s *Scope) arrange() *arranged {
@@ -62,18 +62,27 @@ func (s *Scope) arrange() *arranged {
 	return s.arranged
 }
 
-// work is what most scopes never need, kept apart so that they stay small.
-type work struct {
-	cause      error
-	job        *Job
-	next       *Scope // that a Switch has built
-	background []Background
-	broadcasts int // that some loop has yet to run
+// Work is what most scopes never need, kept apart so that they stay small.
+type Work struct {
+	Open       []*Request
+	Running    int          // goroutines and jobs that may use the handlers
+	Answering  uint32       // set by the Turns
+	Broadcasts int          // the owners of HoldBroadcast
+	Replay     func() error // gives a stage its message again, after its Await
+
+	awaited   *Request
+	turns     Turns
+	room      chan struct{} // see Room
+	cause     error
+	next      *Scope // that a Switch has built
+	warned    bool   // of the shutdown
+	awaitsRef bool   // see TasksDone
 }
 
-func (s *Scope) extra() *work {
+// Work returns the scope's, which it makes if need be.
+func (s *Scope) Work() *Work {
 	if s.work == nil {
-		s.work = new(work)
+		s.work = new(Work)
 	}
 	return s.work
 }
@@ -100,7 +109,7 @@ func (s *Scope) Closing() bool { return s == nil || s.state >= closing }
 func (s *Scope) Draining() bool { return s.state == draining }
 
 // Warned reports whether it has been told of the shutdown.
-func (s *Scope) Warned() bool { return s.warned }
+func (s *Scope) Warned() bool { return s.work != nil && s.work.warned }
 
 // WritesShut reports whether it accepts no more output.
 func (s *Scope) WritesShut() bool { return s.writes == writesShut }
@@ -116,7 +125,7 @@ func (s *Scope) Cause() error {
 // SetCause keeps the first reason for the close.
 func (s *Scope) SetCause(err error) {
 	if err != nil && s.Cause() == nil {
-		s.extra().cause = err
+		s.Work().cause = err
 	}
 }
 
@@ -144,12 +153,12 @@ func (s *Scope) Open() {
 
 // OwedWarning reports whether phase p is the time to Warn.
 func (s *Scope) OwedWarning(p executor.Phase) bool {
-	return p >= s.transport.Site.DrainPhase() && !s.Closing() && !s.warned
+	return p >= s.transport.Site.DrainPhase() && !s.Closing() && !s.Warned()
 }
 
 // Warn tells the handlers of the shutdown, or drains if none would hear.
 func (s *Scope) Warn() {
-	s.warned = true
+	s.Work().warned = true
 	if !s.Emit(EventShutdown) {
 		s.Drain()
 	}
@@ -174,14 +183,16 @@ func (s *Scope) Close(cause error) {
 	s.refs.Or(refClosed)
 	s.SetCause(cause)
 	s.stopTimers()
-	s.cancelJob()
+	s.SignalRoom()
+	for s.Owes() {
+		s.work.Open[0].Cancel()
+	}
 	s.Wake()
 }
 
 // Settle takes a closing scope as far as its work allows, which is to OnClose once
 // nothing is left that could use the handlers.
 func (s *Scope) Settle() {
-	s.WarnBackground()
 	if s.state != closing || s.Working() {
 		return
 	}

@@ -41,7 +41,9 @@ type Worker struct {
 	Loop        *executor.Loop
 	Index       int // in Workers; -1 on a loop that only accepts
 	Buffers     buffer.Pool
-	FailedDials int // in a row, of the connection whose OnClose is running
+	FailedDials int     // in a row, of the connection whose OnClose is running
+	Spare       []Owner // that package reply uses again
+	serial      uint32
 	account
 }
 

@@ -55,6 +55,9 @@ func (s *Stream) Ready(r poll.Ready) {
 		return
 	}
 	due := s.Notice(r)
+	if r&poll.Hangup != 0 {
+		s.noteHangup()
+	}
 	switch {
 	case r == poll.Writable:
 	case s.wantsInput():
@@ -85,8 +88,8 @@ func (s *Stream) Settle() {
 	}
 	s.Flushed()
 	if scope.HeldBy(HoldAwait) {
-		scope.StartJob()
-	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() {
+		scope.StartAwaited()
+	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() && !scope.Owes() {
 		s.HandOver(scope.work.next)
 		return
 	}

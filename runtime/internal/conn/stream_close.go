@@ -73,7 +73,7 @@ func (s *Stream) checkLoss() {
 	}
 	if unread := s.Unread(); unread > 0 || s.midInput() {
 		cause := executor.ErrClosed
-		if s.scope.warned {
+		if s.scope.Warned() {
 			cause = ErrShutdown
 		}
 		s.reset = true
@@ -114,14 +114,14 @@ func (s *Stream) BeginDrain() {
 // close would pass that off as a whole one.
 func (s *Stream) drained() bool {
 	switch {
-	case s.scope.HeldBy(HoldsOfServer|HoldSwitch) || s.Unwritable():
+	case s.scope.HeldBy(HoldsOfServer|HoldSwitch) || s.Unwritable() || s.scope.Owes():
 		return false
 	case s.extras != nil && s.extras.toDrain > 0 && s.input == inputOpen || s.Undecoded && s.in.Len() > 0:
 		return false
 	}
 	// A peer that gets no replies could not tell where a shutdown had cut its input,
 	// so that waits for it to pause.
-	return !s.scope.warned || s.Unread() == 0 || !s.unanswered()
+	return !s.scope.Warned() || s.Unread() == 0 || !s.unanswered()
 }
 
 // advanceDrain closes a draining stream that has drained.
@@ -132,7 +132,7 @@ func (s *Stream) advanceDrain() {
 			s.startWatchdog()
 		}
 	case !scope.TasksDone():
-	case s.input == inputOpen && (scope.warned || scope.Cause() != nil):
+	case s.input == inputOpen && (scope.Warned() || scope.Cause() != nil):
 		s.force(nil)
 	default:
 		scope.Close(nil)
@@ -145,10 +145,9 @@ func (s *Stream) windDown() {
 	if scope.Draining() {
 		s.advanceDrain()
 	}
-	if scope.WritesShut() && s.input == inputEnded {
+	if scope.WritesShut() && s.input == inputEnded && !scope.Owes() {
 		scope.Close(nil)
 	}
-	scope.WarnBackground()
 	switch {
 	case s.Ended() || s.forced || scope.owesFarewell() || !scope.WritesShut():
 	case s.Stage != Connected:

@@ -76,7 +76,10 @@ func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
 }
 
 // NoteEOF records that no input follows what has been read.
-func (s *Stream) NoteEOF() { s.input = max(s.input, inputAtEOF) }
+func (s *Stream) NoteEOF() {
+	s.input = max(s.input, inputAtEOF)
+	s.noteHangup()
+}
 
 // Leftovers returns the input that has been read, and that no codec has taken.
 func (t *Transport) Leftovers() int { return t.in.Len() }

@@ -1,8 +1,8 @@
 package conn
 
-// SwitchTo has the transport handed over once the current callback and any job have ended.
+// SwitchTo has the transport handed over once the current callback and the open requests have ended.
 func (s *Scope) SwitchTo(next *Scope) {
-	s.extra().next = next
+	s.Work().next = next
 	s.Hold(HoldSwitch)
 	s.Wake()
 }
@@ -12,14 +12,17 @@ func (s *Scope) SwitchTo(next *Scope) {
 func (t *Transport) HandOver(next *Scope) {
 	old := t.scope
 	t.scope, next.transport = next, t
-	next.holds, next.writes = old.holds&(HoldPressure|HoldMemory), old.writes
+	next.holds = old.holds & (HoldPressure | HoldMemory)
+	if old.WritesShut() {
+		next.writes = writesShut
+	}
 	next.SetCause(old.Cause())
 	if t.Flow != Broken {
 		t.stopWatchdog() // of the old scope's drain
 	}
 	t.input, t.Undecoded = min(t.input, inputAtEOF), true
 
-	w := old.extra()
+	w := old.Work()
 	w.cause, w.next = nil, nil
 	old.Close(ErrSwitched)
 	old.Settle()

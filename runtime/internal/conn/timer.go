@@ -20,24 +20,24 @@ var errManyTimers = fmt.Errorf("the connection has too many timers: %w", executo
 type Timer struct {
 	timer  executor.Timer
 	scope  *Scope
+	caller Caller
 	index  int32
-	origin uint16 // here, where it takes no room, rather than in the closure
-	why    Occasion
 }
 
 // After runs f after d, as a callback of the running handler.
-func (s *Scope) After(why Occasion, d time.Duration, from Sender, f func() error) *Timer {
+func (s *Scope) After(d time.Duration, tag Tag, f func() error) *Timer {
 	if s.Closing() {
 		return nil
 	}
-	t := &Timer{scope: s, origin: s.origin, why: why}
+	t := &Timer{scope: s}
 	t.timer.Fire = func() {
 		if t.stillDue() {
 			t.forget()
-			t.scope.Call(t.why, t.origin, from, f)
+			t.scope.Call(t.caller, f)
 		}
 	}
 	t.Reset(d)
+	t.caller = Caller{Tag: tag, origin: s.origin}
 	return t
 }
 
@@ -57,13 +57,16 @@ func (t *Timer) Stop() bool {
 	return true
 }
 
-// Reset makes the callback run after d.
+// Reset makes the callback run after d. A timer that was for one request is then for the one in hand.
 func (t *Timer) Reset(d time.Duration) {
 	if t == nil || t.scope.Closing() {
 		return
 	}
 	l, a := t.scope.transport.Loop, t.scope.arrange()
 	l.RefuseStranger()
+	if t.scope.Serial != 0 && t.scope.Stale(t.caller.Tag) {
+		t.caller.Tag = t.scope.Tag()
+	}
 	if !t.timer.Armed() {
 		if len(a.timers) >= maxTimers && !t.scope.allowsMoreTimers() {
 			return

@@ -26,7 +26,7 @@ type Channel interface {
 	CatchUp()
 
 	// Grant carries out what a handler has asked.
-	Grant(r Request, cause error)
+	Grant(r Ending, cause error)
 	// BeginDrain notes what has arrived, so that a peer that keeps sending cannot put off the close.
 	BeginDrain()
 	// Fail follows an error that no OnError has handled, though one may have explained it to the peer.
@@ -63,6 +63,7 @@ type Transport struct {
 	due       bool // Settle is coming
 	unwanted  bool // the poller has reported input that is not wanted now
 	decoded   bool // the codec has taken some input
+	hungUp    bool // the peer has sent its FIN, perhaps behind unread input
 	reset     bool // the peer is to get a reset, where a FIN would say that all went well
 }
 
@@ -90,9 +91,10 @@ const (
 type inputState uint8
 
 const (
-	inputOpen  inputState = iota
-	inputAtEOF            // what has been read is all, of a stream or of a datagram
-	inputEnded            // and the pipeline knows
+	inputOpen      inputState = iota
+	inputAtEOF                // what has been read is all
+	inputEnded                // and the pipeline knows
+	inputDatagrams            // each of which is at its end
 )
 
 type life uint8
@@ -108,7 +110,7 @@ const (
 type extras struct {
 	layer     Layer
 	dialed    *Dialed
-	recipient Sender // of the Write under way
+	recipient Tag // of the Write under way
 	watchdog  *watchdog
 	loss      *Loss
 	loan      *buffer.Loan
@@ -138,9 +140,11 @@ func (t *Transport) Join(c Channel, p *Place, s *Scope) {
 
 // UseDatagrams makes each message that is read or written stand alone.
 func (t *Transport) UseDatagrams() {
-	t.input, t.scope.writes = inputAtEOF, writesAddressed
-	t.extra()
+	t.input, t.scope.writes = inputDatagrams, writesAddressed
 }
+
+// Datagrams reports whether UseDatagrams was called.
+func (t *Transport) Datagrams() bool { return t.input == inputDatagrams }
 
 // SetDialed marks the transport as a client's.
 func (t *Transport) SetDialed(d *Dialed) { t.extra().dialed = d }
@@ -228,6 +232,9 @@ func (t *Transport) Rest(wantsInput bool) {
 		want = poll.Readable
 	} else if !t.unwanted {
 		want = t.watched & poll.Readable
+	}
+	if want == 0 && t.scope.CancelOnEOF && !t.hungUp {
+		want = poll.Hangup
 	}
 	t.unwanted = false
 	if t.Flow == Blocked {

@@ -55,7 +55,7 @@ func (s *Stream) checkProgress() {
 	if s.Flow == Broken {
 		left = s.in.Len() + s.Unread()
 	}
-	if j := s.scope.Job(); left < w.left || s.Flow == Broken && j != nil && !j.claimed.Load() {
+	if r := s.scope.Awaited(); left < w.left || s.Flow == Broken && r != nil && s.Site.Pool.isQueued(r) {
 		w.moved = now
 	}
 	w.left = left

@@ -1,50 +1,52 @@
 package exchange
 
 import (
-	"github.com/loopgen/loopgen/runtime/gen"
+	"slices"
+
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 )
 
-// Handles do not say which request they are for, so a late response would be taken for
-// the next request's. This file sees when one comes in place of another that may follow.
+// Scope returns the runtime's side of the connection. It is nil in a codec that a test has made.
+func (x *Exchange) Scope() *conn.Scope { return x.scope }
 
-// Scope returns the runtime's side of the connection.
-func (x *Exchange) Scope() *conn.Scope { return gen.ScopeOf(x.Conn) }
-
-// Prompt reports whether the response comes from the handling of its request, with no
-// Ref about, so that Contested need not be asked.
-func (x *Exchange) Prompt() bool {
-	s := x.Scope()
-	return s.Occasion() == conn.Handling && !s.HasRef(conn.RefNew)
+// makeCurrent has the handles that come with the new request write only for it.
+func (x *Exchange) makeCurrent() {
+	if x.scope != nil {
+		x.scope.SetCurrent(x.scope.Transport().Worker.NextSerial())
+	}
 }
 
-// Contested is called as a response begins, and reports whether another may still come.
-// If only a blocking route could give that, the route is canceled and its result dropped.
-func (x *Exchange) Contested(status int) bool {
-	s := x.Scope()
-	newRef := s.HasRef(conn.RefNew)
-	if newRef {
+// Finished follows the last byte of a response. From then on the request's handles write nothing.
+func (x *Exchange) Finished() {
+	if x.scope != nil {
+		x.scope.SetCurrent(0)
+	}
+}
+
+// Late reports whether the running callback is of a request that has had its response.
+func (x *Exchange) Late() bool { return x.scope != nil && x.scope.Stale(x.scope.Tag()) }
+
+// endRoute cancels a blocking route or a Reply, as a response begins.
+func (x *Exchange) endRoute() {
+	s := x.scope
+	if s == nil {
+		return
+	}
+	if s.HasRef(conn.RefNew) {
 		s.ForgetNewRef()
 	}
-	result := status < 400 && status != 202 && status != 204 && status != 304
-	gaveUp := status == 408 || status == 503 || status == 504
-	switch why, job := s.Occasion(), s.Job(); {
-	case why == conn.Handling:
-		return (gaveUp || status >= 500) && newRef
-	case job != nil && job.Route:
-		s.AbandonJob()
-		return false
-	case why == conn.Posted:
-		return gaveUp || s.HasRef(conn.RefOfStage)
-	case why == conn.Alarm:
-		return !result || s.InStage() || s.HasRef(conn.RefTaken) || s.Working()
+	if !s.Owes() {
+		return
 	}
-	return true
+	open := s.Work().Open
+	if i := slices.IndexFunc(open, func(r *conn.Request) bool { return r.Answers }); i >= 0 {
+		open[i].Cancel()
+	}
 }
 
-// unattended reports whether the connection is open, and has no work under way and no
+// unattended reports whether the connection is open, and has no open request and no
 // new Ref from which a response could come.
 func (x *Exchange) unattended() bool {
-	s := x.Scope()
-	return !s.Closing() && !s.Working() && !s.HeldBy(conn.HoldSwitch) && !s.HasRef(conn.RefNew)
+	s := x.scope
+	return !s.Closing() && !s.Owes() && !s.HeldBy(conn.HoldSwitch) && !s.HasRef(conn.RefNew)
 }

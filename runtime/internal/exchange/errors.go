@@ -49,6 +49,9 @@ func Fail[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField](x 
 	if !IsPanic(err) { // which the runtime logs
 		var expected bool
 		answer, expected = explain[E, P](err, x.Router.module())
+		if x.scope != nil && x.scope.Deserted(err) {
+			answer, expected = httpmsg.Error{Status: 503}, true
+		}
 		if !expected {
 			x.Conn.Report("request failed", err)
 		}
@@ -117,5 +120,5 @@ func refuseInText(status int, message string) httpmsg.Response {
 
 // Unanswered reports whether a request is waiting with nobody left to answer it.
 func (x *Exchange) Unanswered() bool {
-	return x.Driver != nil && x.Driver.Progress() == Waiting && !x.Driver.Receiving() && x.unattended()
+	return x.Driver != nil && x.Driver.Progress() == Waiting && !x.Driver.Receiving() && !x.Late() && x.unattended()
 }

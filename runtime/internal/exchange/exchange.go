@@ -3,7 +3,7 @@
 //
 // A version embeds a [Slot] in its codec and implements [Driver]. For each request it
 // fills [Exchange.Head] and calls [Exchange.Begin]; as the response goes out it calls
-// Answered, Sent and End, and for an error [Fail]. Generated code and package nethttp
+// Answered, Sent, Finished and End, and for an error [Fail]. Generated code and package nethttp
 // reach the version only through here. All but reading a [Request] is for the loop alone.
 //
 // It reads and writes no wire format, keeps no deadline, and never closes a connection.
@@ -26,6 +26,7 @@ type Exchange struct {
 	// Router is set by generated code. It is nil in a codec that a test has made.
 	Router *Router
 
+	scope   *gen.Scope
 	head    head
 	stream  Stream
 	meter   *meter.Answers // of the last response; nil without admin
@@ -69,7 +70,8 @@ const (
 
 // Open is called when the connection opens.
 func (x *Exchange) Open(conn loop.Conn[[]byte], accessLog bool) {
-	x.Conn, x.meter = conn, meter.AnswersOf(gen.ScopeOf(conn))
+	x.Conn, x.scope = conn, gen.ScopeOf(conn)
+	x.meter = meter.AnswersOf(x.scope)
 	if accessLog {
 		x.entry = new(entry)
 	}
@@ -87,6 +89,7 @@ func (x *Exchange) Begin(raw []byte) Request {
 	r := Request{raw, &x.head}
 	r.h.exchange = x
 	r.h.serial++
+	x.makeCurrent()
 	if x.Router.hasPatterns() {
 		route, redirect := x.lookUp(r)
 		if redirect != nil || route == Unmatched && x.nearlyMatches(r) {
@@ -100,8 +103,9 @@ func (x *Exchange) Begin(raw []byte) Request {
 	return r
 }
 
-// Answered records the status of the final response, for the metrics and the access log.
+// Answered is called as the final response begins, and ends a route that was to give it.
 func (x *Exchange) Answered(status int) {
+	x.endRoute()
 	if x.meter != nil {
 		x.count(status)
 	}

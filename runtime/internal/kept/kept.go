@@ -44,12 +44,12 @@ func Release(s *conn.Scope, size int) {
 	}
 }
 
-// releaseLater polls, since a job that is canceled in the queue tells nobody.
+// releaseLater polls, so that the jobs of small messages need no hook.
 func releaseLater(s *conn.Scope, size int) {
 	var timer *conn.Timer
-	var awaited *conn.Job
-	timer = s.After(conn.Alarm, 0, conn.Sender{}, func() error {
-		if job := s.Job(); job != nil && (awaited == nil || job == awaited) {
+	var awaited *conn.Request
+	timer = s.After(0, conn.Tag{}, func() error {
+		if job := s.Awaited(); job != nil && (awaited == nil || job == awaited) {
 			awaited = job
 			timer.Reset(jobPoll)
 			return nil

@@ -65,6 +65,7 @@ func (s *Server) delay() {
 // that stop after it.
 func (s *Server) stop(cause error) {
 	defer close(s.done)
+	defer s.Resources.Pool.Dismiss(true)
 	if s.monitored {
 		defer s.Monitor.Stop()
 	}

@@ -218,6 +218,7 @@ var serverRouter = httpgen.Router{Module: "github.com/loopgen/loopgen/benc
 
 func (s *Server) newServerPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(serverPipeline)
+	p.scope.CancelOnEOF = true
 	httpgen.UseRouter(&p.codec, &serverRouter)
 	return p.scope.Bind(p), nil
 }
@@ -280,6 +281,10 @@ func (*serverRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *serverRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*serverRawWriter) OfCodec() {}
 
@@ -300,6 +305,10 @@ func (p *serverCodecWriter) Write(msg http1.Response) error {
 
 func (*serverCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *serverCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *serverPipeline) codecConn() loop.Conn[http1.Response] {

@@ -267,6 +267,10 @@ func (*openLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *openLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *openPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*openLineWriter)(p))
 }
@@ -319,6 +323,10 @@ func (p *mutualLineWriter) Write(msg []byte) error {
 
 func (*mutualLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *mutualLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *mutualPipeline) lineConn() loop.Conn[[]byte] {

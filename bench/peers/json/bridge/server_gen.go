@@ -173,6 +173,7 @@ type notesPipeline struct {
 
 func (s *Server) newNotesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(notesPipeline)
+	p.scope.CancelOnEOF = true
 	httpgen.UseRouter(&p.codec, &notesRouter)
 	p.bridge = s.bridge
 	return p.scope.Bind(p), nil
@@ -282,6 +283,10 @@ func (*notesRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *notesRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*notesRawWriter) OfCodec() {}
 
@@ -302,6 +307,10 @@ func (p *notesCodecWriter) Write(msg http1.Response) error {
 
 func (*notesCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *notesCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *notesPipeline) codecConn() loop.Conn[http1.Response] {

@@ -14,8 +14,8 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/gen"
-	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -163,13 +163,18 @@ func Main(configure ...func(*Config) error) {
 
 // notesPipeline is one connection of notes: http1, then notes.Typed.
 type notesPipeline struct {
-	scope gen.Scope
-	codec http1.Codec
-	typed notes.Typed
+	scope    gen.Scope
+	requests reply.Requests
+	codec    http1.Codec
+	typed    notes.Typed
 }
+
+var notesReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newNotesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(notesPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &notesReplies)
 	httpgen.UseRouter(&p.codec, &notesRouter)
 	return p.scope.Bind(p), nil
 }
@@ -204,13 +209,13 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 	switch route {
 	case 1:
 		// "GET /notes/{id}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.typed.Get(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
 	case 2:
 		// "POST /notes"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[notes.Draft](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -293,6 +298,10 @@ func (*notesRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *notesRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*notesRawWriter) OfCodec() {}
 
@@ -313,6 +322,10 @@ func (p *notesCodecWriter) Write(msg http1.Response) error {
 
 func (*notesCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *notesCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *notesPipeline) codecConn() loop.Conn[http1.Response] {

@@ -219,6 +219,10 @@ func (*tlsLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *tlsLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *tlsPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*tlsLineWriter)(p))
 }

@@ -172,6 +172,7 @@ type websocketPipeline struct {
 
 func (s *Server) newWebsocketPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(websocketPipeline)
+	p.scope.CancelOnEOF = true
 	p.door = NewDoor(s.websocketWsSwitcher)
 	httpgen.UseRouter(&p.codec, &websocketRouter)
 	return p.scope.Bind(p), nil
@@ -268,6 +269,10 @@ func (*websocketRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *websocketRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*websocketRawWriter) OfCodec() {}
 
@@ -288,6 +293,10 @@ func (p *websocketCodecWriter) Write(msg http1.Response) error {
 
 func (*websocketCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *websocketCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *websocketPipeline) codecConn() loop.Conn[http1.Response] {
@@ -359,6 +368,10 @@ func (*websocketWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *websocketWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*websocketWsRawWriter) OfCodec() {}
 
@@ -379,6 +392,10 @@ func (p *websocketWsCodecWriter) Write(msg websocket.Message) error {
 
 func (*websocketWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
+}
+
+func (p *websocketWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *websocketWsPipeline) codecConn() loop.Conn[websocket.Message] {

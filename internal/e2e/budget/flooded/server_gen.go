@@ -16,8 +16,8 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
-	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -310,6 +310,10 @@ func (*framesLengthFieldWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *framesLengthFieldWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *framesPipeline) lengthFieldConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*framesLengthFieldWriter)(p))
 }
@@ -323,6 +327,7 @@ type redisPipeline struct {
 
 func (s *Server) newRedisPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(redisPipeline)
+	p.scope.CancelOnEOF = true
 	return p.scope.Bind(p), nil
 }
 
@@ -367,6 +372,10 @@ func (*redisRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *redisRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*redisRawWriter) OfCodec() {}
 
@@ -389,6 +398,10 @@ func (*redisCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
 }
 
+func (p *redisCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *redisPipeline) codecConn() loop.Conn[resp.Reply] {
 	return gen.NewConn(&p.scope, (*redisCodecWriter)(p))
 }
@@ -402,6 +415,7 @@ type eagerPipeline struct {
 
 func (s *Server) newEagerPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(eagerPipeline)
+	p.scope.CancelOnEOF = true
 	return p.scope.Bind(p), nil
 }
 
@@ -446,6 +460,10 @@ func (*eagerRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *eagerRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*eagerRawWriter) OfCodec() {}
 
@@ -468,19 +486,28 @@ func (*eagerCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
 }
 
+func (p *eagerCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *eagerPipeline) codecConn() loop.Conn[resp.Reply] {
 	return gen.NewConn(&p.scope, (*eagerCodecWriter)(p))
 }
 
 // webPipeline is one connection of web: http1, then main.Web.
 type webPipeline struct {
-	scope gen.Scope
-	codec http1.Codec
-	web   Web
+	scope    gen.Scope
+	requests reply.Requests
+	codec    http1.Codec
+	web      Web
 }
+
+var webReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &webReplies)
 	p.web = NewWeb(s.webWsSwitcher)
 	httpgen.UseRouter(&p.codec, &webRouter)
 	return p.scope.Bind(p), nil
@@ -519,7 +546,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		return p.web.Upload(p.codecConn(), msg)
 	case 2:
 		// "GET /typed"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Typed(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -617,6 +644,10 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webRawWriter) OfCodec() {}
 
@@ -637,6 +668,10 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *webCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
@@ -707,6 +742,10 @@ func (*webWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webWsRawWriter) OfCodec() {}
 
@@ -727,6 +766,10 @@ func (p *webWsCodecWriter) Write(msg websocket.Message) error {
 
 func (*webWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
+}
+
+func (p *webWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *webWsPipeline) codecConn() loop.Conn[websocket.Message] {

@@ -280,6 +280,10 @@ func (*ordersLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *ordersLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *ordersPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*ordersLineWriter)(p))
 }
@@ -334,6 +338,10 @@ func (*controlLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *controlLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *controlPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*controlLineWriter)(p))
 }
@@ -386,6 +394,10 @@ func (p *countsLineWriter) Write(msg []byte) error {
 
 func (*countsLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *countsLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *countsPipeline) lineConn() loop.Conn[[]byte] {

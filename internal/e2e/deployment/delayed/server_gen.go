@@ -290,6 +290,10 @@ func (*linesLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *linesLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*linesLineWriter)(p))
 }
@@ -305,6 +309,7 @@ var webRouter = httpgen.Router{Module: "github.com/loopgen/loopgen"}
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
+	p.scope.CancelOnEOF = true
 	p.codec.IdleTimeout = 2 * time.Hour
 	httpgen.UseRouter(&p.codec, &webRouter)
 	return p.scope.Bind(p), nil
@@ -368,6 +373,10 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webRawWriter) OfCodec() {}
 
@@ -388,6 +397,10 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *webCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {

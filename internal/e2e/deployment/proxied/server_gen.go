@@ -321,6 +321,10 @@ func (*plainLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *plainLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *plainPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*plainLineWriter)(p))
 }
@@ -377,6 +381,10 @@ func (*plainProbeLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *plainProbeLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *plainProbePipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*plainProbeLineWriter)(p))
 }
@@ -430,6 +438,10 @@ func (p *securedLineWriter) Write(msg []byte) error {
 
 func (*securedLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *securedLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *securedPipeline) lineConn() loop.Conn[[]byte] {

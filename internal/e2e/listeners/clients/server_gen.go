@@ -241,6 +241,10 @@ func (*patientLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *patientLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *patientPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*patientLineWriter)(p))
 }
@@ -258,6 +262,10 @@ func (p *patientNumbersWriter) Write(msg int) error {
 
 func (*patientNumbersWriter) Clone(msg int) int {
 	return msg
+}
+
+func (p *patientNumbersWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *patientPipeline) numbersConn() loop.Conn[int] {
@@ -347,6 +355,10 @@ func (*hastyLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *hastyLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *hastyPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*hastyLineWriter)(p))
 }
@@ -364,6 +376,10 @@ func (p *hastyNumbersWriter) Write(msg int) error {
 
 func (*hastyNumbersWriter) Clone(msg int) int {
 	return msg
+}
+
+func (p *hastyNumbersWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *hastyPipeline) numbersConn() loop.Conn[int] {

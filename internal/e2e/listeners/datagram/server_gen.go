@@ -14,8 +14,8 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
-	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -286,6 +286,10 @@ func (*linesLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *linesLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *linesPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*linesLineWriter)(p))
 }
@@ -341,6 +345,10 @@ func (*spreadLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *spreadLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *spreadPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*spreadLineWriter)(p))
 }
@@ -384,19 +392,27 @@ func (*rawRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *rawRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *rawPipeline) rawConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*rawRawWriter)(p))
 }
 
 // slowPipeline is one connection of slow: line, then handler.Slow.
 type slowPipeline struct {
-	scope gen.Scope
-	line  line.Line
-	slow  handler.Slow
+	scope    gen.Scope
+	requests reply.Requests
+	line     line.Line
+	slow     handler.Slow
 }
+
+var slowReplies = reply.Config{InFlight: 256}
 
 func (s *Server) newSlowPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(slowPipeline)
+	p.requests.Bind(&p.scope, &slowReplies)
 	return p.scope.Bind(p), nil
 }
 
@@ -411,7 +427,8 @@ func (p *slowPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := await.Serve(p.lineConn(), p.slow.Serve, msg); err != nil {
+		p.requests.Size = size
+		if err := reply.Serve(&p.requests, p.lineConn(), p.slow.Serve, bytes.Clone(msg)); err != nil {
 			return n, err
 		}
 	}
@@ -436,6 +453,10 @@ func (p *slowLineWriter) Write(msg []byte) error {
 
 func (*slowLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *slowLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *slowPipeline) lineConn() loop.Conn[[]byte] {

@@ -726,6 +726,10 @@ func (*mainLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *mainLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *mainPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*mainLineWriter)(p))
 }
@@ -778,6 +782,10 @@ func (p *doubleLineWriter) Write(msg []byte) error {
 
 func (*doubleLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *doubleLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *doublePipeline) lineConn() loop.Conn[[]byte] {
@@ -834,6 +842,10 @@ func (*maskLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *maskLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *maskPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*maskLineWriter)(p))
 }
@@ -886,6 +898,10 @@ func (p *moduloLineWriter) Write(msg []byte) error {
 
 func (*moduloLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *moduloLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *moduloPipeline) lineConn() loop.Conn[[]byte] {
@@ -942,6 +958,10 @@ func (*powerLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *powerLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *powerPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*powerLineWriter)(p))
 }
@@ -994,6 +1014,10 @@ func (p *robinLineWriter) Write(msg []byte) error {
 
 func (*robinLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *robinLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *robinPipeline) lineConn() loop.Conn[[]byte] {
@@ -1050,6 +1074,10 @@ func (*leastLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *leastLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *leastPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*leastLineWriter)(p))
 }
@@ -1102,6 +1130,10 @@ func (p *hashLineWriter) Write(msg []byte) error {
 
 func (*hashLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *hashLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *hashPipeline) lineConn() loop.Conn[[]byte] {
@@ -1158,6 +1190,10 @@ func (*ownLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *ownLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *ownPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*ownLineWriter)(p))
 }
@@ -1210,6 +1246,10 @@ func (p *sharingLineWriter) Write(msg []byte) error {
 
 func (*sharingLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *sharingLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *sharingPipeline) lineConn() loop.Conn[[]byte] {
@@ -1266,6 +1306,10 @@ func (*bosslessLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *bosslessLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *bosslessPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*bosslessLineWriter)(p))
 }
@@ -1318,6 +1362,10 @@ func (p *reuseLineWriter) Write(msg []byte) error {
 
 func (*reuseLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *reuseLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *reusePipeline) lineConn() loop.Conn[[]byte] {

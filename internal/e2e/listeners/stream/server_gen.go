@@ -242,6 +242,10 @@ func (*gatedLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *gatedLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *gatedPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*gatedLineWriter)(p))
 }
@@ -294,6 +298,10 @@ func (p *plainLineWriter) Write(msg []byte) error {
 
 func (*plainLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *plainLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *plainPipeline) lineConn() loop.Conn[[]byte] {

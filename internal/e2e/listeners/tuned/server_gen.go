@@ -308,6 +308,10 @@ func (*streamLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *streamLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *streamPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*streamLineWriter)(p))
 }
@@ -362,6 +366,10 @@ func (*abruptLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *abruptLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *abruptPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*abruptLineWriter)(p))
 }
@@ -414,6 +422,10 @@ func (p *packetsLineWriter) Write(msg []byte) error {
 
 func (*packetsLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
+}
+
+func (p *packetsLineWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *packetsPipeline) lineConn() loop.Conn[[]byte] {
@@ -503,6 +515,10 @@ func (*callerLineWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *callerLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *callerPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*callerLineWriter)(p))
 }
@@ -520,6 +536,10 @@ func (p *callerNumbersWriter) Write(msg int) error {
 
 func (*callerNumbersWriter) Clone(msg int) int {
 	return msg
+}
+
+func (p *callerNumbersWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *callerPipeline) numbersConn() loop.Conn[int] {

@@ -19,6 +19,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -362,14 +363,19 @@ func Main(configure ...func(*Config) error) {
 
 // webPipeline is one connection of web: http1, then handler.Web.
 type webPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	web    handler.Web
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	web      handler.Web
 }
+
+var webReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &webReplies)
 	p.web = handler.NewWeb(s.config.Hooks, s.webWsSwitcher)
 	httpgen.UseRouter(&p.codec, &webRouter)
 	p.bridge = s.bridge
@@ -415,7 +421,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		return p.web.Bytes(p.codecConn(), msg)
 	case 3:
 		// "GET /text/{size}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -424,7 +430,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		return p.web.Length(p.codecConn(), msg)
 	case 5:
 		// "POST /json"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[string](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -434,7 +440,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		}, msg)
 	case 6:
 		// "POST /slow"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -556,6 +562,10 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webRawWriter) OfCodec() {}
 
@@ -576,6 +586,10 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *webCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
@@ -645,6 +659,10 @@ func (*webWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webWsRawWriter) OfCodec() {}
 
@@ -667,6 +685,10 @@ func (*webWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
 }
 
+func (p *webWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *webWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*webWsCodecWriter)(p))
 }
@@ -680,6 +702,7 @@ type redisPipeline struct {
 
 func (s *Server) newRedisPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(redisPipeline)
+	p.scope.CancelOnEOF = true
 	return p.scope.Bind(p), nil
 }
 
@@ -724,6 +747,10 @@ func (*redisRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *redisRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*redisRawWriter) OfCodec() {}
 
@@ -746,20 +773,29 @@ func (*redisCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
 }
 
+func (p *redisCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *redisPipeline) codecConn() loop.Conn[resp.Reply] {
 	return gen.NewConn(&p.scope, (*redisCodecWriter)(p))
 }
 
 // secureWebPipeline is one connection of secure_web: http1, then handler.Web.
 type secureWebPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	web    handler.Web
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	web      handler.Web
 }
+
+var secureWebReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newSecureWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(secureWebPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &secureWebReplies)
 	p.web = handler.NewWeb(s.config.Hooks, s.secureWebWsSwitcher)
 	httpgen.UseRouter(&p.codec, &secureWebRouter)
 	p.bridge = s.bridge
@@ -805,7 +841,7 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 		return p.web.Bytes(p.codecConn(), msg)
 	case 3:
 		// "GET /text/{size}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -814,7 +850,7 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 		return p.web.Length(p.codecConn(), msg)
 	case 5:
 		// "POST /json"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[string](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -824,7 +860,7 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 		}, msg)
 	case 6:
 		// "POST /slow"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -946,6 +982,10 @@ func (*secureWebRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureWebRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*secureWebRawWriter) OfCodec() {}
 
@@ -966,6 +1006,10 @@ func (p *secureWebCodecWriter) Write(msg http1.Response) error {
 
 func (*secureWebCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *secureWebCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *secureWebPipeline) codecConn() loop.Conn[http1.Response] {
@@ -1036,6 +1080,10 @@ func (*secureWebWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureWebWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*secureWebWsRawWriter) OfCodec() {}
 
@@ -1058,6 +1106,10 @@ func (*secureWebWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
 }
 
+func (p *secureWebWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *secureWebWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*secureWebWsCodecWriter)(p))
 }
@@ -1072,6 +1124,7 @@ type secureRedisPipeline struct {
 
 func (s *Server) newSecureRedisPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(secureRedisPipeline)
+	p.scope.CancelOnEOF = true
 	return p.scope.Bind(p), nil
 }
 
@@ -1116,6 +1169,10 @@ func (*secureRedisRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *secureRedisRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*secureRedisRawWriter) OfCodec() {}
 
@@ -1138,20 +1195,29 @@ func (*secureRedisCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
 }
 
+func (p *secureRedisCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *secureRedisPipeline) codecConn() loop.Conn[resp.Reply] {
 	return gen.NewConn(&p.scope, (*secureRedisCodecWriter)(p))
 }
 
 // loggedPipeline is one connection of logged: http1, then handler.Web.
 type loggedPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	web    handler.Web
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	web      handler.Web
 }
+
+var loggedReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newLoggedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(loggedPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &loggedReplies)
 	p.codec.AccessLog = true
 	p.web = handler.NewWeb(s.config.Hooks, s.loggedWsSwitcher)
 	httpgen.UseRouter(&p.codec, &loggedRouter)
@@ -1198,7 +1264,7 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 		return p.web.Bytes(p.codecConn(), msg)
 	case 3:
 		// "GET /text/{size}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -1207,7 +1273,7 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 		return p.web.Length(p.codecConn(), msg)
 	case 5:
 		// "POST /json"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[string](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -1217,7 +1283,7 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 		}, msg)
 	case 6:
 		// "POST /slow"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -1339,6 +1405,10 @@ func (*loggedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *loggedRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*loggedRawWriter) OfCodec() {}
 
@@ -1359,6 +1429,10 @@ func (p *loggedCodecWriter) Write(msg http1.Response) error {
 
 func (*loggedCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *loggedCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *loggedPipeline) codecConn() loop.Conn[http1.Response] {
@@ -1429,6 +1503,10 @@ func (*loggedWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *loggedWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*loggedWsRawWriter) OfCodec() {}
 
@@ -1451,6 +1529,10 @@ func (*loggedWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
 }
 
+func (p *loggedWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *loggedWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*loggedWsCodecWriter)(p))
 }
@@ -1458,15 +1540,20 @@ func (p *loggedWsPipeline) codecConn() loop.Conn[websocket.Message] {
 // stagedPipeline is one connection of staged: http1, then handler.Upper, then
 // handler.Web.
 type stagedPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	upper  handler.Upper
-	web    handler.Web
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	upper    handler.Upper
+	web      handler.Web
 }
+
+var stagedReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newStagedPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(stagedPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &stagedReplies)
 	p.web = handler.NewWeb(s.config.Hooks, s.stagedWsSwitcher)
 	httpgen.UseRouter(&p.codec, &stagedRouter)
 	p.bridge = s.bridge
@@ -1529,7 +1616,7 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 		return p.web.Bytes(p.upperConn(), msg)
 	case 3:
 		// "GET /text/{size}"
-		return await.Serve(p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -1538,7 +1625,7 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 		return p.web.Length(p.upperConn(), msg)
 	case 5:
 		// "POST /json"
-		return await.Serve(p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[string](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -1548,7 +1635,7 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 		}, msg)
 	case 6:
 		// "POST /slow"
-		return await.Serve(p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -1674,6 +1761,10 @@ func (*stagedRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *stagedRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*stagedRawWriter) OfCodec() {}
 
@@ -1696,6 +1787,10 @@ func (*stagedCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
 }
 
+func (p *stagedCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *stagedPipeline) codecConn() loop.Conn[http1.Response] {
 	return gen.NewConn(&p.scope, (*stagedCodecWriter)(p))
 }
@@ -1713,6 +1808,10 @@ func (p *stagedUpperWriter) Write(msg http1.Response) error {
 
 func (*stagedUpperWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *stagedUpperWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *stagedPipeline) upperConn() loop.Conn[http1.Response] {
@@ -1783,6 +1882,10 @@ func (*stagedWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *stagedWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*stagedWsRawWriter) OfCodec() {}
 
@@ -1803,6 +1906,10 @@ func (p *stagedWsCodecWriter) Write(msg websocket.Message) error {
 
 func (*stagedWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
+}
+
+func (p *stagedWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *stagedWsPipeline) codecConn() loop.Conn[websocket.Message] {

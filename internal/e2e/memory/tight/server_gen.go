@@ -18,9 +18,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
-	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
@@ -278,14 +278,19 @@ func (s *Server) chooseWorker(*loop.Group, netip.AddrPort) int {
 
 // webPipeline is one connection of web: http1, then handler.Web.
 type webPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	web    handler.Web
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	web      handler.Web
 }
+
+var webReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &webReplies)
 	p.web = handler.NewWeb(s.config.Hooks, s.webWsSwitcher)
 	httpgen.UseRouter(&p.codec, &webRouter)
 	p.bridge = s.bridge
@@ -332,7 +337,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		return p.web.Bytes(p.codecConn(), msg)
 	case 3:
 		// "GET /text/{size}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -341,7 +346,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		return p.web.Length(p.codecConn(), msg)
 	case 5:
 		// "POST /json"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[string](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -351,7 +356,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		}, msg)
 	case 6:
 		// "POST /slow"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -473,6 +478,10 @@ func (*webRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webRawWriter) OfCodec() {}
 
@@ -493,6 +502,10 @@ func (p *webCodecWriter) Write(msg http1.Response) error {
 
 func (*webCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *webCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *webPipeline) codecConn() loop.Conn[http1.Response] {
@@ -563,6 +576,10 @@ func (*webWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *webWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*webWsRawWriter) OfCodec() {}
 
@@ -585,6 +602,10 @@ func (*webWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
 }
 
+func (p *webWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *webWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*webWsCodecWriter)(p))
 }
@@ -598,6 +619,7 @@ type redisPipeline struct {
 
 func (s *Server) newRedisPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(redisPipeline)
+	p.scope.CancelOnEOF = true
 	return p.scope.Bind(p), nil
 }
 
@@ -643,6 +665,10 @@ func (*redisRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *redisRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*redisRawWriter) OfCodec() {}
 
@@ -665,20 +691,29 @@ func (*redisCodecWriter) Clone(msg resp.Reply) resp.Reply {
 	return msg.Clone()
 }
 
+func (p *redisCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 func (p *redisPipeline) codecConn() loop.Conn[resp.Reply] {
 	return gen.NewConn(&p.scope, (*redisCodecWriter)(p))
 }
 
 // hastyPipeline is one connection of hasty: http1, then handler.Web.
 type hastyPipeline struct {
-	scope  gen.Scope
-	bridge *nethttp.Bridge
-	codec  http1.Codec
-	web    handler.Web
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	web      handler.Web
 }
+
+var hastyReplies = reply.Config{InFlight: 1, ShedsLoad: true}
 
 func (s *Server) newHastyPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(hastyPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &hastyReplies)
 	p.codec.BodyTimeout = 100 * time.Millisecond
 	p.web = handler.NewWeb(s.config.Hooks, s.hastyWsSwitcher)
 	httpgen.UseRouter(&p.codec, &hastyRouter)
@@ -726,7 +761,7 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 		return p.web.Bytes(p.codecConn(), msg)
 	case 3:
 		// "GET /text/{size}"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -735,7 +770,7 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 		return p.web.Length(p.codecConn(), msg)
 	case 5:
 		// "POST /json"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			body, err := httpjson.Read[string](msg)
 			if err != nil {
 				return http1.Response{}, err
@@ -745,7 +780,7 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 		}, msg)
 	case 6:
 		// "POST /slow"
-		return await.Serve(p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
 			return httpgen.Result(msg, httpjson.Reply, result, err)
 		}, msg)
@@ -867,6 +902,10 @@ func (*hastyRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *hastyRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*hastyRawWriter) OfCodec() {}
 
@@ -887,6 +926,10 @@ func (p *hastyCodecWriter) Write(msg http1.Response) error {
 
 func (*hastyCodecWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
+}
+
+func (p *hastyCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *hastyPipeline) codecConn() loop.Conn[http1.Response] {
@@ -960,6 +1003,10 @@ func (*hastyWsRawWriter) Clone(msg []byte) []byte {
 	return bytes.Clone(msg)
 }
 
+func (p *hastyWsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
 // OfCodec gives the codec a Pause of its own.
 func (*hastyWsRawWriter) OfCodec() {}
 
@@ -980,6 +1027,10 @@ func (p *hastyWsCodecWriter) Write(msg websocket.Message) error {
 
 func (*hastyWsCodecWriter) Clone(msg websocket.Message) websocket.Message {
 	return msg.Clone()
+}
+
+func (p *hastyWsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
 }
 
 func (p *hastyWsPipeline) codecConn() loop.Conn[websocket.Message] {

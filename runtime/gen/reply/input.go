@@ -1,0 +1,26 @@
+package reply
+
+import "bytes"
+
+// CopyInput returns a copy of what a Read was given, which is never overwritten. It is for
+// messages that blocking routes use side by side, and that have no way to copy themselves.
+func (q *Requests) CopyInput(in []byte) []byte {
+	if q.scope.Transport().Datagrams() {
+		return bytes.Clone(in)
+	}
+	o := q.overlap
+	q.keep(len(in) - len(o.input))
+	o.input = append(o.input, in[len(o.input):]...) // it has the part that the last Read left
+	return o.input[:len(in):len(in)]
+}
+
+// TookInput follows such a Read, which took n bytes.
+func (q *Requests) TookInput(n int) {
+	o := q.overlap
+	n = min(max(n, 0), len(o.input))
+	q.keep(-n)
+	o.input = o.input[n:]
+	if len(o.input) == 0 {
+		o.input = nil
+	}
+}

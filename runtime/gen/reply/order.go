@@ -1,0 +1,171 @@
+package reply
+
+import (
+	"math"
+
+	"github.com/loopgen/loopgen/runtime/internal/buffer"
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// keptBytes is the largest buffer that a slot keeps for its next use.
+const keptBytes = 512
+
+// early is the output of a slot that is not yet the first.
+type early struct {
+	bytes    *buffer.Output // of which only the tail is used
+	messages []func() error // with Config.HoldsMessages; each writes one
+	size     int
+}
+
+// Intercepts reports whether a Conn's write has to go through [Write].
+func (q *Requests) Intercepts() bool { return q.first != nil && !q.overlap.writing }
+
+// Write sends msg through w, in its turn if it answers something.
+func Write[Out any](q *Requests, w conn.Writer[Out], msg Out) error {
+	return writeFor(q, q.slotFor(q.scope.Transport().Recipient()), w, msg)
+}
+
+// slotFor returns the slot that a write with a handle's tag is part of, or nil for a push.
+func (q *Requests) slotFor(tag conn.Tag) *slot {
+	switch s := q.find(tag); {
+	case s != nil:
+		return s
+	case q.inHand != nil && !q.inHand.gone:
+		return q.inHand
+	case !q.scope.Handling:
+		return nil
+	}
+	return q.ordinarySlot()
+}
+
+// ordinarySlot returns the place behind all the requests. Ordinary routes in a row share one.
+func (q *Requests) ordinarySlot() *slot {
+	if q.last.counted {
+		s := newSlot(q.scope.Transport().Worker)
+		s.Tag, s.done, s.reusable = q.tagFor(conn.Tag{}), true, true
+		q.link(s)
+	}
+	return q.last
+}
+
+// find returns the slot of the request that a handle came with, if that has yet to be sent.
+func (q *Requests) find(tag conn.Tag) *slot {
+	serial := tag.Serial()
+	if serial == 0 || q.first == nil || int32(serial-q.first.Tag.Serial()) < 0 {
+		return nil
+	}
+	s := q.last
+	for s != nil && s.Tag.Serial() != serial {
+		s = s.prev
+	}
+	return s
+}
+
+// Early implements conn.Turns.
+func (q *Requests) Early(tag conn.Tag) bool {
+	s := q.find(tag)
+	return q.config.Ordered && s != nil && s != q.first
+}
+
+// writeFor runs the encoders for a slot, or with nil for a push.
+func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error {
+	if q.overlap == nil {
+		return w.Write(msg)
+	}
+	defer q.endWrite(q.beginWrite(s))
+	switch {
+	case s == nil || s == q.first || !q.config.Ordered:
+		return w.Write(msg)
+	case s.size > q.scope.Transport().Site.MaxWriteBuffer:
+		q.scope.Ask(conn.Abort, loop.ErrWriteOverflow)
+		return loop.ErrWriteOverflow
+	case q.config.HoldsMessages:
+		own := w.Clone(msg)
+		s.messages = append(s.messages, func() error { return w.Write(own) })
+		q.resize(s, s.size+weigh(&own))
+		return nil
+	}
+	defer q.restore(s, q.divert(s))
+	return w.Write(msg)
+}
+
+func (q *Requests) beginWrite(s *slot) (nested bool) {
+	nested, q.overlap.writing = q.overlap.writing, true
+	if s != nil {
+		q.scope.Work().Answering = s.Tag.Serial()
+	}
+	return nested
+}
+
+func (q *Requests) endWrite(nested bool) { q.overlap.writing, q.scope.Work().Answering = nested, 0 }
+
+// divert has the encoders append to the slot, and returns the connection's own output.
+func (q *Requests) divert(s *slot) (own *buffer.Output) {
+	if s.bytes == nil {
+		s.bytes = &buffer.Output{Room: math.MaxInt}
+	}
+	t := q.scope.Transport()
+	own, t.Out = t.Out, s.bytes
+	return own
+}
+
+func (q *Requests) restore(s *slot, own *buffer.Output) {
+	q.scope.Transport().Out = own
+	q.resize(s, len(s.bytes.Tail))
+}
+
+func (q *Requests) resize(s *slot, size int) {
+	change := size - s.size
+	s.size = size
+	q.overlap.early += change
+	q.keep(change)
+	if q.overlap.early > q.scope.Transport().Site.HighWatermark {
+		q.scope.Hold(conn.HoldRequests)
+	}
+}
+
+// advance sends all that has become due.
+func (q *Requests) advance() {
+	for s := q.first; s != nil; s = q.first {
+		if s.size > 0 {
+			q.flush(s)
+		}
+		q.endIfDue()
+		if s != q.first || !s.done { // a close has taken it
+			break
+		}
+		q.unlink(s)
+	}
+	q.scope.SignalRoom()
+}
+
+func (q *Requests) flush(s *slot) {
+	size, messages := s.size, s.messages
+	var encoded []byte
+	if s.bytes != nil {
+		encoded, s.bytes.Tail = s.bytes.Tail, s.bytes.Tail[:0]
+	}
+	if cap(encoded) > keptBytes {
+		s.bytes = nil
+	}
+	s.messages = nil
+	q.resize(s, 0)
+	if q.scope.WritesShut() {
+		q.scope.Transport().Lose(nil).Output += size
+		return
+	}
+	defer q.endWrite(q.beginWrite(s))
+	if len(encoded) > 0 {
+		_ = q.scope.Commit(append(q.scope.Buffer(), encoded...)) // which has aborted, if need be
+	}
+	for _, write := range messages {
+		err := executor.Try(write)
+		if conn.IsFailure(err) { // those behind it would be taken for its answer
+			q.scope.Report("cannot encode an answer", err)
+			q.scope.Close(err)
+			return
+		}
+	}
+}
