@@ -36,20 +36,40 @@ type Config struct {
 	Unframed string
 }
 
-// New adds a client to s. Build returns a Conn even when it fails.
-func New[H, Out any](s *gen.Server, config Config, build func(loop.Loop, H) (loop.Conn[Out], error)) loop.Dialer[H, Out] {
+// A Client is a Config that a server has.
+type Client struct {
+	config Config
+	Site   *conn.Site
+}
+
+// Add adds a client to s.
+func Add(s *gen.Server, config Config) *Client {
 	site := &conn.Site{Options: config.Options, Label: slog.String("client", config.Name), Security: config.TLS, Client: true}
 	s.AddSite(site)
+	return &Client{config, site}
+}
+
+// New adds a client to s, and returns its Dialer. Build returns a Conn even when it fails.
+func New[H, Out any](s *gen.Server, config Config, build func(loop.Loop, H) (loop.Conn[Out], error)) loop.Dialer[H, Out] {
+	client := Add(s, config)
 	return opaque.Wrap[loop.Dialer[H, Out]](func(on loop.Loop, addr string, h H) loop.Conn[Out] {
 		l := opaque.Open(on)
-		if site.IndexOf(l) < 0 {
+		if client.Site.IndexOf(l) < 0 {
 			panic(fmt.Sprintf("loop: Dial on %s, which is not one of the server's worker loops", l.Name))
 		}
 		l.RefuseStranger()
 		c, err := build(on, h)
-		newDial(&config, site.Places[l], gen.ScopeOf(c), addr, err).schedule()
+		d := newDial(&client.config, client.Site.Places[l], gen.ScopeOf(c), addr, err)
+		d.failures = d.Worker.FailedDials
+		d.schedule()
 		return c
 	})
+}
+
+// Prepare gives a pipeline a connection whose writes queue, for a caller that paces its
+// own dials. It must call begin once, on l.
+func (c *Client) Prepare(l *executor.Loop, scope *conn.Scope, addr string, buildErr error) (begin func()) {
+	return newDial(&c.config, c.Site.Places[l], scope, addr, buildErr).schedule
 }
 
 // Construct calls a client's constructors, and returns a panic as an error.
@@ -72,7 +92,7 @@ type dial struct {
 }
 
 func newDial(config *Config, p *conn.Place, scope *conn.Scope, addr string, buildErr error) *dial {
-	d := &dial{Pipeline: scope.Pipeline(), timeout: config.ConnectTimeout, failures: p.Worker.FailedDials, cancel: func() {}}
+	d := &dial{Pipeline: scope.Pipeline(), timeout: config.ConnectTimeout, cancel: func() {}}
 	d.network, d.target.Address, d.err = server.SplitAddress(addr, "tcp")
 	datagrams := server.IsUDP(d.network)
 	if datagrams {

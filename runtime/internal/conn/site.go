@@ -102,6 +102,7 @@ type Site struct {
 	// NewPipeline runs the constructors of a listener's handlers.
 	NewPipeline func(*executor.Loop) (*Scope, error)
 	Client      bool
+	Pooled      bool // a client with a pool
 	Shared      bool // one scope serves every peer, as on a UDP listener
 	OneWay      bool // its last handler has a Serve or a route with no reply
 	Open        atomic.Int32

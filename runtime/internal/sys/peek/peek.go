@@ -1,5 +1,5 @@
 // Package peek looks at a socket's input without taking it, for the listeners that
-// read a PROXY header.
+// read a PROXY header, and for pools.
 package peek
 
 import (

@@ -1,0 +1,42 @@
+package pool
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+// Causes that the pool closes a connection with.
+var (
+	errHungUp  = errors.New("the upstream closed it")
+	errUnasked = errors.New("the upstream sent a reply that no call had asked for")
+	errOwing   = errors.New("the upstream has not answered calls that timed out")
+)
+
+// A callError says which call failed and why. It matches its kind, which is one of the
+// errors that programs test for, without repeating that one's general words.
+type callError struct {
+	client, addr, what string
+	kind, cause        error // either may be nil
+}
+
+func (e *callError) Error() string {
+	text := fmt.Sprintf("client %s: %s: %s", e.client, executor.OneLine(e.addr), e.what)
+	if e.cause == nil {
+		return text
+	}
+	return fmt.Sprintf("%s: %v", text, e.cause)
+}
+
+func (e *callError) Is(target error) bool { return target == e.kind }
+func (e *callError) Unwrap() error        { return e.cause }
+
+func (p *pool[Req, Rep]) failure(addr, what string, kind, cause error) error {
+	return &callError{p.Client.Name, addr, what, kind, cause}
+}
+
+func (p *pool[Req, Rep]) shuttingDown(addr string) error {
+	return p.failure(addr, "the server is shutting down", loop.ErrShutdown, nil)
+}

@@ -1,0 +1,25 @@
+// Package calls is what a pool tells a meter, so that neither has to link the other.
+package calls
+
+import "time"
+
+// A Meter counts for one pool on one loop. The conn.Meter of a server with admin is one.
+type Meter interface {
+	// CallEnded is given how long the call waited, which matters only if it was Answered.
+	CallEnded(r Result, took time.Duration)
+	// SetWaiting is given how many calls have begun and not ended.
+	SetWaiting(n int)
+	Reconnected()
+	ReplyIgnored()
+}
+
+// A Result is how a call ended.
+type Result uint8
+
+// The results.
+const (
+	Answered Result = iota
+	TimedOut
+	Refused // at a limit
+	Failed
+)
