@@ -22,10 +22,12 @@ func (f *file) newServer() {
 				set("BlockingWorkers", jen.Lit(s.Blocking.Workers)),
 				set("BlockingQueue", jen.Lit(s.Blocking.Queue)),
 				setSize("MaxBuffered", s.MaxBuffered),
-				f.setDuration("DrainDelay", s.Shutdown.DrainDelay),
 				f.setDuration("QuietPeriod", s.Shutdown.QuietPeriod),
 				f.setDuration("ShutdownTimeout", s.Shutdown.Timeout),
 			)))
+			if delay := s.Shutdown.DrainDelay; delay > 0 {
+				g.Add(f.part("drain", "Delay")).Call(f.s("core"), f.duration(delay))
+			}
 			g.Line().Var().Add(f.v("err")).Error()
 			for _, group := range f.plan.Groups {
 				f.addGroup(g, group)
@@ -145,6 +147,7 @@ func (f *file) addClient(s *jen.Statement, c *plan.Client) {
 func (f *file) addState(g *jen.Group) {
 	at := site{results: []jen.Code{jen.Nil()}}
 	var perLoop []*plan.State
+	var runners []jen.Code
 	if len(f.plan.State) > 0 || len(f.helpers()) > 0 {
 		g.Line()
 	}
@@ -159,8 +162,11 @@ func (f *file) addState(g *jen.Group) {
 			f.construct(g, at, f.s(f.fields.state[s]), &s.Value)
 		}
 		if s.Runs {
-			g.Add(f.part("state", "AddRunner")).Call(f.s("core"), jen.Lit(gotype.String(s.Type)), f.s(f.fields.state[s]).Dot("Run"))
+			runners = append(runners, f.part("state", "Runner").Values(set("Name", jen.Lit(gotype.String(s.Type))), set("Run", f.s(f.fields.state[s]).Dot("Run"))))
 		}
+	}
+	if len(runners) > 0 {
+		g.Add(f.part("state", "AddRunners")).Call(f.s("core"), jen.List(runners...))
 	}
 	for _, v := range f.helpers() {
 		f.construct(g, at, f.s(f.fields.helpers[v]), v)

@@ -20,6 +20,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/gen/admit"
 	_ "github.com/loopgen/loopgen/runtime/gen/await"
 	_ "github.com/loopgen/loopgen/runtime/gen/client"
+	_ "github.com/loopgen/loopgen/runtime/gen/drain"
 	_ "github.com/loopgen/loopgen/runtime/gen/groups"
 	_ "github.com/loopgen/loopgen/runtime/gen/httpgen"
 	_ "github.com/loopgen/loopgen/runtime/gen/proxy"

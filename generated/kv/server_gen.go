@@ -90,8 +90,8 @@ func New(config Config) (*Server, error) {
 	if s.store, err = store.NewStore(s.config.MaxMemory); err != nil {
 		return nil, fmt.Errorf("store.NewStore: %w", err)
 	}
-	state.AddRunner(s.core, "store.Store", s.store.Run)
 	s.broker = handler.NewBroker()
+	state.AddRunners(s.core, state.Runner{Name: "store.Store", Run: s.store.Run})
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "kv",

@@ -76,7 +76,7 @@ func New(config Config) (*Server, error) {
 	if s.reporter, err = handler.NewReporter(s.tally.Each(), s.config.Interval, s.config.Output); err != nil {
 		return nil, fmt.Errorf("handler.NewReporter: %w", err)
 	}
-	genstate.AddRunner(s.core, "handler.Reporter", s.reporter.Run)
+	genstate.AddRunners(s.core, genstate.Runner{Name: "handler.Reporter", Run: s.reporter.Run})
 	for l := range s.tally.Loops() {
 		var state handler.Tally
 		state = handler.NewTally()

@@ -6,8 +6,10 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
+	"github.com/loopgen/loopgen/runtime/internal/server"
 )
 
 // A Registry takes a server's metrics, and gives /metrics all that it has. A
@@ -42,7 +45,7 @@ type Server struct {
 	collector        *collector
 	registry         prometheus.Registerer
 	gatherer         prometheus.Gatherer
-	undo             []func() // what Start has done
+	undo             []func() // what start has done
 
 	mu    sync.Mutex
 	bound net.Addr
@@ -61,7 +64,8 @@ func New(core *gen.Server, options Options) (s *Server, err error) {
 		own := prometheus.NewRegistry()
 		s.registry, s.gatherer = own, prometheus.Gatherers{own, prometheus.DefaultGatherer}
 	}
-	s.meters, core.Monitor = meter.Attach(core), (*monitor)(s)
+	s.meters, core.StartAdmin = meter.Attach(core), s.start
+	core.On(server.Stopped, func(context.Context) { s.stop() })
 	s.busy = make([]time.Duration, len(s.meters.Loops))
 	s.detector = newDetector(s.meters, options.StallThreshold)
 	s.collector = newCollector(s.meters.Name, s.Stats)
@@ -75,11 +79,7 @@ func (s *Server) Addr() net.Addr {
 	return s.bound
 }
 
-// monitor is the methods that only the gen.Server is to call.
-type monitor Server
-
-func (m *monitor) Start(simulated bool) error {
-	s := (*Server)(m)
+func (s *Server) start(simulated bool) error {
 	if err := s.registry.Register(s.collector); err != nil {
 		return fmt.Errorf("admin: cannot register the metrics of server %s: %w", s.meters.Name, err)
 	}
@@ -87,7 +87,7 @@ func (m *monitor) Start(simulated bool) error {
 	if s.address != "" && !simulated {
 		stop, err := s.serve()
 		if err != nil {
-			m.Stop()
+			s.stop()
 			return fmt.Errorf("admin on %s: %w", s.address, err)
 		}
 		s.undo = append(s.undo, stop)
@@ -98,8 +98,9 @@ func (m *monitor) Start(simulated bool) error {
 	return nil
 }
 
-func (m *monitor) Stop() {
-	for i := range m.undo {
-		m.undo[len(m.undo)-1-i]()
+func (s *Server) stop() {
+	for _, undo := range slices.Backward(s.undo) {
+		undo()
 	}
+	s.undo = nil
 }

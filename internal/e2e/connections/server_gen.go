@@ -121,7 +121,7 @@ func New(config Config) (*Server, error) {
 
 	s.tally = genstate.NewLocals[Tally](s.core)
 	s.hub = NewHub(s.tally.Each(), s.config.Script)
-	genstate.AddRunner(s.core, "connections.Hub", s.hub.Run)
+	genstate.AddRunners(s.core, genstate.Runner{Name: "connections.Hub", Run: s.hub.Run})
 	for l := range s.tally.Loops() {
 		var state Tally
 		state = NewTally(l)

@@ -3,7 +3,9 @@
 package admit
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"sync"
@@ -28,8 +30,24 @@ type Rules struct {
 	opened bool // OnListen has succeeded, so OnClose is owed
 }
 
-// Listening follows the bind.
-func (r *Rules) Listening(local net.Addr) (err error) {
+// Attach implements server.Part.
+func (r *Rules) Attach(s *server.Server, ln *server.Listener) error {
+	ln.Admit = r.admit
+	ln.Bound = func(local net.Addr) error {
+		if err := r.listening(local); err != nil {
+			return fmt.Errorf("listener %s on %s: OnListen: %w", ln.Config.Name, local, err)
+		}
+		return nil
+	}
+	s.On(server.Closed, func(context.Context) {
+		if err := r.closed(s.Cause); err != nil {
+			s.Fail("listener "+ln.Config.Name+": OnClose", err)
+		}
+	})
+	return nil
+}
+
+func (r *Rules) listening(local net.Addr) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.OnListen != nil {
@@ -39,32 +57,41 @@ func (r *Rules) Listening(local net.Addr) (err error) {
 	return err
 }
 
-// Admit counts a connection in, or counts and reports why not.
-func (r *Rules) Admit(a *server.Acceptor, peer netip.AddrPort) bool {
+func (r *Rules) admit(a *server.Acceptor, fd int, local net.Addr, peer netip.AddrPort) {
+	a.Place.Enter()
+	err := r.decide(a, peer)
+	switch {
+	case err == nil:
+		a.HandOver(fd, local, peer)
+	case executor.AsPanic(err) != nil:
+		a.Fail(fd, err)
+	default:
+		a.Place.Loop.Kernel.Close(fd, a.Listener.Linger)
+	}
+}
+
+// decide counts a connection in, or counts why not. The lock keeps the loops of a
+// listener from passing its limit together.
+func (r *Rules) decide(a *server.Acceptor, peer netip.AddrPort) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.MaxConnections > 0 && int(a.Listener.Open.Load()) >= r.MaxConnections {
 		a.Place.Count(conn.RefusedLimit, 1)
 		a.Complain("refusing connections", errTooMany)
-		return false
+		return errTooMany
 	}
-	var err error
 	if r.OnAccept != nil {
 		err = executor.Try(func() error { return r.OnAccept(conn.PeerAddr(peer)) })
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		a.Listener.Open.Add(1)
-	case executor.AsPanic(err) != nil:
-		a.Failed(err)
-	default:
+	} else if executor.AsPanic(err) == nil {
 		a.Place.Count(conn.RefusedAcceptor, 1)
 	}
-	return err == nil
+	return err
 }
 
-// Closed says that nothing more will be accepted.
-func (r *Rules) Closed(cause error) error {
+func (r *Rules) closed(cause error) error {
 	if r.OnClose == nil {
 		return nil
 	}

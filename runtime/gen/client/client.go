@@ -14,7 +14,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/opaque"
 	"github.com/loopgen/loopgen/runtime/internal/server"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
-	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 	"github.com/loopgen/loopgen/runtime/internal/sys/dialer"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -148,9 +147,6 @@ func (d *dial) begin() {
 
 func (d *dial) connect() {
 	l, options := d.Loop, server.SocketOptions(&d.Site.Options, d.network)
-	if server.IsUDP(d.network) {
-		dgram.Configure(options)
-	}
 	d.Stage = conn.Dialing
 	d.Site.Open.Add(1)
 	l.Connections.Add(1)

@@ -4,6 +4,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
@@ -37,10 +39,12 @@ type Protocol struct {
 	Timeout  time.Duration
 
 	MaxConnections int // the listener's
+
+	arrivals atomic.Int32 // that wait for their header
 }
 
-// Prepare applies the Override, and checks the ranges.
-func (p *Protocol) Prepare() error {
+// Attach implements server.Part. It applies the Override, and checks the ranges.
+func (p *Protocol) Attach(s *server.Server, ln *server.Listener) error {
 	if p.Override != nil {
 		p.Trusted = slices.Clone(p.Override)
 	}
@@ -49,7 +53,19 @@ func (p *Protocol) Prepare() error {
 			return fmt.Errorf("trusted proxies: no peer can match %v; want a range such as 10.0.0.0/8", prefix)
 		}
 	}
+	ln.Greet = p.greet
+	s.On(server.Closed, func(ctx context.Context) { p.awaitArrivals(ctx, ln) })
 	return nil
+}
+
+// awaitArrivals holds a shutdown until each is refused, or is a connection to drain.
+func (p *Protocol) awaitArrivals(ctx context.Context, ln *server.Listener) {
+	for p.arrivals.Load() > 0 && ctx.Err() == nil {
+		select {
+		case <-ln.Emptied:
+		case <-ctx.Done():
+		}
+	}
 }
 
 func (p *Protocol) trusts(peer netip.AddrPort) bool {
@@ -81,8 +97,8 @@ type arrival struct {
 	deadline executor.Timer
 }
 
-// Greet takes a connection that has just been accepted.
-func (p *Protocol) Greet(a *server.Acceptor, fd int, peer netip.AddrPort) {
+// greet takes a connection that has just been accepted.
+func (p *Protocol) greet(a *server.Acceptor, fd int, peer netip.AddrPort) {
 	c := &arrival{acceptor: a, fd: fd, peer: peer, protocol: p}
 	if !p.trusts(peer) {
 		c.refuse(errUntrusted)
@@ -92,7 +108,7 @@ func (p *Protocol) Greet(a *server.Acceptor, fd int, peer netip.AddrPort) {
 }
 
 func (c *arrival) wait() {
-	ln, l := c.acceptor.Listener, c.acceptor.Place.Loop
+	l := c.acceptor.Place.Loop
 	c.waiting, c.token = true, l.Register(c)
 	c.deadline.Fire = func() {
 		if !c.read() { // the delay may have been the loop's
@@ -100,7 +116,7 @@ func (c *arrival) wait() {
 		}
 	}
 	l.Timers.Arm(&c.deadline, executor.Later(l.Clock(), c.protocol.Timeout))
-	if int(ln.Greeting.Add(1)) > cmp.Or(c.protocol.MaxConnections, maxArrivals) {
+	if int(c.protocol.arrivals.Add(1)) > cmp.Or(c.protocol.MaxConnections, maxArrivals) {
 		c.refuse(errManyArrivals)
 	} else if err := l.Poller.Add(c.fd, c.token, poll.Readable); err != nil {
 		c.refuse(err)
@@ -160,9 +176,9 @@ func (c *arrival) admit() {
 	c.unwatch()
 	defer c.leave() // a shutdown waits until the connection is counted as open
 	if h := &c.header; h.Source.IsValid() {
-		c.acceptor.Admit(c.fd, net.TCPAddrFromAddrPort(h.Destination), h.Source)
+		c.acceptor.Listener.Admit(c.acceptor, c.fd, net.TCPAddrFromAddrPort(h.Destination), h.Source)
 	} else {
-		c.acceptor.Admit(c.fd, nil, c.peer)
+		c.acceptor.Listener.Admit(c.acceptor, c.fd, nil, c.peer)
 	}
 }
 
@@ -187,7 +203,7 @@ func (c *arrival) unwatch() {
 }
 
 func (c *arrival) leave() {
-	if ln := c.acceptor.Listener; c.waiting && ln.Greeting.Add(-1) == 0 {
+	if ln := c.acceptor.Listener; c.waiting && c.protocol.arrivals.Add(-1) == 0 {
 		ln.NoteEmptied()
 	}
 }

@@ -7,53 +7,41 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/server"
 )
 
-// runners are the Run methods of a server's state.
-type runners struct {
-	server  *gen.Server
-	all     []runner
-	cancel  context.CancelFunc
-	running sync.WaitGroup
+// A Runner is the Run method of a state.
+type Runner struct {
+	Name string
+	Run  func(context.Context) error
 }
 
-type runner struct {
-	name string
-	run  func(context.Context) error
-}
-
-// AddRunner has run called from the start of s until its connections have drained.
-func AddRunner(s *gen.Server, name string, run func(context.Context) error) {
-	r, ok := s.State.(*runners)
-	if !ok {
-		r = &runners{server: s, cancel: func() {}}
-		s.State = r
-	}
-	r.all = append(r.all, runner{name, run})
-}
-
-func (r *runners) Start() {
-	var ctx context.Context
-	ctx, r.cancel = context.WithCancel(context.Background())
-	for _, one := range r.all {
-		r.running.Go(func() { r.run(ctx, one) })
-	}
+// AddRunners has each called from the start of s until its connections have drained.
+func AddRunners(s *gen.Server, runners ...Runner) {
+	var running sync.WaitGroup
+	life, cancel := context.WithCancel(context.Background())
+	s.On(server.Started, func(context.Context) {
+		for _, r := range runners {
+			running.Go(func() { r.run(life, s) })
+		}
+	})
+	s.On(server.Drained, func(ctx context.Context) {
+		cancel()
+		returned := make(chan struct{})
+		go func() {
+			running.Wait()
+			close(returned)
+		}()
+		if !server.WithGrace(ctx, returned) {
+			s.Fail("the Run method of a state has not returned", executor.ErrShutdownTimeout)
+		}
+	})
 }
 
 // run stops the server if the state fails, since its handlers rely on it.
-func (r *runners) run(ctx context.Context, one runner) {
-	err := executor.Awaited(func() error { return one.run(ctx) })
+func (r Runner) run(ctx context.Context, s *gen.Server) {
+	err := executor.Awaited(func() error { return r.Run(ctx) })
 	if err != nil && (ctx.Err() == nil || !errors.Is(err, context.Canceled)) {
-		r.server.Fail(one.name+".Run", err)
+		s.Fail(r.Name+".Run", err)
 	}
-}
-
-func (r *runners) Stop() <-chan struct{} {
-	r.cancel()
-	returned := make(chan struct{})
-	go func() {
-		r.running.Wait()
-		close(returned)
-	}()
-	return returned
 }

@@ -20,11 +20,18 @@ import (
 // Listener makes a listener's sockets UDP ones.
 type Listener struct{}
 
-// Configure comes before the bind.
-func (Listener) Configure(o *sys.Options) { dgram.Configure(o) }
+// Attach implements server.Part.
+func (Listener) Attach(_ *server.Server, ln *server.Listener) error {
+	ln.Listen, ln.Inherit, ln.Serve = listen, dgram.Inherit, serve
+	return nil
+}
 
-// Serve runs on the binding's loop.
-func (Listener) Serve(b server.Binding) error {
+func listen(k sys.Kernel, network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
+	return dgram.Of(k).ListenPacket(network, address, l, o)
+}
+
+// serve runs on the binding's loop.
+func serve(b server.Binding) error {
 	p := b.Place
 	scope, err := p.Build()
 	if err != nil {

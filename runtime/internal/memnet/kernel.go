@@ -35,6 +35,11 @@ func (n *Network) Listen(network, address string, l sys.ListenOptions, _ *sys.Op
 	return sys.Endpoint{FD: n.install(s), Local: local}, nil
 }
 
+// ListenPacket implements [dgram.Kernel].
+func (n *Network) ListenPacket(network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
+	return n.Listen(network, address, l, o)
+}
+
 // Accept implements [sys.Kernel].
 func (n *Network) Accept(fd int, _ *sys.Options) (int, netip.AddrPort, syscall.Errno) {
 	defer n.change()()

@@ -83,11 +83,7 @@ func (a *Acceptor) accept(limit int) {
 		fd, remote, errno := a.Place.Loop.Kernel.Accept(a.FD, a.Options)
 		switch errno {
 		case 0:
-			if a.Listener.Config.Proxy != nil {
-				a.Listener.Config.Proxy.Greet(a, fd, remote)
-			} else {
-				a.Admit(fd, nil, remote)
-			}
+			a.Listener.Greet(a, fd, remote)
 		case syscall.ECONNABORTED, syscall.EPROTO, syscall.EINTR: // about that one client
 		case syscall.EAGAIN:
 			return
@@ -128,37 +124,33 @@ func (a *Acceptor) makeRoom() {
 	}
 }
 
-// Admit is given a local address only if that is not the socket's own.
-func (a *Acceptor) Admit(fd int, local net.Addr, remote netip.AddrPort) {
-	ln, admitted := a.Listener, true
-	a.Place.Enter()
-	if ln.Config.Admit != nil {
-		admitted = ln.Config.Admit.Admit(a, remote)
-	} else {
-		ln.Open.Add(1)
-	}
-	if admitted {
-		err := a.handOver(fd, local, remote)
-		if err == nil {
-			a.Place.Count(conn.Opened, 1)
-			return
-		}
-		a.Failed(err)
-	}
-	a.Place.Loop.Kernel.Close(fd, ln.Linger)
+func admitAll(a *Acceptor, fd int, local net.Addr, remote netip.AddrPort) {
+	a.Listener.Open.Add(1)
+	a.HandOver(fd, local, remote)
 }
 
-// Failed counts a connection that is refused through no fault of its own.
-func (a *Acceptor) Failed(err error) {
+// HandOver gives an admitted connection to its loop. It is given a local address only
+// if that is not the socket's own.
+func (a *Acceptor) HandOver(fd int, local net.Addr, remote netip.AddrPort) {
+	a.Place.Enter()
+	if err := a.assign(fd, a.localAddr(fd, local), remote); err != nil {
+		a.Fail(fd, err)
+		return
+	}
+	a.Place.Count(conn.Opened, 1)
+}
+
+// Fail closes a connection that is refused through no fault of its own.
+func (a *Acceptor) Fail(fd int, err error) {
 	a.Place.Count(conn.RefusedError, 1)
 	if executor.AsPanic(err) != nil {
 		a.Place.Loop.Report("cannot admit a connection", err, a.Listener.Label)
 	}
+	a.Place.Loop.Kernel.Close(fd, a.Listener.Linger)
 }
 
-// handOver gives an admitted connection to its loop.
-func (a *Acceptor) handOver(fd int, given net.Addr, remote netip.AddrPort) (err error) {
-	ln, worker, local := a.Listener, a.Place.Loop, a.localAddr(fd, given)
+func (a *Acceptor) assign(fd int, local net.Addr, remote netip.AddrPort) (err error) {
+	ln, worker := a.Listener, a.Place.Loop
 	if ln.Config.ReusePort && sys.ReusePortBalances {
 		worker.Connections.Add(1)
 	} else if worker, err = (*executor.Group)(ln.Config.Workers).Assign(remote); err != nil {

@@ -66,8 +66,8 @@ func (b *Binding) inherit(fd int) error {
 	case !ln.Shared && IsUDP(local.Network()):
 		return fmt.Errorf("descriptor %d is a udp socket, on %s, but the listener needs tcp or unix", fd, local)
 	}
-	b.Options = ln.socketOptions(local.Network())
+	b.Options = SocketOptions(&ln.Options, local.Network())
 	b.Options.Inherited = true
-	b.Endpoint, err = sys.Inherit(fd, local, b.Options)
+	b.Endpoint, err = ln.Inherit(fd, local, b.Options)
 	return err
 }

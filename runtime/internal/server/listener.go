@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
@@ -29,42 +28,33 @@ type ListenerConfig struct {
 	ChildOptions            conn.Options
 
 	// The parts that a server links only if its spec has them.
-	UDP   Datagrams
-	Proxy Greeter
-	Admit Admitter
-	TLS   conn.Security
+	UDP, Proxy, Admit Part
+	TLS               conn.Security
 
 	// NewPipeline builds a connection's handlers, on its loop.
 	NewPipeline func(loop.Loop) (*conn.Scope, error)
 }
 
-// Datagrams serves a listener's sockets, in place of accepting from them.
-type Datagrams interface {
-	Configure(*sys.Options)
-	Serve(Binding) error
-}
-
-// A Greeter has each connection before it is admitted.
-type Greeter interface {
-	// Prepare comes first, and its error is the listener's.
-	Prepare() error
-	// Greet closes fd, or has it admitted, now or later.
-	Greet(a *Acceptor, fd int, peer netip.AddrPort)
-}
-
-// An Admitter decides which connections a listener takes.
-type Admitter interface {
-	Listening(local net.Addr) error
-	// Admit adds one to the listener's Open if it returns true.
-	Admit(a *Acceptor, peer netip.AddrPort) bool
-	Closed(cause error) error
+// A Part changes how a listener works, by replacing its functions and joining the
+// server's steps.
+type Part interface {
+	Attach(*Server, *Listener) error
 }
 
 // A Listener has one socket, or with reuse_port one for each worker.
 type Listener struct {
 	conn.Site
-	Config   ListenerConfig
-	Greeting atomic.Int32 // connections that wait with the Greeter, as a shutdown does for them
+	Config ListenerConfig
+
+	// These open a socket, follow the opening of the last, and run on each one's loop.
+	Listen  func(k sys.Kernel, network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error)
+	Inherit func(fd int, local net.Addr, o *sys.Options) (sys.Endpoint, error)
+	Bound   func(local net.Addr) error // may be nil
+	Serve   func(Binding) error
+	// Greet has each connection first. It closes fd, or calls Admit, now or later.
+	Greet func(a *Acceptor, fd int, peer netip.AddrPort)
+	// Admit closes fd, or adds one to Open and calls HandOver.
+	Admit func(a *Acceptor, fd int, local net.Addr, peer netip.AddrPort)
 
 	log    *slog.Logger
 	socket supervisor.Listener // what it binds, or inherits
@@ -78,9 +68,13 @@ func (s *Server) AddListener(config ListenerConfig) error {
 		Shared: config.UDP != nil, OneWay: config.OneWay,
 	}}
 	ln.NewPipeline = func(l *executor.Loop) (*conn.Scope, error) { return config.NewPipeline(opaque.Wrap[loop.Loop](l)) }
+	ln.Listen, ln.Inherit, ln.Serve, ln.Admit = sys.Kernel.Listen, sys.Inherit, newAcceptor, admitAll
+	ln.Greet = func(a *Acceptor, fd int, peer netip.AddrPort) { ln.Admit(a, fd, nil, peer) }
 	err := ln.locate()
-	if err == nil && config.Proxy != nil {
-		err = config.Proxy.Prepare()
+	for _, part := range []Part{config.UDP, config.Proxy, config.Admit} {
+		if err == nil && part != nil {
+			err = part.Attach(s, ln)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("listener %s: %w", config.Name, err)
@@ -107,14 +101,6 @@ func SocketOptions(o *conn.Options, network string) *sys.Options {
 	}
 }
 
-func (ln *Listener) socketOptions(network string) *sys.Options {
-	o := SocketOptions(&ln.Options, network)
-	if ln.Config.UDP != nil {
-		ln.Config.UDP.Configure(o)
-	}
-	return o
-}
-
 // bind opens the sockets, and returns those that it has even if it fails. The
 // listener is the server's nth, which spreads the listeners over the loops.
 func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err error) {
@@ -125,13 +111,10 @@ func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err erro
 	} else {
 		bindings, err = ln.listen(kernel, loops, n)
 	}
-	if err != nil || c.Admit == nil {
-		return bindings, err
+	if err == nil && ln.Bound != nil {
+		err = ln.Bound(ln.bound)
 	}
-	if err := c.Admit.Listening(ln.bound); err != nil {
-		return bindings, fmt.Errorf("listener %s on %s: OnListen: %w", c.Name, ln.bound, err)
-	}
-	return bindings, nil
+	return bindings, err
 }
 
 func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bindings []Binding, err error) {
@@ -140,9 +123,9 @@ func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bi
 		loops = loops[n%len(loops):][:1]
 	}
 	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort}
-	address, each := ln.socket.Address, ln.socketOptions(ln.socket.Network)
+	address, each := ln.socket.Address, SocketOptions(&ln.Options, ln.socket.Network)
 	for _, l := range loops {
-		e, err := kernel.Listen(ln.socket.Network, address, options, each)
+		e, err := ln.Listen(kernel, ln.socket.Network, address, options, each)
 		if err != nil {
 			return bindings, fmt.Errorf("listener %s on %s: %w", c.Name, c.Address, err)
 		}
@@ -154,11 +137,8 @@ func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bi
 
 // serve runs on the binding's loop, which then owns the socket come what may.
 func (b Binding) serve() error {
-	ln, serve := b.Listener, newAcceptor
-	if ln.Config.UDP != nil {
-		serve = ln.Config.UDP.Serve
-	}
-	if err := serve(b); err != nil {
+	ln := b.Listener
+	if err := ln.Serve(b); err != nil {
 		return fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.bound, err)
 	}
 	return nil

@@ -27,7 +27,6 @@ type Config struct {
 	Logger                         *slog.Logger
 	BlockingWorkers, BlockingQueue int
 	MaxBuffered                    int64 // 0 for a quarter of the memory that the process may have
-	DrainDelay                     time.Duration
 	QuietPeriod, ShutdownTimeout   time.Duration
 }
 
@@ -38,11 +37,15 @@ type Server struct {
 	Resources conn.Resources
 	Groups    []*executor.Group
 	Sites     []*conn.Site
-	Monitor   Monitor // nil without admin
-	State     State   // nil if none has a Run
+
+	// StartAdmin is nil without admin. It comes before the listeners are bound, must undo
+	// itself if it fails, and opens no socket if the network is simulated.
+	StartAdmin func(simulated bool) error
+	DrainDelay time.Duration // how long the Stopping step may take
+	Cause      error         // of a start that has failed
 
 	listeners []*Listener
-	monitored bool // the Monitor has started
+	hooks     [steps][]func(context.Context)
 
 	begun atomic.Bool                // by Start, or by a Shutdown before it
 	addrs atomic.Pointer[[]net.Addr] // of the listeners, once they are all serving
@@ -54,20 +57,6 @@ type Server struct {
 	stopping, hurried, undelayed context.Context
 	askStop, hurry, skipDelay    context.CancelFunc
 	done                         chan struct{}
-}
-
-// A Monitor lives from before a server's listeners are bound to its very end.
-type Monitor interface {
-	// Start must undo itself if it fails, and open no socket if the network is simulated.
-	Start(simulated bool) error
-	Stop()
-}
-
-// State runs from a server's start until its connections have drained.
-type State interface {
-	Start()
-	// Stop may come without a Start. Its channel is closed once the state has stopped.
-	Stop() <-chan struct{}
 }
 
 // New returns an empty server.
@@ -167,12 +156,11 @@ func (s *Server) start(e Environment) error {
 		err = s.open(cmp.Or[sys.Kernel](e.Kernel, sys.Host{}), e.Kernel != nil)
 	}
 	if err != nil {
-		s.stop(err)
+		s.Cause = err
+		s.stop()
 		return err
 	}
-	if s.State != nil {
-		s.State.Start()
-	}
+	s.reach(s.stopping, Started)
 	addrs := make([]net.Addr, len(s.listeners))
 	for i, ln := range s.listeners {
 		addrs[i] = ln.bound
@@ -184,9 +172,9 @@ func (s *Server) start(e Environment) error {
 	e.Supervisor.Ready()
 	context.AfterFunc(s.stopping, func() {
 		e.Supervisor.Stopping()
-		s.delay()
+		s.reach(s.undelayed, Stopping)
 		s.Log.Info("shutting down")
-		s.stop(nil)
+		s.stop()
 	})
 	return nil
 }
@@ -208,9 +196,8 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 			return err
 		}
 	}
-	if s.Monitor != nil {
-		err = s.Monitor.Start(simulated)
-		s.monitored = err == nil
+	if s.StartAdmin != nil {
+		err = s.StartAdmin(simulated)
 	}
 	var bindings []Binding
 	for i := 0; i < len(s.listeners) && err == nil; i++ {
@@ -232,19 +219,14 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 
 // Fail stops the server without its drain delay, and has Run and Shutdown return err.
 func (s *Server) Fail(what string, err error) {
-	s.failed(what, err)
-	s.skipDelay()
-	s.askStop()
-}
-
-// failed keeps an error for Run and Shutdown to return.
-func (s *Server) failed(what string, err error) {
 	if p := executor.AsPanic(err); p != nil {
 		s.Log.Error("panic", "in", what, "error", err.Error(), "stack", string(p.Stack))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.errs = append(s.errs, fmt.Errorf("%s: %w", what, err))
+	s.skipDelay()
+	s.askStop()
 }
 
 func (s *Server) err() error {

@@ -18,7 +18,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.askStop()
 	begun := s.begun.Swap(true)
 	if !begun {
-		go s.stop(nil)
+		go s.stop()
 	}
 	if executor.HoldsUpShutdown() {
 		return nil
@@ -33,7 +33,7 @@ var errStuck = fmt.Errorf("the stop is stuck in a call that does not return, suc
 func (s *Server) wait(ctx context.Context) error {
 	<-s.stopping.Done()
 	const year = 365 * 24 * time.Hour // so that the sum cannot overflow
-	overdue := time.NewTimer(min(s.Config.DrainDelay, year) + min(s.Config.ShutdownTimeout, year) + 4*Grace)
+	overdue := time.NewTimer(min(s.DrainDelay, year) + min(s.Config.ShutdownTimeout, year) + 4*Grace)
 	defer overdue.Stop()
 	select {
 	case <-s.done:
@@ -46,45 +46,25 @@ func (s *Server) wait(ctx context.Context) error {
 	}
 }
 
-// delay goes on serving, while load balancers find out that the server is not ready.
-func (s *Server) delay() {
-	if s.Config.DrainDelay == 0 || s.err() != nil {
-		return
-	}
-	for _, w := range s.Resources.Workers {
-		w.Loop.Tell(func() { w.Loop.Phase = max(w.Loop.Phase, executor.Delaying) })
-	}
-	s.Log.Info("serving until the drain delay is over", "delay", s.Config.DrainDelay)
-	select {
-	case <-time.After(s.Config.DrainDelay):
-	case <-s.undelayed.Done():
-	}
-}
-
 // stop shuts down from the outside in, so that each part can still use those
 // that stop after it.
-func (s *Server) stop(cause error) {
+func (s *Server) stop() {
 	defer close(s.done)
 	defer s.Resources.Pool.Dismiss(true)
-	if s.monitored {
-		defer s.Monitor.Stop()
-	}
-	if cause != nil && !s.Groups[0].Loops()[0].IsOpen() {
-		s.abandon(cause)
+	defer s.reach(s.hurried, Stopped)
+	if s.Cause != nil && !s.Groups[0].Loops()[0].IsOpen() {
+		s.abandon()
 		return
 	}
 	deadline := time.Now().Add(s.Config.ShutdownTimeout)
 	ctx, cancel := context.WithDeadline(s.hurried, deadline)
 	defer cancel()
 
-	s.closeListeners(ctx, cause)
+	s.closeListeners(ctx)
 	if !s.drain(ctx, executor.DrainAccepted) || !s.drain(ctx, executor.DrainDialed) {
 		s.abortConnections()
 	}
-
-	if s.State != nil && !withGrace(ctx, s.State.Stop()) {
-		s.failed("the Run method of a state has not returned", executor.ErrShutdownTimeout)
-	}
+	s.reach(ctx, Drained)
 
 	left := time.Until(deadline)
 	if ctx.Err() != nil {
@@ -94,8 +74,8 @@ func (s *Server) stop(cause error) {
 		g.Shutdown(s.Config.QuietPeriod, left)
 	}
 	for _, g := range s.Groups {
-		if !withGrace(ctx, g.Done()) {
-			s.failed("a loop of group "+g.Name()+" has not stopped", executor.ErrShutdownTimeout)
+		if !WithGrace(ctx, g.Done()) {
+			s.Fail("a loop of group "+g.Name()+" has not stopped", executor.ErrShutdownTimeout)
 		}
 	}
 }
@@ -106,17 +86,17 @@ func (s *Server) abortConnections() {
 	defer cancel()
 	closed := s.drain(ctx, executor.AbortAll)
 	if s.Resources.Aborted.Connections.Load() > 0 {
-		s.failed(s.Resources.Aborted.String(), executor.ErrShutdownTimeout)
+		s.Fail(s.Resources.Aborted.String(), executor.ErrShutdownTimeout)
 	}
 	if !closed {
-		s.failed(fmt.Sprintf("the handlers of %d connections have not returned", s.connections(executor.AbortAll)), executor.ErrShutdownTimeout)
+		s.Fail(fmt.Sprintf("the handlers of %d connections have not returned", s.connections(executor.AbortAll)), executor.ErrShutdownTimeout)
 	}
 }
 
 // abandon undoes a start that could not open even one poller. It sets no timer:
 // Go would open its own poller for that, and crash if descriptors have run out.
-func (s *Server) abandon(cause error) {
-	s.closeListeners(context.Background(), cause)
+func (s *Server) abandon() {
+	s.closeListeners(context.Background())
 	for _, g := range s.Groups {
 		g.Shutdown(0, 0)
 		<-g.Done()
@@ -135,27 +115,14 @@ func (s *Server) advance(p executor.Phase) (results []<-chan error) {
 	return results
 }
 
-func (s *Server) closeListeners(ctx context.Context, cause error) {
+func (s *Server) closeListeners(ctx context.Context) {
 	for _, closed := range s.advance(executor.StopAccepting) {
 		select {
 		case <-closed: //nolint:errcheck // only a loop that has stopped refuses
 		case <-ctx.Done():
 		}
 	}
-	for _, ln := range s.listeners {
-		for ln.Greeting.Load() > 0 && ctx.Err() == nil {
-			select {
-			case <-s.Resources.Emptied:
-			case <-ctx.Done():
-			}
-		}
-		if ln.Config.Admit == nil {
-			continue
-		}
-		if err := ln.Config.Admit.Closed(cause); err != nil {
-			s.failed("listener "+ln.Config.Name+": OnClose", err)
-		}
-	}
+	s.reach(ctx, Closed)
 }
 
 // drain begins phase p, and reports whether its connections closed in time.
@@ -181,8 +148,8 @@ func (s *Server) connections(p executor.Phase) (n int) {
 	return n
 }
 
-// withGrace reports whether done is closed by a grace after the end of ctx.
-func withGrace(ctx context.Context, done <-chan struct{}) bool {
+// WithGrace reports whether done is closed by a grace after the end of ctx.
+func WithGrace(ctx context.Context, done <-chan struct{}) bool {
 	select {
 	case <-done:
 		return true

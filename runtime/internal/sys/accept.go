@@ -15,7 +15,7 @@ func (Host) Accept(fd int, o *Options) (conn int, from netip.AddrPort, errno sys
 	conn, from, errno = Sockets.Accept(fd)
 	// On Linux a TCP socket has the options that its listener had when it connected.
 	if errno == 0 && (Sockets.BSD || !o.TCP || o.Inherited) {
-		_ = o.apply(conn) // fails after a reset, which the first read reports
+		_ = o.Apply(conn) // fails after a reset, which the first read reports
 	}
 	return conn, from, errno
 }

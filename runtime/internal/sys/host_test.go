@@ -159,8 +159,9 @@ func TestOversizedBuffersAreCapped(t *testing.T) {
 		testkit.Must(t, err)
 		defer host.Close(dialed.FD, nil)
 		o.TCP = false
-		dgram.Configure(o)
-		udp := listen(t, "udp", "127.0.0.1:0", o)
+		udp, err := dgram.Host{}.ListenPacket("udp", "127.0.0.1:0", sys.ListenOptions{}, o)
+		testkit.Must(t, err)
+		defer host.Close(udp.FD, nil)
 		for _, fd := range []int{e.FD, dialed.FD, accept(t, e.FD, o), udp.FD} {
 			for _, buffer := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
 				if size := option(t, fd, buffer); size < 100<<10 {

@@ -42,11 +42,7 @@ func Describe(fd int) (net.Addr, error) {
 // Inherit prepares a socket that Describe has passed, and returns a duplicate
 // of its descriptor.
 func Inherit(fd int, local net.Addr, o *Options) (Endpoint, error) {
-	err := o.applyToListener(fd)
-	if o.UDP != nil {
-		err = errors.Join(err, o.UDP.WatchDestinations(fd, local))
-	}
-	err = errors.Join(err, os.NewSyscallError("fcntl", unix.SetNonblock(fd, true)))
+	err := errors.Join(o.applyToListener(fd), os.NewSyscallError("fcntl", unix.SetNonblock(fd, true)))
 	if err != nil {
 		return Endpoint{}, err
 	}

@@ -67,15 +67,6 @@ type Options struct {
 	KeepAlive                 time.Duration
 	ReceiveBuffer, SendBuffer int
 	Linger                    *time.Duration
-	UDP                       UDPSetup // nil for a stream; dgram.Configure sets it
-}
-
-// A UDPSetup is the steps that only a UDP socket needs as it is opened.
-type UDPSetup interface {
-	// FitBuffers comes before the sizes in Options, and before the bind.
-	FitBuffers(fd int)
-	// WatchDestinations is for a listener, once its address is known.
-	WatchDestinations(fd int, local net.Addr) error
 }
 
 const (

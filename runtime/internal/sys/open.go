@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"net"
@@ -24,17 +25,8 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 	if limit := len(unix.RawSockaddrUnix{}.Path) - 1; network == "unix" && len(address) > limit {
 		return Endpoint{}, fmt.Errorf("the path is too long: the limit is %d bytes", limit) // bind says only EINVAL
 	}
-	config := net.ListenConfig{Control: Control(func(fd int) error { return errors.Join(l.apply(fd), o.applyToListener(fd)) })}
+	config := net.ListenConfig{Control: Control(func(fd int) error { return errors.Join(l.Apply(fd), o.applyToListener(fd)) })}
 	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
-	if o.UDP != nil {
-		conn, err := config.ListenPacket(context.Background(), network, address)
-		if err != nil {
-			return Endpoint{}, err
-		}
-		local := conn.LocalAddr()
-		return TakeOver(conn.(Socket), Endpoint{Local: local}, func(fd int) error { return o.UDP.WatchDestinations(fd, local) })
-	}
-
 	listener, err := config.Listen(context.Background(), network, address)
 	if network == "unix" && errors.Is(err, unix.EADDRINUSE) && removeStale(address) {
 		listener, err = config.Listen(context.Background(), network, address)
@@ -47,7 +39,7 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 		listener.SetUnlinkOnClose(false)
 		e.Unlink = unlinker(address)
 	}
-	return TakeOver(listener.(Socket), e, func(fd int) error {
+	return TakeOver(listener, e, func(fd int) error {
 		if l.Backlog == 0 {
 			return nil
 		}
@@ -96,15 +88,10 @@ func unlinker(path string) func() {
 	}
 }
 
-// A Socket is one that package net has opened.
-type Socket interface {
-	syscall.Conn
-	Close() error
-}
-
-// TakeOver prepares s, closes it and returns e with a duplicate of its descriptor.
-func TakeOver(s Socket, e Endpoint, prepare func(fd int) error) (Endpoint, error) {
-	raw, err := s.SyscallConn()
+// TakeOver prepares s, which package net has opened, closes it and returns e with a
+// duplicate of its descriptor.
+func TakeOver(s io.Closer, e Endpoint, prepare func(fd int) error) (Endpoint, error) {
+	raw, err := s.(syscall.Conn).SyscallConn()
 	if err == nil {
 		err = Control(func(fd int) (err error) {
 			if err := prepare(fd); err != nil {

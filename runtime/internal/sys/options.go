@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (l ListenOptions) apply(fd int) error {
+// Apply comes before the bind.
+func (l ListenOptions) Apply(fd int) error {
 	err := SetInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, "SO_REUSEADDR", flag(l.ReuseAddress))
 	if err == nil && l.ReusePort {
 		err = SetInt(fd, unix.SOL_SOCKET, reusePort, "SO_REUSEPORT", 1)
@@ -23,10 +24,11 @@ func (o *Options) applyToListener(fd int) error {
 	if Sockets.BSD {
 		own.KeepAlive = 0
 	}
-	return own.apply(fd)
+	return own.Apply(fd)
 }
 
-func (o *Options) apply(fd int) error { return errors.Join(o.ApplyBuffers(fd), o.ApplyOthers(fd)) }
+// Apply sets them all.
+func (o *Options) Apply(fd int) error { return errors.Join(o.ApplyBuffers(fd), o.ApplyOthers(fd)) }
 
 // ApplyOthers sets every option but those of ApplyBuffers.
 func (o *Options) ApplyOthers(fd int) (err error) {
@@ -49,9 +51,6 @@ func (o *Options) ApplyOthers(fd int) (err error) {
 
 // ApplyBuffers sets the sizes of the socket's buffers, as far as the system allows.
 func (o *Options) ApplyBuffers(fd int) (err error) {
-	if o.UDP != nil {
-		o.UDP.FitBuffers(fd)
-	}
 	if o.ReceiveBuffer > 0 {
 		err = SetInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, "SO_RCVBUF", o.ReceiveBuffer)
 	}

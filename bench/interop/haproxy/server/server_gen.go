@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/proxy"
@@ -60,9 +61,9 @@ func New(config Config) (*Server, error) {
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
-		DrainDelay:      1 * time.Second,
 		ShutdownTimeout: 15 * time.Second,
 	})
+	drain.Delay(s.core, 1*time.Second)
 
 	var err error
 	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{

@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/state"
@@ -64,9 +65,9 @@ func New(config Config) (*Server, error) {
 		Logger:          config.Logger,
 		BlockingWorkers: 256,
 		BlockingQueue:   4096,
-		DrainDelay:      1 * time.Hour,
 		ShutdownTimeout: 1 * time.Minute,
 	})
+	drain.Delay(s.core, 1*time.Hour)
 
 	var err error
 	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
@@ -90,7 +91,7 @@ func New(config Config) (*Server, error) {
 	}
 
 	s.fuse = handler.NewFuse(s.config.Blow)
-	state.AddRunner(s.core, "handler.Fuse", s.fuse.Run)
+	state.AddRunners(s.core, state.Runner{Name: "handler.Fuse", Run: s.fuse.Run})
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "lines",

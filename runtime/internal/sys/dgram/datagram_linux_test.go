@@ -12,9 +12,7 @@ import (
 )
 
 func listenUDP(t *testing.T) sys.Endpoint {
-	o := new(sys.Options)
-	Configure(o)
-	e, err := sys.Host{}.Listen("udp", "127.0.0.1:0", sys.ListenOptions{}, o)
+	e, err := Host{}.ListenPacket("udp", "127.0.0.1:0", sys.ListenOptions{}, new(sys.Options))
 	testkit.Must(t, err)
 	t.Cleanup(func() { sys.Host{}.Close(e.FD, nil) })
 	return e
@@ -56,11 +54,10 @@ func TestBatchesGrowWithTheTraffic(t *testing.T) {
 
 func TestSmallDatagramBuffersAreRaised(t *testing.T) {
 	e, o := listenUDP(t), new(sys.Options)
-	Configure(o)
 	fd := e.FD
 	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
 		testkit.Must(t, unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, 9216)) // as on BSD
-		inherited, err := sys.Inherit(fd, e.Local, o)
+		inherited, err := Inherit(fd, e.Local, o)
 		testkit.Must(t, err)
 		sys.Host{}.Close(inherited.FD, nil)
 		if size, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, option); err != nil || size < datagramBuffer {

@@ -1,6 +1,6 @@
-// Package dgram sends and receives UDP datagrams on the sockets that package sys
-// opens. It queues nothing and never blocks, whatever the mode of the socket,
-// which another process may change on one that is inherited.
+// Package dgram opens UDP sockets, and sends and receives their datagrams. It queues
+// nothing and never blocks, whatever the mode of the socket, which another process
+// may change on one that is inherited.
 package dgram
 
 import (
@@ -12,8 +12,10 @@ import (
 // MaxSize is the most that UDP carries in one datagram.
 const MaxSize = 65535 - 8
 
-// A Kernel moves datagrams. Its calls return a bare errno, which is 0 for success.
+// A Kernel moves datagrams. Those calls return a bare errno, which is 0 for success.
 type Kernel interface {
+	// ListenPacket is sys.Kernel's Listen for UDP.
+	ListenPacket(network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error)
 	// Receive replaces the batch's datagrams with some that have arrived.
 	Receive(fd int, into *Batch) syscall.Errno
 	// Send sends one datagram; on a connected socket, to is the zero value.

@@ -1,6 +1,8 @@
 package dgram
 
 import (
+	"context"
+	"errors"
 	"net"
 
 	"golang.org/x/sys/unix"
@@ -8,11 +10,28 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
-// Configure makes o the options of a UDP socket. Call it before o is given to
-// Listen, Dial or Inherit.
-func Configure(o *sys.Options) { o.UDP = setup{} }
+// ListenPacket implements Kernel.
+func (Host) ListenPacket(network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
+	config := net.ListenConfig{Control: sys.Control(func(fd int) error {
+		FitBuffers(fd)
+		return errors.Join(l.Apply(fd), o.Apply(fd))
+	})}
+	conn, err := config.ListenPacket(context.Background(), network, address)
+	if err != nil {
+		return sys.Endpoint{}, err
+	}
+	local := conn.LocalAddr()
+	return sys.TakeOver(conn, sys.Endpoint{Local: local}, func(fd int) error { return watchDestinations(fd, local) })
+}
 
-type setup struct{}
+// Inherit is sys.Inherit for a UDP socket.
+func Inherit(fd int, local net.Addr, o *sys.Options) (sys.Endpoint, error) {
+	FitBuffers(fd)
+	if err := watchDestinations(fd, local); err != nil {
+		return sys.Endpoint{}, err
+	}
+	return sys.Inherit(fd, local, o)
+}
 
 // datagramBuffer holds a few of the largest datagrams. Linux's default is above
 // it, but macOS and FreeBSD send at most 9 KB, and FreeBSD receives 41 KB.
@@ -20,7 +39,7 @@ const datagramBuffer = 192 << 10
 
 // FitBuffers raises a UDP socket's buffers to datagramBuffer. It comes before
 // the options, which may lower them again.
-func (setup) FitBuffers(fd int) {
+func FitBuffers(fd int) {
 	for _, option := range []int{unix.SO_RCVBUF, unix.SO_SNDBUF} {
 		if size, err := sys.Sockets.GetInt(fd, unix.SOL_SOCKET, option); err == nil && size < datagramBuffer {
 			_ = sys.Sockets.SetInt(fd, unix.SOL_SOCKET, option, datagramBuffer) // a system that caps it still serves
@@ -28,9 +47,9 @@ func (setup) FitBuffers(fd int) {
 	}
 }
 
-// WatchDestinations makes a UDP socket report where each datagram was sent, if
+// watchDestinations makes a UDP socket report where each datagram was sent, if
 // and only if it is bound to a wildcard.
-func (setup) WatchDestinations(fd int, local net.Addr) error {
+func watchDestinations(fd int, local net.Addr) error {
 	udp, ok := local.(*net.UDPAddr)
 	if !ok {
 		return nil

@@ -5,10 +5,12 @@ package dialer
 import (
 	"context"
 	"net"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/loopgen/loopgen/runtime/internal/sys"
+	"github.com/loopgen/loopgen/runtime/internal/sys/dgram"
 )
 
 // A Kernel makes connections.
@@ -32,13 +34,18 @@ func Of(k sys.Kernel) Kernel {
 func (Host) Dial(ctx context.Context, network, address string, o *sys.Options) (sys.Endpoint, error) {
 	// Buffer sizes must be set before the handshake, and the rest after it,
 	// because net sets no-delay then.
-	config := net.Dialer{KeepAlive: -1, Control: sys.Control(o.ApplyBuffers)}
+	config := net.Dialer{KeepAlive: -1, Control: sys.Control(func(fd int) error {
+		if strings.HasPrefix(network, "udp") {
+			dgram.FitBuffers(fd)
+		}
+		return o.ApplyBuffers(fd)
+	})}
 	conn, err := config.DialContext(ctx, network, address)
 	if err != nil {
 		return sys.Endpoint{}, err
 	}
 	e := sys.Endpoint{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}
-	return sys.TakeOver(conn.(sys.Socket), e, func(fd int) error {
+	return sys.TakeOver(conn, e, func(fd int) error {
 		err := o.ApplyOthers(fd)
 		// The BSDs refuse options after a reset, and the first read reports that,
 		// after any input that came before it.

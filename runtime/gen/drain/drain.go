@@ -1,0 +1,30 @@
+// Package drain is a spec's shutdown.drain_delay. It is for generated code.
+package drain
+
+import (
+	"context"
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/server"
+)
+
+// Delay has s go on serving for a while after a stop is asked for, so that load
+// balancers can find out that it is not ready.
+func Delay(s *gen.Server, delay time.Duration) {
+	s.DrainDelay = delay
+	s.On(server.Stopping, func(ctx context.Context) {
+		if ctx.Err() != nil {
+			return
+		}
+		for _, w := range s.Resources.Workers {
+			w.Loop.Tell(func() { w.Loop.Phase = max(w.Loop.Phase, executor.Delaying) })
+		}
+		s.Log.Info("serving until the drain delay is over", "delay", delay)
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+		}
+	})
+}
