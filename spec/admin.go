@@ -51,21 +51,7 @@ func adminAddress(r *reader, a address) (address, bool) {
 
 // adminForm is on even with no value, since the key can mean nothing else.
 func adminForm() form[*adminDraft] {
-	full := adminSection.form()
-	s := shape{kind: "section or boolean", schema: anyOf(full.schema, boolean.schema), section: full.section, seesNull: true}
-	return form[*adminDraft]{s, func(r *reader, key string, v Value) (*adminDraft, bool) {
-		if on, err := v.Bool(); err == nil && on {
-			return new(adminSection.defaults), true
-		} else if err == nil {
-			return nil, true
-		}
-		if v.Kind == Scalar {
-			r.mismatch(key, v, "a mapping").Hintf("write admin: {address: 9100}, or admin: {} to leave the address to -admin")
-			return nil, false
-		}
-		b, ok := full.read(r, key, v)
-		return &b.val, ok
-	}}
+	return switchable(adminSection, "write admin: {address: 9100}, or admin: {} to leave the address to -admin")
 }
 
 // admin checks the endpoints' address against the listeners'.

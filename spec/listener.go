@@ -80,35 +80,6 @@ var upgradeSection = newSection("an upgrade", []key[Upgrade]{{
 	value: bind(pipelineForm(), func(u *Upgrade) *[]Handler { return &u.Handlers }),
 }})
 
-var clientSection = newSection("a client", []key[Client]{{
-	name: "name", required: true,
-	doc:   "Unique among listeners and clients.",
-	value: bind(nameForm, func(c *Client) *Text { return &c.Name }),
-}, {
-	name: "options",
-	doc:  "The options of each connection.",
-	value: bindFunc(checked(dialSection, checkDialOptions), func(c *Client, from Client) {
-		c.ConnectTimeout, c.Options = from.ConnectTimeout, from.Options
-	}),
-}, {
-	name:  "tls",
-	doc:   "Connects with TLS.",
-	value: bind(tlsForm(clientTLSSection), func(c *Client) **TLS { return &c.TLS }),
-}, {
-	name:  "replies",
-	doc:   "How the requests that the peer sends are answered.",
-	value: bind(repliesForm, func(c *Client) *Replies { return &c.Replies }),
-}, {
-	name: "handlers", required: true,
-	doc:   "The pipeline of each connection, from the codec to the last handler.",
-	value: bind(pipelineForm(), func(c *Client) *[]Handler { return &c.Handlers }),
-}})
-
-func checkDialOptions(r *reader, b block[Client]) Client {
-	r.checkWriteBuffer(b.val.Options, b.mentions)
-	return b.val
-}
-
 // listener applies the rules and defaults that depend on the network.
 func (r *reader) listener(b block[listenerDraft]) Listener {
 	d := b.val

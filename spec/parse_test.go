@@ -130,6 +130,13 @@ func TestUnixDefaults(t *testing.T) {
 	checkSame(t, l.ChildOptions, plainConn(withoutTCP))
 }
 
+func TestPoolDefaults(t *testing.T) {
+	on := &Pool{PerLoop: 1, Timeout: 5 * time.Second, IdleTimeout: time.Minute, MaxPending: 65536}
+	for value, want := range map[string]*Pool{"{}": on, "": on, "true": on, "{match: ORDER}": on, "off": nil} {
+		checkSame(t, parse(t, header+"clients: [{name: up, pool: "+value+", handlers: [codec: line]}]").Clients[0].Pool, want)
+	}
+}
+
 func TestTLSDefaults(t *testing.T) {
 	on := TLS{MinVersion: "1.2", HandshakeTimeout: 10 * time.Second, MaxHandshakes: 16384}
 	mutual := on
@@ -199,6 +206,11 @@ func TestEveryKey(t *testing.T) {
 			},
 			Replies:  Replies{InFlight: 1, Order: OrderRequest, Timeout: 8 * time.Second},
 			Handlers: []Handler{{Type: own("Pipe")}},
+		}, {
+			Name: text("store"), ConnectTimeout: 10 * time.Second, Options: plainConn(func(o *ConnOptions) { o.PauseOnUnwritable = false }),
+			Replies:  Replies{InFlight: 1, Order: OrderRequest},
+			Pool:     &Pool{PerLoop: 4, Match: text("Seq"), Timeout: 9 * time.Second, IdleTimeout: 5 * time.Minute, MaxPending: 500},
+			Handlers: []Handler{{Codec: text("varint")}},
 		}},
 		Shutdown: Shutdown{DrainDelay: 7 * time.Second, QuietPeriod: time.Second, Timeout: 20 * time.Second},
 		Admin:    &Admin{Address: Text{Value: "tcp://127.0.0.1:9100"}, Pprof: true, StallThreshold: 250 * time.Millisecond},

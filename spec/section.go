@@ -198,6 +198,26 @@ func checked[T, V any](s *section[T], check func(*reader, block[T]) V) form[V] {
 	return then(s.form(), func(r *reader, b block[T]) (V, bool) { return check(r, b), true })
 }
 
+// switchable is the form of a section that is nil unless its key is there, with any
+// value but false. The hint is for a scalar that is no boolean.
+func switchable[T any](of *section[T], hint string) form[*T] {
+	full := of.form()
+	s := shape{kind: "section or boolean", schema: anyOf(full.schema, boolean.schema), section: full.section, seesNull: true}
+	return form[*T]{s, func(r *reader, key string, v Value) (*T, bool) {
+		if on, err := v.Bool(); err == nil && on {
+			return new(of.defaults), true
+		} else if err == nil {
+			return nil, true
+		}
+		if v.Kind == Scalar {
+			r.mismatch(key, v, "a mapping").Hintf("%s", hint)
+			return nil, false
+		}
+		b, ok := full.read(r, key, v)
+		return &b.val, ok
+	}}
+}
+
 // outlines lists o and every section below it.
 func (o *outline) outlines() []*outline {
 	all := []*outline{o}

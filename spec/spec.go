@@ -153,6 +153,7 @@ type Client struct {
 	Options        ConnOptions
 	TLS            *TLS // nil for plain text
 	Replies        Replies
+	Pool           *Pool // nil for none; with one, Handlers has no last handler
 	Handlers       []Handler
 }
 

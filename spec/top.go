@@ -44,7 +44,7 @@ var topLevel = newSection("the top level", []key[draft]{{
 }, {
 	name:  "clients",
 	doc:   "The pipelines of connections that the program dials.",
-	value: bind(listOf(checked(clientSection, valueOf)), func(d *draft) *[]Client { return &d.Clients }),
+	value: bind(listOf(checked(clientSection, checkClient)), func(d *draft) *[]Client { return &d.Clients }),
 }, {
 	name:  "shutdown",
 	doc:   "The bounds of a graceful stop.",

@@ -23,6 +23,7 @@ type file struct {
 	*namer
 	plan   *plan.Plan
 	fields serverFields
+	copies []copyFunction // that the code calls
 }
 
 // Server returns the source of the server. The spec's path, from the output's
@@ -62,6 +63,7 @@ func render(p *plan.Plan, specPath string, n *namer) *file {
 	for _, p := range pipelines {
 		p.write()
 	}
+	f.copyFunctions()
 	return f
 }
 

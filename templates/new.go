@@ -135,13 +135,24 @@ func (f *file) choosers() {
 }
 
 func (f *file) addClient(s *jen.Statement, c *plan.Client) {
-	s.Add(f.s(f.fields.dialers[c])).Op("=").Add(f.part("client", "New")).Call(f.s("core"), f.part("client", "Config").Add(lines(
+	s.Add(f.s(f.fields.clients[c])).Op("=")
+	build := f.s(f.fields.pipelines[c.Pipeline].constructor)
+	if c.Pool != nil {
+		s.Add(f.newPool(c, build))
+		return
+	}
+	s.Add(f.part("client", "New")).Call(f.s("core"), f.clientConfig(c), build)
+}
+
+func (f *file) clientConfig(c *plan.Client) jen.Code {
+	return f.part("client", "Config").Add(lines(
 		set("Name", jen.Lit(c.Name.Value)),
 		f.setDuration("ConnectTimeout", c.ConnectTimeout),
 		set("Options", f.connOptions(c.Options, c.Pipeline)),
 		f.setTLS("Client", c.TLS, c.TLSField),
 		setIf(c.Unframed != "", "Unframed", jen.Lit(c.Unframed)),
-	)), f.s(f.fields.pipelines[c.Pipeline].constructor))
+		setIf(c.Pipeline.Traits.StreamOnly, "StreamOnly", jen.Lit(c.Pipeline.Handlers[0].Label)),
+	))
 }
 
 func (f *file) addState(g *jen.Group) {

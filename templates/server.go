@@ -19,7 +19,7 @@ type serverFields struct {
 	choose    map[*plan.Group]string // methods
 	helpers   map[*plan.Value]string
 	state     map[*plan.State]string
-	dialers   map[*plan.Client]string
+	clients   map[*plan.Client]string
 	switchers map[*plan.Upgrade]string
 	pipelines map[*plan.Pipeline]*pipeline
 }
@@ -75,7 +75,7 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 		}
 	}
 	for _, c := range f.plan.Clients {
-		f.fields.dialers[c] = members.claim(gotype.Unexported(c.Name.Value) + "Dialer")
+		f.fields.clients[c] = members.claim(gotype.Unexported(c.Name.Value) + clientHandle(c))
 		add(c.Pipeline, dialed)
 	}
 	return pipelines
@@ -115,7 +115,18 @@ func (f *file) config() {
 		}))
 }
 
-func (f *file) dialerType(c *plan.Client) *jen.Statement {
+// clientHandle names the type of package loop by which programs use c.
+func clientHandle(c *plan.Client) string {
+	if c.Pool != nil {
+		return "Pool"
+	}
+	return "Dialer"
+}
+
+func (f *file) clientType(c *plan.Client) *jen.Statement {
+	if c.Pool != nil {
+		return f.loop("Pool").Types(f.typ(c.Pool.Req), f.typ(c.Pool.Rep))
+	}
 	last := c.Pipeline.Last()
 	return f.loop("Dialer").Types(f.held(&last.Value), f.typ(last.Writer.Type))
 }
@@ -133,7 +144,7 @@ func (f *file) server() {
 			}
 		}
 		for _, c := range f.plan.Clients {
-			g.Id(f.fields.dialers[c]).Add(f.dialerType(c))
+			g.Id(f.fields.clients[c]).Add(f.clientType(c))
 		}
 		for _, l := range f.plan.Listeners {
 			for _, u := range l.Switchable {
@@ -177,8 +188,8 @@ func (f *file) lifeCycle() {
 			f.serverMethod(g.Method).Params().Op("*").Add(f.loop("Group")).Block(jen.Return(f.s(f.fields.groups[g]))))
 	}
 	for _, c := range f.plan.Clients {
-		f.declare(fmt.Sprintf("%s returns the dialer of client %s.", c.Method, plain(c.Name.Value)),
-			f.serverMethod(c.Method).Params().Add(f.dialerType(c)).Block(jen.Return(f.s(f.fields.dialers[c]))))
+		f.declare(fmt.Sprintf("%s returns the %s of client %s.", c.Method, strings.ToLower(clientHandle(c)), plain(c.Name.Value)),
+			f.serverMethod(c.Method).Params().Add(f.clientType(c)).Block(jen.Return(f.s(f.fields.clients[c]))))
 	}
 }
 

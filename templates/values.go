@@ -76,8 +76,8 @@ func (f *file) argument(at site, arg plan.Arg) jen.Code {
 		return f.v("l")
 	case plan.ArgEach:
 		return f.s(f.fields.state[arg.State]).Dot("Each").Call()
-	case plan.ArgDialer:
-		return f.s(f.fields.dialers[arg.Client])
+	case plan.ArgDialer, plan.ArgPool:
+		return f.s(f.fields.clients[arg.Client])
 	case plan.ArgSwitcher:
 		return f.s(f.fields.switchers[at.switches[arg.Switch]])
 	}

@@ -37,6 +37,7 @@ var Types = map[string]Symbol{
 	"http1":        {gotype.HTTP1, "Codec"},
 	"websocket":    {websocketPath, "Codec"},
 	"resp":         {respPath, "Codec"},
+	"resp_client":  {respPath, "ClientCodec"},
 
 	"log":            {gotype.Codec + "/logstage", "Log"},
 	"binary":         {binaryPath, "Binary"},

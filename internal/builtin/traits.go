@@ -28,6 +28,7 @@ type Traits struct {
 	Carried       bool     // a stage may pass a Message on in a field with the Message's name
 	ALPN          []string // the protocols that it speaks, the best first; nil if they have no names
 	NoClient      string   // if it is only a server's side, what a client does instead
+	NoServer      string   // if it is only a client's side, what a listener does instead
 	StreamOnly    bool     // it cannot serve datagrams
 	AlwaysReplies bool     // a message gets a reply even if its method gives none
 	ReadAhead     bool     // its clients may write a whole pipeline before they read
@@ -74,8 +75,13 @@ var traits = map[Symbol]Traits{
 	},
 	Types["resp"]: {
 		Message: Symbol{respPath, "Command"}, Reply: Symbol{respPath, "Reply"}, ReadAhead: true, CancelOnEOF: true, InOrder: true,
-		NoClient: "it reads commands and writes replies; give the client a codec of your own that does the reverse",
+		NoClient: "write codec: resp_client, which sends commands and reads replies",
 		Stub:     Stub{Param: "cmd", Reply: Expr{Symbol{respPath, "Error"}, `%s("ERR %s")`}},
+	},
+	Types["resp_client"]: {
+		Message: Symbol{respPath, "Reply"}, Reply: Symbol{respPath, "Command"}, StreamOnly: true,
+		NoServer: "write codec: resp, which reads commands and sends replies",
+		Stub:     Stub{Param: "reply"},
 	},
 	Types["binary_decoder"]: {TakesFrames: true, ReadsBy: "UnmarshalBinary"},
 	Types["binary_encoder"]: {WritesBy: "MarshalBinary", Prefers: "AppendBinary"},
@@ -89,7 +95,7 @@ func OfMethod(f *types.Func) Traits { return traits[receiverOf(f)] }
 // OfCodec returns the traits of the built-in that a codec is or embeds.
 //
 // A Decode of the codec's own keeps them if it yields the built-in's messages. It
-// may read another wire format, though, so it loses ALPN and NoClient.
+// may read another wire format, though, so it loses ALPN, NoClient and NoServer.
 func OfCodec(codec types.Type) Traits {
 	decode := gotype.Method(codec, "Decode")
 	if decode == nil || decode.Signature().Results().Len() == 0 {
@@ -101,7 +107,7 @@ func OfCodec(codec types.Type) Traits {
 	yields := decode.Signature().Results().At(0).Type()
 	for _, embedded := range gotype.Embedded(codec) {
 		if t := traits[symbolOf(embedded)]; t.Message.Is(yields) {
-			t.ALPN, t.NoClient = nil, ""
+			t.ALPN, t.NoClient, t.NoServer = nil, "", ""
 			return t
 		}
 	}
@@ -121,13 +127,25 @@ func OfReply(t types.Type) Traits {
 	return find(func(codec Traits) bool { return codec.Reply.Is(t) })
 }
 
-func find(matches func(Traits) bool) Traits {
+// Yielding returns the short name of the codec whose Message is t, or "".
+func Yielding(t types.Type) string {
+	return findName(func(codec Traits) bool { return codec.Message.Is(t) })
+}
+
+// Accepting returns the short name of the codec whose Reply is t, or "".
+func Accepting(t types.Type) string {
+	return findName(func(codec Traits) bool { return codec.Reply.Is(t) })
+}
+
+func find(matches func(Traits) bool) Traits { return traits[Types[findName(matches)]] }
+
+func findName(matches func(Traits) bool) string {
 	for _, name := range Names() {
-		if t := traits[Types[name]]; matches(t) {
-			return t
+		if matches(traits[Types[name]]) {
+			return name
 		}
 	}
-	return Traits{}
+	return ""
 }
 
 // MessageIn reports whether t is the codec's Message or carries it, and returns the

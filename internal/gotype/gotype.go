@@ -22,6 +22,7 @@ const (
 	HTTP1    = Codec + "/http1"
 	HTTPJSON = HTTP1 + "/httpjson"
 	HTTPGen  = Module + "/runtime/gen/httpgen"
+	Pool     = Module + "/runtime/gen/pool"
 	NetHTTP  = Module + "/runtime/nethttp"
 	TLS      = Module + "/runtime/looptls"
 	Admin    = Module + "/runtime/admin"

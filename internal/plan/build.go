@@ -38,7 +38,7 @@ func Build(s *spec.Spec, paths Paths, planners []Planner, errs *diag.List) (*Pla
 	b.declareState()
 	b.groups()
 	// All pipelines get their types before any constructor is looked at, because
-	// a constructor may ask for a Dialer or a Switcher.
+	// a constructor may ask for a Dialer, a Pool or a Switcher.
 	b.listeners()
 	b.clients()
 	b.checkAdmin()
@@ -114,8 +114,11 @@ func (b *builder) listeners() {
 
 func (b *builder) clients() {
 	for _, c := range b.plan.Spec.Clients {
-		client := &Client{Client: c, Method: b.exportedName(c.Name, "Dialer")}
-		client.Pipeline = b.pipeline(c.Handlers, placement{name: c.Name.Value, replies: c.Replies, lastGiven: true})
+		plan := b.dialedClient
+		if c.Pool != nil {
+			plan = b.pooledClient
+		}
+		client := plan(c)
 		if c.TLS != nil {
 			client.TLSField = b.exportedName(c.Name, "TLS")
 		}
@@ -124,6 +127,11 @@ func (b *builder) clients() {
 		}
 		b.plan.Clients = append(b.plan.Clients, client)
 	}
+}
+
+func (b *builder) dialedClient(c spec.Client) *Client {
+	at := placement{name: c.Name.Value, replies: c.Replies, lastGiven: true}
+	return &Client{Client: c, Method: b.exportedName(c.Name, "Dialer"), Pipeline: b.pipeline(c.Handlers, at)}
 }
 
 func (b *builder) constructAll() {

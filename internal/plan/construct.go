@@ -168,12 +168,15 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 	if e := b.stateOf(elem); e != nil {
 		return b.stateArgument(n, f, e, pointer)
 	}
-	for _, name := range []string{"Loop", "Each", "Dialer", "Switcher", "Conn"} {
+	for _, name := range []string{"Loop", "Each", "Dialer", "Pool", "Switcher", "Conn", "Reply"} {
 		args, ok := gotype.Args(elem, gotype.Loop, name)
 		switch {
 		case !ok:
 		case name == "Conn":
 			b.about(n, f, "%s takes a Conn, but runs before the connection is open", f.Name()).Hintf("take it in OnOpen")
+			return Arg{}
+		case name == "Reply":
+			b.about(n, f, "%s takes a Reply, but runs before any request has come", f.Name()).Hintf("take it in the last handler's OnMessage, or in a route")
 			return Arg{}
 		case pointer:
 			b.about(n, f, "%s takes a pointer to a loop.%s", f.Name(), name).Hintf("it is a small handle; take it by value")
@@ -181,7 +184,9 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 		case name == "Each":
 			return b.eachArgument(n, f, args[0])
 		case name == "Dialer":
-			return b.dialerArgument(n, f, args[0], args[1])
+			return b.dialerArgument(n, f, param, args[0], args[1])
+		case name == "Pool":
+			return b.poolArgument(n, f, param, poolTypes{args[0], args[1]})
 		case name == "Switcher":
 			return b.switcherArgument(n, f, args[0])
 		default:
@@ -232,16 +237,21 @@ func (b *builder) eachArgument(n need, f *types.Func, t types.Type) Arg {
 	return Arg{Kind: ArgEach, State: &e.State}
 }
 
-func (b *builder) dialerArgument(n need, f *types.Func, h, out types.Type) Arg {
+func (b *builder) dialerArgument(n need, f *types.Func, param *types.Var, h, out types.Type) Arg {
 	elem, pointer := gotype.Deref(h)
 	var found []*Client
 	for _, c := range b.plan.Clients {
 		if c.Pipeline == nil {
 			return Arg{} // which may be the one, and has an error of its own
 		}
-		if types.Identical(c.Pipeline.Last().Type, elem) {
+		if c.Pool == nil && types.Identical(c.Pipeline.Last().Type, elem) {
 			found = append(found, c)
 		}
+	}
+	if c := b.pooledInstead(param, out); c != nil && len(found) == 0 {
+		b.about(n, f, "%s takes a Dialer, but client %s has a pool, which does its dialing", f.Name(), c.Name.Value).
+			Hintf("take a %v, or add a client with no pool that ends with %s", c.Pool.types(), gotype.String(elem))
+		return Arg{}
 	}
 	if len(found) == 0 {
 		b.about(n, f, "%s takes a Dialer of %s, but no client ends with that handler", f.Name(), gotype.String(elem)).

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"go/types"
 	"slices"
@@ -12,7 +13,7 @@ import (
 // infer instantiates the generic handlers, and reports whether it could. Each
 // learns its type arguments from the links that its neighbours have filled, and
 // then fills its other links for them.
-func (b *builder) infer(drafts []*Draft, links []link) bool {
+func (b *builder) infer(drafts []*Draft, links []link, at placement) bool {
 	var waiting []*Draft
 	for _, d := range drafts {
 		if d.Generic() {
@@ -27,15 +28,11 @@ func (b *builder) infer(drafts []*Draft, links []link) bool {
 			if slices.ContainsFunc(drafts, func(d *Draft) bool { return d.lacksRoute }) {
 				return false // that method may be the one to say
 			}
-			// Handlers that never write leave the last outbound link open.
-			if out := &links[drafts[len(drafts)-1].links[shape.SideOut]]; out.typ == nil {
-				out.typ = types.NewStruct(nil, nil)
+			filled := fillEnd(drafts[len(drafts)-1], links, at)
+			if filled {
 				continue
 			}
-			d := waiting[0]
-			param := d.TypeParams().At(slices.Index(d.typeArgs(links), nil))
-			b.errs.Errorf(d.methods.pos, "cannot infer %s of %s from its neighbours", param.Obj().Name(), d.Label).
-				Hintf("put a handler with concrete types beside it, or name an alias that gives its type arguments")
+			b.cannotInfer(waiting[0], links, at)
 			return false
 		}
 		ok := b.instantiate(waiting[i], links)
@@ -45,6 +42,31 @@ func (b *builder) infer(drafts []*Draft, links []link) bool {
 		waiting = slices.Delete(waiting, i, i+1)
 	}
 	return true
+}
+
+// fillEnd gives types to those links of the last handler that no method has filled,
+// and reports whether it did.
+func fillEnd(last *Draft, links []link, at placement) bool {
+	in, out := &links[last.links[shape.SideIn]], &links[last.links[shape.SideOut]]
+	switch {
+	case at.asked.req != nil && (in.typ == nil || out.typ == nil):
+		in.typ, out.typ = cmp.Or(in.typ, at.asked.rep), cmp.Or(out.typ, at.asked.req)
+		return true
+	case !at.pooled && out.typ == nil: // the handlers never write
+		out.typ = types.NewStruct(nil, nil)
+		return true
+	}
+	return false
+}
+
+func (b *builder) cannotInfer(d *Draft, links []link, at placement) {
+	param := d.TypeParams().At(slices.Index(d.typeArgs(links), nil))
+	fix := "put a handler with concrete types beside it"
+	if at.pooled && at.asked.req == nil {
+		fix = "have a constructor take " + gotype.Unexported(at.name) + " loop.Pool[Req, Rep] with concrete types"
+	}
+	b.errs.Errorf(d.methods.pos, "cannot infer %s of %s from its neighbours", param.Obj().Name(), d.Label).
+		Hintf("%s, or name an alias that gives its type arguments", fix)
 }
 
 func (d *Draft) fill(links []link) {

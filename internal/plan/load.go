@@ -102,9 +102,12 @@ func (p Paths) config() (config packages.Config, done func(), err error) {
 	return config, func() { _ = os.Remove(overlay) }, nil
 }
 
-// patterns returns also, and the packages that s names.
+// patterns returns also, and the packages of the handlers and the other types of s.
 func (p *program) patterns(s *spec.Spec, also string) []string {
 	patterns := []string{also}
+	if slices.ContainsFunc(s.Clients, func(c spec.Client) bool { return c.Pool != nil }) {
+		patterns = append(patterns, gotype.Pool)
+	}
 	for _, ref := range TypeRefs(s) {
 		if path, err := p.resolve(ref.Package); err == nil { // reported with the type otherwise
 			patterns = append(patterns, path)

@@ -58,7 +58,11 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape.Shape) i
 		}
 		want = append(want, name+s.Text)
 	}
-	m.errs.Errorf(pos, "%s.%s has the wrong signature", m.label, name).Once().
+	problem := "has the wrong signature"
+	if shape.TakesReply(f) && !slices.ContainsFunc(shapes, shape.Shape.HasReply) {
+		problem = "takes a loop.Reply, but only the last handler's OnMessage and routes are given one"
+	}
+	m.errs.Errorf(pos, "%s.%s %s", m.label, name, problem).Once().
 		Notef(m.position(f.Pos()), "it is %s%s", name, strings.TrimPrefix(gotype.String(f.Signature()), "func")).
 		Hintf("it must be %s", strings.Join(want, ", or "))
 	return -1

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -23,21 +24,23 @@ type link struct {
 type placement struct {
 	name      string
 	replies   spec.Replies
-	udp       bool // it is a UDP listener's
-	lastGiven bool // the caller of Dial or Switch makes the last handler
+	udp       bool      // it is a UDP listener's
+	lastGiven bool      // the caller of Dial or Switch makes the last handler
+	pooled    bool      // the last handler is a pool's
+	asked     poolTypes // what a constructor takes that pool for; zero if none does
 }
 
 // pipeline returns nil if the handlers do not fit together.
 func (b *builder) pipeline(handlers []spec.Handler, at placement) *Pipeline {
 	var drafts []*Draft
 	for i, h := range handlers {
-		drafts = append(drafts, b.readHandler(h, drafts, i == len(handlers)-1))
+		drafts = append(drafts, b.readHandler(h, drafts, i == len(handlers)-1, at.pooled))
 	}
 	last := drafts[len(drafts)-1]
 	if last != nil {
 		last.given = at.lastGiven
 	}
-	links, ok := b.link(drafts)
+	links, ok := b.link(drafts, at)
 	if ok {
 		p := b.assemble(at.name, drafts, links)
 		b.planRequests(p, last, at)
@@ -50,8 +53,9 @@ func (b *builder) pipeline(handlers []spec.Handler, at placement) *Pipeline {
 	return nil
 }
 
-// readHandler returns nil if there is no such type, or generated code cannot name it.
-func (b *builder) readHandler(entry spec.Handler, before []*Draft, last bool) *Draft {
+// readHandler returns nil if there is no such type, generated code cannot name it,
+// or it has no place in a pool.
+func (b *builder) readHandler(entry spec.Handler, before []*Draft, last, pooled bool) *Draft {
 	d := b.newDraft(entry, before, last)
 	if d == nil {
 		return nil
@@ -60,12 +64,18 @@ func (b *builder) readHandler(entry spec.Handler, before []*Draft, last bool) *D
 	if !d.Generic() && !b.checkType(d.Pos(), d.Type) {
 		return nil
 	}
+	switch {
+	case pooled && last:
+		d.Label = poolLabel
+	case pooled && !d.checkNotLast():
+		return nil
+	}
 	d.Read()
 	return d
 }
 
 // link finds the types between the handlers, and reports whether they agree.
-func (b *builder) link(drafts []*Draft) ([]link, bool) {
+func (b *builder) link(drafts []*Draft, at placement) ([]link, bool) {
 	before := b.errs.Len()
 	checked := drafts
 	if i := slices.IndexFunc(drafts, func(d *Draft) bool { return d == nil || d.broken }); i >= 0 {
@@ -76,7 +86,7 @@ func (b *builder) link(drafts []*Draft) ([]link, bool) {
 		}
 	}
 	links := connect(checked)
-	inferred := b.infer(checked, links)
+	inferred := b.infer(checked, links, at)
 	if !inferred {
 		return nil, false
 	}
@@ -148,7 +158,11 @@ func (b *builder) mismatch(d *Draft, f shape.Fact, l link) {
 		return
 	}
 	elem, _ := gotype.Deref(f.Type)
-	if codec := builtin.Owning(f.Type); codec != "" {
+	exact := builtin.Accepting(f.Type)
+	if f.Side == shape.SideIn {
+		exact = builtin.Yielding(f.Type)
+	}
+	if codec := cmp.Or(exact, builtin.Owning(f.Type)); codec != "" {
 		e.Hintf("begin the handlers with - codec: %s", codec)
 	} else if _, isStruct := elem.Underlying().(*types.Struct); isStruct && l.owner != nil {
 		e.Hint += ", such as - codec: " + builtin.ForStructs

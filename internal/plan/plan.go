@@ -82,6 +82,8 @@ type Client struct {
 	Method   string // of the generated Server
 	TLSField string // of Config, if it has TLS
 	Pipeline *Pipeline
+	// Pool is nil without pool:. With one, the last handler is the runtime's.
+	Pool     *Pool
 	Unframed string         // the label of a stage that lets it dial only UDP, if any
 	asked    token.Position // where a constructor first asks for its Dialer
 }
@@ -234,6 +236,7 @@ const (
 	ArgEach
 	ArgDialer
 	ArgSwitcher
+	ArgPool
 )
 
 // A Setting gives a field a value.

@@ -75,7 +75,7 @@ func (d *Draft) checkNearMisses() {
 // A likeness to any other, such as a helper named encode, is no mistake.
 func (d *Draft) possibleShapes() []shape.Shape {
 	m := d.methods
-	return slices.DeleteFunc(slices.Clone(shape.Handler), func(s shape.Shape) bool {
+	return slices.DeleteFunc(append(slices.Clone(shape.Handler), shape.Replying), func(s shape.Shape) bool {
 		switch s.Name {
 		case "Decode", "Encode":
 			return !d.first || d.last || m.has("OnMessage") || m.has("OnWrite")
@@ -118,7 +118,7 @@ func (d *Draft) readCodec() {
 
 func (d *Draft) readStage() {
 	m := d.methods
-	if f := m.byName["OnMessage"]; f != nil && shape.Last.Fits(f) {
+	if f := m.byName["OnMessage"]; f != nil && (shape.Last.Fits(f) || shape.Replying.Fits(f)) {
 		m.at(m.pos, f, "%s is not the last handler, but its OnMessage passes nothing on", d.Label).
 			Hintf("make it OnMessage%s, or move it to the end", shape.Stage.Text)
 		return

@@ -15,6 +15,7 @@ func (b *builder) checkStream(l *Listener) {
 	if l.Network == "" { // the address has a mistake
 		return
 	}
+	b.checkServes(l.Pipeline)
 	if l.UDP {
 		b.checkDatagrams(l.Pipeline)
 		return
@@ -23,6 +24,7 @@ func (b *builder) checkStream(l *Listener) {
 	b.checkBuffered(l.Pipeline, l.Handlers, l.ChildOptions)
 	b.checkALPN(l)
 	for _, u := range l.Switchable {
+		b.checkServes(u.Pipeline)
 		b.checkFramed(u.Pipeline)
 		b.checkBuffered(u.Pipeline, u.Handlers, l.ChildOptions)
 	}
@@ -33,25 +35,33 @@ func (b *builder) checkClient(c *Client) {
 		return
 	}
 	b.checkBuffered(c.Pipeline, c.Handlers, c.Options)
-	if c.TLS != nil {
+	if c.Pool != nil {
+		b.checkPoolFramed(c)
+	} else if c.TLS != nil {
 		b.checkFramed(c.Pipeline)
 	} else if h := c.Pipeline.unframed(); h != nil { // the address may be of UDP, which only Dial can tell
 		c.Unframed = h.Label
 	}
 	if fix := c.Pipeline.Traits.NoClient; fix != "" {
-		b.refuseCodec(c.Pipeline, "a client", fix)
+		b.refuseCodec(c.Pipeline, "server", "a client", fix)
+	}
+}
+
+func (b *builder) checkServes(p *Pipeline) {
+	if p != nil && p.Traits.NoServer != "" {
+		b.refuseCodec(p, "client", "a listener", p.Traits.NoServer)
 	}
 }
 
 func (b *builder) checkDatagrams(p *Pipeline) {
-	if p != nil && p.Traits.StreamOnly {
-		b.refuseCodec(p, "a UDP listener", "listen on tcp:// or unix://")
+	if p != nil && p.Traits.StreamOnly && p.Traits.NoServer == "" {
+		b.refuseCodec(p, "server", "a UDP listener", "listen on tcp:// or unix://")
 	}
 }
 
-func (b *builder) refuseCodec(p *Pipeline, place, fix string) {
+func (b *builder) refuseCodec(p *Pipeline, side, place, fix string) {
 	codec := p.Handlers[0]
-	b.errs.Errorf(codec.Pos(), "%s is the server's side of a stream, so it cannot be the codec of %s", codec.Label, place).Hintf("%s", fix)
+	b.errs.Errorf(codec.Pos(), "%s is the %s's side of a stream, so it cannot be the codec of %s", codec.Label, side, place).Hintf("%s", fix)
 }
 
 // checkPromotedWriter refuses a message of which a stage would write only an

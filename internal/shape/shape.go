@@ -116,6 +116,17 @@ func (s Shape) Fits(m *types.Func) bool {
 	return ok
 }
 
+// HasReply reports whether a method of the shape takes a loop.Reply.
+func (s Shape) HasReply() bool {
+	return slices.ContainsFunc(s.Params, func(slot Slot) bool { return slot.handle == ReplyHandle.handle })
+}
+
+// TakesReply reports whether m takes a loop.Reply, whatever its shape.
+func TakesReply(m *types.Func) bool {
+	isReply := func(param *types.Var) bool { return gotype.Is(param.Type(), gotype.Loop, ReplyHandle.handle) }
+	return slices.ContainsFunc(slices.Collect(m.Signature().Params().Variables()), isReply)
+}
+
 // Names returns the name of each shape.
 func Names(shapes ...Shape) (names []string) {
 	for _, s := range shapes {

@@ -90,6 +90,10 @@ clients:
     replies: {timeout: 8s}
     handlers:
       - type: ./handler.Pipe
+  - name: store
+    pool: {per_loop: 4, match: Seq, timeout: 9s, idle_timeout: 5m, max_pending: 500}
+    handlers:
+      - codec: varint
 
 shutdown: {drain_delay: 7s, quiet_period: 1s, timeout: 20s}
 admin: {address: 9100, pprof: true, stall_threshold: 250ms}

@@ -33,6 +33,8 @@ type Config struct {
 	// Unframed names a stage that takes whole frames and has no codec before it.
 	// Such a client can dial only UDP.
 	Unframed string
+	// StreamOnly names a codec that cannot read datagrams. Such a client cannot dial UDP.
+	StreamOnly string
 }
 
 // A Client is a Config that a server has.
@@ -110,6 +112,8 @@ func newDial(config *Config, p *conn.Place, scope *conn.Scope, addr string, buil
 	case d.err != nil:
 	case datagrams && config.TLS != nil:
 		d.err = fmt.Errorf("address %q: TLS needs a stream", addr)
+	case datagrams && config.StreamOnly != "":
+		d.err = fmt.Errorf("address %q: %s needs a stream", addr, config.StreamOnly)
 	case !datagrams && config.Unframed != "":
 		d.err = fmt.Errorf("address %q: %s takes whole frames, but a stream arrives in pieces; begin the client's handlers with a codec", addr, config.Unframed)
 		scope.Report("dial failed", d.err)
