@@ -37,16 +37,20 @@ func TestUnfinishedMessagesAreHeldAndThenDropped(t *testing.T) {
 		n.Advance(time.Minute)
 		n.expectServed()
 		atMost(t, "the memory in use", n.used(), limit+4*miB)
-		dropped := 0
+		var left []*looptest.Peer
 		for _, p := range peers {
 			if p.Closed() {
 				p.Expect(frame("no room"))
-				dropped++
 				continue
 			}
 			p.Send("x")
+			left = append(left, p)
+		}
+		n.Advance(100 * time.Millisecond) // any of them may have the pass, for which the others wait
+		for _, p := range left {
 			p.Expect(frame(strconv.Itoa(2 * miB)))
 		}
+		dropped := len(peers) - len(left)
 		equal(t, "some are dropped, and some not", dropped > 0 && dropped < len(peers), true)
 		equal(t, "the metric", n.dropped("frames"), dropped)
 		equal(t, "log lines", strings.Count(n.log.String(), "dropping a connection to free memory"), dropped)

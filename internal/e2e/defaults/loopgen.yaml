@@ -22,6 +22,7 @@ listeners:
     handlers: [codec: line, type: Store]
   - name: inbox
     address: udp://127.0.0.1:0
+    replies: {in_flight: 1}
     handlers: [codec: line, type: Store]
   - name: datagrams
     address: udp://127.0.0.1:0

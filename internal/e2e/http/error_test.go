@@ -54,7 +54,8 @@ func TestErrorsAreAnswered(t *testing.T) {
 		c.goesOn()
 		c.Send(request("GET /hook?late"))
 		w.Advance(time.Second)
-		c.ends(text + "|close")
+		c.gets(text)
+		c.goesOn()
 		w.logged(f.log)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/http/fixture"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 type callback = func(fixture.Conn) error
@@ -92,15 +93,34 @@ func TestALateAnswerNeverReachesTheNextRequest(t *testing.T) {
 		}
 		w.Route = func(c fixture.Conn, a http1.Request) error {
 			if a.Query("a") == nil {
-				return nil
+				return byTimer(3*time.Second, answers(200, "mine"))(c)
 			}
 			return r.route(c)
 		}
 		c := w.web()
 		c.Send(request("GET /hook?a") + request("GET /hook?b"))
-		w.Advance(3 * time.Second)
-		c.ends(r.first + "|close")
-		w.logged("late response")
+		w.Advance(5 * time.Second)
+		c.gets(r.first, "200 mine")
+		c.goesOn()
+		w.logged("dropping a late answer")
+	})
+}
+
+func TestAStagesOneTimerServesEachRequest(t *testing.T) {
+	simulate(t, func(w world) {
+		var deadline loop.Timer
+		w.Stage = func(c fixture.Conn, _ http1.Request) error {
+			if deadline == (loop.Timer{}) {
+				deadline = c.After(time.Second, answers(504, "late"))
+			}
+			deadline.Reset(time.Second)
+			return nil
+		}
+		w.Route = func(fixture.Conn, http1.Request) error { return nil }
+		c := w.web()
+		c.Send(getHook + getHook)
+		w.Advance(2 * time.Second)
+		c.gets("504 late", "504 late")
 	})
 }
 

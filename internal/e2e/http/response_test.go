@@ -115,9 +115,9 @@ func TestASecondResponseIsNotSent(t *testing.T) {
 		w.writes(body("one"), body("two"))
 		c := w.web()
 		c.Send(getHook + getHello)
-		c.gets("200 one")
-		equal(t, "reset", c.Aborted(), true)
-		w.logged("no request is waiting")
+		c.gets("200 one", "200 hello")
+		c.goesOn()
+		w.logged("dropping a late answer")
 	})
 }
 

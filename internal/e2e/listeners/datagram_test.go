@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,8 +93,21 @@ func sendBacklog(t *testing.T, s *datagram.Server, addr net.Addr, meanwhile func
 		release()
 	}
 	for n, c := range senders {
+		var want []string
 		for i := range rounds {
-			expectDatagrams(t, c, fmt.Sprintf("%d.%d a\n", n, i), fmt.Sprintf("%d.%d b\n", n, i))
+			want = append(want, fmt.Sprintf("%d.%d a\n", n, i), fmt.Sprintf("%d.%d b\n", n, i))
+		}
+		if addr != s.SlowAddr() {
+			expectDatagrams(t, c, want...)
+			continue
+		}
+		for len(want) > 0 { // they are served side by side
+			got := c.Line() + "\n"
+			at := slices.Index(want, got)
+			if at < 0 {
+				t.Fatalf("got %q, want one of %q", got, want)
+			}
+			want = slices.Delete(want, at, at+1)
 		}
 	}
 }

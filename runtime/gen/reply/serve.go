@@ -18,6 +18,7 @@ type job[In, Out any] struct {
 	msg    In
 	size   int // of msg, for the budget
 	answer Out
+	ran    bool
 }
 
 // Serve runs serve on the blocking pool, and answers with its result. If requests
@@ -71,6 +72,7 @@ func (j *job[In, Out]) start(q *Requests, c loop.Conn[Out]) error {
 
 // Run implements conn.Job.
 func (j *job[In, Out]) Run(ctx context.Context) (err error) {
+	j.ran = true
 	if j.ctx != nil {
 		ctx = j.ctx
 	}
@@ -90,6 +92,9 @@ func (j *job[In, Out]) Done(err error) {
 	j.msg, j.answer, j.working = *new(In), *new(Out), false // the route may have kept its context
 	if o := q.overlap; o != nil {
 		q.keep(-j.size)
+		if !j.ran && q.scope.Closing() {
+			q.scope.Transport().Lose(nil).Input += j.size
+		}
 		if o.crowded == &j.slot {
 			o.crowded = nil
 		}

@@ -92,7 +92,6 @@ func (p *Pool) rouse() {
 }
 
 func (p *Pool) work() {
-	pprof.SetGoroutineLabels(BlockingLabels)
 	var r *Request
 	defer func() {
 		if r != nil { // the work has called runtime.Goexit
@@ -104,6 +103,7 @@ func (p *Pool) work() {
 		}
 	}()
 	for r = p.next(true); r != nil; r = p.next(false) {
+		pprof.SetGoroutineLabels(BlockingLabels) // which the last job may have changed
 		p.report(r, executor.Awaited(func() error { return r.Owner.(Job).Run(LazyContext{r}) }))
 	}
 }

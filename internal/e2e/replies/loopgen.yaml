@@ -1,0 +1,70 @@
+version: 1
+name: replies
+blocking: {workers: 4, queue: 8}
+listeners:
+  - name: ordered
+    address: 127.0.0.1:0
+    replies: {in_flight: 4, timeout: 2s, on_eof: cancel}
+    child_options: {max_write_buffer: 256KiB, close_timeout: 1s}
+    handlers:
+      - &line {codec: line, with: {max_frame: 1MiB}}
+      - type: Parser
+      - &handler
+        type: Handler
+        route_by: Verb
+        routes:
+          now: Now
+          later: Later
+          large: Large
+          bad: Bad
+          twice: Twice
+          panic: Panic
+          timer: Timer
+          block: Block
+          plain: Plain
+          await: Await
+          push: Push
+          release: Release
+          quit: Quit
+  - name: single
+    address: 127.0.0.1:0
+    handlers: [*line, type: Parser, *handler]
+  - name: unordered
+    address: 127.0.0.1:0
+    replies: {in_flight: 4, order: any, timeout: 2s, on_eof: cancel}
+    handlers: [*line, type: Parser, *handler]
+  - name: numbered
+    address: 127.0.0.1:0
+    replies: {in_flight: 4, timeout: 2s}
+    handlers: [*line, type: Numberer, type: Parser, *handler]
+  - name: datagram
+    address: udp://127.0.0.1:0
+    replies: {in_flight: 4, timeout: 2s}
+    handlers: [*line, type: Parser, *handler]
+  - name: switching
+    address: 127.0.0.1:0
+    replies: {in_flight: 4}
+    handlers:
+      - *line
+      - type: Parser
+      - {type: Lobby, route_by: Verb, routes: {later: Later, enter: Enter}}
+    upgrades:
+      - name: room
+        handlers: [codec: line, type: Room]
+  - name: web
+    address: 127.0.0.1:0
+    replies: {timeout: 2s}
+    handlers:
+      - codec: http1
+      - type: Web
+        routes:
+          GET /later/{name}: Later
+          GET /keep/{name}: Keep
+          GET /block/{name}: Block
+          GET /now: Now
+  - name: secure
+    address: 127.0.0.1:0
+    tls: {}
+    replies: {on_eof: cancel}
+    handlers: [*line, type: Parser, *handler]
+admin: {}
