@@ -733,7 +733,7 @@ type inboxPipeline struct {
 	store    Store
 }
 
-var inboxReplies = reply.Config{InFlight: 256}
+var inboxReplies = reply.Config{InFlight: 1}
 
 func (s *Server) newInboxPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(inboxPipeline)
@@ -754,8 +754,7 @@ func (p *inboxPipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
-		p.requests.Size = size
-		if err := reply.ServeOneWay(&p.requests, p.lineConn(), p.store.Serve, bytes.Clone(msg)); err != nil {
+		if err := reply.ServeOneWay(&p.requests, p.lineConn(), p.store.Serve, msg); err != nil {
 			return n, err
 		}
 	}
