@@ -77,8 +77,10 @@ func runForFuture(l *executor.Loop, task func() error) error {
 
 // await waits for done, unless that would block an event loop.
 func await(ctx context.Context, done <-chan struct{}) error {
-	if isClosed(done) {
+	select {
+	case <-done:
 		return nil
+	default:
 	}
 	if err := mayWait(ctx); err != nil {
 		return err
@@ -88,15 +90,6 @@ func await(ctx context.Context, done <-chan struct{}) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -130,13 +123,9 @@ func InvokeAll[T any](ctx context.Context, g *Group, tasks ...func() (T, error))
 	values, errs := make([]T, len(tasks)), make([]error, len(tasks))
 	var ended error
 	for i, f := range futures {
-		select {
-		case <-f.done:
-		case <-ctx.Done():
-			if !isClosed(f.done) {
-				ended = ctx.Err()
-				continue
-			}
+		if err := await(ctx, f.done); err != nil {
+			ended = err
+			continue
 		}
 		values[i], errs[i] = f.value, f.err
 	}

@@ -178,7 +178,7 @@ func (c *arrival) admit() {
 	if h := &c.header; h.Source.IsValid() {
 		c.acceptor.Listener.Admit(c.acceptor, c.fd, net.TCPAddrFromAddrPort(h.Destination), h.Source)
 	} else {
-		c.acceptor.Listener.Admit(c.acceptor, c.fd, nil, c.peer)
+		c.acceptor.Listener.Admit(c.acceptor, c.fd, c.acceptor.LocalAddr(c.fd), c.peer)
 	}
 }
 

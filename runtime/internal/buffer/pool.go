@@ -19,14 +19,15 @@ const (
 type Pool struct {
 	// Lent is the memory of the blocks that only loans keep alive.
 	Lent int
+	// Ciphertext is where TLS reads, to decrypt into the block. Its first user makes it.
+	Ciphertext []byte
 
-	block      []byte // every connection reads into this
-	ciphertext []byte // or, with TLS, into this, and decrypts into that
-	loan       *Loan  // of the block
-	inputs     [maxClass - minClass + 1][]*Input
-	outputs    []*Output // of any size: they grow to fit the traffic
-	spare      struct{ input, output int }
-	parts      [][]byte
+	block   []byte // every connection reads into this
+	loan    *Loan  // of the block
+	inputs  [maxClass - minClass + 1][]*Input
+	outputs []*Output // of any size: they grow to fit the traffic
+	spare   struct{ input, output int }
+	parts   [][]byte
 }
 
 // pop takes the last of a list, which is not empty.
@@ -50,14 +51,6 @@ func (p *Pool) newBlock() {
 		p.Lent += blockSize
 	}
 	p.block, p.loan = make([]byte, blockSize), nil
-}
-
-// Ciphertext returns the space for one read that is to be decrypted.
-func (p *Pool) Ciphertext() []byte {
-	if p.ciphertext == nil {
-		p.ciphertext = make([]byte, ReadSize)
-	}
-	return p.ciphertext
 }
 
 // A Loan is a block in which work off the loop has its messages. The least of them

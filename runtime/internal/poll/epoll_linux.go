@@ -100,12 +100,7 @@ func epollMask(interest Ready) (mask uint32) {
 }
 
 func control(epfd, op, fd int, token int32, mask uint32) error {
-	event := unix.EpollEvent{Events: mask, Fd: token}
-	_, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_CTL, uintptr(epfd), uintptr(op), uintptr(fd), uintptr(unsafe.Pointer(&event)), 0, 0)
-	if errno != 0 {
-		return os.NewSyscallError("epoll_ctl", errno)
-	}
-	return nil
+	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(epfd, op, fd, &unix.EpollEvent{Events: mask, Fd: token}))
 }
 
 func (p *epoll) Wait(timeout time.Duration) ([]Event, error) {

@@ -76,7 +76,10 @@ func (l *layer) Read() {
 	if s.Stage == conn.Handshaking {
 		size = handshakeRead
 	}
-	in, ok := s.Receive(memory.Ciphertext()[:size])
+	if memory.Ciphertext == nil {
+		memory.Ciphertext = make([]byte, buffer.ReadSize)
+	}
+	in, ok := s.Receive(memory.Ciphertext[:size])
 	switch {
 	case !ok:
 	case s.Stage != conn.Handshaking:

@@ -129,11 +129,10 @@ func admitAll(a *Acceptor, fd int, local net.Addr, remote netip.AddrPort) {
 	a.HandOver(fd, local, remote)
 }
 
-// HandOver gives an admitted connection to its loop. It is given a local address only
-// if that is not the socket's own.
+// HandOver gives an admitted connection to its loop.
 func (a *Acceptor) HandOver(fd int, local net.Addr, remote netip.AddrPort) {
 	a.Place.Enter()
-	if err := a.assign(fd, a.localAddr(fd, local), remote); err != nil {
+	if err := a.assign(fd, local, remote); err != nil {
 		a.Fail(fd, err)
 		return
 	}
@@ -171,10 +170,8 @@ func (a *Acceptor) assign(fd int, local net.Addr, remote netip.AddrPort) (err er
 	return nil
 }
 
-func (a *Acceptor) localAddr(fd int, given net.Addr) net.Addr {
-	if given != nil {
-		return given
-	}
+// LocalAddr returns the address that an accepted socket's peer asked for.
+func (a *Acceptor) LocalAddr(fd int) net.Addr {
 	if a.wildcard {
 		if ip := a.Place.Loop.Kernel.LocalAddr(fd); ip != a.lastIP {
 			a.lastIP, a.last = ip, net.TCPAddrFromAddrPort(ip)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -37,7 +36,7 @@ func (ln *Listener) locate() (err error) {
 // inherit is like listen. Its sockets go to the loops in turn, from the nth.
 func (ln *Listener) inherit(kernel sys.Kernel, loops []*executor.Loop, n int) (bindings []Binding, err error) {
 	if _, real := kernel.(sys.Host); !real {
-		return nil, fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.Config.Address, errNoDescriptors)
+		return nil, fmt.Errorf("listener %s on %s: a simulated network has no descriptors", ln.Config.Name, ln.Config.Address)
 	}
 	ln.Config.ReusePort = false // there is no socket for each loop, so the chooser spreads the connections
 	for i, fd := range ln.socket.FDs {
@@ -52,8 +51,6 @@ func (ln *Listener) inherit(kernel sys.Kernel, loops []*executor.Loop, n int) (b
 	ln.socket.Network = ln.bound.Network()
 	return bindings, nil
 }
-
-var errNoDescriptors = errors.New("a simulated network has no descriptors")
 
 func (b *Binding) inherit(fd int) error {
 	ln := b.Listener

@@ -69,7 +69,7 @@ func (s *Server) AddListener(config ListenerConfig) error {
 	}}
 	ln.NewPipeline = func(l *executor.Loop) (*conn.Scope, error) { return config.NewPipeline(opaque.Wrap[loop.Loop](l)) }
 	ln.Listen, ln.Inherit, ln.Serve, ln.Admit = sys.Kernel.Listen, sys.Inherit, newAcceptor, admitAll
-	ln.Greet = func(a *Acceptor, fd int, peer netip.AddrPort) { ln.Admit(a, fd, nil, peer) }
+	ln.Greet = func(a *Acceptor, fd int, peer netip.AddrPort) { ln.Admit(a, fd, a.LocalAddr(fd), peer) }
 	err := ln.locate()
 	for _, part := range []Part{config.UDP, config.Proxy, config.Admit} {
 		if err == nil && part != nil {

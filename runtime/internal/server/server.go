@@ -47,10 +47,10 @@ type Server struct {
 	listeners []*Listener
 	hooks     [steps][]func(context.Context)
 
-	begun atomic.Bool                // by Start, or by a Shutdown before it
-	addrs atomic.Pointer[[]net.Addr] // of the listeners, once they are all serving
-	mu    sync.Mutex
-	errs  []error
+	begun   atomic.Bool // by Start, or by a Shutdown before it
+	serving atomic.Bool // the start has succeeded, so the listeners' addresses are final
+	mu      sync.Mutex
+	errs    []error
 
 	// These end when a stop is asked for, when it is to be cut short, and when the
 	// drain delay is to be.
@@ -130,8 +130,8 @@ func (s *Server) Start() error { return s.start(Environment{}) }
 
 // Addr returns the address of the ith listener.
 func (s *Server) Addr(i int) net.Addr {
-	if addrs := s.addrs.Load(); addrs != nil {
-		return (*addrs)[i]
+	if s.serving.Load() {
+		return s.listeners[i].bound
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (s *Server) Addr(i int) net.Addr {
 func (s *Server) Done() <-chan struct{} { return s.done }
 
 // Ready turns false as soon as a stop is asked for, before any step of it.
-func (s *Server) Ready() bool { return s.stopping.Err() == nil && s.addrs.Load() != nil }
+func (s *Server) Ready() bool { return s.stopping.Err() == nil && s.serving.Load() }
 
 func (s *Server) start(e Environment) error {
 	begun := s.begun.Swap(true)
@@ -161,11 +161,7 @@ func (s *Server) start(e Environment) error {
 		return err
 	}
 	s.reach(s.stopping, Started)
-	addrs := make([]net.Addr, len(s.listeners))
-	for i, ln := range s.listeners {
-		addrs[i] = ln.bound
-	}
-	s.addrs.Store(&addrs)
+	s.serving.Store(true)
 	for _, ln := range s.listeners {
 		s.Log.Info("listening", ln.Label, "network", ln.socket.Network, "address", ln.bound.String())
 	}
