@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -40,6 +41,12 @@ var (
 	discardedOut = newFamily("discarded_output_bytes_total", "listener client", "Output that was written, and never reached the peer.")
 	dropped      = newFamily("datagrams_dropped_total", "listener client", "Datagrams that the system dropped before they could be read.")
 	requests     = newFamily("http_requests_total", "listener route code", "HTTP requests that were answered, by route pattern and status.")
+
+	callsEnded     = newFamily("calls_total", "client result", "Calls through a client's pool that have ended.")
+	callsWaiting   = newFamily("calls_waiting", "client", "Calls that wait for a connection or a reply.")
+	callTimes      = newFamily("call_seconds", "client", "How long the calls that were answered took.")
+	reconnects     = newFamily("reconnects_total", "client", "Dials in place of a pool's connection that was lost.")
+	ignoredReplies = newFamily("ignored_replies_total", "client", "Replies that came when no call was waiting for them.")
 
 	loopConnections = newFamily("loop_connections", "group loop", "Connections and UDP sockets on a loop.")
 	pendingTasks    = newFamily("loop_pending_tasks", "group loop", "Tasks that wait to run.")
@@ -89,6 +96,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	for name, e := range stats.Clients {
 		s.put(dialed, float64(e.Opened), name)
 		s.traffic("", name, e)
+		if e.Calls != nil {
+			s.calls(name, e.Calls)
+		}
 	}
 	for _, l := range stats.Loops {
 		s.loop(l)
@@ -143,6 +153,24 @@ func (s scrape) traffic(listener, client string, e EndpointStats) {
 	}
 }
 
+func (s scrape) calls(client string, c *CallStats) {
+	for result, n := range map[string]int64{"answered": c.Answered, "timeout": c.TimedOut, "refused": c.Refused, "failed": c.Failed} {
+		s.put(callsEnded, float64(n), client, result)
+	}
+	for f, n := range map[*family]int64{callsWaiting: c.Waiting, reconnects: c.Reconnects, ignoredReplies: c.IgnoredReplies} {
+		s.put(f, float64(n), client)
+	}
+	s.histogram(callTimes, c.Answered, c.Seconds, c.Within, client)
+}
+
+func (s scrape) histogram(f *family, count int64, seconds float64, within map[time.Duration]int64, labels ...string) {
+	buckets := map[float64]uint64{}
+	for bound, n := range within {
+		buckets[bound.Seconds()] = uint64(n)
+	}
+	s.out <- prometheus.MustNewConstHistogram(s.descs[f], uint64(count), seconds, buckets, labels...)
+}
+
 // loop is labelled by its index. Its name depends on what else the process runs.
 func (s scrape) loop(l LoopStats) {
 	values := map[*family]float64{
@@ -156,11 +184,7 @@ func (s scrape) loop(l LoopStats) {
 	for f, value := range values {
 		s.put(f, value, l.Group, index)
 	}
-	buckets := map[float64]uint64{}
-	for bound, n := range l.Turns.Within {
-		buckets[bound.Seconds()] = uint64(n)
-	}
-	s.out <- prometheus.MustNewConstHistogram(s.descs[turns], uint64(l.Turns.Count), l.Turns.Total.Seconds(), buckets, l.Group, index)
+	s.histogram(turns, l.Turns.Count, l.Turns.Total.Seconds(), l.Turns.Within, l.Group, index)
 }
 
 func (s scrape) pool(name string, p PoolStats) {

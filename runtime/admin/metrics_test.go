@@ -26,9 +26,14 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 			Responses: map[Response]int64{{"GET /a/{b}", 200}: n + 22, {"", 404}: n + 23},
 		}
 	}
+	pooled := endpoint(200)
+	pooled.Calls = &CallStats{
+		Answered: 709, TimedOut: 701, Refused: 702, Failed: 703, Waiting: 704, Reconnects: 705, IgnoredReplies: 706,
+		Seconds: 710, Within: map[time.Duration]int64{time.Millisecond: 707, time.Second: 708},
+	}
 	stats := Stats{
 		Listeners: map[string]EndpointStats{`größe "x"`: endpoint(100)},
-		Clients:   map[string]EndpointStats{"up": endpoint(200)},
+		Clients:   map[string]EndpointStats{"up": pooled},
 		Loops: []LoopStats{{
 			Group: "io", Index: 3, Connections: 301, PendingTasks: 302, RejectedTasks: 303, Stalls: 304, Stuck: true,
 			Busy: 305 * time.Second, Lag: 306 * time.Millisecond,

@@ -39,6 +39,22 @@ type EndpointStats struct {
 	DatagramsDropped               int64 // by the system, before they could be read; counted only on Linux
 
 	Responses map[Response]int64 // of HTTP
+	Calls     *CallStats         // nil but for a client with a pool
+}
+
+// CallStats are those of a client's pool. Each call that has ended is in one of the first four.
+type CallStats struct {
+	Answered int64
+	TimedOut int64
+	Refused  int64 // with loop.ErrFull
+	Failed   int64 // with any other error
+
+	Waiting        int64
+	Reconnects     int64 // dials in place of a connection that failed, fell silent or was closed by the upstream
+	IgnoredReplies int64 // that came after their call's timeout, or on UDP had an id that no call has
+
+	Seconds float64                 // that the answered calls took in all
+	Within  map[time.Duration]int64 // how many of them took at most 100µs, 300µs, 1ms, 3ms and so on to 10s
 }
 
 // Discards count input that had arrived and was never handled, and output that was
@@ -149,6 +165,16 @@ func (s *Server) endpointStats(i int) EndpointStats {
 		MessagesReceived: sum(meter.MessagesReceived), MessagesSent: sum(meter.MessagesSent),
 		DatagramsDropped: sum(conn.DatagramsDropped),
 	}
+	if s.meters.Endpoints[i].Pooled() {
+		stats.Calls = &CallStats{
+			TimedOut: sum(meter.CallsTimedOut), Refused: sum(meter.CallsRefused), Failed: sum(meter.CallsFailed),
+			Waiting: sum(meter.CallsWaiting), Reconnects: sum(meter.Reconnects), IgnoredReplies: sum(meter.RepliesIgnored),
+			Within: map[time.Duration]int64{},
+		}
+		for _, l := range s.meters.Loops {
+			stats.Calls.addAnswered(l.Sites[i])
+		}
+	}
 	for _, l := range s.meters.Loops {
 		for a, n := range l.Sites[i].Answers() {
 			if stats.Responses == nil {
@@ -158,6 +184,19 @@ func (s *Server) endpointStats(i int) EndpointStats {
 		}
 	}
 	return stats
+}
+
+func (c *CallStats) addAnswered(site *meter.Site) {
+	seconds, counts := site.CallTimes()
+	var within int64
+	for bucket, n := range counts {
+		within += n
+		if bucket < len(meter.CallBounds) {
+			c.Within[meter.CallBounds[bucket]] += within
+		}
+	}
+	c.Answered += within
+	c.Seconds += seconds
 }
 
 func (s *Server) loopStats(i int) LoopStats {

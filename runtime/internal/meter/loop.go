@@ -75,6 +75,7 @@ func (l *Loop) enter(endpoint int) {
 func (l *Loop) End(took time.Duration, worked bool) {
 	for _, s := range l.Sites {
 		s.takeTraffic()
+		s.publishWaiting()
 	}
 	for _, c := range l.changed {
 		c.total.Add(c.pending)

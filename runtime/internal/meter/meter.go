@@ -33,6 +33,9 @@ type Endpoint struct {
 	site   *conn.Site
 }
 
+// Pooled reports whether it is a client with a pool.
+func (e Endpoint) Pooled() bool { return e.site.Pooled }
+
 // Open counts its connections. A UDP listener has none.
 func (e Endpoint) Open() int {
 	if e.site.Shared {

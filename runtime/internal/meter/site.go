@@ -27,6 +27,13 @@ const (
 	ClosedPanic
 	ClosedError
 
+	CallsTimedOut
+	CallsRefused
+	CallsFailed
+	CallsWaiting // goes down too
+	Reconnects
+	RepliesIgnored
+
 	figures
 )
 
@@ -38,6 +45,8 @@ type Site struct {
 	index    int // of its endpoint
 	counts   [figures]counter
 	backlogs map[*conn.Transport]int // what Buffered is the sum of
+	times    callTimes
+	waiting  int64 // calls, which the end of the turn publishes
 	byRoute  [][]*Answers
 	newest   atomic.Pointer[Answers]
 	_        padding
