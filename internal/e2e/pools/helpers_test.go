@@ -62,12 +62,7 @@ func tags(p loop.Pool[fixture.Tag, fixture.Tag]) caller {
 	}
 }
 
-func firstLoop(s *fixture.Server) loop.Loop {
-	for l := range s.WorkerGroup().All() {
-		return l
-	}
-	panic("no loop")
-}
+func firstLoop(s *fixture.Server) loop.Loop { return s.WorkerGroup().Loop(0) }
 
 // simulate runs test, and then requires each call to have ended once.
 func simulate(t *testing.T, test func(*testing.T, *world)) {

@@ -53,7 +53,7 @@ func TestDoRefusesALoop(t *testing.T) {
 func TestDoEndsWithItsContext(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		pool := w.Server.OrderedPool()
-		for l := range w.Server.WorkerGroup().All() {
+		for l := range w.Server.WorkerGroup().Loops() {
 			testkit.Must(t, l.Execute(func() { time.Sleep(time.Second) }))
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)

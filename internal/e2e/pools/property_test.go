@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -166,6 +167,12 @@ func (m *model) check() (answered int) {
 	return answered
 }
 
+// addresses counts those that the first loop has an entry for, which nothing else shows.
+func addresses[T any](p loop.Pool[T, T]) int {
+	locals := reflect.ValueOf(p).Field(0).Elem().Elem().FieldByName("locals")
+	return locals.Index(0).Elem().FieldByName("upstreams").Len()
+}
+
 func TestRandomUpstreams(t *testing.T) {
 	answered := 0
 	for seed := range uint64(200) {
@@ -184,6 +191,12 @@ func TestRandomUpstreams(t *testing.T) {
 				}
 				for range m.random.IntN(200) {
 					m.step()
+				}
+				if seed%3 == 0 {
+					w.Advance(2 * time.Minute)
+					w.on(func() {
+						equal(t, "addresses remembered", addresses(w.Server.OrderedPool())+addresses(w.Server.WidePool())+addresses(w.Server.TaggedPool()), 0)
+					})
 				}
 				w.Shutdown()
 				for range 4 {

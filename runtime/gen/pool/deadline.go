@@ -18,6 +18,7 @@ const leastExcuse = 5 * time.Millisecond
 
 // start begins the time of calls that were made before the server started.
 func (k *Link[Req, Rep]) start() {
+	k.upstream.addWaiting(0) // for the meter, which came after them
 	if !k.transport.Scope().Closing() {
 		k.used, k.resumed = k.upstream.loop.Now, k.upstream.loop.Now
 		k.arm()

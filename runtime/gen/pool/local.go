@@ -66,11 +66,7 @@ func (o *local[Req, Rep]) call(addr string, req Req, done func(Rep, error)) {
 		o.refuse(addr, done, o.pool.failure(addr, "the loop has too many addresses in use", loop.ErrFull, nil))
 		return
 	}
-	k, err := u.pick()
-	if err == nil {
-		err = k.send(req, done)
-	}
-	if err != nil {
+	if err := u.call(req, done); err != nil {
 		o.refuse(u.addr, done, err)
 	}
 }

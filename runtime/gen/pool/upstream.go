@@ -53,6 +53,19 @@ func (u *upstream[Req, Rep]) failure(what string, kind, cause error) error {
 	return u.pool.failure(u.addr, what, kind, cause)
 }
 
+// call returns an error for a call that it has not taken.
+func (u *upstream[Req, Rep]) call(req Req, done func(Rep, error)) error {
+	k, err := u.pick()
+	if err != nil {
+		return err
+	}
+	err = k.send(req, done)
+	if u.ahead == nil {
+		k.begin() // last, so that a dial which fails at once gives the call its cause
+	}
+	return err
+}
+
 // pick returns the link with the fewest calls. It adds one only if all are busy.
 func (u *upstream[Req, Rep]) pick() (*Link[Req, Rep], error) {
 	if u.pending >= u.pool.MaxPending {
@@ -77,7 +90,7 @@ func (u *upstream[Req, Rep]) pick() (*Link[Req, Rep], error) {
 		u.forget(u) // which has never had a link
 		return nil, u.failure("datagrams can be lost or reordered, so a UDP address needs a pool whose match names an id field", nil, nil)
 	}
-	return u.dial()
+	return u.addLink()
 }
 
 func (u *upstream[Req, Rep]) leastBusy() (best *Link[Req, Rep]) {
@@ -89,7 +102,8 @@ func (u *upstream[Req, Rep]) leastBusy() (best *Link[Req, Rep]) {
 	return best
 }
 
-func (u *upstream[Req, Rep]) dial() (*Link[Req, Rep], error) {
+// addLink returns a link that has yet to begin its dial.
+func (u *upstream[Req, Rep]) addLink() (*Link[Req, Rep], error) {
 	u.loop.Timers.Disarm(&u.expiry)
 	if m := u.meter(); m != nil && u.lost {
 		m.Reconnected()
@@ -103,9 +117,6 @@ func (u *upstream[Req, Rep]) dial() (*Link[Req, Rep], error) {
 		return nil, u.failure("a handler's constructor failed", nil, err)
 	}
 	u.active = append(u.active, k)
-	if u.ahead == nil {
-		k.begin()
-	}
 	return k, nil
 }
 

@@ -5,8 +5,6 @@ package peek
 import (
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -25,10 +23,4 @@ func Of(k sys.Kernel) Kernel {
 		return own
 	}
 	return Host{}
-}
-
-// Peek implements Kernel.
-func (Host) Peek(fd int, b []byte) (int, syscall.Errno) {
-	n, _, err := unix.Recvfrom(fd, b, unix.MSG_PEEK)
-	return n, sys.ErrnoOf(err)
 }
