@@ -91,7 +91,9 @@ func TestABadRequestFailsAlone(t *testing.T) {
 func TestCallsThatCannotBeMade(t *testing.T) {
 	simulate(t, func(_ *testing.T, w *world) {
 		w.call(w.ordered, "udp://"+up, "a").fails(nil, "a UDP address needs a pool whose match names an id field")
-		w.call(w.ordered, "ftp://"+up, "a").fails(loop.ErrClosed, "the scheme must be")
+		for _, r := range w.calls(w.ordered, "ftp://"+up, "a", "b") {
+			r.fails(loop.ErrClosed, "the scheme must be")
+		}
 		w.call(w.ordered, "", "a").fails(loop.ErrClosed, "is empty")
 		w.call(w.ordered, "ftp://a\nb", "a").fails(loop.ErrClosed, `"ftp://a\nb": cannot connect`)
 		w.call(lines(w.Server.BrokenPool()), up, "a").fails(fixture.ErrRefused, "constructor")
@@ -171,6 +173,21 @@ func TestUnsentBytesRefuseOnlyTheNewCall(t *testing.T) {
 		for _, r := range r[:4] {
 			r.is("ok")
 		}
+	})
+}
+
+func TestABacklogIsRefusedBeforeTheBudgetDropsIt(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		wide, request := lines(w.Server.WidePool()), strings.Repeat("x", 1<<20)
+		var r []*result
+		for range 80 { // more than max_buffered, and less than max_write_buffer on each of the six
+			r = append(r, w.call(wide, []string{up, other, "127.0.0.1:7003"}[len(r)%3], request))
+		}
+		r[79].fails(loop.ErrFull, "max_buffered")
+		for _, r := range r[:12] {
+			r.waits()
+		}
+		equal(t, "dropped", w.Server.Stats().Clients["wide"].Closed.Memory, 0)
 	})
 }
 
