@@ -162,3 +162,20 @@ func TestAShutdownWaitsForCallsUntilTheirTimeout(t *testing.T) {
 		equal(t, "stopped", w.Stopped(), true)
 	})
 }
+
+func TestRetriesEndEvenAsTheLoopStops(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		tries := 0
+		var try func(error)
+		try = func(error) {
+			tries++
+			if tries <= 50 {
+				w.begin(w.ordered, up, "a", try)
+			}
+		}
+		w.on(func() { try(nil) })
+		testkit.Must(t, w.Wait())
+		equal(t, "calls", len(w.made), 50)
+		w.made[49].fails(loop.ErrShutdown)
+	})
+}

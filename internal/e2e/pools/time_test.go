@@ -150,7 +150,8 @@ func TestADoneThatAlwaysRetriesLetsTimePass(t *testing.T) {
 		tries := 0
 		var try func(error)
 		try = func(error) {
-			if tries++; tries <= 500 {
+			tries++
+			if tries <= 500 {
 				w.begin(w.ordered, up, "refuse", try)
 			}
 		}
