@@ -11,7 +11,7 @@ type Pool struct {
 	PerLoop     int
 	Match       Text // the field that holds a message's id; empty to match by order
 	Timeout     time.Duration
-	IdleTimeout time.Duration
+	IdleTimeout time.Duration // 0 for none
 	MaxPending  int
 }
 
@@ -34,8 +34,8 @@ var poolSection = newSection("a client's pool", []key[Pool]{{
 	value: bind(timeout, func(p *Pool) *time.Duration { return &p.Timeout }),
 }, {
 	name: "idle_timeout", def: "1m",
-	doc:   "How long a connection with no calls is kept.",
-	value: bind(timeout, func(p *Pool) *time.Duration { return &p.IdleTimeout }),
+	doc:   "How long a connection with no calls is kept. 0 keeps it for good.",
+	value: bind(duration, func(p *Pool) *time.Duration { return &p.IdleTimeout }),
 }, {
 	name: "max_pending", def: "65536",
 	doc:   "The most calls that one loop may have waiting for one address. One more fails with `loop.ErrFull`.",

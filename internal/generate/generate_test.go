@@ -135,12 +135,12 @@ func TestSameOutputAnywhere(t *testing.T) {
 		testkit.Go(t, dir, "mod", "vendor")
 		expectSame(t, mustGenerate(t, dir), want)
 		testkit.Go(t, dir, "list", "-deps", "-export", ".")
-		expectCodecsVendored(t, dir)
+		expectRuntimeVendored(t, dir)
 	})
 }
 
-func expectCodecsVendored(t *testing.T, dir string) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-C", "../..", "-mod=readonly", "-e", "-f", "{{if .GoFiles}}{{.ImportPath}}{{end}}", gotype.Codec+"/...").Output()
+func expectRuntimeVendored(t *testing.T, dir string) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-C", "../..", "-mod=readonly", "-e", "-f", "{{if .GoFiles}}{{.ImportPath}}{{end}}", gotype.Codec+"/...", gotype.Gen+"/...").Output()
 	testkit.Must(t, err)
 	for pkg := range strings.FieldsSeq(string(out)) {
 		if _, err := os.Stat(filepath.Join(dir, "vendor", pkg)); err != nil && !strings.Contains(pkg, "/internal/") {

@@ -114,11 +114,12 @@ func (b *builder) listeners() {
 
 func (b *builder) clients() {
 	for _, c := range b.plan.Spec.Clients {
-		plan := b.dialedClient
+		var client *Client
 		if c.Pool != nil {
-			plan = b.pooledClient
+			client = b.pooledClient(c)
+		} else {
+			client = b.dialedClient(c)
 		}
-		client := plan(c)
 		if c.TLS != nil {
 			client.TLSField = b.exportedName(c.Name, "TLS")
 		}

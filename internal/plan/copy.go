@@ -77,7 +77,8 @@ func (c *copier) parts(planned *Copy, field *types.Var) {
 	}
 }
 
-// fields adds those of s, which is the planned type or is embedded in it.
+// fields adds those of s, which is the planned type or is embedded in it. Outer is
+// the field that leads to that type, if any.
 func (c *copier) fields(planned *Copy, s *types.Struct, outer *types.Var) {
 	for f := range s.Fields() {
 		if f.Name() == "_" || !gotype.Shares(f.Type()) {

@@ -64,7 +64,8 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 // checkNoReplies refuses the keys that do nothing for a handler whose methods all
 // answer before they return.
 func (b *builder) checkNoReplies(last *Draft, replies spec.Replies) {
-	if last.lacksRoute || len(last.Calls()) < len(last.Entry.Routes) { // the route with the mistake may be the one
+	answersLater := func(c Call) bool { return c.Replies || c.onPool() }
+	if last.lacksRoute || slices.ContainsFunc(last.RouteCalls, answersLater) { // in a route that has a mistake
 		return
 	}
 	keys := []struct {
