@@ -27,16 +27,13 @@ type Bridge struct {
 	limit   int64
 	running atomic.Int64
 	refused atomic.Int64
-	base    context.Context
+	// Without a server in the context, httputil.ReverseProxy would end a response
+	// that its upstream had cut short as if it were whole.
+	server http.Server
 }
 
 // NewBridge returns a Bridge that runs up to limit handlers at once.
-func NewBridge(limit int) *Bridge {
-	// Without a server in the context, httputil.ReverseProxy would end a response
-	// that its upstream had cut short as if it were whole.
-	base := context.WithValue(context.Background(), http.ServerContextKey, new(http.Server))
-	return &Bridge{limit: int64(limit), base: base}
-}
+func NewBridge(limit int) *Bridge { return &Bridge{limit: int64(limit)} }
 
 // Load is for package admin.
 func (b *Bridge) Load() meter.Pool {
@@ -51,12 +48,15 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 		b.refused.Add(1)
 		return errBusy
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(b.base, http.LocalAddrContextKey, conn.LocalAddr()))
+	request := exchange.Request(r)
+	x := &call{conn: conn, expects: request.Head().Continue, invited: !r.BodyPending()}
+	ctx := context.WithValue(x.task.Request.Context(), http.ServerContextKey, &b.server)
+	ctx = context.WithValue(ctx, http.LocalAddrContextKey, conn.LocalAddr())
 	started := false
 	defer func() { // withContext may panic
 		if !started {
 			b.running.Add(-1)
-			cancel()
+			x.cancel()
 		}
 	}()
 	if withContext != nil {
@@ -67,8 +67,6 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 		from.tls = new(state)
 	}
 
-	request := exchange.Request(r)
-	x := &call{conn: conn, cancel: cancel, expects: request.Head().Continue, invited: !r.BodyPending()}
 	x.changed.L = &x.mu
 	if r.BodyPending() {
 		x.request = request

@@ -1,7 +1,6 @@
 package nethttp
 
 import (
-	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -26,9 +25,8 @@ var (
 // A call is where a handler's goroutine meets the loop. The handler leaves
 // what it wants under the lock and wakes the loop, whose step does it.
 type call struct {
-	task   background.Task
-	cancel context.CancelFunc
-	files  exchange.FileSender // nil if files have to be copied
+	task  background.Task
+	files exchange.FileSender // nil if files have to be copied
 
 	// The loop's own.
 	conn      loop.Conn[http1.Response]
@@ -239,15 +237,10 @@ func (x *call) conclude(o *outcome, open bool) error {
 	return nil
 }
 
-// Writable is part of [exchange.Stream], as are Body, EOF and End.
+// Writable is part of [exchange.Stream], as are Body and End.
 func (x *call) Writable() { x.task.Wake() }
 
-// EOF leaves the response alone, for a client that has closed only its own side.
-func (x *call) EOF() {
-	if gen.ScopeOf(x.conn).CancelOnEOF {
-		x.cancel()
-	}
-}
+func (x *call) cancel() { x.task.Request.CancelContext() }
 
 func (x *call) End(cause error) {
 	if undecodable, ok := errors.AsType[*loop.DecodeError](cause); ok {

@@ -96,7 +96,6 @@ func (s *sink) Body(data []byte, last bool) (bool, error) {
 	return true, nil
 }
 func (*sink) Writable() {}
-func (*sink) EOF()      {}
 func (*sink) End(error) {}
 
 // Bytes that the codec has seen are spoiled here until the last one comes, so

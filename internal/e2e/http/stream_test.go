@@ -35,7 +35,6 @@ func (f *follower) Body(data []byte, last bool) (bool, error) {
 	return false, nil
 }
 func (f *follower) Writable()     { f.calls = append(f.calls, "Writable") }
-func (f *follower) EOF()          { f.calls = append(f.calls, "EOF") }
 func (f *follower) End(err error) { f.calls = append(f.calls, fmt.Sprint("End ", err)) }
 
 func (f *follower) do(step func()) {
@@ -72,7 +71,7 @@ func TestAStreamGetsWhatItPulls(t *testing.T) {
 		f.write(part(http1.First, xs(100<<10)))
 		c.Unstall()
 		f.write(part(http1.Last, ""))
-		f.saw("EOF", "Writable", "End <nil>")
+		f.saw("Writable", "End <nil>")
 		c.ends("200 " + xs(100<<10))
 	})
 }

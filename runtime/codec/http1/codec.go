@@ -113,9 +113,6 @@ func (c *Codec) OnEOF(conn loop.Conn[[]byte]) error {
 		return c.reject(errTruncated)
 	default:
 		c.restartClock()
-		if s := c.exchange().Stream(); s != nil {
-			s.EOF()
-		}
 	}
 	return nil
 }

@@ -61,6 +61,5 @@ func (d *driver) Pull() {
 	c.resume()
 }
 
-func (d *driver) Receiving() bool  { return d.pulling && !d.closing }
-func (d *driver) PeerClosed() bool { return d.eof }
-func (d *driver) BodyLimit() int   { return (*Codec)(d).maxBody() }
+func (d *driver) Receiving() bool { return d.pulling && !d.closing }
+func (d *driver) BodyLimit() int  { return (*Codec)(d).maxBody() }

@@ -82,5 +82,4 @@ func (k *collector) Body(data []byte, last bool) (more bool, err error) {
 }
 
 func (*collector) Writable()   {}
-func (*collector) EOF()        {}
 func (k *collector) End(error) { k.done.Stop() }

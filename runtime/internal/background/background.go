@@ -12,9 +12,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
-// A Task is one such goroutine. OnClose and a shutdown wait for it.
+// A Task is one such goroutine, and the request whose context it has. OnClose and a shutdown wait for it.
 type Task struct {
-	request conn.Request
+	Request conn.Request
 	scope   *conn.Scope
 	step    func(closed error) error
 	woken   atomic.Bool
@@ -28,7 +28,7 @@ func (t *Task) Start(s *conn.Scope, work func(), step func(closed error) error) 
 		return executor.ErrClosed
 	}
 	t.scope, t.step = s, step
-	s.Begin(&t.request, t, s.Tag())
+	s.Begin(&t.Request, t, s.Tag())
 	s.Work().Running++
 	go t.run(work)
 	return nil
@@ -66,7 +66,7 @@ func (t *Task) run(work func()) {
 
 func (t *Task) finish() {
 	t.advance()
-	t.request.End()
+	t.Request.End()
 	t.scope.Work().Running--
 	t.scope.Wake()
 }
@@ -77,5 +77,5 @@ func (t *Task) advance() {
 	if s.Closing() {
 		closed = cmp.Or(s.Cause(), executor.ErrClosed)
 	}
-	s.Call(t.request.Caller, func() error { return t.step(closed) })
+	s.Call(t.Request.Caller, func() error { return t.step(closed) })
 }

@@ -33,8 +33,9 @@ func (r *Request) Context() context.Context {
 	return r.context.Load().Context
 }
 
-// cancelContext leaves one that is past its deadline to end with that error.
-func (r *Request) cancelContext() {
+// CancelContext leaves one that is past its deadline to end with that error. Without a
+// deadline, any goroutine may call it.
+func (r *Request) CancelContext() {
 	expired := r.Deadline != 0 && r.scope.transport.Loop.Now >= r.Deadline
 	if !expired && !r.context.CompareAndSwap(nil, Canceled) {
 		r.context.Load().cancel()

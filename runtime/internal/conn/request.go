@@ -66,7 +66,7 @@ func (s *Scope) Begin(r *Request, owner Owner, tag Tag) {
 	w.Open = append(w.Open, r)
 	r.Caller, r.Owner, r.scope, r.place = s.Caller(tag), owner, s, int32(len(w.Open))
 	if r.Departed() {
-		r.cancelContext()
+		r.CancelContext()
 	}
 }
 
@@ -94,7 +94,7 @@ func (r *Request) Cancel() {
 }
 
 func (r *Request) stop() {
-	r.cancelContext()
+	r.CancelContext()
 	if r.waited {
 		r.scope.transport.Site.Pool.withdraw(r)
 	}

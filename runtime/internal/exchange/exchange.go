@@ -52,8 +52,6 @@ type Driver interface {
 	Pull()
 	// Receiving reports whether the Stream has asked for more of the body, and can get it.
 	Receiving() bool
-	// PeerClosed reports whether the client has closed its side.
-	PeerClosed() bool
 	// BodyLimit returns the max_body setting. Any goroutine may call it.
 	BodyLimit() int
 }

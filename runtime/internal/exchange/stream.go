@@ -13,8 +13,6 @@ type Stream interface {
 	Body(data []byte, last bool) (more bool, err error)
 	// Writable follows the connection's OnWritable.
 	Writable()
-	// EOF says that the peer has closed its side, after a whole request.
-	EOF()
 	// End is the last call. The cause is nil if a response was written to its end,
 	// and then the call comes from inside that Write.
 	End(cause error)
@@ -38,9 +36,6 @@ func (r Request) Attach(s Stream) error {
 	x.stream = s
 	if b := x.Driver.Pending(); b != nil && r.h.body != b { // r is a stage's clone
 		r.h.body = b
-	}
-	if x.Driver.PeerClosed() {
-		s.EOF()
 	}
 	return nil
 }
