@@ -28,6 +28,7 @@ func TestARequestHasOneAnswer(t *testing.T) {
 		ctx := w.contextOf("a")
 		w.answer("a")
 		p.Send("later b\n") // which has the same slot
+		equal(w.t, "the two are equal", w.reply("a") == w.reply("b"), false)
 		w.sends("a", loop.ErrAnswered)
 		equal(w.t, "Send of a Ref", w.reply("a").Ref().Send(nil), loop.ErrAnswered)
 		equal(w.t, "Fail of a Ref", w.reply("a").Ref().Fail(Refusal("no")), loop.ErrAnswered)

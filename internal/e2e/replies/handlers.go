@@ -14,9 +14,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// A Message borrows its name and has no Clone, which is the hard case for calls that overlap.
+// A Message borrows its bytes and has no Clone, which is the hard case for calls that overlap.
 type Message struct {
-	Verb string
+	Verb []byte
 	Name []byte
 }
 
@@ -26,10 +26,7 @@ type Parser struct{}
 // OnMessage splits a line.
 func (Parser) OnMessage(_ loop.Conn[[]byte], line []byte) (Message, error) {
 	verb, name, _ := bytes.Cut(line, []byte(" "))
-	if string(verb) == "now" { // with no allocation
-		return Message{"now", name}, nil
-	}
-	return Message{string(verb), name}, nil
+	return Message{verb, name}, nil
 }
 
 // A Numberer counts what it writes, as a cipher's nonce would.
@@ -101,6 +98,9 @@ func (h Handler) Block(ctx context.Context, m Message) ([]byte, error) {
 	err := h.desk.block(ctx, string(m.Name))
 	return m.Name, err
 }
+
+// Quick blocks for no time, and never looks at its context.
+func (Handler) Quick(_ context.Context, m Message) ([]byte, error) { return m.Name, nil }
 
 // Plain is an ordinary route.
 func (Handler) Plain(c loop.Conn[[]byte], m Message) error { return c.Write(m.Name) }

@@ -21,6 +21,7 @@ listeners:
           panic: Panic
           timer: Timer
           block: Block
+          quick: Quick
           plain: Plain
           await: Await
           push: Push

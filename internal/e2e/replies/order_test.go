@@ -136,6 +136,16 @@ func TestACloseTakesItsTurn(t *testing.T) {
 	}
 }
 
+func TestInputThatIsCutShortFailsInItsTurn(t *testing.T) {
+	onStreams(t, "ordered", func(w world, p *looptest.Peer) {
+		p.Send("later a\nnow")
+		p.CloseWrite()
+		w.answer("a")
+		p.Expect("a\nundecodable\n")
+		p.ExpectEOF()
+	})
+}
+
 func TestACloseWaitsForWhatWasWritten(t *testing.T) {
 	onStreams(t, "ordered", func(w world, p *looptest.Peer) {
 		p.Send("later a\nlater b\nlater c\n")

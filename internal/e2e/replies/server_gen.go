@@ -483,7 +483,7 @@ func (p *orderedPipeline) toParser(msg []byte) error {
 
 func (p *orderedPipeline) toHandler(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "now":
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
 	case "later":
@@ -500,6 +500,8 @@ func (p *orderedPipeline) toHandler(msg Message) error {
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
 	case "block":
 		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
 	case "plain":
 		return p.handler.Plain(p.lineConn(), msg)
 	case "await":
@@ -606,7 +608,7 @@ func (p *singlePipeline) toParser(msg []byte) error {
 
 func (p *singlePipeline) toHandler(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "now":
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
 	case "later":
@@ -623,6 +625,8 @@ func (p *singlePipeline) toHandler(msg Message) error {
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
 	case "block":
 		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
 	case "plain":
 		return p.handler.Plain(p.lineConn(), msg)
 	case "await":
@@ -732,7 +736,7 @@ func (p *unorderedPipeline) toParser(msg []byte) error {
 
 func (p *unorderedPipeline) toHandler(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "now":
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
 	case "later":
@@ -749,6 +753,8 @@ func (p *unorderedPipeline) toHandler(msg Message) error {
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
 	case "block":
 		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
 	case "plain":
 		return p.handler.Plain(p.lineConn(), msg)
 	case "await":
@@ -858,7 +864,7 @@ func (p *numberedPipeline) toParser(msg []byte) error {
 
 func (p *numberedPipeline) toHandler(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "now":
 		return genreply.Call(&p.requests, p.numbererConn(), p.handler.Now, msg)
 	case "later":
@@ -875,6 +881,8 @@ func (p *numberedPipeline) toHandler(msg Message) error {
 		return genreply.Call(&p.requests, p.numbererConn(), p.handler.Timer, msg)
 	case "block":
 		return genreply.Serve(&p.requests, p.numbererConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.numbererConn(), p.handler.Quick, msg)
 	case "plain":
 		return p.handler.Plain(p.numbererConn(), msg)
 	case "await":
@@ -997,7 +1005,7 @@ func (p *datagramPipeline) toParser(msg []byte) error {
 
 func (p *datagramPipeline) toHandler(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "now":
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
 	case "later":
@@ -1014,6 +1022,8 @@ func (p *datagramPipeline) toHandler(msg Message) error {
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
 	case "block":
 		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
 	case "plain":
 		return p.handler.Plain(p.lineConn(), msg)
 	case "await":
@@ -1117,7 +1127,7 @@ func (p *switchingPipeline) toParser(msg []byte) error {
 
 func (p *switchingPipeline) toLobby(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "later":
 		return genreply.Call(&p.requests, p.lineConn(), p.lobby.Later, msg)
 	case "enter":
@@ -1460,7 +1470,7 @@ func (p *securePipeline) toParser(msg []byte) error {
 
 func (p *securePipeline) toHandler(msg Message) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Verb {
+	switch string(msg.Verb) {
 	case "now":
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
 	case "later":
@@ -1477,6 +1487,8 @@ func (p *securePipeline) toHandler(msg Message) error {
 		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
 	case "block":
 		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
 	case "plain":
 		return p.handler.Plain(p.lineConn(), msg)
 	case "await":

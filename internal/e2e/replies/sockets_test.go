@@ -70,21 +70,29 @@ func TestOverlappingWorkKeepsItsMessage(t *testing.T) {
 	}
 }
 
-func TestAPromptAnswerAllocatesNothing(t *testing.T) {
+func TestAllocations(t *testing.T) {
 	s, _ := serve(t)
-	const count = 20000
-	for _, addr := range []net.Addr{s.SingleAddr(), s.OrderedAddr()} {
-		c := testkit.Dial(t, addr)
-		requests, answers := strings.Repeat("now a\n", count/100), strings.Repeat("a\n", count/100)
+	const batch, batches = 200, 100
+	for _, c := range []struct {
+		addr net.Addr
+		verb string
+		most float64
+	}{
+		{s.SingleAddr(), "now", 0},
+		{s.OrderedAddr(), "now", 0},
+		{s.SingleAddr(), "quick", 4}, // the job, its method, its place in the queue and its task: no context
+	} {
+		client := testkit.Dial(t, c.addr)
+		requests, answers := strings.Repeat(c.verb+" a\n", batch), strings.Repeat("a\n", batch)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		for range 100 {
-			c.Send(requests)
-			c.Expect(answers)
+		for range batches {
+			client.Send(requests)
+			client.Expect(answers)
 		}
 		runtime.ReadMemStats(&after)
-		if n := after.Mallocs - before.Mallocs; n > count/10 { // the client's own, for each batch
-			t.Errorf("%d allocations for %d requests", n, count)
+		if n := float64(after.Mallocs-before.Mallocs) / (batch * batches); n > c.most+0.2 { // the client's own
+			t.Errorf("%s: %.2f allocations for a request, want %v", c.verb, n, c.most)
 		}
 	}
 }

@@ -38,14 +38,11 @@ func (q *Requests) Postpone(cause error, end func()) bool {
 // placeOfEnd makes a close that a message has caused wait for the requests before that
 // one, and any other only for what has been written.
 func (q *Requests) placeOfEnd() (place *slot, waits bool) {
-	caused := q.scope.Handling || q.scope.AtEOF() && q.scope.Transport().Leftovers() > 0
 	switch {
 	case !q.config.Ordered:
-		return q.inHand, caused && !q.onlyLeft(q.inHand)
+		return q.inHand, q.scope.Handling && !q.onlyLeft(q.inHand)
 	case q.scope.Handling:
 		place = q.slotFor(conn.Tag{})
-	case caused:
-		place = q.ordinarySlot()
 	default:
 		for place = q.last; place != nil && place.size == 0; {
 			place = place.prev

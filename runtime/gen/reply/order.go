@@ -36,14 +36,8 @@ func (q *Requests) slotFor(tag conn.Tag) *slot {
 		return q.inHand
 	case !q.scope.Handling:
 		return nil
-	}
-	return q.ordinarySlot()
-}
-
-// ordinarySlot returns the place behind all the requests. Ordinary routes in a row share one.
-func (q *Requests) ordinarySlot() *slot {
-	if q.last.counted {
-		s := newSlot(q.scope.Transport().Worker)
+	case q.last.counted: // ordinary routes in a row share a slot
+		s = newSlot(q.scope.Transport().Worker)
 		s.Tag, s.done, s.reusable = q.tagFor(conn.Tag{}), true, true
 		q.link(s)
 	}

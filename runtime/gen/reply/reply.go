@@ -24,7 +24,7 @@ func Call[In, Out any](q *Requests, c loop.Conn[Out], method func(loop.Reply[Out
 			_ = q.returned(s, loop.Drop)
 		}
 	}()
-	err = method(opaque.Wrap[loop.Reply[Out]](conn.Reply[Out]{Conn: h, To: (*replier[Out])(s)}), msg)
+	err = method(opaque.Wrap[loop.Reply[Out]](conn.Reply[Out]{Conn: h, To: (*replier[Out])(s), Serial: h.Tag().Serial()}), msg)
 	returned = true
 	return q.returned(s, err)
 }

@@ -128,7 +128,7 @@ func (s *Stream) evict() {
 	}
 	s.MidMessage = true
 	s.Lose(ErrOverBudget)
-	s.scope.Conclude(&DecodeError{ErrOverBudget})
+	s.scope.refuse(ErrOverBudget)
 }
 
 func (t *Transport) reportEviction() {

@@ -137,6 +137,13 @@ func (s *Scope) Conclude(err error) {
 	s.Enter(0)
 }
 
+// refuse is for input that the runtime cannot take, and not the codec.
+func (s *Scope) refuse(err error) {
+	s.Handling = true
+	s.Conclude(&DecodeError{err})
+	s.Handling = false
+}
+
 // fail offers err to the OnErrors, and closes unless one of them handles it.
 func (s *Scope) fail(err error) {
 	panicked, undecodable := executor.AsPanic(err) != nil, IsDecodeError(err)

@@ -24,6 +24,7 @@ const workerLife = 10 * time.Second
 type Pool struct {
 	Workers, Queue int          // their limits
 	load           atomic.Int64 // jobs reserved, queued or running
+	active         atomic.Int64 // those of them that are submitted
 	rejected       atomic.Int64
 
 	mu            sync.Mutex
@@ -45,7 +46,7 @@ func (p *Pool) Crowded() bool { return p.load.Load() > int64(p.Workers+p.Queue) 
 func (p *Pool) Submit(r *Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	r.submitted, r.waited = true, p.running+p.queue.Len() >= p.Workers
+	r.submitted, r.waited = true, p.active.Add(1) > int64(p.Workers)
 	if !r.Open() || r.waited && r.Departed() {
 		p.report(r, context.Canceled)
 		return
@@ -73,6 +74,7 @@ func (p *Pool) isQueued(r *Request) bool {
 
 func (p *Pool) report(r *Request, err error) {
 	p.load.Add(-1)
+	p.active.Add(-1)
 	r.scope.transport.Loop.Tell(func() { r.finish(err) })
 }
 
@@ -157,8 +159,6 @@ func (p *Pool) Dismiss(forGood bool) {
 
 // Stats counts the jobs that have a worker and that wait for one, and those refused so far.
 func (p *Pool) Stats() (running, queued int, rejected int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	all := p.running + p.queue.Len()
+	all := int(p.active.Load())
 	return min(all, p.Workers), max(all-p.Workers, 0), p.rejected.Load()
 }

@@ -56,8 +56,9 @@ type Replier[Out any] interface {
 
 // A Reply is what loop.Reply holds.
 type Reply[Out any] struct {
-	Conn Handle[Out]
-	To   Replier[Out]
+	Conn   Handle[Out]
+	To     Replier[Out]
+	Serial uint32 // for ==, which skips that of Conn
 }
 
 // Begin opens r, as the running handler's.
