@@ -35,10 +35,10 @@ type Codec struct {
 
 	scope   *gen.Scope // nil with no connection
 	name    []byte
-	scanned int    // of the command in hand, so that no byte is read twice
-	args    []span // its arguments that have come
+	args    []span // of the command in hand, that have come
 	missing int32  // and those that are still to
-	resp3   bool
+	scanned int32  // of its bytes, so that none is read twice
+	version *version
 }
 
 // OnOpen lets the codec count a long list of arguments against max_buffered.
@@ -177,17 +177,17 @@ func (c *Codec) multibulk(in []byte) (n int, err error) {
 		case count > int64(cmp.Or(c.MaxArgs, defaultMaxArgs)):
 			return 0, errTooManyArgs
 		}
-		c.scanned, c.missing = next, int32(max(count, 0))
+		c.scanned, c.missing = int32(next), int32(max(count, 0))
 	}
 	limit := int64(cmp.Or(c.MaxFrame, defaultMaxFrame))
 	for ; c.missing > 0; c.missing-- {
-		if c.scanned == len(in) {
+		if int(c.scanned) == len(in) {
 			return 0, errNeedMoreData
 		}
 		if in[c.scanned] != '$' {
 			return 0, &protocolError{"expected '$', got '" + string(in[c.scanned:][:1]) + "'", framing.ErrMalformed}
 		}
-		size, begin, ok := number(in, c.scanned+1)
+		size, begin, ok := number(in, int(c.scanned)+1)
 		switch {
 		case begin == 0:
 			return 0, errNeedMoreData
@@ -199,9 +199,9 @@ func (c *Codec) multibulk(in []byte) (n int, err error) {
 			return 0, errNeedMoreData
 		}
 		end := begin + int(size)
-		c.args, c.scanned = append(c.args, span{uint32(begin), uint32(end)}), end+2
+		c.args, c.scanned = append(c.args, span{uint32(begin), uint32(end)}), int32(end+2)
 	}
-	return c.scanned, nil
+	return int(c.scanned), nil
 }
 
 // number reads the line at in[i:], and returns where the next begins, or 0 if

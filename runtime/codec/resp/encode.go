@@ -33,7 +33,7 @@ func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
 	if r.kind == KindSimple && r.text == "OK" && r.items == nil { // the commonest by far
 		return append(dst, "+OK\r\n"...), nil
 	}
-	resp3 := c.resp3
+	version := c.version
 	switch r.kind {
 	case KindSimple, KindError:
 		dst = appendLine(dst, r.kind, r.text)
@@ -65,7 +65,7 @@ func (c *Codec) Encode(dst []byte, r Reply) (_ []byte, err error) {
 	}
 	for i := 0; r.items != nil && i < len(*r.items); i++ {
 		if dst, err = c.Encode(dst, (*r.items)[i]); err != nil {
-			c.resp3 = resp3 // none of r is sent
+			c.restore(version) // none of r is sent
 			return dst, err
 		}
 	}

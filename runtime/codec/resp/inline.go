@@ -15,12 +15,13 @@ func (c *Codec) inline(in []byte) (n int, err error) {
 	limit := min(cmp.Or(c.MaxFrame, maxInline), maxInline)
 	end := bytes.IndexByte(in[c.scanned:min(len(in), limit)], '\n')
 	if end < 0 {
-		if c.scanned = len(in); len(in) >= limit {
+		if len(in) >= limit {
 			return 0, errLongInline
 		}
+		c.scanned = int32(len(in))
 		return 0, errNeedMoreData
 	}
-	end += c.scanned
+	end += int(c.scanned)
 	line := bytes.TrimSuffix(in[:end], []byte("\r"))
 	if isHTTP(line) {
 		return 0, errHTTP

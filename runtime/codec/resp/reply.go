@@ -103,7 +103,7 @@ func (r Reply) Clone() Reply {
 
 // String returns the reply in RESP3, for tests and logs.
 func (r Reply) String() string {
-	encoded, err := (&Codec{resp3: true}).Encode(nil, r)
+	encoded, err := (&Codec{version: plainRESP3}).Encode(nil, r)
 	if err != nil {
 		return err.Error()
 	}
