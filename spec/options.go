@@ -83,7 +83,7 @@ func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
 		value: bind(boolean, func(t *T) *bool { return &o(t).PauseOnUnwritable }),
 	}, {
 		name: "max_read_buffer", def: "64MiB",
-		doc:   "The most undecoded input that a connection may hold.",
+		doc:   "The most undecoded input that a connection may hold. With `resp_client` the default is 1 GiB.",
 		value: bind(size(1), func(t *T) *int { return &o(t).MaxReadBuffer }),
 	}, {
 		name: "max_write_buffer", def: "32MiB",

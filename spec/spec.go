@@ -151,6 +151,7 @@ type Client struct {
 	Name           Text
 	ConnectTimeout time.Duration
 	Options        ConnOptions
+	ReadBufferSet  bool // Options.MaxReadBuffer is not just the default
 	TLS            *TLS // nil for plain text
 	Replies        Replies
 	Pool           *Pool // nil for none; with one, Handlers has no last handler

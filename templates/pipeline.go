@@ -158,6 +158,9 @@ func (p *pipeline) construction() {
 			p.construct(g, at, p.m(fields[i]), v)
 		}
 		p.wireHTTP(g)
+		if p.Pooled && p.Traits.Pooled != "" {
+			g.Add(p.call(p.Handlers[0], p.Traits.Pooled))
+		}
 	}
 	l, last := p.v("l").Add(p.loop("Loop")), p.Last()
 	params, value := []jen.Code{l}, jen.New(jen.Id(p.typeName))

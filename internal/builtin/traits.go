@@ -35,6 +35,8 @@ type Traits struct {
 	CancelOnEOF   bool     // a client that ends its input has left
 	OneAtATime    bool     // a connection has at most one request open
 	InOrder       bool     // its replies have no id, and are matched by their order
+	ReadBuffer    int      // a client's default max_read_buffer, if its replies can be longer than the usual one
+	Pooled        string   // a method that tells it that its client has a pool
 
 	// Of a stage.
 	TakesFrames bool   // each message must be a whole frame
@@ -79,7 +81,7 @@ var traits = map[Symbol]Traits{
 		Stub:     Stub{Param: "cmd", Reply: Expr{Symbol{respPath, "Error"}, `%s("ERR %s")`}},
 	},
 	Types["resp_client"]: {
-		Message: Symbol{respPath, "Reply"}, Reply: Symbol{respPath, "Command"}, StreamOnly: true,
+		Message: Symbol{respPath, "Reply"}, Reply: Symbol{respPath, "Command"}, StreamOnly: true, ReadBuffer: 1 << 30, Pooled: "Pooled",
 		NoServer: "write codec: resp, which reads commands and sends replies",
 		Stub:     Stub{Param: "reply"},
 	},

@@ -120,6 +120,9 @@ func (b *builder) clients() {
 		} else {
 			client = b.dialedClient(c)
 		}
+		if client.Pipeline != nil && !c.ReadBufferSet {
+			client.Options.MaxReadBuffer = max(c.Options.MaxReadBuffer, client.Pipeline.Traits.ReadBuffer)
+		}
 		if c.TLS != nil {
 			client.TLSField = b.exportedName(c.Name, "TLS")
 		}

@@ -104,6 +104,8 @@ type Pipeline struct {
 	Requests *Requests
 	// CancelOnEOF is set if a peer that ends its input has left. It never is on UDP.
 	CancelOnEOF bool
+	// Pooled is set for that of a client with a pool.
+	Pooled bool
 
 	extensions []Extension
 }

@@ -39,6 +39,7 @@ func (b *builder) pooledClient(c spec.Client) *Client {
 	if client.Pipeline == nil {
 		return client
 	}
+	client.Pipeline.Pooled = true
 	last := client.Pipeline.Last()
 	client.Pool = &Pool{Pool: *c.Pool, Req: last.Writer.Type, Rep: last.In}
 	if c.Pool.Match.Value != "" {

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	defaultMaxDepth = 10000 // a Lua script gets Redis to send nearly 8,000 levels
-	keptDepth       = 64    // a stack that has grown past this is not kept for the next reply
+	defaultMaxReply = 1 << 30 // twice the longest string that Redis holds
+	defaultMaxDepth = 10000   // a Lua script gets Redis to send nearly 8,000 levels
+	keptDepth       = 64      // a stack that has grown past this is not kept for the next reply
 
 	minValue = len("_\r\n")
 )
@@ -20,7 +21,7 @@ const (
 // ClientCodec is codec: resp_client. It writes commands, and reads whole replies in
 // RESP2 or RESP3.
 type ClientCodec struct {
-	// MaxFrame is the longest reply as it is sent; 0 for 64 MiB.
+	// MaxFrame is the longest reply as it is sent; 0 for 1 GiB.
 	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`
 	// MaxDepth is the most aggregates that may be inside one another; 0 for 10,000.
 	MaxDepth int `loopgen:"min=1,max=1000000"`
@@ -39,9 +40,9 @@ type progress struct {
 	push    bool
 }
 
-// Pooled tells the codec that unrelated calls share its connection, and that replies
-// find them by their order. It then skips pushes, and refuses with [ErrNotPoolable]
-// the commands that would upset that order.
+// Pooled is called by generated code for a client with a pool, whose replies find their
+// calls by order. The codec then skips pushes, and refuses with [ErrNotPoolable] the
+// commands that would upset that order.
 func (c *ClientCodec) Pooled() { c.pooled = true }
 
 var errNoName = fmt.Errorf("%w: a RESP command needs a name; make it with resp.NewCommand", framing.ErrMalformed)
@@ -91,7 +92,7 @@ func (c *ClientCodec) Decode(in []byte, atEOF bool) (Reply, int, error) {
 	return Reply{kind: decoded, n: int64(forms), bytes: in[:n:n]}, n, nil
 }
 
-func (c *ClientCodec) limit() int { return cmp.Or(c.MaxFrame, defaultMaxFrame) }
+func (c *ClientCodec) limit() int { return cmp.Or(c.MaxFrame, defaultMaxReply) }
 
 func (p *progress) reset() {
 	open := p.open[:0]

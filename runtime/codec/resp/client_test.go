@@ -26,7 +26,7 @@ func replies(c resp.ClientCodec) codectest.Subject[resp.Reply] {
 	return codectest.Subject[resp.Reply]{
 		New:     func() codectest.Decoder[resp.Reply] { return new(c) },
 		Text:    show,
-		MaxHeld: cmp.Or(c.MaxFrame, 64<<20),
+		MaxHeld: cmp.Or(c.MaxFrame, 1<<30),
 	}
 }
 
@@ -148,7 +148,7 @@ func TestReplyLimits(t *testing.T) {
 	decode(t, strings.Repeat("*1\r\n", 10000)+":1\r\n")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	s.Expect(t, "*1000000\r\n$60000000\r\n", io.ErrUnexpectedEOF)
+	s.Expect(t, "*1000000\r\n$536870912\r\n", io.ErrUnexpectedEOF)
 	runtime.ReadMemStats(&after)
 	if cost := after.TotalAlloc - before.TotalAlloc; cost > 1<<20 {
 		t.Errorf("a header alone cost %d bytes", cost)
