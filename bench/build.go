@@ -18,6 +18,7 @@ import (
 type field struct {
 	programs []duel.Program
 	leftOut  []string // each a name and the reason
+	upstream *duel.Program
 }
 
 // A builder builds each contestant once, into dir.
@@ -46,6 +47,20 @@ func (b *builder) field(ctx context.Context, contestants []*contestant) (field, 
 	return f, nil
 }
 
+// fieldBefore is field for proxies, which need their upstream. It takes nil for none.
+func (b *builder) fieldBefore(ctx context.Context, upstream *contestant, contestants []*contestant) (field, error) {
+	if upstream == nil {
+		return b.field(ctx, contestants)
+	}
+	behind, err := b.field(ctx, []*contestant{upstream})
+	if err != nil || len(behind.programs) == 0 {
+		return behind, err
+	}
+	f, err := b.field(ctx, contestants)
+	f.upstream = &behind.programs[0]
+	return f, err
+}
+
 // missing returns the first of c's needs that this machine lacks, if any.
 func (c *contestant) missing() string {
 	for _, need := range c.needs {
@@ -70,19 +85,20 @@ func (b *builder) program(ctx context.Context, c *contestant) (duel.Program, err
 	if err != nil {
 		return duel.Program{}, err
 	}
-	if args := withOut(c.build, out); len(args) > 0 {
+	if args := filled(c.build, outMark, out); len(args) > 0 {
 		if log, err := exec.CommandContext(ctx, args[0], args[1:]...).CombinedOutput(); err != nil {
 			return duel.Program{}, fmt.Errorf("building %s: %w\n%s", c.name, err, log)
 		}
 	}
-	b.built[c] = duel.Program{Name: c.name, Args: withOut(c.run, out), WarmUp: c.warmUp}
+	b.built[c] = duel.Program{Name: c.name, Args: filled(c.run, outMark, out), WarmUp: c.warmUp}
 	return b.built[c], nil
 }
 
-func withOut(args []string, out string) []string {
-	filled := make([]string, len(args))
+// filled returns args with value in the place of mark.
+func filled(args []string, mark, value string) []string {
+	result := make([]string, len(args))
 	for i, arg := range args {
-		filled[i] = strings.ReplaceAll(arg, outMark, out)
+		result[i] = strings.ReplaceAll(arg, mark, value)
 	}
-	return filled
+	return result
 }

@@ -36,6 +36,10 @@
 // In the websocket suite nbio makes a system call for each reply, as its
 // WriteMessage does, and most of the gap with 16 in flight comes from that.
 //
+// In the shard suite each proxy has core 0, and the same two upstreams share the load's.
+// Those are ceilings that answer +OK, so that they take little of it. CPU and Busy are the
+// proxy's alone. With -add, {upstreams} stands for their addresses.
+//
 // In the metrics suite each example runs with its admin endpoints on, beside a
 // bare build from the same spec without admin. Nothing scrapes them meanwhile.
 //

@@ -44,7 +44,7 @@ func run(o options) (err error) {
 	b := newBuilder(dir)
 	fields := make([]field, len(o.suites))
 	for i, s := range o.suites {
-		if fields[i], err = b.field(ctx, o.contestants(s)); err != nil {
+		if fields[i], err = b.fieldBefore(ctx, s.upstream, o.contestants(s)); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // suites is every suite, in the order in which they run.
 var suites = []suite{
 	echoSuite, idleSuite, acceptSuite, edgesSuite, schedulerSuite,
-	tlsSuite, httpSuite, jsonSuite, websocketSuite, kvSuite, tasksSuite, stagesSuite, metricsSuite,
+	tlsSuite, httpSuite, jsonSuite, websocketSuite, kvSuite, shardSuite, tasksSuite, stagesSuite, metricsSuite,
 }
 
 // A suite is some contestants and the trials that they are put through.
@@ -21,6 +21,7 @@ type suite struct {
 	name        string
 	contestants []*contestant
 	trials      []trial
+	upstream    *contestant // what is behind the contestants, if they are proxies
 }
 
 // A trial measures fresh processes of some programs, and makes one table.
@@ -38,8 +39,13 @@ func (s suite) run(ctx context.Context, f field, p pace) (leads []lead, _ error)
 		fmt.Print("No contestant to run.\n\n")
 		return nil, nil
 	}
+	programs, stop, err := f.startUpstreams(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
 	for _, trial := range s.trials {
-		t, err := trial.measure(ctx, f.programs, p)
+		t, err := trial.measure(ctx, programs, p)
 		if err != nil {
 			return nil, err
 		}

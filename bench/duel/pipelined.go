@@ -12,6 +12,9 @@ import (
 type Pipelined struct {
 	Exchange     Exchange
 	Conns, Depth int
+	// Requests, if there are any, are sent in place of the Exchange's, and get its
+	// reply. They are dealt out in turn over the connections' batches.
+	Requests []string
 }
 
 type pipelinedLoad struct {
@@ -23,10 +26,11 @@ type pipelinedLoad struct {
 
 // A client is a connection and its batch in flight.
 type client struct {
-	socket socket
-	stream stream
-	got    []byte
-	began  time.Time
+	socket   socket
+	stream   stream
+	requests []byte
+	got      []byte
+	began    time.Time
 }
 
 // A stream is a socket, or TLS on one.
@@ -55,7 +59,7 @@ func (w Pipelined) connect(port int, batch *batch, begin func(socket) (stream, e
 	for i := range w.Conns {
 		s, err := w.Exchange.dial(port)
 		if err == nil {
-			l.clients = append(l.clients, client{socket: s, got: batch.buffer()})
+			l.clients = append(l.clients, client{socket: s, requests: w.requests(i, batch), got: batch.buffer()})
 			l.clients[i].stream, err = begin(s)
 		}
 		if err == nil {
@@ -67,6 +71,17 @@ func (w Pipelined) connect(port int, batch *batch, begin func(socket) (stream, e
 		}
 	}
 	return l, nil
+}
+
+// requests returns the batch of the ith connection.
+func (w Pipelined) requests(i int, b *batch) (requests []byte) {
+	if len(w.Requests) == 0 {
+		return b.requests
+	}
+	for j := range b.depth {
+		requests = append(requests, w.Requests[(i*b.depth+j)%len(w.Requests)]...)
+	}
+	return requests
 }
 
 func (l *pipelinedLoad) Run(d time.Duration) (Sample, error) {
@@ -117,7 +132,7 @@ func (l *pipelinedLoad) collect(answered func(client int, now time.Time) error) 
 
 func (l *pipelinedLoad) send(c *client, now time.Time) error {
 	c.got, c.began = c.got[:0], now
-	return c.stream.send(l.batch.requests)
+	return c.stream.send(c.requests)
 }
 
 // receive reports whether this read brought the last of the replies.

@@ -80,6 +80,16 @@ var redis = dialect{largest: 1 << 20, next: func(w *worker, size int) exchange {
 	return exactly(array("SET", key, value, "EX", "20")+array("GET", key)+array("DEL", key), "+OK\r\n"+bulk(value)+":1\r\n")
 }}
 
+// The proxy answers PING itself, so that reply has to wait for the others.
+var sharded = dialect{largest: 60_000, next: func(w *worker, size int) exchange {
+	key, value := w.name(), w.text(min(size, 4000))
+	echo := w.text(size)
+	return exactly(
+		array("SET", key, value, "EX", "20")+array("GET", key)+array("PING", echo)+array("DEL", key),
+		"+OK\r\n"+bulk(value)+bulk(echo)+":1\r\n",
+	)
+}}
+
 func publish(w *worker) error {
 	channel, text := w.name(), w.text(100)
 	subscribe := func(c *conn) error {

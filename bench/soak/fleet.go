@@ -30,6 +30,7 @@ var examples = []example{
 	{"proxy", "proxy", []string{"-upstream", "$echo"}, []dialect{lines}, nil},
 	{"chat", "chat", nil, []dialect{chat}, overhear},
 	{"kv", "kv", []string{"-admin", "127.0.0.1:0"}, []dialect{redis}, publish},
+	{"shard", "shard", []string{"-upstream", "$kv"}, []dialect{sharded}, nil},
 	{"gateway", "devices", []string{"-tokens", ".", "-listen", "operators=127.0.0.1:0"}, []dialect{device}, command},
 	{"statsd", "statsd", []string{"-interval", "100ms"}, nil, count},
 	{"api", "api", []string{"-admin", "127.0.0.1:0", "-token", token}, []dialect{web, webSocket}, scrape},

@@ -21,11 +21,8 @@ type servers struct{ kv, redis net.Addr }
 
 func startBoth(t *testing.T) servers {
 	t.Helper()
-	rig.Need(t, "redis-server")
 	addr := rig.FreeAddr(t)
-	redis := testkit.Run(t, "redis-server", "--bind", addr.IP.String(), "--port", strconv.Itoa(addr.Port),
-		"--dir", t.TempDir(), "--save", "", "--appendonly", "no", "--databases", "1")
-	redis.Log.Await(t, "Ready to accept connections")
+	rig.Redis(t, addr, "--databases", "1")
 	return servers{startKV(t), addr}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,6 +38,17 @@ func Example(t testing.TB, name string, args ...string) *testkit.Process {
 	root := strings.TrimSpace(Output(t, "", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/loopgen/loopgen"))
 	program := testkit.Build(t, filepath.Join(root, "examples", name))
 	return testkit.Run(t, program, append([]string{"-listen", "127.0.0.1:0"}, args...)...)
+}
+
+// Redis runs a redis-server on addr until the end of the test. It saves nothing,
+// unless args say otherwise.
+func Redis(t testing.TB, addr *net.TCPAddr, args ...string) *testkit.Process {
+	t.Helper()
+	Need(t, "redis-server")
+	usual := []string{"--bind", addr.IP.String(), "--port", strconv.Itoa(addr.Port), "--dir", t.TempDir(), "--save", "", "--appendonly", "no"}
+	redis := testkit.Run(t, "redis-server", append(usual, args...)...)
+	redis.Log.Await(t, "Ready to accept connections")
+	return redis
 }
 
 // FreeAddr returns a loopback address for a program that cannot choose its own
