@@ -33,7 +33,7 @@ func TestTheScopeIsInlinedOnAMessagesPath(t *testing.T) {
 	t.Parallel()
 	out, err := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-m", echoServer).CombinedOutput()
 	testkit.Must(t, err)
-	for _, method := range []string{"More", "AtEOF", "Buffer", "Commit", "Accepts"} {
+	for _, method := range []string{"More", "AtEOF", "Buffer", "Commit", "Admit"} {
 		if !strings.Contains(string(out), "inlining call to conn.(*Scope)."+method+"\n") {
 			t.Errorf("%s is a call", method)
 		}

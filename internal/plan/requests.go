@@ -56,7 +56,7 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 		r.Clone = cloning(last.In)
 		r.CopiesInput = r.Clone == CloneNothing && p.borrowsInput()
 	}
-	copyable := last.Writer.Clone != CloneNothing || !gotype.Shares(last.Writer.Type)
+	copyable := !slices.ContainsFunc(p.Writers, (*Writer).cannotCopy)
 	r.HoldsMessages = r.Ordered && copyable && slices.ContainsFunc(p.Writers[1:], (*Writer).mayKeepState)
 	p.Requests = r
 }
@@ -98,6 +98,9 @@ func (p *Pipeline) borrowsInput() bool {
 	copies := func(h *Handler) bool { return h.Stage && h.traits("OnMessage").Copies }
 	return gotype.Shares(p.Last().In) && !slices.ContainsFunc(p.Handlers, copies)
 }
+
+// cannotCopy reports whether a handler can write messages through w that cannot be kept.
+func (w *Writer) cannotCopy() bool { return w.Conn && w.Clone == CloneNothing && gotype.Shares(w.Type) }
 
 // mayKeepState reports whether what w makes of a message may depend on those before
 // it, as when it numbers or encrypts them. No built-in's does.

@@ -49,10 +49,14 @@ var _ = func(s *conn.Scope) {
 //
 // In HTTP, a Conn that came with a request returns [ErrAnswered] once that has its response.
 func (c Conn[Out]) Write(msg Out) error {
-	if err := c.s().Admit(c.tag()); err != nil {
+	w := conn.Handle[Out](c).Writer()
+	if w == nil {
+		return ErrClosed
+	}
+	if err := w.Scope().Admit(c.tag()); err != nil {
 		return err
 	}
-	err := conn.Handle[Out](c).Writer().Write(msg)
+	err := w.Write(msg)
 	if err != nil && conn.IsDrop(err) {
 		return nil
 	}

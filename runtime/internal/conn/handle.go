@@ -81,7 +81,7 @@ func (s *Scope) Tag() Tag { return NewTag(s.Sender, s.Serial) }
 
 // Admit comes before a write, and returns why there may be none.
 func (s *Scope) Admit(to Tag) error {
-	if s != nil && s.writes == writesOpen {
+	if s.writes == writesOpen {
 		return nil
 	}
 	return s.admit(to)
@@ -89,7 +89,7 @@ func (s *Scope) Admit(to Tag) error {
 
 func (s *Scope) admit(to Tag) error {
 	switch {
-	case s == nil || s.writes == writesShut:
+	case s.writes == writesShut:
 		return executor.ErrClosed
 	case s.writes == writesAddressed:
 		s.transport.extra().recipient = to
