@@ -32,6 +32,7 @@ type Traits struct {
 	StreamOnly    bool     // it cannot serve datagrams
 	AlwaysReplies bool     // a message gets a reply even if its method gives none
 	ReadAhead     bool     // its clients may write a whole pipeline before they read
+	Scratch       bool     // a message may point into memory of its own, which it reuses
 	CancelOnEOF   bool     // a client that ends its input has left
 	OneAtATime    bool     // a connection has at most one request open
 	InOrder       bool     // its replies have no id, and are matched by their order
@@ -72,11 +73,12 @@ var traits = map[Symbol]Traits{
 		Stub:     Stub{Param: "r", Error: Expr{Symbol{gotype.HTTP1, "Error"}, `&%s{Status: 501, Message: "%s"}`}},
 	},
 	Types["websocket"]: {
+		Scratch:  true,
 		ALPN:     httpALPN,
 		NoClient: "dial with a WebSocket library, from a goroutine or a blocking route",
 	},
 	Types["resp"]: {
-		Message: Symbol{respPath, "Command"}, Reply: Symbol{respPath, "Reply"}, ReadAhead: true, CancelOnEOF: true, InOrder: true,
+		Message: Symbol{respPath, "Command"}, Reply: Symbol{respPath, "Reply"}, ReadAhead: true, Scratch: true, CancelOnEOF: true, InOrder: true,
 		NoClient: "write codec: resp_client, which sends commands and reads replies",
 		Stub:     Stub{Param: "cmd", Reply: Expr{Symbol{respPath, "Error"}, `%s("ERR %s")`}},
 	},

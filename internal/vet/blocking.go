@@ -9,9 +9,9 @@ import (
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
-// A loopWalk visits the code that runs on a loop, each body once. It goes breadth
-// first, so that a warning has the shortest chain.
-type loopWalk struct {
+// A callWalk visits some functions and all that they wait for, each body once. It goes
+// breadth first, so that a warning has the shortest chain.
+type callWalk struct {
 	*checker
 	seen  map[*ast.BlockStmt]bool
 	queue []visit
@@ -23,7 +23,7 @@ type visit struct {
 }
 
 func (c *checker) checkBlocking() {
-	w := &loopWalk{checker: c, seen: map[*ast.BlockStmt]bool{}}
+	w := &callWalk{checker: c, seen: map[*ast.BlockStmt]bool{}}
 	for _, obj := range c.callbacks() {
 		if f := c.functions[obj]; f != nil {
 			w.add(f, &step{pos: f.pos, text: f.name + " runs on the loop"})
@@ -34,9 +34,7 @@ func (c *checker) checkBlocking() {
 			w.addTasks(pkg.TypesInfo, file)
 		}
 	}
-	for i := 0; i < len(w.queue); i++ {
-		w.check(w.queue[i])
-	}
+	w.run(c.checkOnLoop)
 }
 
 // callbacks lists what generated code calls on a loop, with nil for what a type
@@ -94,7 +92,7 @@ func onLoop(h *plan.Handler, p *plan.Pipeline) []string {
 }
 
 // addTasks finds the functions that are handed to a loop, from wherever.
-func (w *loopWalk) addTasks(info *types.Info, file *ast.File) {
+func (w *callWalk) addTasks(info *types.Info, file *ast.File) {
 	for n := range ast.Preorder(file) {
 		call, ok := n.(*ast.CallExpr)
 		if !ok || len(call.Args) == 0 {
@@ -104,43 +102,34 @@ func (w *loopWalk) addTasks(info *types.Info, file *ast.File) {
 		if !schedulers.has(obj) && !await.has(obj) || w.silenced(call) {
 			continue
 		}
-		if _, f := w.resolve(info, call.Args[len(call.Args)-1]); f != nil { // of Await's two, then
-			w.add(f, &step{pos: call.Args[len(call.Args)-1].Pos(), text: obj.Name() + " runs this on the loop"})
+		task := call.Args[len(call.Args)-1] // of Await's two, then
+		for _, f := range w.functionsIn(operand{task, info}) {
+			w.add(f, &step{pos: task.Pos(), text: obj.Name() + " runs this on the loop"})
 		}
 	}
 }
 
-func (w *loopWalk) add(f *function, chain *step) {
+func (w *callWalk) add(f *function, chain *step) {
 	if !w.seen[f.body] {
 		w.seen[f.body], w.queue = true, append(w.queue, visit{f, chain})
 	}
 }
 
-func (w *loopWalk) check(v visit) {
-	inline(v.body, func(n ast.Node) {
-		switch n := n.(type) {
-		case *ast.CallExpr:
-			w.call(v, n)
-		case *ast.UnaryExpr:
-			if call, ok := ast.Unparen(n.X).(*ast.CallExpr); ok && n.Op == token.ARROW {
-				if obj, _ := w.resolve(v.info, call.Fun); timer.has(obj) {
-					w.blocks(v, n, "<-"+types.ExprString(call.Fun), useAfter)
-				}
+// run gives check each node of the functions that were added, and of those that they call.
+func (w *callWalk) run(check func(visit, ast.Node)) {
+	for i := 0; i < len(w.queue); i++ {
+		v := w.queue[i]
+		inline(v.body, func(n ast.Node) {
+			check(v, n)
+			if call, ok := n.(*ast.CallExpr); ok && !w.silenced(call) {
+				w.follow(v, call)
 			}
-		}
-	})
+		})
+	}
 }
 
-func (w *loopWalk) call(v visit, call *ast.CallExpr) {
-	if w.silenced(call) {
-		return
-	}
+func (w *callWalk) follow(v visit, call *ast.CallExpr) {
 	obj, f := w.resolve(v.info, call.Fun)
-	for _, b := range blockers {
-		if b.has(obj) && !dialsUDP(v.info, call) {
-			w.blocks(v, lastName(call.Fun), spell(call.Fun), b.fix)
-		}
-	}
 	if f != nil {
 		w.add(f, v.chain.calls(call, f))
 	}
@@ -151,8 +140,26 @@ func (w *loopWalk) call(v visit, call *ast.CallExpr) {
 	}
 }
 
-func (w *loopWalk) blocks(v visit, at ast.Node, what, fix string) {
-	w.warn(at, v.chain, fix, "%s blocks the loop, and all of its connections wait", what)
+func (c *checker) checkOnLoop(v visit, n ast.Node) {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		obj, _ := c.resolve(v.info, n.Fun)
+		for _, b := range blockers {
+			if b.has(obj) && !dialsUDP(v.info, n) && !c.silenced(n) {
+				c.blocks(v, lastName(n.Fun), spell(n.Fun), b.fix)
+			}
+		}
+	case *ast.UnaryExpr:
+		if call, ok := ast.Unparen(n.X).(*ast.CallExpr); ok && n.Op == token.ARROW {
+			if obj, _ := c.resolve(v.info, call.Fun); timer.has(obj) {
+				c.blocks(v, n, "<-"+types.ExprString(call.Fun), useAfter)
+			}
+		}
+	}
+}
+
+func (c *checker) blocks(v visit, at ast.Node, what, fix string) {
+	c.warn(at, v.chain, fix, "%s blocks the loop, and all of its connections wait", what)
 }
 
 // dialsUDP excuses a dial that has no handshake to wait for.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/plan"
 )
 
 // A tracer follows the input of each pipeline through its handlers.
@@ -45,20 +46,25 @@ func at(values []value, i int) value {
 type frame struct {
 	*tracer
 	*function
-	chain   *step
-	awaited bool // a caller waits for what this hands to other goroutines
-	given   flags
-	vars    locals
-	exits   []locals
-	usual   locals // the last exit that returns borrowed bytes, if any
-	results []value
-	latest  test
-	copies  map[int]test // for a result that some return copies, the test before it
+	chain    *step
+	awaited  bool      // a caller waits for what this hands to other goroutines
+	callback *function // that a pool calls, if this is one or is in one
+	given    flags
+	vars     locals
+	exits    []locals
+	usual    locals // the last exit that returns borrowed bytes, if any
+	results  []value
+	latest   test
+	copies   map[int]test // for a result that some return copies, the test before it
 }
 
 func (c *checker) checkBorrowing() {
 	f := newFlow(c)
 	t := &tracer{flow: f, settled: f.settledFlags(), outcomes: map[invocation]outcome{}, tests: map[token.Pos]test{}}
+	pooled := map[*plan.Pipeline]bool{}
+	for _, client := range c.plan.Clients {
+		pooled[client.Pipeline] = client.Pool != nil
+	}
 	for _, p := range c.plan.Pipelines() {
 		msg := allBorrowed
 		for i, h := range p.Handlers {
@@ -68,12 +74,34 @@ func (c *checker) checkBorrowing() {
 			case h.Stage:
 				msg = t.pass(t.method(h.Type, "OnMessage"), p.Handlers[i+1].In, value{}, msg)
 			}
+			if h == p.Last() && pooled[p] {
+				t.enterCallbacks(h.In, msg)
+			}
 			if h.Router != nil { // which is one more test, and may match any
 				msg = msg.without(func(l loan) bool { return l.unless.IsValid() })
 			}
 			for _, call := range h.Calls() {
 				if call.Adapter == "" {
 					t.enter(t.method(h.Type, call.Method), value{lasting: true}, value{}, msg)
+				}
+			}
+		}
+	}
+}
+
+// enterCallbacks lends a pool's reply, of that type, to each function that a Call is given.
+func (t *tracer) enterCallbacks(of types.Type, reply value) {
+	for _, root := range t.roots {
+		for at := range root.Preorder((*ast.CallExpr)(nil)) {
+			call := at.Node().(*ast.CallExpr)
+			if obj, _ := t.resolve(root.info, call.Fun); !poolCall.has(obj) || len(call.Args) == 0 || t.silenced(call) {
+				continue
+			}
+			given := call.Args[len(call.Args)-1]
+			for _, done := range t.functionsIn(operand{given, root.info}) {
+				if params := done.signature.Params(); params.Len() > 0 && types.Identical(params.At(0).Type(), of) {
+					chain := &step{pos: given.Pos(), text: "the reply is lent to this callback, and then reused"}
+					t.invoke(&frame{tracer: t, function: done, chain: chain, vars: locals{}, callback: done}, []value{{lasting: true}, reply})
 				}
 			}
 		}

@@ -23,7 +23,12 @@ func (f *frame) call(e *ast.CallExpr) []value {
 		obj, callee = nil, nil // T.m or a method value, whose receiver is elsewhere
 	}
 	if schedulers.has(obj) || spawners.has(obj) {
-		for _, arg := range e.Args {
+		later := e.Args
+		if poolCall.has(obj) && len(later) > 0 { // the request is encoded before Call returns
+			later = later[len(later)-1:]
+			f.evalAll(e.Args[:len(e.Args)-1], len(e.Args)-1)
+		}
+		for _, arg := range later {
 			f.handOver(e, f.deferred(arg), "%s uses it later", spell(e.Fun))
 		}
 		return nil
@@ -139,7 +144,7 @@ func (f *frame) foreign(e *ast.CallExpr, obj *types.Func, args []value) []value 
 		f.keep(e, at(args, traits.Keeps), "%s keeps it", spell(e.Fun))
 	case send.has(obj):
 		if f.isSentAsItIs(e) {
-			f.keep(e, first, "%s copies only a []byte or a message with a Clone method", spell(e.Fun))
+			f.keep(e, args[len(args)-1], "%s copies only a []byte or a message with a Clone method", spell(e.Fun))
 		}
 	case wraps, builtin.Declares(obj) && obj.Name() == "Decode":
 		source = first
@@ -171,10 +176,10 @@ func (f *frame) foreign(e *ast.CallExpr, obj *types.Func, args []value) []value 
 // isSentAsItIs reports whether the Ref of a call of Send takes ownership.
 func (f *frame) isSentAsItIs(e *ast.CallExpr) bool {
 	signature, ok := f.info.TypeOf(e.Fun).(*types.Signature)
-	if !ok || signature.Params().Len() != 1 {
+	if !ok || signature.Params().Len() == 0 {
 		return false
 	}
-	t := signature.Params().At(0).Type()
+	t := signature.Params().At(signature.Params().Len() - 1).Type()
 	_, generic := t.(*types.TypeParam)
 	return !generic && !isBytes(t) && f.method(t, "Clone") == nil
 }

@@ -52,6 +52,8 @@ func (c *checker) checkTask(task use, chain *step) {
 		name, t := types.ExprString(e), task.info.TypeOf(e)
 		if _, ok := gotype.Args(t, gotype.Loop, "Conn"); ok {
 			c.warn(e, chain, "use "+name+".Ref(), with its Send or Do", "%s belongs to one loop, but is used on another", name)
+		} else if gotype.Is(t, gotype.Loop, "Reply") {
+			c.warn(e, chain, "use "+name+".Ref(), with its Send or Fail", "%s belongs to one loop, but is used on another", name)
 		} else if c.isLoopState(t) {
 			c.warn(e, chain, "use the function's own parameter, which is that loop's value", "%s is the state of one loop, but is used on another", name)
 		}

@@ -36,7 +36,7 @@ func (f *frame) eval(e ast.Expr) value {
 		f.eval(e.Y)
 	case *ast.Ident:
 		v = f.vars[f.info.Uses[e]]
-		v.lasting = v.lasting || isGlobal(f.info.Uses[e])
+		v.lasting = v.lasting || f.outlives(f.info.Uses[e])
 	case *ast.SelectorExpr:
 		if selection := f.info.Selections[e]; selection != nil {
 			v = f.eval(e.X).field(pathOf(selection))
@@ -167,7 +167,7 @@ func (f *frame) runLiteral(lit ast.Expr, args []value) outcome {
 	if literal == nil {
 		return outcome{}
 	}
-	inner := &frame{tracer: f.tracer, function: literal, chain: f.chain, awaited: f.waitsAfter(lit), vars: maps.Clone(f.vars)}
+	inner := &frame{tracer: f.tracer, function: literal, chain: f.chain, callback: f.callback, awaited: f.waitsAfter(lit), vars: maps.Clone(f.vars)}
 	o := inner.run(args)
 	f.vars = inner.vars
 	return o

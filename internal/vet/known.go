@@ -66,12 +66,15 @@ var blockers = []struct {
 		"sync.WaitGroup": "Wait", "sync.Cond": "Wait", "golang.org/x/sync/errgroup.Group": "Wait",
 		gotype.Loop: "InvokeAll InvokeAny", gotype.Loop + ".Future": "Wait", gotype.Loop + ".Group": "Wait",
 	}, useAwait},
+	{set{gotype.Loop + ".Pool": "Do"}, "use Call, which gives the reply to a function on the loop"},
+	{set{gotype.Loop + ".Ref": "SendWait"}, "use Send, or the Conn's Write while it is Writable"},
 }
 
 var (
 	await     = set{gotype.Loop + ".Conn": "Await"}
-	write     = set{gotype.Loop + ".Conn": "Write"}
-	send      = set{gotype.Loop + ".Ref": "Send"}
+	write     = set{gotype.Loop + ".Conn": "Write", gotype.Loop + ".Reply": "Send", gotype.Loop + ".Pool": "Call"}
+	send      = set{gotype.Loop + ".Ref": "Send SendWait", gotype.Loop + ".ReplyRef": "Send"}
+	poolCall  = set{gotype.Loop + ".Pool": "Call"}
 	loopIndex = set{gotype.Loop + ".Each": "Index"}
 	timer     = set{"time": "After"}
 
@@ -79,7 +82,10 @@ var (
 	schedulers = set{
 		gotype.Loop: "Schedule Submit", gotype.Loop + ".Loop": "Execute Schedule* TryExecute",
 		gotype.Loop + ".Conn": "After SetFarewell", gotype.Loop + ".Ref": "Do", gotype.Loop + ".Each": "Broadcast Do",
+		gotype.Loop + ".Pool": "Call",
 	}
+	// enders can end a request through its Conn: by a close, or by the error of their function.
+	enders = set{gotype.Loop + ".Conn": "Abort After Await Close"}
 	// crossers are the schedulers whose loop is not, as a rule, the caller's.
 	crossers = set{gotype.Loop + ".Each": "Broadcast Do"}
 	// spawners run theirs on another goroutine.
@@ -99,6 +105,43 @@ var (
 	slicers = set{"bytes": "Cut* Fields* Lines NewBuffer NewReader Split* Trim*", "regexp.Regexp": "Find*", "slices": "Chunk Clip Values"}
 	// shallow ones copy a list, and not what its elements point to.
 	shallow = set{"slices": "Clone Collect", "maps": "Clone"}
+)
+
+// What the functions of other modules do to memory.
+var (
+	// unsynchronised are common types that goroutines cannot share.
+	unsynchronised = set{
+		"bytes.Buffer": "*", "bytes.Reader": "*", "strings.Builder": "*", "strings.Reader": "*",
+		"bufio.Reader": "*", "bufio.Scanner": "*", "bufio.Writer": "*", "container/list.List": "*",
+		"math/rand.Rand": "*", "math/rand/v2.Rand": "*", "hash.Hash": "*", "hash.Hash32": "*", "hash.Hash64": "*",
+		"crypto/cipher.BlockMode": "*", "crypto/cipher.Stream": "*", "crypto/rc4.Cipher": "*",
+		"compress/flate.Writer": "*", "compress/gzip.Reader": "*", "compress/gzip.Writer": "*", "compress/zlib.Writer": "*",
+		"encoding/csv.Reader": "*", "encoding/csv.Writer": "*", "encoding/gob.Decoder": "*", "encoding/gob.Encoder": "*",
+		"encoding/json.Decoder": "*", "encoding/json.Encoder": "*",
+	}
+	// stateless are those of their methods whose output does not depend on earlier calls.
+	stateless  = set{"encoding/json.Encoder": "*", "encoding/csv.Writer": "*", "bufio.Writer": "*", "math/rand.Rand": "*", "math/rand/v2.Rand": "*"}
+	mapWriters = set{"net/http.Header": "Add Del Set", "net/url.Values": "Add Del Set"}
+	// overwriters write to their first argument, and decoders to the later ones.
+	overwriters = set{
+		"slices": "Compact* Delete* Insert Replace Reverse Sort SortFunc SortStableFunc", "sort": "Float64s Ints Slice SliceStable Sort Stable Strings",
+		"maps": "Copy DeleteFunc Insert", "container/heap": "*", "crypto/rand": "Read", "encoding/hex": "Decode Encode",
+		"encoding/binary": "Encode Put*", "encoding/binary.bigEndian": "Put*", "encoding/binary.littleEndian": "Put*", "encoding/binary.ByteOrder": "Put*",
+		"encoding/base64.Encoding": "Decode Encode", "crypto/cipher.Stream": "XORKeyStream", "crypto/cipher.AEAD": "Open Seal",
+		"encoding/json.Decoder": "Decode", "encoding/gob.Decoder": "Decode", "database/sql.Row": "Scan", "database/sql.Rows": "Scan",
+		"io.Reader": "Read", "net.Conn": "Read", "net.conn": "Read", "os.File": "Read ReadAt", "bufio.Reader": "Read", "bytes.Reader": "Read",
+	}
+	decoders = set{
+		"encoding/json": "Unmarshal", "encoding/xml": "Unmarshal", "encoding/binary": "Decode Read", "io": "ReadAtLeast ReadFull",
+		"fmt": "Fscan* Sscan*", "database/sql.Row": "Scan", "database/sql.Rows": "Scan",
+	}
+	// lenders return memory that their receiver still has.
+	lenders = set{
+		"bytes.Buffer": "AvailableBuffer Bytes Next", "bufio.Scanner": "Bytes",
+		"sync.Map": "Load LoadOrStore", "sync/atomic.Value": "Load",
+	}
+	clip = set{"slices": "Clip"}
+	once = set{"sync.Once": "Do"}
 )
 
 // isStandard reports whether f is of the standard library or the runtime, neither

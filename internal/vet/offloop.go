@@ -178,8 +178,8 @@ func (w *poolWalk) paramRaces(of *function, param *types.Var, depth int) bool {
 }
 
 var (
-	locks   = set{"sync.Mutex": "*Lock", "sync.RWMutex": "*Lock", "sync.Once": "Do"}
-	unlocks = set{"sync.Mutex": "Unlock", "sync.RWMutex": "*Unlock", "sync.Once": "Do"}
+	locks   = set{"sync.Mutex": "*Lock", "sync.RWMutex": "*Lock", "sync.Locker": "Lock", "sync.Once": "Do"}
+	unlocks = set{"sync.Mutex": "Unlock", "sync.RWMutex": "*Unlock", "sync.Locker": "Unlock", "sync.Once": "Do"}
 )
 
 // memberRaces takes the use of a field or a method of the state.
@@ -211,13 +211,13 @@ func (w *poolWalk) changes(field *types.Var) bool {
 }
 
 func isSynchronised(t types.Type) bool {
+	if t == nil {
+		return false
+	}
 	t, _ = gotype.Deref(t)
 	named, _ := types.Unalias(t).(*types.Named)
 	return is[*types.Chan](t) || named != nil && named.Obj().Pkg() != nil && slices.Contains([]string{"sync", "sync/atomic"}, named.Obj().Pkg().Path())
 }
-
-// unsynchronised are common types that goroutines cannot share.
-var unsynchronised = set{"bytes.Buffer": "*", "strings.Builder": "*", "container/list.List": "*", "math/rand.Rand": "*", "math/rand/v2.Rand": "*", "bufio.Writer": "*"}
 
 // writes reports whether u, or a part of it, is written to where it stands.
 func (w *poolWalk) writes(u use) bool {
@@ -250,14 +250,14 @@ func (w *poolWalk) assignsPart(u use) bool {
 }
 
 // locksIn reports whether n takes a lock, itself or through a helper that leaves it held.
-func (w *poolWalk) locksIn(info *types.Info, n ast.Node) bool {
-	return w.anyCall(info, n, func(obj *types.Func, own *function) bool {
-		return locks.has(obj) || own != nil && w.callsAny(own, locks) && !w.callsAny(own, unlocks)
+func (c *checker) locksIn(info *types.Info, n ast.Node) bool {
+	return c.anyCall(info, n, func(obj *types.Func, own *function) bool {
+		return locks.has(obj) || own != nil && c.callsAny(own, locks) && !c.callsAny(own, unlocks)
 	})
 }
 
-func (w *poolWalk) callsAny(f *function, of set) bool {
-	return w.anyCall(f.info, f.body, func(obj *types.Func, _ *function) bool { return of.has(obj) })
+func (c *checker) callsAny(f *function, of set) bool {
+	return c.anyCall(f.info, f.body, func(obj *types.Func, _ *function) bool { return of.has(obj) })
 }
 
 // isBuilding reports whether u is in the constructor of some state, or in a helper

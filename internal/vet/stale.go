@@ -24,6 +24,7 @@ type staleness struct {
 	*routeMap
 	suspects map[suspectID]*suspect
 	cleared  map[suspectID]bool // it fits a route, or has another use
+	reported map[string]int     // by file
 	given    text               // the names that SetPathValue is given
 }
 
@@ -59,7 +60,7 @@ func (f *flow) checkRoutes(neighbours Neighbours) {
 }
 
 func (f *flow) findStale() *staleness {
-	s := &staleness{suspects: map[suspectID]*suspect{}, cleared: map[suspectID]bool{}}
+	s := &staleness{suspects: map[suspectID]*suspect{}, cleared: map[suspectID]bool{}, reported: map[string]int{}}
 	if !f.mentionsRoutes() {
 		return s
 	}
@@ -272,13 +273,17 @@ func (s *staleness) report(found *suspect) {
 		d.Notef(s.Position(found.comparison.Pos()), "it is used here")
 	}
 	d.Hintf("correct it or the spec; or if it is for a spec outside this module, end the line with //%s", directive)
+	s.fail(d)
+	s.reported[d.Pos.Filename]++
+	if s.reported[d.Pos.Filename] > diag.MaxShown { // a search for each of many would be quadratic
+		return
+	}
 	if meant, r := s.nearest(found); r != nil {
 		d.Notef(r.pos, "the nearest route is %q", r.pattern)
 		if meant != "" {
 			d.Hintf("did you mean %q? If it is for a spec outside this module, end the line with //%s", meant, directive)
 		}
 	}
-	s.fail(d)
 }
 
 var wildcard = regexp.MustCompile(`\{[^$}]*\}`)
@@ -286,9 +291,6 @@ var wildcard = regexp.MustCompile(`\{[^$}]*\}`)
 // nearest returns the route that found is most likely meant for, and what found
 // would then be, if that can be told.
 func (s *staleness) nearest(found *suspect) (meant string, best *route) {
-	if len(s.errors) >= diag.MaxShown { // a search for each of many would be quadratic
-		return "", nil
-	}
 	var least [2]int
 	for i := range found.routes.all() {
 		r := &s.routes[i]

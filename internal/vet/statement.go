@@ -152,7 +152,7 @@ func (f *frame) placeOf(e ast.Expr) place {
 	}
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
-		if obj := f.info.ObjectOf(e); isGlobal(obj) {
+		if obj := f.info.ObjectOf(e); f.outlives(obj) {
 			return place{lasting: true, holder: obj}
 		} else if obj != nil {
 			return place{root: obj}
@@ -181,6 +181,15 @@ func (f *frame) placeOf(e ast.Expr) place {
 		return p
 	}
 	return place{}
+}
+
+// outlives reports whether obj is a global, or a variable that a pool's callback has captured.
+func (f *frame) outlives(obj types.Object) bool {
+	v, ok := obj.(*types.Var)
+	if !ok || f.callback == nil || v == f.callback.signature.Recv() {
+		return isGlobal(obj)
+	}
+	return isGlobal(v) || v.Pos() < f.callback.pos || v.Pos() >= f.callback.body.End()
 }
 
 func isGlobal(obj types.Object) bool {

@@ -2,9 +2,10 @@
 // quiet where it cannot tell.
 //
 // What is sure to go wrong is an error: a route or a wildcard that the spec does
-// not have, a loop's state in blocking code, and a field that nothing builds. What
-// is likely to is a warning: blocking the loop, keeping borrowed bytes, using what
-// belongs to another loop, and leaving state or a file out.
+// not have, a loop's state in blocking code, a field that nothing builds, and code
+// that cannot have its requests overlap. What is likely to is a warning: blocking the
+// loop, keeping borrowed bytes, using what belongs to a loop from elsewhere, and leaving
+// a request unanswered, or state or a file out.
 package vet
 
 import (
@@ -36,7 +37,13 @@ const directive = "loopgen:ignore"
 func Errors(p *plan.Plan, neighbours Neighbours) error {
 	f := newFlow(newChecker(p))
 	f.checkRoutes(neighbours)
+	before := len(f.errors)
 	f.checkOffLoop()
+	if len(f.errors) == before { // or the same races would be reported twice
+		f.checkUnaskedOverlap()
+	}
+	f.checkScratchInMessages()
+	f.checkEarlyEncoding()
 	f.checkUnbuilt()
 
 	byFile := map[string]*diag.List{}
@@ -60,6 +67,9 @@ func Warnings(p *plan.Plan) []string {
 	c.checkBlocking()
 	c.checkBorrowing()
 	c.checkCrossing()
+	c.checkGoroutines()
+	c.checkUnanswered()
+	c.checkAskedOverlap()
 	c.checkUnlisted()
 	c.checkUncalled()
 	c.checkExcluded()
@@ -196,6 +206,8 @@ func (c *checker) indexUses(info *types.Info, files []*ast.File) {
 // can be read, both or neither.
 func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function) {
 	switch e := ast.Unparen(e).(type) {
+	case nil:
+		return nil, nil
 	case *ast.FuncLit:
 		if signature, ok := info.TypeOf(e).(*types.Signature); ok {
 			return nil, &function{"a function literal", e.Pos(), signature, e.Body, info}
@@ -209,6 +221,25 @@ func (c *checker) resolve(info *types.Info, e ast.Expr) (*types.Func, *function)
 		return obj, c.functions[obj.Origin()]
 	}
 	return nil, nil
+}
+
+// functionsIn returns the function that e is, or those that e returns if it is a call.
+func (c *checker) functionsIn(e operand) (all []*function) {
+	if _, f := c.resolve(e.info, e.Expr); f != nil {
+		return []*function{f}
+	}
+	call, ok := c.unalias(e.info, e.Expr).(*ast.CallExpr)
+	if !ok {
+		return nil
+	}
+	if _, maker := c.resolve(e.info, call.Fun); maker != nil {
+		for _, result := range maker.returned(0) {
+			if _, f := c.resolve(maker.info, result.Expr); f != nil {
+				all = append(all, f)
+			}
+		}
+	}
+	return all
 }
 
 // anyCall reports whether n has a call of a function for which is returns true.
@@ -278,7 +309,11 @@ func (c *checker) warn(at ast.Node, chain *step, fix, format string, args ...any
 func (c *checker) fail(d *diag.Diagnostic) { c.errors = append(c.errors, d) }
 
 func (c *checker) describe(at ast.Node, chain *step, message string) *diag.Diagnostic {
-	d := &diag.Diagnostic{Pos: c.Position(at.Pos()), Message: message}
+	return c.trace(&diag.Diagnostic{Pos: c.Position(at.Pos()), Message: message}, chain)
+}
+
+// trace gives d, which has no notes, one for each step of chain.
+func (c *checker) trace(d *diag.Diagnostic, chain *step) *diag.Diagnostic {
 	for ; chain != nil; chain = chain.before {
 		d.Notef(c.Position(chain.pos), "%s", chain.text)
 	}

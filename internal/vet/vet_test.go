@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,24 +36,27 @@ func glob(t *testing.T, pattern string) []string {
 	return paths
 }
 
-var headline = regexp.MustCompile(`(?m)^(\S+:\d+):\d+: `)
+var (
+	headline = regexp.MustCompile(`(?m)^(\S+:\d+):\d+: `)
+	excerpt  = regexp.MustCompile(`(//|#) want .*`) // of the line, which would always have the text
+)
 
 // expect wants a report with that text on each line below dir that ends in
-// "// want TEXT", and on no other.
+// "// want TEXT" or "# want TEXT", and on no other.
 func expect(t *testing.T, dir string, reports []string) {
 	t.Helper()
 	wanted := map[string]string{}
 	below, _ := filepath.Glob(dir + "/*/*.go")
-	for _, path := range append(glob(t, dir+"/*.go"), below...) {
+	for _, path := range slices.Concat(glob(t, dir+"/*.go"), glob(t, dir+"/*.yaml"), below) {
 		for i, line := range strings.Split(string(testkit.ReadFile(t, path)), "\n") {
-			if _, text, ok := strings.Cut(line, "// want "); ok {
+			if _, text, ok := strings.Cut(strings.Replace(line, "# want ", "// want ", 1), "// want "); ok {
 				wanted[fmt.Sprintf("%s:%d", path, i+1)] = text
 			}
 		}
 	}
 	for _, report := range reports {
 		line := headline.FindStringSubmatch(report)[1]
-		if text, ok := wanted[line]; !ok || !strings.Contains(report, text) {
+		if text, ok := wanted[line]; !ok || !strings.Contains(excerpt.ReplaceAllString(report, ""), text) {
 			t.Errorf("want %q, got\n%s", text, report)
 		}
 		delete(wanted, line)
@@ -63,7 +67,7 @@ func expect(t *testing.T, dir string, reports []string) {
 }
 
 func TestWarnings(t *testing.T) {
-	for _, name := range []string{"blocking", "borrowing", "state", "excluded"} {
+	for _, name := range []string{"blocking", "borrowing", "state", "excluded", "racing", "replies"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := "testdata/" + name
@@ -73,7 +77,7 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "unbuilt"} {
+	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "unbuilt", "overlap"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := "testdata/" + name

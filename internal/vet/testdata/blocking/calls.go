@@ -16,12 +16,12 @@ import (
 
 type Routes struct {
 	*sql.DB //loopgen:ignore
-	client http.Client
-	peer   *net.TCPConn
-	once   sync.Once
-	mu     sync.Mutex
-	group  sync.WaitGroup
-	later  func()
+	client  http.Client
+	peer    *net.TCPConn
+	once    sync.Once
+	mu      sync.Mutex
+	group   sync.WaitGroup
+	later   func()
 }
 
 func (r *Routes) Calls(c conn, _ Message) error {

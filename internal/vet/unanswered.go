@@ -1,0 +1,147 @@
+package vet
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// progress is how far a method has got with its Reply.
+type progress int
+
+const (
+	untouched progress = iota
+	partly             // some ways here have answered, or handed the Reply on
+	settled            // all have, or there is no way here, or it cannot be told
+)
+
+// A replyWalk follows the ways through a method that takes a Reply.
+type replyWalk struct {
+	*checker
+	*function
+	reply *types.Var
+}
+
+// checkUnanswered warns where such a method returns nil, and nothing can answer.
+func (c *checker) checkUnanswered() {
+	for _, p := range c.plan.Pipelines() {
+		for _, call := range p.Last().Calls() {
+			if f := c.functions[c.method(p.Last().Type, call.Method)]; f != nil && call.Replies {
+				replyWalk{c, f, f.signature.Params().At(0)}.block(f.body.List, untouched)
+			}
+		}
+	}
+}
+
+func (w replyWalk) block(list []ast.Stmt, so progress) progress {
+	for _, s := range list {
+		if so == settled {
+			break
+		}
+		next := w.statement(s, so)
+		if so == partly && next == partly && w.handles(s) {
+			next = settled // this condition may be the opposite of the earlier one
+		}
+		so = next
+	}
+	return so
+}
+
+func (w replyWalk) statement(s ast.Stmt, so progress) progress {
+	switch s := s.(type) {
+	case nil:
+		return so
+	case *ast.BlockStmt:
+		return w.block(s.List, so)
+	case *ast.IfStmt:
+		if w.handles(s.Init) || w.handles(s.Cond) {
+			return settled
+		}
+		return w.either(s, w.statement(s.Body, so), w.statement(s.Else, so), so)
+	case *ast.SwitchStmt:
+		return w.cases(s, s.Body, so, s.Init, s.Tag)
+	case *ast.TypeSwitchStmt:
+		return w.cases(s, s.Body, so, s.Init, s.Assign)
+	case *ast.ReturnStmt:
+		if len(s.Results) == 1 && w.info.Types[s.Results[0]].IsNil() {
+			w.warn(s, &step{pos: w.pos, text: w.name + " takes a Reply, so it owes one answer"},
+				"call the Reply's Send or Fail, hand it to what will, or return an error",
+				"%s can return nil here with its request unanswered, and the client then waits", w.name)
+		}
+		return settled
+	case *ast.BranchStmt:
+		if s.Tok != token.BREAK || s.Label != nil {
+			return settled
+		}
+	case *ast.ExprStmt:
+		if call, ok := s.X.(*ast.CallExpr); ok && types.ExprString(call.Fun) == "panic" {
+			return settled
+		}
+	}
+	if w.handles(s) { // a loop too, which is taken to run
+		return settled
+	}
+	if body := bodyOfLoop(s); body != nil {
+		w.block(body.List, so)
+	}
+	return so
+}
+
+func bodyOfLoop(s ast.Stmt) *ast.BlockStmt {
+	switch s := s.(type) {
+	case *ast.ForStmt:
+		return s.Body
+	case *ast.RangeStmt:
+		return s.Body
+	}
+	return nil
+}
+
+// either joins the ends of two branches of s.
+func (w replyWalk) either(s ast.Stmt, a, b, before progress) progress {
+	if min(a, b) != settled && w.handles(s) {
+		return partly
+	}
+	return max(min(a, b), before)
+}
+
+// cases takes a switch with no default for one that lists every value.
+func (w replyWalk) cases(s ast.Stmt, body *ast.BlockStmt, so progress, header ...ast.Node) progress {
+	if slices.ContainsFunc(header, w.handles) {
+		return settled
+	}
+	least := settled
+	for _, clause := range body.List {
+		least = min(least, w.block(clause.(*ast.CaseClause).Body, so))
+	}
+	return w.either(s, least, least, so)
+}
+
+// handles reports whether n, which may be nil, may answer, hand the Reply on or end the request.
+func (w replyWalk) handles(n ast.Node) (does bool) {
+	if n == nil {
+		return false
+	}
+	ast.Inspect(n, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.Ident:
+			does = does || w.info.Uses[n] == w.reply
+		case *ast.SelectorExpr:
+			method, _ := w.resolve(w.info, n)
+			return !w.selects(n, "Context") && (enders.has(method) || !w.isConn(n.X))
+		}
+		return !does
+	})
+	return does
+}
+
+func (w replyWalk) selects(e ast.Expr, method string) bool {
+	s, ok := e.(*ast.SelectorExpr)
+	return ok && s.Sel.Name == method && variable(w.info, s.X) == w.reply
+}
+
+func (w replyWalk) isConn(e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	return ok && w.selects(call.Fun, "Conn")
+}
