@@ -17,13 +17,14 @@ type section struct {
 	facts    []string
 	pipeline *plan.Pipeline
 	listener *plan.Listener // nil for an upgrade or a client
+	pool     []string       // the facts of a client's pool, if it has one
 }
 
 func sections(p *plan.Plan) (all []section) {
 	for _, l := range p.Listeners {
-		all = append(all, section{"listener " + text(l.Name.Value), listenerFacts(l), l.Pipeline, l})
+		all = append(all, section{title: "listener " + text(l.Name.Value), facts: listenerFacts(l), pipeline: l.Pipeline, listener: l})
 		for _, u := range l.Switchable {
-			all = append(all, section{"upgrade " + text(u.Name.Value) + " of " + text(l.Name.Value), nil, u.Pipeline, nil})
+			all = append(all, section{title: "upgrade " + text(u.Name.Value) + " of " + text(l.Name.Value), pipeline: u.Pipeline})
 		}
 	}
 	for _, c := range p.Clients {
@@ -31,7 +32,7 @@ func sections(p *plan.Plan) (all []section) {
 		if c.TLS != nil {
 			facts = append(facts, "TLS")
 		}
-		all = append(all, section{"client " + text(c.Name.Value), facts, c.Pipeline, nil})
+		all = append(all, section{title: "client " + text(c.Name.Value), facts: facts, pipeline: c.Pipeline, pool: poolFacts(p, c)})
 	}
 	return all
 }
@@ -129,7 +130,7 @@ func stateFacts(s *plan.State) []string {
 type use struct {
 	what   string
 	state  *plan.State    // that it reaches, if any
-	target *plan.Pipeline // that it dials or switches to, if any
+	target *plan.Pipeline // that it dials, calls or switches to, if any
 }
 
 // uses lists the arguments of v's constructor. in is v's pipeline, or nil for
@@ -150,6 +151,8 @@ func uses(v *plan.Value, in *plan.Pipeline) (all []use) {
 			all = append(all, use{what: "every loop's " + gotype.String(arg.State.Type), state: arg.State})
 		case plan.ArgDialer:
 			all = append(all, use{what: "a Dialer of client " + text(arg.Client.Name.Value), target: arg.Client.Pipeline})
+		case plan.ArgPool:
+			all = append(all, use{what: "the Pool of client " + text(arg.Client.Name.Value), target: arg.Client.Pipeline})
 		case plan.ArgSwitcher:
 			u := use{what: "a Switcher"}
 			if in != nil {
@@ -160,6 +163,14 @@ func uses(v *plan.Value, in *plan.Pipeline) (all []use) {
 		}
 	}
 	return all
+}
+
+// events leaves out those of a pool's own handler, which are the runtime's business.
+func (s section) events(h *plan.Handler) string {
+	if s.pool != nil && h == s.pipeline.Last() {
+		return ""
+	}
+	return strings.Join(h.Events, ", ")
 }
 
 func role(p *plan.Pipeline, h *plan.Handler) string {
@@ -178,7 +189,11 @@ type route struct {
 	plan.Call
 }
 
-func routes(p *plan.Pipeline) (all []route) {
+func (s section) routes() (all []route) {
+	if s.pool != nil {
+		return nil
+	}
+	p := s.pipeline
 	last, rest := p.Last(), "every message"
 	if r := last.Router; r != nil {
 		rest = "otherwise"
@@ -213,6 +228,8 @@ func (r route) where() string {
 		return "blocks, as a " + r.Adapter + " handler"
 	case r.Blocks:
 		return "blocks, on the pool"
+	case r.Replies:
+		return "on the loop, and may answer later"
 	}
 	return "on the loop"
 }

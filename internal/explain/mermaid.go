@@ -52,8 +52,14 @@ func (c *chart) pipeline(s section) {
 	before := id
 	for i, h := range p.Handlers {
 		node, lines := fmt.Sprint(id, "h", i), []string{h.Label}
-		if len(h.Events) > 0 {
-			lines = append(lines, strings.Join(h.Events, ", "))
+		if events := s.events(h); events != "" {
+			lines = append(lines, events)
+		}
+		if h == p.Last() {
+			lines = append(lines, s.pool...)
+			if facts := s.replyFacts(); facts != nil {
+				lines = append(lines, "replies: "+strings.Join(facts, ", "))
+			}
 		}
 		c.printf("    %s[%s]\n", node, label(lines...))
 		c.printf("    %s <-->|%s| %s\n", before, label("in: "+gotype.String(h.In), "out: "+gotype.String(h.Writer.Type)), node)
@@ -62,7 +68,7 @@ func (c *chart) pipeline(s section) {
 	// One node for each kind of route, since Mermaid draws at most 500 arrows.
 	var places []string
 	lines := map[string][]string{}
-	for _, r := range routes(p) {
+	for _, r := range s.routes() {
 		if lines[r.where()] == nil {
 			places = append(places, r.where())
 		}

@@ -94,7 +94,7 @@ func (p *page) section(s section) {
 			yields, accepts = gotype.String(next.In), gotype.String(next.Writer.Type)
 		}
 		rows = append(rows, []string{
-			h.Label, role(s.pipeline, h), gotype.String(h.In), yields, accepts, gotype.String(h.Writer.Type), strings.Join(h.Events, ", "),
+			h.Label, role(s.pipeline, h), gotype.String(h.In), yields, accepts, gotype.String(h.Writer.Type), s.events(h),
 		})
 		for _, what := range given(&h.Value, s.pipeline) {
 			notes = append(notes, []string{h.Label + " is " + what})
@@ -103,11 +103,20 @@ func (p *page) section(s section) {
 	p.table(rows)
 
 	rows = [][]string{{"MESSAGE", "METHOD", "RUNS"}}
-	for _, r := range routes(s.pipeline) {
+	for _, r := range s.routes() {
 		rows = append(rows, []string{r.key, r.Method, r.where()})
+	}
+	if s.pool != nil {
+		rows = nil
+		for _, fact := range s.pool {
+			rows = append(rows, []string{fact})
+		}
 	}
 	p.printf("\n")
 	p.table(rows)
+	if facts := s.replyFacts(); facts != nil {
+		p.printf("\n  replies: %s\n", strings.Join(facts, ", "))
+	}
 	if len(notes) > 0 {
 		p.printf("\n")
 		p.table(notes)

@@ -67,6 +67,16 @@ func (c *Checker) Draft(entry spec.Handler, before []*Draft, last bool) *Draft {
 	return c.b.newDraft(entry, before, last)
 }
 
+// PoolEnd returns the last handler that a client's pool gives its pipeline, and the
+// types that a constructor takes the pool for, which are nil if none does.
+func (c *Checker) PoolEnd(client spec.Client) (last spec.Handler, req, rep types.Type) {
+	asked := c.b.askedOf(client)
+	return poolHandler(client.Pool), asked.req, asked.rep
+}
+
+// CheckInPool reports whether d can come before that handler, with an error if not.
+func (c *Checker) CheckInPool(d *Draft) bool { return d.checkNotLast() }
+
 // CheckName reports an error if generated code could not use a name of pkg.
 func (c *Checker) CheckName(pos token.Position, pkg *types.Package, name string) {
 	c.b.checkName(pos, pkg, name)

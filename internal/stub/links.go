@@ -1,6 +1,7 @@
 package stub
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -39,6 +40,8 @@ func (p *pipeline) solve() {
 		for _, h := range p.handlers {
 			p.fill(h)
 		}
+		in, out := p.at(p.last(), shape.SideIn), p.at(p.last(), shape.SideOut)
+		in.typ, out.typ = cmp.Or(in.typ, p.rep), cmp.Or(out.typ, p.req)
 		if i := slices.IndexFunc(p.handlers, func(h *handler) bool { return h.Generic() && !slices.Contains(p.typeArgs(h), nil) }); i >= 0 {
 			p.instantiate(p.handlers[i])
 			continue
@@ -128,7 +131,7 @@ func (p *pipeline) choose(i int) types.Type {
 	after := p.handlers[slices.Index(p.handlers, h):]
 	j := slices.IndexFunc(after, func(h *handler) bool { return h.lacks != nil })
 	switch {
-	case j < 0 && inbound:
+	case j < 0 && inbound && !p.pooled:
 		return nil
 	case j < 0:
 		return types.NewStruct(nil, nil) // as infer has it, where nothing is written
@@ -139,10 +142,14 @@ func (p *pipeline) choose(i int) types.Type {
 		return p.at(h, shape.SideNext).typ
 	case !inbound && isNew && !h.first:
 		return p.at(h, shape.SideOut).typ
+	case !inbound && p.pooled:
+		return p.newMessage(home, "Request", "is what client %q sends.", types.NewStruct(nil, nil))
 	case !inbound:
 		return p.newMessage(home, "Reply", "is what %s writes.", types.NewStruct(nil, nil))
 	case isNew && (!keyed || p.last().KeyType(p.at(h, shape.SideIn).typ) != nil):
 		return p.at(h, shape.SideIn).typ
+	case p.pooled:
+		return p.newMessage(home, "Reply", "is what client %q receives.", types.NewStruct(nil, nil))
 	case keyed:
 		return p.keyedMessage(home)
 	}

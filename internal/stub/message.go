@@ -14,9 +14,12 @@ import (
 	"github.com/loopgen/loopgen/spec"
 )
 
-// newMessage declares a type that is named after the last handler.
+// newMessage declares a type that is named after the last handler, or a pool's client.
 func (p *pipeline) newMessage(home *types.Package, suffix, doc string, fields *types.Struct) *types.Named {
 	name := p.last().Type.Obj().Name()
+	if p.pooled {
+		name = p.name
+	}
 	t := p.declareType(home, p.freeName(home, gotype.Exported(name)+suffix), fmt.Sprintf(doc, name), fields)
 	p.newTypes[t.Obj()].guess = "give it the fields of your protocol"
 	return t

@@ -42,8 +42,8 @@ func (p *pipeline) missingMethods(h *handler) (names []string) {
 	return names
 }
 
-func (p *pipeline) completeCodec(h *handler, place string) {
-	p.describe(h.Type, "is the codec of %s.", place)
+func (p *pipeline) completeCodec(h *handler) {
+	p.describe(h.Type, "is the codec of %s.", p.place())
 	if slices.Contains(h.lacks, "Decode") {
 		p.declareMethod(h.Type, h.Pos(), "Decode", "returns the first message of in, and its length in bytes. A length of 0 asks for more.",
 			[]*types.Var{variable("in", gotype.Bytes), variable("atEOF", types.Typ[types.Bool])}, p.at(h, shape.SideNext).typ, types.Typ[types.Int], gotype.Error)
@@ -54,8 +54,8 @@ func (p *pipeline) completeCodec(h *handler, place string) {
 	}
 }
 
-func (p *pipeline) completeStage(h *handler, place string) {
-	p.describe(h.Type, "is a stage of %s.", place)
+func (p *pipeline) completeStage(h *handler) {
+	p.describe(h.Type, "is a stage of %s.", p.place())
 	p.declareMethod(h.Type, h.Pos(), "OnMessage", "returns what the next handler is given, or the error loop.Drop to give it nothing.",
 		messageParams(h), p.at(h, shape.SideNext).typ, gotype.Error).codec = p.handlers[0].Traits
 	if accepts := p.at(h, shape.SideAccepts).typ; !types.Identical(accepts, h.Writer.Type) && p.canAdd(h.Type, "OnWrite") {
@@ -64,8 +64,8 @@ func (p *pipeline) completeStage(h *handler, place string) {
 	}
 }
 
-func (p *pipeline) completeLast(h *handler, place string) {
-	p.describe(h.Type, "handles the messages of %s.", place)
+func (p *pipeline) completeLast(h *handler) {
+	p.describe(h.Type, "handles the messages of %s.", p.place())
 	keys := map[string][]string{}
 	for _, r := range h.Entry.Routes {
 		name, key := r.Method.Value, fmt.Sprintf("%q", r.Key.Text)
@@ -77,18 +77,42 @@ func (p *pipeline) completeLast(h *handler, place string) {
 			p.CheckName(r.Method.Pos, h.Type.Obj().Pkg(), name)
 		}
 	}
+	later, blocks := p.answersLater(h)
 	for _, name := range h.lacks {
 		doc, params, results := "handles one message.", messageParams(h), []types.Type{gotype.Error}
 		if keys[name] != nil {
 			doc = "handles " + strings.Join(keys[name], " and ") + "."
 		}
-		if name == "Serve" {
+		switch {
+		case name == "Serve", blocks && name != "OnMessage":
 			params[0], results = variable("ctx", placeholder("context", "Context")), []types.Type{h.Writer.Type, gotype.Error}
-		} else {
+		case later:
+			params[0] = variable("r", placeholder(gotype.Loop, "Reply", h.Writer.Type))
+			doc += " It runs on the loop, and must not block. It owes one answer, now or later."
+		default:
 			doc += " It runs on the loop, and must not block."
 		}
 		p.declareMethod(h.Type, h.Pos(), name, doc, params, results...).codec = p.handlers[0].Traits
 	}
+}
+
+// answersLater reports whether the spec has settings for requests that outlast a callback, and
+// whether h's own methods show that those are meant to block and not to take a Reply.
+func (p *pipeline) answersLater(h *handler) (later, blocks bool) {
+	if !p.replies.InFlightPos.IsValid() && !p.replies.OrderPos.IsValid() && !p.replies.TimeoutPos.IsValid() {
+		return false, false
+	}
+	names := []string{"OnMessage", "Serve"}
+	for _, r := range h.Entry.Routes {
+		names = append(names, r.Method.Value)
+	}
+	someTakes := func(path, typeName string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			f := h.Method(name)
+			return f != nil && f.Signature().Params().Len() > 0 && gotype.Is(f.Signature().Params().At(0).Type(), path, typeName)
+		})
+	}
+	return true, someTakes("context", "Context") && !someTakes(gotype.Loop, "Reply")
 }
 
 func messageParams(h *handler) []*types.Var {

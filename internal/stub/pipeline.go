@@ -2,6 +2,7 @@ package stub
 
 import (
 	"fmt"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -14,9 +15,20 @@ import (
 // A pipeline is one whose handlers may lack the methods of their place.
 type pipeline struct {
 	*finder
+	placement
 	handlers []*handler
 	links    []link
 }
+
+// A placement is what a pipeline has from its listener, upgrade or client.
+type placement struct {
+	kind, name string
+	replies    spec.Replies
+	pooled     bool       // the last handler is a pool's
+	req, rep   types.Type // that a constructor takes the pool for, if one does
+}
+
+func (p placement) place() string { return fmt.Sprintf("%s %q", p.kind, p.name) }
 
 // A handler is one step of a pipeline.
 type handler struct {
@@ -29,10 +41,10 @@ type handler struct {
 func (f *finder) completePipelines() {
 	var endpoints []endpoint
 	for _, l := range f.Spec.Listeners {
-		e := endpoint{handlers: f.completePipeline(fmt.Sprintf("listener %q", l.Name.Value), l.Handlers), upgrades: l.Upgrades}
+		e := endpoint{handlers: f.completePipeline(placement{kind: "listener", name: l.Name.Value, replies: l.Replies}, l.Handlers), upgrades: l.Upgrades}
 		slices.Reverse(e.handlers)
 		for _, u := range l.Upgrades {
-			handlers := f.completePipeline(fmt.Sprintf("upgrade %q", u.Name.Value), u.Handlers)
+			handlers := f.completePipeline(placement{kind: "upgrade", name: u.Name.Value, replies: u.Replies}, u.Handlers)
 			if handlers != nil {
 				e.handlers, e.targets = append(e.handlers, handlers...), append(e.targets, handlers[len(handlers)-1])
 			}
@@ -40,25 +52,51 @@ func (f *finder) completePipelines() {
 		endpoints = append(endpoints, e)
 	}
 	for _, c := range f.Spec.Clients {
-		handlers := f.completePipeline(fmt.Sprintf("client %q", c.Name.Value), c.Handlers)
-		endpoints = append(endpoints, endpoint{handlers: handlers})
-		if handlers == nil {
-			continue
+		complete := f.completeDialed
+		if c.Pool != nil {
+			complete = f.completePooled
 		}
-		last := handlers[len(handlers)-1]
-		if decl := f.newTypes[last.Type.Obj()]; decl != nil {
-			out := strings.ReplaceAll(gotype.String(last.Writer.Type), decl.object.Pkg().Name()+".", "")
-			decl.doc += fmt.Sprintf(" To dial, take a loop.Dialer[*%s, %s] in a constructor.", decl.owner, out)
-		}
+		endpoints = append(endpoints, endpoint{handlers: complete(c)})
 	}
 	if f.Errors.Len() == 0 {
 		f.declareSwitchers(endpoints)
 	}
 }
 
+func (f *finder) completeDialed(c spec.Client) []*handler {
+	handlers := f.completePipeline(placement{kind: "client", name: c.Name.Value, replies: c.Replies}, c.Handlers)
+	if handlers == nil {
+		return nil
+	}
+	last := handlers[len(handlers)-1]
+	if decl := f.newTypes[last.Type.Obj()]; decl != nil {
+		decl.doc += fmt.Sprintf(" To dial, take a loop.Dialer[*%s, %s] in a constructor.", decl.owner, decl.spell(last.Writer.Type))
+	}
+	return handlers
+}
+
+func (f *finder) completePooled(c spec.Client) []*handler {
+	end, req, rep := f.PoolEnd(c)
+	at := placement{kind: "client", name: c.Name.Value, pooled: true, req: req, rep: rep}
+	handlers := f.completePipeline(at, append(slices.Clone(c.Handlers), end))
+	if len(handlers) < 2 {
+		return nil
+	}
+	own, pool := handlers[:len(handlers)-1], handlers[len(handlers)-1]
+	if decl := f.newTypes[own[len(own)-1].Type.Obj()]; decl != nil && req == nil {
+		decl.doc += fmt.Sprintf(" To call, take a loop.Pool[%s, %s] in a constructor.", decl.spell(pool.Writer.Type), decl.spell(pool.In))
+	}
+	return own
+}
+
+// spell spells t for d's comment.
+func (d *declaration) spell(t types.Type) string {
+	return strings.ReplaceAll(gotype.String(t), d.object.Pkg().Name()+".", "")
+}
+
 // completePipeline returns the handlers, or nil after an error.
-func (f *finder) completePipeline(place string, entries []spec.Handler) []*handler {
-	p, before := &pipeline{finder: f}, f.Errors.Len()
+func (f *finder) completePipeline(at placement, entries []spec.Handler) []*handler {
+	p, before := &pipeline{finder: f, placement: at}, f.Errors.Len()
 	p.readHandlers(entries)
 	if f.Errors.Len() > before {
 		return nil
@@ -73,11 +111,11 @@ func (f *finder) completePipeline(place string, entries []spec.Handler) []*handl
 		switch {
 		case h.lacks == nil:
 		case h.last:
-			p.completeLast(h, place)
+			p.completeLast(h)
 		case h.first:
-			p.completeCodec(h, place)
+			p.completeCodec(h)
 		default:
-			p.completeStage(h, place)
+			p.completeStage(h)
 		}
 	}
 	p.declareConstants()
@@ -94,7 +132,7 @@ func (p *pipeline) readHandlers(entries []spec.Handler) {
 		last := i == len(entries)-1
 		found := p.Draft(entry, before, last)
 		before = append(before, found)
-		if found != nil {
+		if found != nil && (!p.pooled || last || p.CheckInPool(found)) {
 			h := &handler{Draft: found, first: i == 0, last: last}
 			p.read(h)
 			p.handlers = append(p.handlers, h)

@@ -156,6 +156,9 @@ func (w *writer) method(f *types.Func, d *declaration) {
 	var names, params []string
 	for p := range sig.Params().Variables() {
 		name := p.Name()
+		if slices.Contains(hidden, name) && gotype.Is(p.Type(), gotype.Loop, "Reply") {
+			name = "reply"
+		}
 		for name != "_" && (name == "" || slices.Contains(hidden, name)) {
 			name = longer[name]
 			if name == "" {
@@ -163,6 +166,7 @@ func (w *writer) method(f *types.Func, d *declaration) {
 			}
 		}
 		names, params = append(names, name), append(params, name+" "+w.typ(p.Type()))
+		hidden = append(hidden, name)
 	}
 	w.printf("func (%s %s) %s(%s) (%s) {\n%s\n}\n",
 		receiver, receiverType(sig.Recv().Type()), f.Name(), strings.Join(params, ", "), strings.Join(results, ", "), w.body(sig, names, d))
@@ -191,27 +195,29 @@ func (w *writer) body(sig *types.Signature, params []string, d *declaration) str
 	for _, r := range results[:len(results)-1] {
 		values = append(values, w.zero(r.Type()))
 	}
-	switch reply := replyOf(sig); {
+	switch send, reply := replyOf(sig); {
 	case d.codec.Stub.Error.Format != "":
 		values = append(values, w.expr(d.codec.Stub.Error, text))
 	case reply.Format != "" && len(results) == 1 && params[0] != "_":
-		return fmt.Sprintf("return %s.Write(%s)", params[0], w.expr(reply, text))
+		return fmt.Sprintf("return %s.%s(%s)", params[0], send, w.expr(reply, text))
 	default:
 		values = append(values, fmt.Sprintf("%s(%q)", w.qualified("errors", "New"), text))
 	}
 	return "return " + strings.Join(values, ", ")
 }
 
-// replyOf returns what a method can write to its Conn to report an error, if anything.
-func replyOf(sig *types.Signature) builtin.Expr {
+// replyOf returns what a method can answer with to report an error, if anything, and
+// the method of its first parameter that takes it.
+func replyOf(sig *types.Signature) (send string, reply builtin.Expr) {
 	if sig.Params().Len() == 0 {
-		return builtin.Expr{}
+		return "", builtin.Expr{}
 	}
-	args, ok := gotype.Args(sig.Params().At(0).Type(), gotype.Loop, "Conn")
-	if !ok {
-		return builtin.Expr{}
+	for handle, send := range map[string]string{"Conn": "Write", "Reply": "Send"} {
+		if args, ok := gotype.Args(sig.Params().At(0).Type(), gotype.Loop, handle); ok {
+			return send, builtin.OfReply(args[0]).Stub.Reply
+		}
 	}
-	return builtin.OfReply(args[0]).Stub.Reply
+	return "", builtin.Expr{}
 }
 
 func (w *writer) expr(e builtin.Expr, message string) string {
