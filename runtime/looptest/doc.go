@@ -25,7 +25,7 @@
 //
 // # One handler
 //
-// [Handler], [Serve], [Stage] and [Codec] need no generated code. They take
+// [Handler], [Reply], [Serve], [Stage] and [Codec] need no generated code. They take
 // their message types from the handler's methods:
 //
 //	h := looptest.Handler(t, &Device{}, looptest.Idle(loop.ReadIdle, time.Minute))
@@ -39,6 +39,7 @@
 // # Borrowed memory
 //
 // A message's bytes are overwritten with 0xDB as soon as its method returns, or
-// its Await ends, and are never used again. A handler that keeps them without a
-// copy finds that there every time, and not only under load.
+// its Await ends, and are never used again. So are those of a pool's reply, after
+// its callback. A handler that keeps them without a copy finds that there every
+// time, and not only under load.
 package looptest

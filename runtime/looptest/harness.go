@@ -2,6 +2,7 @@ package looptest
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"strings"
@@ -55,8 +56,8 @@ type Harness[In, Out any] struct {
 	link
 	inside[Out]
 	sent    []parcel[In]
-	written []parcel[Out]
-	arrived int // bytes of the first that is written
+	written map[uint32][]parcel[Out] // by the request that they answer, if requests overlap
+	arrived []byte                   // the start of a message that is written
 }
 
 // Handler opens a connection whose last handler is h. Its event methods are
@@ -68,6 +69,17 @@ func Handler[In, Out any](t testing.TB, h interface {
 	return new(Harness[In, Out]).open(t, h, h.OnMessage, options)
 }
 
+// Reply is [Handler] for a last handler whose OnMessage takes a [loop.Reply].
+func Reply[In, Out any](t testing.TB, h interface {
+	OnMessage(loop.Reply[Out], In) error
+}, options ...Option) *Harness[In, Out] {
+	t.Helper()
+	harness := new(Harness[In, Out])
+	return harness.open(t, h, func(c loop.Conn[Out], msg In) error {
+		return reply.Call(&harness.pipeline.requests, c, h.OnMessage, msg)
+	}, options)
+}
+
 // Serve is [Handler] for a last handler with Serve.
 func Serve[In, Out any](t testing.TB, h interface {
 	Serve(context.Context, In) (Out, error)
@@ -75,6 +87,9 @@ func Serve[In, Out any](t testing.TB, h interface {
 	t.Helper()
 	harness := new(Harness[In, Out])
 	return harness.open(t, h, func(c loop.Conn[Out], msg In) error {
+		if harness.pipeline.settings.replies.InFlight > 1 { // so the next message does not wait for this call
+			msg = clone(msg)
+		}
 		return reply.Serve(&harness.pipeline.requests, c, h.Serve, msg)
 	}, options)
 }
@@ -90,10 +105,14 @@ func (h *Harness[In, Out]) open(t testing.TB, handler any, deliver func(loop.Con
 		h.sent = h.sent[1:]
 		return next.size, deliver(p.conn(), borrow(next.msg, in))
 	}
+	h.written = map[uint32][]parcel[Out]{}
 	p.write = func(msg Out) error {
-		data := wire(msg)
+		// Answers may leave in another order than they were written, so each begins with its request.
+		request := p.scope.Answering()
+		data := binary.AppendUvarint(nil, uint64(request))
+		data = append(data, make([]byte, max(len(wire(msg))-len(data), 0))...)
 		err := p.commit(data)
-		h.written = append(h.written, parcel[Out]{clone(msg), len(data)})
+		h.written[request] = append(h.written[request], parcel[Out]{clone(msg), len(data)})
 		return err
 	}
 	network, peer := p.start(t, handler, options)
@@ -117,10 +136,15 @@ func (h *Harness[In, Out]) Send(messages ...In) {
 
 // Output takes the messages that have been written and sent since the last look.
 func (h *Harness[In, Out]) Output() (messages []Out) {
-	h.arrived += len(strings.Join(h.take(), ""))
-	for ; len(h.written) > 0 && h.written[0].size <= h.arrived; h.written = h.written[1:] {
-		h.arrived -= h.written[0].size
-		messages = append(messages, h.written[0].msg)
+	h.arrived = append(h.arrived, strings.Join(h.take(), "")...)
+	for {
+		request, n := binary.Uvarint(h.arrived)
+		waiting := h.written[uint32(request)]
+		if n == 0 || waiting[0].size > len(h.arrived) {
+			break
+		}
+		messages = append(messages, waiting[0].msg)
+		h.arrived, h.written[uint32(request)] = h.arrived[waiting[0].size:], waiting[1:]
 	}
 	h.status() // orders this before the next write, even if only a time.Sleep comes between
 	return messages

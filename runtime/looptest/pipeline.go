@@ -11,33 +11,10 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// An Option sets one of the child_options of a single handler's connection. The
-// others have a spec's defaults.
-type Option func(*gen.ConnOptions)
-
-// Idle sets read_idle, write_idle or all_idle.
-func Idle(kind loop.Idle, d time.Duration) Option {
-	return func(o *gen.ConnOptions) { *[...]*time.Duration{&o.ReadIdle, &o.WriteIdle, &o.AllIdle}[kind] = d }
-}
-
-// Watermarks sets write_watermarks.
-func Watermarks(low, high int) Option {
-	return func(o *gen.ConnOptions) { o.LowWatermark, o.HighWatermark = low, high }
-}
-
-// PauseOnUnwritable sets pause_on_unwritable.
-func PauseOnUnwritable(on bool) Option {
-	return func(o *gen.ConnOptions) { o.PauseOnUnwritable = on }
-}
-
-// MaxWriteBuffer sets max_write_buffer.
-func MaxWriteBuffer(size int) Option {
-	return func(o *gen.ConnOptions) { o.MaxWriteBuffer = size }
-}
-
 // A pipeline does for one handler what generated code would.
 type pipeline[Out any] struct {
 	scope    gen.Scope
+	settings settings
 	requests reply.Requests
 	read     func(in []byte) (int, error)
 	write    func(Out) error
@@ -55,17 +32,13 @@ type pipeline[Out any] struct {
 func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Network[*gen.Server], *Peer) {
 	t.Helper()
 	p.bind(t, reflect.ValueOf(handler))
-	p.requests.Bind(&p.scope, &reply.Config{InFlight: 1})
+	p.settings = settle(options)
+	p.scope.CancelOnEOF = p.settings.cancelOnEOF
+	p.requests.Bind(&p.scope, &p.settings.replies)
 	listener := gen.ListenerConfig{
 		Name: "test", Address: "127.0.0.1:7400",
-		ChildOptions: gen.ConnOptions{
-			LowWatermark: 32 << 10, HighWatermark: 64 << 10, PauseOnUnwritable: true,
-			MaxReadBuffer: 64 << 20, MaxWriteBuffer: 32 << 20, CloseTimeout: 2 * time.Minute,
-		},
-		NewPipeline: func(loop.Loop) (*gen.Scope, error) { return p.scope.Bind(p), nil },
-	}
-	for _, set := range options {
-		set(&listener.ChildOptions)
+		ChildOptions: p.settings.ConnOptions,
+		NewPipeline:  func(loop.Loop) (*gen.Scope, error) { return p.scope.Bind(p), nil },
 	}
 	n := Start(t, func(config gen.ServerConfig) (s *gen.Server, err error) {
 		s = gen.NewServer(config)
@@ -76,7 +49,7 @@ func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Net
 		return s, s.AddListener(listener)
 	}, gen.ServerConfig{
 		Name: "looptest", Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-		BlockingWorkers: 1, BlockingQueue: 1, ShutdownTimeout: 15 * time.Second,
+		BlockingWorkers: p.settings.replies.InFlight, BlockingQueue: 1, ShutdownTimeout: 15 * time.Second,
 	})
 	return n, n.Dial()
 }
@@ -113,7 +86,14 @@ func (p *pipeline[Out]) conn() loop.Conn[Out] { return gen.NewConn(&p.scope, p) 
 
 func (p *pipeline[Out]) Scope() *gen.Scope           { return &p.scope }
 func (p *pipeline[Out]) Read(in []byte) (int, error) { return p.read(in) }
-func (p *pipeline[Out]) Write(msg Out) error         { return p.write(msg) }
+
+func (p *pipeline[Out]) Write(msg Out) error {
+	if p.settings.replies.Ordered && p.requests.Intercepts() {
+		return reply.Write(&p.requests, p, msg)
+	}
+	return p.write(msg)
+}
+
 func (p *pipeline[Out]) commit(data []byte) error {
 	return p.scope.Commit(append(p.scope.Buffer(), data...))
 }

@@ -2,6 +2,7 @@ package looptest
 
 import (
 	"context"
+	"sync"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/memnet"
@@ -10,15 +11,21 @@ import (
 
 // A poisoningKernel makes a server overwrite borrowed memory as soon as the loan ends,
 // so that a handler which keeps a message is found out.
-type poisoningKernel struct{ *memnet.Network }
+type poisoningKernel struct {
+	*memnet.Network
+	copies *sync.Map // for each scope that is reading, the copy that it decodes in place of its input
+}
+
+// Copied implements reply.CopyTap.
+func (k poisoningKernel) Copied(s *conn.Scope, input []byte) { k.copies.Store(s, input) }
 
 // simulate returns a context that makes a server run on network, with poisoning.
 func simulate(ctx context.Context, network *memnet.Network) context.Context {
-	return server.With(ctx, server.Environment{Kernel: poisoningKernel{network}})
+	return server.With(ctx, server.Environment{Kernel: poisoningKernel{network, new(sync.Map)}})
 }
 
-func (poisoningKernel) Wrap(s *conn.Scope, p conn.Pipeline) conn.Pipeline {
-	return &poisoner{Pipeline: p, scope: s}
+func (k poisoningKernel) Wrap(s *conn.Scope, p conn.Pipeline) conn.Pipeline {
+	return &poisoner{Pipeline: p, scope: s, copies: k.copies}
 }
 
 // maxRecopied is the most untaken input that is poisoned, and copied again for the next
@@ -31,6 +38,7 @@ const maxRecopied = 64 << 10
 type poisoner struct {
 	conn.Pipeline
 	scope   *conn.Scope
+	copies  *sync.Map
 	untaken []byte // the copy of what the next Read will begin with
 	failed  []byte // a message that the OnErrors may yet look at
 }
@@ -40,12 +48,18 @@ func (p *poisoner) Read(in []byte) (n int, err error) {
 	rest := append(p.untaken, in[len(p.untaken):]...)
 	p.untaken = nil
 	for {
+		jobs := p.jobs()
 		took, err := p.readOne(rest)
+		copied, isCopied := p.copies.LoadAndDelete(p.scope)
 		n += took
 		if took < 0 || took > len(rest) { // which the runtime reports
 			return n, err
 		}
-		p.endLoan(rest[:took], err)
+		if isCopied {
+			p.endLoan(copied.([]byte)[:took], jobs, err)
+		} else {
+			p.endLoan(rest[:took], jobs, err)
+		}
 		rest = rest[took:]
 		if took > 0 && err == nil && len(rest) > 0 && !p.scope.Held() {
 			continue
@@ -67,10 +81,25 @@ func (p *poisoner) readOne(in []byte) (int, error) {
 	return p.Pipeline.Read(in[:len(in):len(in)])
 }
 
-func (p *poisoner) endLoan(message []byte, err error) {
+// jobs counts the calls that the scope has on the blocking pool.
+func (p *poisoner) jobs() int {
+	if !p.scope.Working() {
+		return 0
+	}
+	return int(p.scope.Work().Running)
+}
+
+// endLoan follows a callback that was given message, and found that many jobs.
+func (p *poisoner) endLoan(message []byte, jobs int, err error) {
 	switch job := p.scope.Awaited(); {
 	case job != nil:
-		job.Owner = borrower{job.Owner.(conn.Job), p, message}
+		b := borrower{job.Owner.(conn.Job), p, message}
+		if failer, ok := job.Owner.(conn.Failer); ok {
+			job.Owner = failingBorrower{b, failer}
+		} else {
+			job.Owner = b
+		}
+	case p.jobs() > jobs: // a blocking route that overlaps, which owns its message
 	case err != nil && !conn.IsDrop(err):
 		p.failed = message
 		p.scope.Transport().Loop.Defer(p)
@@ -86,9 +115,16 @@ type borrower struct {
 	message []byte
 }
 
+// A failingBorrower is one whose job also takes the errors of its request's timers.
+type failingBorrower struct {
+	borrower
+	conn.Failer
+}
+
 func (b borrower) Done(err error) {
+	jobs := b.lender.jobs()
 	b.Job.Done(err)
-	b.lender.endLoan(b.message, nil) // there may be another by now
+	b.lender.endLoan(b.message, jobs, nil) // there may be another by now
 }
 
 func spoil(b []byte) {
@@ -103,6 +139,6 @@ func (p *poisoner) Settle() { p.spoilFailed() }
 func (p *poisoner) spoilFailed() {
 	if message := p.failed; message != nil {
 		p.failed = nil
-		p.endLoan(message, nil)
+		p.endLoan(message, p.jobs(), nil)
 	}
 }

@@ -1,3 +1,3 @@
 // Package looptest tests runtime/looptest's network in memory.
-// The generated server is in the directory fixture.
+// The generated servers are in the directories fixture and proxy.
 package looptest

@@ -1,10 +1,27 @@
 package reply
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+)
+
+// A CopyTap is a conn.Tap that also sees each copy of the input.
+type CopyTap interface {
+	Copied(s *conn.Scope, input []byte)
+}
 
 // CopyInput returns a copy of what a Read was given, which is never overwritten. It is for
 // messages that blocking routes use side by side, and that have no way to copy themselves.
 func (q *Requests) CopyInput(in []byte) []byte {
+	input := q.copyInput(in)
+	if tap, ok := q.scope.Transport().Site.Tap.(CopyTap); ok {
+		tap.Copied(q.scope, input)
+	}
+	return input
+}
+
+func (q *Requests) copyInput(in []byte) []byte {
 	if q.scope.Transport().Datagrams() {
 		return bytes.Clone(in)
 	}
