@@ -3,6 +3,9 @@
 # servers, and a timeout of 2 seconds.
 #
 #	twemproxy.sh DIR PORT ADDR,ADDR [MBUF_SIZE [SERVER_CONNECTIONS]]
+#
+# Each request and each reply takes a whole mbuf, so the smallest is the default. More
+# than one connection to a server would let a client's commands overtake one another.
 set -eu
 config=$1/$2.yml
 
