@@ -56,7 +56,7 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 		r.Clone = cloning(last.In)
 		r.CopiesInput = r.Clone == CloneNothing && p.borrowsInput()
 	}
-	copyable := !slices.ContainsFunc(p.Writers, (*Writer).cannotCopy)
+	copyable := !slices.ContainsFunc(p.Writers, (*Writer).CannotCopy)
 	r.HoldsMessages = r.Ordered && copyable && slices.ContainsFunc(p.Writers[1:], (*Writer).mayKeepState)
 	p.Requests = r
 }
@@ -99,8 +99,8 @@ func (p *Pipeline) borrowsInput() bool {
 	return gotype.Shares(p.Last().In) && !slices.ContainsFunc(p.Handlers, copies)
 }
 
-// cannotCopy reports whether a handler can write messages through w that cannot be kept.
-func (w *Writer) cannotCopy() bool { return w.Conn && w.Clone == CloneNothing && gotype.Shares(w.Type) }
+// CannotCopy reports whether a handler can write messages through w that cannot be kept.
+func (w *Writer) CannotCopy() bool { return w.Conn && w.Clone == CloneNothing && gotype.Shares(w.Type) }
 
 // mayKeepState reports whether what w makes of a message may depend on those before
 // it, as when it numbers or encrypts them. No built-in's does.

@@ -76,10 +76,11 @@ func (s *survey) pass(h *plan.Handler, next types.Type, msg pointers) pointers {
 // wire, where one that is early cannot be copied to wait for its turn.
 func (c *checker) checkEarlyEncoding() {
 	for _, o := range c.overlaps() {
-		out := o.Last().Writer
-		if !o.Requests.Ordered || out.Clone != plan.CloneNothing || !gotype.Shares(out.Type) {
+		i := slices.IndexFunc(o.Writers, (*plan.Writer).CannotCopy)
+		if !o.Requests.Ordered || i < 0 {
 			continue
 		}
+		out := o.Writers[i]
 		for _, w := range o.Writers[1:] {
 			name := "OnWrite"
 			if w.Handler.Decodes {

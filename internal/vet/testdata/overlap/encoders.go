@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"sync/atomic"
+
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 type Answer struct{ Body []byte }
@@ -41,6 +43,16 @@ func (s *Sealed) Encode(dst []byte, a Answer) ([]byte, error) {
 	s.stream.XORKeyStream(out[len(dst):], a.Body)
 	return out, nil
 }
+
+// Text can write an Answer itself, though the last handler's strings could wait.
+type Text struct{}
+
+func (Text) OnMessage(_ loop.Conn[Answer], b []byte) ([]byte, error) { return b, nil }
+func (Text) OnWrite(s string) (Answer, error)                        { return Answer{[]byte(s)}, nil }
+
+type Talker struct{}
+
+func (Talker) Serve(context.Context, []byte) (string, error) { return "", nil }
 
 var written int
 

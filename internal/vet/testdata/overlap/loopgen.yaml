@@ -47,3 +47,7 @@ listeners:
     address: 0
     replies: {in_flight: 2}
     handlers: [codec: line, type: Buffered, type: Answerer]
+  - name: staged
+    address: 0
+    replies: {in_flight: 2} # want give overlap.Answer a method Clone
+    handlers: [codec: line, type: Numbered, type: Text, type: Talker]
