@@ -128,22 +128,22 @@ func (c Conn[Out]) CloseWrite() error {
 	if c.s().Closing() {
 		return ErrClosed
 	}
-	c.s().Ask(conn.CloseWrite, nil)
+	c.s().Ask(conn.CloseWrite, c.tag(), nil)
 	return nil
 }
 
 // Finish closes the connection once the messages that have arrived are handled,
 // no hold or owed answer is left, and OnWritable has no more to write. A shutdown does that for
 // a pipeline that has no OnShutdown, and the peer's FIN for one with no OnEOF.
-func (c Conn[Out]) Finish() { c.s().Ask(conn.Finish, nil) }
+func (c Conn[Out]) Finish() { c.s().Ask(conn.Finish, c.tag(), nil) }
 
 // Close sends what was written and closes; OnClose is given cause. It gives up
 // if the peer takes nothing for close_timeout.
-func (c Conn[Out]) Close(cause error) { c.s().Ask(conn.Close, cause) }
+func (c Conn[Out]) Close(cause error) { c.s().Ask(conn.Close, c.tag(), cause) }
 
 // Abort discards the unsent output and resets the connection; OnClose is given
 // cause. It also cuts short a Close that is still sending.
-func (c Conn[Out]) Abort(cause error) { c.s().Ask(conn.Abort, cause) }
+func (c Conn[Out]) Abort(cause error) { c.s().Ask(conn.Abort, c.tag(), cause) }
 
 // SetFarewell is for a codec whose protocol ends with a message of its own. When
 // the connection closes, other than by an abort or after CloseWrite, f appends that

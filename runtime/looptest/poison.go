@@ -93,12 +93,7 @@ func (p *poisoner) jobs() int {
 func (p *poisoner) endLoan(message []byte, jobs int, err error) {
 	switch job := p.scope.Awaited(); {
 	case job != nil:
-		b := borrower{job.Owner.(conn.Job), p, message}
-		if failer, ok := job.Owner.(conn.Failer); ok {
-			job.Owner = failingBorrower{b, failer}
-		} else {
-			job.Owner = b
-		}
+		job.Owner = borrower{job.Owner.(conn.Job), p, message}
 	case p.jobs() > jobs: // a blocking route that overlaps, which owns its message
 	case err != nil && !conn.IsDrop(err):
 		p.failed = message
@@ -113,12 +108,6 @@ type borrower struct {
 	conn.Job
 	lender  *poisoner
 	message []byte
-}
-
-// A failingBorrower is one whose job also takes the errors of its request's timers.
-type failingBorrower struct {
-	borrower
-	conn.Failer
 }
 
 func (b borrower) Done(err error) {

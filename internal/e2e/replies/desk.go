@@ -10,10 +10,13 @@ import (
 
 // A Desk is where handlers leave their requests for a test, by name.
 type Desk struct {
-	Replies    Shelf[loop.Reply[[]byte]]
-	Work       Shelf[Work]
-	WebReplies Shelf[loop.Reply[http1.Response]]
-	WebConns   Shelf[loop.Conn[http1.Response]]
+	Replies     Shelf[loop.Reply[[]byte]]
+	Work        Shelf[Work]
+	LobbyClosed Shelf[error]
+	Hook        func(loop.Reply[[]byte], Message) error
+	OnFailure   func(loop.Conn[[]byte], error) error
+	WebReplies  Shelf[loop.Reply[http1.Response]]
+	WebConns    Shelf[loop.Conn[http1.Response]]
 }
 
 // Work is a blocking call under way. It returns when it is given an error, or nil.

@@ -133,7 +133,10 @@ func (Handler) Quit(c loop.Conn[[]byte], _ Message) error {
 }
 
 // OnError answers the errors that the tests expect.
-func (Handler) OnError(c loop.Conn[[]byte], err error) error {
+func (h Handler) OnError(c loop.Conn[[]byte], err error) error {
+	if h.desk.OnFailure != nil {
+		return h.desk.OnFailure(c, err)
+	}
 	refusal, refused := errors.AsType[Refusal](err)
 	_, undecodable := errors.AsType[*loop.DecodeError](err)
 	switch {
@@ -171,3 +174,17 @@ type Room struct{}
 
 // OnMessage writes the line back.
 func (Room) OnMessage(c loop.Conn[[]byte], line []byte) error { return c.Write(line) }
+
+// Hook does what the test says.
+func (h Handler) Hook(r loop.Reply[[]byte], m Message) error { return h.desk.Hook(r, m) }
+
+// Block is [Handler.Block].
+func (l Lobby) Block(ctx context.Context, m Message) ([]byte, error) {
+	return Handler{l.desk}.Block(ctx, m)
+}
+
+// OnError is [Handler.OnError].
+func (l Lobby) OnError(c loop.Conn[[]byte], err error) error { return Handler{l.desk}.OnError(c, err) }
+
+// OnClose tells the desk.
+func (l Lobby) OnClose(_ loop.Conn[[]byte], cause error) { l.desk.LobbyClosed.Put("lobby", cause) }

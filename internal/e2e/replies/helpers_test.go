@@ -20,7 +20,10 @@ var (
 	clientTLS = &tls.Config{RootCAs: authority.Pool, ServerName: "localhost"}
 )
 
-type reply = loop.Reply[[]byte]
+type (
+	reply = loop.Reply[[]byte]
+	conn  = loop.Conn[[]byte]
+)
 
 type world struct {
 	*looptest.Network[*Server]
@@ -141,4 +144,9 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+func (w world) drop(name string) {
+	r := w.reply(name)
+	w.onLoop(func() { r.Fail(loop.Drop) })
 }

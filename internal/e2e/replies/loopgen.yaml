@@ -27,6 +27,11 @@ listeners:
           push: Push
           release: Release
           quit: Quit
+          hook: Hook
+  - name: wide
+    address: 127.0.0.1:0
+    replies: {in_flight: 65536, timeout: 2s}
+    handlers: [*line, type: Parser, *handler]
   - name: single
     address: 127.0.0.1:0
     handlers: [*line, type: Parser, *handler]
@@ -44,11 +49,11 @@ listeners:
     handlers: [*line, type: Parser, *handler]
   - name: switching
     address: 127.0.0.1:0
-    replies: {in_flight: 4}
+    replies: {in_flight: 4, timeout: 2s}
     handlers:
       - *line
       - type: Parser
-      - {type: Lobby, route_by: Verb, routes: {later: Later, enter: Enter}}
+      - {type: Lobby, route_by: Verb, routes: {later: Later, enter: Enter, block: Block}}
     upgrades:
       - name: room
         handlers: [codec: line, type: Room]

@@ -3,7 +3,6 @@ package replies
 import (
 	"bytes"
 	"errors"
-	"strings"
 	"testing"
 	"time"
 
@@ -117,85 +116,6 @@ func TestAnAnswerThatCannotBeEncodedLeavesNoGap(t *testing.T) {
 	})
 }
 
-func TestACloseTakesItsTurn(t *testing.T) {
-	for last, want := range map[string]string{
-		"quit\nplain no\n":               "bye\n",
-		strings.Repeat("x", 1<<20+100):   "undecodable\n",
-		"unknown\nplain no\n":            "",
-		"large not-a-number\nplain no\n": "",
-		"panic\nplain no\n":              "",
-	} {
-		onStreams(t, "ordered", func(w world, p *looptest.Peer) {
-			p.Send("later a\nnow b\n" + last)
-			p.Expect("")
-			equal(w.t, "closed early", p.Closed(), false)
-			w.answer("a")
-			p.Expect("a\nb\n" + want)
-			equal(w.t, "closed", p.Closed(), true)
-		})
-	}
-}
-
-func TestInputThatIsCutShortFailsInItsTurn(t *testing.T) {
-	onStreams(t, "ordered", func(w world, p *looptest.Peer) {
-		p.Send("later a\nnow")
-		p.CloseWrite()
-		w.answer("a")
-		p.Expect("a\nundecodable\n")
-		p.ExpectEOF()
-	})
-}
-
-func TestACloseWaitsForWhatWasWritten(t *testing.T) {
-	onStreams(t, "ordered", func(w world, p *looptest.Peer) {
-		p.Send("later a\nlater b\nlater c\n")
-		w.answer("b")
-		b := w.reply("b")
-		w.onLoop(func() { b.Conn().Close(nil) })
-		w.answer("a")
-		p.Expect("a\nb\n")
-		p.ExpectEOF()
-		w.sends("c", loop.ErrAnswered)
-	})
-}
-
-func TestACloseDoesNotWaitForEver(t *testing.T) {
-	onStreams(t, "ordered", func(w world, p *looptest.Peer) {
-		p.Send("later a\nquit\n")
-		w.Advance(time.Second)
-		equal(w.t, "aborted", p.Aborted(), true)
-		w.logged("output_bytes=4")
-	})
-}
-
-func TestAnUnhandledFailureEndsTheAnswersThere(t *testing.T) {
-	onStreams(t, "ordered", func(w world, p *looptest.Peer) {
-		p.Send("later a\nlater b\nnow c\n")
-		testkit.Must(w.t, w.reply("b").Ref().Fail(errors.New("unexpected")))
-		w.answer("a")
-		p.Expect("a\n")
-		equal(w.t, "closed", p.Closed(), true)
-		w.logged("unexpected")
-	})
-	onStreams(t, "unordered", func(w world, p *looptest.Peer) {
-		p.Send("later a\nlater b\n")
-		testkit.Must(w.t, w.reply("b").Ref().Fail(errors.New("unexpected")))
-		w.answer("a")
-		p.Expect("a\n")
-		equal(w.t, "closed", p.Closed(), true)
-	})
-}
-
-func TestASwitchWaitsForTheAnswers(t *testing.T) {
-	simulate(t, func(w world) {
-		p := w.DialTo(w.Server.SwitchingAddr())
-		p.Send("later a\nenter\nhello\n")
-		p.Expect("")
-		w.answer("a")
-		p.Expect("a\nentering\nhello\n")
-	})
-}
-
 func TestOwedAnswersDoNotOverflowTheOutput(t *testing.T) {
 	onStreams(t, "ordered unordered", func(w world, p *looptest.Peer) {
 		p.Send("later a\nlater b\nlater c\nlater d\n")
@@ -240,5 +160,36 @@ func TestDatagramsAreServedSideBySide(t *testing.T) {
 		w.finish("a")
 		slow.Expect("b\ntimeout\n")
 		other.Expect("")
+	})
+}
+
+func TestThePartsOfAnAnswerCanOverflow(t *testing.T) {
+	onStreams(t, "ordered single", func(w world, p *looptest.Peer) {
+		p.Send("later a\n")
+		p.Stall()
+		c, part := w.reply("a").Conn(), bytes.Repeat([]byte("x"), 16<<10)
+		var err error
+		var unsent int
+		for i := 0; i < 4096 && err == nil; i++ {
+			w.onLoop(func() { err, unsent = c.Write(part), c.Unsent() })
+		}
+		if !errors.Is(err, loop.ErrWriteOverflow) {
+			w.t.Errorf("%d bytes unsent, error %v", unsent, err)
+		}
+		p.Reset()
+	})
+}
+
+func TestAPushBehindOwedAnswersDoesNotOverflow(t *testing.T) {
+	onStreams(t, "ordered unordered", func(w world, p *looptest.Peer) {
+		p.Send("later a\nlater b\nlater c\nlater d\n")
+		p.Stall()
+		for _, name := range []string{"a", "b", "c", "d"} {
+			r := w.reply(name)
+			w.onLoop(func() { equal(w.t, "Send", r.Send(make([]byte, 100<<10)), nil) })
+		}
+		c := w.reply("a").Conn()
+		w.onLoop(func() { equal(w.t, "a push of 4 bytes", c.Write([]byte("ping")), nil) })
+		p.Reset()
 	})
 }

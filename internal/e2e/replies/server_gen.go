@@ -32,6 +32,8 @@ const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 type Config struct {
 	// OrderedAddr is where listener ordered binds. Empty means tcp://127.0.0.1:0.
 	OrderedAddr string
+	// WideAddr is where listener wide binds. Empty means tcp://127.0.0.1:0.
+	WideAddr string
 	// SingleAddr is where listener single binds. Empty means tcp://127.0.0.1:0.
 	SingleAddr string
 	// UnorderedAddr is where listener unordered binds. Empty means
@@ -125,6 +127,28 @@ func New(config Config) (*Server, error) {
 			CloseTimeout:      1 * time.Second,
 		},
 		NewPipeline: s.newOrderedPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(gen.ListenerConfig{
+		Name:         "wide",
+		Address:      cmp.Or(config.WideAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: gen.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		NewPipeline: s.newWidePipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -318,46 +342,52 @@ func (s *Server) OrderedAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
+// WideAddr returns the address that listener wide is bound to, or nil before
+// the start.
+func (s *Server) WideAddr() net.Addr {
+	return s.core.Addr(1)
+}
+
 // SingleAddr returns the address that listener single is bound to, or nil
 // before the start.
 func (s *Server) SingleAddr() net.Addr {
-	return s.core.Addr(1)
+	return s.core.Addr(2)
 }
 
 // UnorderedAddr returns the address that listener unordered is bound to, or nil
 // before the start.
 func (s *Server) UnorderedAddr() net.Addr {
-	return s.core.Addr(2)
+	return s.core.Addr(3)
 }
 
 // NumberedAddr returns the address that listener numbered is bound to, or nil
 // before the start.
 func (s *Server) NumberedAddr() net.Addr {
-	return s.core.Addr(3)
+	return s.core.Addr(4)
 }
 
 // DatagramAddr returns the address that listener datagram is bound to, or nil
 // before the start.
 func (s *Server) DatagramAddr() net.Addr {
-	return s.core.Addr(4)
+	return s.core.Addr(5)
 }
 
 // SwitchingAddr returns the address that listener switching is bound to, or nil
 // before the start.
 func (s *Server) SwitchingAddr() net.Addr {
-	return s.core.Addr(5)
+	return s.core.Addr(6)
 }
 
 // WebAddr returns the address that listener web is bound to, or nil before the
 // start.
 func (s *Server) WebAddr() net.Addr {
-	return s.core.Addr(6)
+	return s.core.Addr(7)
 }
 
 // SecureAddr returns the address that listener secure is bound to, or nil
 // before the start.
 func (s *Server) SecureAddr() net.Addr {
-	return s.core.Addr(7)
+	return s.core.Addr(8)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and
@@ -402,6 +432,7 @@ func Main(configure ...func(*Config) error) {
 	flags := program.Flags{
 		Listeners: []program.Listener{
 			{Name: "ordered", Default: "tcp://127.0.0.1:0", Addr: &config.OrderedAddr},
+			{Name: "wide", Default: "tcp://127.0.0.1:0", Addr: &config.WideAddr},
 			{Name: "single", Default: "tcp://127.0.0.1:0", Addr: &config.SingleAddr},
 			{Name: "unordered", Default: "tcp://127.0.0.1:0", Addr: &config.UnorderedAddr},
 			{Name: "numbered", Default: "tcp://127.0.0.1:0", Addr: &config.NumberedAddr},
@@ -512,6 +543,8 @@ func (p *orderedPipeline) toHandler(msg Message) error {
 		return p.handler.Release(p.lineConn(), msg)
 	case "quit":
 		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
 	default:
 		return loop.ErrNoRoute
 	}
@@ -553,6 +586,138 @@ func (p *orderedLineWriter) Scope() *gen.Scope {
 
 func (p *orderedPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*orderedLineWriter)(p))
+}
+
+// widePipeline is one connection of wide: line, then replies.Parser, then
+// replies.Handler.
+type widePipeline struct {
+	scope    gen.Scope
+	requests genreply.Requests
+	line     line.Line
+	parser   Parser
+	handler  Handler
+}
+
+var wideReplies = genreply.Config{InFlight: 65536, Ordered: true, Timeout: 2 * time.Second}
+
+func (s *Server) newWidePipeline(l loop.Loop) (*gen.Scope, error) {
+	p := new(widePipeline)
+	p.requests.Bind(&p.scope, &wideReplies)
+	p.line.MaxFrame = 1048576
+	p.handler = NewHandler(s.config.Desk)
+	return p.scope.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *widePipeline) Read(in []byte) (n int, err error) {
+	in = p.requests.CopyInput(in)
+	defer func() {
+		p.requests.TookInput(n)
+	}()
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
+		if err != nil {
+			return n + size, gen.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		admin.CountMessage(&p.scope)
+		p.requests.Size = size
+		if err := p.toParser(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *widePipeline) toParser(msg []byte) error {
+	p.scope.Enter(2)
+	next, err := p.parser.OnMessage(p.lineConn(), msg)
+	if p.scope.Interrupted() {
+		return genawait.Replay(&p.scope, p.toParser, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toHandler(next)
+}
+
+func (p *widePipeline) toHandler(msg Message) error {
+	p.scope.Enter(gen.LastHandler)
+	switch string(msg.Verb) {
+	case "now":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
+	case "later":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Later, msg)
+	case "large":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Large, msg)
+	case "bad":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Bad, msg)
+	case "twice":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Twice, msg)
+	case "panic":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Panic, msg)
+	case "timer":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
+	case "block":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
+	case "plain":
+		return p.handler.Plain(p.lineConn(), msg)
+	case "await":
+		return p.handler.Await(p.lineConn(), msg)
+	case "push":
+		return p.handler.Push(p.lineConn(), msg)
+	case "release":
+		return p.handler.Release(p.lineConn(), msg)
+	case "quit":
+		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
+	default:
+		return loop.ErrNoRoute
+	}
+}
+
+// Event runs the handlers' methods for e.
+func (p *widePipeline) Event(e gen.Event, cause error) error {
+	switch e {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
+			cause = p.handler.OnError(p.lineConn(), cause)
+		}
+		return cause
+	}
+	return gen.ErrNoHandler
+}
+
+// wideLineWriter writes through line.
+type wideLineWriter widePipeline
+
+func (p *wideLineWriter) Write(msg []byte) error {
+	if p.requests.Intercepts() {
+		return genreply.Write(&p.requests, p, msg)
+	}
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return admin.Commit(&p.scope, out)
+}
+
+func (*wideLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *wideLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
+func (p *widePipeline) lineConn() loop.Conn[[]byte] {
+	return gen.NewConn(&p.scope, (*wideLineWriter)(p))
 }
 
 // singlePipeline is one connection of single: line, then replies.Parser, then
@@ -637,6 +802,8 @@ func (p *singlePipeline) toHandler(msg Message) error {
 		return p.handler.Release(p.lineConn(), msg)
 	case "quit":
 		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
 	default:
 		return loop.ErrNoRoute
 	}
@@ -765,6 +932,8 @@ func (p *unorderedPipeline) toHandler(msg Message) error {
 		return p.handler.Release(p.lineConn(), msg)
 	case "quit":
 		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
 	default:
 		return loop.ErrNoRoute
 	}
@@ -893,6 +1062,8 @@ func (p *numberedPipeline) toHandler(msg Message) error {
 		return p.handler.Release(p.numbererConn(), msg)
 	case "quit":
 		return p.handler.Quit(p.numbererConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.numbererConn(), p.handler.Hook, msg)
 	default:
 		return loop.ErrNoRoute
 	}
@@ -1034,6 +1205,8 @@ func (p *datagramPipeline) toHandler(msg Message) error {
 		return p.handler.Release(p.lineConn(), msg)
 	case "quit":
 		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
 	default:
 		return loop.ErrNoRoute
 	}
@@ -1084,7 +1257,7 @@ type switchingPipeline struct {
 	lobby    Lobby
 }
 
-var switchingReplies = genreply.Config{InFlight: 4, Ordered: true}
+var switchingReplies = genreply.Config{InFlight: 4, Ordered: true, Timeout: 2 * time.Second}
 
 func (s *Server) newSwitchingPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(switchingPipeline)
@@ -1096,6 +1269,10 @@ func (s *Server) newSwitchingPipeline(l loop.Loop) (*gen.Scope, error) {
 
 // Read decodes and handles every whole message in in.
 func (p *switchingPipeline) Read(in []byte) (n int, err error) {
+	in = p.requests.CopyInput(in)
+	defer func() {
+		p.requests.TookInput(n)
+	}()
 	for p.scope.More(in, n) {
 		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
@@ -1106,6 +1283,7 @@ func (p *switchingPipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
+		p.requests.Size = size
 		if err := p.toParser(msg); err != nil {
 			return n, err
 		}
@@ -1132,6 +1310,8 @@ func (p *switchingPipeline) toLobby(msg Message) error {
 		return genreply.Call(&p.requests, p.lineConn(), p.lobby.Later, msg)
 	case "enter":
 		return p.lobby.Enter(p.lineConn(), msg)
+	case "block":
+		return genreply.Serve(&p.requests, p.lineConn(), p.lobby.Block, msg)
 	default:
 		return loop.ErrNoRoute
 	}
@@ -1139,6 +1319,16 @@ func (p *switchingPipeline) toLobby(msg Message) error {
 
 // Event runs the handlers' methods for e.
 func (p *switchingPipeline) Event(e gen.Event, cause error) error {
+	switch e {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
+			cause = p.lobby.OnError(p.lineConn(), cause)
+		}
+		return cause
+	case gen.EventClose:
+		p.lobby.OnClose(p.lineConn(), cause)
+		return nil
+	}
 	return gen.ErrNoHandler
 }
 
@@ -1499,6 +1689,8 @@ func (p *securePipeline) toHandler(msg Message) error {
 		return p.handler.Release(p.lineConn(), msg)
 	case "quit":
 		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
 	default:
 		return loop.ErrNoRoute
 	}

@@ -2,6 +2,7 @@ package replies
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -108,5 +109,70 @@ func TestAnHTTPClientThatLeavesEndsItsRoute(t *testing.T) {
 		work.Result <- work.Context.Err()
 		w.statuses(p, "503")
 		w.quiet()
+	})
+}
+
+func TestARequestKeepsItsHandlesWhileItsBodyArrives(t *testing.T) {
+	for name, head := range map[string]string{"chunked": "Transfer-Encoding: chunked\r\n\r\n|1\r\nx\r\n0\r\n\r\n", "continue": "Expect: 100-continue\r\nContent-Length: 1\r\n\r\n|x"} {
+		for _, path := range []string{"/now", "/block/a", "/keep/a"} {
+			t.Run(name+path, func(t *testing.T) {
+				onWeb(t, func(w world, p *looptest.Peer) {
+					head, body, _ := strings.Cut(head, "|")
+					p.Send("GET " + path + " HTTP/1.1\r\nHost: t\r\n" + head)
+					p.Output()
+					p.Send(body)
+					switch path {
+					case "/now":
+						w.statuses(p, "204")
+					case "/block/a":
+						w.finish("a")
+						w.statuses(p, "200")
+					default:
+						a := take(w, &w.WebConns, "a")
+						w.onLoop(func() { _ = a.Write(http1.Response{Status: 201}) })
+						p.Send(get("/keep/b"))
+						w.onLoop(func() { equal(w.t, "a second Write", a.Write(http1.Response{Status: 500}), loop.ErrAnswered) })
+						p.Reset()
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestAnHTTPReplyCanStream(t *testing.T) {
+	for _, end := range []string{"Send", "Fail"} {
+		t.Run(end, func(t *testing.T) {
+			onWeb(t, func(w world, p *looptest.Peer) {
+				p.Send(get("/later/a"))
+				r := take(w, &w.WebReplies, "a")
+				var ctx context.Context
+				var c loop.Ref[http1.Response]
+				w.onLoop(func() { ctx, c = r.Context(), r.Conn().Ref() })
+				equal(w.t, "First", c.SendWait(ctx, http1.Response{Part: http1.First, Body: []byte("1")}), nil)
+				equal(w.t, "More", c.SendWait(ctx, http1.Response{Part: http1.More, Body: []byte("2")}), nil)
+				if end == "Send" {
+					equal(w.t, "Last", r.Ref().Send(http1.Response{Part: http1.Last}), nil)
+				} else {
+					equal(w.t, "Fail", r.Ref().Fail(errors.New("no")), nil)
+				}
+				w.Advance(time.Hour)
+				if out := p.Output(); !strings.HasSuffix(out, "0\r\n\r\n") && !p.Closed() {
+					w.t.Errorf("open after an hour, with %q", out)
+				}
+				p.Reset()
+			})
+		})
+	}
+}
+
+func TestAnHTTPReplysAwaitEndsWithIt(t *testing.T) {
+	onWeb(t, func(w world, p *looptest.Peer) {
+		p.Send(get("/later/a"))
+		r := take(w, &w.WebReplies, "a")
+		w.onLoop(func() { _ = r.Conn().Await(func(ctx context.Context) error { return w.block(ctx, "a") }, nil) })
+		w.Advance(2 * time.Second)
+		w.statuses(p, "504")
+		equal(w.t, "the Await's context has ended", w.work("a").Context.Err() != nil, true)
 	})
 }

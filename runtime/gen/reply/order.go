@@ -19,42 +19,43 @@ type early struct {
 	size     int
 }
 
+// Admit implements conn.Turns.
+func (q *Requests) Admit(tag conn.Tag) error {
+	s := q.find(tag)
+	q.addressee = s
+	switch {
+	case s != nil && s == q.inHand && s.failure != nil: // an OnError is writing
+	case q.expired.has(tag):
+		return loop.ErrAnswered
+	case s != nil:
+		s.begun = true
+	}
+	return nil
+}
+
 // Intercepts reports whether a Conn's write has to go through [Write].
 func (q *Requests) Intercepts() bool { return q.first != nil && !q.overlap.writing }
 
 // Write sends msg through w, in its turn if it answers something.
 func Write[Out any](q *Requests, w conn.Writer[Out], msg Out) error {
-	return writeFor(q, q.slotFor(q.scope.Transport().Recipient()), w, msg)
+	return writeFor(q, q.slotFor(q.addressee), w, msg)
 }
 
-// slotFor returns the slot that a write with a handle's tag is part of, or nil for a push.
-func (q *Requests) slotFor(tag conn.Tag) *slot {
-	switch s := q.find(tag); {
-	case s != nil:
-		return s
+// slotFor returns the slot that a write is part of, or nil for a push. Own is that of its handle, or nil.
+func (q *Requests) slotFor(own *slot) *slot {
+	switch {
+	case own != nil:
+		return own
 	case q.inHand != nil && !q.inHand.gone:
 		return q.inHand
 	case !q.scope.Handling:
 		return nil
 	case q.last.counted: // ordinary routes in a row share a slot
-		s = newSlot(q.scope.Transport().Worker)
+		s := newSlot(q.scope.Transport().Worker)
 		s.Tag, s.done, s.reusable = q.tagFor(conn.Tag{}), true, true
 		q.link(s)
 	}
 	return q.last
-}
-
-// find returns the slot of the request that a handle came with, if that has yet to be sent.
-func (q *Requests) find(tag conn.Tag) *slot {
-	serial := tag.Serial()
-	if serial == 0 || q.first == nil || int32(serial-q.first.Tag.Serial()) < 0 {
-		return nil
-	}
-	s := q.last
-	for s != nil && s.Tag.Serial() != serial {
-		s = s.prev
-	}
-	return s
 }
 
 // Early implements conn.Turns.
@@ -73,7 +74,7 @@ func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error 
 	case s == nil || s == q.first || !q.config.Ordered:
 		return w.Write(msg)
 	case s.size > q.scope.Transport().Site.MaxWriteBuffer:
-		q.scope.Ask(conn.Abort, loop.ErrWriteOverflow)
+		q.scope.Ask(conn.Abort, conn.Tag{}, loop.ErrWriteOverflow)
 		return loop.ErrWriteOverflow
 	case q.config.HoldsMessages:
 		own := w.Clone(msg)
@@ -87,13 +88,16 @@ func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error 
 
 func (q *Requests) beginWrite(s *slot) (nested bool) {
 	nested, q.overlap.writing = q.overlap.writing, true
-	if s != nil {
-		q.scope.Work().Answering = s.Tag.Serial()
+	if w := q.scope.Work(); s != nil {
+		w.Answering, w.Owed = s.Tag.Serial(), s.sending || s.counted && s.done && s == q.first
 	}
 	return nested
 }
 
-func (q *Requests) endWrite(nested bool) { q.overlap.writing, q.scope.Work().Answering = nested, 0 }
+func (q *Requests) endWrite(nested bool) {
+	w := q.scope.Work()
+	q.overlap.writing, w.Answering, w.Owed = nested, 0, false
+}
 
 // divert has the encoders append to the slot, and returns the connection's own output.
 func (q *Requests) divert(s *slot) (own *buffer.Output) {
@@ -106,18 +110,26 @@ func (q *Requests) divert(s *slot) (own *buffer.Output) {
 }
 
 func (q *Requests) restore(s *slot, own *buffer.Output) {
-	q.scope.Transport().Out = own
-	q.resize(s, len(s.bytes.Tail))
+	t := q.scope.Transport()
+	size := len(t.Out.Tail)
+	t.Out = own
+	if !s.gone { // as it is if an encoder has closed the connection
+		q.resize(s, size)
+	}
 }
 
 func (q *Requests) resize(s *slot, size int) {
 	change := size - s.size
 	s.size = size
-	q.overlap.early += change
+	q.scope.Work().Early += change
 	q.keep(change)
-	if q.overlap.early > q.scope.Transport().Site.HighWatermark {
+	if q.backedUp() {
 		q.scope.Hold(conn.HoldRequests)
 	}
+}
+
+func (q *Requests) backedUp() bool {
+	return q.scope.Work().Early > q.scope.Transport().Site.HighWatermark
 }
 
 // advance sends all that has become due.
@@ -131,8 +143,8 @@ func (q *Requests) advance() {
 			break
 		}
 		q.unlink(s)
+		q.scope.SignalRoom()
 	}
-	q.scope.SignalRoom()
 }
 
 func (q *Requests) flush(s *slot) {

@@ -15,6 +15,7 @@ func Call[In, Out any](q *Requests, c loop.Conn[Out], method func(loop.Reply[Out
 	s := newSlot(q.scope.Transport().Worker)
 	s.Deadline = q.deadline()
 	q.scope.Begin(&s.Request, s, h.Tag())
+	q.scope.UseTurns(q)
 	q.add(s)
 
 	q.inHand = s
@@ -41,7 +42,7 @@ func (q *Requests) returned(s *slot, err error) error {
 	case s.failure != nil && !conn.IsFailure(err):
 		err = s.failure
 		fallthrough
-	case s.failure != nil || err != nil && s.claim(s.Tag):
+	case s.failure != nil || err != nil && (conn.IsFailure(err) || conn.IsDrop(err)) && s.claim(s.Tag):
 		q.finish(s)
 		return err
 	default:
@@ -96,7 +97,7 @@ func deliver[Out any](s *slot, c conn.Handle[Out], msg Out, err error) {
 	switch {
 	case s.done:
 	case err != nil:
-		s.failure = err
+		s.setFailure(err)
 		s.Settle()
 	default:
 		c.Scope().Transport().Enter()

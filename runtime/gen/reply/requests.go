@@ -5,13 +5,10 @@
 package reply
 
 import (
-	"context"
-	"fmt"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
-	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/kept"
 )
 
@@ -36,17 +33,22 @@ type Requests struct {
 	config      *Config
 	first, last *slot // in the order of arrival, until they have been sent
 	inHand      *slot // whose method or OnError is running
-	count       int   // of the places in InFlight that are taken
+	addressee   *slot // of the handle that is writing
+	count       int32 // of the places in InFlight that are taken
+	ownSerials  bool  // the codec gives none
 	timer       *conn.Timer
+	expired     *expired
 	overlap     *overlap // nil with one in flight
 }
 
 // overlap is what only requests that overlap need.
 type overlap struct {
-	crowded *slot // has taken the pool past its capacity
-	writing bool  // an encoder is running, and its place is settled
-	early   int   // bytes of output that wait for their turn
-	kept    int   // all that the budget knows of
+	crowded *slot            // has taken the pool past its capacity
+	writing bool             // an encoder is running, and its place is settled
+	arrived uint64           // counts the slots
+	index   map[uint32]*slot // by serial; nil until a search has been long
+	slots   int              // the memory of those that the budget knows of
+	kept    int              // and all that it does
 	input   []byte
 	ending  *ending
 }
@@ -61,9 +63,6 @@ func (q *Requests) Bind(s *gen.Scope, config *Config) {
 
 // add gives a request that has begun its place.
 func (q *Requests) add(s *slot) {
-	if q.overlap != nil && q.first == nil && !q.scope.Transport().Datagrams() {
-		q.scope.UseTurns(q)
-	}
 	s.Answers, s.counted = true, true
 	s.unanswered.Store(s.Tag.Serial())
 	q.count++
@@ -72,6 +71,13 @@ func (q *Requests) add(s *slot) {
 
 func (q *Requests) link(s *slot) {
 	s.requests, s.prev = q, q.last
+	if o := q.overlap; o != nil {
+		o.arrived++
+		s.position = o.arrived
+		if o.index != nil {
+			o.index[s.Tag.Serial()] = s
+		}
+	}
 	if q.last == nil {
 		q.first = s
 	} else {
@@ -91,8 +97,39 @@ func (q *Requests) unlink(s *slot) {
 	} else {
 		s.next.prev = s.prev
 	}
+	if o := q.overlap; o != nil && o.index != nil {
+		delete(o.index, s.Tag.Serial())
+		if q.first == nil {
+			o.index = nil
+		}
+	}
 	s.prev, s.next, s.gone = nil, nil, true
 	q.release(s)
+}
+
+// longSearch is the number of slots from which a search is worth an index.
+const longSearch = 32
+
+// find returns the slot of the request that a handle came with, if that has yet to be sent.
+func (q *Requests) find(tag conn.Tag) *slot {
+	serial := tag.Serial()
+	if serial == 0 || q.first == nil {
+		return nil
+	}
+	if q.count < longSearch {
+		s := q.first
+		for s != nil && s.Tag.Serial() != serial {
+			s = s.next
+		}
+		return s
+	}
+	if q.overlap.index == nil {
+		q.overlap.index = map[uint32]*slot{}
+		for s := q.first; s != nil; s = s.next {
+			q.overlap.index[s.Tag.Serial()] = s
+		}
+	}
+	return q.overlap.index[serial]
 }
 
 // release frees the place of a request that has been sent, and whose work has returned.
@@ -114,14 +151,8 @@ func (q *Requests) tagFor(tag conn.Tag) conn.Tag {
 	if tag.Serial() != 0 {
 		return tag
 	}
+	q.ownSerials = true
 	return conn.NewTag(tag.Sender, q.scope.Transport().Worker.NextSerial())
-}
-
-func (q *Requests) deadline() time.Duration {
-	if q.config.Timeout == 0 {
-		return 0
-	}
-	return executor.Later(q.scope.Transport().Loop.Now, q.config.Timeout)
 }
 
 // finish follows a request's answer, or its end without one.
@@ -139,43 +170,20 @@ func (q *Requests) finish(s *slot) {
 
 // update brings the hold and the timer up to date.
 func (q *Requests) update() {
-	full := q.count >= q.config.InFlight
+	full := int(q.count) >= q.config.InFlight
 	if o := q.overlap; o != nil {
-		full = full || o.crowded != nil || o.ending != nil || o.early > q.scope.Transport().Site.HighWatermark
+		full = full || o.crowded != nil || o.ending != nil || q.backedUp()
+		if size := int(q.count) / slotsCounted * slotsCounted * slotSize; size != o.slots {
+			q.keep(size - o.slots)
+			o.slots = size
+		}
 	}
 	if full {
 		q.scope.Hold(conn.HoldRequests)
 	} else {
 		q.scope.Release(conn.HoldRequests)
 	}
-	switch {
-	case q.config.Timeout == 0:
-	case q.first != nil && q.timer == nil:
-		q.expireLater(q.first)
-	case q.first == nil && q.scope.Transport().Site.Shared: // whose shutdown waits for its timers
-		q.timer.Stop()
-		q.timer = nil
-	}
-}
-
-// expireLater sets the one timer. All requests have the same timeout, so the first is due
-// first, and the timer finds out when it fires whether that has been answered.
-func (q *Requests) expireLater(s *slot) {
-	q.timer = q.scope.After(s.Deadline-q.scope.Transport().Loop.Clock(), conn.Tag{}, q.expire)
-}
-
-func (q *Requests) expire() error {
-	q.timer = nil
-	for s := q.first; s != nil; s = s.next {
-		if s.Deadline > q.scope.Transport().Loop.Now {
-			q.expireLater(s)
-			break
-		}
-		if s.claim(s.Tag) {
-			s.fail(fmt.Errorf("no answer within replies.timeout of %v: %w", q.config.Timeout, context.DeadlineExceeded))
-		}
-	}
-	return nil
+	q.watchTime()
 }
 
 // keep counts n bytes more, or fewer, against the server's budget.

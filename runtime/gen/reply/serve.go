@@ -59,6 +59,7 @@ func (j *job[In, Out]) start(q *Requests, c loop.Conn[Out]) error {
 		q.update()
 		return nil
 	}
+	q.scope.UseTurns(q)
 	pool := &q.scope.Transport().Site.Pool
 	if pool.Crowded() {
 		q.overlap.crowded = &j.slot

@@ -2,13 +2,19 @@ package reply
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
-// maxSpare is how many slots a loop keeps for use again.
-const maxSpare = 8192
+const (
+	// maxSpare is how many slots a loop keeps for use again.
+	maxSpare = 8192
+	// A connection's slots count against the budget in steps, so that most requests cost it nothing.
+	slotsCounted = 256
+	slotSize     = int(unsafe.Sizeof(slot{}))
+)
 
 // A slot is one request's place among those of its connection.
 type slot struct {
@@ -22,11 +28,14 @@ type slot struct {
 type slotState struct {
 	requests   *Requests
 	prev, next *slot
+	position   uint64
 	failure    error
 	early
 
 	counted  bool // it is a request, and not the output of an ordinary route
+	begun    bool // a part of its answer has been written
 	sending  bool
+	timedOut bool
 	done     bool // no more is to be written for it
 	gone     bool // from the list
 	working  bool
@@ -50,6 +59,9 @@ func recycle(w *conn.Worker, s *slot) {
 	}
 }
 
+// isReply is false for a blocking route's, whose context is part of it.
+func (s *slot) isReply() bool { return s.Owner == conn.Owner(s) }
+
 // claim reports whether the caller, with a handle's tag, is the one to end the request.
 func (s *slot) claim(tag conn.Tag) bool {
 	return tag.Serial() != 0 && s.unanswered.CompareAndSwap(tag.Serial(), 0)
@@ -59,7 +71,7 @@ func (s *slot) claim(tag conn.Tag) bool {
 // not the fault of whoever has the answer.
 func send[Out any](s *slot, c conn.Handle[Out], msg Out) error {
 	q := s.requests
-	err := q.scope.Admit(s.Tag)
+	err := q.scope.Admit(conn.Tag{Sender: s.Tag.Sender})
 	if err == nil {
 		s.sending = true
 		err = tryWrite(q, s, c.Writer(), msg)
@@ -68,7 +80,7 @@ func send[Out any](s *slot, c conn.Handle[Out], msg Out) error {
 	switch {
 	case s.done:
 	case err == nil || conn.IsDrop(err):
-		s.reusable = s.Owner == conn.Owner(s) // and not a job, whose context is in it
+		s.reusable = s.isReply()
 		q.finish(s)
 		return nil
 	case !s.Open(): // the write has closed the connection, or begun the response
@@ -84,38 +96,6 @@ func tryWrite[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) (err e
 	return writeFor(q, s, w, msg)
 }
 
-// fail has the OnErrors hear of a request that has been claimed, once no callback is running.
-func (s *slot) fail(err error) {
-	s.failure = err
-	if s != s.requests.inHand {
-		s.requests.scope.Transport().Loop.Defer(s)
-	}
-}
-
-// Settle implements executor.Settler.
-func (s *slot) Settle() {
-	if s.done {
-		return
-	}
-	q := s.requests
-	s.End()
-	q.inHand = s
-	q.scope.Call(s.Caller, func() error { return s.failure })
-	q.inHand = nil
-	if !s.done {
-		q.finish(s)
-	}
-}
-
-// Failed implements conn.Failer.
-func (s *slot) Failed(err error) bool {
-	claimed := s.claim(s.Tag)
-	if claimed {
-		s.fail(err)
-	}
-	return claimed
-}
-
 // Canceled implements conn.Owner.
 func (s *slot) Canceled() {
 	if s.sending {
@@ -123,14 +103,4 @@ func (s *slot) Canceled() {
 	}
 	s.unanswered.Store(0)
 	s.requests.finish(s)
-}
-
-// reportLate logs an error that has come after the request's end. The OnErrors would answer it again.
-func (q *Requests) reportLate(err error) {
-	switch {
-	case executor.AsPanic(err) != nil:
-		q.scope.Report("handler panicked", err)
-	case conn.IsFailure(err) && !q.scope.Closing():
-		q.scope.Report("error after the answer", err)
-	}
 }

@@ -28,13 +28,13 @@ func (s *Socket) Queue(tail []byte) error {
 	switch {
 	case size > dgram.MaxSize:
 		return os.NewSyscallError("send", syscall.EMSGSIZE)
-	case s.Site.Shared && s.Recipient().Sender == conn.Sender{}:
+	case s.Site.Shared && s.Recipient() == conn.Sender{}:
 		return os.NewSyscallError("send", syscall.EDESTADDRREQ)
 	case s.Unsent() > s.Site.MaxWriteBuffer || len(s.outgoing) >= maxQueued || s.Unwritable() && s.OverBudget():
 		return executor.ErrFull
 	}
 	s.unanswered = max(s.unanswered-1, 0)
-	s.outgoing = append(s.outgoing, outgoing{s.Recipient().Sender, int32(size), s.failing})
+	s.outgoing = append(s.outgoing, outgoing{s.Recipient(), int32(size), s.failing})
 	s.Out.Commit(tail)
 	s.ApplyPressure()
 	return nil

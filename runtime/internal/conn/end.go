@@ -12,13 +12,13 @@ const (
 )
 
 // Ask passes on an ending that could still change something.
-func (s *Scope) Ask(r Ending, cause error) {
+func (s *Scope) Ask(r Ending, by Tag, cause error) {
 	if !s.Attached() || s.transport.life != live || s.Closing() && r != Abort {
 		return
 	}
 	s.transport.Loop.RefuseStranger()
 	if r == Close || r == CloseWrite {
-		s.endInTurn(cause, func() { s.transport.channel.Grant(r, cause) })
+		s.endInTurn(by, cause, func() { s.transport.channel.Grant(r, cause) })
 		return
 	}
 	s.transport.channel.Grant(r, cause)
@@ -49,7 +49,7 @@ func (t *Transport) Abandon(cause error) *Loss {
 	t.reset = true
 	lost := t.Lose(cause)
 	lost.Output += t.Unsent()
-	lost.work = lost.work || t.scope.Unfinished()
+	lost.work = lost.work || t.scope.Unfinished() || t.scope.Working()
 	t.scope.Close(nil)
 	t.End()
 	return lost

@@ -92,7 +92,9 @@ func (s *Scope) admit(to Tag) error {
 	case s.writes == writesShut:
 		return executor.ErrClosed
 	case s.writes == writesAddressed:
-		s.transport.extra().recipient = to
+		s.transport.extra().recipient = to.Sender
+	case s.writes == writesInTurn:
+		return s.work.turns.Admit(to)
 	case s.Stale(to):
 		s.Report("dropping a late answer", ErrAnswered)
 		return ErrAnswered

@@ -46,8 +46,8 @@ func (t *Transport) BeginOutput() {
 	t.Wake()
 }
 
-// Recipient returns whom the message that is being written is for.
-func (t *Transport) Recipient() Tag { return t.extras.recipient }
+// Recipient returns whom the datagram that is being written is for.
+func (t *Transport) Recipient() Sender { return t.extras.recipient }
 
 // Unsent returns the bytes of output that the kernel has yet to take.
 func (t *Transport) Unsent() int {
@@ -55,6 +55,14 @@ func (t *Transport) Unsent() int {
 		return t.Out.Len() + l.Unsent()
 	}
 	return t.Out.Len()
+}
+
+// written is Unsent with the output that waits for its turn.
+func (s *Scope) written() int {
+	if s.work == nil {
+		return s.transport.Unsent()
+	}
+	return s.transport.Unsent() + s.work.Early
 }
 
 // Unwritable reports whether the output has passed the high watermark, and is not yet below the low.
@@ -83,9 +91,15 @@ func (t *Transport) LimitOutput() (err error) {
 	if size, left := t.Out.Largest(); size > t.Site.MaxWriteBuffer-t.Site.HighWatermark {
 		unsent -= min(size, left+unsent-t.Out.Len()) // with what a layer has taken of it
 	}
-	owed := t.scope.Answering() != 0 && t.scope.HeldBy(HoldPressure) // so in_flight bounds it
+	if w := t.scope.work; w != nil && w.Owed && t.scope.HeldBy(HoldPressure) {
+		t.extra().owed = unsent
+	}
+	if t.extras != nil {
+		t.extras.owed = min(t.extras.owed, unsent)
+		unsent -= t.extras.owed
+	}
 	switch {
-	case unsent > t.Site.MaxWriteBuffer && !owed:
+	case unsent > t.Site.MaxWriteBuffer:
 		err = ErrWriteOverflow
 	case t.OverBudget():
 		err = ErrOverBudget
@@ -128,7 +142,7 @@ func (t *Transport) Relieve() bool {
 // closed when it is worth asking again.
 func (s *Scope) Room(tag Tag) <-chan struct{} {
 	w := s.Work()
-	if s.WritesShut() || !s.transport.Unwritable() && (w.turns == nil || !w.turns.Early(tag)) {
+	if s.WritesShut() || !s.transport.Unwritable() && (!s.hasTurns() || !w.turns.Early(tag)) {
 		return nil
 	}
 	if w.room == nil {

@@ -116,13 +116,16 @@ type Caller struct {
 // Caller returns the one that is running, as it is seen through a handle's tag.
 func (s *Scope) Caller(tag Tag) Caller { return Caller{tag, s.origin, s.Handling} }
 
+// InStage reports whether c is a handler before the last.
+func (c Caller) InStage() bool { return c.origin != 0 && c.origin != LastHandler }
+
 // Call runs a callback as if from c.
 func (s *Scope) Call(c Caller, f func() error) {
 	current := s.Sender
 	s.Sender, s.Serial, s.origin, s.Handling = c.Tag.Sender, c.Tag.Serial(), c.origin, c.handling
 	s.transport.Enter()
 	err := executor.Try(f)
-	if IsFailure(err) && s.failRequest(c, err) {
+	if IsFailure(err) && s.hasTurns() && s.work.turns.Failed(c, err) {
 		err = nil
 	}
 	s.Conclude(err)
@@ -155,9 +158,9 @@ func (s *Scope) fail(err error) {
 	if s.Closing() {
 		return
 	}
-	written := s.transport.Unsent()
+	written := s.written()
 	left := s.offer(err)
-	explained := s.transport.Unsent() > written
+	explained := s.written() > written
 	if IsFailure(left) {
 		err = left
 		if executor.AsPanic(err) == nil && !s.Deserted(err) { // a panic is logged already
@@ -166,7 +169,7 @@ func (s *Scope) fail(err error) {
 	} else if !panicked && !undecodable {
 		return
 	}
-	s.endInTurn(err, func() { s.transport.channel.Fail(err, explained, undecodable) })
+	s.endInTurn(s.Tag(), err, func() { s.transport.channel.Fail(err, explained, undecodable) })
 }
 
 // Deserted reports whether err says only that the client has left, which is not for the log.

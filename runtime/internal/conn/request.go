@@ -31,19 +31,6 @@ type Owner interface {
 	Canceled()
 }
 
-// A Failer is an Owner that takes the errors of its request's timers and Awaits, unless it has answered.
-type Failer interface{ Failed(error) bool }
-
-// failRequest reports whether the request that c is part of has taken its error.
-func (s *Scope) failRequest(c Caller, err error) bool {
-	for _, r := range s.Work().Open {
-		if f, ok := r.Owner.(Failer); ok && r.Tag.Serial() == c.Tag.Serial() && r.origin == c.origin {
-			return f.Failed(err)
-		}
-	}
-	return false
-}
-
 // A Replier is the request behind a loop.Reply, which describes the methods. It may have
 // been used again since, which the serial of c tells.
 type Replier[Out any] interface {
@@ -133,7 +120,7 @@ func (s *Scope) Busy() bool { return s.Owes() || s.Working() }
 
 // Unfinished reports whether a close would cut short a request, or a Ref's task.
 func (s *Scope) Unfinished() bool {
-	return s.Busy() || s.refs.has(refTasks) && !s.refs.has(refClosed)
+	return s.Owes() || s.refs.has(refTasks) && !s.refs.has(refClosed)
 }
 
 // NextSerial returns a serial that is not 0, and not soon used again on the loop.
@@ -156,21 +143,27 @@ func (s *Scope) Stale(t Tag) bool {
 	return s.writes == writesCurrent && t.Serial() != 0 && t.Serial() != s.arranged.current
 }
 
-// Turns orders the output of a scope whose requests overlap.
+// Turns sees to it that each of a scope's requests has one answer, in its place.
 type Turns interface {
+	// Admit comes before each write on a stream whose codec does not SetCurrent.
+	Admit(Tag) error
+	// Failed reports whether the error of a callback was a request's, and is dealt with.
+	Failed(Caller, error) bool
 	// Postpone reports whether it will call end later, after the output that is due first.
-	Postpone(cause error, end func()) bool
+	Postpone(tag Tag, cause error, end func()) bool
 	// Early reports whether what is written for a tag has to wait for another's answer.
 	Early(Tag) bool
 }
 
-// UseTurns has each write's tag noted for turns.
+// UseTurns comes with the first request that needs them.
 func (s *Scope) UseTurns(turns Turns) {
 	s.Work().turns = turns
 	if s.writes == writesOpen {
-		s.writes = writesAddressed
+		s.writes = writesInTurn
 	}
 }
+
+func (s *Scope) hasTurns() bool { return s.work != nil && s.work.turns != nil }
 
 // Answering returns the serial of the overlapping request whose answer is being written, or 0.
 func (s *Scope) Answering() uint32 {
@@ -180,8 +173,8 @@ func (s *Scope) Answering() uint32 {
 	return s.work.Answering
 }
 
-func (s *Scope) endInTurn(cause error, end func()) {
-	postponed := s.work != nil && s.work.turns != nil && s.work.turns.Postpone(cause, end)
+func (s *Scope) endInTurn(tag Tag, cause error, end func()) {
+	postponed := s.hasTurns() && s.work.turns.Postpone(tag, cause, end)
 	if !postponed {
 		end()
 	}

@@ -39,7 +39,8 @@ type writeMode uint8
 
 const (
 	writesOpen      writeMode = iota
-	writesAddressed           // the tag of each is noted, for a datagram or for Turns
+	writesAddressed           // each message is a datagram, to its handle's sender
+	writesInTurn              // see Turns
 	writesCurrent             // see SetCurrent
 	writesShut
 )
@@ -66,9 +67,13 @@ func (s *Scope) arrange() *arranged {
 type Work struct {
 	Open       []*Request
 	Running    int          // goroutines and jobs that may use the handlers
-	Answering  uint32       // set by the Turns
 	Broadcasts int          // the owners of HoldBroadcast
 	Replay     func() error // gives a stage its message again, after its Await
+
+	// The Turns keep these.
+	Answering uint32 // see the method
+	Owed      bool   // what is being written is a whole answer, of which in_flight bounds the number
+	Early     int    // bytes of output that wait for their turn
 
 	awaited   *Request
 	turns     Turns

@@ -89,7 +89,7 @@ func (s *Stream) Settle() {
 	s.Flushed()
 	if scope.HeldBy(HoldAwait) {
 		scope.StartAwaited()
-	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() && !scope.Owes() {
+	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() && !scope.Busy() {
 		s.HandOver(scope.work.next)
 		return
 	}

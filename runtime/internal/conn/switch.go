@@ -1,6 +1,6 @@
 package conn
 
-// SwitchTo has the transport handed over once the current callback and the open requests have ended.
+// SwitchTo has the transport handed over once the current callback and the requests and their work have ended.
 func (s *Scope) SwitchTo(next *Scope) {
 	s.Work().next = next
 	s.Hold(HoldSwitch)

@@ -83,7 +83,7 @@ func (s *Scope) allowsMoreTimers() bool {
 		return true
 	}
 	s.Report("cannot set a timer", errManyTimers)
-	s.Ask(Abort, errManyTimers)
+	s.Ask(Abort, Tag{}, errManyTimers)
 	return false
 }
 

@@ -110,10 +110,11 @@ const (
 type extras struct {
 	layer     Layer
 	dialed    *Dialed
-	recipient Tag // of the Write under way
+	recipient Sender // of the Write under way
 	watchdog  *watchdog
 	loss      *Loss
 	loan      *buffer.Loan
+	owed      int // output that max_write_buffer excuses; see Work.Owed
 	toDrain   int // input that had arrived when the drain began
 	usage
 }

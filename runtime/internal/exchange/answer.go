@@ -16,9 +16,11 @@ func (x *Exchange) makeCurrent() {
 	}
 }
 
-// Finished follows the last byte of a response. From then on the request's handles write nothing.
+// Finished follows the last byte of a response. It ends a Reply, and from then on the request's
+// handles write nothing.
 func (x *Exchange) Finished() {
 	if x.scope != nil {
+		x.cancel(func(r *conn.Request) bool { return r.Answers })
 		x.scope.SetCurrent(0)
 	}
 }
@@ -26,20 +28,26 @@ func (x *Exchange) Finished() {
 // Late reports whether the running callback is of a request that has had its response.
 func (x *Exchange) Late() bool { return x.scope != nil && x.scope.Stale(x.scope.Tag()) }
 
-// endRoute cancels a blocking route or a Reply, as a response begins.
+// endRoute follows the start of a response. That is no blocking route's, though it may be a Reply's.
 func (x *Exchange) endRoute() {
-	s := x.scope
-	if s == nil {
+	if x.scope == nil {
 		return
 	}
-	if s.HasRef(conn.RefNew) {
-		s.ForgetNewRef()
+	if x.scope.HasRef(conn.RefNew) {
+		x.scope.ForgetNewRef()
 	}
-	if !s.Owes() {
+	x.cancel(func(r *conn.Request) bool {
+		_, blocks := r.Owner.(conn.Job)
+		return r.Answers && blocks
+	})
+}
+
+func (x *Exchange) cancel(matches func(*conn.Request) bool) {
+	if !x.scope.Owes() {
 		return
 	}
-	open := s.Work().Open
-	if i := slices.IndexFunc(open, func(r *conn.Request) bool { return r.Answers }); i >= 0 {
+	open := x.scope.Work().Open
+	if i := slices.IndexFunc(open, matches); i >= 0 {
 		open[i].Cancel()
 	}
 }
