@@ -191,6 +191,24 @@ func TestABacklogIsRefusedBeforeTheBudgetDropsIt(t *testing.T) {
 	})
 }
 
+func TestAShortBudgetNeitherHoldsNorDropsAPoolsConnection(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		half := strings.Repeat("x", 14<<20)
+		var results []*result
+		var peers []*looptest.Peer
+		for _, addr := range []string{up, other, "127.0.0.1:7003", "127.0.0.1:7004"} {
+			results, peers = append(results, w.call(lines(w.Server.PatientPool()), addr, "get")), append(peers, w.Accept(addr))
+			peers[len(peers)-1].Send(half)
+			equal(t, "left unread", peers[len(peers)-1].Unread(), 0)
+		}
+		w.Advance(10 * time.Second)
+		for i, peer := range peers {
+			peer.Send("\n")
+			results[i].is(half)
+		}
+	})
+}
+
 func TestMoreConnectionsAreDialedOnlyWhenAllAreBusy(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		wide := lines(w.Server.WidePool())

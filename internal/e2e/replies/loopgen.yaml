@@ -1,5 +1,6 @@
 version: 1
 name: replies
+max_buffered: 64MiB
 blocking: {workers: 4, queue: 8}
 listeners:
   - name: ordered
@@ -32,6 +33,10 @@ listeners:
     address: 127.0.0.1:0
     replies: {in_flight: 65536, timeout: 2s}
     handlers: [*line, type: Parser, *handler]
+  - name: roomy
+    address: 127.0.0.1:0
+    replies: {in_flight: 16}
+    handlers: [{codec: line, with: {max_frame: 16MiB}}, type: Parser, *handler]
   - name: single
     address: 127.0.0.1:0
     handlers: [*line, type: Parser, *handler]

@@ -34,6 +34,8 @@ type Config struct {
 	OrderedAddr string
 	// WideAddr is where listener wide binds. Empty means tcp://127.0.0.1:0.
 	WideAddr string
+	// RoomyAddr is where listener roomy binds. Empty means tcp://127.0.0.1:0.
+	RoomyAddr string
 	// SingleAddr is where listener single binds. Empty means tcp://127.0.0.1:0.
 	SingleAddr string
 	// UnorderedAddr is where listener unordered binds. Empty means
@@ -87,6 +89,7 @@ func New(config Config) (*Server, error) {
 		Logger:          config.Logger,
 		BlockingWorkers: 4,
 		BlockingQueue:   8,
+		MaxBuffered:     64 << 20,
 		ShutdownTimeout: 15 * time.Second,
 	})
 
@@ -149,6 +152,28 @@ func New(config Config) (*Server, error) {
 			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newWidePipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(gen.ListenerConfig{
+		Name:         "roomy",
+		Address:      cmp.Or(config.RoomyAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: gen.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		NewPipeline: s.newRoomyPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -348,46 +373,52 @@ func (s *Server) WideAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
+// RoomyAddr returns the address that listener roomy is bound to, or nil before
+// the start.
+func (s *Server) RoomyAddr() net.Addr {
+	return s.core.Addr(2)
+}
+
 // SingleAddr returns the address that listener single is bound to, or nil
 // before the start.
 func (s *Server) SingleAddr() net.Addr {
-	return s.core.Addr(2)
+	return s.core.Addr(3)
 }
 
 // UnorderedAddr returns the address that listener unordered is bound to, or nil
 // before the start.
 func (s *Server) UnorderedAddr() net.Addr {
-	return s.core.Addr(3)
+	return s.core.Addr(4)
 }
 
 // NumberedAddr returns the address that listener numbered is bound to, or nil
 // before the start.
 func (s *Server) NumberedAddr() net.Addr {
-	return s.core.Addr(4)
+	return s.core.Addr(5)
 }
 
 // DatagramAddr returns the address that listener datagram is bound to, or nil
 // before the start.
 func (s *Server) DatagramAddr() net.Addr {
-	return s.core.Addr(5)
+	return s.core.Addr(6)
 }
 
 // SwitchingAddr returns the address that listener switching is bound to, or nil
 // before the start.
 func (s *Server) SwitchingAddr() net.Addr {
-	return s.core.Addr(6)
+	return s.core.Addr(7)
 }
 
 // WebAddr returns the address that listener web is bound to, or nil before the
 // start.
 func (s *Server) WebAddr() net.Addr {
-	return s.core.Addr(7)
+	return s.core.Addr(8)
 }
 
 // SecureAddr returns the address that listener secure is bound to, or nil
 // before the start.
 func (s *Server) SecureAddr() net.Addr {
-	return s.core.Addr(8)
+	return s.core.Addr(9)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and
@@ -433,6 +464,7 @@ func Main(configure ...func(*Config) error) {
 		Listeners: []program.Listener{
 			{Name: "ordered", Default: "tcp://127.0.0.1:0", Addr: &config.OrderedAddr},
 			{Name: "wide", Default: "tcp://127.0.0.1:0", Addr: &config.WideAddr},
+			{Name: "roomy", Default: "tcp://127.0.0.1:0", Addr: &config.RoomyAddr},
 			{Name: "single", Default: "tcp://127.0.0.1:0", Addr: &config.SingleAddr},
 			{Name: "unordered", Default: "tcp://127.0.0.1:0", Addr: &config.UnorderedAddr},
 			{Name: "numbered", Default: "tcp://127.0.0.1:0", Addr: &config.NumberedAddr},
@@ -718,6 +750,138 @@ func (p *wideLineWriter) Scope() *gen.Scope {
 
 func (p *widePipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*wideLineWriter)(p))
+}
+
+// roomyPipeline is one connection of roomy: line, then replies.Parser, then
+// replies.Handler.
+type roomyPipeline struct {
+	scope    gen.Scope
+	requests genreply.Requests
+	line     line.Line
+	parser   Parser
+	handler  Handler
+}
+
+var roomyReplies = genreply.Config{InFlight: 16, Ordered: true}
+
+func (s *Server) newRoomyPipeline(l loop.Loop) (*gen.Scope, error) {
+	p := new(roomyPipeline)
+	p.requests.Bind(&p.scope, &roomyReplies)
+	p.line.MaxFrame = 16777216
+	p.handler = NewHandler(s.config.Desk)
+	return p.scope.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *roomyPipeline) Read(in []byte) (n int, err error) {
+	in = p.requests.CopyInput(in)
+	defer func() {
+		p.requests.TookInput(n)
+	}()
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
+		if err != nil {
+			return n + size, gen.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		admin.CountMessage(&p.scope)
+		p.requests.Size = size
+		if err := p.toParser(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *roomyPipeline) toParser(msg []byte) error {
+	p.scope.Enter(2)
+	next, err := p.parser.OnMessage(p.lineConn(), msg)
+	if p.scope.Interrupted() {
+		return genawait.Replay(&p.scope, p.toParser, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toHandler(next)
+}
+
+func (p *roomyPipeline) toHandler(msg Message) error {
+	p.scope.Enter(gen.LastHandler)
+	switch string(msg.Verb) {
+	case "now":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
+	case "later":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Later, msg)
+	case "large":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Large, msg)
+	case "bad":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Bad, msg)
+	case "twice":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Twice, msg)
+	case "panic":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Panic, msg)
+	case "timer":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Timer, msg)
+	case "block":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "quick":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Quick, msg)
+	case "plain":
+		return p.handler.Plain(p.lineConn(), msg)
+	case "await":
+		return p.handler.Await(p.lineConn(), msg)
+	case "push":
+		return p.handler.Push(p.lineConn(), msg)
+	case "release":
+		return p.handler.Release(p.lineConn(), msg)
+	case "quit":
+		return p.handler.Quit(p.lineConn(), msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
+	default:
+		return loop.ErrNoRoute
+	}
+}
+
+// Event runs the handlers' methods for e.
+func (p *roomyPipeline) Event(e gen.Event, cause error) error {
+	switch e {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
+			cause = p.handler.OnError(p.lineConn(), cause)
+		}
+		return cause
+	}
+	return gen.ErrNoHandler
+}
+
+// roomyLineWriter writes through line.
+type roomyLineWriter roomyPipeline
+
+func (p *roomyLineWriter) Write(msg []byte) error {
+	if p.requests.Intercepts() {
+		return genreply.Write(&p.requests, p, msg)
+	}
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return admin.Commit(&p.scope, out)
+}
+
+func (*roomyLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *roomyLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
+func (p *roomyPipeline) lineConn() loop.Conn[[]byte] {
+	return gen.NewConn(&p.scope, (*roomyLineWriter)(p))
 }
 
 // singlePipeline is one connection of single: line, then replies.Parser, then

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/kept"
 )
 
 // A CopyTap is a conn.Tap that also sees each copy of the input.
@@ -26,7 +27,7 @@ func (q *Requests) copyInput(in []byte) []byte {
 		return bytes.Clone(in)
 	}
 	o := q.overlap
-	q.keep(len(in) - len(o.input))
+	kept.Resize(q.scope, len(o.input), len(in))
 	o.input = append(o.input, in[len(o.input):]...) // it has the part that the last Read left
 	return o.input[:len(in):len(in)]
 }
@@ -35,7 +36,7 @@ func (q *Requests) copyInput(in []byte) []byte {
 func (q *Requests) TookInput(n int) {
 	o := q.overlap
 	n = min(max(n, 0), len(o.input))
-	q.keep(-n)
+	kept.Resize(q.scope, len(o.input), len(o.input)-n)
 	o.input = o.input[n:]
 	if len(o.input) == 0 {
 		o.input = nil

@@ -80,10 +80,28 @@ func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error 
 		own := w.Clone(msg)
 		s.messages = append(s.messages, func() error { return w.Write(own) })
 		q.resize(s, s.size+weigh(&own))
-		return nil
+	default:
+		if err := encodeInto(q, s, w, msg); err != nil {
+			return err
+		}
 	}
+	return q.checkBudget()
+}
+
+func encodeInto[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error {
 	defer q.restore(s, q.divert(s))
 	return w.Write(msg)
+}
+
+// checkBudget refuses early output as the connection does any other.
+func (q *Requests) checkBudget() error {
+	t := q.scope.Transport()
+	if q.scope.Work().Backlog <= conn.TinyHolding || !t.OverBudget() {
+		return nil
+	}
+	t.ReportEviction()
+	q.scope.Ask(conn.Abort, conn.Tag{}, loop.ErrOverBudget)
+	return loop.ErrOverBudget
 }
 
 func (q *Requests) beginWrite(s *slot) (nested bool) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
-	"github.com/loopgen/loopgen/runtime/internal/kept"
 )
 
 // Config is a spec's replies.
@@ -48,7 +47,6 @@ type overlap struct {
 	arrived uint64           // counts the slots
 	index   map[uint32]*slot // by serial; nil until a search has been long
 	slots   int              // the memory of those that the budget knows of
-	kept    int              // and all that it does
 	input   []byte
 	ending  *ending
 }
@@ -186,9 +184,9 @@ func (q *Requests) update() {
 	q.watchTime()
 }
 
-// keep counts n bytes more, or fewer, against the server's budget.
+// keep counts n bytes more, or fewer, against the server's budget. The next Settle publishes it.
 func (q *Requests) keep(n int) {
-	o := q.overlap
-	kept.Resize(q.scope, o.kept, o.kept+n)
-	o.kept += n
+	w := q.scope.Work()
+	w.Backlog += n
+	w.Largest = min(max(w.Largest, n), w.Backlog)
 }

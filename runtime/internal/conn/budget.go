@@ -98,6 +98,9 @@ func (t *Transport) recount() { t.count(0) }
 func (t *Transport) count(coming int) {
 	output, largest := t.Out.Memory()
 	output, largest = output+coming, max(largest, coming)
+	if w := t.scope.work; w != nil && t.scope.state != closed { // of which the pass excuses only one, too
+		output, largest = output+w.Backlog, max(largest, min(w.Largest, w.Backlog))
+	}
 	input := t.in.Memory()
 	if s := t.scope; s.arranged != nil && s.state != closed {
 		input += s.arranged.kept
@@ -182,6 +185,9 @@ func (w *Worker) allowance() int {
 // that, a backlog may stop the requests that cause it.
 func (t *Transport) OverBudget() bool {
 	t.recount()
+	if t.Site.Pooled { // which refuses one call instead
+		return false
+	}
 	if t.held <= SmallHolding {
 		return t.Flow == Blocked && t.held > TinyHolding && t.Site.Budget.above(levelOverrun, 0)
 	}
@@ -214,7 +220,7 @@ func (s *Scope) Affords(n int) bool {
 
 func (t *Transport) mayGrow() bool {
 	t.recount()
-	if t.held <= t.Worker.allowance() {
+	if t.held <= t.Worker.allowance() || t.Site.Pooled { // to hold that would hold up every caller
 		return true
 	}
 	u := &t.extra().usage

@@ -27,6 +27,7 @@ const (
 	stuck               // large, and its peer has stalled
 	waiting             // large, and stalled by the budget
 	active              // dropped only while the server is over its limit
+	shared              // a pool's, dropped only if the others are not enough
 )
 
 // evict has every loop list its holders. The last to do so picks those that go.
@@ -69,6 +70,8 @@ func (w *Worker) holders() (all []holder) {
 		switch {
 		case s.Ended():
 			h.rank = leaving
+		case s.Site.Pooled:
+			h.rank = shared
 		case s.held <= w.allowance() || !s.stuck() || s.scope.Busy() && !s.Unwritable():
 			h.rank = active
 		case s.scope.HeldBy(HoldMemory) && !s.Unwritable():
@@ -91,11 +94,14 @@ func (r *Resources) dropLargest(holders []holder) {
 	for _, h := range holders {
 		total += int64(h.size)
 	}
-	queueMoves := slices.ContainsFunc(holders, func(h holder) bool { return h.hasPass && h.rank == active })
+	queueMoves := slices.ContainsFunc(holders, func(h holder) bool { return h.hasPass && h.rank >= active })
 	for _, h := range holders {
 		drop := h.rank == leaving || h.overdue || total-freed > b.level(levelRelieved) || h.hasPass && h.rank == stuck
 		if h.rank == active || h.rank == waiting && queueMoves && !h.overdue {
 			drop = total > b.Limit && total-freed > b.level(levelShort) && !h.hasPass
+		}
+		if h.rank == shared {
+			drop = total-freed > b.Limit && !h.hasPass
 		}
 		if drop {
 			freed += int64(h.size)
@@ -121,7 +127,7 @@ func (s *Stream) evict() {
 	if s.life != live {
 		return
 	}
-	s.reportEviction()
+	s.ReportEviction()
 	if s.Unsent() > 0 || s.scope.Closing() || s.Stage != Connected {
 		s.Abort(ErrOverBudget)
 		return
@@ -131,7 +137,8 @@ func (s *Stream) evict() {
 	s.scope.refuse(ErrOverBudget)
 }
 
-func (t *Transport) reportEviction() {
+// ReportEviction logs that the budget is dropping the connection.
+func (t *Transport) ReportEviction() {
 	attrs := append(t.Identity(Sender{}), slog.Int("held_bytes", t.held), slog.Int64("max_buffered", t.Site.Budget.Limit))
 	t.Loop.Report("dropping a connection to free memory", ErrOverBudget, attrs...)
 }

@@ -103,7 +103,7 @@ func (t *Transport) LimitOutput() (err error) {
 		err = ErrWriteOverflow
 	case t.OverBudget():
 		err = ErrOverBudget
-		t.reportEviction()
+		t.ReportEviction()
 	default:
 		return nil
 	}

@@ -71,9 +71,10 @@ type Work struct {
 	Replay     func() error // gives a stage its message again, after its Await
 
 	// The Turns keep these.
-	Answering uint32 // see the method
-	Owed      bool   // what is being written is a whole answer, of which in_flight bounds the number
-	Early     int    // bytes of output that wait for their turn
+	Answering        uint32 // see the method
+	Owed             bool   // what is being written is a whole answer, of which in_flight bounds the number
+	Early            int    // bytes of output that wait for their turn
+	Backlog, Largest int    // the memory that open requests hold, with that, and the most of one message
 
 	awaited   *Request
 	turns     Turns

@@ -52,7 +52,7 @@ func (s *Stream) read() {
 
 // Receive reads once into space, and reports whether it got anything. No bytes is a FIN.
 func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
-	if most := s.Worker.allowance(); most < len(space) && !s.hasPass() {
+	if most := s.Worker.allowance(); most < len(space) && !s.hasPass() && !s.Site.Pooled {
 		space = space[:most]
 	}
 	n, errno := s.Loop.Kernel.Read(s.FD(), space)

@@ -247,7 +247,7 @@ func (t *Transport) Rest(wantsInput bool) {
 			t.channel.Abort(err)
 		}
 	}
-	if t.held > 0 || t.in != nil || t.Out != nil {
+	if t.held > 0 || t.in != nil || t.Out != nil || t.scope.Owes() && t.scope.work.Backlog > 0 {
 		t.recount()
 	}
 }
