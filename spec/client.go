@@ -30,7 +30,7 @@ var clientSection = newSection("a client", []key[clientDraft]{{
 	name: "handlers", required: true,
 	doc:   "The pipeline of each connection, from the codec to the last handler. With `pool` it has no last handler.",
 	value: bind(pipelineForm(), func(c *clientDraft) *[]Handler { return &c.Handlers }),
-}})
+}}).without("address", "a client has none: your code gives the address to Dial, Call or Do")
 
 func checkClient(r *reader, b block[clientDraft]) Client {
 	c, options := b.val.Client, b.val.options

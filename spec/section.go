@@ -18,6 +18,7 @@ type section[T any] struct {
 	names    []string
 	index    map[string]int // by folded name
 	defaults T
+	hints    map[string]string // for keys that it might be thought to have
 }
 
 // An outline describes a section apart from the Go type that it fills.
@@ -65,7 +66,7 @@ func bindFunc[T, V any](f form[V], set func(*T, V)) binding[T] {
 }
 
 func newSection[T any](title string, keys []key[T]) *section[T] {
-	s := &section[T]{outline: outline{title: title}, index: map[string]int{}}
+	s := &section[T]{outline: outline{title: title}, index: map[string]int{}, hints: map[string]string{}}
 	for i, k := range keys {
 		s.keys = append(s.keys, keyInfo{k.name, k.doc, k.def, k.required, k.notOn, k.value.shape})
 		s.readers = append(s.readers, k.value.read)
@@ -164,6 +165,12 @@ func (s *section[T]) read(r *reader, what string, v Value) (block[T], bool) {
 	return b, true
 }
 
+// without says what to do in place of a key that the section does not have.
+func (s *section[T]) without(name, hint string) *section[T] {
+	s.hints[Fold(name)] = hint
+	return s
+}
+
 // unknownKey reports k, and returns the key that it is probably a slip for.
 func (s *section[T]) unknownKey(r *reader, k Text) (meant string) {
 	d := r.Errorf(k.Pos, "unknown key %s in %s", quote(k.Value), s.title)
@@ -174,6 +181,8 @@ func (s *section[T]) unknownKey(r *reader, k Text) (meant string) {
 	}
 	meant, near := diag.Nearest(k.Value, s.names)
 	switch homes := r.homes[Fold(k.Value)]; {
+	case s.hints[Fold(k.Value)] != "":
+		d.Hintf("%s", s.hints[Fold(k.Value)])
 	case near:
 		d.Suggest(k.Value, []string{meant})
 	case len(homes) > 0:

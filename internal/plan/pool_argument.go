@@ -23,6 +23,9 @@ func (t poolTypes) identical(u poolTypes) bool {
 
 func (p *Pool) types() poolTypes { return poolTypes{p.Req, p.Rep} }
 
+// hasSoundPool reports whether c has a pool whose types no error of its own puts in doubt.
+func (c *Client) hasSoundPool() bool { return c.Pool != nil && c.Pipeline.Traits.NoClient == "" }
+
 // picks reports whether param is named after c.
 func picks(param *types.Var, c spec.Client) bool {
 	return param.Name() != "" && param.Name() != "_" && gotype.Exported(param.Name()) == gotype.Exported(c.Name.Value)
@@ -91,7 +94,7 @@ func (b *builder) poolArgument(n need, f *types.Func, param *types.Var, want poo
 		b.about(n, f, "%s takes a Pool, but client %s has no pool", f.Name(), c.Name.Value).
 			Notef(c.Name.Pos, "the name of the parameter picks this client").
 			Hintf("give the client pool: {} and remove its last handler, or take a loop.Dialer")
-	case c.Pool != nil && !c.Pool.types().identical(want):
+	case c.hasSoundPool() && !c.Pool.types().identical(want):
 		b.about(n, f, "%s takes a %v, but client %s sends %s and receives %s", f.Name(), want, c.Name.Value, gotype.String(c.Pool.Req), gotype.String(c.Pool.Rep)).
 			Hintf("take a %v, or add a stage to the client that converts the messages", c.Pool.types())
 	}
@@ -108,7 +111,7 @@ func (b *builder) poolWithTypes(n need, f *types.Func, param *types.Var, want po
 		if c.Client.Pool == nil {
 			continue
 		}
-		if c.Pool == nil {
+		if !c.hasSoundPool() {
 			return nil // it may be the one, and has an error of its own
 		}
 		pools = append(pools, c)

@@ -140,18 +140,24 @@ func (p *pipeline) choose(i int) types.Type {
 	switch keyed := last.RoutesByKey() && p.at(last, shape.SideIn).typ == nil; {
 	case !inbound && isNew && h.first && !p.isNew(p.at(h, shape.SideNext).typ):
 		return p.at(h, shape.SideNext).typ
-	case !inbound && isNew && !h.first:
+	case !inbound && isNew && !h.first && !p.lacksID(i, p.at(h, shape.SideOut)):
 		return p.at(h, shape.SideOut).typ
 	case !inbound && p.pooled:
-		return p.newMessage(home, "Request", "is what client %q sends.", types.NewStruct(nil, nil))
+		return p.newMessage(home, "Request", "is what client %q sends.", p.idFields(home))
 	case !inbound:
 		return p.newMessage(home, "Reply", "is what %s writes.", types.NewStruct(nil, nil))
-	case isNew && (!keyed || p.last().KeyType(p.at(h, shape.SideIn).typ) != nil):
+	case isNew && !p.lacksID(i, p.at(h, shape.SideIn)) && (!keyed || p.last().KeyType(p.at(h, shape.SideIn).typ) != nil):
 		return p.at(h, shape.SideIn).typ
 	case p.pooled:
-		return p.newMessage(home, "Reply", "is what client %q receives.", types.NewStruct(nil, nil))
+		return p.newMessage(home, "Reply", "is what client %q receives.", p.idFields(home))
 	case keyed:
 		return p.keyedMessage(home)
 	}
 	return p.newMessage(home, "Message", "is what %s is given.", types.NewStruct(nil, nil))
+}
+
+// lacksID reports whether link i reaches a pool that matches by a field, and so cannot have from's type.
+func (p *pipeline) lacksID(i int, from *link) bool {
+	elem, _ := gotype.Deref(from.typ)
+	return p.match != "" && slices.Contains(p.last().links[:], i) && len(gotype.Fields(elem)) == 0
 }

@@ -25,6 +25,15 @@ func (p *pipeline) newMessage(home *types.Package, suffix, doc string, fields *t
 	return t
 }
 
+// idFields are those of a pool's new message: the one that it matches by, if any.
+func (p *pipeline) idFields(home *types.Package) *types.Struct {
+	if p.match == "" {
+		return types.NewStruct(nil, nil)
+	}
+	id := types.NewField(token.NoPos, home, gotype.Exported(p.match), types.Typ[types.Uint32], false)
+	return types.NewStruct([]*types.Var{id}, nil)
+}
+
 // keyedMessage returns a message that the routes can switch on: the user's, if
 // just one struct has the key as a field, or else a new one.
 func (p *pipeline) keyedMessage(home *types.Package) types.Type {

@@ -25,6 +25,7 @@ type placement struct {
 	kind, name string
 	replies    spec.Replies
 	pooled     bool       // the last handler is a pool's
+	match      string     // the field that the pool matches by, if any
 	req, rep   types.Type // that a constructor takes the pool for, if one does
 }
 
@@ -77,7 +78,7 @@ func (f *finder) completeDialed(c spec.Client) []*handler {
 
 func (f *finder) completePooled(c spec.Client) []*handler {
 	end, req, rep := f.PoolEnd(c)
-	at := placement{kind: "client", name: c.Name.Value, pooled: true, req: req, rep: rep}
+	at := placement{kind: "client", name: c.Name.Value, pooled: true, match: c.Pool.Match.Value, req: req, rep: rep}
 	handlers := f.completePipeline(at, append(slices.Clone(c.Handlers), end))
 	if len(handlers) < 2 {
 		return nil

@@ -72,6 +72,7 @@ var blockers = []struct {
 
 var (
 	await     = set{gotype.Loop + ".Conn": "Await"}
+	pause     = set{gotype.Loop + ".Conn": "Pause"}
 	write     = set{gotype.Loop + ".Conn": "Write", gotype.Loop + ".Reply": "Send", gotype.Loop + ".Pool": "Call"}
 	send      = set{gotype.Loop + ".Ref": "Send SendWait", gotype.Loop + ".ReplyRef": "Send"}
 	poolCall  = set{gotype.Loop + ".Pool": "Call"}

@@ -34,7 +34,10 @@ func (f *flow) checkParts(v plan.Built, t types.Type) {
 		elem, pointer := gotype.Deref(field.Type())
 		maker := f.makerOf(elem)
 		isState := slices.ContainsFunc(f.plan.State, func(s *plan.State) bool { return types.Identical(s.Type, elem) })
+		_, isPool := gotype.Args(elem, gotype.Loop, "Pool")
 		switch {
+		case isPool && len(f.uses[field.Origin()]) > 0:
+			f.unbuilt(v, field, nil, "has a field "+field.Name()+" of type %s, which nothing sets; a Pool comes as a constructor's parameter")
 		case field.Embedded() && (pointer || types.IsInterface(elem)):
 			f.unbuilt(v, field, maker, "embeds %s, which would be nil")
 		case field.Embedded() && maker != nil && v.Constructor == nil && f.needs(v, elem, maker):

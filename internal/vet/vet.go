@@ -5,7 +5,7 @@
 // not have, a loop's state in blocking code, a field that nothing builds, and code
 // that cannot have its requests overlap. What is likely to is a warning: blocking the
 // loop, keeping borrowed bytes, using what belongs to a loop from elsewhere, and leaving
-// a request unanswered, or state or a file out.
+// a request unanswered or out of turn, or state or a file out.
 package vet
 
 import (
@@ -69,6 +69,7 @@ func Warnings(p *plan.Plan) []string {
 	c.checkCrossing()
 	c.checkGoroutines()
 	c.checkUnanswered()
+	c.checkUnordered()
 	c.checkAskedOverlap()
 	c.checkUnlisted()
 	c.checkUncalled()

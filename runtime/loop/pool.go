@@ -19,11 +19,19 @@ type Pool[Req, Rep any] opaque.Box[interface {
 // pool's timeout, [ErrFull] if too many calls wait, [ErrClosed] if the connection
 // failed, and [ErrShutdown] late in a shutdown. A request is never sent twice.
 func (p Pool[Req, Rep]) Call(l Loop, addr string, req Req, done func(Rep, error)) {
+	p.mustBeSet()
 	opaque.Open(p).Call(l, addr, req, done)
 }
 
 // Do is Call for blocking code. It waits for the reply, which the caller owns, or for
 // the end of ctx. On an event loop it returns [ErrOnLoop].
 func (p Pool[Req, Rep]) Do(ctx context.Context, addr string, req Req) (Rep, error) {
+	p.mustBeSet()
 	return opaque.Open(p).Do(ctx, addr, req)
+}
+
+func (p Pool[Req, Rep]) mustBeSet() {
+	if opaque.Open(p) == nil {
+		panic("loop: this Pool was never set; take it as a parameter of a constructor")
+	}
 }

@@ -241,3 +241,24 @@ func TestAGreetingGoesAheadOfTheQueuedRequests(t *testing.T) {
 		r[2].fails(context.DeadlineExceeded)
 	})
 }
+
+func TestAFailedDialIsLogged(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.call(w.ordered, up, "a")
+		w.Refuse(up)
+		w.log.Await(t, `msg="cannot connect"`)
+		w.log.Await(t, "client=ordered address="+up+` error="dial tcp `+up+": connect: connection refused")
+
+		w.call(w.ordered, other, "a")
+		w.Advance(time.Minute)
+		w.log.Await(t, "client=ordered address="+other)
+	})
+}
+
+func TestTheZeroPoolSaysSo(t *testing.T) {
+	defer func() {
+		text, _ := recover().(string)
+		equal(t, "panic", text, "loop: this Pool was never set; take it as a parameter of a constructor")
+	}()
+	fixture.Lines{}.Call(loop.Loop{}, up, nil, nil)
+}

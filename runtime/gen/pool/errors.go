@@ -15,6 +15,8 @@ var (
 	errOwing   = errors.New("the upstream has not answered calls that timed out")
 )
 
+var errSlowDial = errors.New("the dial took longer than its calls could wait")
+
 // A callError says which call failed and why. It matches its kind, which is one of the
 // errors that programs test for, without repeating that one's general words.
 type callError struct {

@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"math/rand/v2"
 	"syscall"
 	"time"
@@ -174,6 +175,15 @@ func (k *Link[Req, Rep]) OnClose(_ loop.Conn[Req], cause error) {
 	// A link that the pool has closed was retired and empty.
 	if !k.retired || k.waiting.len > 0 {
 		k.fail(cause)
+	} else if !k.opened && errors.Is(cause, errOwing) {
+		k.logUnreached(errSlowDial)
+	}
+}
+
+// logUnreached tells the operator, since a caller may keep its error to itself.
+func (k *Link[Req, Rep]) logUnreached(cause error) {
+	if u := k.upstream; !errors.Is(cause, loop.ErrShutdown) {
+		u.loop.Report("cannot connect", cause, u.pool.client.Site.Label, slog.String("address", u.addr))
 	}
 }
 
@@ -183,6 +193,7 @@ func (k *Link[Req, Rep]) fail(cause error) {
 	reached := k.opened && !errors.Is(cause, syscall.ECONNREFUSED)
 	if !reached {
 		what = "cannot connect"
+		k.logUnreached(cmp.Or(cause, errHungUp))
 	}
 	err := u.failure(what, loop.ErrClosed, cmp.Or(cause, errHungUp))
 	if !k.retired {

@@ -14,5 +14,8 @@ listeners:
   - {name: zero, address: 0, handlers: [{type: Zero, with: {limits: {most: 1}}}]}
   - {name: needless, address: 0, handlers: [type: Needless]}
   - {name: unprepared, address: 0, handlers: [type: Unprepared]}
+  - {name: caller, address: 0, handlers: [type: Caller]}
+  - {name: half, address: 0, handlers: [type: HalfCaller]}
 clients:
+  - {name: up, pool: {}, handlers: [codec: line]}
   - {name: given, handlers: [type: Given]}
