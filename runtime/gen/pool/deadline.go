@@ -100,7 +100,7 @@ func (k *Link[Req, Rep]) expire() {
 		}
 		k.replaceIfSilent()
 		u.count(calls.TimedOut, 0)
-		k.end(c, none, err)
+		k.end(c, &none, err)
 	}
 	k.replaceIfSilent()
 }

@@ -66,7 +66,7 @@ func (c *blockingCall[Req, Rep]) begin() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx.Err() == nil {
-		c.local.call(c.addr, c.req, c.end)
+		c.local.call(c.addr, &c.req, c.end)
 	}
 }
 

@@ -90,7 +90,7 @@ func (k *Link[Req, Rep]) OnOpen(loop.Conn[Req]) error {
 // OnMessage ends the call that reply answers.
 func (k *Link[Req, Rep]) OnMessage(_ loop.Conn[Req], reply Rep) error {
 	u := k.upstream
-	c, asked := k.match(reply)
+	c, asked := k.match(&reply)
 	if !asked && !u.datagrams {
 		return errUnasked
 	}
@@ -99,7 +99,7 @@ func (k *Link[Req, Rep]) OnMessage(_ loop.Conn[Req], reply Rep) error {
 	}
 	if c != nil {
 		u.count(calls.Answered, u.loop.Now-c.since)
-		k.end(c, reply, nil)
+		k.end(c, &reply, nil)
 		return nil
 	}
 	if asked {
@@ -112,10 +112,10 @@ func (k *Link[Req, Rep]) OnMessage(_ loop.Conn[Req], reply Rep) error {
 }
 
 // match returns the call that reply is for, which is nil if that has timed out.
-func (k *Link[Req, Rep]) match(reply Rep) (c *call[Rep], asked bool) {
+func (k *Link[Req, Rep]) match(reply *Rep) (c *call[Rep], asked bool) {
 	switch p := k.upstream.pool; {
 	case p.byID():
-		return k.ids.take(p.ID(reply))
+		return k.ids.take(p.ID(*reply))
 	case k.owed > 0:
 		return nil, true
 	case k.waiting.len == 0 || k.nothingSent():
@@ -131,7 +131,7 @@ func (k *Link[Req, Rep]) nothingSent() bool {
 }
 
 // end runs a call's done. That comes last, since it may call again.
-func (k *Link[Req, Rep]) end(c *call[Rep], reply Rep, err error) {
+func (k *Link[Req, Rep]) end(c *call[Rep], reply *Rep, err error) {
 	u := k.upstream
 	done := k.waiting.remove(c)
 	u.pending--
@@ -206,7 +206,7 @@ func (k *Link[Req, Rep]) fail(cause error) {
 	var none Rep
 	for k.waiting.len > 0 {
 		u.count(calls.Failed, 0)
-		k.end(k.waiting.first, none, err)
+		k.end(k.waiting.first, &none, err)
 	}
 }
 

@@ -56,7 +56,7 @@ func newLocal[Req, Rep any](p *pool[Req, Rep], place *conn.Place) *local[Req, Re
 	return o
 }
 
-func (o *local[Req, Rep]) call(addr string, req Req, done func(Rep, error)) {
+func (o *local[Req, Rep]) call(addr string, req *Req, done func(Rep, error)) {
 	if o.loop.Phase >= executor.DrainDialed {
 		o.refuse(addr, done, o.pool.shuttingDown(addr))
 		return
@@ -132,7 +132,7 @@ func (o *local[Req, Rep]) deliverRefusals() {
 			result = calls.Refused
 		}
 		o.count(result, 0)
-		o.run(r.addr, r.done, none, r.err)
+		o.run(r.addr, r.done, &none, r.err)
 	}
 	o.refusing = false
 }
@@ -145,7 +145,7 @@ func (o *local[Req, Rep]) exit() {
 }
 
 // run calls a done, whose panic is no fault of the connection's.
-func (o *local[Req, Rep]) run(addr string, done func(Rep, error), reply Rep, err error) {
+func (o *local[Req, Rep]) run(addr string, done func(Rep, error), reply *Rep, err error) {
 	var panicked error
 	defer func() {
 		if panicked != nil {
@@ -154,7 +154,7 @@ func (o *local[Req, Rep]) run(addr string, done func(Rep, error), reply Rep, err
 	}()
 	defer executor.Catch(&panicked)
 	o.place.Enter()
-	done(reply, err)
+	done(*reply, err)
 }
 
 func (o *local[Req, Rep]) report(msg, addr string, err error) {

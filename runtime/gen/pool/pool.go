@@ -102,7 +102,7 @@ func (p *pool[Req, Rep]) Call(on loop.Loop, addr string, req Req, done func(Rep,
 	l := opaque.Open(on)
 	local := p.localOf(l)
 	l.RefuseStranger()
-	local.call(addr, req, done)
+	local.call(addr, &req, done)
 }
 
 func (p *pool[Req, Rep]) localOf(l *executor.Loop) *local[Req, Rep] {

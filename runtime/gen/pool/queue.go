@@ -15,7 +15,8 @@ type call[Rep any] struct {
 type queue[Rep any] struct {
 	first, last *call[Rep]
 	len         int
-	spare       *call[Rep]
+	// The spare calls are used again in order too, which keeps neighbours in memory together.
+	spare, lastSpare *call[Rep]
 }
 
 func (q *queue[Rep]) push(done func(Rep, error), since time.Duration) *call[Rep] {
@@ -49,7 +50,12 @@ func (q *queue[Rep]) remove(c *call[Rep]) func(Rep, error) {
 	}
 	q.len--
 	done := c.done
-	c.done, c.next = nil, q.spare
-	q.spare = c
+	c.done, c.next = nil, nil
+	if q.spare == nil {
+		q.spare = c
+	} else {
+		q.lastSpare.next = c
+	}
+	q.lastSpare = c
 	return done
 }

@@ -28,7 +28,7 @@ func (k *Link[Req, Rep]) hungUp() bool {
 }
 
 // send writes a request. If it returns an error, nothing was written and no other call is harmed.
-func (k *Link[Req, Rep]) send(req Req, done func(Rep, error)) error {
+func (k *Link[Req, Rep]) send(req *Req, done func(Rep, error)) error {
 	u, now := k.upstream, k.upstream.loop.Now
 	if err := k.checkRoom(); err != nil {
 		return err
@@ -74,12 +74,12 @@ func (k *Link[Req, Rep]) send(req Req, done func(Rep, error)) error {
 	return nil
 }
 
-func (k *Link[Req, Rep]) write(req Req, id uint64) (err error) {
+func (k *Link[Req, Rep]) write(req *Req, id uint64) (err error) {
 	defer executor.Catch(&err)
 	if id != 0 {
-		req = k.upstream.pool.SetID(req, id)
+		return k.conn.Write(k.upstream.pool.SetID(*req, id))
 	}
-	return k.conn.Write(req)
+	return k.conn.Write(*req)
 }
 
 // checkRoom refuses a call for what is queued before it. The size of its own request is

@@ -54,7 +54,7 @@ func (u *upstream[Req, Rep]) failure(what string, kind, cause error) error {
 }
 
 // call returns an error for a call that it has not taken.
-func (u *upstream[Req, Rep]) call(req Req, done func(Rep, error)) error {
+func (u *upstream[Req, Rep]) call(req *Req, done func(Rep, error)) error {
 	k, err := u.pick()
 	if err != nil {
 		return err

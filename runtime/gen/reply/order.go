@@ -1,8 +1,6 @@
 package reply
 
 import (
-	"math"
-
 	"github.com/loopgen/loopgen/runtime/internal/buffer"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
@@ -14,7 +12,7 @@ const keptBytes = 512
 
 // early is the output of a slot that is not yet the first.
 type early struct {
-	bytes    *buffer.Output // of which only the tail is used
+	bytes    []byte
 	messages []func() error // with Config.HoldsMessages; each writes one
 	size     int
 }
@@ -38,7 +36,7 @@ func (q *Requests) Intercepts() bool { return q.first != nil && !q.overlap.writi
 
 // Write sends msg through w, in its turn if it answers something.
 func Write[Out any](q *Requests, w conn.Writer[Out], msg Out) error {
-	return writeFor(q, q.slotFor(q.addressee), w, msg)
+	return writeFor(q, q.slotFor(q.addressee), w, &msg)
 }
 
 // slotFor returns the slot that a write is part of, or nil for a push. Own is that of its handle, or nil.
@@ -51,7 +49,7 @@ func (q *Requests) slotFor(own *slot) *slot {
 	case !q.scope.Handling:
 		return nil
 	case q.last.counted: // ordinary routes in a row share a slot
-		s := newSlot(q.scope.Transport().Worker)
+		s := q.newSlot()
 		s.Tag, s.done, s.reusable = q.tagFor(conn.Tag{}), true, true
 		q.link(s)
 	}
@@ -65,19 +63,19 @@ func (q *Requests) Early(tag conn.Tag) bool {
 }
 
 // writeFor runs the encoders for a slot, or with nil for a push.
-func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error {
+func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg *Out) error {
 	if q.overlap == nil {
-		return w.Write(msg)
+		return w.Write(*msg)
 	}
 	defer q.endWrite(q.beginWrite(s))
 	switch {
 	case s == nil || s == q.first || !q.config.Ordered:
-		return w.Write(msg)
+		return w.Write(*msg)
 	case s.size > q.scope.Transport().Site.MaxWriteBuffer:
 		q.scope.Ask(conn.Abort, conn.Tag{}, loop.ErrWriteOverflow)
 		return loop.ErrWriteOverflow
 	case q.config.HoldsMessages:
-		own := w.Clone(msg)
+		own := w.Clone(*msg)
 		s.messages = append(s.messages, func() error { return w.Write(own) })
 		q.resize(s, s.size+weigh(&own))
 	default:
@@ -88,9 +86,9 @@ func writeFor[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error 
 	return q.checkBudget()
 }
 
-func encodeInto[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) error {
+func encodeInto[Out any](q *Requests, s *slot, w conn.Writer[Out], msg *Out) error {
 	defer q.restore(s, q.divert(s))
-	return w.Write(msg)
+	return w.Write(*msg)
 }
 
 // checkBudget refuses early output as the connection does any other.
@@ -119,21 +117,23 @@ func (q *Requests) endWrite(nested bool) {
 
 // divert has the encoders append to the slot, and returns the connection's own output.
 func (q *Requests) divert(s *slot) (own *buffer.Output) {
+	t, aside := q.scope.Transport(), &q.overlap.aside
+	aside.Tail = s.bytes
 	if s.bytes == nil {
-		s.bytes = &buffer.Output{Room: math.MaxInt}
+		aside.Tail = s.short[:0]
 	}
-	t := q.scope.Transport()
-	own, t.Out = t.Out, s.bytes
+	own, t.Out = t.Out, aside
 	return own
 }
 
 func (q *Requests) restore(s *slot, own *buffer.Output) {
-	t := q.scope.Transport()
-	size := len(t.Out.Tail)
-	t.Out = own
+	aside := &q.overlap.aside
+	q.scope.Transport().Out = own
 	if !s.gone { // as it is if an encoder has closed the connection
-		q.resize(s, size)
+		s.bytes = aside.Tail
+		q.resize(s, len(s.bytes))
 	}
+	aside.Tail = nil
 }
 
 func (q *Requests) resize(s *slot, size int) {
@@ -166,11 +166,8 @@ func (q *Requests) advance() {
 }
 
 func (q *Requests) flush(s *slot) {
-	size, messages := s.size, s.messages
-	var encoded []byte
-	if s.bytes != nil {
-		encoded, s.bytes.Tail = s.bytes.Tail, s.bytes.Tail[:0]
-	}
+	size, encoded, messages := s.size, s.bytes, s.messages
+	s.bytes = encoded[:0]
 	if cap(encoded) > keptBytes {
 		s.bytes = nil
 	}

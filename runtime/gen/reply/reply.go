@@ -12,7 +12,7 @@ import (
 func Call[In, Out any](q *Requests, c loop.Conn[Out], method func(loop.Reply[Out], In) error, msg In) (err error) {
 	h := conn.Handle[Out](c)
 	h = conn.NewHandle(h.Writer(), q.tagFor(h.Tag()))
-	s := newSlot(q.scope.Transport().Worker)
+	s := q.newSlot()
 	s.Deadline = q.deadline()
 	q.scope.Begin(&s.Request, s, h.Tag())
 	q.scope.UseTurns(q)
@@ -37,7 +37,8 @@ func (q *Requests) returned(s *slot, err error) error {
 	switch {
 	case s.done:
 		if s.gone && s.reusable {
-			recycle(q.scope.Transport().Worker, s)
+			q.recycle(s)
+			q.update()
 		}
 	case s.failure != nil && !conn.IsFailure(err):
 		err = s.failure
@@ -48,7 +49,9 @@ func (q *Requests) returned(s *slot, err error) error {
 	default:
 		q.update()
 	}
-	q.reportLate(err)
+	if err != nil {
+		q.reportLate(err)
+	}
 	return nil
 }
 
@@ -58,7 +61,7 @@ type replier[Out any] slot
 func (r *replier[Out]) Send(c conn.Handle[Out], msg Out) error {
 	c.Scope().Transport().Loop.RefuseStranger()
 	if s := (*slot)(r); s.claim(c.Tag()) {
-		return send(s, c, msg)
+		return send(s, c.Writer(), &msg)
 	}
 	return loop.ErrAnswered
 }
@@ -101,6 +104,6 @@ func deliver[Out any](s *slot, c conn.Handle[Out], msg Out, err error) {
 		s.Settle()
 	default:
 		c.Scope().Transport().Enter()
-		_ = send(s, c, msg) // which has failed the request
+		_ = send(s, c.Writer(), &msg) // which has failed the request
 	}
 }

@@ -5,9 +5,11 @@
 package reply
 
 import (
+	"math"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/buffer"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 )
 
@@ -35,6 +37,7 @@ type Requests struct {
 	addressee   *slot // of the handle that is writing
 	count       int32 // of the places in InFlight that are taken
 	ownSerials  bool  // the codec gives none
+	spare       run
 	timer       *conn.Timer
 	expired     *expired
 	overlap     *overlap // nil with one in flight
@@ -47,6 +50,7 @@ type overlap struct {
 	arrived uint64           // counts the slots
 	index   map[uint32]*slot // by serial; nil until a search has been long
 	slots   int              // the memory of those that the budget knows of
+	aside   buffer.Output    // stands in for the connection's while an early answer is encoded
 	input   []byte
 	ending  *ending
 }
@@ -55,7 +59,7 @@ type overlap struct {
 func (q *Requests) Bind(s *gen.Scope, config *Config) {
 	q.scope, q.config = s, config
 	if config.InFlight > 1 {
-		q.overlap = new(overlap)
+		q.overlap = &overlap{aside: buffer.Output{Room: math.MaxInt}}
 	}
 }
 
@@ -139,7 +143,7 @@ func (q *Requests) release(s *slot) {
 		q.count--
 	}
 	if s.reusable && s != q.inHand {
-		recycle(q.scope.Transport().Worker, s)
+		q.recycle(s)
 	}
 }
 
@@ -181,7 +185,12 @@ func (q *Requests) update() {
 	} else {
 		q.scope.Release(conn.HoldRequests)
 	}
-	q.watchTime()
+	if q.first == nil && q.spare.first != nil {
+		q.returnRun()
+	}
+	if q.config.Timeout != 0 {
+		q.watchTime()
+	}
 }
 
 // keep counts n bytes more, or fewer, against the server's budget. The next Settle publishes it.

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// maxSpare is how many slots a loop keeps for use again.
-	maxSpare = 8192
 	// A connection's slots count against the budget in steps, so that most requests cost it nothing.
 	slotsCounted = 256
 	slotSize     = int(unsafe.Sizeof(slot{}))
@@ -23,6 +21,7 @@ type slot struct {
 	// goroutine reads anything else of a slot, so a stale Reply is harmless.
 	unanswered atomic.Uint32
 	slotState
+	short [16]byte // holds an early answer that fits
 }
 
 type slotState struct {
@@ -42,23 +41,6 @@ type slotState struct {
 	reusable bool // nothing in the runtime refers to it once it is gone
 }
 
-func newSlot(w *conn.Worker) *slot {
-	last := len(w.Spare) - 1
-	if last < 0 {
-		return new(slot)
-	}
-	s := w.Spare[last].(*slot)
-	w.Spare[last], w.Spare = nil, w.Spare[:last]
-	return s
-}
-
-func recycle(w *conn.Worker, s *slot) {
-	s.Request, s.slotState = conn.Request{}, slotState{early: early{bytes: s.bytes}}
-	if len(w.Spare) < maxSpare {
-		w.Spare = append(w.Spare, s)
-	}
-}
-
 // isReply is false for a blocking route's, whose context is part of it.
 func (s *slot) isReply() bool { return s.Owner == conn.Owner(s) }
 
@@ -69,12 +51,12 @@ func (s *slot) claim(tag conn.Tag) bool {
 
 // send answers a request that has been claimed. A panic in an encoder is that request's, and
 // not the fault of whoever has the answer.
-func send[Out any](s *slot, c conn.Handle[Out], msg Out) error {
+func send[Out any](s *slot, w conn.Writer[Out], msg *Out) error {
 	q := s.requests
 	err := q.scope.Admit(conn.Tag{Sender: s.Tag.Sender})
 	if err == nil {
 		s.sending = true
-		err = tryWrite(q, s, c.Writer(), msg)
+		err = tryWrite(q, s, w, msg)
 		s.sending = false
 	}
 	switch {
@@ -91,7 +73,7 @@ func send[Out any](s *slot, c conn.Handle[Out], msg Out) error {
 	return err
 }
 
-func tryWrite[Out any](q *Requests, s *slot, w conn.Writer[Out], msg Out) (err error) {
+func tryWrite[Out any](q *Requests, s *slot, w conn.Writer[Out], msg *Out) (err error) {
 	defer executor.Catch(&err)
 	return writeFor(q, s, w, msg)
 }

@@ -20,7 +20,6 @@ func (q *Requests) deadline() time.Duration {
 // first, and the timer finds out when it fires whether that has been answered.
 func (q *Requests) watchTime() {
 	switch {
-	case q.config.Timeout == 0:
 	case q.first != nil && q.timer == nil:
 		q.expireLater(q.first)
 	case q.first == nil && q.scope.Transport().Site.Shared: // whose shutdown waits for its timers
