@@ -3,6 +3,7 @@ package http1
 import (
 	"errors"
 
+	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -39,9 +40,10 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	}
 
 	x := c.exchange()
-	c.since = x.Conn.Now()
+	l := x.Scope().Transport().Loop // which spares two indirect calls of the Conn
+	c.since = l.Wall()
 	x.Answered(plan.Status)
-	if x.Conn.Draining() {
+	if l.Phase != executor.Serving {
 		last := c.servedArrivals()
 		c.closing = c.closing || last
 	}

@@ -19,10 +19,10 @@ func (x *Exchange) makeCurrent() {
 // Finished follows the last byte of a response. It ends a Reply, and from then on the request's
 // handles write nothing.
 func (x *Exchange) Finished() {
-	if x.scope != nil {
+	if x.scope.Owes() {
 		x.cancel(func(r *conn.Request) bool { return r.Answers })
-		x.scope.SetCurrent(0)
 	}
+	x.scope.SetCurrent(0)
 }
 
 // Late reports whether the running callback is of a request that has had its response.
@@ -30,22 +30,20 @@ func (x *Exchange) Late() bool { return x.scope != nil && x.scope.Stale(x.scope.
 
 // endRoute follows the start of a response. That is no blocking route's, though it may be a Reply's.
 func (x *Exchange) endRoute() {
-	if x.scope == nil {
-		return
-	}
 	if x.scope.HasRef(conn.RefNew) {
 		x.scope.ForgetNewRef()
 	}
-	x.cancel(func(r *conn.Request) bool {
-		_, blocks := r.Owner.(conn.Job)
-		return r.Answers && blocks
-	})
+	if x.scope.Owes() {
+		x.cancel(isBlockingRoute)
+	}
+}
+
+func isBlockingRoute(r *conn.Request) bool {
+	_, blocks := r.Owner.(conn.Job)
+	return r.Answers && blocks
 }
 
 func (x *Exchange) cancel(matches func(*conn.Request) bool) {
-	if !x.scope.Owes() {
-		return
-	}
 	open := x.scope.Work().Open
 	if i := slices.IndexFunc(open, matches); i >= 0 {
 		open[i].Cancel()
