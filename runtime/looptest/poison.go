@@ -86,7 +86,7 @@ func (p *poisoner) jobs() int {
 	if !p.scope.Working() {
 		return 0
 	}
-	return int(p.scope.Work().Running)
+	return p.scope.Work().Running
 }
 
 // endLoan follows a callback that was given message, and found that many jobs.

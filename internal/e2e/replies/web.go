@@ -37,7 +37,7 @@ func (w Web) Keep(c loop.Conn[http1.Response], request http1.Request) error {
 // Block answers when the test lets it.
 func (w Web) Block(ctx context.Context, request http1.Request) (http1.Response, error) {
 	name := request.PathValue("name")
-	return http1.Response{Body: []byte(name)}, w.desk.block(ctx, string(name))
+	return http1.Response{Body: name}, w.desk.block(ctx, string(name))
 }
 
 // Now answers before it returns.
