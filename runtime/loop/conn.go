@@ -119,7 +119,7 @@ func (c Conn[Out]) Await(work func(context.Context) error, then func(Conn[Out], 
 // Draining reports whether the server has been asked to stop. It is true through
 // the drain delay, ahead of OnShutdown, so a protocol can send its peers elsewhere.
 func (c Conn[Out]) Draining() bool {
-	return c.s() != nil && c.s().Transport().Loop.Phase != executor.Serving
+	return c.s() != nil && c.s().Transport().Worker.Phase != executor.Serving
 }
 
 // CloseWrite sends what was written and then a FIN. Messages still arrive, and
@@ -183,7 +183,7 @@ func (c Conn[Out]) Report(msg string, err error) { c.s().Report(msg, err) }
 // Unlike [Conn.Report] it has no limit. A message with a control character is quoted.
 func (c Conn[Out]) Log(level slog.Level, msg string, attrs ...slog.Attr) {
 	ctx := context.Background()
-	if c.s() == nil || !c.s().Transport().Loop.Log.Enabled(ctx, level) {
+	if c.s() == nil || !c.s().Transport().Worker.Log.Enabled(ctx, level) {
 		return
 	}
 	t := c.s().Transport()
@@ -191,5 +191,5 @@ func (c Conn[Out]) Log(level slog.Level, msg string, attrs ...slog.Attr) {
 	for _, a := range attrs {
 		all = append(all, slog.Attr{Key: a.Key, Value: a.Value.Resolve()})
 	}
-	t.Loop.Log.LogAttrs(ctx, level, executor.OneLine(msg), all...)
+	t.Worker.Log.LogAttrs(ctx, level, executor.OneLine(msg), all...)
 }

@@ -40,10 +40,10 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	}
 
 	x := c.exchange()
-	l := x.Scope().Transport().Loop // which spares two indirect calls of the Conn
-	c.since = l.Wall()
+	t := x.Scope().Transport() // which spares two indirect calls of the Conn
+	c.since = t.Loop.Wall()
 	x.Answered(plan.Status)
-	if l.Phase != executor.Serving {
+	if t.Worker.Phase != executor.Serving {
 		last := c.servedArrivals()
 		c.closing = c.closing || last
 	}

@@ -142,7 +142,7 @@ func (d *dial) begin() {
 	case d.Ended():
 	case d.err != nil:
 		d.channel.Abort(d.err)
-	case d.Loop.Phase >= executor.DrainDialed || d.Loop.Poller == nil:
+	case d.Worker.Phase >= executor.DrainDialed || d.Loop.Poller == nil:
 		d.channel.Abort(conn.ErrShutdown)
 	default:
 		d.connect()
@@ -199,7 +199,7 @@ func (d *dial) Event(e conn.Event, cause error) error {
 }
 
 func (d *dial) forgetFailures() {
-	if d.Loop.Phase < executor.StopAccepting { // from then on, a dial by way of a task counts too
+	if d.Worker.Phase < executor.StopAccepting { // from then on, a dial by way of a task counts too
 		d.Worker.FailedDials = 0
 	}
 }

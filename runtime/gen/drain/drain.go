@@ -19,7 +19,7 @@ func Delay(s *gen.Server, delay time.Duration) {
 			return
 		}
 		for _, w := range s.Resources.Workers {
-			w.Loop.Tell(func() { w.Loop.Phase = max(w.Loop.Phase, executor.Delaying) })
+			w.Loop.Tell(func() { w.Phase = max(w.Phase, executor.Delaying) })
 		}
 		s.Log.Info("serving until the drain delay is over", "delay", delay)
 		select {

@@ -183,7 +183,7 @@ func (k *Link[Req, Rep]) OnClose(_ loop.Conn[Req], cause error) {
 // logUnreached tells the operator, since a caller may keep its error to itself.
 func (k *Link[Req, Rep]) logUnreached(cause error) {
 	if u := k.upstream; !errors.Is(cause, loop.ErrShutdown) {
-		u.loop.Report("cannot connect", cause, u.pool.client.Site.Label, slog.String("address", u.addr))
+		u.place.Worker.Report("cannot connect", cause, u.pool.client.Site.Label, slog.String("address", u.addr))
 	}
 }
 

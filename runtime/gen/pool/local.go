@@ -52,12 +52,12 @@ func newLocal[Req, Rep any](p *pool[Req, Rep], place *conn.Place) *local[Req, Re
 	o := &local[Req, Rep]{pool: p, loop: place.Loop, place: place, upstreams: map[string]*upstream[Req, Rep]{}}
 	o.refuser.Fire = o.deliverRefusals
 	o.loop.Register(o)
-	o.loop.AtExit = append(o.loop.AtExit, o.exit)
+	o.place.Worker.AtExit = append(o.place.Worker.AtExit, o.exit)
 	return o
 }
 
 func (o *local[Req, Rep]) call(addr string, req *Req, done func(Rep, error)) {
-	if o.loop.Phase >= executor.DrainDialed {
+	if o.place.Worker.Phase >= executor.DrainDialed {
 		o.refuse(addr, done, o.pool.shuttingDown(addr))
 		return
 	}
@@ -158,7 +158,7 @@ func (o *local[Req, Rep]) run(addr string, done func(Rep, error), reply *Rep, er
 }
 
 func (o *local[Req, Rep]) report(msg, addr string, err error) {
-	o.loop.Report(msg, err, o.place.Site.Label, slog.String("address", addr))
+	o.place.Worker.Report(msg, err, o.place.Site.Label, slog.String("address", addr))
 }
 
 // meter is nil without admin.
@@ -194,6 +194,9 @@ func (o *local[Req, Rep]) Shutdown(p executor.Phase) {
 		}
 	}
 }
+
+// Tenant implements executor.Channel.
+func (o *local[Req, Rep]) Tenant() *executor.Tenant { return o.place.Tenant() }
 
 // Ready implements executor.Channel.
 func (o *local[Req, Rep]) Ready(poll.Ready) {}

@@ -121,11 +121,13 @@ func (c *arrival) wait() {
 	} else if err := l.Poller.Add(c.fd, c.token, poll.Readable); err != nil {
 		c.refuse(err)
 	} else {
-		c.Shutdown(l.Phase)
+		c.Shutdown(c.Tenant().Phase)
 	}
 }
 
 func (c *arrival) Watching() (int, poll.Ready) { return c.fd, poll.Readable }
+
+func (c *arrival) Tenant() *executor.Tenant { return c.acceptor.Place.Tenant() }
 
 func (c *arrival) Ready(poll.Ready) { c.read() }
 
@@ -189,7 +191,7 @@ func (c *arrival) refuse(err error) {
 	ln, l := c.acceptor.Listener, c.acceptor.Place.Loop
 	if err != nil {
 		c.acceptor.Place.Count(conn.RefusedProxy, 1)
-		l.Report("PROXY protocol refused a connection", err, ln.Label, slog.String("remote", conn.PeerAddr(c.peer).String()))
+		c.Tenant().Report("PROXY protocol refused a connection", err, ln.Label, slog.String("remote", conn.PeerAddr(c.peer).String()))
 	}
 	l.Kernel.Close(c.fd, ln.Linger)
 }

@@ -62,5 +62,5 @@ func (s *Socket) countDrops() {
 	s.drops.seen = total
 	s.Count(conn.DatagramsDropped, n)
 	attrs := append(s.Identity(conn.Sender{}), slog.Int("datagrams", n))
-	s.Loop.LogLimited(executor.Losses, slog.LevelWarn, "the system dropped datagrams; raise receive_buffer, or handle them sooner", attrs)
+	s.Worker.LogLimited(executor.Losses, slog.LevelWarn, "the system dropped datagrams; raise receive_buffer, or handle them sooner", attrs)
 }

@@ -83,7 +83,7 @@ func (s *Socket) send(d outgoing) syscall.Errno {
 // sendFailed gives err to the OnErrors, in a task because the output is in use
 // now. What they cannot be given is logged.
 func (s *Socket) sendFailed(d outgoing, err error) {
-	log := func() { s.Loop.Report("cannot send", err, s.Identity(d.to)...) }
+	log := func() { s.Worker.Report("cannot send", err, s.Identity(d.to)...) }
 	if d.apology {
 		log()
 		return

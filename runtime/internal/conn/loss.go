@@ -55,7 +55,7 @@ func (t *Transport) reportLoss() {
 	if IsNetworkError(lost.cause) { // peers leave all the time
 		level = slog.LevelInfo
 	}
-	t.Loop.LogLimited(executor.Losses, level, "discarded data", attrs)
+	t.Worker.LogLimited(executor.Losses, level, "discarded data", attrs)
 }
 
 // CountLoss counts one discard.

@@ -154,7 +154,7 @@ func (s *Scope) Open() {
 		s.startIdle()
 		s.Emit(EventOpen)
 	}
-	t.channel.Shutdown(t.Loop.Phase)
+	t.channel.Shutdown(t.Worker.Phase)
 }
 
 // OwedWarning reports whether phase p is the time to Warn.
@@ -226,7 +226,7 @@ func (s *Scope) owesFarewell() bool {
 
 // Report logs an error with the connection's site and peer, within the loop's limit.
 func (s *Scope) Report(msg string, err error) {
-	s.transport.Loop.Report(msg, err, s.transport.Identity(s.Sender)...)
+	s.transport.Worker.Report(msg, err, s.transport.Identity(s.Sender)...)
 }
 
 // Identity says in a log which connection is meant.

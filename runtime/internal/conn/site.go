@@ -20,7 +20,7 @@ type Resources struct {
 	Encoding        chan struct{} // a place for each result that work off the loops may be encoding
 	Tap             Tap           // nil but under test
 
-	all map[*executor.Loop]*Worker
+	All map[*executor.Loop]*Worker
 }
 
 // A Tap stands between the runtime and each pipeline that opens.
@@ -38,7 +38,7 @@ type Locals[T any] interface {
 
 // A Worker is what a server's connections on one loop share.
 type Worker struct {
-	Loop        *executor.Loop
+	executor.Tenant
 	Index       int // in Workers; -1 on a loop that only accepts
 	Buffers     buffer.Pool
 	FailedDials int     // in a row, of the connection whose OnClose is running
@@ -48,23 +48,24 @@ type Worker struct {
 }
 
 // AddLoop comes before any AddSite.
-func (r *Resources) AddLoop(l *executor.Loop, serves bool) {
-	w := &Worker{Loop: l, Index: -1, account: account{resources: r}}
+func (r *Resources) AddLoop(l *executor.Loop, log *slog.Logger, serves bool) {
+	w := &Worker{Index: -1, account: account{resources: r}}
 	w.retry.Fire = w.retryWaiting
-	l.AtExit = append(l.AtExit, func() { w.Buffers = buffer.Pool{} })
+	w.Join(l, log)
+	w.AtExit = append(w.AtExit, func() { w.Buffers = buffer.Pool{} })
 	if serves {
 		w.Index = len(r.Workers)
 		r.Workers = append(r.Workers, w)
 	}
-	if r.all == nil {
-		r.all = map[*executor.Loop]*Worker{}
+	if r.All == nil {
+		r.All = map[*executor.Loop]*Worker{}
 	}
-	r.all[l] = w
+	r.All[l] = w
 }
 
 // IndexOf returns the place of l in Workers, or -1.
 func (r *Resources) IndexOf(l *executor.Loop) int {
-	if w := r.all[l]; w != nil {
+	if w := r.All[l]; w != nil {
 		return w.Index
 	}
 	return -1
@@ -112,7 +113,7 @@ type Site struct {
 // AddSite completes s.
 func (r *Resources) AddSite(s *Site) {
 	s.Resources, s.Places = r, map[*executor.Loop]*Place{}
-	for l, w := range r.all {
+	for l, w := range r.All {
 		s.Places[l] = &Place{Loop: l, Site: s, Worker: w}
 	}
 }
@@ -133,6 +134,9 @@ type Place struct {
 	Meter  Meter // nil without admin
 	Traffic
 }
+
+// Tenant implements executor.Channel for what embeds a Place.
+func (p *Place) Tenant() *executor.Tenant { return &p.Worker.Tenant }
 
 // Build runs the constructors of an accepted connection's handlers.
 func (p *Place) Build() (s *Scope, err error) {

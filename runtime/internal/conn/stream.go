@@ -35,7 +35,7 @@ func (s *Stream) Open(fd int) {
 		return
 	}
 	s.Site.Security.Secure(s)
-	s.Shutdown(s.Loop.Phase)
+	s.Shutdown(s.Worker.Phase)
 }
 
 // Peer implements Channel.

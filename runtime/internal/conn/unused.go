@@ -17,7 +17,7 @@ var errUnused = fmt.Errorf("%w: the connection had never been used, and descript
 func (w *Worker) CloseUnused(n int) {
 	var unused []*Stream
 	for _, c := range w.Loop.Channels {
-		if s, ok := c.(*Stream); ok && s.unused() && s.Stalled() > firstByteGrace {
+		if s, ok := c.(*Stream); ok && s.Worker == w && s.unused() && s.Stalled() > firstByteGrace {
 			unused = append(unused, s)
 		}
 	}

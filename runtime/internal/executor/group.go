@@ -68,7 +68,9 @@ func NewGroup(config Config) (*Group, error) {
 	pool := pools.Add(1)
 	for i := range config.Threads {
 		name := fmt.Sprintf("%s-%d-%d", config.Name, pool, i)
-		g.loops = append(g.loops, &Loop{Group: g, Index: i, Name: name, Log: config.Logger.With("loop", name), scheduled: map[*Timer]func(){}})
+		l := &Loop{Group: g, Index: i, Name: name, scheduled: map[*Timer]func(){}}
+		l.Journal = Journal{Loop: l, Log: config.Logger.With("loop", name)}
+		g.loops = append(g.loops, l)
 	}
 	g.alive.Store(int32(len(g.loops)))
 	return g, nil

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// logBurst is how many lines of one kind a loop logs in a second, so that no
+// logBurst is how many lines of one kind a journal logs in a second, so that no
 // peer can flood the log.
 const logBurst = 10
 
@@ -30,31 +30,38 @@ type throttle struct {
 	summary          Timer // says how many were withheld, when the second is over
 }
 
+// A Journal is the log of a loop, or of one of its tenants. Each has its own limits.
+type Journal struct {
+	Loop *Loop
+	Log  *slog.Logger
+	logs [logKinds]throttle
+}
+
 // LogLimited logs a line, or counts it if there have been too many of its kind.
-func (l *Loop) LogLimited(kind LogKind, level slog.Level, msg string, attrs []slog.Attr) {
-	t := &l.logs[kind]
-	if l.Now-t.start >= time.Second {
-		t.start, t.logged = l.Now, 0
+func (j *Journal) LogLimited(kind LogKind, level slog.Level, msg string, attrs []slog.Attr) {
+	t := &j.logs[kind]
+	if j.Loop.Now-t.start >= time.Second {
+		t.start, t.logged = j.Loop.Now, 0
 	}
 	t.logged++
 	if t.logged <= logBurst {
-		l.Log.LogAttrs(context.Background(), level, OneLine(msg), attrs...)
+		j.Log.LogAttrs(context.Background(), level, OneLine(msg), attrs...)
 		return
 	}
 	t.withheld++
 	if t.withheld == 1 {
 		t.summary.Fire = func() {
-			l.Log.Log(context.Background(), level, "more lines were suppressed", "suppressed", t.withheld, "first", msg)
+			j.Log.Log(context.Background(), level, "more lines were suppressed", "suppressed", t.withheld, "first", msg)
 			t.withheld = 0
 		}
-		l.Timers.Arm(&t.summary, t.start+time.Second)
+		j.Loop.Timers.Arm(&t.summary, t.start+time.Second)
 	}
 }
 
-// flushLog gives the counts that a loop which is ending still owes.
-func (l *Loop) flushLog() {
-	for kind := range l.logs {
-		if t := &l.logs[kind]; l.Timers.Disarm(&t.summary) {
+// flushLog gives the counts that a journal which is ending still owes.
+func (j *Journal) flushLog() {
+	for kind := range j.logs {
+		if t := &j.logs[kind]; j.Loop.Timers.Disarm(&t.summary) {
 			t.summary.Fire()
 		}
 	}
@@ -70,11 +77,11 @@ func OneLine(msg string) string {
 }
 
 // Report logs an error that has nowhere else to go.
-func (l *Loop) Report(msg string, err error, attrs ...slog.Attr) {
+func (j *Journal) Report(msg string, err error, attrs ...slog.Attr) {
 	attrs = append(attrs, slog.String("error", fmt.Sprint(err))) // which survives an Error that panics
 	if p := AsPanic(err); p != nil {
-		l.LogLimited(Panics, slog.LevelError, msg, append(attrs, slog.String("stack", string(p.Stack))))
+		j.LogLimited(Panics, slog.LevelError, msg, append(attrs, slog.String("stack", string(p.Stack))))
 		return
 	}
-	l.LogLimited(Errors, slog.LevelWarn, msg, attrs)
+	j.LogLimited(Errors, slog.LevelWarn, msg, attrs)
 }

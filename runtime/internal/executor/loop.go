@@ -8,7 +8,6 @@ package executor
 
 import (
 	"context"
-	"log/slog"
 	"runtime/pprof"
 	"sync/atomic"
 	"time"
@@ -22,7 +21,6 @@ type Loop struct {
 	Group  *Group
 	Index  int
 	Name   string
-	Log    *slog.Logger
 	Kernel sys.Kernel // nil until the group is opened
 	Meter  Meter      // nil without admin
 
@@ -32,17 +30,16 @@ type Loop struct {
 
 	registry
 	lag
-	Timers Timers
-	Now    time.Duration // when this turn began, on the group's clock
-	Phase  Phase
-	AtExit []func()
+	Timers  Timers
+	Now     time.Duration // when this turn began, on the group's clock
+	Journal               // for lines that are no server's
 
 	wall          time.Time
 	wallAt        time.Duration
 	due, settling []Settler
 	scheduled     map[*Timer]func() // how to cancel each scheduled task
 	stop          *stopPlan
-	logs          [logKinds]throttle
+	tenants       []*Tenant
 }
 
 // A Meter times a loop's turns.

@@ -12,8 +12,9 @@ type Channel interface {
 	Ready(poll.Ready)
 	// Watching returns what the poller watches for it; fd is negative for nothing.
 	Watching() (fd int, interest poll.Ready)
-	// Shutdown takes the channel through a phase of its loop's shutdown.
+	// Shutdown takes the channel through a phase of its tenant's shutdown.
 	Shutdown(Phase)
+	Tenant() *Tenant
 }
 
 // A registry finds a loop's channels by the tokens of their events. Tokens are

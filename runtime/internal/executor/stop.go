@@ -17,7 +17,7 @@ const (
 // State returns how far the loop is through its life.
 func (l *Loop) State() State { return State(l.state.Load()) }
 
-// A Phase is how far a loop's channels are through a shutdown.
+// A Phase is how far a tenant's channels are through a shutdown.
 type Phase uint8
 
 // The phases, in order.
@@ -30,16 +30,9 @@ const (
 	AbortAll
 )
 
-// Advance takes every channel to phase p.
-func (l *Loop) Advance(p Phase) {
-	if p <= l.Phase {
-		return
-	}
-	l.Phase = p
-	for _, c := range l.Channels {
-		if c != nil {
-			c.Shutdown(p)
-		}
+func (l *Loop) advance(p Phase) {
+	for _, t := range l.tenants {
+		t.Advance(p)
 	}
 }
 
@@ -62,7 +55,7 @@ func (l *Loop) beginStop(quietPeriod, timeout time.Duration) {
 		l.cancelScheduled()
 		l.stop = &stopPlan{quietPeriod, Timer{Fire: func() {}}, Timer{Fire: func() {}}}
 		l.Timers.Arm(&l.stop.deadline, deadline)
-		l.Advance(DrainDialed)
+		l.advance(DrainDialed)
 	})
 }
 
@@ -83,11 +76,13 @@ func (l *Loop) terminate() {
 	l.queue.mu.Unlock()
 
 	l.beginTurn()
-	l.Phase = max(l.Phase, DrainDialed)
+	for _, t := range l.tenants {
+		t.Phase = max(t.Phase, DrainDialed)
+	}
 	for l.runTasks() {
 		l.settle()
 	}
-	l.Advance(AbortAll)
+	l.advance(AbortAll)
 	l.settle()
 	l.settle() // for the connections that an OnClose dialed
 	l.cancelScheduled()
@@ -95,8 +90,11 @@ func (l *Loop) terminate() {
 	if l.Poller != nil {
 		l.Poller.Close()
 	}
-	for _, f := range l.AtExit {
-		f()
+	for _, t := range l.tenants {
+		t.flushLog()
+		for _, f := range t.AtExit {
+			f()
+		}
 	}
 	l.endTurn(true)
 	l.state.Store(int32(Terminated))

@@ -112,9 +112,9 @@ func (l *layer) stepped(finished bool, err error) {
 	case answered: // the peer's time starts again, once it has the answer
 		s.Flush()
 		l.allow(l.provider.HandshakeTimeout())
-		s.Shutdown(s.Loop.Phase)
+		s.Shutdown(s.Worker.Phase)
 	default:
-		s.Shutdown(s.Loop.Phase)
+		s.Shutdown(s.Worker.Phase)
 	}
 }
 

@@ -53,6 +53,9 @@ func newAcceptor(b Binding) error {
 // Watching implements executor.Channel.
 func (a *Acceptor) Watching() (int, poll.Ready) { return a.FD, a.watched }
 
+// Tenant implements executor.Channel.
+func (a *Acceptor) Tenant() *executor.Tenant { return a.Place.Tenant() }
+
 func (a *Acceptor) watch(interest poll.Ready) {
 	err := a.Place.Loop.Poller.Modify(a.FD, a.token, interest)
 	if err == nil {
@@ -106,7 +109,7 @@ func (a *Acceptor) accept(limit int) {
 func (a *Acceptor) Complain(msg string, err error) {
 	if l := a.Place.Loop; l.Now >= a.quietTil {
 		a.quietTil = l.Now + acceptLogEvery
-		l.Report(msg, err, a.Listener.Label)
+		a.Place.Worker.Report(msg, err, a.Listener.Label)
 	}
 }
 
@@ -143,7 +146,7 @@ func (a *Acceptor) HandOver(fd int, local net.Addr, remote netip.AddrPort) {
 func (a *Acceptor) Fail(fd int, err error) {
 	a.Place.Count(conn.RefusedError, 1)
 	if executor.AsPanic(err) != nil {
-		a.Place.Loop.Report("cannot admit a connection", err, a.Listener.Label)
+		a.Place.Worker.Report("cannot admit a connection", err, a.Listener.Label)
 	}
 	a.Place.Loop.Kernel.Close(fd, a.Listener.Linger)
 }
@@ -190,7 +193,7 @@ func adopt(p *conn.Place, fd int, local net.Addr, remote netip.AddrPort) {
 		scope, err = p.Build()
 	}
 	if err != nil {
-		p.Loop.Report("constructor failed", err, p.Site.Label)
+		p.Worker.Report("constructor failed", err, p.Site.Label)
 		p.Loop.Kernel.Close(fd, p.Site.Linger)
 		if p.Meter != nil {
 			p.Meter.Closed(nil, err)

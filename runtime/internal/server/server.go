@@ -91,7 +91,7 @@ func (s *Server) addGroup(config executor.Config, serves bool) (*loop.Group, err
 	}
 	s.Groups = append(s.Groups, g)
 	for _, l := range g.Loops() {
-		s.Resources.AddLoop(l, serves)
+		s.Resources.AddLoop(l, s.Log, serves)
 	}
 	return (*loop.Group)(g), nil
 }

@@ -105,11 +105,9 @@ func (s *Server) abandon() {
 
 // advance takes the loops to phase p, and returns a channel for each to say so.
 func (s *Server) advance(p executor.Phase) (results []<-chan error) {
-	for _, g := range s.Groups {
-		for _, l := range g.Loops() {
-			if l.IsOpen() {
-				results = append(results, l.Ask(func() error { l.Advance(p); return nil }))
-			}
+	for l, w := range s.Resources.All {
+		if l.IsOpen() {
+			results = append(results, l.Ask(func() error { w.Advance(p); return nil }))
 		}
 	}
 	return results
