@@ -97,6 +97,7 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		Upgrades:     d.upgrades,
 	}
 	r.checkUpgrades(l.Upgrades)
+	r.checkMode(d.options, d.address)
 	r.checkWriteBuffer(l.ChildOptions, d.childOptions.mentions)
 	r.checkNetwork(listenerSection.outline, b.mentions, d.address)
 	r.checkNetwork(listenSection.outline, d.options.mentions, d.address)

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"io/fs"
 	"slices"
 	"time"
 )
@@ -28,6 +29,10 @@ var listenSection = newSection("a listener's options", []key[ListenOptions]{{
 	name: "max_connections", def: "0", notOn: notUDP,
 	doc:   "The most connections open at once. 0 is as many as there are file descriptors.",
 	value: bind(count(0), func(o *ListenOptions) *int { return &o.MaxConnections }),
+}, {
+	name: "mode", notOn: []string{tcp, udp},
+	doc:   "The permissions of a Unix socket's file, always in octal, as in `0660`. A client needs the permission to write. By default the umask decides.",
+	value: bind(modeForm, func(o *ListenOptions) *fs.FileMode { return &o.Mode }),
 }})
 
 var childSection = newSection("a listener's child_options",

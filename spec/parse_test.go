@@ -161,7 +161,7 @@ func TestEveryKey(t *testing.T) {
 		}, door},
 		Blocking:    Blocking{Workers: 8, Queue: 16, NetHTTP: 32},
 		MaxBuffered: 1536 << 20,
-		State:       []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}}},
+		State:       []State{{Type: *own("Registry"), Scope: ScopeLoop, With: []Entry{{Key: text("shards"), Value: word("4")}}, Ready: new(false), Close: new(true)}},
 		Listeners: []Listener{{
 			Name: text("devices"), Network: "tcp4", Address: text("127.0.0.1:9000"), Boss: "door", Group: "io",
 			Options: ListenOptions{Backlog: 4096, MaxConnections: 100000},
@@ -196,6 +196,11 @@ func TestEveryKey(t *testing.T) {
 			Name: text("metrics"), Network: "udp", Address: text(":8125"), Group: "io",
 			Options: ListenOptions{ReusePort: true}, ChildOptions: plainConn(withoutTCP),
 			Replies:  Replies{InFlight: 256, Order: OrderAny},
+			Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Count"}}},
+		}, {
+			Name: text("control"), Network: "unix", Address: text("/run/gateway.sock"), Group: "io",
+			Options: ListenOptions{Mode: 0o660}, ChildOptions: plainConn(withoutTCP),
+			Replies:  Replies{InFlight: 1, Order: OrderRequest},
 			Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Count"}}},
 		}},
 		Clients: []Client{{

@@ -5,6 +5,7 @@ package spec
 
 import (
 	"go/token"
+	"io/fs"
 	"time"
 )
 
@@ -98,6 +99,8 @@ type State struct {
 	Type  TypeRef
 	Scope Scope
 	With  []Entry
+	// Whether the server calls these methods; nil if it does where the type has them.
+	Ready, Close *bool
 }
 
 // A Listener is a bound socket and the pipeline of its connections.
@@ -129,7 +132,8 @@ type ListenOptions struct {
 	Backlog        int // 0 for the system's largest
 	ReuseAddress   bool
 	ReusePort      bool
-	MaxConnections int // 0 for as many as there are file descriptors
+	MaxConnections int         // 0 for as many as there are file descriptors
+	Mode           fs.FileMode // of a Unix socket's file; 0 leaves it to the umask
 }
 
 // ConnOptions are those of a connection, or of a UDP socket.

@@ -81,6 +81,14 @@ var stateSection = newSection("a state entry", []key[State]{{
 	name:  "with",
 	doc:   "Values for the type's exported fields, as for a handler.",
 	value: bind(withForm, func(s *State) *[]Entry { return &s.With }),
+}, {
+	name:  "ready",
+	doc:   "Whether `/readyz` asks the type's `Ready`. By default it does if the type has one.",
+	value: bindFunc(boolean, func(s *State, on bool) { s.Ready = &on }),
+}, {
+	name:  "close",
+	doc:   "Whether the server calls the type's `Close`. By default it does if the type has one, unless that is promoted from something that its constructor was given.",
+	value: bindFunc(boolean, func(s *State, on bool) { s.Close = &on }),
 }})
 
 var shutdownSection = newSection("shutdown", []key[Shutdown]{{

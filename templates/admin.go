@@ -48,6 +48,7 @@ func (f *file) addAdmin(g *jen.Group) {
 		setIf(a.Pprof, "Pprof", jen.True()),
 		f.setDuration("StallThreshold", a.StallThreshold),
 		setIf(f.hasBridge(), "NetHTTP", f.s(bridgeField).Dot("Load")),
+		f.setChecks(),
 	)))
 	f.checkErr(g)
 }

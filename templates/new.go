@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"fmt"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -42,6 +44,7 @@ func (f *file) newServer() {
 				f.addListener(g, l)
 			}
 			f.addAdmin(g)
+			f.keepClosers(g)
 			g.Return(f.v("s"), jen.Nil())
 		}))
 }
@@ -162,6 +165,7 @@ func (f *file) addState(g *jen.Group) {
 	if len(f.plan.State) > 0 || len(f.helpers()) > 0 {
 		g.Line()
 	}
+	f.newClosers(g)
 	for _, s := range f.plan.State {
 		if s.Scope == spec.ScopeLoop {
 			perLoop = append(perLoop, s)
@@ -171,6 +175,7 @@ func (f *file) addState(g *jen.Group) {
 	for _, s := range f.plan.State {
 		if s.Scope == spec.ScopeServer {
 			f.construct(g, at, f.s(f.fields.state[s]), &s.Value)
+			f.addCloser(g, s, f.s(f.fields.state[s]))
 		}
 		if s.Runs {
 			runners = append(runners, f.part("state", "Runner").Values(set("Name", jen.Lit(gotype.String(s.Type))), set("Run", f.s(f.fields.state[s]).Dot("Run"))))
@@ -186,6 +191,7 @@ func (f *file) addState(g *jen.Group) {
 		g.For(f.v("l").Op(":=").Range().Add(f.s(f.fields.state[s])).Dot("Loops").Call()).BlockFunc(func(g *jen.Group) {
 			g.Var().Add(f.v("state"), f.held(&s.Value))
 			f.construct(g, at, f.v("state"), &s.Value)
+			f.addCloser(g, s, f.v("state"))
 			g.Add(f.s(f.fields.state[s])).Dot("Set").Call(f.v("l"), address(f.v("state"), s.Pointer))
 		})
 	}
@@ -203,6 +209,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		setIf(o.Backlog > 0, "Backlog", jen.Lit(o.Backlog)),
 		setIf(o.ReuseAddress, "ReuseAddress", jen.True()),
 		setIf(o.ReusePort, "ReusePort", jen.True()),
+		setIf(o.Mode != 0, "Mode", jen.Op(fmt.Sprintf("%O", uint32(o.Mode)))),
 		set("ChildOptions", f.connOptions(l.ChildOptions, l.Pipeline)),
 		f.setAdmit(l),
 		f.setProxy(l),

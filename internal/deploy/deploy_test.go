@@ -25,7 +25,7 @@ func TestFilesFollowTheSpec(t *testing.T) {
 	d, err := render(t, "admin: {}\nshutdown: {drain_delay: 1500ms, timeout: 1m}",
 		"name: public_interface_a, address: 'localhost:9100', options: {backlog: 7}",
 		"name: public_interface_b, address: 'udp4://:53'",
-		"name: control, address: 'unix:///run/100%.sock'")
+		"name: control, address: 'unix:///run/100%.sock', options: {mode: 660}")
 	testkit.Must(t, err)
 	const args = `["-listen", "public_interface_a=tcp://:9100", "-listen", "public_interface_b=udp4://:53", "-listen", "control=unix:///tmp/3.sock", "-admin", "0.0.0.0:9101"]`
 	files := map[string]string{}
@@ -41,7 +41,7 @@ func TestFilesFollowTheSpec(t *testing.T) {
 		"app-2fa-api.service":                   {"TimeoutStopSec=67\n", "-admin 127.0.0.1:9101\n", "Sockets=app-2fa-api-control.socket\n"},
 		"app-2fa-api-public-interface-a.socket": {"ListenStream=127.0.0.1:9100\nFileDescriptorName=public_interface_a\nBacklog=7\n"},
 		"app-2fa-api-public-interface-b.socket": {"ListenDatagram=0.0.0.0:53\n"},
-		"app-2fa-api-control.socket":            {"ListenStream=/run/100%%.sock\nFileDescriptorName=control\nService="},
+		"app-2fa-api-control.socket":            {"ListenStream=/run/100%%.sock\nFileDescriptorName=control\nSocketMode=0660\nService="},
 	} {
 		for _, want := range wants {
 			if !strings.Contains(files[name], want) {

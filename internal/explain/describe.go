@@ -123,6 +123,12 @@ func stateFacts(s *plan.State) []string {
 	if s.Runs {
 		facts = append(facts, "Run on its own goroutine")
 	}
+	if s.Readies {
+		facts = append(facts, "Ready for /readyz")
+	}
+	if s.Closes {
+		facts = append(facts, "Close after the stop")
+	}
 	return facts
 }
 

@@ -51,7 +51,12 @@ type Param struct {
 type State struct {
 	Value
 	Scope spec.Scope
+	Entry spec.State
 	Runs  bool // it has a Run method
+
+	Readies    bool // /readyz asks its Ready
+	Closes     bool // the server calls its Close
+	CloseFails bool // and that returns an error
 }
 
 // A Listener is a bound address and its pipeline.

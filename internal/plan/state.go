@@ -12,7 +12,6 @@ import (
 
 type stateEntry struct {
 	State
-	spec spec.State
 	done bool // its construction is planned
 }
 
@@ -29,11 +28,11 @@ func (b *builder) declareState() {
 		}
 		t, label := v.Type, v.label()
 		if first := b.stateOf(t); first != nil {
-			b.errs.Errorf(s.Type.Pos, "%s is state twice", label).Notef(first.spec.Type.Pos, "it is first listed here").
+			b.errs.Errorf(s.Type.Pos, "%s is state twice", label).Notef(first.Entry.Type.Pos, "it is first listed here").
 				Hintf("constructors ask for state by its type, so declare a second type")
 			continue
 		}
-		e := &stateEntry{State: State{Value: *v, Scope: s.Scope}, spec: s}
+		e := &stateEntry{State: State{Value: *v, Scope: s.Scope, Entry: s}}
 		m := b.methodsOf(t, label, s.Type.Pos)
 		if s.Scope == spec.ScopeServer {
 			e.Runs = m.optional(shape.Run)
@@ -79,7 +78,7 @@ func (b *builder) constructState(e *stateEntry) {
 		return
 	}
 	if start := slices.Index(b.building, e); start >= 0 {
-		d, cycle := b.errs.Errorf(e.spec.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)), b.building[start:]
+		d, cycle := b.errs.Errorf(e.Entry.Type.Pos, "%s is needed to construct itself", gotype.String(e.Type)), b.building[start:]
 		for i, user := range cycle {
 			f := user.ConstructorFunc()
 			d.Notef(b.position(f.Pos()), "%s takes %s", f.Name(), gotype.String(cycle[(i+1)%len(cycle)].Type))
@@ -88,7 +87,9 @@ func (b *builder) constructState(e *stateEntry) {
 		return
 	}
 	b.building = append(b.building, e)
-	b.construct(&e.Value, need{e.label(), e.spec.Type.Pos, e.Scope}, e.spec.With)
+	b.construct(&e.Value, need{e.label(), e.Entry.Type.Pos, e.Scope}, e.Entry.With)
+	b.planReady(e)
+	b.planClose(e)
 	e.done, b.building = true, b.building[:len(b.building)-1]
 	b.plan.State = append(b.plan.State, &e.State)
 }

@@ -42,6 +42,8 @@ var (
 // The methods of state, and of the other types that a spec names.
 var (
 	Run     = Shape{"Run", "(ctx context.Context) error", []Slot{Context}, []Slot{Error}}
+	Ready   = Shape{"Ready", "(ctx context.Context) error", []Slot{Context}, []Slot{Error}}
+	Close   = []Shape{{"Close", "() error", nil, []Slot{Error}}, {"Close", "()", nil, nil}}
 	Chooser = Shape{"Choose", "(g *loop.Group, peer netip.AddrPort) int", []Slot{PointerTo(gotype.Loop, "Group"), Named("net/netip", "AddrPort")}, []Slot{integer}}
 	Reject  = Shape{"Reject", "(l loop.Loop, task func()) error",
 		[]Slot{Named(gotype.Loop, "Loop"), Exactly(types.NewSignatureType(nil, nil, nil, nil, nil, false))}, []Slot{Error}}

@@ -31,6 +31,9 @@ func (c *checker) checkGoroutines() {
 		if f := c.functions[c.method(s.Type, "Run")]; f != nil && s.Runs {
 			w.add(f, &step{pos: f.pos, text: "Run runs off the loop"})
 		}
+		if f := c.functions[c.method(s.Type, "Ready")]; f != nil && s.Readies {
+			w.add(f, &step{pos: f.pos, text: "Ready runs off the loop"})
+		}
 	}
 	for _, root := range c.roots {
 		for at := range root.Preorder((*ast.GoStmt)(nil), (*ast.CallExpr)(nil)) {

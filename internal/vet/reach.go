@@ -67,7 +67,7 @@ func newRouteMap(f *flow) *routeMap {
 		m.arrive(obj, arrival{routes: m.all})
 	}
 	for _, s := range m.plan.Spec.State {
-		m.addValue(s.Type, s.With, m.all, "Run")
+		m.addValue(s.Type, s.With, m.all, "Run", "Ready", "Close")
 	}
 	for _, c := range m.plan.Spec.Clients {
 		m.addHandlers(c.Handlers, m.all)

@@ -45,6 +45,7 @@ func Errors(p *plan.Plan, neighbours Neighbours) error {
 	f.checkScratchInMessages()
 	f.checkEarlyEncoding()
 	f.checkUnbuilt()
+	f.checkCloses()
 
 	byFile := map[string]*diag.List{}
 	for _, d := range f.errors {
@@ -73,6 +74,7 @@ func Warnings(p *plan.Plan) []string {
 	c.checkAskedOverlap()
 	c.checkUnlisted()
 	c.checkUncalled()
+	c.checkLifecycle()
 	c.checkExcluded()
 	return c.warnings()
 }

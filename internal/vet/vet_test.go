@@ -67,7 +67,7 @@ func expect(t *testing.T, dir string, reports []string) {
 }
 
 func TestWarnings(t *testing.T) {
-	for _, name := range []string{"blocking", "borrowing", "state", "excluded", "racing", "replies"} {
+	for _, name := range []string{"blocking", "borrowing", "state", "excluded", "racing", "replies", "lifecycle"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := "testdata/" + name
@@ -77,7 +77,7 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "unbuilt", "overlap"} {
+	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "unbuilt", "overlap", "closes"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := "testdata/" + name

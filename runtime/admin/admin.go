@@ -34,6 +34,7 @@ type Options struct {
 	Pprof          bool
 	StallThreshold time.Duration
 	NetHTTP        func() meter.Pool // nil without a net/http route
+	Checks         []Check
 }
 
 // A Server watches over a gen.Server. It is for generated code.
@@ -42,6 +43,7 @@ type Server struct {
 	network, address string // empty if there are no endpoints to serve
 	meters           *meter.Server
 	detector         *detector
+	readiness        *readiness
 	collector        *collector
 	registry         prometheus.Registerer
 	gatherer         prometheus.Gatherer
@@ -65,6 +67,8 @@ func New(core *gen.Server, options Options) (s *Server, err error) {
 		s.registry, s.gatherer = own, prometheus.Gatherers{own, prometheus.DefaultGatherer}
 	}
 	s.meters, core.StartAdmin = meter.Attach(core), s.start
+	s.readiness = newReadiness(options.Checks, core.Log)
+	core.On(server.Drained, s.readiness.stop)
 	core.On(server.Stopped, func(context.Context) { s.stop() })
 	s.busy = make([]time.Duration, len(s.meters.Loops))
 	s.detector = newDetector(s.meters, options.StallThreshold)

@@ -94,11 +94,18 @@ func (s *Server) healthz(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (s *Server) readyz(w http.ResponseWriter, _ *http.Request) {
-	if !s.meters.Ready() {
-		reply(w, http.StatusServiceUnavailable, "starting or stopping")
-		return
+	var unready []string
+	if s.meters.Ready() {
+		unready = s.readiness.unready()
 	}
-	reply(w, http.StatusOK, "ok")
+	switch {
+	case !s.meters.Ready(): // a stop may have begun during the calls
+		reply(w, http.StatusServiceUnavailable, "starting or stopping")
+	case unready != nil: // with no error's text, which may hold an address or a password
+		reply(w, http.StatusServiceUnavailable, "not ready: "+strings.Join(unready, ", "))
+	default:
+		reply(w, http.StatusOK, "ok")
+	}
 }
 
 // reply sends a line of plain text. http.Error does just that, for any status.

@@ -57,6 +57,8 @@ var (
 	stalls          = newFamily("loop_stalls_total", "group loop", "Times that one callback held the loop past stall_threshold.")
 	stuck           = newFamily("loop_stuck", "group loop", "1 while the loop is in a stall.")
 
+	stateReady = newFamily("state_ready", "state", "1 if the state was ready when /readyz last asked it.")
+
 	memoryUsed  = newFamily("memory_buffered_bytes", "", "Input and output that is held for all peers.")
 	memoryLimit = newFamily("memory_buffered_limit_bytes", "", "The server's max_buffered.")
 
@@ -102,6 +104,13 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, l := range stats.Loops {
 		s.loop(l)
+	}
+	for state, ready := range stats.Ready {
+		value := 0.0
+		if ready {
+			value = 1
+		}
+		s.put(stateReady, value, state)
 	}
 	s.put(memoryUsed, float64(stats.Memory.Used))
 	s.put(memoryLimit, float64(stats.Memory.Limit))

@@ -40,6 +40,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 			Turns: Turns{Count: 309, Total: 310 * time.Second, Within: map[time.Duration]int64{time.Millisecond: 307, time.Second: 308}},
 		}},
 		Blocking: PoolStats{Running: 401, Limit: 402, Queued: 403, QueueLimit: 404, Rejected: 405},
+		Ready:    map[string]bool{"store.DB": true, "store.Cache": false},
 		Memory:   MemoryStats{Used: 601, Limit: 602},
 		NetHTTP:  PoolStats{Running: 501, Limit: 502, Rejected: 505},
 	}

@@ -17,6 +17,7 @@ type Stats struct {
 	Blocking  PoolStats
 	NetHTTP   PoolStats // zero without a net/http route
 	Memory    MemoryStats
+	Ready     map[string]bool // by state, as of the last time that /readyz asked it
 }
 
 // MemoryStats are the bytes that the server holds for all its peers, to within 64 KiB
@@ -127,6 +128,7 @@ type PoolStats struct {
 // Stats is for generated code.
 func (s *Server) Stats() Stats {
 	stats := Stats{Listeners: map[string]EndpointStats{}, Clients: map[string]EndpointStats{}, Blocking: PoolStats(s.meters.Blocking())}
+	stats.Ready = s.readiness.verdicts()
 	stats.Memory.Used, stats.Memory.Limit = s.meters.Memory()
 	if s.options.NetHTTP != nil {
 		stats.NetHTTP = PoolStats(s.options.NetHTTP())

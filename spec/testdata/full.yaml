@@ -22,6 +22,8 @@ state:
   - type: ./handler.Registry
     scope: loop
     with: {shards: 4}
+    ready: false
+    close: true
 
 listeners:
   - name: devices
@@ -72,6 +74,13 @@ listeners:
     address: udp://:8125
     group: io
     options: {reuse_port: true}
+    handlers:
+      - type: Count
+  - name: control
+    address: unix:///run/gateway.sock
+    group: io
+    boss: none
+    options: {mode: 0660}
     handlers:
       - type: Count
 

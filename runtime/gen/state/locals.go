@@ -1,4 +1,4 @@
-// Package state holds a spec's state of server and loop scope. It is for generated code.
+// Package state holds, runs and closes a spec's state of server and loop scope. It is for generated code.
 package state
 
 import (

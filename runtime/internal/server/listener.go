@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -25,6 +26,7 @@ type ListenerConfig struct {
 
 	Backlog                 int
 	ReuseAddress, ReusePort bool
+	Mode                    fs.FileMode
 	ChildOptions            conn.Options
 
 	// The parts that a server links only if its spec has them.
@@ -122,7 +124,7 @@ func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bi
 	if !c.ReusePort {
 		loops = loops[n%len(loops):][:1]
 	}
-	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort}
+	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort, Mode: c.Mode}
 	address, each := ln.socket.Address, SocketOptions(&ln.Options, ln.socket.Network)
 	for _, l := range loops {
 		e, err := ln.Listen(kernel, ln.socket.Network, address, options, each)

@@ -158,7 +158,7 @@ func (s *Server) start(e Environment) error {
 	if err != nil {
 		s.Cause = err
 		s.stop()
-		return err
+		return errors.Join(err, s.err())
 	}
 	s.reach(s.stopping, Started)
 	s.serving.Store(true)

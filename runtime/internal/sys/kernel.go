@@ -10,6 +10,7 @@
 package sys
 
 import (
+	"io/fs"
 	"net"
 	"net/netip"
 	"syscall"
@@ -57,6 +58,7 @@ type Endpoint struct {
 type ListenOptions struct {
 	Backlog                 int // 0 for the system's largest
 	ReuseAddress, ReusePort bool
+	Mode                    fs.FileMode // of a Unix socket's file; 0 leaves it to the umask
 }
 
 // Options are the socket options of a connection.

@@ -10,7 +10,6 @@ import (
 	"math"
 	"net"
 	"os"
-	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -25,11 +24,18 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 	if limit := len(unix.RawSockaddrUnix{}.Path) - 1; network == "unix" && len(address) > limit {
 		return Endpoint{}, fmt.Errorf("the path is too long: the limit is %d bytes", limit) // bind says only EINVAL
 	}
-	config := net.ListenConfig{Control: Control(func(fd int) error { return errors.Join(l.Apply(fd), o.applyToListener(fd)) })}
+	prepare := func(fd int) error { return errors.Join(l.Apply(fd), o.applyToListener(fd)) }
+	config := net.ListenConfig{Control: Control(prepare)}
 	config.SetMultipathTCP(false) // on by default, and its sockets lack some options
-	listener, err := config.Listen(context.Background(), network, address)
+	listen := func() (net.Listener, error) {
+		if network == "unix" && l.Mode != 0 {
+			return listenWithMode(address, l.Mode, prepare)
+		}
+		return config.Listen(context.Background(), network, address)
+	}
+	listener, err := listen()
 	if network == "unix" && errors.Is(err, unix.EADDRINUSE) && removeStale(address) {
-		listener, err = config.Listen(context.Background(), network, address)
+		listener, err = listen()
 	}
 	if err != nil {
 		return Endpoint{}, err
@@ -51,7 +57,7 @@ func (Host) Listen(network, address string, l ListenOptions, o *Options) (Endpoi
 // has no file, and one of the same name is somebody else's.
 func socketFile(path string) fs.FileInfo {
 	info, err := os.Lstat(path)
-	if err != nil || info.Mode().Type() != fs.ModeSocket || runtime.GOOS == "linux" && path[0] == '@' {
+	if err != nil || info.Mode().Type() != fs.ModeSocket || isAbstract(path) {
 		return nil
 	}
 	return info
