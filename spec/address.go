@@ -31,6 +31,22 @@ type address struct {
 	claims  []string // equal for two addresses that are the same socket
 }
 
+// noAddress is that of a listener which binds only while the server runs. After unix:// it is a path.
+const noAddress = "none"
+
+func (a address) none() bool { return a.text.Value == noAddress && a.network != unix }
+
+// Unbound reports whether the listener's address is none.
+func (l Listener) Unbound() bool { return address{network: l.Network, text: l.Address}.none() }
+
+// FullAddress returns the address with its scheme, which a plain none does without.
+func (l Listener) FullAddress() string {
+	if l.Unbound() && l.Network == tcp {
+		return noAddress
+	}
+	return l.Network + "://" + l.Address.Value
+}
+
 const wantAddress = "an address such as tcp://127.0.0.1:9000, :9000 or unix:///run/app.sock"
 
 var addressForm = form[address]{
@@ -51,6 +67,9 @@ var addressForm = form[address]{
 				return address{}, false
 			}
 			a.network, a.text.Value = networks[i], rest
+		}
+		if a.none() {
+			return a, true
 		}
 		check := a.checkHostPort
 		if a.network == unix {

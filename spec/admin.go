@@ -34,6 +34,10 @@ var adminSection = newSection("admin", []key[adminDraft]{{
 
 // adminAddress puts an address with no host on loopback.
 func adminAddress(r *reader, a address) (address, bool) {
+	if a.none() {
+		r.Errorf(a.text.Pos, "address: only a listener's can be none").Hintf("leave address out, and the endpoints are off until -admin gives one")
+		return a, false
+	}
 	if family(a.network) != tcp {
 		r.Errorf(a.text.Pos, "address: the admin endpoints are served over tcp, not %s", a.network).Hintf("give a port, such as 9100")
 		return a, false

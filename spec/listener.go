@@ -22,7 +22,7 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 	value: bind(nameForm, func(l *listenerDraft) *Text { return &l.name }),
 }, {
 	name: "address", required: true,
-	doc:   "Where to listen, as in `tcp://127.0.0.1:9000`, `udp://:8125` or `unix:///run/app.sock`.",
+	doc:   "Where to listen, as in `tcp://127.0.0.1:9000`, `udp://:8125` or `unix:///run/app.sock`. With `none`, or `udp://none`, the program binds it while the server runs.",
 	value: bind(addressForm, func(l *listenerDraft) *address { return &l.address }),
 }, {
 	name: "group", def: workerGroup,

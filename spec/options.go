@@ -149,7 +149,8 @@ func (r *reader) checkWriteBuffer(o ConnOptions, m mentions) {
 // checkNetwork reports the keys of o that the spec sets to no effect.
 func (r *reader) checkNetwork(o outline, m mentions, a address) {
 	for _, k := range o.keys {
-		if m.set(k.name) && slices.Contains(k.notOn, family(a.network)) {
+		mayBeUnix := a.none() && a.network == tcp && !slices.Contains(k.notOn, unix) // Bind takes either
+		if m.set(k.name) && slices.Contains(k.notOn, family(a.network)) && !mayBeUnix {
 			r.Errorf(m.keys[k.name].key, "%s means nothing for a %s listener", k.name, family(a.network)).
 				Notef(a.text.Pos, "the address is set here").
 				Hintf("remove %s", k.name)

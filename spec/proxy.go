@@ -88,7 +88,7 @@ func (r *reader) proxyProtocol(b block[ProxyProtocol], a address) *ProxyProtocol
 	switch at := b.keys["trusted"].value; {
 	case a.network == unix && !b.val.Unix:
 		r.Errorf(at, "trusted lacks unix, so this Unix socket would refuse every connection").Hintf("add unix to the list")
-	case family(a.network) == tcp && b.val.Trusted == nil:
+	case family(a.network) == tcp && !a.none() && b.val.Trusted == nil:
 		r.Errorf(at, "trusted has no IP address, so this listener would refuse every connection").Hintf("add the proxies' range, such as 10.0.0.0/8")
 	}
 	return &b.val

@@ -107,7 +107,7 @@ type State struct {
 type Listener struct {
 	Name         Text   // the spec's name, for a lone listener that has none
 	Network      string // tcp, tcp4, tcp6, udp, udp4, udp6 or unix
-	Address      Text   // without its scheme
+	Address      Text   // without its scheme; see Unbound
 	Boss         string // the group that accepts; empty if the workers do (always, for udp and reuse_port)
 	Group        string // the group that serves
 	Options      ListenOptions

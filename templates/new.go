@@ -37,6 +37,7 @@ func (f *file) newServer() {
 			for _, c := range f.plan.Clients {
 				f.addClient(g.Line(), c)
 			}
+			f.addBinders(g)
 			f.addBridge(g)
 			f.addState(g)
 			for _, l := range f.plan.Listeners {

@@ -22,6 +22,7 @@ type serverFields struct {
 	clients   map[*plan.Client]string
 	switchers map[*plan.Upgrade]string
 	pipelines map[*plan.Pipeline]*pipeline
+	binders   map[*plan.Listener]string
 }
 
 // s is a member of the Server.
@@ -46,6 +47,7 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 	f.fields = serverFields{
 		map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Group]string{}, map[*plan.Value]string{},
 		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Upgrade]string{}, map[*plan.Pipeline]*pipeline{},
+		map[*plan.Listener]string{},
 	}
 	members := newScope("core", "config", bridgeField)
 	if f.metered() {
@@ -68,6 +70,7 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 		pipelines = append(pipelines, f.fields.pipelines[p])
 	}
 	for _, l := range f.plan.Listeners {
+		f.fields.binders[l] = members.claim(gotype.Unexported(l.Name.Value) + "Binder")
 		add(l.Pipeline, accepted)
 		for _, u := range l.Switchable {
 			f.fields.switchers[u] = members.claim(gotype.Unexported(u.Pipeline.Name) + "Switcher")
@@ -85,7 +88,7 @@ func (f *file) overridesThreads() bool {
 	return slices.ContainsFunc(f.plan.Groups, func(g *plan.Group) bool { return g.Overrides })
 }
 
-func specAddress(l *plan.Listener) string { return l.Network + "://" + l.Address.Value }
+func specAddress(l *plan.Listener) string { return l.FullAddress() }
 
 func (f *file) config() {
 	f.declare(f.api("Config")+" is what differs between deployments, and what the constructors need.",
@@ -147,6 +150,7 @@ func (f *file) server() {
 			g.Id(f.fields.clients[c]).Add(f.clientType(c))
 		}
 		for _, l := range f.plan.Listeners {
+			g.Id(f.fields.binders[l]).Add(f.loop("Binder"))
 			for _, u := range l.Switchable {
 				g.Id(f.fields.switchers[u]).Add(f.loop("Switcher")).Types(f.held(&u.Pipeline.Last().Value))
 			}
@@ -175,8 +179,9 @@ func (f *file) lifeCycle() {
 	f.declare("Start binds the listeners and returns. If it fails, it has undone everything. A server starts once.",
 		f.serverMethod("Start").Params().Error().Block(forward("Start")))
 	for i, l := range f.plan.Listeners {
-		f.declare(fmt.Sprintf("%s returns the address that listener %s is bound to, or nil before the start.", l.Field, plain(l.Name.Value)),
+		f.declare(fmt.Sprintf("%s returns the address that listener %s was bound to at the start. It is nil before that, and for the address none.", l.Field, plain(l.Name.Value)),
 			f.serverMethod(l.Field).Params().Add(f.qual("net", "Addr")).Block(forward("Addr", jen.Lit(i))))
+		f.bindMethod(l)
 	}
 	f.declare("Shutdown stops accepting, lets the connections finish what they have, and waits for the server to stop. "+
 		"What is left is aborted when ctx or the spec's timeout ends. From a handler, a task or awaited work, it does not wait.",

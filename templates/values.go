@@ -78,6 +78,8 @@ func (f *file) argument(at site, arg plan.Arg) jen.Code {
 		return f.s(f.fields.state[arg.State]).Dot("Each").Call()
 	case plan.ArgDialer, plan.ArgPool:
 		return f.s(f.fields.clients[arg.Client])
+	case plan.ArgBinder:
+		return f.s(f.fields.binders[arg.Listener])
 	case plan.ArgSwitcher:
 		return f.s(f.fields.switchers[at.switches[arg.Switch]])
 	}

@@ -19,6 +19,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/gen"
 	_ "github.com/loopgen/loopgen/runtime/gen/admit"
 	_ "github.com/loopgen/loopgen/runtime/gen/await"
+	_ "github.com/loopgen/loopgen/runtime/gen/bind"
 	_ "github.com/loopgen/loopgen/runtime/gen/client"
 	_ "github.com/loopgen/loopgen/runtime/gen/drain"
 	_ "github.com/loopgen/loopgen/runtime/gen/groups"

@@ -17,6 +17,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
@@ -55,6 +56,7 @@ type Server struct {
 	bridge        *nethttp.Bridge
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
+	apiBinder     loop.Binder
 	apiWsSwitcher loop.Switcher[handler.Mirror]
 	notes         *handler.Notes
 }
@@ -90,6 +92,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.apiBinder = bind.New(s.core, 0)
 
 	s.bridge = nethttp.NewBridge(4096)
 
@@ -142,10 +145,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener api is bound to, or nil before the
-// start.
+// Addr returns the address that listener api was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener api to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.apiBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/examples/chat/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -38,6 +39,7 @@ type Server struct {
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
+	chatBinder  loop.Binder
 	rooms       *genstate.Locals[handler.Rooms]
 }
 
@@ -72,6 +74,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.chatBinder = bind.New(s.core, 0)
 
 	s.rooms = genstate.NewLocals[handler.Rooms](s.core)
 	for l := range s.rooms.Loops() {
@@ -116,10 +119,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener chat is bound to, or nil before the
-// start.
+// Addr returns the address that listener chat was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener chat to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.chatBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/examples/echo/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -37,6 +38,7 @@ type Server struct {
 	config      Config
 	workerGroup *loop.Group
 	bossGroup   *loop.Group
+	echoBinder  loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -70,6 +72,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.echoBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "echo",
@@ -107,10 +110,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener echo is bound to, or nil before the
-// start.
+// Addr returns the address that listener echo was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener echo to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.echoBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

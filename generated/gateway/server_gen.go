@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -42,11 +43,13 @@ type Config struct {
 
 // Server is the gateway server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	bossGroup   *loop.Group
-	workerGroup *loop.Group
-	registry    *handler.Registry
+	core            *gen.Server
+	config          Config
+	bossGroup       *loop.Group
+	workerGroup     *loop.Group
+	devicesBinder   loop.Binder
+	operatorsBinder loop.Binder
+	registry        *handler.Registry
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -80,6 +83,8 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.devicesBinder = bind.New(s.core, 0)
+	s.operatorsBinder = bind.New(s.core, 1)
 
 	s.registry = handler.NewRegistry()
 
@@ -142,16 +147,28 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// DevicesAddr returns the address that listener devices is bound to, or nil
-// before the start.
+// DevicesAddr returns the address that listener devices was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) DevicesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// OperatorsAddr returns the address that listener operators is bound to, or nil
-// before the start.
+// BindDevices binds listener devices to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindDevices(addr string) (loop.Binding, error) {
+	return s.devicesBinder.Bind(addr)
+}
+
+// OperatorsAddr returns the address that listener operators was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) OperatorsAddr() net.Addr {
 	return s.core.Addr(1)
+}
+
+// BindOperators binds listener operators to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindOperators(addr string) (loop.Binding, error) {
+	return s.operatorsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -17,6 +17,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -51,6 +52,7 @@ type Server struct {
 	admin       *admin.Server
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
+	kvBinder    loop.Binder
 	store       *store.Store
 	broker      *handler.Broker
 }
@@ -86,6 +88,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.kvBinder = bind.New(s.core, 0)
 
 	if s.store, err = store.NewStore(s.config.MaxMemory); err != nil {
 		return nil, fmt.Errorf("store.NewStore: %w", err)
@@ -142,10 +145,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener kv is bound to, or nil before the
-// start.
+// Addr returns the address that listener kv was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener kv to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.kvBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

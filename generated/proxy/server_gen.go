@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/examples/proxy/handler"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -40,6 +41,7 @@ type Server struct {
 	bossGroup      *loop.Group
 	workerGroup    *loop.Group
 	upstreamDialer loop.Dialer[*handler.Upstream, []byte]
+	proxyBinder    loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -87,6 +89,7 @@ func New(config Config) (*Server, error) {
 			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newUpstreamPipeline)
+	s.proxyBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "proxy",
@@ -123,10 +126,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener proxy is bound to, or nil before the
-// start.
+// Addr returns the address that listener proxy was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener proxy to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.proxyBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

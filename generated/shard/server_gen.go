@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/examples/shard/handler"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/pool"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
@@ -43,6 +44,7 @@ type Server struct {
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
 	redisPool   loop.Pool[resp.Command, resp.Reply]
+	shardBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -100,6 +102,7 @@ func New(config Config) (*Server, error) {
 			return v.Clone()
 		},
 	}, s.newRedisPipeline)
+	s.shardBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "shard",
@@ -138,10 +141,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener shard is bound to, or nil before the
-// start.
+// Addr returns the address that listener shard was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener shard to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.shardBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

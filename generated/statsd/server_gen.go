@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -42,11 +43,12 @@ type Config struct {
 
 // Server is the statsd server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	workerGroup *loop.Group
-	tally       *genstate.Locals[handler.Tally]
-	reporter    *handler.Reporter
+	core         *gen.Server
+	config       Config
+	workerGroup  *loop.Group
+	statsdBinder loop.Binder
+	tally        *genstate.Locals[handler.Tally]
+	reporter     *handler.Reporter
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -71,6 +73,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.statsdBinder = bind.New(s.core, 0)
 
 	s.tally = genstate.NewLocals[handler.Tally](s.core)
 	if s.reporter, err = handler.NewReporter(s.tally.Each(), s.config.Interval, s.config.Output); err != nil {
@@ -118,10 +121,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener statsd is bound to, or nil before the
-// start.
+// Addr returns the address that listener statsd was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener statsd to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.statsdBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -40,6 +40,9 @@ var plainWord = regexp.MustCompile(`^[\w.~+-]{1,100}$`)
 
 func containerOf(s *spec.Spec) (c container, err error) {
 	for i, l := range s.Listeners {
+		if l.Unbound() {
+			continue
+		}
 		var flag string
 		if len(s.Listeners) > 1 {
 			if !plainWord.MatchString(l.Name.Value) {

@@ -113,6 +113,9 @@ func notes(s *spec.Spec) (notes []string) {
 		slices.ContainsFunc(s.Clients, func(c spec.Client) bool { return c.TLS != nil }) {
 		notes = append(notes, "The image has no TLS files of yours: mount them, and give the service LoadCredential=.")
 	}
+	if slices.ContainsFunc(s.Listeners, spec.Listener.Unbound) {
+		notes = append(notes, "A listener with address: none has no port or socket unit here: publish the ports that the program binds.")
+	}
 	if len(s.Clients) > 0 {
 		notes = append(notes, "Add any flag that says where to dial to CMD, args and ExecStart.")
 	}

@@ -24,6 +24,9 @@ type socket struct {
 
 func socketsOf(s *spec.Spec, service string) (sockets []socket, err error) {
 	for _, l := range s.Listeners {
+		if l.Unbound() {
+			continue
+		}
 		u := socket{ListenOptions: l.Options, Unit: service + ".socket", Service: service}
 		u.Datagram, u.IPv6Only = strings.HasPrefix(l.Network, "udp"), strings.HasSuffix(l.Network, "6")
 		if len(s.Listeners) > 1 {

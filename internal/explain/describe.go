@@ -47,6 +47,12 @@ func text(s string) string {
 
 func listenerFacts(l *plan.Listener) []string {
 	facts := []string{l.Network + "://" + text(l.Address.Value)}
+	if l.Unbound() {
+		facts[0] = "no address until " + l.BindMethod
+		if l.UDP {
+			facts = append(facts, "UDP")
+		}
+	}
 	if l.Proxy != nil {
 		facts = append(facts, "PROXY protocol")
 	}
@@ -159,6 +165,8 @@ func uses(v *plan.Value, in *plan.Pipeline) (all []use) {
 			all = append(all, use{what: "a Dialer of client " + text(arg.Client.Name.Value), target: arg.Client.Pipeline})
 		case plan.ArgPool:
 			all = append(all, use{what: "the Pool of client " + text(arg.Client.Name.Value), target: arg.Client.Pipeline})
+		case plan.ArgBinder:
+			all = append(all, use{what: "the Binder of listener " + text(arg.Listener.Name.Value), target: arg.Listener.Pipeline})
 		case plan.ArgSwitcher:
 			u := use{what: "a Switcher"}
 			if in != nil {

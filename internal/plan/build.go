@@ -42,6 +42,7 @@ func Build(s *spec.Spec, paths Paths, planners []Planner, errs *diag.List) (*Pla
 	b.listeners()
 	b.clients()
 	b.checkAdmin()
+	b.nameBindMethods()
 	b.constructAll()
 	return b.plan, nil
 }

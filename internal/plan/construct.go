@@ -168,7 +168,7 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 	if e := b.stateOf(elem); e != nil {
 		return b.stateArgument(n, f, e, pointer)
 	}
-	for _, name := range []string{"Loop", "Each", "Dialer", "Pool", "Switcher", "Conn", "Reply"} {
+	for _, name := range []string{"Loop", "Each", "Dialer", "Pool", "Switcher", "Binder", "Conn", "Reply"} {
 		args, ok := gotype.Args(elem, gotype.Loop, name)
 		switch {
 		case !ok:
@@ -187,6 +187,8 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 			return b.dialerArgument(n, f, param, args[0], args[1])
 		case name == "Pool":
 			return b.poolArgument(n, f, param, poolTypes{args[0], args[1]})
+		case name == "Binder":
+			return b.binderArgument(n, f, param)
 		case name == "Switcher":
 			return b.switcherArgument(n, f, args[0])
 		default:

@@ -63,6 +63,7 @@ type State struct {
 type Listener struct {
 	spec.Listener
 	Field           string // of Config, and the method of Server
+	BindMethod      string // of Server
 	TLSField        string // of Config, if it has TLS
 	ProxyField      string // of Config, if it has proxy_protocol
 	UDP             bool
@@ -224,11 +225,12 @@ type Constructor struct {
 
 // An Arg is what a constructor is given for one parameter.
 type Arg struct {
-	Kind   ArgKind
-	State  *State
-	Client *Client
-	Switch *Switch
-	Field  string // of Config
+	Kind     ArgKind
+	State    *State
+	Client   *Client
+	Listener *Listener
+	Switch   *Switch
+	Field    string // of Config
 }
 
 // ArgKind is where an Arg comes from.
@@ -244,6 +246,7 @@ const (
 	ArgDialer
 	ArgSwitcher
 	ArgPool
+	ArgBinder
 )
 
 // A Setting gives a field a value.

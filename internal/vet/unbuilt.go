@@ -38,6 +38,8 @@ func (f *flow) checkParts(v plan.Built, t types.Type) {
 		switch {
 		case isPool && len(f.uses[field.Origin()]) > 0:
 			f.unbuilt(v, field, nil, "has a field "+field.Name()+" of type %s, which nothing sets; a Pool comes as a constructor's parameter")
+		case gotype.Is(elem, gotype.Loop, "Binder") && len(f.uses[field.Origin()]) > 0:
+			f.unbuilt(v, field, nil, "has a field "+field.Name()+" of type %s, which nothing sets; a Binder comes as a constructor's parameter")
 		case field.Embedded() && (pointer || types.IsInterface(elem)):
 			f.unbuilt(v, field, maker, "embeds %s, which would be nil")
 		case field.Embedded() && maker != nil && v.Constructor == nil && f.needs(v, elem, maker):

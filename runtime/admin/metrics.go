@@ -28,6 +28,7 @@ var (
 	accepted     = newFamily("connections_accepted_total", "listener", "Connections that a listener has admitted.")
 	refused      = newFamily("connections_refused_total", "listener reason", "Connections that were closed as soon as they came.")
 	acceptErrors = newFamily("accept_errors_total", "listener", "Failures to accept, as when file descriptors have run out.")
+	addresses    = newFamily("bound_addresses", "listener", "Addresses that a listener is bound to.")
 	dialed       = newFamily("connections_dialed_total", "client", "Dials that a client has begun.")
 	open         = newFamily("connections_open", "listener client", "Connections that are open, connecting or closing.")
 	closed       = newFamily("connections_closed_total", "listener client cause", "Connections that have ended.")
@@ -136,6 +137,7 @@ func (s scrape) put(f *family, value float64, labels ...string) {
 
 func (s scrape) listener(name string, e EndpointStats) {
 	s.put(accepted, float64(e.Opened), name)
+	s.put(addresses, float64(e.Addresses), name)
 	s.put(acceptErrors, float64(e.AcceptErrors), name)
 	for reason, n := range map[string]int64{"limit": e.Refused.Limit, "acceptor": e.Refused.Acceptor, "error": e.Refused.Error, "proxy": e.Refused.Proxy} {
 		s.put(refused, float64(n), name, reason)

@@ -29,6 +29,7 @@ type MemoryStats struct{ Used, Limit int64 }
 type EndpointStats struct {
 	Opened       int64 // connections accepted, or dials begun
 	Open         int
+	Addresses    int // that a listener is bound to
 	Refused      Refusals
 	AcceptErrors int64 // failures of accept, as when descriptors have run out
 	Closed       Closes
@@ -155,7 +156,8 @@ func (s *Server) endpointStats(i int) EndpointStats {
 	}
 	stats := EndpointStats{
 		Opened: sum(conn.Opened), Open: s.meters.Endpoints[i].Open(), AcceptErrors: sum(conn.AcceptErrors),
-		Refused: Refusals{Limit: sum(conn.RefusedLimit), Acceptor: sum(conn.RefusedAcceptor), Error: sum(conn.RefusedError), Proxy: sum(conn.RefusedProxy)},
+		Addresses: s.meters.Endpoints[i].Addresses(),
+		Refused:   Refusals{Limit: sum(conn.RefusedLimit), Acceptor: sum(conn.RefusedAcceptor), Error: sum(conn.RefusedError), Proxy: sum(conn.RefusedProxy)},
 		Closed: Closes{
 			Clean: sum(meter.ClosedClean), Network: sum(meter.ClosedNetwork), Dial: sum(meter.ClosedDial),
 			Handshake: sum(meter.ClosedHandshake), Idle: sum(meter.ClosedIdle), Decode: sum(meter.ClosedDecode),

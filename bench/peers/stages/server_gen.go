@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/fixedlength"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -39,10 +40,13 @@ type Config struct {
 
 // Server is the stages server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	bossGroup   *loop.Group
-	workerGroup *loop.Group
+	core            *gen.Server
+	config          Config
+	bossGroup       *loop.Group
+	workerGroup     *loop.Group
+	loopgenBinder   loop.Binder
+	anyBinder       loop.Binder
+	anyReusedBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -76,6 +80,9 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.loopgenBinder = bind.New(s.core, 0)
+	s.anyBinder = bind.New(s.core, 1)
+	s.anyReusedBinder = bind.New(s.core, 2)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "loopgen",
@@ -157,22 +164,40 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// LoopgenAddr returns the address that listener loopgen is bound to, or nil
-// before the start.
+// LoopgenAddr returns the address that listener loopgen was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) LoopgenAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// AnyAddr returns the address that listener any is bound to, or nil before the
-// start.
+// BindLoopgen binds listener loopgen to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindLoopgen(addr string) (loop.Binding, error) {
+	return s.loopgenBinder.Bind(addr)
+}
+
+// AnyAddr returns the address that listener any was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) AnyAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// AnyReusedAddr returns the address that listener any-reused is bound to, or
-// nil before the start.
+// BindAny binds listener any to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindAny(addr string) (loop.Binding, error) {
+	return s.anyBinder.Bind(addr)
+}
+
+// AnyReusedAddr returns the address that listener any-reused was bound to at
+// the start. It is nil before that, and for the address none.
 func (s *Server) AnyReusedAddr() net.Addr {
 	return s.core.Addr(2)
+}
+
+// BindAnyReused binds listener any-reused to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindAnyReused(addr string) (loop.Binding, error) {
+	return s.anyReusedBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -51,11 +52,15 @@ type Config struct {
 
 // Server is the budget server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	admin       *admin.Server
-	bossGroup   *loop.Group
-	workerGroup *loop.Group
+	core         *gen.Server
+	config       Config
+	admin        *admin.Server
+	bossGroup    *loop.Group
+	workerGroup  *loop.Group
+	framesBinder loop.Binder
+	eagerBinder  loop.Binder
+	secureBinder loop.Binder
+	redisBinder  loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -90,6 +95,10 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.framesBinder = bind.New(s.core, 0)
+	s.eagerBinder = bind.New(s.core, 1)
+	s.secureBinder = bind.New(s.core, 2)
+	s.redisBinder = bind.New(s.core, 3)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "frames",
@@ -209,28 +218,52 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// FramesAddr returns the address that listener frames is bound to, or nil
-// before the start.
+// FramesAddr returns the address that listener frames was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) FramesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// EagerAddr returns the address that listener eager is bound to, or nil before
-// the start.
+// BindFrames binds listener frames to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindFrames(addr string) (loop.Binding, error) {
+	return s.framesBinder.Bind(addr)
+}
+
+// EagerAddr returns the address that listener eager was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) EagerAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// SecureAddr returns the address that listener secure is bound to, or nil
-// before the start.
+// BindEager binds listener eager to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindEager(addr string) (loop.Binding, error) {
+	return s.eagerBinder.Bind(addr)
+}
+
+// SecureAddr returns the address that listener secure was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SecureAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// RedisAddr returns the address that listener redis is bound to, or nil before
-// the start.
+// BindSecure binds listener secure to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSecure(addr string) (loop.Binding, error) {
+	return s.secureBinder.Bind(addr)
+}
+
+// RedisAddr returns the address that listener redis was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) RedisAddr() net.Addr {
 	return s.core.Addr(3)
+}
+
+// BindRedis binds listener redis to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRedis(addr string) (loop.Binding, error) {
+	return s.redisBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	genstate "github.com/loopgen/loopgen/runtime/gen/state"
 	genupgrade "github.com/loopgen/loopgen/runtime/gen/upgrade"
@@ -79,8 +80,22 @@ type Server struct {
 	config                Config
 	workerGroup           *loop.Group
 	bossGroup             *loop.Group
+	plainBinder           loop.Binder
+	fullBinder            loop.Binder
+	rawBinder             loop.Binder
+	servedBinder          loop.Binder
+	statefulBinder        loop.Binder
+	narrowBinder          loop.Binder
+	hastyBinder           loop.Binder
+	cappedBinder          loop.Binder
+	lingeringBinder       loop.Binder
+	timedBinder           loop.Binder
+	impatientBinder       loop.Binder
+	idleBinder            loop.Binder
+	switchingBinder       loop.Binder
 	switchingRawSwitcher  loop.Switcher[Plain]
 	switchingFullSwitcher loop.Switcher[*Last]
+	secureBinder          loop.Binder
 	secureRawSwitcher     loop.Switcher[Plain]
 	secureFullSwitcher    loop.Switcher[*Last]
 	tally                 *genstate.Locals[Tally]
@@ -118,6 +133,20 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.plainBinder = bind.New(s.core, 0)
+	s.fullBinder = bind.New(s.core, 1)
+	s.rawBinder = bind.New(s.core, 2)
+	s.servedBinder = bind.New(s.core, 3)
+	s.statefulBinder = bind.New(s.core, 4)
+	s.narrowBinder = bind.New(s.core, 5)
+	s.hastyBinder = bind.New(s.core, 6)
+	s.cappedBinder = bind.New(s.core, 7)
+	s.lingeringBinder = bind.New(s.core, 8)
+	s.timedBinder = bind.New(s.core, 9)
+	s.impatientBinder = bind.New(s.core, 10)
+	s.idleBinder = bind.New(s.core, 11)
+	s.switchingBinder = bind.New(s.core, 12)
+	s.secureBinder = bind.New(s.core, 13)
 
 	s.tally = genstate.NewLocals[Tally](s.core)
 	s.hub = NewHub(s.tally.Each(), s.config.Script)
@@ -476,88 +505,172 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// PlainAddr returns the address that listener plain is bound to, or nil before
-// the start.
+// PlainAddr returns the address that listener plain was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// FullAddr returns the address that listener full is bound to, or nil before
-// the start.
+// BindPlain binds listener plain to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindPlain(addr string) (loop.Binding, error) {
+	return s.plainBinder.Bind(addr)
+}
+
+// FullAddr returns the address that listener full was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) FullAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// RawAddr returns the address that listener raw is bound to, or nil before the
-// start.
+// BindFull binds listener full to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindFull(addr string) (loop.Binding, error) {
+	return s.fullBinder.Bind(addr)
+}
+
+// RawAddr returns the address that listener raw was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) RawAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// ServedAddr returns the address that listener served is bound to, or nil
-// before the start.
+// BindRaw binds listener raw to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRaw(addr string) (loop.Binding, error) {
+	return s.rawBinder.Bind(addr)
+}
+
+// ServedAddr returns the address that listener served was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) ServedAddr() net.Addr {
 	return s.core.Addr(3)
 }
 
-// StatefulAddr returns the address that listener stateful is bound to, or nil
-// before the start.
+// BindServed binds listener served to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindServed(addr string) (loop.Binding, error) {
+	return s.servedBinder.Bind(addr)
+}
+
+// StatefulAddr returns the address that listener stateful was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) StatefulAddr() net.Addr {
 	return s.core.Addr(4)
 }
 
-// NarrowAddr returns the address that listener narrow is bound to, or nil
-// before the start.
+// BindStateful binds listener stateful to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindStateful(addr string) (loop.Binding, error) {
+	return s.statefulBinder.Bind(addr)
+}
+
+// NarrowAddr returns the address that listener narrow was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) NarrowAddr() net.Addr {
 	return s.core.Addr(5)
 }
 
-// HastyAddr returns the address that listener hasty is bound to, or nil before
-// the start.
+// BindNarrow binds listener narrow to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindNarrow(addr string) (loop.Binding, error) {
+	return s.narrowBinder.Bind(addr)
+}
+
+// HastyAddr returns the address that listener hasty was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) HastyAddr() net.Addr {
 	return s.core.Addr(6)
 }
 
-// CappedAddr returns the address that listener capped is bound to, or nil
-// before the start.
+// BindHasty binds listener hasty to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindHasty(addr string) (loop.Binding, error) {
+	return s.hastyBinder.Bind(addr)
+}
+
+// CappedAddr returns the address that listener capped was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) CappedAddr() net.Addr {
 	return s.core.Addr(7)
 }
 
-// LingeringAddr returns the address that listener lingering is bound to, or nil
-// before the start.
+// BindCapped binds listener capped to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindCapped(addr string) (loop.Binding, error) {
+	return s.cappedBinder.Bind(addr)
+}
+
+// LingeringAddr returns the address that listener lingering was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) LingeringAddr() net.Addr {
 	return s.core.Addr(8)
 }
 
-// TimedAddr returns the address that listener timed is bound to, or nil before
-// the start.
+// BindLingering binds listener lingering to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindLingering(addr string) (loop.Binding, error) {
+	return s.lingeringBinder.Bind(addr)
+}
+
+// TimedAddr returns the address that listener timed was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) TimedAddr() net.Addr {
 	return s.core.Addr(9)
 }
 
-// ImpatientAddr returns the address that listener impatient is bound to, or nil
-// before the start.
+// BindTimed binds listener timed to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindTimed(addr string) (loop.Binding, error) {
+	return s.timedBinder.Bind(addr)
+}
+
+// ImpatientAddr returns the address that listener impatient was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) ImpatientAddr() net.Addr {
 	return s.core.Addr(10)
 }
 
-// IdleAddr returns the address that listener idle is bound to, or nil before
-// the start.
+// BindImpatient binds listener impatient to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindImpatient(addr string) (loop.Binding, error) {
+	return s.impatientBinder.Bind(addr)
+}
+
+// IdleAddr returns the address that listener idle was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) IdleAddr() net.Addr {
 	return s.core.Addr(11)
 }
 
-// SwitchingAddr returns the address that listener switching is bound to, or nil
-// before the start.
+// BindIdle binds listener idle to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindIdle(addr string) (loop.Binding, error) {
+	return s.idleBinder.Bind(addr)
+}
+
+// SwitchingAddr returns the address that listener switching was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SwitchingAddr() net.Addr {
 	return s.core.Addr(12)
 }
 
-// SecureAddr returns the address that listener secure is bound to, or nil
-// before the start.
+// BindSwitching binds listener switching to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindSwitching(addr string) (loop.Binding, error) {
+	return s.switchingBinder.Bind(addr)
+}
+
+// SecureAddr returns the address that listener secure was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SecureAddr() net.Addr {
 	return s.core.Addr(13)
+}
+
+// BindSecure binds listener secure to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSecure(addr string) (loop.Binding, error) {
+	return s.secureBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
@@ -67,13 +68,20 @@ type Config struct {
 
 // Server is the defaults server.
 type Server struct {
-	core           *gen.Server
-	config         Config
-	admin          *admin.Server
-	bossGroup      *loop.Group
-	workerGroup    *loop.Group
-	upstreamDialer loop.Dialer[Upstream, []byte]
-	link           *genstate.Locals[Link]
+	core            *gen.Server
+	config          Config
+	admin           *admin.Server
+	bossGroup       *loop.Group
+	workerGroup     *loop.Group
+	upstreamDialer  loop.Dialer[Upstream, []byte]
+	linesBinder     loop.Binder
+	watchedBinder   loop.Binder
+	storeBinder     loop.Binder
+	secureBinder    loop.Binder
+	inboxBinder     loop.Binder
+	datagramsBinder loop.Binder
+	webBinder       loop.Binder
+	link            *genstate.Locals[Link]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -121,6 +129,13 @@ func New(config Config) (*Server, error) {
 			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newUpstreamPipeline)
+	s.linesBinder = bind.New(s.core, 0)
+	s.watchedBinder = bind.New(s.core, 1)
+	s.storeBinder = bind.New(s.core, 2)
+	s.secureBinder = bind.New(s.core, 3)
+	s.inboxBinder = bind.New(s.core, 4)
+	s.datagramsBinder = bind.New(s.core, 5)
+	s.webBinder = bind.New(s.core, 6)
 
 	s.link = genstate.NewLocals[Link](s.core)
 	for l := range s.link.Loops() {
@@ -311,46 +326,88 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// LinesAddr returns the address that listener lines is bound to, or nil before
-// the start.
+// LinesAddr returns the address that listener lines was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) LinesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// WatchedAddr returns the address that listener watched is bound to, or nil
-// before the start.
+// BindLines binds listener lines to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindLines(addr string) (loop.Binding, error) {
+	return s.linesBinder.Bind(addr)
+}
+
+// WatchedAddr returns the address that listener watched was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) WatchedAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// StoreAddr returns the address that listener store is bound to, or nil before
-// the start.
+// BindWatched binds listener watched to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindWatched(addr string) (loop.Binding, error) {
+	return s.watchedBinder.Bind(addr)
+}
+
+// StoreAddr returns the address that listener store was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) StoreAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// SecureAddr returns the address that listener secure is bound to, or nil
-// before the start.
+// BindStore binds listener store to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindStore(addr string) (loop.Binding, error) {
+	return s.storeBinder.Bind(addr)
+}
+
+// SecureAddr returns the address that listener secure was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SecureAddr() net.Addr {
 	return s.core.Addr(3)
 }
 
-// InboxAddr returns the address that listener inbox is bound to, or nil before
-// the start.
+// BindSecure binds listener secure to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSecure(addr string) (loop.Binding, error) {
+	return s.secureBinder.Bind(addr)
+}
+
+// InboxAddr returns the address that listener inbox was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) InboxAddr() net.Addr {
 	return s.core.Addr(4)
 }
 
-// DatagramsAddr returns the address that listener datagrams is bound to, or nil
-// before the start.
+// BindInbox binds listener inbox to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindInbox(addr string) (loop.Binding, error) {
+	return s.inboxBinder.Bind(addr)
+}
+
+// DatagramsAddr returns the address that listener datagrams was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) DatagramsAddr() net.Addr {
 	return s.core.Addr(5)
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// BindDatagrams binds listener datagrams to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindDatagrams(addr string) (loop.Binding, error) {
+	return s.datagramsBinder.Bind(addr)
+}
+
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(6)
+}
+
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/pool"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
@@ -41,6 +42,7 @@ type Server struct {
 	workerGroup *loop.Group
 	pooledPool  loop.Pool[resp.Command, resp.Reply]
 	plainDialer loop.Dialer[*Relay, resp.Command]
+	redisBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -114,6 +116,7 @@ func New(config Config) (*Server, error) {
 		},
 		StreamOnly: "resp_client",
 	}, s.newPlainPipeline)
+	s.redisBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "redis",
@@ -152,10 +155,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener redis is bound to, or nil before the
-// start.
+// Addr returns the address that listener redis was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener redis to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.redisBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

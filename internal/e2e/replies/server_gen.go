@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	genawait "github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	genreply "github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
@@ -77,7 +78,17 @@ type Server struct {
 	admin                 *admin.Server
 	bossGroup             *loop.Group
 	workerGroup           *loop.Group
+	orderedBinder         loop.Binder
+	wideBinder            loop.Binder
+	roomyBinder           loop.Binder
+	singleBinder          loop.Binder
+	unorderedBinder       loop.Binder
+	numberedBinder        loop.Binder
+	datagramBinder        loop.Binder
+	switchingBinder       loop.Binder
 	switchingRoomSwitcher loop.Switcher[Room]
+	webBinder             loop.Binder
+	secureBinder          loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -112,6 +123,16 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.orderedBinder = bind.New(s.core, 0)
+	s.wideBinder = bind.New(s.core, 1)
+	s.roomyBinder = bind.New(s.core, 2)
+	s.singleBinder = bind.New(s.core, 3)
+	s.unorderedBinder = bind.New(s.core, 4)
+	s.numberedBinder = bind.New(s.core, 5)
+	s.datagramBinder = bind.New(s.core, 6)
+	s.switchingBinder = bind.New(s.core, 7)
+	s.webBinder = bind.New(s.core, 8)
+	s.secureBinder = bind.New(s.core, 9)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "ordered",
@@ -361,64 +382,124 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// OrderedAddr returns the address that listener ordered is bound to, or nil
-// before the start.
+// OrderedAddr returns the address that listener ordered was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) OrderedAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// WideAddr returns the address that listener wide is bound to, or nil before
-// the start.
+// BindOrdered binds listener ordered to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindOrdered(addr string) (loop.Binding, error) {
+	return s.orderedBinder.Bind(addr)
+}
+
+// WideAddr returns the address that listener wide was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WideAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// RoomyAddr returns the address that listener roomy is bound to, or nil before
-// the start.
+// BindWide binds listener wide to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWide(addr string) (loop.Binding, error) {
+	return s.wideBinder.Bind(addr)
+}
+
+// RoomyAddr returns the address that listener roomy was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) RoomyAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// SingleAddr returns the address that listener single is bound to, or nil
-// before the start.
+// BindRoomy binds listener roomy to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRoomy(addr string) (loop.Binding, error) {
+	return s.roomyBinder.Bind(addr)
+}
+
+// SingleAddr returns the address that listener single was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SingleAddr() net.Addr {
 	return s.core.Addr(3)
 }
 
-// UnorderedAddr returns the address that listener unordered is bound to, or nil
-// before the start.
+// BindSingle binds listener single to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSingle(addr string) (loop.Binding, error) {
+	return s.singleBinder.Bind(addr)
+}
+
+// UnorderedAddr returns the address that listener unordered was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) UnorderedAddr() net.Addr {
 	return s.core.Addr(4)
 }
 
-// NumberedAddr returns the address that listener numbered is bound to, or nil
-// before the start.
+// BindUnordered binds listener unordered to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindUnordered(addr string) (loop.Binding, error) {
+	return s.unorderedBinder.Bind(addr)
+}
+
+// NumberedAddr returns the address that listener numbered was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) NumberedAddr() net.Addr {
 	return s.core.Addr(5)
 }
 
-// DatagramAddr returns the address that listener datagram is bound to, or nil
-// before the start.
+// BindNumbered binds listener numbered to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindNumbered(addr string) (loop.Binding, error) {
+	return s.numberedBinder.Bind(addr)
+}
+
+// DatagramAddr returns the address that listener datagram was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) DatagramAddr() net.Addr {
 	return s.core.Addr(6)
 }
 
-// SwitchingAddr returns the address that listener switching is bound to, or nil
-// before the start.
+// BindDatagram binds listener datagram to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindDatagram(addr string) (loop.Binding, error) {
+	return s.datagramBinder.Bind(addr)
+}
+
+// SwitchingAddr returns the address that listener switching was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SwitchingAddr() net.Addr {
 	return s.core.Addr(7)
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// BindSwitching binds listener switching to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindSwitching(addr string) (loop.Binding, error) {
+	return s.switchingBinder.Bind(addr)
+}
+
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(8)
 }
 
-// SecureAddr returns the address that listener secure is bound to, or nil
-// before the start.
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
+}
+
+// SecureAddr returns the address that listener secure was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SecureAddr() net.Addr {
 	return s.core.Addr(9)
+}
+
+// BindSecure binds listener secure to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSecure(addr string) (loop.Binding, error) {
+	return s.secureBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -9,13 +9,17 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/server"
 )
 
-var errTooMany = errors.New("max_connections is reached")
+var (
+	errTooMany = errors.New("max_connections is reached")
+	errOverlap = errors.New("it cannot be called inside another method of an acceptor; bind from a handler or a goroutine")
+)
 
 // Rules decide which connections a listener takes.
 type Rules struct {
@@ -27,7 +31,8 @@ type Rules struct {
 	OnClose  func(cause error)
 
 	mu     sync.Mutex
-	opened bool // OnListen has succeeded, so OnClose is owed
+	opened atomic.Bool // an address has been bound, so OnClose is owed
+	ended  bool        // it is too late for an OnListen
 }
 
 // Attach implements server.Part.
@@ -47,13 +52,28 @@ func (r *Rules) Attach(s *server.Server, ln *server.Listener) error {
 	return nil
 }
 
-func (r *Rules) listening(local net.Addr) (err error) {
+// listening follows the binding of each address, on the goroutine that bound it.
+func (r *Rules) listening(local net.Addr) error {
+	switch {
+	case r.OnListen == nil:
+		r.opened.Store(true)
+		return nil
+	case executor.Inside((*Rules).decide), executor.Inside((*Rules).announce): // which hold a lock
+		return errOverlap
+	}
+	return r.announce(local)
+}
+
+func (r *Rules) announce(local net.Addr) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.OnListen != nil {
-		err = executor.Awaited(func() error { return r.OnListen(local) })
+	if r.ended {
+		return executor.ErrClosed
 	}
-	r.opened = err == nil
+	err := executor.Awaited(func() error { return r.OnListen(local) })
+	if err == nil {
+		r.opened.Store(true)
+	}
 	return err
 }
 
@@ -97,7 +117,8 @@ func (r *Rules) closed(cause error) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.opened {
+	r.ended = true
+	if !r.opened.Load() {
 		return nil
 	}
 	return executor.Awaited(func() error { r.OnClose(cause); return nil })

@@ -48,7 +48,7 @@ func (s *Socket) Abort(cause error) {
 // discardUnread empties the kernel's queue, which no call measures, and returns its
 // bytes. That of an inherited socket is the next process's.
 func (s *Socket) discardUnread() (bytes int) {
-	if s.FD() < 0 || s.inherited {
+	if s.FD() < 0 || s.inherited || s.leavesInput() {
 		return 0
 	}
 	var batch dgram.Batch // awaited work may be using the socket's own
@@ -105,7 +105,7 @@ func (s *Socket) advanceDrain() {
 	if scope.HeldBy(conn.HoldsOfServer) || !s.consumed() {
 		return
 	}
-	if s.toDrain > 0 && !s.inherited && !scope.Held() && !s.Undecoded {
+	if s.toDrain > 0 && !s.inherited && s.wantsInput() {
 		more := s.receive()
 		if more {
 			s.Wake()
@@ -127,6 +127,9 @@ func (s *Socket) windDown() {
 	case s.Ended() || s.Out == nil || s.Stage != conn.Connected && s.Unsent() == 0:
 		s.Loop.Timers.Disarm(&s.deadline)
 		s.closeDrops()
+		if s.lease != nil {
+			s.lease.end(s.CloseDescriptor)
+		}
 		s.EndNow()
 	case s.Stage == conn.Connected && !s.deadline.Armed():
 		s.Loop.Timers.Arm(&s.deadline, executor.Later(s.Loop.Now, s.Site.CloseTimeout))

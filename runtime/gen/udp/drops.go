@@ -22,11 +22,11 @@ type drops struct {
 	look  executor.Timer
 }
 
-// openDrops leaves what an inherited socket lost earlier to the process that had it.
+// openDrops leaves what a socket lost earlier to the process or the pipeline that had it.
 func (s *Socket) openDrops(fd int) {
 	total, known := s.kernel.Dropped(fd)
 	s.drops.known = known
-	if s.inherited {
+	if s.inherited || s.lease != nil {
 		s.drops.seen = total
 	}
 	s.drops.look.Fire = func() {

@@ -21,27 +21,34 @@ import (
 type Listener struct{}
 
 // Attach implements server.Part.
-func (Listener) Attach(_ *server.Server, ln *server.Listener) error {
-	ln.Listen, ln.Inherit, ln.Serve = listen, dgram.Inherit, serve
+func (Listener) Attach(s *server.Server, ln *server.Listener) error {
+	ln.Inherit = dgram.Inherit
+	ln.Listen = func(k sys.Kernel, network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
+		return listen(&s.Resources, k, network, address, l, o)
+	}
+	ln.Serve = func(b server.Binding) error { return serve(b, nil) }
 	return nil
 }
 
-func listen(k sys.Kernel, network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
-	return dgram.Of(k).ListenPacket(network, address, l, o)
-}
-
-// serve runs on the binding's loop.
-func serve(b server.Binding) error {
+// serve runs on the binding's loop. The lease is nil for an address from the start.
+func serve(b server.Binding, l *lease) error {
 	p := b.Place
 	scope, err := p.Build()
 	if err != nil {
-		b.Close(p.Loop.Kernel)
+		if l != nil {
+			l.Discard()
+		} else {
+			b.Close()
+		}
 		return err
 	}
 	p.Site.Open.Add(1)
 	p.Loop.Connections.Add(1)
 	s := NewSocket(p, scope)
 	s.Local, s.inherited = b.Local, b.Options.Inherited
+	if l != nil {
+		s.lease, l.socket = l, s
+	}
 	s.Open(b.FD)
 	if s.Ended() { // the poller refused it
 		return scope.Cause()
@@ -53,7 +60,8 @@ func serve(b server.Binding) error {
 type Socket struct {
 	conn.Transport
 	kernel    dgram.Kernel
-	inherited bool // so a shutdown leaves what it has not read
+	inherited bool   // so a shutdown leaves what it has not read
+	lease     *lease // nil unless it was bound while the server ran
 
 	batch dgram.Batch
 	next  int         // in the batch
@@ -123,6 +131,9 @@ func (s *Socket) Settle() {
 	if s.Undecoded {
 		s.consume()
 	}
+	if s.lease != nil {
+		s.lease.takeBacklog()
+	}
 	if s.MayFlush() {
 		s.Flush()
 	}
@@ -136,9 +147,14 @@ func (s *Socket) Settle() {
 	s.Rest(s.wantsInput())
 }
 
-// wantsInput leaves what comes to an inherited socket during a shutdown to the next process.
 func (s *Socket) wantsInput() bool {
-	return !s.Scope().Held() && !s.Undecoded && (!s.inherited || !s.Scope().Warned())
+	return !s.Scope().Held() && !s.Undecoded && !s.leavesInput()
+}
+
+// leavesInput reports whether what comes is for whoever has the address next: another
+// process after a shutdown, or another Bind after a Close.
+func (s *Socket) leavesInput() bool {
+	return s.inherited && s.Scope().Warned() || s.lease != nil && s.lease.deaf.Load()
 }
 
 // CatchUp implements conn.Channel.

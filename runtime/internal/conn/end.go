@@ -82,7 +82,7 @@ func (t *Transport) EndNow() {
 // retire follows the end, or the start of lingering, which does not delay OnClose.
 func (t *Transport) retire() {
 	if t.life == ending {
-		t.closeDescriptor()
+		t.CloseDescriptor()
 	}
 	if t.scope.Working() {
 		return
@@ -112,7 +112,8 @@ func (t *Transport) dropInput() {
 	t.returnLoan()
 }
 
-func (t *Transport) closeDescriptor() {
+// CloseDescriptor is the part of EndNow that calls no handler. It is harmless twice.
+func (t *Transport) CloseDescriptor() {
 	t.freeOutput()
 	t.stopWatchdog()
 	if l := t.Layer(); l != nil {

@@ -107,6 +107,7 @@ type Site struct {
 	Shared      bool // one scope serves every peer, as on a UDP listener
 	OneWay      bool // its last handler has a Serve or a route with no reply
 	Open        atomic.Int32
+	Addresses   atomic.Int32 // that a listener is bound to
 	Places      map[*executor.Loop]*Place
 }
 

@@ -21,6 +21,7 @@ const (
 	Panics LogKind = iota
 	Errors
 	Losses
+	Addresses
 	logKinds
 )
 

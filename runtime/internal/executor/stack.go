@@ -25,6 +25,9 @@ func Awaited(f func() error) error { return Try(f) }
 // HoldsUpShutdown reports whether the caller is on a loop, or inside Awaited.
 func HoldsUpShutdown() bool { return calledFrom(LoopFunction(), nameOf(Awaited)) }
 
+// Inside reports whether the caller was reached through that function.
+func Inside[F any](function F) bool { return calledFrom(nameOf(function)) }
+
 // refuseGoexit ends the program, as a panic would. Goexit cannot be recovered
 // from, and would leave the loop in mid-turn and its connections hanging.
 func (l *Loop) refuseGoexit() {

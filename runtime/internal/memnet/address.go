@@ -29,7 +29,7 @@ func (n *Network) resolve(network, address string) (net.Addr, error) {
 		return nil, fmt.Errorf("address %s: the port must be a number up to 65535", address)
 	}
 	if port == 0 {
-		port = uint64(n.freshPort())
+		port = uint64(n.unboundPort(network))
 	}
 	ip, err := netip.ParseAddr(host)
 	switch {
@@ -50,6 +50,31 @@ func (n *Network) resolve(network, address string) (net.Addr, error) {
 func (n *Network) freshPort() uint16 {
 	n.lastPort++
 	return n.lastPort | 1<<15
+}
+
+// unboundPort returns a fresh one that no listener has, if any is left.
+func (n *Network) unboundPort(network string) (number uint16) {
+	for range 1 << 15 {
+		number = n.freshPort()
+		if n.listeners[port{network: strings.TrimRight(network, "46"), number: number}] == nil {
+			break
+		}
+	}
+	return number
+}
+
+// A port is what the addresses that could clash have in common.
+type port struct {
+	network string
+	number  uint16
+	path    string // of a Unix socket
+}
+
+func portOf(a net.Addr) port {
+	if a.Network() == "unix" {
+		return port{network: "unix", path: a.String()}
+	}
+	return port{network: a.Network(), number: ipOf(a).Port()}
 }
 
 // source returns an address from which to connect to another.
@@ -85,8 +110,8 @@ func ipOf(a net.Addr) netip.AddrPort {
 
 // listenersAt returns the sockets that are bound to a: several with reuse_port.
 func (n *Network) listenersAt(a net.Addr) (found []*socket) {
-	for _, l := range n.listeners {
-		if !l.closed && l.local.Network() == a.Network() && concrete(l.local).String() == concrete(a).String() {
+	for _, l := range n.listeners[portOf(a)] {
+		if concrete(l.local).String() == concrete(a).String() {
 			found = append(found, l)
 		}
 	}
@@ -95,9 +120,8 @@ func (n *Network) listenersAt(a net.Addr) (found []*socket) {
 
 // wildcardsAt returns the sockets that have a's port on every address.
 func (n *Network) wildcardsAt(a net.Addr) (found []*socket) {
-	for _, l := range n.listeners {
-		ip := ipOf(l.local)
-		if !l.closed && l.local.Network() == a.Network() && ip.Addr().IsUnspecified() && ip.Port() == ipOf(a).Port() {
+	for _, l := range n.listeners[portOf(a)] {
+		if ipOf(l.local).Addr().IsUnspecified() {
 			found = append(found, l)
 		}
 	}

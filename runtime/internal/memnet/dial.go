@@ -20,10 +20,10 @@ var errRefused = os.NewSyscallError("connect", syscall.ECONNREFUSED)
 func (n *Network) Connect(from string, to net.Addr) (*Conn, error) {
 	defer n.change()()
 	if to == nil {
-		if len(n.listeners) == 0 {
-			return nil, errors.New("the server has no listener")
+		if n.first == nil {
+			return nil, errors.New("the server has bound no address")
 		}
-		to = n.listeners[0].local
+		to = n.first
 	}
 	source := n.source(to)
 	if from != "" {

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -31,13 +32,31 @@ func (n *Network) Listen(network, address string, l sys.ListenOptions, _ *sys.Op
 		return sys.Endpoint{}, &net.OpError{Op: "listen", Net: network, Addr: local, Err: err}
 	}
 	s := &socket{local: local, udp: local.Network() == "udp", senders: map[sys.Route]*socket{}}
-	n.listeners = append(n.listeners, s)
+	n.listeners[portOf(local)] = append(n.listeners[portOf(local)], s)
+	if n.first == nil {
+		n.first = local
+	}
 	return sys.Endpoint{FD: n.install(s), Local: local}, nil
 }
 
 // ListenPacket implements [dgram.Kernel].
 func (n *Network) ListenPacket(network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
 	return n.Listen(network, address, l, o)
+}
+
+// Duplicate implements [dgram.Kernel].
+func (n *Network) Duplicate(fd int, local net.Addr, _ *sys.Options) (sys.Endpoint, error) {
+	defer n.change()()
+	n.files[fd].copies++
+	return sys.Endpoint{FD: n.install(n.files[fd]), Local: local}, nil
+}
+
+// Vacate closes the socket of fd, and leaves fd open on one that does nothing.
+func (n *Network) Vacate(fd int) {
+	defer n.change()()
+	local := n.files[fd].local
+	n.release(fd, (*socket).close)
+	n.files[fd] = &socket{local: local}
 }
 
 // Accept implements [sys.Kernel].
@@ -151,13 +170,30 @@ func (n *Network) Close(fd int, linger *time.Duration) {
 		return
 	}
 	defer n.change()()
-	n.files[fd].close()
-	delete(n.files, fd)
+	n.release(fd, (*socket).close)
 }
 
 // Reset implements [sys.Kernel].
 func (n *Network) Reset(fd int) {
 	defer n.change()()
-	n.files[fd].reset()
+	n.release(fd, (*socket).reset)
+}
+
+// release frees a descriptor, and with the last of a socket's ends that socket.
+func (n *Network) release(fd int, end func(*socket)) {
+	s := n.files[fd]
 	delete(n.files, fd)
+	if s.copies > 0 {
+		s.copies--
+		return
+	}
+	end(s)
+	if s.peer != nil {
+		return
+	}
+	p := portOf(s.local)
+	n.listeners[p] = slices.DeleteFunc(n.listeners[p], func(l *socket) bool { return l == s })
+	if len(n.listeners[p]) == 0 {
+		delete(n.listeners, p)
+	}
 }

@@ -8,6 +8,7 @@
 package memnet
 
 import (
+	"net"
 	"sync"
 	"time"
 )
@@ -24,14 +25,15 @@ type Network struct {
 	files     map[int]*socket // the server's descriptors, which are never reused
 	lastFD    int
 	lastPort  uint16
-	listeners []*socket
-	dials     []*dial // that no peer has taken yet
+	listeners map[port][]*socket // that are open
+	first     net.Addr           // that was bound
+	dials     []*dial            // that no peer has taken yet
 	unplugged bool
 }
 
 // New returns an empty network.
 func New() *Network {
-	n := &Network{files: map[int]*socket{}}
+	n := &Network{files: map[int]*socket{}, listeners: map[port][]*socket{}}
 	n.changed.L = &n.mu
 	return n
 }

@@ -17,6 +17,7 @@ type socket struct {
 	udp   bool
 	peer  *socket // nil for a listener
 
+	copies  int                   // descriptors for it, beyond the first
 	backlog []*socket             // of a stream listener
 	senders map[sys.Route]*socket // of a UDP listener
 	asked   netip.Addr            // by one of those, if the listener is on a wildcard

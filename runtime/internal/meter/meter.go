@@ -36,6 +36,9 @@ type Endpoint struct {
 // Pooled reports whether it is a client with a pool.
 func (e Endpoint) Pooled() bool { return e.site.Pooled }
 
+// Addresses counts those that a listener is bound to.
+func (e Endpoint) Addresses() int { return int(e.site.Addresses.Load()) }
+
 // Open counts its connections. A UDP listener has none.
 func (e Endpoint) Open() int {
 	if e.site.Shared {

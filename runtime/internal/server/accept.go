@@ -15,11 +15,13 @@ import (
 
 const (
 	acceptsPerTurn = 128
-	acceptsAtClose = 1 << 16 // a backlog's worth, so that a flood cannot hold up a shutdown
 	acceptRetry    = 50 * time.Millisecond
 	acceptLogEvery = 10 * time.Second
 	maxShortage    = 1024
 )
+
+// AcceptsAtClose is a backlog's worth, so that a flood cannot hold up a close.
+const AcceptsAtClose = 1 << 16
 
 // An Acceptor takes connections from one listening socket.
 type Acceptor struct {
@@ -36,8 +38,9 @@ type Acceptor struct {
 	last     net.Addr
 }
 
-func newAcceptor(b Binding) error {
-	a := &Acceptor{Binding: b, watched: poll.Readable, last: b.Local}
+// Open runs on the binding's loop. If it fails, it has closed the socket.
+func (a *Acceptor) Open(b Binding) error {
+	a.Binding, a.watched, a.last = b, poll.Readable, b.Local
 	if tcp, ok := b.Local.(*net.TCPAddr); ok {
 		a.wildcard = tcp.IP == nil || tcp.IP.IsUnspecified()
 	}
@@ -72,18 +75,18 @@ func (a *Acceptor) Ready(poll.Ready) { a.accept(acceptsPerTurn) }
 // Shutdown implements executor.Channel.
 func (a *Acceptor) Shutdown(p executor.Phase) {
 	if p != executor.AbortAll && !a.Options.Inherited {
-		a.accept(acceptsAtClose) // these clients have connected, and may have sent
+		a.accept(AcceptsAtClose) // these clients have connected, and may have sent
 	}
 	l := a.Place.Loop
 	l.Timers.Disarm(&a.retry)
 	l.Poller.Remove(a.FD)
 	l.Deregister(a.token)
-	a.Close(l.Kernel)
+	a.Close()
 }
 
 func (a *Acceptor) accept(limit int) {
 	for i := range limit {
-		fd, remote, errno := a.Place.Loop.Kernel.Accept(a.FD, a.Options)
+		fd, remote, errno := a.Kernel.Accept(a.FD, a.Options)
 		switch errno {
 		case 0:
 			a.Listener.Greet(a, fd, remote)
@@ -153,7 +156,7 @@ func (a *Acceptor) Fail(fd int, err error) {
 
 func (a *Acceptor) assign(fd int, local net.Addr, remote netip.AddrPort) (err error) {
 	ln, worker := a.Listener, a.Place.Loop
-	if ln.Config.ReusePort && sys.ReusePortBalances {
+	if a.PerLoop && sys.ReusePortBalances {
 		worker.Connections.Add(1)
 	} else if worker, err = (*executor.Group)(ln.Config.Workers).Assign(remote); err != nil {
 		a.Place.Loop.Connections.Add(1) // for Leave to take back

@@ -31,3 +31,16 @@ func SplitAddress(text, plain string) (network, address string, err error) {
 	}
 	return network, address, nil
 }
+
+// SplitAddress reads an address, and refuses one whose network the pipeline cannot serve.
+func (ln *Listener) SplitAddress(text string) (network, address string, err error) {
+	plain := "tcp"
+	if ln.Shared {
+		plain = "udp"
+	}
+	network, address, err = SplitAddress(text, plain)
+	if err == nil && IsUDP(network) != ln.Shared {
+		err = fmt.Errorf("address %q: the server was generated for %s", text, plain)
+	}
+	return network, address, err
+}

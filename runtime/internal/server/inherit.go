@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
@@ -14,10 +13,7 @@ import (
 
 // locate reads the listener's address: one to bind, or a descriptor as in fd://3.
 func (ln *Listener) locate() (err error) {
-	c, plain := &ln.Config, "tcp"
-	if ln.Shared {
-		plain = "udp"
-	}
+	c := &ln.Config
 	if number, ok := strings.CutPrefix(strings.ToLower(c.Address), "fd://"); ok {
 		fd, err := strconv.ParseUint(number, 10, 31)
 		if err != nil {
@@ -26,29 +22,25 @@ func (ln *Listener) locate() (err error) {
 		ln.socket.FDs = []int{int(fd)}
 		return nil
 	}
-	ln.socket.Network, ln.socket.Address, err = SplitAddress(c.Address, plain)
-	if err == nil && IsUDP(ln.socket.Network) != ln.Shared {
-		err = fmt.Errorf("address %q: the server was generated for %s", c.Address, plain)
-	}
+	ln.socket.Network, ln.socket.Address, err = ln.SplitAddress(c.Address)
 	return err
 }
 
-// inherit is like listen. Its sockets go to the loops in turn, from the nth.
-func (ln *Listener) inherit(kernel sys.Kernel, loops []*executor.Loop, n int) (bindings []Binding, err error) {
+// inherit is like OpenSockets. Its sockets go to the loops in turn, from the nth.
+func (ln *Listener) inherit(kernel sys.Kernel, n int) (bindings []Binding, err error) {
 	if _, real := kernel.(sys.Host); !real {
 		return nil, fmt.Errorf("listener %s on %s: a simulated network has no descriptors", ln.Config.Name, ln.Config.Address)
 	}
-	ln.Config.ReusePort = false // there is no socket for each loop, so the chooser spreads the connections
+	loops := ln.loops()
 	for i, fd := range ln.socket.FDs {
-		b := Binding{Listener: ln, Place: ln.Places[loops[(n+i)%len(loops)]]}
+		b := Binding{Listener: ln, Kernel: kernel, Place: ln.Places[loops[(n+i)%len(loops)]]}
 		if err := b.inherit(fd); err != nil {
 			return bindings, fmt.Errorf("listener %s: %w", ln.Config.Name, err)
 		}
 		bindings = append(bindings, b)
 		ln.log.Info("inherited a socket", ln.Label, "fd", fd, "local", b.Local.String())
 	}
-	ln.bound = bindings[0].Local
-	ln.socket.Network = ln.bound.Network()
+	ln.socket.Network = bindings[0].Local.Network()
 	return bindings, nil
 }
 

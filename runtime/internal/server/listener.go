@@ -43,7 +43,7 @@ type Part interface {
 	Attach(*Server, *Listener) error
 }
 
-// A Listener has one socket, or with reuse_port one for each worker.
+// A Listener has, for each address, one socket, or with reuse_port one for each worker.
 type Listener struct {
 	conn.Site
 	Config ListenerConfig
@@ -70,7 +70,8 @@ func (s *Server) AddListener(config ListenerConfig) error {
 		Shared: config.UDP != nil, OneWay: config.OneWay,
 	}}
 	ln.NewPipeline = func(l *executor.Loop) (*conn.Scope, error) { return config.NewPipeline(opaque.Wrap[loop.Loop](l)) }
-	ln.Listen, ln.Inherit, ln.Serve, ln.Admit = sys.Kernel.Listen, sys.Inherit, newAcceptor, admitAll
+	ln.Listen, ln.Inherit, ln.Admit = sys.Kernel.Listen, sys.Inherit, admitAll
+	ln.Serve = func(b Binding) error { return new(Acceptor).Open(b) }
 	ln.Greet = func(a *Acceptor, fd int, peer netip.AddrPort) { ln.Admit(a, fd, a.LocalAddr(fd), peer) }
 	err := ln.locate()
 	for _, part := range []Part{config.UDP, config.Proxy, config.Admit} {
@@ -81,11 +82,13 @@ func (s *Server) AddListener(config ListenerConfig) error {
 	if err != nil {
 		return fmt.Errorf("listener %s: %w", config.Name, err)
 	}
-	ln.Config.ReusePort = config.ReusePort && ln.socket.Network != "unix"
 	s.AddSite(&ln.Site)
 	s.listeners = append(s.listeners, ln)
 	return nil
 }
+
+// Listener returns the ith that was added, and the address that the start gave it, if any.
+func (s *Server) Listener(i int) (*Listener, net.Addr) { return s.listeners[i], s.listeners[i].bound }
 
 // A Binding is a bound socket, and the loop that is to take it.
 type Binding struct {
@@ -93,6 +96,8 @@ type Binding struct {
 	Listener *Listener
 	Place    *conn.Place
 	Options  *sys.Options
+	Kernel   sys.Kernel // accepts from the socket, and closes it
+	PerLoop  bool       // each worker has a socket on this address
 }
 
 // SocketOptions returns those of a socket on a network.
@@ -106,33 +111,50 @@ func SocketOptions(o *conn.Options, network string) *sys.Options {
 // bind opens the sockets, and returns those that it has even if it fails. The
 // listener is the server's nth, which spreads the listeners over the loops.
 func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err error) {
-	c := &ln.Config
-	loops := (*executor.Group)(cmp.Or(c.Boss, c.Workers)).Loops()
-	if ln.socket.FDs != nil {
-		bindings, err = ln.inherit(kernel, loops, n)
-	} else {
-		bindings, err = ln.listen(kernel, loops, n)
+	switch {
+	case ln.socket.FDs != nil:
+		bindings, err = ln.inherit(kernel, n)
+	case ln.socket.None():
+		return nil, nil
+	default:
+		bindings, err = ln.OpenSockets(kernel, ln.socket.Network, ln.socket.Address, n)
+		if err != nil {
+			err = fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.Config.Address, err)
+		}
 	}
-	if err == nil && ln.Bound != nil {
+	if err != nil {
+		return bindings, err
+	}
+	ln.bound = bindings[0].Local
+	ln.Addresses.Store(int32(max(len(ln.socket.FDs), 1)))
+	if ln.Bound != nil {
 		err = ln.Bound(ln.bound)
 	}
 	return bindings, err
 }
 
-func (ln *Listener) listen(kernel sys.Kernel, loops []*executor.Loop, n int) (bindings []Binding, err error) {
-	c := &ln.Config
-	if !c.ReusePort {
+// loops returns those that take the listener's sockets.
+func (ln *Listener) loops() []*executor.Loop {
+	return (*executor.Group)(cmp.Or(ln.Config.Boss, ln.Config.Workers)).Loops()
+}
+
+// OpenSockets opens those of one address, from any goroutine, and returns those that it
+// has even if it fails. A lone socket is for the nth loop.
+func (ln *Listener) OpenSockets(kernel sys.Kernel, network, address string, n int) (bindings []Binding, err error) {
+	c, loops := &ln.Config, ln.loops()
+	perLoop := c.ReusePort && network != "unix"
+	if !perLoop {
 		loops = loops[n%len(loops):][:1]
 	}
-	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: c.ReusePort, Mode: c.Mode}
-	address, each := ln.socket.Address, SocketOptions(&ln.Options, ln.socket.Network)
+	options := sys.ListenOptions{Backlog: c.Backlog, ReuseAddress: c.ReuseAddress, ReusePort: perLoop, Mode: c.Mode}
+	each := SocketOptions(&ln.Options, network)
 	for _, l := range loops {
-		e, err := ln.Listen(kernel, ln.socket.Network, address, options, each)
+		e, err := ln.Listen(kernel, network, address, options, each)
 		if err != nil {
-			return bindings, fmt.Errorf("listener %s on %s: %w", c.Name, c.Address, err)
+			return bindings, err
 		}
-		bindings = append(bindings, Binding{e, ln, ln.Places[l], each})
-		ln.bound, address = e.Local, e.Local.String() // the others share a port that the system chose
+		bindings = append(bindings, Binding{e, ln, ln.Places[l], each, kernel, perLoop})
+		address = e.Local.String() // the others share a port that the system chose
 	}
 	return bindings, nil
 }
@@ -147,9 +169,9 @@ func (b Binding) serve() error {
 }
 
 // Close is for a socket that no connection has taken over.
-func (b Binding) Close(kernel sys.Kernel) {
+func (b Binding) Close() {
 	if b.Unlink != nil {
 		b.Unlink()
 	}
-	kernel.Close(b.FD, nil)
+	b.Kernel.Close(b.FD, nil)
 }

@@ -157,13 +157,16 @@ func (s *Server) start(e Environment) error {
 	}
 	if err != nil {
 		s.Cause = err
+		s.askStop()
 		s.stop()
 		return errors.Join(err, s.err())
 	}
 	s.reach(s.stopping, Started)
 	s.serving.Store(true)
 	for _, ln := range s.listeners {
-		s.Log.Info("listening", ln.Label, "network", ln.socket.Network, "address", ln.bound.String())
+		if ln.bound != nil {
+			s.Log.Info("listening", ln.Label, "network", ln.socket.Network, "address", ln.bound.String())
+		}
 	}
 	e.Supervisor.Ready()
 	context.AfterFunc(s.stopping, func() {
@@ -201,13 +204,16 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 		more, err = s.listeners[i].bind(kernel, i)
 		bindings = append(bindings, more...)
 	}
+	if err == nil {
+		s.reach(s.stopping, Bound)
+	}
 	for _, b := range bindings {
 		served := false
 		if err == nil {
 			err = <-b.Place.Loop.Ask(func() error { served = true; return b.serve() })
 		}
 		if !served {
-			b.Close(kernel)
+			b.Close()
 		}
 	}
 	return err

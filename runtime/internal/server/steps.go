@@ -9,7 +9,8 @@ type Step uint8
 // The steps, in order. Those from Closed on may also follow a start that failed, or
 // that never came.
 const (
-	Started  Step = iota // every listener is serving
+	Bound    Step = iota // every listener is bound, and none is serving; the context ends with any stop
+	Started              // every listener is serving
 	Stopping             // a stop has been asked for, and all goes on as before
 	Closed               // the listeners accept no more
 	Drained              // the connections have ended, and the loops still run

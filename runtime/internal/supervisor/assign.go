@@ -19,6 +19,9 @@ type Listener struct {
 	FDs     []int  // the sockets that it is to serve, instead of binding one
 }
 
+// None reports whether the listener has the address none, and so starts with no socket.
+func (l *Listener) None() bool { return l.Address == "none" && l.Network != "unix" }
+
 // A socket is one that the process was started with.
 type socket struct {
 	fd    int
@@ -39,6 +42,7 @@ func (s socket) String() string {
 // Assign adds every socket to a listener's FDs, or fails. It does not guess, since a
 // wrong guess could put a private listener on a public port.
 func (d Systemd) Assign(listeners []*Listener) error {
+	listeners = slices.DeleteFunc(slices.Clone(listeners), (*Listener).None)
 	var streams, datagrams []socket
 	for _, s := range d.sockets {
 		if slices.ContainsFunc(listeners, func(l *Listener) bool { return slices.Contains(l.FDs, s.fd) }) {

@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
@@ -44,12 +45,13 @@ type Config struct {
 
 // Server is the server server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	admin       *admin.Server
-	workerGroup *loop.Group
-	workerTurn  int
-	bossGroup   *loop.Group
+	core         *gen.Server
+	config       Config
+	admin        *admin.Server
+	workerGroup  *loop.Group
+	workerTurn   int
+	bossGroup    *loop.Group
+	serverBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -85,6 +87,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.serverBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "server",
@@ -138,10 +141,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener server is bound to, or nil before the
-// start.
+// Addr returns the address that listener server was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener server to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.serverBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

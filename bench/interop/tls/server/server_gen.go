@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -41,10 +42,12 @@ type Config struct {
 
 // Server is the server server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	bossGroup   *loop.Group
-	workerGroup *loop.Group
+	core         *gen.Server
+	config       Config
+	bossGroup    *loop.Group
+	workerGroup  *loop.Group
+	openBinder   loop.Binder
+	mutualBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -78,6 +81,8 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.openBinder = bind.New(s.core, 0)
+	s.mutualBinder = bind.New(s.core, 1)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "open",
@@ -159,16 +164,28 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// OpenAddr returns the address that listener open is bound to, or nil before
-// the start.
+// OpenAddr returns the address that listener open was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) OpenAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// MutualAddr returns the address that listener mutual is bound to, or nil
-// before the start.
+// BindOpen binds listener open to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindOpen(addr string) (loop.Binding, error) {
+	return s.openBinder.Bind(addr)
+}
+
+// MutualAddr returns the address that listener mutual was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) MutualAddr() net.Addr {
 	return s.core.Addr(1)
+}
+
+// BindMutual binds listener mutual to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindMutual(addr string) (loop.Binding, error) {
+	return s.mutualBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

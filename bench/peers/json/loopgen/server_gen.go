@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -40,6 +41,7 @@ type Server struct {
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
+	notesBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -73,6 +75,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.notesBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "notes",
@@ -110,10 +113,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener notes is bound to, or nil before the
-// start.
+// Addr returns the address that listener notes was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener notes to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.notesBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

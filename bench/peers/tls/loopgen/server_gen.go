@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/examples/echo/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -41,6 +42,7 @@ type Server struct {
 	config      Config
 	bossGroup   *loop.Group
 	workerGroup *loop.Group
+	tlsBinder   loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -74,6 +76,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.tlsBinder = bind.New(s.core, 0)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "tls",
@@ -118,10 +121,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener tls is bound to, or nil before the
-// start.
+// Addr returns the address that listener tls was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener tls to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.tlsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -40,6 +41,7 @@ type Server struct {
 	config              Config
 	bossGroup           *loop.Group
 	workerGroup         *loop.Group
+	websocketBinder     loop.Binder
 	websocketWsSwitcher loop.Switcher[handler.Mirror]
 }
 
@@ -74,6 +76,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.websocketBinder = bind.New(s.core, 0)
 
 	s.websocketWsSwitcher = upgrade.New(s.newWebsocketWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
@@ -112,10 +115,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener websocket is bound to, or nil before
-// the start.
+// Addr returns the address that listener websocket was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener websocket to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.websocketBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
@@ -49,6 +50,10 @@ type Server struct {
 	config        Config
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
+	framesBinder  loop.Binder
+	redisBinder   loop.Binder
+	eagerBinder   loop.Binder
+	webBinder     loop.Binder
 	webWsSwitcher loop.Switcher[Mirror]
 }
 
@@ -83,6 +88,10 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.framesBinder = bind.New(s.core, 0)
+	s.redisBinder = bind.New(s.core, 1)
+	s.eagerBinder = bind.New(s.core, 2)
+	s.webBinder = bind.New(s.core, 3)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "frames",
@@ -187,28 +196,52 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// FramesAddr returns the address that listener frames is bound to, or nil
-// before the start.
+// FramesAddr returns the address that listener frames was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) FramesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// RedisAddr returns the address that listener redis is bound to, or nil before
-// the start.
+// BindFrames binds listener frames to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindFrames(addr string) (loop.Binding, error) {
+	return s.framesBinder.Bind(addr)
+}
+
+// RedisAddr returns the address that listener redis was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) RedisAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// EagerAddr returns the address that listener eager is bound to, or nil before
-// the start.
+// BindRedis binds listener redis to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRedis(addr string) (loop.Binding, error) {
+	return s.redisBinder.Bind(addr)
+}
+
+// EagerAddr returns the address that listener eager was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) EagerAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// BindEager binds listener eager to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindEager(addr string) (loop.Binding, error) {
+	return s.eagerBinder.Bind(addr)
+}
+
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(3)
+}
+
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/deployment/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -37,11 +38,14 @@ type Config struct {
 
 // Server is the activated server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	workerGroup *loop.Group
-	workerTurn  int
-	bossGroup   *loop.Group
+	core          *gen.Server
+	config        Config
+	workerGroup   *loop.Group
+	workerTurn    int
+	bossGroup     *loop.Group
+	ordersBinder  loop.Binder
+	controlBinder loop.Binder
+	countsBinder  loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -76,6 +80,9 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.ordersBinder = bind.New(s.core, 0)
+	s.controlBinder = bind.New(s.core, 1)
+	s.countsBinder = bind.New(s.core, 2)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "orders",
@@ -154,22 +161,40 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// OrdersAddr returns the address that listener orders is bound to, or nil
-// before the start.
+// OrdersAddr returns the address that listener orders was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) OrdersAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// ControlAddr returns the address that listener control is bound to, or nil
-// before the start.
+// BindOrders binds listener orders to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindOrders(addr string) (loop.Binding, error) {
+	return s.ordersBinder.Bind(addr)
+}
+
+// ControlAddr returns the address that listener control was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) ControlAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// CountsAddr returns the address that listener counts is bound to, or nil
-// before the start.
+// BindControl binds listener control to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindControl(addr string) (loop.Binding, error) {
+	return s.controlBinder.Bind(addr)
+}
+
+// CountsAddr returns the address that listener counts was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) CountsAddr() net.Addr {
 	return s.core.Addr(2)
+}
+
+// BindCounts binds listener counts to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindCounts(addr string) (loop.Binding, error) {
+	return s.countsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
@@ -53,6 +54,8 @@ type Server struct {
 	workerGroup *loop.Group
 	workerTurn  int
 	bossGroup   *loop.Group
+	linesBinder loop.Binder
+	webBinder   loop.Binder
 	fuse        *handler.Fuse
 }
 
@@ -89,6 +92,8 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.linesBinder = bind.New(s.core, 0)
+	s.webBinder = bind.New(s.core, 1)
 
 	s.fuse = handler.NewFuse(s.config.Blow)
 	state.AddRunners(s.core, state.Runner{Name: "handler.Fuse", Run: s.fuse.Run})
@@ -159,16 +164,28 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// LinesAddr returns the address that listener lines is bound to, or nil before
-// the start.
+// LinesAddr returns the address that listener lines was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) LinesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// BindLines binds listener lines to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindLines(addr string) (loop.Binding, error) {
+	return s.linesBinder.Bind(addr)
+}
+
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(1)
+}
+
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -17,6 +17,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/proxy"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -61,7 +62,9 @@ type Server struct {
 	admin              *admin.Server
 	workerGroup        *loop.Group
 	bossGroup          *loop.Group
+	plainBinder        loop.Binder
 	plainProbeSwitcher loop.Switcher[handler.Probe]
+	securedBinder      loop.Binder
 	gate               handler.Gate
 }
 
@@ -97,6 +100,8 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.plainBinder = bind.New(s.core, 0)
+	s.securedBinder = bind.New(s.core, 1)
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
@@ -196,16 +201,28 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// PlainAddr returns the address that listener plain is bound to, or nil before
-// the start.
+// PlainAddr returns the address that listener plain was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// SecuredAddr returns the address that listener secured is bound to, or nil
-// before the start.
+// BindPlain binds listener plain to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindPlain(addr string) (loop.Binding, error) {
+	return s.plainBinder.Bind(addr)
+}
+
+// SecuredAddr returns the address that listener secured was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SecuredAddr() net.Addr {
 	return s.core.Addr(1)
+}
+
+// BindSecured binds listener secured to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSecured(addr string) (loop.Binding, error) {
+	return s.securedBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
@@ -40,10 +41,14 @@ type Config struct {
 
 // Server is the datagram server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	workerGroup *loop.Group
-	workerTurn  int
+	core         *gen.Server
+	config       Config
+	workerGroup  *loop.Group
+	workerTurn   int
+	linesBinder  loop.Binder
+	spreadBinder loop.Binder
+	rawBinder    loop.Binder
+	slowBinder   loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -69,6 +74,10 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.linesBinder = bind.New(s.core, 0)
+	s.spreadBinder = bind.New(s.core, 1)
+	s.rawBinder = bind.New(s.core, 2)
+	s.slowBinder = bind.New(s.core, 3)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:    "lines",
@@ -161,28 +170,52 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// LinesAddr returns the address that listener lines is bound to, or nil before
-// the start.
+// LinesAddr returns the address that listener lines was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) LinesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// SpreadAddr returns the address that listener spread is bound to, or nil
-// before the start.
+// BindLines binds listener lines to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindLines(addr string) (loop.Binding, error) {
+	return s.linesBinder.Bind(addr)
+}
+
+// SpreadAddr returns the address that listener spread was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SpreadAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// RawAddr returns the address that listener raw is bound to, or nil before the
-// start.
+// BindSpread binds listener spread to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSpread(addr string) (loop.Binding, error) {
+	return s.spreadBinder.Bind(addr)
+}
+
+// RawAddr returns the address that listener raw was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) RawAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// SlowAddr returns the address that listener slow is bound to, or nil before
-// the start.
+// BindRaw binds listener raw to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRaw(addr string) (loop.Binding, error) {
+	return s.rawBinder.Bind(addr)
+}
+
+// SlowAddr returns the address that listener slow was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) SlowAddr() net.Addr {
 	return s.core.Addr(3)
+}
+
+// BindSlow binds listener slow to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindSlow(addr string) (loop.Binding, error) {
+	return s.slowBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/listeners/handler"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -60,23 +61,35 @@ type Config struct {
 
 // Server is the groups server.
 type Server struct {
-	core         *gen.Server
-	config       Config
-	doormanGroup *loop.Group
-	doubleGroup  *loop.Group
-	maskGroup    *loop.Group
-	maskTurn     int
-	moduloGroup  *loop.Group
-	moduloTurn   int
-	powerGroup   *loop.Group
-	robinGroup   *loop.Group
-	leastGroup   *loop.Group
-	hashGroup    *loop.Group
-	ownGroup     *loop.Group
-	bossGroup    *loop.Group
-	workerGroup  *loop.Group
-	policy       handler.Policy
-	policy2      handler.Policy
+	core           *gen.Server
+	config         Config
+	doormanGroup   *loop.Group
+	doubleGroup    *loop.Group
+	maskGroup      *loop.Group
+	maskTurn       int
+	moduloGroup    *loop.Group
+	moduloTurn     int
+	powerGroup     *loop.Group
+	robinGroup     *loop.Group
+	leastGroup     *loop.Group
+	hashGroup      *loop.Group
+	ownGroup       *loop.Group
+	bossGroup      *loop.Group
+	workerGroup    *loop.Group
+	mainBinder     loop.Binder
+	doubleBinder   loop.Binder
+	maskBinder     loop.Binder
+	moduloBinder   loop.Binder
+	powerBinder    loop.Binder
+	robinBinder    loop.Binder
+	leastBinder    loop.Binder
+	hashBinder     loop.Binder
+	ownBinder      loop.Binder
+	sharingBinder  loop.Binder
+	bosslessBinder loop.Binder
+	reuseBinder    loop.Binder
+	policy         handler.Policy
+	policy2        handler.Policy
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -201,6 +214,18 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.mainBinder = bind.New(s.core, 0)
+	s.doubleBinder = bind.New(s.core, 1)
+	s.maskBinder = bind.New(s.core, 2)
+	s.moduloBinder = bind.New(s.core, 3)
+	s.powerBinder = bind.New(s.core, 4)
+	s.robinBinder = bind.New(s.core, 5)
+	s.leastBinder = bind.New(s.core, 6)
+	s.hashBinder = bind.New(s.core, 7)
+	s.ownBinder = bind.New(s.core, 8)
+	s.sharingBinder = bind.New(s.core, 9)
+	s.bosslessBinder = bind.New(s.core, 10)
+	s.reuseBinder = bind.New(s.core, 11)
 
 	s.policy = handler.NewPolicy(s.config.Rules)
 	s.policy2 = handler.NewPolicy(s.config.Rules)
@@ -482,76 +507,148 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// MainAddr returns the address that listener main is bound to, or nil before
-// the start.
+// MainAddr returns the address that listener main was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) MainAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// DoubleAddr returns the address that listener double is bound to, or nil
-// before the start.
+// BindMain binds listener main to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindMain(addr string) (loop.Binding, error) {
+	return s.mainBinder.Bind(addr)
+}
+
+// DoubleAddr returns the address that listener double was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) DoubleAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// MaskAddr returns the address that listener mask is bound to, or nil before
-// the start.
+// BindDouble binds listener double to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindDouble(addr string) (loop.Binding, error) {
+	return s.doubleBinder.Bind(addr)
+}
+
+// MaskAddr returns the address that listener mask was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) MaskAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// ModuloAddr returns the address that listener modulo is bound to, or nil
-// before the start.
+// BindMask binds listener mask to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindMask(addr string) (loop.Binding, error) {
+	return s.maskBinder.Bind(addr)
+}
+
+// ModuloAddr returns the address that listener modulo was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) ModuloAddr() net.Addr {
 	return s.core.Addr(3)
 }
 
-// PowerAddr returns the address that listener power is bound to, or nil before
-// the start.
+// BindModulo binds listener modulo to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindModulo(addr string) (loop.Binding, error) {
+	return s.moduloBinder.Bind(addr)
+}
+
+// PowerAddr returns the address that listener power was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) PowerAddr() net.Addr {
 	return s.core.Addr(4)
 }
 
-// RobinAddr returns the address that listener robin is bound to, or nil before
-// the start.
+// BindPower binds listener power to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindPower(addr string) (loop.Binding, error) {
+	return s.powerBinder.Bind(addr)
+}
+
+// RobinAddr returns the address that listener robin was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) RobinAddr() net.Addr {
 	return s.core.Addr(5)
 }
 
-// LeastAddr returns the address that listener least is bound to, or nil before
-// the start.
+// BindRobin binds listener robin to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRobin(addr string) (loop.Binding, error) {
+	return s.robinBinder.Bind(addr)
+}
+
+// LeastAddr returns the address that listener least was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) LeastAddr() net.Addr {
 	return s.core.Addr(6)
 }
 
-// HashAddr returns the address that listener hash is bound to, or nil before
-// the start.
+// BindLeast binds listener least to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindLeast(addr string) (loop.Binding, error) {
+	return s.leastBinder.Bind(addr)
+}
+
+// HashAddr returns the address that listener hash was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) HashAddr() net.Addr {
 	return s.core.Addr(7)
 }
 
-// OwnAddr returns the address that listener own is bound to, or nil before the
-// start.
+// BindHash binds listener hash to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindHash(addr string) (loop.Binding, error) {
+	return s.hashBinder.Bind(addr)
+}
+
+// OwnAddr returns the address that listener own was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) OwnAddr() net.Addr {
 	return s.core.Addr(8)
 }
 
-// SharingAddr returns the address that listener sharing is bound to, or nil
-// before the start.
+// BindOwn binds listener own to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindOwn(addr string) (loop.Binding, error) {
+	return s.ownBinder.Bind(addr)
+}
+
+// SharingAddr returns the address that listener sharing was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) SharingAddr() net.Addr {
 	return s.core.Addr(9)
 }
 
-// BosslessAddr returns the address that listener bossless is bound to, or nil
-// before the start.
+// BindSharing binds listener sharing to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindSharing(addr string) (loop.Binding, error) {
+	return s.sharingBinder.Bind(addr)
+}
+
+// BosslessAddr returns the address that listener bossless was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) BosslessAddr() net.Addr {
 	return s.core.Addr(10)
 }
 
-// ReuseAddr returns the address that listener reuse is bound to, or nil before
-// the start.
+// BindBossless binds listener bossless to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindBossless(addr string) (loop.Binding, error) {
+	return s.bosslessBinder.Bind(addr)
+}
+
+// ReuseAddr returns the address that listener reuse was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) ReuseAddr() net.Addr {
 	return s.core.Addr(11)
+}
+
+// BindReuse binds listener reuse to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindReuse(addr string) (loop.Binding, error) {
+	return s.reuseBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -41,6 +42,8 @@ type Server struct {
 	config      Config
 	workerGroup *loop.Group
 	workerTurn  int
+	gatedBinder loop.Binder
+	plainBinder loop.Binder
 	gate        handler.Gate
 }
 
@@ -67,6 +70,8 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.gatedBinder = bind.New(s.core, 0)
+	s.plainBinder = bind.New(s.core, 1)
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
@@ -132,16 +137,28 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// GatedAddr returns the address that listener gated is bound to, or nil before
-// the start.
+// GatedAddr returns the address that listener gated was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) GatedAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// PlainAddr returns the address that listener plain is bound to, or nil before
-// the start.
+// BindGated binds listener gated to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindGated(addr string) (loop.Binding, error) {
+	return s.gatedBinder.Bind(addr)
+}
+
+// PlainAddr returns the address that listener plain was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) PlainAddr() net.Addr {
 	return s.core.Addr(1)
+}
+
+// BindPlain binds listener plain to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindPlain(addr string) (loop.Binding, error) {
+	return s.plainBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

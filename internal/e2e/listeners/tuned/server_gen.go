@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -43,12 +44,15 @@ type Config struct {
 
 // Server is the tuned server.
 type Server struct {
-	core         *gen.Server
-	config       Config
-	bossGroup    *loop.Group
-	workerGroup  *loop.Group
-	callerDialer loop.Dialer[*handler.Caller, int]
-	gate         handler.Gate
+	core          *gen.Server
+	config        Config
+	bossGroup     *loop.Group
+	workerGroup   *loop.Group
+	callerDialer  loop.Dialer[*handler.Caller, int]
+	streamBinder  loop.Binder
+	abruptBinder  loop.Binder
+	packetsBinder loop.Binder
+	gate          handler.Gate
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -98,6 +102,9 @@ func New(config Config) (*Server, error) {
 			CloseTimeout:   2 * time.Minute,
 		},
 	}, s.newCallerPipeline)
+	s.streamBinder = bind.New(s.core, 0)
+	s.abruptBinder = bind.New(s.core, 1)
+	s.packetsBinder = bind.New(s.core, 2)
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
@@ -188,22 +195,40 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// StreamAddr returns the address that listener stream is bound to, or nil
-// before the start.
+// StreamAddr returns the address that listener stream was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) StreamAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// AbruptAddr returns the address that listener abrupt is bound to, or nil
-// before the start.
+// BindStream binds listener stream to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindStream(addr string) (loop.Binding, error) {
+	return s.streamBinder.Bind(addr)
+}
+
+// AbruptAddr returns the address that listener abrupt was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) AbruptAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// PacketsAddr returns the address that listener packets is bound to, or nil
-// before the start.
+// BindAbrupt binds listener abrupt to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindAbrupt(addr string) (loop.Binding, error) {
+	return s.abruptBinder.Bind(addr)
+}
+
+// PacketsAddr returns the address that listener packets was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) PacketsAddr() net.Addr {
 	return s.core.Addr(2)
+}
+
+// BindPackets binds listener packets to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindPackets(addr string) (loop.Binding, error) {
+	return s.packetsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

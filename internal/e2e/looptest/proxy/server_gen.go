@@ -15,6 +15,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/pool"
@@ -39,12 +40,14 @@ type Config struct {
 
 // Server is the proxy server.
 type Server struct {
-	core         *gen.Server
-	config       Config
-	workerGroup  *loop.Group
-	workerTurn   int
-	bossGroup    *loop.Group
-	upstreamPool loop.Pool[[]byte, []byte]
+	core            *gen.Server
+	config          Config
+	workerGroup     *loop.Group
+	workerTurn      int
+	bossGroup       *loop.Group
+	upstreamPool    loop.Pool[[]byte, []byte]
+	streamBinder    loop.Binder
+	datagramsBinder loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -102,6 +105,8 @@ func New(config Config) (*Server, error) {
 			return slices.Clone(v)
 		},
 	}, s.newUpstreamPipeline)
+	s.streamBinder = bind.New(s.core, 0)
+	s.datagramsBinder = bind.New(s.core, 1)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "stream",
@@ -158,16 +163,28 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// StreamAddr returns the address that listener stream is bound to, or nil
-// before the start.
+// StreamAddr returns the address that listener stream was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) StreamAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// DatagramsAddr returns the address that listener datagrams is bound to, or nil
-// before the start.
+// BindStream binds listener stream to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindStream(addr string) (loop.Binding, error) {
+	return s.streamBinder.Bind(addr)
+}
+
+// DatagramsAddr returns the address that listener datagrams was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) DatagramsAddr() net.Addr {
 	return s.core.Addr(1)
+}
+
+// BindDatagrams binds listener datagrams to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindDatagrams(addr string) (loop.Binding, error) {
+	return s.datagramsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -18,6 +18,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
@@ -68,9 +69,15 @@ type Server struct {
 	bridge              *nethttp.Bridge
 	bossGroup           *loop.Group
 	workerGroup         *loop.Group
+	webBinder           loop.Binder
 	webWsSwitcher       loop.Switcher[handler.Socket]
+	redisBinder         loop.Binder
+	secureWebBinder     loop.Binder
 	secureWebWsSwitcher loop.Switcher[handler.Socket]
+	secureRedisBinder   loop.Binder
+	loggedBinder        loop.Binder
 	loggedWsSwitcher    loop.Switcher[handler.Socket]
+	stagedBinder        loop.Binder
 	stagedWsSwitcher    loop.Switcher[handler.Socket]
 }
 
@@ -105,6 +112,12 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.webBinder = bind.New(s.core, 0)
+	s.redisBinder = bind.New(s.core, 1)
+	s.secureWebBinder = bind.New(s.core, 2)
+	s.secureRedisBinder = bind.New(s.core, 3)
+	s.loggedBinder = bind.New(s.core, 4)
+	s.stagedBinder = bind.New(s.core, 5)
 
 	s.bridge = nethttp.NewBridge(4096)
 
@@ -275,40 +288,76 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// RedisAddr returns the address that listener redis is bound to, or nil before
-// the start.
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
+}
+
+// RedisAddr returns the address that listener redis was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) RedisAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// SecureWebAddr returns the address that listener secure_web is bound to, or
-// nil before the start.
+// BindRedis binds listener redis to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRedis(addr string) (loop.Binding, error) {
+	return s.redisBinder.Bind(addr)
+}
+
+// SecureWebAddr returns the address that listener secure_web was bound to at
+// the start. It is nil before that, and for the address none.
 func (s *Server) SecureWebAddr() net.Addr {
 	return s.core.Addr(2)
 }
 
-// SecureRedisAddr returns the address that listener secure_redis is bound to,
-// or nil before the start.
+// BindSecureWeb binds listener secure_web to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindSecureWeb(addr string) (loop.Binding, error) {
+	return s.secureWebBinder.Bind(addr)
+}
+
+// SecureRedisAddr returns the address that listener secure_redis was bound to
+// at the start. It is nil before that, and for the address none.
 func (s *Server) SecureRedisAddr() net.Addr {
 	return s.core.Addr(3)
 }
 
-// LoggedAddr returns the address that listener logged is bound to, or nil
-// before the start.
+// BindSecureRedis binds listener secure_redis to one more address while the
+// server runs. Any goroutine may call it.
+func (s *Server) BindSecureRedis(addr string) (loop.Binding, error) {
+	return s.secureRedisBinder.Bind(addr)
+}
+
+// LoggedAddr returns the address that listener logged was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) LoggedAddr() net.Addr {
 	return s.core.Addr(4)
 }
 
-// StagedAddr returns the address that listener staged is bound to, or nil
-// before the start.
+// BindLogged binds listener logged to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindLogged(addr string) (loop.Binding, error) {
+	return s.loggedBinder.Bind(addr)
+}
+
+// StagedAddr returns the address that listener staged was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) StagedAddr() net.Addr {
 	return s.core.Addr(5)
+}
+
+// BindStaged binds listener staged to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindStaged(addr string) (loop.Binding, error) {
+	return s.stagedBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

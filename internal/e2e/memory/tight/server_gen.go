@@ -18,6 +18,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
@@ -59,7 +60,10 @@ type Server struct {
 	workerGroup     *loop.Group
 	workerTurn      int
 	bossGroup       *loop.Group
+	webBinder       loop.Binder
 	webWsSwitcher   loop.Switcher[handler.Socket]
+	redisBinder     loop.Binder
+	hastyBinder     loop.Binder
 	hastyWsSwitcher loop.Switcher[handler.Socket]
 }
 
@@ -96,6 +100,9 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.webBinder = bind.New(s.core, 0)
+	s.redisBinder = bind.New(s.core, 1)
+	s.hastyBinder = bind.New(s.core, 2)
 
 	s.bridge = nethttp.NewBridge(4096)
 
@@ -192,22 +199,40 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// RedisAddr returns the address that listener redis is bound to, or nil before
-// the start.
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
+}
+
+// RedisAddr returns the address that listener redis was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) RedisAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// HastyAddr returns the address that listener hasty is bound to, or nil before
-// the start.
+// BindRedis binds listener redis to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindRedis(addr string) (loop.Binding, error) {
+	return s.redisBinder.Bind(addr)
+}
+
+// HastyAddr returns the address that listener hasty was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) HastyAddr() net.Addr {
 	return s.core.Addr(2)
+}
+
+// BindHasty binds listener hasty to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindHasty(addr string) (loop.Binding, error) {
+	return s.hastyBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -4,6 +4,7 @@
 package dgram
 
 import (
+	"net"
 	"syscall"
 
 	"github.com/loopgen/loopgen/runtime/internal/sys"
@@ -16,6 +17,8 @@ const MaxSize = 65535 - 8
 type Kernel interface {
 	// ListenPacket is sys.Kernel's Listen for UDP.
 	ListenPacket(network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error)
+	// Duplicate returns another descriptor for a socket of ListenPacket, and gives it options.
+	Duplicate(fd int, local net.Addr, o *sys.Options) (sys.Endpoint, error)
 	// Receive replaces the batch's datagrams with some that have arrived.
 	Receive(fd int, into *Batch) syscall.Errno
 	// Send sends one datagram; on a connected socket, to is the zero value.

@@ -24,6 +24,11 @@ func (Host) ListenPacket(network, address string, l sys.ListenOptions, o *sys.Op
 	return sys.TakeOver(conn, sys.Endpoint{Local: local}, func(fd int) error { return watchDestinations(fd, local) })
 }
 
+// Duplicate implements Kernel.
+func (Host) Duplicate(fd int, local net.Addr, o *sys.Options) (sys.Endpoint, error) {
+	return sys.Inherit(fd, local, o)
+}
+
 // Inherit is sys.Inherit for a UDP socket.
 func Inherit(fd int, local net.Addr, o *sys.Options) (sys.Endpoint, error) {
 	FitBuffers(fd)
