@@ -1,7 +1,5 @@
 package spec
 
-import "go/token"
-
 // A listenerDraft is a listener before its groups and its name are settled.
 type listenerDraft struct {
 	name, group, boss Text
@@ -13,7 +11,7 @@ type listenerDraft struct {
 	acceptor          *TypeRef
 	replies           block[Replies]
 	handlers          []Handler
-	upgrades          []Upgrade
+	upgrades          []block[Upgrade]
 }
 
 var listenerSection = newSection("a listener", []key[listenerDraft]{{
@@ -63,21 +61,7 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 }, {
 	name: "upgrades", notOn: notUDP,
 	doc:   "Other pipelines that a connection can switch to.",
-	value: bind(listOf(checked(upgradeSection, valueOf)), func(l *listenerDraft) *[]Upgrade { return &l.upgrades }),
-}})
-
-var upgradeSection = newSection("an upgrade", []key[Upgrade]{{
-	name: "name", required: true,
-	doc:   "Unique among the listener's upgrades.",
-	value: bind(nameForm, func(u *Upgrade) *Text { return &u.Name }),
-}, {
-	name:  "replies",
-	doc:   "How the requests after the switch are answered.",
-	value: bind(repliesForm, func(u *Upgrade) *Replies { return &u.Replies }),
-}, {
-	name: "handlers", required: true,
-	doc:   "The pipeline after the switch, from the codec to the last handler.",
-	value: bind(pipelineForm(), func(u *Upgrade) *[]Handler { return &u.Handlers }),
+	value: bind(listOf(listenerUpgradeSection.form()), func(l *listenerDraft) *[]block[Upgrade] { return &l.upgrades }),
 }})
 
 // listener applies the rules and defaults that depend on the network.
@@ -94,9 +78,8 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		Acceptor:     d.acceptor,
 		Replies:      r.listenerReplies(d.replies, d.address),
 		Handlers:     d.handlers,
-		Upgrades:     d.upgrades,
+		Upgrades:     r.upgrades(d.upgrades, "listener", d.tls, b.mentions),
 	}
-	r.checkUpgrades(l.Upgrades)
 	r.checkMode(d.options, d.address)
 	r.checkWriteBuffer(l.ChildOptions, d.childOptions.mentions)
 	r.checkNetwork(listenerSection.outline, b.mentions, d.address)
@@ -109,15 +92,4 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 		l.Options.ReuseAddress = true
 	}
 	return l
-}
-
-func (r *reader) checkUpgrades(upgrades []Upgrade) {
-	taken := map[string]token.Position{}
-	for _, u := range upgrades {
-		if first, ok := taken[u.Name.Value]; !ok {
-			taken[u.Name.Value] = u.Name.Pos
-		} else if u.Name.Value != "" {
-			r.repeated(u.Name.Pos, first, "the name "+quote(u.Name.Value)).Hintf("give each upgrade a name of its own")
-		}
-	}
 }

@@ -211,6 +211,7 @@ func TestEveryKey(t *testing.T) {
 			},
 			Replies:  Replies{InFlight: 1, Order: OrderRequest, Timeout: 8 * time.Second},
 			Handlers: []Handler{{Type: own("Pipe")}},
+			Upgrades: []Upgrade{{Name: text("bulk"), Replies: Replies{InFlight: 1, Order: OrderRequest}, Handlers: []Handler{{Type: &TypeRef{Package: ".", Name: "Flash"}}}}},
 		}, {
 			Name: text("store"), ConnectTimeout: 10 * time.Second, Options: plainConn(func(o *ConnOptions) { o.PauseOnUnwritable = false }),
 			Replies:  Replies{InFlight: 1, Order: OrderRequest},

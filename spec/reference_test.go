@@ -133,6 +133,10 @@ func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
 		used[strings.Replace(key, ".listeners.replies", ".listeners.upgrades.replies", 1)] = true
 		used[strings.Replace(key, ".listeners.handlers", ".clients.handlers", 1)] = true
 		used[strings.Replace(key, ".listeners.handlers", ".listeners.upgrades.handlers", 1)] = true
+		used[strings.Replace(key, ".listeners.tls", ".listeners.upgrades.tls", 1)] = true
+		used[strings.Replace(key, ".listeners.replies", ".clients.upgrades.replies", 1)] = true
+		used[strings.Replace(key, ".listeners.handlers", ".clients.upgrades.handlers", 1)] = true
+		used[strings.Replace(key, ".clients.tls", ".clients.upgrades.tls", 1)] = true
 	}
 	got := schemaKeys(t, "", decodeSchema(t, Schema()))
 	slices.Sort(got)

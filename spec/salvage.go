@@ -25,12 +25,16 @@ func Salvage(filename string, source []byte) *Spec {
 	}
 	s := r.link(top)
 	for i, l := range s.Listeners {
-		noHandlers := func(u Upgrade) bool { return len(u.Handlers) == 0 }
-		if len(l.Handlers) == 0 || !top.val.listeners[i].sound("upgrades") || slices.ContainsFunc(l.Upgrades, noHandlers) {
+		if len(l.Handlers) == 0 || !top.val.listeners[i].sound("upgrades") {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(s.Clients, func(c Client) bool { return len(c.Handlers) == 0 }) {
+	if slices.ContainsFunc(s.Clients, func(c Client) bool {
+		return len(c.Handlers) == 0 || c.upgradesLost || c.Pool != nil && c.Upgrades != nil
+	}) {
+		return nil
+	}
+	if slices.ContainsFunc(s.Upgrades(), func(u Upgrade) bool { return len(u.Handlers) == 0 }) {
 		return nil
 	}
 	return s

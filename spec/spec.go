@@ -120,9 +120,10 @@ type Listener struct {
 	Upgrades     []Upgrade
 }
 
-// An Upgrade is a pipeline that a listener's connections can switch to.
+// An Upgrade is a pipeline that the connections of a listener or a client can switch to.
 type Upgrade struct {
 	Name     Text
+	TLS      *TLS // nil unless the switch begins TLS
 	Replies  Replies
 	Handlers []Handler
 }
@@ -160,6 +161,9 @@ type Client struct {
 	Replies        Replies
 	Pool           *Pool // nil for none; with one, Handlers has no last handler
 	Handlers       []Handler
+	Upgrades       []Upgrade
+
+	upgradesLost bool // to a mistake; see Salvage
 }
 
 // A Handler is one entry of a pipeline: a built-in or a Go type.

@@ -36,6 +36,9 @@ func (f *file) newServer() {
 			}
 			for _, c := range f.plan.Clients {
 				f.addClient(g.Line(), c)
+				for _, u := range c.Switchable {
+					f.addUpgrade(g, "Client", c.Name, u)
+				}
 			}
 			f.addBinders(g)
 			f.addBridge(g)
@@ -218,7 +221,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].constructor)),
 	}
 	for _, u := range l.Switchable {
-		g.Add(f.s(f.fields.switchers[u])).Op("=").Add(f.part("upgrade", "New")).Call(f.s(f.fields.pipelines[u.Pipeline].constructor))
+		f.addUpgrade(g, "Listener", l.Name, u)
 	}
 	g.Add(f.v("err")).Op("=").Add(f.s("core")).Dot("AddListener").Call(f.gen("ListenerConfig").Add(lines(elements...)))
 	f.checkErr(g)

@@ -69,17 +69,21 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 		f.fields.pipelines[p] = f.newPipeline(p, from, members)
 		pipelines = append(pipelines, f.fields.pipelines[p])
 	}
-	for _, l := range f.plan.Listeners {
-		f.fields.binders[l] = members.claim(gotype.Unexported(l.Name.Value) + "Binder")
-		add(l.Pipeline, accepted)
-		for _, u := range l.Switchable {
+	addUpgrades := func(upgrades []*plan.Upgrade) {
+		for _, u := range upgrades {
 			f.fields.switchers[u] = members.claim(gotype.Unexported(u.Pipeline.Name) + "Switcher")
 			add(u.Pipeline, switched)
 		}
 	}
+	for _, l := range f.plan.Listeners {
+		f.fields.binders[l] = members.claim(gotype.Unexported(l.Name.Value) + "Binder")
+		add(l.Pipeline, accepted)
+		addUpgrades(l.Switchable)
+	}
 	for _, c := range f.plan.Clients {
 		f.fields.clients[c] = members.claim(gotype.Unexported(c.Name.Value) + clientHandle(c))
 		add(c.Pipeline, dialed)
+		addUpgrades(c.Switchable)
 	}
 	return pipelines
 }
@@ -101,6 +105,9 @@ func (f *file) config() {
 			}
 			for _, c := range f.plan.Clients {
 				f.tlsField(g, c.TLS, c.TLSField, "client "+plain(c.Name.Value))
+			}
+			for _, u := range f.plan.Upgrades() {
+				f.tlsField(g, u.TLS, u.TLSField, "upgrade "+plain(u.Pipeline.Name))
 			}
 			if f.overridesThreads() {
 				g.Add(comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).
@@ -151,9 +158,9 @@ func (f *file) server() {
 		}
 		for _, l := range f.plan.Listeners {
 			g.Id(f.fields.binders[l]).Add(f.loop("Binder"))
-			for _, u := range l.Switchable {
-				g.Id(f.fields.switchers[u]).Add(f.loop("Switcher")).Types(f.held(&u.Pipeline.Last().Value))
-			}
+		}
+		for _, u := range f.plan.Upgrades() {
+			g.Id(f.fields.switchers[u]).Add(f.switcherType(u))
 		}
 		for _, s := range f.plan.State {
 			switch s.Scope {
@@ -195,6 +202,7 @@ func (f *file) lifeCycle() {
 	for _, c := range f.plan.Clients {
 		f.declare(fmt.Sprintf("%s returns the %s of client %s.", c.Method, strings.ToLower(clientHandle(c)), plain(c.Name.Value)),
 			f.serverMethod(c.Method).Params().Add(f.clientType(c)).Block(jen.Return(f.s(f.fields.clients[c]))))
+		f.switcherMethods(c)
 	}
 }
 

@@ -48,6 +48,11 @@ func (f *file) spoken(field string) []string {
 		if l.TLSField == field {
 			return l.Pipeline.Traits.ALPN
 		}
+		for _, u := range l.Switchable {
+			if u.TLSField == field {
+				return u.Pipeline.Traits.ALPN
+			}
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"go/constant"
 	"go/types"
 	"slices"
@@ -81,7 +82,7 @@ func (f *file) argument(at site, arg plan.Arg) jen.Code {
 	case plan.ArgBinder:
 		return f.s(f.fields.binders[arg.Listener])
 	case plan.ArgSwitcher:
-		return f.s(f.fields.switchers[at.switches[arg.Switch]])
+		return f.s(f.fields.switchers[cmp.Or(arg.Switch.Upgrade, at.switches[arg.Switch])])
 	}
 	variable, pointer := f.s(f.fields.state[arg.State]), arg.State.Pointer
 	switch arg.State.Scope {

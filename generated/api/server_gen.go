@@ -98,7 +98,10 @@ func New(config Config) (*Server, error) {
 
 	s.notes = handler.NewNotes()
 
-	s.apiWsSwitcher = upgrade.New(s.newAPIWsPipeline)
+	s.apiWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "api",
+		Name:     "ws",
+	}, s.newAPIWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "api",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:8080"),

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 	"text/template"
 	"time"
@@ -109,8 +108,7 @@ func notes(s *spec.Spec) (notes []string) {
 	if s.Shutdown.DrainDelay == 0 {
 		notes = append(notes, "The spec has no shutdown.drain_delay, so a stopping pod refuses the clients that are still sent to it.")
 	}
-	if slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return l.TLS != nil }) ||
-		slices.ContainsFunc(s.Clients, func(c spec.Client) bool { return c.TLS != nil }) {
+	if s.HasTLS() {
 		notes = append(notes, "The image has no TLS files of yours: mount them, and give the service LoadCredential=.")
 	}
 	if slices.ContainsFunc(s.Listeners, spec.Listener.Unbound) {

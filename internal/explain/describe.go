@@ -23,9 +23,7 @@ type section struct {
 func sections(p *plan.Plan) (all []section) {
 	for _, l := range p.Listeners {
 		all = append(all, section{title: "listener " + text(l.Name.Value), facts: listenerFacts(l), pipeline: l.Pipeline, listener: l})
-		for _, u := range l.Switchable {
-			all = append(all, section{title: "upgrade " + text(u.Name.Value) + " of " + text(l.Name.Value), pipeline: u.Pipeline})
-		}
+		all = append(all, upgrades(l.Name, l.Switchable)...)
 	}
 	for _, c := range p.Clients {
 		facts := []string{"dialled on the caller's loop"}
@@ -33,6 +31,18 @@ func sections(p *plan.Plan) (all []section) {
 			facts = append(facts, "TLS")
 		}
 		all = append(all, section{title: "client " + text(c.Name.Value), facts: facts, pipeline: c.Pipeline, pool: poolFacts(p, c)})
+		all = append(all, upgrades(c.Name, c.Switchable)...)
+	}
+	return all
+}
+
+func upgrades(owner spec.Text, switchable []*plan.Upgrade) (all []section) {
+	for _, u := range switchable {
+		s := section{title: "upgrade " + text(u.Name.Value) + " of " + text(owner.Value), pipeline: u.Pipeline}
+		if u.TLS != nil {
+			s.facts = []string{"begins TLS"}
+		}
+		all = append(all, s)
 	}
 	return all
 }
@@ -169,8 +179,11 @@ func uses(v *plan.Value, in *plan.Pipeline) (all []use) {
 			all = append(all, use{what: "the Binder of listener " + text(arg.Listener.Name.Value), target: arg.Listener.Pipeline})
 		case plan.ArgSwitcher:
 			u := use{what: "a Switcher"}
+			to := arg.Switch.Upgrade
 			if in != nil {
-				to := in.Switches[arg.Switch]
+				to = in.Switches[arg.Switch]
+			}
+			if to != nil {
 				u = use{what: "a Switcher to upgrade " + text(to.Name.Value), target: to.Pipeline}
 			}
 			all = append(all, u)

@@ -58,7 +58,10 @@ func newBuilder(s *spec.Spec, paths Paths, planners []Planner, errs *diag.List) 
 
 // exportedName returns the name in the generated API of something in the spec.
 func (b *builder) exportedName(name spec.Text, suffix string) string {
-	exported := gotype.Exported(name.Value) + suffix
+	return b.claimName(name, gotype.Exported(name.Value)+suffix)
+}
+
+func (b *builder) claimName(name spec.Text, exported string) string {
 	if first, taken := b.api[exported]; taken && first.Value != name.Value { // the spec itself refuses a repeat
 		b.errs.Errorf(name.Pos, "%q and %q would both be %s in Go", first.Value, name.Value, exported).
 			Notef(first.Pos, "%q is here", first.Value).Hintf("rename one of them")
@@ -108,7 +111,7 @@ func (b *builder) listeners() {
 			Listener: l, Field: fieldIf(true, "Addr"), UDP: udp,
 			TLSField: fieldIf(l.TLS != nil, "TLS"), ProxyField: fieldIf(l.Proxy != nil, "TrustedProxies"),
 			Accepts: b.group(l.Boss), Workers: b.group(l.Group),
-			Pipeline: b.pipeline(l.Handlers, placement{name: l.Name.Value, replies: l.Replies, udp: udp}), Switchable: b.upgrades(l),
+			Pipeline: b.pipeline(l.Handlers, placement{name: l.Name.Value, replies: l.Replies, udp: udp}), Switchable: b.upgrades(l.Name, l.Upgrades, len(b.plan.Spec.Listeners) == 1),
 		})
 	}
 }
@@ -121,8 +124,9 @@ func (b *builder) clients() {
 		} else {
 			client = b.dialedClient(c)
 		}
-		if client.Pipeline != nil && !c.ReadBufferSet {
-			client.Options.MaxReadBuffer = max(c.Options.MaxReadBuffer, client.Pipeline.Traits.ReadBuffer)
+		client.Switchable = b.clientUpgrades(c)
+		if !c.ReadBufferSet {
+			client.Options.MaxReadBuffer = client.readBuffer()
 		}
 		if c.TLS != nil {
 			client.TLSField = b.exportedName(c.Name, "TLS")
@@ -150,17 +154,15 @@ func (b *builder) constructAll() {
 	for _, l := range b.plan.Listeners {
 		l.Acceptor, l.AcceptorMethods = b.helper(l.Listener.Acceptor, "an acceptor", shape.Acceptor...)
 		b.constructPipeline(l.Pipeline)
-		b.resolveSwitches(l.Pipeline, l)
+		b.resolveSwitches(l.Pipeline, l.endpoint(), nil)
 		b.checkStream(l)
-		for _, u := range l.Switchable {
-			b.constructPipeline(u.Pipeline)
-			b.resolveSwitches(u.Pipeline, l)
-		}
+		b.constructUpgrades(l.endpoint())
 	}
 	for _, c := range b.plan.Clients {
 		b.constructPipeline(c.Pipeline)
-		b.resolveSwitches(c.Pipeline, nil)
+		b.resolveSwitches(c.Pipeline, c.endpoint(), nil)
 		b.checkClient(c)
+		b.constructUpgrades(c.endpoint())
 	}
 	b.constructUnplaced()
 	b.checkReachable()

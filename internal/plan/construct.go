@@ -311,5 +311,6 @@ func (b *builder) configHas(field string) bool {
 	return field == "Logger" || b.adminHas(field) ||
 		field == "Threads" && slices.ContainsFunc(b.plan.Groups, func(g *Group) bool { return g.Overrides }) ||
 		slices.ContainsFunc(b.plan.Listeners, func(l *Listener) bool { return l.Field == field || l.TLSField == field || l.ProxyField == field }) ||
-		slices.ContainsFunc(b.plan.Clients, func(c *Client) bool { return c.TLSField == field })
+		slices.ContainsFunc(b.plan.Clients, func(c *Client) bool { return c.TLSField == field }) ||
+		slices.ContainsFunc(b.plan.Upgrades(), func(u *Upgrade) bool { return u.TLSField == field })
 }

@@ -259,6 +259,9 @@ func TypeRefs(s *spec.Spec) []*spec.TypeRef {
 	}
 	for _, c := range s.Clients {
 		pipeline(c.Handlers)
+		for _, u := range c.Upgrades {
+			pipeline(u.Handlers)
+		}
 	}
 	return slices.DeleteFunc(refs, func(ref *spec.TypeRef) bool { return ref == nil })
 }
@@ -273,6 +276,9 @@ func Entries(s *spec.Spec) (all []spec.Handler) {
 	}
 	for _, c := range s.Clients {
 		all = append(all, c.Handlers...)
+		for _, u := range c.Upgrades {
+			all = append(all, u.Handlers...)
+		}
 	}
 	return all
 }

@@ -75,19 +75,23 @@ type Listener struct {
 	Switchable      []*Upgrade // one for each of the spec's upgrades
 }
 
-// An Upgrade is a pipeline that a listener's connections can switch to.
+// An Upgrade is a pipeline that the connections of a listener or a client can switch to.
 type Upgrade struct {
 	spec.Upgrade
-	Pipeline *Pipeline
-	asked    token.Position // where a constructor first asks for its Switcher
+	Method     string // of the generated Server; only a client's has one
+	TLSField   string // of Config, if it has TLS
+	Pipeline   *Pipeline
+	asked      token.Position // where a constructor first asks for its Switcher
+	askedPlain bool           // by a pipeline that does not begin TLS itself
 }
 
 // A Client is a pipeline that is dialed.
 type Client struct {
 	spec.Client
-	Method   string // of the generated Server
-	TLSField string // of Config, if it has TLS
-	Pipeline *Pipeline
+	Method     string // of the generated Server
+	TLSField   string // of Config, if it has TLS
+	Pipeline   *Pipeline
+	Switchable []*Upgrade // one for each of the spec's upgrades
 	// Pool is nil without pool:. With one, the last handler is the runtime's.
 	Pool     *Pool
 	Unframed string         // the label of a stage that lets it dial only UDP, if any
@@ -116,7 +120,7 @@ type Pipeline struct {
 	extensions []Extension
 }
 
-// Pipelines returns those of the listeners, their upgrades and the clients.
+// Pipelines returns those of the listeners, the clients and their upgrades.
 func (p *Plan) Pipelines() (all []*Pipeline) {
 	for _, l := range p.Listeners {
 		all = append(all, l.Pipeline)
@@ -126,6 +130,9 @@ func (p *Plan) Pipelines() (all []*Pipeline) {
 	}
 	for _, c := range p.Clients {
 		all = append(all, c.Pipeline)
+		for _, u := range c.Switchable {
+			all = append(all, u.Pipeline)
+		}
 	}
 	return slices.DeleteFunc(all, func(p *Pipeline) bool { return p == nil })
 }

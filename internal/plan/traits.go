@@ -22,11 +22,12 @@ func (b *builder) checkStream(l *Listener) {
 	}
 	b.checkFramed(l.Pipeline)
 	b.checkBuffered(l.Pipeline, l.Handlers, l.ChildOptions)
-	b.checkALPN(l)
+	b.checkALPN("listener", l.TLS, l.Pipeline, l.Switchable)
 	for _, u := range l.Switchable {
 		b.checkServes(u.Pipeline)
 		b.checkFramed(u.Pipeline)
 		b.checkBuffered(u.Pipeline, u.Handlers, l.ChildOptions)
+		b.checkALPN("upgrade", u.TLS, u.Pipeline, l.Switchable)
 	}
 }
 
@@ -42,8 +43,31 @@ func (b *builder) checkClient(c *Client) {
 	} else if h := c.Pipeline.unframed(); h != nil { // the address may be of UDP, which only Dial can tell
 		c.Unframed = h.Label
 	}
-	if fix := c.Pipeline.Traits.NoClient; fix != "" {
-		b.refuseCodec(c.Pipeline, "server", "a client", fix)
+	b.checkDials(c.Pipeline)
+	for _, u := range c.Switchable {
+		b.checkDials(u.Pipeline)
+		b.checkFramed(u.Pipeline)
+		b.checkBuffered(u.Pipeline, u.Handlers, c.Options)
+	}
+}
+
+// readBuffer is the default max_read_buffer, or more if one of c's codecs needs it.
+func (c *Client) readBuffer() int {
+	size := c.Options.MaxReadBuffer
+	if c.Pipeline != nil {
+		size = max(size, c.Pipeline.Traits.ReadBuffer)
+	}
+	for _, u := range c.Switchable {
+		if u.Pipeline != nil {
+			size = max(size, u.Pipeline.Traits.ReadBuffer)
+		}
+	}
+	return size
+}
+
+func (b *builder) checkDials(p *Pipeline) {
+	if p != nil && p.Traits.NoClient != "" {
+		b.refuseCodec(p, "server", "a client", p.Traits.NoClient)
 	}
 }
 
@@ -108,20 +132,20 @@ func (b *builder) checkFramed(p *Pipeline) {
 }
 
 // checkALPN refuses a protocol that a client could pick and no pipeline speaks.
-func (b *builder) checkALPN(l *Listener) {
-	if l.TLS == nil || l.Pipeline == nil {
+func (b *builder) checkALPN(owner string, tls *spec.TLS, p *Pipeline, upgrades []*Upgrade) {
+	if tls == nil || p == nil {
 		return
 	}
-	codec := l.Pipeline.Handlers[0]
-	spoken := l.Pipeline.Traits.ALPN
+	codec := p.Handlers[0]
+	spoken := p.Traits.ALPN
 	// OnOpen may switch by the protocol, to handlers that speak any.
 	mayBeAny := func(u *Upgrade) bool { return u.Pipeline == nil || u.Pipeline.Traits.ALPN == nil }
-	if spoken == nil || slices.ContainsFunc(l.Switchable, mayBeAny) {
+	if spoken == nil || slices.ContainsFunc(upgrades, mayBeAny) {
 		return
 	}
-	for _, protocol := range l.TLS.ALPN {
+	for _, protocol := range tls.ALPN {
 		if !slices.Contains(spoken, protocol) && protocol != acmeProtocol {
-			b.errs.Errorf(codec.Pos(), "the listener's alpn offers %q, which %s does not speak", protocol, codec.Label).
+			b.errs.Errorf(codec.Pos(), "the %s's alpn offers %q, which %s does not speak", owner, protocol, codec.Label).
 				Hintf("a client that picks it would get no answer: write alpn: [%s]", spoken[0])
 		}
 	}

@@ -42,26 +42,38 @@ type handler struct {
 func (f *finder) completePipelines() {
 	var endpoints []endpoint
 	for _, l := range f.Spec.Listeners {
-		e := endpoint{handlers: f.completePipeline(placement{kind: "listener", name: l.Name.Value, replies: l.Replies}, l.Handlers), upgrades: l.Upgrades}
-		slices.Reverse(e.handlers)
-		for _, u := range l.Upgrades {
-			handlers := f.completePipeline(placement{kind: "upgrade", name: u.Name.Value, replies: u.Replies}, u.Handlers)
-			if handlers != nil {
-				e.handlers, e.targets = append(e.handlers, handlers...), append(e.targets, handlers[len(handlers)-1])
-			}
-		}
-		endpoints = append(endpoints, e)
+		handlers := f.completePipeline(placement{kind: "listener", name: l.Name.Value, replies: l.Replies}, l.Handlers)
+		endpoints = append(endpoints, f.completeUpgrades(handlers, l.Upgrades))
 	}
 	for _, c := range f.Spec.Clients {
 		complete := f.completeDialed
 		if c.Pool != nil {
 			complete = f.completePooled
 		}
-		endpoints = append(endpoints, endpoint{handlers: complete(c)})
+		e := f.completeUpgrades(complete(c), c.Upgrades)
+		for _, target := range e.targets {
+			if decl := f.newTypes[target.Type.Obj()]; decl != nil {
+				decl.doc += fmt.Sprintf(" To switch to it, take a loop.Switcher[*%s] beside the Dialer, and put that in the handler that you dial with.", decl.owner)
+			}
+		}
+		e.targets = nil // the caller of Dial makes the handler that switches, and no constructor does
+		endpoints = append(endpoints, e)
 	}
 	if f.Errors.Len() == 0 {
 		f.declareSwitchers(endpoints)
 	}
+}
+
+func (f *finder) completeUpgrades(own []*handler, upgrades []spec.Upgrade) endpoint {
+	e := endpoint{handlers: own, upgrades: upgrades}
+	slices.Reverse(e.handlers)
+	for _, u := range upgrades {
+		handlers := f.completePipeline(placement{kind: "upgrade", name: u.Name.Value, replies: u.Replies}, u.Handlers)
+		if handlers != nil {
+			e.handlers, e.targets = append(e.handlers, handlers...), append(e.targets, handlers[len(handlers)-1])
+		}
+	}
+	return e
 }
 
 func (f *finder) completeDialed(c spec.Client) []*handler {

@@ -36,6 +36,9 @@ func (c *checker) overlaps() (all []overlap) {
 	}
 	for _, client := range c.plan.Clients {
 		add(client.Pipeline, client.Replies, client.Name.Pos)
+		for _, u := range client.Switchable {
+			add(u.Pipeline, u.Replies, u.Name.Pos)
+		}
 	}
 	return all
 }

@@ -71,6 +71,9 @@ func newRouteMap(f *flow) *routeMap {
 	}
 	for _, c := range m.plan.Spec.Clients {
 		m.addHandlers(c.Handlers, m.all)
+		for _, u := range c.Upgrades {
+			m.addHandlers(u.Handlers, m.all)
+		}
 	}
 	for i := 0; i < len(m.pending); i++ {
 		m.spread(m.pending[i])

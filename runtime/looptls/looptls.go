@@ -55,10 +55,10 @@ type Options struct {
 	MaxHandshakes    int
 }
 
-// Listener returns the TLS of a listener. It is for generated code.
+// Listener returns the TLS of a listener, or of one of its upgrades. It is for generated code.
 func Listener(o Options) conn.Security { return secure.With(&provider{options: o}) }
 
-// Client returns the TLS of a client. It is for generated code.
+// Client returns the TLS of a client, or of one of its upgrades. It is for generated code.
 func Client(o Options) conn.Security { return secure.With(&provider{options: o, client: true}) }
 
 type provider struct {
@@ -82,7 +82,7 @@ func (p *provider) Begin(ctx context.Context, ends secure.Ends) (secure.Session,
 	}
 	return &session{wire: wire{
 		local: ends.Local, remote: ends.Remote,
-		handshake: &handshake{provider: p, ctx: ctx, dialed: ends.Dialed},
+		handshake: &handshake{provider: p, ctx: ctx, dialed: ends.Dialed, midStream: ends.MidStream},
 	}}, nil
 }
 

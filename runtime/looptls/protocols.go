@@ -40,6 +40,14 @@ func (o *Options) offer(configured, asked []string) []string {
 
 var errPlainHTTP = errors.New("looptls: the client sent plain HTTP to an HTTPS port")
 
+var errPlainText = errors.New("looptls: the peer sent plain text where TLS was to begin; it may have been injected on the way")
+
+// isNotTLS reports whether a handshake failed at its first bytes.
+func isNotTLS(err error) bool {
+	bad, ok := errors.AsType[tls.RecordHeaderError](err)
+	return ok && bad.Conn != nil
+}
+
 const plainHTTPReply = "HTTP/1.1 400 Bad Request\r\n" +
 	"Content-Type: text/plain; charset=utf-8\r\nContent-Length: 64\r\nConnection: close\r\n\r\n" +
 	"This port serves HTTPS, and the request was sent as plain HTTP.\n"

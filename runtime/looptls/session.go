@@ -27,6 +27,7 @@ type handshake struct {
 	steps     chan step                      // nil until the goroutine runs
 	report    func(finished bool, err error) // nil while the loop has the session
 	blockedAt atomic.Pointer[time.Time]      // since when it has been in the user's code
+	midStream bool
 	over      bool
 }
 
@@ -76,6 +77,9 @@ func (s *session) negotiate(h *handshake, config *tls.Config) (err error) {
 		return err
 	}
 	err = s.conn.HandshakeContext(h.ctx)
+	if h.midStream && isNotTLS(err) {
+		return errPlainText
+	}
 	if slices.Contains(h.provider.options.Speaks, http1) && isPlainHTTP(err) {
 		s.wire.out = append(s.wire.out, plainHTTPReply...)
 		return errPlainHTTP

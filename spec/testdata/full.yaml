@@ -67,6 +67,7 @@ listeners:
           default: Unknown
     upgrades:
       - name: firmware
+        tls: false
         replies: {in_flight: 2, on_eof: finish}
         handlers:
           - type: Flash
@@ -99,6 +100,11 @@ clients:
     replies: {timeout: 8s}
     handlers:
       - type: ./handler.Pipe
+    upgrades:
+      - name: bulk
+        tls: false
+        handlers:
+          - type: Flash
   - name: store
     pool: {per_loop: 4, match: Seq, timeout: 9s, idle_timeout: 5m, max_pending: 500}
     handlers:

@@ -434,8 +434,14 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.switchingRawSwitcher = genupgrade.New(s.newSwitchingRawPipeline)
-	s.switchingFullSwitcher = genupgrade.New(s.newSwitchingFullPipeline)
+	s.switchingRawSwitcher = genupgrade.New(s.core, genupgrade.Config{
+		Listener: "switching",
+		Name:     "raw",
+	}, s.newSwitchingRawPipeline)
+	s.switchingFullSwitcher = genupgrade.New(s.core, genupgrade.Config{
+		Listener: "switching",
+		Name:     "full",
+	}, s.newSwitchingFullPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "switching",
 		Address:      cmp.Or(config.SwitchingAddr, "tcp://127.0.0.1:0"),
@@ -459,8 +465,14 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.secureRawSwitcher = genupgrade.New(s.newSecureRawPipeline)
-	s.secureFullSwitcher = genupgrade.New(s.newSecureFullPipeline)
+	s.secureRawSwitcher = genupgrade.New(s.core, genupgrade.Config{
+		Listener: "secure",
+		Name:     "raw",
+	}, s.newSecureRawPipeline)
+	s.secureFullSwitcher = genupgrade.New(s.core, genupgrade.Config{
+		Listener: "secure",
+		Name:     "full",
+	}, s.newSecureFullPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secure",
 		Address:      cmp.Or(config.SecureAddr, "tcp://127.0.0.1:0"),

@@ -285,7 +285,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.switchingRoomSwitcher = upgrade.New(s.newSwitchingRoomPipeline)
+	s.switchingRoomSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "switching",
+		Name:     "room",
+	}, s.newSwitchingRoomPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "switching",
 		Address:      cmp.Or(config.SwitchingAddr, "tcp://127.0.0.1:0"),

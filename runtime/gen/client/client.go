@@ -61,7 +61,7 @@ func New[H, Out any](s *gen.Server, config Config, build func(loop.Loop, H) (loo
 		l.RefuseStranger()
 		c, err := build(on, h)
 		d := newDial(&client.config, client.Site.Places[l], gen.ScopeOf(c), addr, err)
-		d.failures = d.Worker.FailedDials
+		d.target.Failures = d.Worker.FailedDials
 		d.schedule()
 		return c
 	})
@@ -85,11 +85,10 @@ type dial struct {
 	network string
 	timeout time.Duration
 
-	err      error // that is known before the attempt
-	unbuilt  bool  // a constructor has failed
-	failures int   // of the dials before it, each made in the last one's OnClose
-	pause    executor.Timer
-	cancel   context.CancelFunc
+	err     error // that is known before the attempt
+	unbuilt bool  // a constructor has failed
+	pause   executor.Timer
+	cancel  context.CancelFunc
 }
 
 func newDial(config *Config, p *conn.Place, scope *conn.Scope, addr string, buildErr error) *dial {
@@ -129,7 +128,7 @@ func (d *dial) schedule() {
 		return
 	}
 	d.Count(conn.Opened, 1)
-	if d.failures < quickDials {
+	if d.target.Failures < quickDials {
 		d.begin()
 		return
 	}
@@ -186,11 +185,8 @@ func (d *dial) Event(e conn.Event, cause error) error {
 	if e == conn.EventClose {
 		d.cancel()
 		d.Loop.Timers.Disarm(&d.pause)
-		d.Worker.FailedDials = 0
-		if layer := d.Layer(); d.Local == nil || layer != nil && layer.State() < conn.LayerEstablished {
-			d.Worker.FailedDials = d.failures + 1
-		}
-		defer d.forgetFailures()
+		noteFailures(d.Transport)
+		defer forgetFailures(d.Transport)
 	}
 	if d.unbuilt {
 		e = conn.EventAbandon
@@ -198,8 +194,15 @@ func (d *dial) Event(e conn.Event, cause error) error {
 	return d.Pipeline.Event(e, cause)
 }
 
-func (d *dial) forgetFailures() {
-	if d.Worker.Phase < executor.StopAccepting { // from then on, a dial by way of a task counts too
-		d.Worker.FailedDials = 0
+func noteFailures(t *conn.Transport) {
+	t.Worker.FailedDials = 0
+	if layer := t.Layer(); t.Local == nil || layer != nil && layer.State() < conn.LayerEstablished {
+		t.Worker.FailedDials = t.Dialed().Failures + 1
+	}
+}
+
+func forgetFailures(t *conn.Transport) {
+	if t.Worker.Phase < executor.StopAccepting { // from then on, a dial by way of a task counts too
+		t.Worker.FailedDials = 0
 	}
 }

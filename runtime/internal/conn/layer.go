@@ -2,7 +2,7 @@ package conn
 
 import "log/slog"
 
-// Security gives the streams of one site their TLS.
+// Security gives the streams of one site or upgrade their TLS.
 type Security interface {
 	// Start comes first, and its error keeps the server from starting.
 	Start(*slog.Logger) error
@@ -10,6 +10,8 @@ type Security interface {
 	Placeholder() *Scope
 	// Secure sets the stream's Layer and begins its handshake, in place of opening its scope.
 	Secure(*Stream)
+	// Before returns the scope to switch to, for a handshake that is to come before next.
+	Before(next *Scope) *Scope
 }
 
 // A Layer stands between a stream's buffers, which hold plain text, and its descriptor.
@@ -26,6 +28,8 @@ type Layer interface {
 	// MidRecord reports whether it holds input that is not yet whole.
 	MidRecord() bool
 	State() LayerState
+	// Fail ends a handshake that is waiting for the peer, and closes the scope.
+	Fail(cause error)
 	Close()
 }
 

@@ -89,7 +89,7 @@ func (s *Stream) Settle() {
 	s.Flushed()
 	if scope.HeldBy(HoldAwait) {
 		scope.StartAwaited()
-	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() && !scope.Busy() {
+	} else if scope.HeldBy(HoldSwitch) && !scope.Closing() && !scope.Busy() && s.Stage == Connected {
 		s.HandOver(scope.work.next)
 		return
 	}
@@ -116,7 +116,7 @@ func (s *Stream) Shutdown(p executor.Phase) {
 		s.AbortAtTimeout()
 	case !s.scope.OwedWarning(p):
 	case s.awaitsClient():
-		s.scope.Close(ErrShutdown)
+		s.Layer().Fail(ErrShutdown)
 	case s.Stage == Connected: // the others come back here
 		s.scope.Warn()
 	}

@@ -2,15 +2,22 @@ package conn
 
 // SwitchTo has the transport handed over once the current callback and the requests and their work have ended.
 func (s *Scope) SwitchTo(next *Scope) {
-	s.Work().next = next
+	s.Precede(next)
 	s.Hold(HoldSwitch)
 	s.Wake()
 }
 
+// Precede has next closed with s, unless the transport is handed over first.
+func (s *Scope) Precede(next *Scope) { s.Work().next = next }
+
+// A Gate is a Pipeline with no handlers, whose scope is not opened. It has a stream
+// between two scopes that have some.
+type Gate interface{ Begin(*Stream) }
+
 // HandOver gives the transport, with all that it holds, to next. The scope that had it
 // closes, which leaves its handles as harmless as any stale ones.
-func (t *Transport) HandOver(next *Scope) {
-	old := t.scope
+func (s *Stream) HandOver(next *Scope) {
+	t, old := &s.Transport, s.scope
 	t.scope, next.transport = next, t
 	next.holds = old.holds & (HoldPressure | HoldMemory)
 	if old.WritesShut() {
@@ -27,5 +34,20 @@ func (t *Transport) HandOver(next *Scope) {
 	old.Close(ErrSwitched)
 	old.Settle()
 	t.Wake()
+	if gate, ok := next.pipeline.(Gate); ok {
+		gate.Begin(s)
+		s.Shutdown(s.Worker.Phase)
+		return
+	}
 	next.Open()
+}
+
+// TakeLeftovers removes and returns the input that no codec has taken.
+func (s *Stream) TakeLeftovers() (in []byte) {
+	if s.in != nil {
+		in = append(in, s.in.Bytes()...)
+		s.in.Advance(len(in))
+	}
+	s.dropInput()
+	return in
 }

@@ -128,8 +128,9 @@ func (t *Transport) extra() *extras {
 
 // Dialed is where a client's connection goes.
 type Dialed struct {
-	Address string   // as it was given, without a scheme
-	Remote  net.Addr // nil until it has connected
+	Address  string   // as it was given, without a scheme
+	Remote   net.Addr // nil until it has connected
+	Failures int      // of the dials before it, each made in the last one's OnClose
 }
 
 // Join puts a transport, which c embeds, on its loop.

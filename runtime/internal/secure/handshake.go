@@ -31,15 +31,20 @@ func (noHandlers) Event(conn.Event, error) error { return conn.ErrNoHandler }
 // Secure holds the connection as if it were still connecting. A client speaks first,
 // and a server spends nothing until it is spoken to.
 func (sec security) Secure(s *conn.Stream) {
-	l := &layer{stream: s, provider: sec.provider}
+	l := newLayer(s, sec.provider)
+	if s.Site.Client {
+		l.step(nil)
+	}
+}
+
+func newLayer(s *conn.Stream, p Provider) *layer {
+	l := &layer{stream: s, provider: p}
 	l.deadline = &executor.Timer{Fire: l.checkDeadline}
 	s.SetLayer(l)
 	s.Stage = conn.Handshaking
 	s.Scope().Hold(conn.HoldConnect)
-	l.allow(l.provider.HandshakeTimeout())
-	if s.Site.Client {
-		l.step(nil)
-	}
+	l.allow(p.HandshakeTimeout())
+	return l
 }
 
 func (l *layer) allow(d time.Duration) {
@@ -57,9 +62,13 @@ func (l *layer) checkDeadline() {
 	} else {
 		excused = l.stream.Unread() > 0
 	}
-	if excused {
+	reading := l.backlogMoved()
+	switch {
+	case reading:
+		l.allow(l.provider.HandshakeTimeout())
+	case excused:
 		l.allow(handshakeRecheck)
-	} else {
+	default:
 		l.refuse(conn.ErrHandshakeTimeout)
 	}
 }
@@ -80,7 +89,7 @@ func (l *layer) step(in []byte) {
 
 func (l *layer) begin() (err error) {
 	s := l.stream
-	ends := Ends{Local: s.Local, Remote: s.RemoteAddr(conn.Sender{})}
+	ends := Ends{Local: s.Local, Remote: s.RemoteAddr(conn.Sender{}), MidStream: l.gate() != nil}
 	if d := s.Dialed(); d != nil {
 		ends.Dialed = d.Address
 	}
@@ -104,9 +113,9 @@ func (l *layer) stepped(finished bool, err error) {
 	}
 	switch {
 	case err != nil:
-		s.Scope().Report("TLS handshake failed", err)
-		s.MidMessage = true // a reset would overtake the alert
-		l.fail(err)
+		l.reject(err)
+	case finished && l.plain: // the new handlers' output would leave as it is too
+		l.refuse(errEarlyEnd)
 	case finished:
 		l.establish()
 	case answered: // the peer's time starts again, once it has the answer
@@ -123,9 +132,13 @@ func (l *layer) stepped(finished bool, err error) {
 func (l *layer) establish() {
 	s := l.stream
 	l.endHandshake(conn.LayerEstablished)
-	if s.Site.Client {
+	switch gate := l.gate(); {
+	case gate == nil && s.Site.Client:
 		s.Scope().Open()
-	} else if !s.Scope().Closing() {
+	case s.Scope().Closing():
+	case gate != nil:
+		s.HandOver(gate.next)
+	default:
 		next, err := s.Build()
 		if err != nil {
 			s.Scope().Report("constructor failed", err)
@@ -144,22 +157,33 @@ func (l *layer) refuse(err error) {
 	l.stream.Abort(err)
 }
 
-// hungUp is not logged on a listener, because health checks do it.
-func (l *layer) hungUp() {
-	if l.stream.Site.Client {
-		l.refuse(io.ErrUnexpectedEOF)
-		return
-	}
-	l.stream.NoteEOF()
-	l.fail(io.ErrUnexpectedEOF)
+// reject is a refusal that lets the output arrive.
+func (l *layer) reject(err error) {
+	l.stream.Scope().Report("TLS handshake failed", err)
+	l.stream.MidMessage = true // a reset would overtake the alert
+	l.Fail(err)
 }
 
-// fail still sends the alert. If the handlers have queued output, which must not
+// hungUp is not logged on a listener, because health checks do it.
+func (l *layer) hungUp() {
+	switch s := l.stream; {
+	case !s.Site.Client:
+		s.NoteEOF()
+		l.Fail(io.ErrUnexpectedEOF)
+	case l.gate() != nil: // the peer may still be reading the plain text
+		s.NoteEOF()
+		l.reject(io.ErrUnexpectedEOF)
+	default:
+		l.refuse(io.ErrUnexpectedEOF)
+	}
+}
+
+// Fail still sends the alert. If the handlers have queued output, which must not
 // follow it, a reset does.
-func (l *layer) fail(err error) {
+func (l *layer) Fail(err error) {
 	s := l.stream
 	s.Scope().SetCause(err)
-	if s.Out.Len() > 0 {
+	if s.Out.Len() > 0 && !l.plain {
 		s.Flush()
 		s.Abort(err)
 		return

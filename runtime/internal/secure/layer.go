@@ -32,10 +32,12 @@ type layer struct {
 	session  Session        // nil until there is something for it to do
 	wire     *buffer.Output // what is encrypted and not sent
 	state    conn.LayerState
+	plain    bool // the stream's output is from before the handshake, and leaves first, as it is
 
 	// These last as long as the handshake.
 	deadline *executor.Timer
 	cancel   context.CancelFunc
+	backlog  int // see backlogMoved
 }
 
 // SessionOf returns the TLS of a scope whose handshake has succeeded, or nil.
@@ -123,6 +125,12 @@ func (l *layer) open(dst, src []byte, atEOF bool) (n int, err error) {
 // Flush leaves the handlers' output where it is until the handshake has succeeded.
 func (l *layer) Flush() {
 	s := l.stream
+	if l.plain {
+		flushed := l.flushPlain()
+		if !flushed {
+			return
+		}
+	}
 	for range sealsPerFlush {
 		if l.state == conn.LayerEstablished && l.wire.Len() < sealStep {
 			l.sealOutput()

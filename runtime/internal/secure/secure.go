@@ -12,7 +12,7 @@ import (
 // MaxRecord bounds the plaintext of a record that a Session may hold a part of.
 const MaxRecord = 16 << 10
 
-// A Provider secures the connections of one listener or client.
+// A Provider secures the connections of one listener, client or upgrade.
 type Provider interface {
 	// Start comes first, and its error keeps the server from starting.
 	Start(*slog.Logger) error
@@ -26,6 +26,7 @@ type Provider interface {
 type Ends struct {
 	Local, Remote net.Addr
 	Dialed        string // as it was given, without a scheme; empty if it was accepted
+	MidStream     bool   // plain text came first
 }
 
 // A Session is the state of one connection. Its calls never overlap, and none

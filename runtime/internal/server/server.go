@@ -38,6 +38,8 @@ type Server struct {
 	Groups    []*executor.Group
 	Sites     []*conn.Site
 
+	// Preparations come before anything is opened, and an error keeps the server from starting.
+	Preparations []func() error
 	// StartAdmin is nil without admin. It comes before the listeners are bound, must undo
 	// itself if it fails, and opens no socket if the network is simulated.
 	StartAdmin func(simulated bool) error
@@ -188,6 +190,11 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 		}
 		if err := t.Security.Start(s.Log.With(t.Label)); err != nil {
 			return fmt.Errorf("%s %s: tls: %w", t.Label.Key, t.Label.Value, err)
+		}
+	}
+	for _, prepare := range s.Preparations {
+		if err := prepare(); err != nil {
+			return err
 		}
 	}
 	for _, g := range s.Groups {

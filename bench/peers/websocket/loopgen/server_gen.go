@@ -78,7 +78,10 @@ func New(config Config) (*Server, error) {
 	}
 	s.websocketBinder = bind.New(s.core, 0)
 
-	s.websocketWsSwitcher = upgrade.New(s.newWebsocketWsPipeline)
+	s.websocketWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "websocket",
+		Name:     "ws",
+	}, s.newWebsocketWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "websocket",
 		Address:      cmp.Or(config.Addr, "tcp://127.0.0.1:7400"),

@@ -159,7 +159,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.webWsSwitcher = upgrade.New(s.newWebWsPipeline)
+	s.webWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "web",
+		Name:     "ws",
+	}, s.newWebWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),

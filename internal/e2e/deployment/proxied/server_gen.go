@@ -105,7 +105,10 @@ func New(config Config) (*Server, error) {
 
 	s.gate = handler.NewGate(s.config.Hooks)
 
-	s.plainProbeSwitcher = upgrade.New(s.newPlainProbePipeline)
+	s.plainProbeSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "plain",
+		Name:     "probe",
+	}, s.newPlainProbePipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "plain",
 		Address:      cmp.Or(config.PlainAddr, "tcp://127.0.0.1:0"),

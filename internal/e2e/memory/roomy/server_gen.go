@@ -121,7 +121,10 @@ func New(config Config) (*Server, error) {
 
 	s.bridge = nethttp.NewBridge(4096)
 
-	s.webWsSwitcher = upgrade.New(s.newWebWsPipeline)
+	s.webWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "web",
+		Name:     "ws",
+	}, s.newWebWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
@@ -167,7 +170,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.secureWebWsSwitcher = upgrade.New(s.newSecureWebWsPipeline)
+	s.secureWebWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "secure_web",
+		Name:     "ws",
+	}, s.newSecureWebWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "secure_web",
 		Address:      cmp.Or(config.SecureWebAddr, "tcp://127.0.0.1:0"),
@@ -228,7 +234,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.loggedWsSwitcher = upgrade.New(s.newLoggedWsPipeline)
+	s.loggedWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "logged",
+		Name:     "ws",
+	}, s.newLoggedWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "logged",
 		Address:      cmp.Or(config.LoggedAddr, "tcp://127.0.0.1:0"),
@@ -251,7 +260,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.stagedWsSwitcher = upgrade.New(s.newStagedWsPipeline)
+	s.stagedWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "staged",
+		Name:     "ws",
+	}, s.newStagedWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "staged",
 		Address:      cmp.Or(config.StagedAddr, "tcp://127.0.0.1:0"),

@@ -106,7 +106,10 @@ func New(config Config) (*Server, error) {
 
 	s.bridge = nethttp.NewBridge(4096)
 
-	s.webWsSwitcher = upgrade.New(s.newWebWsPipeline)
+	s.webWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "web",
+		Name:     "ws",
+	}, s.newWebWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "web",
 		Address:      cmp.Or(config.WebAddr, "tcp://127.0.0.1:0"),
@@ -152,7 +155,10 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s.hastyWsSwitcher = upgrade.New(s.newHastyWsPipeline)
+	s.hastyWsSwitcher = upgrade.New(s.core, upgrade.Config{
+		Listener: "hasty",
+		Name:     "ws",
+	}, s.newHastyWsPipeline)
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "hasty",
 		Address:      cmp.Or(config.HastyAddr, "tcp://127.0.0.1:0"),
