@@ -93,9 +93,9 @@ type Server struct {
 	impatientBinder       loop.Binder
 	idleBinder            loop.Binder
 	switchingBinder       loop.Binder
+	secureBinder          loop.Binder
 	switchingRawSwitcher  loop.Switcher[Plain]
 	switchingFullSwitcher loop.Switcher[*Last]
-	secureBinder          loop.Binder
 	secureRawSwitcher     loop.Switcher[Plain]
 	secureFullSwitcher    loop.Switcher[*Last]
 	tally                 *genstate.Locals[Tally]

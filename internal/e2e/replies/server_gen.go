@@ -86,9 +86,9 @@ type Server struct {
 	numberedBinder        loop.Binder
 	datagramBinder        loop.Binder
 	switchingBinder       loop.Binder
-	switchingRoomSwitcher loop.Switcher[Room]
 	webBinder             loop.Binder
 	secureBinder          loop.Binder
+	switchingRoomSwitcher loop.Switcher[Room]
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.

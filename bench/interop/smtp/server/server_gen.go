@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -42,6 +43,7 @@ type Server struct {
 	config             Config
 	bossGroup          *loop.Group
 	workerGroup        *loop.Group
+	smtpBinder         loop.Binder
 	smtpSecureSwitcher loop.Switcher[Secure]
 }
 
@@ -76,6 +78,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.smtpBinder = bind.New(s.core, 0)
 
 	s.smtpSecureSwitcher = upgrade.New(s.core, upgrade.Config{
 		Listener: "smtp",
@@ -126,10 +129,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener smtp is bound to, or nil before the
-// start.
+// Addr returns the address that listener smtp was bound to at the start. It is
+// nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener smtp to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.smtpBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

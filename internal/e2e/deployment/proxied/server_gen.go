@@ -63,8 +63,8 @@ type Server struct {
 	workerGroup        *loop.Group
 	bossGroup          *loop.Group
 	plainBinder        loop.Binder
-	plainProbeSwitcher loop.Switcher[handler.Probe]
 	securedBinder      loop.Binder
+	plainProbeSwitcher loop.Switcher[handler.Probe]
 	gate               handler.Gate
 }
 

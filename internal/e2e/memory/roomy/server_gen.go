@@ -70,14 +70,14 @@ type Server struct {
 	bossGroup           *loop.Group
 	workerGroup         *loop.Group
 	webBinder           loop.Binder
-	webWsSwitcher       loop.Switcher[handler.Socket]
 	redisBinder         loop.Binder
 	secureWebBinder     loop.Binder
-	secureWebWsSwitcher loop.Switcher[handler.Socket]
 	secureRedisBinder   loop.Binder
 	loggedBinder        loop.Binder
-	loggedWsSwitcher    loop.Switcher[handler.Socket]
 	stagedBinder        loop.Binder
+	webWsSwitcher       loop.Switcher[handler.Socket]
+	secureWebWsSwitcher loop.Switcher[handler.Socket]
+	loggedWsSwitcher    loop.Switcher[handler.Socket]
 	stagedWsSwitcher    loop.Switcher[handler.Socket]
 }
 

@@ -61,9 +61,9 @@ type Server struct {
 	workerTurn      int
 	bossGroup       *loop.Group
 	webBinder       loop.Binder
-	webWsSwitcher   loop.Switcher[handler.Socket]
 	redisBinder     loop.Binder
 	hastyBinder     loop.Binder
+	webWsSwitcher   loop.Switcher[handler.Socket]
 	hastyWsSwitcher loop.Switcher[handler.Socket]
 }
 
