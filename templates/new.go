@@ -85,7 +85,7 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 			})),
 		)))
 	}
-	g.List(f.s(f.fields.groups[group]), f.v("err")).Op("=").Add(f.s("core")).Dot(add).Call(f.gen("GroupConfig").Add(lines(elements...)))
+	g.List(f.s(f.fields.groups[group]), f.v("err")).Op("=").Add(f.s("core")).Dot(add).Call(f.givenGroup(group), f.gen("GroupConfig").Add(lines(elements...)))
 	f.checkErr(g)
 }
 
@@ -198,6 +198,7 @@ func (f *file) addState(g *jen.Group) {
 			f.addCloser(g, s, f.v("state"))
 			g.Add(f.s(f.fields.state[s])).Dot("Set").Call(f.v("l"), address(f.v("state"), s.Pointer))
 		})
+		g.Add(f.returnOnError(f.v("err").Op(":=").Add(f.s(f.fields.state[s])).Dot("Err").Call(), jen.Nil()))
 	}
 }
 

@@ -113,6 +113,7 @@ func (f *file) config() {
 				g.Add(comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).
 					Id("Threads").Int()
 			}
+			f.groupFields(g)
 			f.adminConfig(g)
 			g.Add(comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
 			for _, p := range f.plan.Params {

@@ -113,8 +113,10 @@ func (d *detector) report() {
 			goroutines, d.quietUntil = allStacks(), time.Now().Add(reportEvery)
 		}
 		attrs := []any{slog.String("loop", l.Name)}
-		if e := w.at.Endpoint(); e != meter.NoEndpoint {
-			attrs = append(attrs, label(d.meters.Endpoints[e]))
+		if e, foreign := d.meters.Blame(w.at); e != nil {
+			attrs = append(attrs, label(*e))
+		} else if foreign {
+			attrs = append(attrs, slog.Bool("other_server", true))
 		}
 		attrs = append(attrs, slog.Duration("threshold", d.threshold))
 		if d.suppressed > 0 {

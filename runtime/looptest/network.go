@@ -42,6 +42,7 @@ func Start[C any, S Server](t testing.TB, newServer func(C) (S, error), config C
 	if !inBubble() {
 		t.Fatal("looptest: this must run on the fake clock: wrap the test in synctest.Test(t, func(t *testing.T) { ... }) from testing/synctest")
 	}
+	refuseGroups(t, reflect.ValueOf(config))
 	logTo(t, reflect.ValueOf(&config).Elem())
 	server, err := newServer(config) // in the bubble, so that it has the bubble's clock and channels
 	if err != nil {

@@ -42,7 +42,7 @@ func (p *pipeline[Out]) start(t testing.TB, handler any, options []Option) (*Net
 	}
 	n := Start(t, func(config gen.ServerConfig) (s *gen.Server, err error) {
 		s = gen.NewServer(config)
-		listener.Workers, err = s.AddWorkers(gen.GroupConfig{Name: "worker", Threads: 1})
+		listener.Workers, err = s.AddWorkers(nil, gen.GroupConfig{Name: "worker", Threads: 1})
 		if err != nil {
 			return nil, err
 		}

@@ -123,8 +123,8 @@ func newDial(config *Config, p *conn.Place, scope *conn.Scope, addr string, buil
 // schedule begins as soon as it may.
 func (d *dial) schedule() {
 	l := d.Loop
-	if l.Kernel == nil { // the server has yet to start, and may have no meter yet
-		l.Tell(d.schedule)
+	if !d.Worker.Started { // so it may have no meter yet
+		d.Worker.Tell(d.schedule)
 		return
 	}
 	d.Count(conn.Opened, 1)

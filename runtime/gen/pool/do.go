@@ -36,12 +36,12 @@ func (p *pool[Req, Rep]) Do(ctx context.Context, addr string, req Req) (Rep, err
 		return none, p.gaveUp(ctx, addr)
 	case local.loop.State() >= executor.ShuttingDown:
 		return none, p.shuttingDown(addr)
-	case !local.loop.IsOpen():
+	case !local.place.Worker.IsOpen():
 		return none, p.failure(addr, "the server has not started", loop.ErrClosed, nil)
 	}
 
 	c := &blockingCall[Req, Rep]{local: local, ctx: ctx, addr: addr, req: req, ended: make(chan struct{})}
-	err := local.loop.TryExecute(c.begin)
+	err := local.place.Worker.TryExecute(c.begin)
 	if errors.Is(err, loop.ErrFull) {
 		return none, p.failure(addr, "the loop has max_pending_tasks waiting", loop.ErrFull, nil)
 	}

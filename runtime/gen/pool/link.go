@@ -61,7 +61,7 @@ func newLink[Req, Rep any](u *upstream[Req, Rep]) (*Link[Req, Rep], error) {
 	if u.started() {
 		k.arm()
 	} else {
-		u.loop.Tell(k.start)
+		u.place.Worker.Tell(k.start)
 	}
 	return k, err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/calls"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
-	"github.com/loopgen/loopgen/runtime/internal/poll"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -51,7 +50,7 @@ type refusal[Rep any] struct {
 func newLocal[Req, Rep any](p *pool[Req, Rep], place *conn.Place) *local[Req, Rep] {
 	o := &local[Req, Rep]{pool: p, loop: place.Loop, place: place, upstreams: map[string]*upstream[Req, Rep]{}}
 	o.refuser.Fire = o.deliverRefusals
-	o.loop.Register(o)
+	o.place.Worker.OnPhase = append(o.place.Worker.OnPhase, o.shutdown)
 	o.place.Worker.AtExit = append(o.place.Worker.AtExit, o.exit)
 	return o
 }
@@ -101,7 +100,7 @@ func (o *local[Req, Rep]) forget(u *upstream[Req, Rep]) {
 }
 
 // started is false in a constructor of state.
-func (o *local[Req, Rep]) started() bool { return o.loop.Kernel != nil }
+func (o *local[Req, Rep]) started() bool { return o.place.Worker.Started }
 
 // refuse ends a call that was not sent.
 func (o *local[Req, Rep]) refuse(addr string, done func(Rep, error), err error) {
@@ -114,7 +113,7 @@ func (o *local[Req, Rep]) refuse(addr string, done func(Rep, error), err error) 
 	switch {
 	case len(o.refusals) > 1:
 	case !o.started():
-		o.loop.Tell(o.deliverRefusals)
+		o.place.Worker.Tell(o.deliverRefusals)
 	case o.refusing:
 		o.loop.Timers.Arm(&o.refuser, o.loop.Now+retryPause)
 	default:
@@ -137,10 +136,16 @@ func (o *local[Req, Rep]) deliverRefusals() {
 	o.refusing = false
 }
 
-// exit delivers the refusals whose timer will not fire any more.
+// exit delivers the refusals whose timer will not fire any more, and takes the pool's timers
+// off a loop that may run on.
 func (o *local[Req, Rep]) exit() {
 	for i := 0; i < lastRounds && len(o.refusals) > 0; i++ {
 		o.deliverRefusals()
+	}
+	o.refusals = nil
+	o.loop.Timers.Disarm(&o.refuser)
+	for _, u := range o.upstreams {
+		o.loop.Timers.Disarm(&u.expiry)
 	}
 }
 
@@ -180,9 +185,9 @@ func (o *local[Req, Rep]) addWaiting(n int) {
 	}
 }
 
-// Shutdown has each link close once its calls have ended. A local is an executor.Channel
-// for this alone, since OnShutdown does not reach a connection that is still being made.
-func (o *local[Req, Rep]) Shutdown(p executor.Phase) {
+// shutdown has each link close once its calls have ended. OnShutdown would not reach a
+// connection that is still being made.
+func (o *local[Req, Rep]) shutdown(p executor.Phase) {
 	if p < executor.DrainDialed {
 		return
 	}
@@ -194,12 +199,3 @@ func (o *local[Req, Rep]) Shutdown(p executor.Phase) {
 		}
 	}
 }
-
-// Tenant implements executor.Channel.
-func (o *local[Req, Rep]) Tenant() *executor.Tenant { return o.place.Tenant() }
-
-// Ready implements executor.Channel.
-func (o *local[Req, Rep]) Ready(poll.Ready) {}
-
-// Watching implements executor.Channel.
-func (o *local[Req, Rep]) Watching() (int, poll.Ready) { return -1, 0 }

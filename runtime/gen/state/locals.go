@@ -18,25 +18,33 @@ const maxBroadcasts = 4096
 
 // Locals holds one T for each loop that serves connections.
 type Locals[T any] struct {
+	server    *gen.Server
 	resources *conn.Resources
 	values    []*T
+	err       error // that ended Loops
 }
 
 // NewLocals returns empty Locals, once s has all its groups.
 func NewLocals[T any](s *gen.Server) *Locals[T] {
-	return &Locals[T]{resources: &s.Resources, values: make([]*T, len(s.Resources.Workers))}
+	return &Locals[T]{server: s, resources: &s.Resources, values: make([]*T, len(s.Resources.Workers))}
 }
 
-// Loops iterates over the loops that have a value.
+// Loops iterates over the loops that have a value, and keeps each still meanwhile.
+// Err tells whether it has reached them all.
 func (s *Locals[T]) Loops() iter.Seq[loop.Loop] {
 	return func(yield func(loop.Loop) bool) {
 		for _, w := range s.resources.Workers {
-			if !yield(opaque.Wrap[loop.Loop](w.Loop)) {
+			more := false
+			s.err = s.server.Construct(w.Loop, func() { more = yield(opaque.Wrap[loop.Loop](w.Loop)) })
+			if !more {
 				return
 			}
 		}
 	}
 }
+
+// Err says why Loops could not have a loop of a given group, or returns nil.
+func (s *Locals[T]) Err() error { return s.err }
 
 // Set gives l its value.
 func (s *Locals[T]) Set(l loop.Loop, value *T) { s.values[s.Index(opaque.Open(l))] = value }
@@ -55,7 +63,7 @@ func (s *Locals[T]) Index(l *executor.Loop) int { return s.resources.IndexOf(l) 
 
 // Do runs f with the ith value, on its loop.
 func (s *Locals[T]) Do(i int, f func(*T)) error {
-	return s.resources.Workers[i].Loop.TryExecute(func() { f(s.values[i]) })
+	return s.resources.Workers[i].TryExecute(func() { f(s.values[i]) })
 }
 
 // Broadcast runs f with each value on its loop, and holds from until all have.
@@ -78,7 +86,7 @@ func (s *Locals[T]) Broadcast(from *conn.Scope, f func(*T)) (err error) {
 		}
 	}
 	for i, w := range s.resources.Workers {
-		refused := w.Loop.ForceExecute(func() {
+		refused := w.ForceExecute(func() {
 			defer done()
 			f(s.values[i])
 		})

@@ -94,7 +94,9 @@ func (t *Transport) retire() {
 		return
 	}
 	t.life = gone
-	t.Loop.Deregister(t.token)
+	if t.token >= 0 {
+		t.Loop.Deregister(t.token)
+	}
 	if t.Meter != nil {
 		t.Meter.Closed(t, t.scope.Cause())
 	}

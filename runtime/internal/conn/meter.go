@@ -2,7 +2,6 @@ package conn
 
 // A Meter counts for a Place, in a server whose spec has admin.
 type Meter interface {
-	Enter()
 	Add(f Figure, n int)
 	// Buffering follows a change in what a transport holds between turns.
 	Buffering(t *Transport)
@@ -34,11 +33,7 @@ const (
 
 // Enter comes before any of the user's code, so that a stall can be told from a
 // long turn, and blamed on a site.
-func (p *Place) Enter() {
-	if p.Meter != nil {
-		p.Meter.Enter()
-	}
-}
+func (p *Place) Enter() { p.Loop.Enter(p.siteID) }
 
 // Count adds n to a figure.
 func (p *Place) Count(f Figure, n int) {

@@ -47,20 +47,23 @@ type Worker struct {
 	account
 }
 
-// AddLoop comes before any AddSite.
+// AddLoop comes before any AddSite. A loop that is added twice has one Worker.
 func (r *Resources) AddLoop(l *executor.Loop, log *slog.Logger, serves bool) {
-	w := &Worker{Index: -1, account: account{resources: r}}
-	w.retry.Fire = w.retryWaiting
-	w.Join(l, log)
-	w.AtExit = append(w.AtExit, func() { w.Buffers = buffer.Pool{} })
-	if serves {
-		w.Index = len(r.Workers)
-		r.Workers = append(r.Workers, w)
-	}
 	if r.All == nil {
 		r.All = map[*executor.Loop]*Worker{}
 	}
-	r.All[l] = w
+	w := r.All[l]
+	if w == nil {
+		w = &Worker{Index: -1, account: account{resources: r}}
+		w.retry.Fire = w.retryWaiting
+		w.Init(l, log)
+		w.AtExit = append(w.AtExit, func() { w.Buffers, w.Spare = buffer.Pool{}, nil })
+		r.All[l] = w
+	}
+	if serves && w.Index < 0 {
+		w.Index = len(r.Workers)
+		r.Workers = append(r.Workers, w)
+	}
 }
 
 // IndexOf returns the place of l in Workers, or -1.
@@ -98,6 +101,7 @@ type Options struct {
 type Site struct {
 	Options
 	*Resources
+	ID       uint32 // among all the sites of the process, from 1
 	Label    slog.Attr
 	Security Security // nil without TLS
 	// NewPipeline runs the constructors of a listener's handlers.
@@ -111,11 +115,13 @@ type Site struct {
 	Places      map[*executor.Loop]*Place
 }
 
+var sites atomic.Uint32
+
 // AddSite completes s.
 func (r *Resources) AddSite(s *Site) {
-	s.Resources, s.Places = r, map[*executor.Loop]*Place{}
+	s.ID, s.Resources, s.Places = sites.Add(1), r, map[*executor.Loop]*Place{}
 	for l, w := range r.All {
-		s.Places[l] = &Place{Loop: l, Site: s, Worker: w}
+		s.Places[l] = &Place{Loop: l, Site: s, Worker: w, siteID: s.ID}
 	}
 }
 
@@ -134,6 +140,7 @@ type Place struct {
 	Worker *Worker
 	Meter  Meter // nil without admin
 	Traffic
+	siteID uint32
 }
 
 // Tenant implements executor.Channel for what embeds a Place.

@@ -44,7 +44,7 @@ func (s *Scope) After(d time.Duration, tag Tag, f func() error) *Timer {
 // stillDue first lets the transport catch up, which may stop or reset the timer.
 func (t *Timer) stillDue() bool {
 	transport := t.scope.transport
-	return !transport.behind() || transport.Loop.Timers.Survives(&t.timer, transport.catchUp)
+	return !transport.behind() || transport.Worker.Timers.Survives(&t.timer, transport.catchUp)
 }
 
 // Stop cancels the callback, and reports whether it was still to come.
@@ -52,7 +52,7 @@ func (t *Timer) Stop() bool {
 	if t == nil || !t.timer.Armed() {
 		return false
 	}
-	t.scope.transport.Loop.Timers.Disarm(&t.timer)
+	t.scope.transport.Worker.Timers.Disarm(&t.timer)
 	t.forget()
 	return true
 }
@@ -74,7 +74,7 @@ func (t *Timer) Reset(d time.Duration) {
 		t.index = int32(len(a.timers))
 		a.timers = append(a.timers, t)
 	}
-	l.Timers.Arm(&t.timer, executor.Later(l.Clock(), d))
+	t.scope.transport.Worker.Timers.Arm(&t.timer, executor.Later(l.Clock(), d))
 }
 
 // allowsMoreTimers is for a scope that has maxTimers.
@@ -100,7 +100,7 @@ func (s *Scope) HasTimers() bool { return s.arranged != nil && len(s.arranged.ti
 
 func (s *Scope) stopTimers() {
 	if i := s.idler(); i != nil {
-		s.transport.Loop.Timers.Disarm(&i.timer)
+		s.transport.Worker.Timers.Disarm(&i.timer)
 	}
 	for s.HasTimers() {
 		s.arranged.timers[0].Stop()

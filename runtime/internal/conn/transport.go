@@ -137,7 +137,18 @@ type Dialed struct {
 func (t *Transport) Join(c Channel, p *Place, s *Scope) {
 	t.Place, t.channel, t.scope, t.fd = p, c, s, -1
 	s.transport = t
-	t.token = p.Loop.Register(c)
+	if p.Worker.Started {
+		t.register()
+		return
+	}
+	t.token = -1 // a loop must not keep a server that may never start
+	p.Worker.Tell(t.register)
+}
+
+func (t *Transport) register() {
+	if !t.Ended() {
+		t.token = t.Loop.Register(t.channel)
+	}
 }
 
 // UseDatagrams makes each message that is read or written stand alone.

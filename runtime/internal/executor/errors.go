@@ -13,6 +13,9 @@ var (
 	ErrFull            = errors.New("loop: queue is full")
 )
 
+// ErrStuck is the result of a Call that the loop did not get to.
+var ErrStuck = errors.New("a loop is stuck in a handler or a task, and has not answered within shutdown.timeout")
+
 // A PanicError is a recovered panic.
 type PanicError struct {
 	Value any // what was given to panic

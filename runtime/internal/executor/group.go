@@ -44,9 +44,10 @@ type Group struct {
 	choosing sync.Mutex
 	turn     int // of the built-in choosers
 
-	stop  sync.Once
-	alive atomic.Int32
-	done  chan struct{}
+	stop     sync.Once
+	stopping chan struct{}
+	alive    atomic.Int32
+	done     chan struct{}
 }
 
 var pools atomic.Int32
@@ -61,14 +62,14 @@ func NewGroup(config Config) (*Group, error) {
 	thread.CPUs = slices.Clone(thread.CPUs)
 	thread.Lock = thread.Lock || thread.Priority != 0 || len(thread.CPUs) > 0
 
-	g := &Group{config: config, epoch: time.Now(), done: make(chan struct{})}
+	g := &Group{config: config, epoch: time.Now(), stopping: make(chan struct{}), done: make(chan struct{})}
 	if err := cmp.Or(config.check(), g.SetIORatio(cmp.Or(config.IORatio, 50))); err != nil {
 		return nil, fmt.Errorf("group %s: %w", config.Name, err)
 	}
 	pool := pools.Add(1)
 	for i := range config.Threads {
 		name := fmt.Sprintf("%s-%d-%d", config.Name, pool, i)
-		l := &Loop{Group: g, Index: i, Name: name, scheduled: map[*Timer]func(){}}
+		l := &Loop{Group: g, Index: i, Name: name, scheduled: map[*Timer]scheduledTask{}}
 		l.Journal = Journal{Loop: l, Log: config.Logger.With("loop", name)}
 		g.loops = append(g.loops, l)
 	}
@@ -124,6 +125,9 @@ func (l *Loop) open() error {
 		return err
 	}
 	l.Poller, l.queue.opened = poller, true
+	for _, t := range l.tenants {
+		t.start()
+	}
 	if len(l.queue.incoming) > 0 {
 		l.start()
 	}
@@ -158,11 +162,20 @@ func (g *Group) IORatio() int { return int(g.ioRatio.Load()) }
 // Shutdown begins a graceful stop, the first time, and returns at once.
 func (g *Group) Shutdown(quietPeriod, timeout time.Duration) {
 	g.stop.Do(func() {
+		close(g.stopping)
 		for _, l := range g.loops {
 			l.beginStop(quietPeriod, timeout)
 		}
 	})
 }
+
+// Running reports whether the group has been opened, and not yet shut down.
+func (g *Group) Running() bool {
+	return len(g.loops) > 0 && !slices.ContainsFunc(g.loops, func(l *Loop) bool { return !l.IsOpen() || l.State() >= ShuttingDown })
+}
+
+// Stopping returns a channel that Shutdown closes.
+func (g *Group) Stopping() <-chan struct{} { return g.stopping }
 
 // Done returns a channel that is closed when every loop has terminated.
 func (g *Group) Done() <-chan struct{} { return g.done }

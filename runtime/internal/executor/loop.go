@@ -22,9 +22,9 @@ type Loop struct {
 	Index  int
 	Name   string
 	Kernel sys.Kernel // nil until the group is opened
-	Meter  Meter      // nil without admin
 
 	Connections atomic.Int32
+	Step        atomic.Uint64 // see Enter
 	state       atomic.Int32
 	queue       taskQueue
 
@@ -37,18 +37,31 @@ type Loop struct {
 	wall          time.Time
 	wallAt        time.Duration
 	due, settling []Settler
-	scheduled     map[*Timer]func() // how to cancel each scheduled task
+	scheduled     map[*Timer]scheduledTask
 	stop          *stopPlan
 	tenants       []*Tenant
+	running       *Tenant // whose task is running; nil for the loop's own
+	meters        []Meter // of the tenants that have one
+	steps         uint64
 }
 
 // A Meter times a loop's turns.
 type Meter interface {
 	Begin(now time.Duration)
-	// EnterTask comes before each task, so that a stall can be told from a long turn.
-	EnterTask()
 	End(took time.Duration, worked bool)
 }
+
+// Enter comes before any of the user's code, so that a stall can be told from a long
+// turn, and blamed. Step then has a count in its high half, and site in its low.
+func (l *Loop) Enter(site uint32) {
+	if len(l.meters) > 0 {
+		l.steps++
+		l.Step.Store(l.steps<<32 | uint64(site))
+	}
+}
+
+// EnterTask is Enter for a task, which has no site.
+func (l *Loop) EnterTask() { l.Enter(0) }
 
 // A Settler has something to do at the end of a turn.
 type Settler interface{ Settle() }
@@ -138,14 +151,14 @@ func (l *Loop) wait(timeout time.Duration) []poll.Event {
 
 func (l *Loop) beginTurn() {
 	l.Now = l.Clock()
-	if l.Meter != nil {
-		l.Meter.Begin(l.Now)
+	for _, m := range l.meters {
+		m.Begin(l.Now)
 	}
 }
 
 func (l *Loop) endTurn(worked bool) {
-	if l.Meter != nil {
-		l.Meter.End(l.Clock()-l.Now, worked)
+	for _, m := range l.meters {
+		m.End(l.Clock()-l.Now, worked)
 	}
 }
 

@@ -19,6 +19,11 @@ func LoopFunction() string { return nameOf((*Loop).run) }
 // OnLoop reports whether the caller is on some event loop.
 func OnLoop() bool { return calledFrom(LoopFunction()) }
 
+// HoldsLoop reports whether some event loop is waiting for the caller.
+func HoldsLoop() bool { return OnLoop() || inHold() }
+
+func inHold() bool { return calledFrom(nameOf((*Tenant).Hold)) }
+
 // Awaited calls f, which is users' code that a shutdown waits for, off the loops.
 func Awaited(f func() error) error { return Try(f) }
 

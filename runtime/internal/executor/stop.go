@@ -52,7 +52,7 @@ func (l *Loop) beginStop(quietPeriod, timeout time.Duration) {
 	}
 	l.queue.mu.Unlock()
 	l.Tell(func() {
-		l.cancelScheduled()
+		l.cancelScheduled(nil)
 		l.stop = &stopPlan{quietPeriod, Timer{Fire: func() {}}, Timer{Fire: func() {}}}
 		l.Timers.Arm(&l.stop.deadline, deadline)
 		l.advance(DrainDialed)
@@ -85,16 +85,13 @@ func (l *Loop) terminate() {
 	l.advance(AbortAll)
 	l.settle()
 	l.settle() // for the connections that an OnClose dialed
-	l.cancelScheduled()
+	l.cancelScheduled(nil)
 	l.flushLog()
 	if l.Poller != nil {
 		l.Poller.Close()
 	}
 	for _, t := range l.tenants {
-		t.flushLog()
-		for _, f := range t.AtExit {
-			f()
-		}
+		t.exit()
 	}
 	l.endTurn(true)
 	l.state.Store(int32(Terminated))

@@ -9,7 +9,8 @@ import (
 
 type task struct {
 	run     func()
-	counted bool // against max_pending_tasks; the runtime's own are bounded by its connections
+	tenant  *Tenant // nil for the loop's own
+	counted bool    // against max_pending_tasks; the runtime's own are bounded by its connections
 }
 
 // A taskQueue carries tasks from any goroutine to a loop, which takes all that
@@ -23,8 +24,9 @@ type taskQueue struct {
 	started  bool
 	opened   bool // the loop may start
 	closed   bool
-	waiting  atomic.Bool // incoming is not empty
-	asleep   atomic.Bool // the next poster must wake the loop
+	waiting  atomic.Bool            // incoming is not empty
+	asleep   atomic.Bool            // the next poster must wake the loop
+	holder   atomic.Pointer[Tenant] // whose constructor has the loop; see Tenant.Hold
 
 	_ [64]byte // keeps the loop's writes off the posters' cache line
 
@@ -38,8 +40,18 @@ func (l *Loop) post(t task, bounded bool) error {
 	q := &l.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.closed {
+	if holder := q.holder.Load(); holder != nil && t.tenant == nil && t.counted && inHold() {
+		t.tenant = holder
+	}
+	switch owner := t.tenant; {
+	case q.closed, owner != nil && owner.stage == gone:
 		return ErrClosed
+	case owner == nil || owner.stage == admitted:
+	case bounded && len(owner.early) >= l.Group.config.MaxPendingTasks:
+		return ErrFull
+	default:
+		owner.early = append(owner.early, t)
+		return nil
 	}
 	if limit := uint64(l.Group.config.MaxPendingTasks); bounded && q.accepted-q.seen >= limit {
 		q.seen = q.taken.Load()
@@ -48,12 +60,19 @@ func (l *Loop) post(t task, bounded bool) error {
 			return ErrFull
 		}
 	}
+	l.enqueue(t)
+	return nil
+}
+
+// enqueue needs the queue locked.
+func (l *Loop) enqueue(t task) {
+	q := &l.queue
 	if t.counted {
 		q.accepted++
 	}
 	q.incoming = append(q.incoming, t)
 	if len(q.incoming) > 1 {
-		return nil // the first has seen to the wake-up
+		return // the first has seen to the wake-up
 	}
 	q.waiting.Store(true)
 	if q.opened && !q.started {
@@ -61,15 +80,14 @@ func (l *Loop) post(t task, bounded bool) error {
 	} else if q.asleep.Swap(false) {
 		l.Poller.Wake()
 	}
-	return nil
 }
 
 // TryExecute queues a user's task, unless the queue is full.
-func (l *Loop) TryExecute(f func()) error { return l.post(task{f, true}, true) }
+func (l *Loop) TryExecute(f func()) error { return l.post(task{f, nil, true}, true) }
 
 // ForceExecute queues a user's task even past the limit, for a caller that has
 // a limit of its own.
-func (l *Loop) ForceExecute(f func()) error { return l.post(task{f, true}, false) }
+func (l *Loop) ForceExecute(f func()) error { return l.post(task{f, nil, true}, false) }
 
 // Execute is TryExecute, and then for a full queue the group's policy.
 func (l *Loop) Execute(f func()) error {
@@ -125,13 +143,6 @@ func (l *Loop) TaskStats() (pending int, rejected int64) {
 	return int(q.accepted - q.taken.Load()), q.rejected
 }
 
-// EnterTask comes before a user's task.
-func (l *Loop) EnterTask() {
-	if l.Meter != nil {
-		l.Meter.EnterTask()
-	}
-}
-
 // taskStride is how many tasks run between looks at the clock.
 const taskStride = 64
 
@@ -146,13 +157,22 @@ func (l *Loop) runTasks() bool {
 	deadline := begin + (begin-l.Now)*(100-ratio)/ratio
 	for more := true; more; more = q.next < len(q.batch) && (ratio == 100 || l.Clock() < deadline) {
 		if err := l.runUpTo(min(q.next+taskStride, len(q.batch))); err != nil {
-			l.Report("task failed", err)
+			l.journal().Report("task failed", err)
 		}
+		l.running = nil
 	}
 	if l.stop != nil {
 		l.restartQuietPeriod()
 	}
 	return true
+}
+
+// journal is that of the task which is running.
+func (l *Loop) journal() *Journal {
+	if l.running != nil {
+		return &l.running.Journal
+	}
+	return &l.Journal
 }
 
 func (l *Loop) runUpTo(end int) (err error) {
@@ -165,6 +185,7 @@ func (l *Loop) runUpTo(end int) (err error) {
 		if t.counted {
 			q.taken.Add(1)
 		}
+		l.running = t.tenant
 		l.EnterTask()
 		t.run()
 	}

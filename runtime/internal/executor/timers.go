@@ -57,6 +57,14 @@ func (ts *Timers) Survives(t *Timer, f func()) bool {
 	return t.order == order && ts.Disarm(t)
 }
 
+func (ts *Timers) moveTo(other *Timers) {
+	for len(ts.heap) > 0 {
+		t := ts.heap[0]
+		ts.Disarm(t)
+		other.Arm(t, t.When)
+	}
+}
+
 func (ts *Timers) next() (when time.Duration, ok bool) {
 	if len(ts.heap) == 0 {
 		return 0, false
@@ -106,13 +114,18 @@ func (h *timerHeap) Pop() any {
 // scheduledPerPending is generous, since these tasks wait by design.
 const scheduledPerPending = 16
 
+type scheduledTask struct {
+	cancel func()
+	tenant *Tenant // nil for the loop's own
+}
+
 // Schedule arms the timer of a user's task, unless there are too many. A shutdown
 // disarms it and calls cancel.
 func (l *Loop) Schedule(t *Timer, when time.Duration, cancel func()) error {
 	if len(l.scheduled)/scheduledPerPending >= l.Group.config.MaxPendingTasks {
 		return ErrFull
 	}
-	l.scheduled[t] = cancel
+	l.scheduled[t] = scheduledTask{cancel, l.running}
 	l.Timers.Arm(t, when)
 	return nil
 }
@@ -123,9 +136,12 @@ func (l *Loop) Unschedule(t *Timer) {
 	delete(l.scheduled, t)
 }
 
-func (l *Loop) cancelScheduled() {
-	for t, cancel := range l.scheduled {
-		l.Unschedule(t)
-		cancel()
+// cancelScheduled cancels a tenant's tasks, or with nil all.
+func (l *Loop) cancelScheduled(tenant *Tenant) {
+	for t, task := range l.scheduled {
+		if tenant == nil || task.tenant == tenant {
+			l.Unschedule(t)
+			task.cancel()
+		}
 	}
 }

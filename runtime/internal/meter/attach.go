@@ -13,12 +13,12 @@ func Attach(core *server.Server) *Server {
 	}
 	for _, g := range core.Groups {
 		for _, inner := range g.Loops() {
-			l := &Loop{Name: inner.Name, Group: g.Name(), Index: inner.Index, inner: inner, server: s, changed: make([]*counter, 0, 32)}
+			l := &Loop{Name: inner.Name, Group: g.Label, Index: inner.Index, inner: inner, server: s, changed: make([]*counter, 0, 32)}
 			for i, site := range core.Sites {
-				l.Sites = append(l.Sites, &Site{loop: l, place: site.Places[inner], index: i, backlogs: map[*conn.Transport]int{}})
+				l.Sites = append(l.Sites, &Site{loop: l, place: site.Places[inner], backlogs: map[*conn.Transport]int{}})
 				site.Places[inner].Meter = l.Sites[i]
 			}
-			inner.Meter = l
+			core.Resources.All[inner].Meter = l
 			s.Loops = append(s.Loops, l)
 		}
 	}

@@ -18,8 +18,8 @@ type counter struct {
 // TurnBounds are the upper bounds of the buckets of turns, but for the last.
 var TurnBounds = [...]time.Duration{100 * time.Microsecond, time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second}
 
-// A Loop is the figures of one event loop. Only that loop calls Begin, EnterTask and
-// End; any goroutine may call the rest.
+// A Loop is the figures of one event loop. Only that loop calls Begin and End; any
+// goroutine may call the rest.
 type Loop struct {
 	Name, Group string
 	Index       int
@@ -28,9 +28,7 @@ type Loop struct {
 	inner   *executor.Loop
 	server  *Server
 	changed []*counter
-	steps   uint64
-	step    atomic.Uint64 // see Position
-	began   atomic.Int64  // the turn, plus one; 0 between turns
+	began   atomic.Int64 // the turn, plus one; 0 between turns
 	busy    atomic.Int64
 	turns   [len(TurnBounds) + 1]atomic.Int64
 	_       padding
@@ -55,20 +53,6 @@ func (l *Loop) Begin(now time.Duration) {
 	if s := l.server; s.dozing.Load() && s.dozing.Swap(false) {
 		s.alarm <- struct{}{} // there is room: each Doze takes the value that it causes
 	}
-}
-
-// NoEndpoint is what a task enters.
-const NoEndpoint = -1
-
-const endpointBits = 20
-
-// EnterTask implements executor.Meter.
-func (l *Loop) EnterTask() { l.enter(NoEndpoint) }
-
-// enter records that the user's code is about to run for an endpoint.
-func (l *Loop) enter(endpoint int) {
-	l.steps++
-	l.step.Store(l.steps<<endpointBits | uint64(endpoint+1))
 }
 
 // End publishes the turn. One that was only a poll does not count as work.
@@ -117,10 +101,19 @@ type Position struct {
 }
 
 // Position returns where the loop is.
-func (l *Loop) Position() Position { return Position{l.began.Load(), l.step.Load()} }
+func (l *Loop) Position() Position { return Position{l.began.Load(), l.inner.Step.Load()} }
 
 // InTurn is false while the loop waits for its poller.
 func (p Position) InTurn() bool { return p.began != 0 }
 
-// Endpoint returns what was entered last.
-func (p Position) Endpoint() int { return int(p.step&(1<<endpointBits-1)) - 1 }
+// Blame returns the endpoint that a loop had entered last, or nil for a task. For one of
+// another server on the same loop, it returns nil and true.
+func (s *Server) Blame(p Position) (e *Endpoint, foreign bool) {
+	site := uint32(p.step)
+	for i := range s.Endpoints {
+		if s.Endpoints[i].site.ID == site {
+			return &s.Endpoints[i], false
+		}
+	}
+	return nil, site != 0
+}

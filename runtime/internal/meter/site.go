@@ -42,7 +42,6 @@ const (
 type Site struct {
 	loop     *Loop
 	place    *conn.Place
-	index    int // of its endpoint
 	counts   [figures]counter
 	backlogs map[*conn.Transport]int // what Buffered is the sum of
 	times    callTimes
@@ -51,9 +50,6 @@ type Site struct {
 	newest   atomic.Pointer[Answers]
 	_        padding
 }
-
-// Enter implements conn.Meter.
-func (s *Site) Enter() { s.loop.enter(s.index) }
 
 // Add adds n to a figure.
 func (s *Site) Add(f conn.Figure, n int) { s.loop.add(&s.counts[f], int64(n)) }

@@ -18,7 +18,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/supervisor"
 	"github.com/loopgen/loopgen/runtime/internal/sys"
-	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // Config is the top level of a spec.
@@ -35,7 +34,7 @@ type Server struct {
 	Config    Config
 	Log       *slog.Logger
 	Resources conn.Resources
-	Groups    []*executor.Group
+	Groups    []Group
 	Sites     []*conn.Site
 
 	// Preparations come before anything is opened, and an error keeps the server from starting.
@@ -73,29 +72,6 @@ func New(config Config) *Server {
 	r.Encoding = make(chan struct{}, runtime.GOMAXPROCS(0))
 	r.Emptied, r.ShutdownTimeout = make(chan struct{}, 1), config.ShutdownTimeout
 	return s
-}
-
-// AddBoss adds a group that only accepts. All groups come before any site.
-func (s *Server) AddBoss(config executor.Config) (*loop.Group, error) {
-	return s.addGroup(config, false)
-}
-
-// AddWorkers adds a group that serves connections.
-func (s *Server) AddWorkers(config executor.Config) (*loop.Group, error) {
-	return s.addGroup(config, true)
-}
-
-func (s *Server) addGroup(config executor.Config, serves bool) (*loop.Group, error) {
-	config.Logger = s.Log
-	g, err := executor.NewGroup(config)
-	if err != nil {
-		return nil, err
-	}
-	s.Groups = append(s.Groups, g)
-	for _, l := range g.Loops() {
-		s.Resources.AddLoop(l, s.Log, serves)
-	}
-	return (*loop.Group)(g), nil
 }
 
 // AddSite adds a listener's or a client's.
@@ -145,6 +121,9 @@ func (s *Server) Done() <-chan struct{} { return s.done }
 func (s *Server) Ready() bool { return s.stopping.Err() == nil && s.serving.Load() }
 
 func (s *Server) start(e Environment) error {
+	if s.isGuest() && executor.HoldsLoop() { // where even undoing a start would wait for the caller
+		return errOnLoop
+	}
 	begun := s.begun.Swap(true)
 	if begun {
 		return errors.New("loop: a server starts only once, and not after Shutdown")
@@ -198,7 +177,12 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 		}
 	}
 	for _, g := range s.Groups {
-		if err := g.Open(kernel, simulated); err != nil {
+		if g.Given {
+			err = s.join(g, kernel)
+		} else {
+			err = g.Open(kernel, simulated)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -217,7 +201,7 @@ func (s *Server) open(kernel sys.Kernel, simulated bool) (err error) {
 	for _, b := range bindings {
 		served := false
 		if err == nil {
-			err = <-b.Place.Loop.Ask(func() error { served = true; return b.serve() })
+			err = s.call(b.Place.Loop, func() error { served = true; return b.serve() })
 		}
 		if !served {
 			b.Close()

@@ -52,7 +52,7 @@ func (s *Server) stop() {
 	defer close(s.done)
 	defer s.Resources.Pool.Dismiss(true)
 	defer s.reach(s.hurried, Stopped)
-	if s.Cause != nil && !s.Groups[0].Loops()[0].IsOpen() {
+	if s.Cause != nil && !s.isGuest() && !s.Groups[0].Loops()[0].IsOpen() {
 		s.abandon()
 		return
 	}
@@ -63,6 +63,8 @@ func (s *Server) stop() {
 	s.closeListeners(ctx)
 	if !s.drain(ctx, executor.DrainAccepted) || !s.drain(ctx, executor.DrainDialed) {
 		s.abortConnections()
+	} else if s.Resources.Aborted.Connections.Load() > 0 { // by a group that stopped first
+		s.Fail(s.Resources.Aborted.String(), executor.ErrShutdownTimeout)
 	}
 	s.reach(ctx, Drained)
 
@@ -70,12 +72,13 @@ func (s *Server) stop() {
 	if ctx.Err() != nil {
 		left = 0
 	}
+	var stopped []<-chan struct{}
 	for _, g := range s.Groups {
-		g.Shutdown(s.Config.QuietPeriod, left)
+		stopped = append(stopped, s.stopGroup(g, s.Config.QuietPeriod, left))
 	}
-	for _, g := range s.Groups {
-		if !WithGrace(ctx, g.Done()) {
-			s.Fail("a loop of group "+g.Name()+" has not stopped", executor.ErrShutdownTimeout)
+	for i, g := range s.Groups {
+		if !WithGrace(ctx, stopped[i]) {
+			s.Fail("a loop of group "+g.Label+" has not stopped", executor.ErrShutdownTimeout)
 		}
 	}
 }
@@ -106,7 +109,7 @@ func (s *Server) abandon() {
 // advance takes the loops to phase p, and returns a channel for each to say so.
 func (s *Server) advance(p executor.Phase) (results []<-chan error) {
 	for l, w := range s.Resources.All {
-		if l.IsOpen() {
+		if w.IsOpen() {
 			results = append(results, l.Ask(func() error { w.Advance(p); return nil }))
 		}
 	}

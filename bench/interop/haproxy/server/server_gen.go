@@ -33,6 +33,12 @@ type Config struct {
 	// TrustedProxies are the IP peers that listener server takes a PROXY header
 	// from. Nil means the spec's.
 	TrustedProxies []netip.Prefix
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
 	// AdminAddr is where the admin endpoints are served, or "off". With no host it
 	// is on loopback. Empty means off.
 	AdminAddr string
@@ -68,7 +74,7 @@ func New(config Config) (*Server, error) {
 	drain.Delay(s.core, 1*time.Second)
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
 		Choose:          groups.Chooser(s.chooseWorker),
@@ -78,7 +84,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,

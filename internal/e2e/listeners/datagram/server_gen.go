@@ -35,6 +35,9 @@ type Config struct {
 	RawAddr string
 	// SlowAddr is where listener slow binds. Empty means udp://127.0.0.1:0.
 	SlowAddr string
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 }
@@ -64,7 +67,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         3,
 		Choose:          groups.Chooser(s.chooseWorker),

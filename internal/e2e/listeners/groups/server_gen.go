@@ -53,6 +53,39 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// DoormanGroup is a running group to use in place of group doorman and its
+	// settings. The server does not stop it. Nil means a new one.
+	DoormanGroup *loop.Group
+	// DoubleGroup is a running group to use in place of group double and its
+	// settings. The server does not stop it. Nil means a new one.
+	DoubleGroup *loop.Group
+	// MaskGroup is a running group to use in place of group mask and its settings.
+	// The server does not stop it. Nil means a new one.
+	MaskGroup *loop.Group
+	// ModuloGroup is a running group to use in place of group modulo and its
+	// settings. The server does not stop it. Nil means a new one.
+	ModuloGroup *loop.Group
+	// PowerGroup is a running group to use in place of group power and its
+	// settings. The server does not stop it. Nil means a new one.
+	PowerGroup *loop.Group
+	// RobinGroup is a running group to use in place of group robin and its
+	// settings. The server does not stop it. Nil means a new one.
+	RobinGroup *loop.Group
+	// LeastGroup is a running group to use in place of group least and its
+	// settings. The server does not stop it. Nil means a new one.
+	LeastGroup *loop.Group
+	// HashGroup is a running group to use in place of group hash and its settings.
+	// The server does not stop it. Nil means a new one.
+	HashGroup *loop.Group
+	// OwnGroup is a running group to use in place of group own and its settings.
+	// The server does not stop it. Nil means a new one.
+	OwnGroup *loop.Group
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 	// Rules is given to handler.NewPolicy.
@@ -105,7 +138,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.doormanGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.doormanGroup, err = s.core.AddBoss(config.DoormanGroup, gen.GroupConfig{
 		Name:            "doorman",
 		Threads:         1,
 		IORatio:         50,
@@ -114,7 +147,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.doubleGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.doubleGroup, err = s.core.AddWorkers(config.DoubleGroup, gen.GroupConfig{
 		Name:            "double",
 		Threads:         cmp.Or(config.Threads, 2*runtime.GOMAXPROCS(0)),
 		IORatio:         50,
@@ -123,7 +156,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.maskGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.maskGroup, err = s.core.AddWorkers(config.MaskGroup, gen.GroupConfig{
 		Name:            "mask",
 		Threads:         4,
 		Choose:          groups.Chooser(s.chooseMask),
@@ -133,7 +166,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.moduloGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.moduloGroup, err = s.core.AddWorkers(config.ModuloGroup, gen.GroupConfig{
 		Name:            "modulo",
 		Threads:         3,
 		Choose:          groups.Chooser(s.chooseModulo),
@@ -143,7 +176,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.powerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.powerGroup, err = s.core.AddWorkers(config.PowerGroup, gen.GroupConfig{
 		Name:            "power",
 		Threads:         config.Threads,
 		Chooser:         loop.PowerOfTwo,
@@ -153,7 +186,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.robinGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.robinGroup, err = s.core.AddWorkers(config.RobinGroup, gen.GroupConfig{
 		Name:            "robin",
 		Threads:         config.Threads,
 		Chooser:         loop.RoundRobin,
@@ -163,7 +196,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.leastGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.leastGroup, err = s.core.AddWorkers(config.LeastGroup, gen.GroupConfig{
 		Name:            "least",
 		Threads:         3,
 		Chooser:         loop.LeastConnections,
@@ -173,7 +206,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.hashGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.hashGroup, err = s.core.AddWorkers(config.HashGroup, gen.GroupConfig{
 		Name:            "hash",
 		Threads:         4,
 		Chooser:         loop.SourceHash,
@@ -183,7 +216,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.ownGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.ownGroup, err = s.core.AddWorkers(config.OwnGroup, gen.GroupConfig{
 		Name:            "own",
 		Threads:         3,
 		Choose:          groups.Chooser(s.chooseOwn),
@@ -196,7 +229,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -205,7 +238,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,

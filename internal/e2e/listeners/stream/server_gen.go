@@ -30,6 +30,9 @@ type Config struct {
 	GatedAddr string
 	// PlainAddr is where listener plain binds. Empty means tcp://127.0.0.1:0.
 	PlainAddr string
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 	// Hooks is given to handler.NewGate.
@@ -60,7 +63,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
 		Choose:          groups.Chooser(s.chooseWorker),
