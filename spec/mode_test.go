@@ -14,6 +14,10 @@ func TestModeIsAlwaysOctal(t *testing.T) {
 	}
 }
 
+func TestModeOfAListenerWithNoAddress(t *testing.T) {
+	parse(t, withListener("address: none, options: {mode: 660}"))
+}
+
 func TestBadModes(t *testing.T) {
 	for listener, want := range map[string]string{
 		"address: unix://s, options: {mode: 680}":       "three octal digits",

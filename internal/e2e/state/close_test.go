@@ -234,3 +234,49 @@ func TestWhatHangsHoldsUpNoClose(t *testing.T) {
 		})
 	}
 }
+
+func TestLoopStateIsClosedOnASharedLoop(t *testing.T) {
+	group, err := loop.NewGroup(loop.GroupConfig{Threads: 2})
+	testkit.Must(t, err)
+	defer group.Shutdown(0, 0)
+	onLoop := func(ctx context.Context) error {
+		if err := group.Wait(ctx); !errors.Is(err, loop.ErrOnLoop) {
+			return errBroken
+		}
+		return nil
+	}
+	share := func() (*script, fixture.Config) {
+		s := newScript(t, actions{"Shard.Close": onLoop})
+		config := s.config()
+		config.WorkerGroup = group
+		return s, config
+	}
+
+	s, config := share()
+	srv := build(t, config)
+	testkit.Must(t, srv.Start())
+	c := testkit.Dial(t, srv.Addr())
+	c.Send("work\n")
+	c.Expect("work\n")
+	testkit.Must(t, srv.Shutdown(t.Context()))
+	s.expect(t, "work DB.Run "+allCloses)
+
+	s, config = share()
+	testkit.Must(t, build(t, config).Shutdown(t.Context()))
+	s.expect(t, allCloses)
+
+	s, config = share()
+	config.AdminAddr = "unix:///nowhere"
+	_, err = fixture.New(config)
+	mentions(t, err, "admin")
+	s.expect(t, allCloses)
+
+	s = newScript(t, nil)
+	config = s.config()
+	config.WorkerGroup = group
+	srv = build(t, config)
+	testkit.Must(t, srv.Start())
+	group.Shutdown(0, 0)
+	testkit.Receive(t, "the stop of a server whose group has stopped", srv.Done())
+	s.expect(t, "DB.Run "+allCloses)
+}

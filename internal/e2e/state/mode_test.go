@@ -78,6 +78,14 @@ func TestModeOverAStaleSocket(t *testing.T) {
 	}
 }
 
+func TestModeOfAnAddressThatIsBoundLater(t *testing.T) {
+	srv, path := serverAt(t, "127.0.0.1:0"), filepath.Join(publicDir(t), "s")
+	testkit.Start(t, srv)
+	_, err := srv.Bind("unix://" + path)
+	testkit.Must(t, err)
+	expectMode(t, path, 0o606)
+}
+
 func TestModeLeavesAnInheritedSocketAlone(t *testing.T) {
 	path := filepath.Join(publicDir(t), "s")
 	owner, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
