@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/starttls/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptest"
 )
@@ -239,6 +240,32 @@ func TestEndsBeforeTheHandOver(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestBacklogCountsAgainstTheBudget(t *testing.T) {
+	limited := func(c Conn, upgrade func() error) error {
+		gen.ScopeOf(c).Transport().Site.Budget.Limit = 4 << 20 // max_buffered: 4MiB
+		for range 48 {
+			_ = c.Write(make([]byte, 64<<10))
+		}
+		return upgrade()
+	}
+	simulate(t, Script{Start: limited}, func(t *testing.T, s *server, n *network) {
+		c := n.Dial()
+		c.Stall()
+		c.Send("STARTTLS\n")
+		s.expect(switched)
+		if used := s.Stats().Memory.Used; used < 3<<20 {
+			t.Errorf("%d bytes are counted during the handshake", used)
+		}
+		c.Unstall()
+		c.Output()
+		secure(t, c.Conn(), trusting())
+		s.expect(opened)
+		if used := s.Stats().Memory.Used; used > 64<<10 {
+			t.Errorf("%d bytes are counted after it", used)
+		}
+	})
 }
 
 func TestMaxHandshakes(t *testing.T) {
