@@ -29,6 +29,9 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 }
@@ -55,7 +58,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,

@@ -33,6 +33,12 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 }
@@ -60,7 +66,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -69,7 +75,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
