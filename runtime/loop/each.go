@@ -17,7 +17,7 @@ func (e Each[T]) Index(l Loop) int { return opaque.Open(e).Index(opaque.Open(l))
 
 // Do runs f on the ith loop with that loop's value, after what was asked before.
 // It never blocks: it returns [ErrFull] if the loop's queue is full, and
-// [ErrClosed] once the loop has shut down.
+// [ErrClosed] once the server has stopped.
 func (e Each[T]) Do(i int, f func(*T)) error { return opaque.Open(e).Do(i, f) }
 
 // Broadcast runs f on every loop with that loop's value, after what was asked
