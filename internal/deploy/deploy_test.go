@@ -51,6 +51,19 @@ func TestFilesFollowTheSpec(t *testing.T) {
 	}
 }
 
+func TestAListenerWithNoAddress(t *testing.T) {
+	d, err := render(t, "admin: {}", "name: control, address: 2121", "name: passive, address: none", "name: media, address: 'udp://none'")
+	testkit.Must(t, err)
+	for _, f := range d.Files {
+		if text := f.Path + string(f.Content); strings.Contains(text, "passive") || strings.Contains(text, "media") {
+			t.Errorf("a listener with no address is in %s", text)
+		}
+	}
+	if notes := strings.Join(d.Notes, " "); !strings.Contains(notes, "publish the ports") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
 // At boot, the interface may not have its address yet.
 func TestGivenAddressesBindAtBoot(t *testing.T) {
 	for _, c := range []struct {

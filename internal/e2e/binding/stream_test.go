@@ -233,6 +233,24 @@ func TestOnlyWhileRunning(t *testing.T) {
 	b.Close()
 }
 
+func TestOnASharedGroup(t *testing.T) {
+	host := start(t, new(handler.Hooks))
+	kept := mustBind(t, host.BindPlain, anyPort)
+	before := testkit.OpenFiles(t)
+	config, _ := configure(t, new(handler.Hooks))
+	config.WorkerGroup, config.BossGroup = host.WorkerGroup(), host.BossGroup()
+	guest, err := ports.New(config)
+	testkit.Must(t, err)
+	testkit.Start(t, guest)
+	bindings := []loop.Binding{mustBind(t, guest.BindPlain, anyPort), mustBind(t, guest.BindDatagram, anyPort)}
+	testkit.Must(t, guest.Shutdown(t.Context()))
+	equal(t, "open files", testkit.OpenFiles(t), before)
+	for _, b := range bindings {
+		b.Close()
+	}
+	ask(testkit.Dial(t, kept.Addr()), kept.Addr())
+}
+
 func TestAStopDuringOnListen(t *testing.T) {
 	hooks := new(handler.Hooks)
 	s := start(t, hooks)

@@ -33,6 +33,7 @@ func TestAssign(t *testing.T) {
 		"paths":                    {"a=unix://run/a b=unix://@b c=unix:///c", "=unix://@b =unix:///run/a", "[4] [3] []"},
 		"a lone listener":          {"a=tcp://:1", "http=unix:///s", "[3]"},
 		"one of each kind":         {"a=tcp://:1 b=udp://:3", "x.socket=udp://[::]:9 x.socket=tcp://[::]:80", "[4] [3]"},
+		"beside no address":        {"a=tcp://:1 b=tcp://none", "x.socket=tcp://[::]:80", "[3] []"},
 		"a descriptor by its flag": {"a=fd://4 b=tcp://:2", "b=tcp://[::]:80 b=tcp://[::]:2", "[4] [3]"},
 
 		"the last one left":     {two, "x.socket=tcp://[::]:80 a=tcp://[::]:81", "no listener takes the inherited descriptor 3"},
@@ -45,6 +46,7 @@ func TestAssign(t *testing.T) {
 		"ports alone":           {two, "=tcp://[::]:2 =tcp://[::]:1", "no listener takes"},
 		"wider than the spec's": {two, "=tcp://[::]:2", "no listener takes"},
 		"for admin":             {"a=tcp://:1", "admin=tcp://[::]:9100", "no listener takes"},
+		"no address":            {"a=tcp://none", "a=tcp://[::]:80", "no listener takes"},
 		"no listeners":          {"", "=tcp://[::]:80", "no listener takes"},
 	} {
 		var listeners []*Listener

@@ -29,6 +29,12 @@ type Config struct {
 	ControlAddr string
 	// DataAddr is where listener data binds. Empty means none.
 	DataAddr string
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 }
@@ -58,7 +64,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
 		Choose:          groups.Chooser(s.chooseWorker),
@@ -68,7 +74,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,

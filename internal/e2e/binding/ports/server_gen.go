@@ -51,6 +51,12 @@ type Config struct {
 	DatagramAddr string
 	// ScatteredAddr is where listener scattered binds. Empty means udp://none.
 	ScatteredAddr string
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
 	// AdminAddr is where the admin endpoints are served, or "off". With no host it
 	// is on loopback. Empty means off.
 	AdminAddr string
@@ -94,7 +100,7 @@ func New(config Config) (*Server, error) {
 	})
 
 	var err error
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         2,
 		Choose:          groups.Chooser(s.chooseWorker),
@@ -104,7 +110,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
