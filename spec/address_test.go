@@ -37,7 +37,7 @@ func TestBadAddresses(t *testing.T) {
 		hasNone = " needs a path or a name, as in unix:///run/app.sock or unix://@app"
 	)
 	tests := map[string]string{
-		"":                    "expected " + wantAddress + `, but found ""`,
+		"":                    "expected " + "an address such as tcp://127.0.0.1:9000, :9000 or unix:///run/app.sock" + `, but found ""`,
 		"65536":               port + `"65536"`,
 		"-1":                  port + `"-1"`,
 		":http":               port + `"http"`,

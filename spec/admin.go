@@ -2,12 +2,14 @@ package spec
 
 import (
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 // Admin turns on a server's counters, its stall detector and its admin endpoints.
 type Admin struct {
+	Vars
 	Address        Text // with its scheme and its host; empty for none
 	Pprof          bool
 	StallThreshold time.Duration // 0 is off
@@ -42,15 +44,15 @@ func adminAddress(r *reader, a address) (address, bool) {
 		r.Errorf(a.text.Pos, "address: the admin endpoints are served over tcp, not %s", a.network).Hintf("give a port, such as 9100")
 		return a, false
 	}
-	if !strings.HasPrefix(a.text.Value, ":") {
+	if a.variable != nil {
+		a.variable.Parser = parser(GoString, "AdminAddress")
+	}
+	if a.variable.Unknown() {
 		return a, true
 	}
-	host := "127.0.0.1"
-	if a.network == "tcp6" {
-		host = "[::1]"
-	}
-	a.text.Value, a.claims = host+a.text.Value, nil
-	return a, a.checkHostPort() == nil
+	local, err := scalar.Address{Network: a.network, Text: a.text.Value, Claims: a.claims}.OnLoopback()
+	a.text.Value, a.claims = local.Text, local.Claims
+	return a, err == nil
 }
 
 // adminForm is on even with no value, since the key can mean nothing else.

@@ -40,6 +40,7 @@ var clientSection = newSection("a client", []key[clientDraft]{{
 func checkClient(r *reader, b block[clientDraft]) Client {
 	c, options := b.val.Client, b.val.options
 	c.ConnectTimeout, c.Options = options.val.ConnectTimeout, options.val.Options
+	c.Vars, c.Options.Vars = options.vars, options.vars
 	c.ReadBufferSet = options.has("max_read_buffer")
 	r.checkWriteBuffer(c.Options, options.mentions)
 	c.Pool = r.pool(b)

@@ -15,7 +15,7 @@ import (
 // forParser returns text as yaml.v3 can read it. Read its scalars with scalarText.
 func forParser(text []byte) []byte {
 	text = versionDirective.ReplaceAll(text, []byte("${1}1.1"))
-	return maskEscapes(dropIdleTabs(text))
+	return maskReferences(maskEscapes(dropIdleTabs(text)))
 }
 
 // The two versions differ in how plain words get their types, which a spec
@@ -69,14 +69,28 @@ func maskEscapes(text []byte) []byte {
 	})
 }
 
+// In flow style, as in {timeout: ${T}}, YAML ends an unquoted value at the
+// punctuation of a reference to a variable. Noncharacters stand in for that too.
+var (
+	referenceToMask = regexp.MustCompile(`\$\{[^{}"'#\r\n]*\}`)
+	maskedReference = regexp.MustCompile(`\$\x{fdd1}[^\x{fdd2}]*\x{fdd2}`)
+	hidePunctuation = strings.NewReplacer("{", "\ufdd1", "}", "\ufdd2", "[", "\ufdd3", "]", "\ufdd4", ",", "\ufdd5", "?", "\ufdd6")
+	showPunctuation = strings.NewReplacer("\ufdd1", "{", "\ufdd2", "}", "\ufdd3", "[", "\ufdd4", "]", "\ufdd5", ",", "\ufdd6", "?")
+)
+
+func maskReferences(text []byte) []byte {
+	return []byte(referenceToMask.ReplaceAllStringFunc(string(text), hidePunctuation.Replace))
+}
+
 func unmask(text string) string { return strings.ReplaceAll(text, mask, `\`) }
 
 // scalarText returns the text of a scalar as it was before forParser.
 func scalarText(n *yaml.Node) string {
+	text := maskedReference.ReplaceAllStringFunc(n.Value, showPunctuation.Replace)
 	if n.Style&yaml.DoubleQuotedStyle == 0 {
-		return unmask(n.Value)
+		return unmask(text)
 	}
-	return maskedEscape.ReplaceAllStringFunc(n.Value, func(escape string) (char string) {
+	return maskedEscape.ReplaceAllStringFunc(text, func(escape string) (char string) {
 		_ = json.Unmarshal([]byte(`"`+unmask(escape)+`"`), &char) // the pattern matches only valid escapes
 		return char
 	})

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 // A form is one way to write a value. read reports its own errors, under the
@@ -25,6 +25,7 @@ type shape struct {
 	schema   schema
 	section  *outline // that the value is or holds
 	nested   bool     // the value is a section, with defaults of its own
+	varies   bool     // it may be a variable, or is a list of such
 	seesNull bool     // a key with no value is read too, and not taken as left out
 }
 
@@ -65,36 +66,22 @@ func (r *reader) accept(key string, v Value, err error) bool {
 	return err == nil
 }
 
-// scalar is the form of a value that parse reads unaided.
-func scalar[V any](s shape, parse func(Value) (V, error)) form[V] {
+// single is the form of a value that parse reads unaided.
+func single[V any](s shape, parse func(Value) (V, error)) form[V] {
 	return form[V]{s, func(r *reader, key string, v Value) (V, bool) {
 		got, err := parse(v)
 		return got, r.accept(key, v, err)
 	}}
 }
 
-var boolean = scalar(shape{kind: "boolean", schema: typed("boolean")}, Value.Bool)
-
-func (v Value) between(low, high int, want string) (int, error) {
-	n, err := v.Int()
-	if err == nil && (n < int64(low) || n > int64(high)) {
-		err = v.expected(want)
-	}
-	return int(n), err
-}
+var boolean = single(shape{kind: "boolean", schema: typed("boolean")}, Value.Bool)
 
 func integer(low, high int) form[int] {
 	kind := fmt.Sprintf("%d to %d", low, high)
-	want := "a number from " + kind
 	if high == math.MaxInt32 {
 		kind = fmt.Sprintf("%d or more", low)
 	}
-	return scalar(shape{kind: kind, schema: integerSchema(low, high)}, func(v Value) (int, error) {
-		if !strings.ContainsFunc(v.word(), unicode.IsDigit) {
-			return 0, v.expected(want)
-		}
-		return v.between(low, high, want)
-	})
+	return varying(shape{kind: kind, schema: integerSchema(low, high)}, scalar.Integer(low, high), parser(GoInt, "Integer", low, high), strconv.Itoa(low))
 }
 
 func count(low int) form[int] { return integer(low, math.MaxInt32) }
@@ -102,51 +89,27 @@ func count(low int) form[int] { return integer(low, math.MaxInt32) }
 func size(low int) form[int] {
 	s := integerSchema(low, math.MaxInt32)
 	s.Type, s.Pattern = []string{"integer", "string"}, startsWithNumber
-	want := fmt.Sprintf("a size of at least %d and below 2GiB", low)
-	return scalar(shape{kind: "size", schema: s}, func(v Value) (int, error) {
-		return v.between(low, math.MaxInt32, want)
-	})
+	return varying(shape{kind: "size", schema: s}, scalar.Size(low), parser(GoInt, "Size", low), strconv.Itoa(low))
 }
 
 // memorySize is a size that no socket option has to hold.
 func memorySize() form[int] {
-	const low, high = 1 << 20, min(1<<40, math.MaxInt)
-	s := integerSchema(low, high)
+	s := integerSchema(scalar.MinMemory, scalar.MaxMemory)
 	s.Type, s.Pattern = []string{"integer", "string"}, startsWithNumber
-	return scalar(shape{kind: "size from 1MiB", schema: s}, func(v Value) (int, error) {
-		return v.between(low, high, "a size from 1MiB to 1024GiB")
-	})
-}
-
-// durationWhere is the form of the durations that valid accepts.
-func durationWhere(kind, want string, valid func(time.Duration) bool) form[time.Duration] {
-	return scalar(shape{kind: kind, schema: durationSchema}, func(v Value) (time.Duration, error) {
-		d, err := v.Duration()
-		if err == nil && !valid(d) {
-			err = v.expected(want)
-		}
-		return d, err
-	})
+	return varying(shape{kind: "size from 1MiB", schema: s}, scalar.Memory, parser(GoInt, "Memory"), "1MiB")
 }
 
 var (
-	duration = durationWhere("duration", "a duration that is not negative", func(d time.Duration) bool { return d >= 0 })
-	timeout  = durationWhere("duration above 0", "a duration above 0", func(d time.Duration) bool { return d > 0 })
-
-	// Socket options take whole seconds, and Linux refuses a longer keep-alive.
-	seconds = durationWhere("whole seconds", "whole seconds from 0s to 32767s", func(d time.Duration) bool {
-		return d >= 0 && d <= math.MaxInt16*time.Second && d%time.Second == 0
-	})
+	duration = varying(shape{kind: "duration", schema: durationSchema}, scalar.Delay, parser(GoDuration, "Delay"), "1s")
+	timeout  = varying(shape{kind: "duration above 0", schema: durationSchema}, scalar.Timeout, parser(GoDuration, "Timeout"), "1s")
+	seconds  = varying(shape{kind: "whole seconds", schema: durationSchema}, scalar.Seconds, parser(GoDuration, "Seconds"), "1s")
 )
 
 // line is the trimmed text of a scalar that is one line and not blank.
 func (v Value) line(want string) (Text, error) {
-	text := strings.TrimSpace(v.Text)
-	if text == "" {
-		return Text{}, v.expected(want)
-	}
-	if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }) {
-		return Text{}, fmt.Errorf("%s must be one line, with no control characters", v.describe())
+	text, err := readAs(v, func(text string) (string, error) { return scalar.Line(text, want) })
+	if err != nil {
+		return Text{}, err
 	}
 	return Text{text, v.Pos}, nil
 }
@@ -160,7 +123,7 @@ func (v Value) name() (Text, error) {
 	return t, err
 }
 
-var nameForm = scalar(shape{kind: "name", example: "NAME", schema: matching(`^[^=]+$`)}, Value.name)
+var nameForm = single(shape{kind: "name", example: "NAME", schema: matching(`^[^=]+$`)}, Value.name)
 
 // oneOf is the form of a fixed word, which it returns as listed.
 func oneOf[W ~string](words ...W) form[W] {
@@ -193,9 +156,13 @@ const maxItems = 10_000
 
 // listOf keeps the items that are valid, so that they are checked further.
 func listOf[V any](item form[V]) form[[]V] {
-	s := shape{kind: "list", schema: typed("array", "null"), section: item.section}
+	s := shape{kind: "list", schema: typed("array", "null"), section: item.section, varies: item.varies}
 	s.schema.Items = &item.schema
 	return form[[]V]{s, func(r *reader, key string, v Value) ([]V, bool) {
+		if v.Variable != nil {
+			r.Errorf(v.Pos, "%s is a list, and a variable holds a single value", key).Hintf("write a variable for each item, as in [${A}, ${B}]")
+			return nil, false
+		}
 		if v.Kind != List {
 			r.mismatch(key, v, "a list").Hintf(`start each item with "- ", or write [a, b]`)
 			return nil, false
@@ -206,6 +173,9 @@ func listOf[V any](item form[V]) form[[]V] {
 		}
 		var items []V
 		for _, each := range v.Items {
+			if !r.admits(key, each, item.shape) {
+				continue
+			}
 			if got, ok := item.read(r, key, each); ok {
 				items = append(items, got)
 			}

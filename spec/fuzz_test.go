@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 func FuzzParse(f *testing.F) {
@@ -53,7 +55,7 @@ func checkUsable(t *testing.T, s *Spec) {
 	}
 	for _, l := range s.Listeners {
 		pipeline(l.Name, l.ChildOptions, l.Handlers)
-		if !slices.Contains(networks, l.Network) || !groups[l.Group] || l.Boss == l.Group || l.Boss != "" && !groups[l.Boss] {
+		if !slices.Contains(scalar.Networks, l.Network) || !groups[l.Group] || l.Boss == l.Group || l.Boss != "" && !groups[l.Boss] {
 			t.Errorf("bad listener: %+v", l)
 		}
 	}
@@ -74,7 +76,7 @@ func FuzzValue(f *testing.F) {
 			}
 		}
 		got, err := v.Duration()
-		if want, goErr := time.ParseDuration(text); goErr == nil && len(text) <= maxNumeral {
+		if want, goErr := time.ParseDuration(text); goErr == nil && len(text) <= scalar.MaxNumeral {
 			// Go rounds each term down on its own.
 			if err != nil || (got-want).Abs() > time.Duration(len(text)) {
 				t.Errorf("got %v, %v; Go reads %v", got, err, want)

@@ -3,8 +3,9 @@ package spec
 import (
 	"fmt"
 	"math/bits"
-	"strings"
 	"time"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 // Names with a meaning of their own.
@@ -14,10 +15,7 @@ const (
 	noGroup     = "none"
 )
 
-const (
-	maxThreads = 1024
-	maxCPU     = 1023 // the last in Linux's default affinity mask
-)
+const maxCPU = 1023 // the last in Linux's default affinity mask
 
 var groupSection = newSection("a group", []key[Group]{{
 	name: "threads", def: "auto",
@@ -76,28 +74,10 @@ var osThreadSection = newSection("a group's os_thread", []key[OSThread]{{
 }})
 
 // threadsForm reads 0 as the zero Threads, whose meaning depends on the group.
-var threadsForm = scalar(shape{
-	kind:   fmt.Sprintf("0 to %d, `auto`, `cpu` or `N*cpu`", maxThreads),
-	schema: anyOf(integerSchema(0, maxThreads), schema{Enum: []string{"auto", "cpu"}}, matching(`^[0-9]+ *\* *cpu$`)),
-}, func(v Value) (Threads, error) {
-	want := fmt.Sprintf("a number from 0 to %d, auto, cpu or a multiple such as 2*cpu", maxThreads)
-	word := v.word()
-	if word == "auto" || word == "cpu" {
-		return Threads{PerCPU: 1}, nil
-	}
-	if factor, unit, ok := strings.Cut(word, "*"); ok && Fold(unit) == "cpu" {
-		n, err := Value{Kind: Scalar, Text: factor}.between(1, maxThreads, want)
-		if err != nil {
-			return Threads{}, v.expected(want)
-		}
-		return Threads{PerCPU: n}, nil
-	}
-	if strings.IndexAny(word, "+-0123456789") != 0 || strings.Contains(word, "cpu") {
-		return Threads{}, v.expected(want)
-	}
-	n, err := v.between(0, maxThreads, want)
-	return Threads{Fixed: n}, err
-})
+var threadsForm = then(varying(shape{
+	kind:   fmt.Sprintf("0 to %d, `auto`, `cpu` or `N*cpu`", scalar.MaxThreads),
+	schema: anyOf(integerSchema(0, scalar.MaxThreads), schema{Enum: []string{"auto", "cpu"}}, matching(`^[0-9]+ *\* *cpu$`)),
+}, scalar.ReadThreads, parser(GoInt, "Threads"), "auto"), func(_ *reader, t scalar.Threads) (Threads, bool) { return Threads(t), true })
 
 func rejectionForm() form[Rejection] {
 	named, backOff := wordOrType("fail", "back_off"), backOffSection.form()
@@ -183,6 +163,16 @@ func checkGroup(r *reader, name Text, b block[Group]) Group {
 		g.Threads = Threads{Fixed: 1}
 	case name.Value != bossGroup && g.Threads == Threads{}:
 		g.Threads = Threads{PerCPU: 1}
+	}
+	if v := g.Var("threads"); v != nil && name.Value == bossGroup {
+		v.Parser.Func = "BossThreads"
+		if isOff(g) {
+			r.Errorf(v.Pos, "threads: 0 leaves the boss out of the generated code, so it cannot come from a variable").
+				Hintf("give it a default of 1 or more, or write threads: 0")
+		}
+	}
+	if v := g.Var("threads"); v != nil && g.Chooser == ChooserPowerOfTwo {
+		r.rules = append(r.rules, Rule{Text: "the chooser power_of_two needs 1, 2, 4, 8... threads", Terms: []Term{{Variable: v}}, PowerOfTwo: true})
 	}
 	if n := g.Threads.Fixed; g.Chooser == ChooserPowerOfTwo && bits.OnesCount(uint(n)) > 1 {
 		above := 1 << bits.Len(uint(n))

@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 var handlerSection = newSection("a handler", []key[Handler]{{
@@ -76,7 +77,7 @@ func checkHandler(r *reader, b block[Handler]) Handler {
 
 func isBuiltin(name string) bool { return indexOfWord(builtin.Names(), name) >= 0 }
 
-var codecForm = scalar(shape{kind: "name", schema: schema{Enum: builtin.Names()}}, func(v Value) (Text, error) {
+var codecForm = single(shape{kind: "name", schema: schema{Enum: builtin.Names()}}, func(v Value) (Text, error) {
 	const want = "the name of a built-in, such as line"
 	t, err := v.line(want)
 	if t.Value = snakeCase(t.Value); err == nil && t.Value == "" {
@@ -95,10 +96,10 @@ func snakeCase(s string) string {
 		b.WriteRune(unicode.ToLower(r))
 		last = r
 	}
-	return strings.Join(strings.FieldsFunc(b.String(), isSeparator), "_")
+	return strings.Join(strings.FieldsFunc(b.String(), scalar.IsSeparator), "_")
 }
 
-var selectorForm = scalar(shape{kind: "Go name", schema: typed("string")}, func(v Value) (Text, error) {
+var selectorForm = single(shape{kind: "Go name", schema: typed("string")}, func(v Value) (Text, error) {
 	return v.line("the name of a field or a method")
 })
 
@@ -109,6 +110,8 @@ var withForm = form[[]Entry]{
 			r.mismatch(key, v, "a mapping").Hintf("write each field and its value, as in {max_frame: 64KiB}")
 			return nil, false
 		}
-		return r.asTyped(v).Entries, true
+		v = r.asTyped(v)
+		r.takeAll(v)
+		return v.Entries, true
 	},
 }

@@ -39,6 +39,7 @@ func (r *reader) link(top block[draft]) *Spec {
 	r.checkAddresses(drafts)
 	s.Admin = r.admin(top.val.admin, drafts)
 	r.checkState(s.State)
+	s.Variables, s.Rules = r.variables, r.rules
 	return &s
 }
 

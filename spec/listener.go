@@ -1,5 +1,7 @@
 package spec
 
+import "slices"
+
 // A listenerDraft is a listener before its groups and its name are settled.
 type listenerDraft struct {
 	name, group, boss Text
@@ -68,6 +70,7 @@ var listenerSection = newSection("a listener", []key[listenerDraft]{{
 func (r *reader) listener(b block[listenerDraft]) Listener {
 	d := b.val
 	l := Listener{
+		Vars:         b.vars,
 		Name:         d.name,
 		Network:      d.address.network,
 		Address:      d.address.text,
@@ -86,7 +89,8 @@ func (r *reader) listener(b block[listenerDraft]) Listener {
 	r.checkNetwork(listenSection.outline, d.options.mentions, d.address)
 	r.checkNetwork(childSection.outline, d.childOptions.mentions, d.address)
 
-	if family(l.Network) != tcp {
+	mayBeTCP := d.address.variable != nil && slices.Contains(d.address.variable.Parser.Words, tcp)
+	if family(l.Network) != tcp && !mayBeTCP {
 		l.ChildOptions.NoDelay, l.ChildOptions.KeepAlive = false, 0
 	} else if !d.options.has("reuse_address") {
 		l.Options.ReuseAddress = true

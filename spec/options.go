@@ -4,14 +4,14 @@ import (
 	"io/fs"
 	"slices"
 	"time"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 var (
 	notUDP  = []string{udp}
 	onlyTCP = []string{udp, unix}
 )
-
-const defaultKeepAlive = 15 * time.Second
 
 var listenSection = newSection("a listener's options", []key[ListenOptions]{{
 	name: "backlog", def: "0", notOn: notUDP,
@@ -51,7 +51,7 @@ func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
 		doc:   "Sends small writes at once, without Nagle's algorithm.",
 		value: bind(boolean, func(t *T) *bool { return &o(t).NoDelay }),
 	}, {
-		name: "keep_alive", def: defaultKeepAlive.String(), notOn: onlyTCP,
+		name: "keep_alive", def: scalar.DefaultKeepAlive.String(), notOn: onlyTCP,
 		doc:   "The silence after which the system probes the peer. `true` is the default; `false` and 0 are off.",
 		value: bind(keepAliveForm, func(t *T) *time.Duration { return &o(t).KeepAlive }),
 	}, {
@@ -101,23 +101,12 @@ func connKeys[T any](pause string, o func(*T) *ConnOptions) []key[T] {
 	}}
 }
 
-var keepAliveForm = form[time.Duration]{
-	shape{kind: seconds.kind + " or boolean", schema: anyOf(seconds.schema, boolean.schema)},
-	func(r *reader, key string, v Value) (time.Duration, bool) {
-		on, err := v.Bool()
-		switch {
-		case err != nil || v.word() == "1": // 1 could be a second or true
-			return seconds.read(r, key, v)
-		case on:
-			return defaultKeepAlive, true
-		}
-		return 0, true
-	},
-}
+var keepAliveForm = varying(shape{kind: seconds.kind + " or boolean", schema: anyOf(durationSchema, boolean.schema)},
+	scalar.KeepAlive, parser(GoDuration, "KeepAlive"), "true")
 
 func watermarksForm() form[[2]int] {
 	mark := size(1)
-	s := shape{kind: "two sizes, `[low, high]`", schema: listOf(mark).schema}
+	s := shape{kind: "two sizes, `[low, high]`", schema: listOf(mark).schema, varies: true}
 	s.schema.MinItems, s.schema.MaxItems = 2, 2
 	return form[[2]int]{s, func(r *reader, key string, v Value) ([2]int, bool) {
 		if len(v.Items) != 2 {
@@ -126,7 +115,7 @@ func watermarksForm() form[[2]int] {
 		}
 		low, lowOK := mark.read(r, key, v.Items[0])
 		high, highOK := mark.read(r, key, v.Items[1])
-		if lowOK && highOK && low > high {
+		if lowOK && highOK && !r.atMost(termOf(v.Items[0].Variable, int64(low)), termOf(v.Items[1].Variable, int64(high)), "the low watermark must be at most the high one") {
 			r.Errorf(v.Pos, "%s: the low watermark is above the high one", key).Hintf("write the smaller size first")
 			return [2]int{}, false
 		}
@@ -135,7 +124,8 @@ func watermarksForm() form[[2]int] {
 }
 
 func (r *reader) checkWriteBuffer(o ConnOptions, m mentions) {
-	if o.HighWatermark <= o.MaxWriteBuffer || !m.sound("write_watermarks", "max_write_buffer") {
+	high, limit := m.vars.Term("write_watermarks", 1, int64(o.HighWatermark)), m.vars.Term("max_write_buffer", 0, int64(o.MaxWriteBuffer))
+	if !m.sound("write_watermarks", "max_write_buffer") || r.atMost(high, limit, "the high write watermark must be at most max_write_buffer") {
 		return
 	}
 	culprit := "write_watermarks"
@@ -149,6 +139,9 @@ func (r *reader) checkWriteBuffer(o ConnOptions, m mentions) {
 // checkNetwork reports the keys of o that the spec sets to no effect.
 func (r *reader) checkNetwork(o outline, m mentions, a address) {
 	for _, k := range o.keys {
+		if m.set(k.name) {
+			a.exclude(k.notOn...)
+		}
 		mayBeUnix := a.none() && a.network == tcp && !slices.Contains(k.notOn, unix) // Bind takes either
 		if m.set(k.name) && slices.Contains(k.notOn, family(a.network)) && !mayBeUnix {
 			r.Errorf(m.keys[k.name].key, "%s means nothing for a %s listener", k.name, family(a.network)).

@@ -4,11 +4,9 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 // MaxSize is the most bytes that a spec may have.
@@ -28,7 +26,7 @@ func Parse(filename string, source []byte) (*Spec, error) {
 	}
 	var s *Spec
 	if root, ok := r.document(diag.Text(source)); ok && r.knownVersion(root) {
-		if top, ok := topLevel.read(r, "the spec", withoutExtensions(root)); ok {
+		if top, ok := topLevel.read(r, "the spec", r.withVariables("", withoutExtensions(root))); ok {
 			s = r.link(top)
 		}
 	}
@@ -52,6 +50,9 @@ type reader struct {
 	diag.List
 	filename string
 	homes    map[string][]string // by folded key, the sections that have it
+
+	variables []*Variable // that keys have taken
+	rules     []Rule
 }
 
 func (r *reader) at(line, column int) token.Position {
@@ -76,25 +77,6 @@ func (r *reader) knownVersion(root Value) bool {
 
 // Fold lower-cases s and drops its underscores, hyphens and spaces. Keys and
 // fixed words match when their folds are equal.
-func Fold(s string) string {
-	return strings.Map(func(r rune) rune {
-		if isSeparator(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, s)
-}
+func Fold(s string) string { return scalar.Fold(s) }
 
-func isSeparator(r rune) bool { return r == '_' || r == '-' || unicode.IsSpace(r) }
-
-// quote sets the user's text apart in a message, cut to a readable length.
-func quote(s string) string {
-	const most = 60
-	n := 0
-	for i := range s {
-		if n++; n > most {
-			return strconv.Quote(s[:i]) + "..."
-		}
-	}
-	return strconv.Quote(s)
-}
+func quote(s string) string { return scalar.Quote(s) }

@@ -7,6 +7,7 @@ import (
 
 // A Pool makes a client keep its connections, and match replies to requests.
 type Pool struct {
+	Vars
 	Pos         token.Position // of its key
 	PerLoop     int
 	Match       Text // the field that holds a message's id; empty to match by order
@@ -42,7 +43,7 @@ var poolSection = newSection("a client's pool", []key[Pool]{{
 	value: bind(count(1), func(p *Pool) *int { return &p.MaxPending }),
 }})
 
-var matchForm = scalar(shape{kind: "`order` or a Go name", schema: typed("string")}, func(v Value) (Text, error) {
+var matchForm = single(shape{kind: "`order` or a Go name", schema: typed("string")}, func(v Value) (Text, error) {
 	field, err := v.line("order, or the name of a field such as ID")
 	if Fold(field.Value) == matchOrder {
 		field.Value = ""

@@ -1,16 +1,18 @@
 package spec
 
 import (
-	"fmt"
 	"net/netip"
 	"time"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 // ProxyProtocol makes a listener take its clients' addresses from the PROXY
 // header of a load balancer.
 type ProxyProtocol struct {
-	Trusted []netip.Prefix
-	Unix    bool // the peers of a Unix socket are trusted
+	Vars
+	Trusted []netip.Prefix // without those that variables give
+	Unix    bool           // the peers of a Unix socket are trusted
 	Timeout time.Duration
 }
 
@@ -47,37 +49,26 @@ func proxyForm() form[block[ProxyProtocol]] {
 
 // trustedForm takes a single peer as a list of one.
 func trustedForm() form[[]netip.Prefix] {
-	list := listOf(scalar(shape{schema: typed("string")}, Value.peer)).like("[10.0.0.0/8]")
+	list := listOf(varying(shape{schema: typed("string")}, scalar.Peer, parser(GoPrefix, "Range"), "192.0.2.0/24")).like("[10.0.0.0/8]")
 	list.schema.Type = append(list.schema.Type, "string")
 	return form[[]netip.Prefix]{list.shape, func(r *reader, key string, v Value) ([]netip.Prefix, bool) {
 		if v.Kind == Scalar {
 			v = Value{Kind: List, Pos: v.Pos, Items: []Value{v}}
 		}
 		peers, ok := list.read(r, key, v)
-		return peers, ok && len(peers) == len(v.Items)
+		if !ok || len(peers) != len(v.Items) {
+			return nil, false
+		}
+		var fixed []netip.Prefix
+		for i, item := range v.Items {
+			if item.Variable == nil {
+				fixed = append(fixed, peers[i])
+			} else if !peers[i].IsValid() {
+				r.Errorf(item.Pos, "%s: a variable gives an IP address or a range", key).Hintf("list unix as an item of its own")
+			}
+		}
+		return fixed, true
 	}}
-}
-
-// peer reads a range, an address as a range of one, or unix as the zero value.
-func (v Value) peer() (netip.Prefix, error) {
-	const want = "an IP address, a range such as 10.0.0.0/8, or unix"
-	text, err := v.line(want)
-	if err != nil || Fold(text.Value) == unix {
-		return netip.Prefix{}, err
-	}
-	p, err := netip.ParsePrefix(text.Value)
-	if ip, notIP := netip.ParseAddr(text.Value); notIP == nil && ip.Zone() == "" {
-		p, err = netip.PrefixFrom(ip, ip.BitLen()), nil
-	}
-	switch {
-	case err != nil:
-		return p, v.expected(want)
-	case p != p.Masked():
-		return p, fmt.Errorf("%s could be one address or a range; write %v or %v", quote(text.Value), p.Addr(), p.Masked())
-	case p.Addr().Is4In6():
-		return netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96), nil
-	}
-	return p, nil
 }
 
 // proxyProtocol refuses a list that no peer of the listener could be on.
@@ -85,10 +76,17 @@ func (r *reader) proxyProtocol(b block[ProxyProtocol], a address) *ProxyProtocol
 	if !b.set("trusted") {
 		return nil
 	}
+	hasIP := b.val.Trusted != nil || b.vars["trusted"] != nil
+	if !hasIP {
+		a.exclude(tcp)
+	}
+	if !b.val.Unix {
+		a.exclude(unix)
+	}
 	switch at := b.keys["trusted"].value; {
 	case a.network == unix && !b.val.Unix:
 		r.Errorf(at, "trusted lacks unix, so this Unix socket would refuse every connection").Hintf("add unix to the list")
-	case family(a.network) == tcp && !a.none() && b.val.Trusted == nil:
+	case family(a.network) == tcp && !a.none() && !hasIP:
 		r.Errorf(at, "trusted has no IP address, so this listener would refuse every connection").Hintf("add the proxies' range, such as 10.0.0.0/8")
 	}
 	return &b.val

@@ -151,7 +151,7 @@ func TestSchemaDetails(t *testing.T) {
 
 	group := decodeSchema(t, root.Properties["groups"].Others).Properties
 	checkSame(t, group["select"].Enum, []string{"block", "spin"})
-	checkSame(t, []*int{group["io_ratio"].Minimum, group["io_ratio"].Maximum}, []*int{new(1), new(100)})
+	checkSame(t, []*int{group["io_ratio"].AnyOf[0].Minimum, group["io_ratio"].AnyOf[0].Maximum}, []*int{new(1), new(100)})
 
 	o := root.Properties["listeners"].Items.Properties["child_options"].Properties
 	checkSame(t, []json.RawMessage{o["tcp_nodelay"].Default, o["read_idle"].Default, o["write_watermarks"].Default},

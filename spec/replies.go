@@ -8,6 +8,7 @@ import (
 
 // Replies says how the requests of a connection, or of a UDP socket, are answered.
 type Replies struct {
+	Vars
 	InFlight int
 	Order    Order
 	Timeout  time.Duration // 0 for none, but see TimeoutPos
@@ -37,15 +38,15 @@ const (
 	OnEOFFinish OnEOF = "finish"
 )
 
-const (
-	maxInFlight      = 65536
-	datagramInFlight = 256
-)
+// MaxInFlight is the highest in_flight.
+const MaxInFlight = 65536
+
+const datagramInFlight = 256
 
 var repliesSection = newSection("replies", []key[Replies]{{
 	name:  "in_flight",
 	doc:   "How many requests of one connection may be open at once, through a `loop.Reply` or a method that blocks. Past it the connection stops reading. By default it is 1, and 256 for the socket of a udp listener.",
-	value: bind(integer(1, maxInFlight), func(r *Replies) *int { return &r.InFlight }),
+	value: bind(integer(1, MaxInFlight), func(r *Replies) *int { return &r.InFlight }),
 }, {
 	name:  "order",
 	doc:   "Whether answers are sent in the order of their requests, or each as soon as it is ready. By default it is `request`. A udp listener has only `any`.",

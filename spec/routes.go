@@ -26,6 +26,9 @@ func readRoutes(r *reader, key string, v Value) ([]Route, bool) {
 	var refused token.Position // the keys of a list share their method
 	for _, e := range r.distinct(r.spread(v.Entries), routeID) {
 		r.checkComma(e)
+		if !r.admits("a route's method", e.Value, shape{}) {
+			continue
+		}
 		if !isIdentifier(e.Value.Text) {
 			if e.Value.Pos != refused {
 				r.mismatch("route "+quote(e.Key.Value), e.Value, "the name of a method").Hintf(hint)

@@ -18,7 +18,7 @@ func Salvage(filename string, source []byte) *Spec {
 	if !ok || !r.knownVersion(root) {
 		return nil
 	}
-	root = withoutExtensions(root)
+	root = r.withVariables("", withoutExtensions(root))
 	top, ok := topLevel.read(r, "the spec", root)
 	if !ok || !top.sound("output", "state", "listeners", "clients") || !namesTypesSoundly(root) {
 		return nil

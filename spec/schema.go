@@ -48,6 +48,9 @@ func marshal(s schema) []byte {
 
 const startsWithNumber = `^\.?[0-9]`
 
+// variableSchema is that of a value with a variable in it.
+var variableSchema = matching(`\$\{[A-Za-z_]`)
+
 var durationSchema = anyOf(matching(startsWithNumber), integerSchema(0, 0))
 
 func typed(types ...string) schema { return schema{Type: types} }

@@ -107,6 +107,7 @@ type block[T any] struct {
 type mentions struct {
 	pos  token.Position
 	keys map[string]mention
+	vars Vars
 }
 
 type mention struct {
@@ -138,7 +139,7 @@ func (m mentions) sound(names ...string) bool {
 // read fails only if v is no mapping. After an error in a key it goes on with
 // that key's default, to find the errors in the others.
 func (s *section[T]) read(r *reader, what string, v Value) (block[T], bool) {
-	b := block[T]{s.defaults, mentions{v.Pos, map[string]mention{}}}
+	b := block[T]{s.defaults, mentions{pos: v.Pos, keys: map[string]mention{}}}
 	if v.Kind != Mapping && v.Kind != Null {
 		d := r.mismatch(what, v, "a mapping")
 		if d.Hint == "" {
@@ -154,8 +155,16 @@ func (s *section[T]) read(r *reader, what string, v Value) (block[T], bool) {
 				b.keys[meant] = mention{key: e.Key.Pos, value: e.Value.Pos}
 			}
 		case e.Value.Kind != Null || s.keys[i].seesNull:
-			b.keys[s.names[i]] = mention{e.Key.Pos, e.Value.Pos, s.readers[i](r, s.names[i], e.Value, &b.val)}
+			name := s.names[i]
+			ok := r.admits(name, e.Value, s.keys[i].shape) && s.readers[i](r, name, e.Value, &b.val)
+			b.keys[name] = mention{e.Key.Pos, e.Value.Pos, ok}
+			if ok && s.keys[i].varies {
+				b.vars.add(name, e.Value)
+			}
 		}
+	}
+	if holder, ok := any(&b.val).(interface{ hold(Vars) }); ok {
+		holder.hold(b.vars)
 	}
 	for _, k := range s.keys {
 		if k.required && !b.has(k.name) {

@@ -11,6 +11,7 @@ import (
 
 // A Spec describes one server, with every default filled in.
 type Spec struct {
+	Vars
 	Name        Text
 	Output      Text    // a directory relative to the spec; empty for the spec's own
 	Groups      []Group // those that are declared or used, in the spec's order
@@ -20,7 +21,9 @@ type Spec struct {
 	Listeners   []Listener
 	Clients     []Client
 	Shutdown    Shutdown
-	Admin       *Admin // nil for none
+	Admin       *Admin      // nil for none
+	Variables   []*Variable // every value that has one, in the spec's order
+	Rules       []Rule      // between keys, of which at least one has a variable
 }
 
 // Text is a string and where the spec says it; columns count characters. A
@@ -39,6 +42,7 @@ type TypeRef struct {
 
 // A Group is a set of event loops.
 type Group struct {
+	Vars
 	Name            Text
 	Threads         Threads
 	Chooser         Chooser
@@ -69,6 +73,7 @@ const (
 // Rejection says what becomes of a task that finds the queue full. The zero
 // value fails it.
 type Rejection struct {
+	Vars
 	Retries int // above 0 to back off
 	Delay   time.Duration
 	Type    *TypeRef // the user's own policy
@@ -76,13 +81,17 @@ type Rejection struct {
 
 // OSThread ties each loop of a group to a thread.
 type OSThread struct {
+	Vars
 	Lock     bool
 	Priority int // a nice value; 0 leaves it alone
 	CPUs     []int
 }
 
 // Blocking sizes the pool that runs awaited work.
-type Blocking struct{ Workers, Queue, NetHTTP int }
+type Blocking struct {
+	Vars
+	Workers, Queue, NetHTTP int
+}
 
 // A Scope says how many values of a State there are.
 type Scope string
@@ -105,6 +114,7 @@ type State struct {
 
 // A Listener is a bound socket and the pipeline of its connections.
 type Listener struct {
+	Vars
 	Name         Text   // the spec's name, for a lone listener that has none
 	Network      string // tcp, tcp4, tcp6, udp, udp4, udp6 or unix
 	Address      Text   // without its scheme; see Unbound
@@ -130,6 +140,7 @@ type Upgrade struct {
 
 // ListenOptions are those of a listening socket.
 type ListenOptions struct {
+	Vars
 	Backlog        int // 0 for the system's largest
 	ReuseAddress   bool
 	ReusePort      bool
@@ -139,6 +150,7 @@ type ListenOptions struct {
 
 // ConnOptions are those of a connection, or of a UDP socket.
 type ConnOptions struct {
+	Vars
 	NoDelay                      bool
 	KeepAlive                    time.Duration  // 0 is off
 	ReceiveBuffer, SendBuffer    int            // 0 leaves them to the system
@@ -153,6 +165,7 @@ type ConnOptions struct {
 
 // A Client is the pipeline of connections that the program dials.
 type Client struct {
+	Vars
 	Name           Text
 	ConnectTimeout time.Duration
 	Options        ConnOptions
@@ -183,7 +196,10 @@ type Route struct {
 }
 
 // Shutdown bounds a graceful stop.
-type Shutdown struct{ DrainDelay, QuietPeriod, Timeout time.Duration }
+type Shutdown struct {
+	Vars
+	DrainDelay, QuietPeriod, Timeout time.Duration
+}
 
 // A Value is YAML whose meaning depends on a Go type, with its aliases and
 // merge keys resolved.
@@ -193,7 +209,9 @@ type Value struct {
 	Text    string  // of a Scalar
 	Items   []Value // of a List
 	Entries []Entry // of a Mapping, in order
-	quoted  bool
+	// Variable is nil unless a Scalar refers to any. Text then has the defaults in their place.
+	Variable *Variable
+	quoted   bool
 }
 
 // Kind is the shape of a Value.

@@ -1,14 +1,16 @@
 package spec
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 // TLS secures a listener or a client. Its files are read when the server runs.
 type TLS struct {
+	Vars
 	Cert, Key        string
 	CA               string // verifies the peer: client_ca of a listener, ca of a client
 	ClientAuth       ClientAuth
@@ -46,7 +48,7 @@ var clientTLSSection = newSection("a client's tls", tlsKeys("The client's certif
 }, key[TLS]{
 	name:  "server_name",
 	doc:   "The name that is sent as SNI and that the certificate must have. By default it is the host of the dialled address.",
-	value: bind(textForm("name", "a host name"), func(t *TLS) *string { return &t.ServerName }),
+	value: bind(hostForm, func(t *TLS) *string { return &t.ServerName }),
 }))
 
 func tlsKeys(cert string, own ...key[TLS]) []key[TLS] {
@@ -109,21 +111,12 @@ func checkTLS(r *reader, b block[TLS]) *TLS {
 	return &b.val
 }
 
-func textForm(kind, want string) form[string] {
-	return scalar(shape{kind: kind, schema: typed("string")}, func(v Value) (string, error) {
-		t, err := v.line(want)
-		return t.Value, err
-	})
-}
+var (
+	fileForm = varying(shape{kind: "file", schema: typed("string")}, scalar.File, parser(GoString, "File"), "FILE")
+	hostForm = varying(shape{kind: "name", schema: typed("string")}, scalar.Host, parser(GoString, "Host"), "HOST")
+)
 
-var fileForm = form[string]{shape{kind: "file", schema: typed("string")}, func(r *reader, key string, v Value) (string, bool) {
-	if strings.Contains(v.Text, "-----BEGIN") {
-		return "", r.accept(key, v, errors.New("expected the path of a file, but found PEM text"))
-	}
-	return textForm("file", "the path of a file").read(r, key, v)
-}}
-
-var tlsVersionForm = scalar(shape{kind: "`1.2`, `1.3`", schema: typed("number", "string")}, func(v Value) (string, error) {
+var tlsVersionForm = single(shape{kind: "`1.2`, `1.3`", schema: typed("number", "string")}, func(v Value) (string, error) {
 	number := strings.TrimLeft(strings.TrimPrefix(v.word(), "tls"), " v")
 	if number != "1.2" && number != "1.3" {
 		return "", v.expected("1.2 or 1.3")
@@ -133,7 +126,7 @@ var tlsVersionForm = scalar(shape{kind: "`1.2`, `1.3`", schema: typed("number", 
 
 // protocolsForm takes a single name as a list of one.
 func protocolsForm() form[[]string] {
-	list := listOf(scalar(shape{schema: typed("string")}, func(v Value) (string, error) {
+	list := listOf(single(shape{schema: typed("string")}, func(v Value) (string, error) {
 		const want = "the name of one protocol, of at most 255 bytes, such as http/1.1"
 		t, err := v.line(want)
 		if err == nil && (len(t.Value) > 255 || strings.Contains(t.Value, ",")) {

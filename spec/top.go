@@ -105,7 +105,7 @@ var shutdownSection = newSection("shutdown", []key[Shutdown]{{
 	value: bind(timeout, func(s *Shutdown) *time.Duration { return &s.Timeout }),
 }})
 
-var versionForm = scalar(shape{kind: "`1`", example: "1", schema: integerSchema(version, version)}, func(v Value) (int, error) {
+var versionForm = single(shape{kind: "`1`", example: "1", schema: integerSchema(version, version)}, func(v Value) (int, error) {
 	if n, err := v.Int(); err != nil || n != version {
 		return 0, v.expected("1")
 	}
@@ -115,7 +115,9 @@ var versionForm = scalar(shape{kind: "`1`", example: "1", schema: integerSchema(
 func valueOf[T any](_ *reader, b block[T]) T { return b.val }
 
 func checkShutdown(r *reader, b block[Shutdown]) Shutdown {
-	if s := b.val; s.QuietPeriod > s.Timeout && b.sound("timeout") {
+	s := b.val
+	quiet, limit := b.vars.Term("quiet_period", 0, int64(s.QuietPeriod)), b.vars.Term("timeout", 0, int64(s.Timeout))
+	if b.sound("timeout") && !r.atMost(quiet, limit, "quiet_period must be at most timeout") {
 		r.Errorf(b.keys["quiet_period"].value, "quiet_period, %v, is longer than timeout, %v", s.QuietPeriod, s.Timeout).
 			Hintf("set a shorter quiet_period, or a longer timeout")
 	}

@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"golang.org/x/mod/module"
+
+	"github.com/loopgen/loopgen/internal/scalar"
 )
 
 const wantType = "a Go type such as Echo, ./handler.Echo or example.com/pkg.Echo"
 
-var typeForm = scalar(shape{kind: "type", example: "./handler.Name", schema: typed("string")}, Value.typeRef)
+var typeForm = single(shape{kind: "type", example: "./handler.Name", schema: typed("string")}, Value.typeRef)
 
 var absolutePath = regexp.MustCompile(`^(/|~/|[A-Za-z]:)`)
 
@@ -75,7 +77,7 @@ func wordOrType[W ~string](words ...W) form[policy[W]] {
 	word := oneOf(words...)
 	s := shape{kind: word.kind + " or a type", schema: anyOf(word.schema, matching(`^[A-Z]|\.`))}
 	return form[policy[W]]{s, func(r *reader, key string, v Value) (p policy[W], ok bool) {
-		exported := token.IsExported(v.Text) && !strings.ContainsFunc(v.Text, isSeparator)
+		exported := token.IsExported(v.Text) && !strings.ContainsFunc(v.Text, scalar.IsSeparator)
 		hasPackage := strings.ContainsAny(strings.TrimSuffix(v.Text, "."), `./\`)
 		if hasPackage || exported && indexOfWord(word.schema.Enum, v.Text) < 0 {
 			p.typ, ok = typeForm.read(r, key, v)
@@ -86,7 +88,7 @@ func wordOrType[W ~string](words ...W) form[policy[W]] {
 	}}
 }
 
-var directoryForm = scalar(shape{kind: "directory", schema: typed("string")}, Value.directory)
+var directoryForm = single(shape{kind: "directory", schema: typed("string")}, Value.directory)
 
 // directory reads a relative path. It is clean, with slashes, and empty for ".".
 func (v Value) directory() (Text, error) {

@@ -16,7 +16,10 @@ func (f *file) metered() bool { return f.plan.Spec.Admin != nil }
 
 func (f *file) admin(name string) *jen.Statement { return f.qual(gotype.Admin, name) }
 
-func (f *file) adminDefault() string { return cmp.Or(f.plan.Spec.Admin.Address.Value, "off") }
+func (f *file) adminDefault() string {
+	a := f.plan.Spec.Admin
+	return shown(a.Var("address"), cmp.Or(a.Address.Value, "off"))
+}
 
 func (f *file) adminConfig(g *jen.Group) {
 	if !f.metered() {
@@ -40,13 +43,13 @@ func (f *file) addAdmin(g *jen.Group) {
 	}
 	a, address := f.plan.Spec.Admin, f.v("config").Dot(plan.AdminAddr)
 	if a.Address.Value != "" {
-		address = f.qual("cmp", "Or").Call(address, jen.Lit(a.Address.Value))
+		address = f.qual("cmp", "Or").Call(address, f.or(a.Var("address"), jen.Lit(a.Address.Value)))
 	}
 	g.Line().List(f.s(adminField), f.v("err")).Op("=").Add(f.admin("New")).Call(f.s("core"), f.admin("Options").Add(lines(
 		set("Address", address),
 		set("Registry", f.v("config").Dot(plan.MetricsRegistry)),
 		setIf(a.Pprof, "Pprof", jen.True()),
-		f.setDuration("StallThreshold", a.StallThreshold),
+		f.keys(a.Vars).duration("StallThreshold", "stall_threshold", a.StallThreshold),
 		setIf(f.hasBridge(), "NetHTTP", f.s(bridgeField).Dot("Load")),
 		f.setChecks(),
 	)))

@@ -200,6 +200,6 @@ func (f *file) declareBridge(g *jen.Group, used bool) {
 
 func (f *file) addBridge(g *jen.Group) {
 	if f.hasBridge() {
-		g.Line().Add(f.s(bridgeField)).Op("=").Add(f.qual(gotype.NetHTTP, "NewBridge")).Call(jen.Lit(f.plan.Spec.Blocking.NetHTTP))
+		g.Line().Add(f.s(bridgeField)).Op("=").Add(f.qual(gotype.NetHTTP, "NewBridge")).Call(f.or(f.plan.Spec.Blocking.Var("net_http"), jen.Lit(f.plan.Spec.Blocking.NetHTTP)))
 	}
 }

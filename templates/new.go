@@ -18,18 +18,19 @@ func (f *file) newServer() {
 		jen.Func().Id(f.api("New")).Params(f.v("config").Id(f.api("Config"))).Params(jen.Op("*").Id(f.api("Server")), jen.Error()).BlockFunc(func(g *jen.Group) {
 			g.Add(logger).Op("=").Add(f.qual("cmp", "Or")).Call(logger, f.qual("log/slog", "Default").Call())
 			g.Add(f.v("s")).Op(":=").Op("&").Id(f.api("Server")).Values(set("config", f.v("config")))
+			f.callReadVariables(g)
+			blocking, shutdown := f.keys(s.Blocking.Vars), f.keys(s.Shutdown.Vars)
 			g.Add(f.s("core")).Op("=").Add(f.gen("NewServer")).Call(f.gen("ServerConfig").Add(lines(
 				set("Name", jen.Lit(s.Name.Value)),
 				set("Logger", logger),
-				set("BlockingWorkers", jen.Lit(s.Blocking.Workers)),
-				set("BlockingQueue", jen.Lit(s.Blocking.Queue)),
-				setSize("MaxBuffered", s.MaxBuffered),
-				f.setDuration("QuietPeriod", s.Shutdown.QuietPeriod),
-				f.setDuration("ShutdownTimeout", s.Shutdown.Timeout),
+				blocking.count("BlockingWorkers", "workers", s.Blocking.Workers),
+				blocking.count("BlockingQueue", "queue", s.Blocking.Queue),
+				f.setMaxBuffered(),
+				shutdown.duration("QuietPeriod", "quiet_period", s.Shutdown.QuietPeriod),
+				shutdown.duration("ShutdownTimeout", "timeout", s.Shutdown.Timeout),
+				f.setRedact(),
 			)))
-			if delay := s.Shutdown.DrainDelay; delay > 0 {
-				g.Add(f.part("drain", "Delay")).Call(f.s("core"), f.duration(delay))
-			}
+			f.addDrainDelay(g)
 			g.Line().Var().Add(f.v("err")).Error()
 			for _, group := range f.plan.Groups {
 				f.addGroup(g, group)
@@ -53,6 +54,22 @@ func (f *file) newServer() {
 		}))
 }
 
+func (f *file) setMaxBuffered() jen.Code {
+	if v := f.plan.Spec.Var("max_buffered"); v != nil {
+		return set("MaxBuffered", jen.Int64().Call(f.variable(v)))
+	}
+	return setSize("MaxBuffered", f.plan.Spec.MaxBuffered)
+}
+
+func (f *file) addDrainDelay(g *jen.Group) {
+	s := f.plan.Spec.Shutdown
+	if v := s.Var("drain_delay"); v != nil {
+		g.If(f.variable(v).Op(">").Lit(0)).Block(f.part("drain", "Delay").Call(f.s("core"), f.variable(v)))
+	} else if s.DrainDelay > 0 {
+		g.Add(f.part("drain", "Delay")).Call(f.s("core"), f.duration(s.DrainDelay))
+	}
+}
+
 func (f *file) checkErr(g *jen.Group) {
 	g.If(f.v("err").Op("!=").Nil()).Block(jen.Return(jen.Nil(), f.v("err")))
 }
@@ -69,18 +86,18 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 		elements = append(elements, set("Chooser", f.loop(gotype.Exported(string(group.Chooser)))))
 	}
 	elements = append(elements,
-		set("IORatio", jen.Lit(group.IORatio)),
+		f.keys(group.Vars).count("IORatio", "io_ratio", group.IORatio),
 		setIf(group.Spin, "Spin", jen.True()),
-		set("MaxPendingTasks", jen.Lit(group.MaxPendingTasks)),
+		f.keys(group.Vars).count("MaxPendingTasks", "max_pending_tasks", group.MaxPendingTasks),
 		f.rejection(group),
 	)
 	if t := group.OSThread; t.Lock {
 		elements = append(elements, set("OSThread", f.gen("OSThread").Values(
 			set("Lock", jen.True()),
-			setIf(t.Priority != 0, "Priority", jen.Lit(t.Priority)),
+			f.keys(t.Vars).count("Priority", "priority", t.Priority),
 			setIf(len(t.CPUs) > 0, "CPUs", jen.Index().Int().ValuesFunc(func(g *jen.Group) {
-				for _, cpu := range t.CPUs {
-					g.Lit(cpu)
+				for i, cpu := range t.CPUs {
+					g.Add(f.or(t.Item("cpus", i), jen.Lit(cpu)))
 				}
 			})),
 		)))
@@ -91,7 +108,11 @@ func (f *file) addGroup(g *jen.Group, group *plan.Group) {
 
 func (f *file) threads(group *plan.Group) jen.Code {
 	t, override := group.Threads, f.v("config").Dot("Threads")
-	switch {
+	switch v := group.Var("threads"); {
+	case v != nil && group.Overrides:
+		return set("Threads", f.qual("cmp", "Or").Call(override, f.variable(v)))
+	case v != nil:
+		return set("Threads", f.variable(v))
 	case t.Fixed > 0:
 		return set("Threads", jen.Lit(t.Fixed))
 	case t.PerCPU <= 1:
@@ -110,7 +131,7 @@ func (f *file) rejection(group *plan.Group) jen.Code {
 		return set("Reject", f.part("groups", "Policy").Call(jen.Func().Params(f.v("l").Add(f.loop("Loop")), f.v("task").Func().Params()).Error().Block(
 			jen.Return(f.s(f.fields.helpers[group.Reject]).Dot("Reject").Call(f.v("l"), f.v("task"))))))
 	case r.Retries > 0:
-		return set("Reject", f.part("groups", "Policy").Call(f.loop("BackOff").Call(jen.Lit(r.Retries), f.duration(r.Delay))))
+		return set("Reject", f.part("groups", "Policy").Call(f.loop("BackOff").Call(f.or(r.Var("retries"), jen.Lit(r.Retries)), f.or(r.Var("delay"), f.duration(r.Delay)))))
 	}
 	return jen.Null()
 }
@@ -154,7 +175,7 @@ func (f *file) addClient(s *jen.Statement, c *plan.Client) {
 func (f *file) clientConfig(c *plan.Client) jen.Code {
 	return f.part("client", "Config").Add(lines(
 		set("Name", jen.Lit(c.Name.Value)),
-		f.setDuration("ConnectTimeout", c.ConnectTimeout),
+		f.keys(c.Vars).duration("ConnectTimeout", "connect_timeout", c.ConnectTimeout),
 		set("Options", f.connOptions(c.Options, c.Pipeline)),
 		f.setTLS("Client", c.TLS, c.TLSField),
 		setIf(c.Unframed != "", "Unframed", jen.Lit(c.Unframed)),
@@ -206,12 +227,12 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 	o := l.Options
 	elements := []jen.Code{
 		set("Name", jen.Lit(l.Name.Value)),
-		set("Address", f.qual("cmp", "Or").Call(f.v("config").Dot(l.Field), jen.Lit(specAddress(l)))),
+		set("Address", f.qual("cmp", "Or").Call(f.v("config").Dot(l.Field), f.or(l.Var("address"), jen.Lit(specAddress(l))))),
 		f.setUDP(l),
 		setIf(l.Pipeline.OneWay(), "OneWay", jen.True()),
 		setIf(l.Accepts != nil, "Boss", f.s(f.fields.groups[l.Accepts])),
 		set("Workers", f.s(f.fields.groups[l.Workers])),
-		setIf(o.Backlog > 0, "Backlog", jen.Lit(o.Backlog)),
+		f.keys(o.Vars).count("Backlog", "backlog", o.Backlog),
 		setIf(o.ReuseAddress, "ReuseAddress", jen.True()),
 		setIf(o.ReusePort, "ReusePort", jen.True()),
 		setIf(o.Mode != 0, "Mode", jen.Op(fmt.Sprintf("%O", uint32(o.Mode)))),
@@ -230,10 +251,10 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 
 func (f *file) setAdmit(l *plan.Listener) jen.Code {
 	limit := l.Options.MaxConnections
-	if limit == 0 && len(l.AcceptorMethods) == 0 {
+	if limit == 0 && l.Options.Var("max_connections") == nil && len(l.AcceptorMethods) == 0 {
 		return jen.Null()
 	}
-	rules := []jen.Code{setIf(limit > 0, "MaxConnections", jen.Lit(limit))}
+	rules := []jen.Code{f.keys(l.Options.Vars).count("MaxConnections", "max_connections", limit)}
 	for _, method := range l.AcceptorMethods {
 		rules = append(rules, set(method, f.s(f.fields.helpers[l.Acceptor]).Dot(method)))
 	}
@@ -252,21 +273,25 @@ func (f *file) connOptions(o spec.ConnOptions, p *plan.Pipeline) jen.Code {
 	if o.Linger != nil {
 		linger = set("Linger", jen.New(jen.Lit(int(o.Linger.Seconds())).Op("*").Add(f.qual("time", "Second"))))
 	}
+	if v := o.Var("linger"); v != nil {
+		linger = set("Linger", jen.New(f.variable(v)))
+	}
+	k := f.keys(o.Vars)
 	return f.gen("ConnOptions").Add(lines(
 		setIf(o.NoDelay, "NoDelay", jen.True()),
-		f.setDuration("KeepAlive", o.KeepAlive),
-		setSize("ReceiveBuffer", o.ReceiveBuffer),
-		setSize("SendBuffer", o.SendBuffer),
+		k.duration("KeepAlive", "keep_alive", o.KeepAlive),
+		k.size("ReceiveBuffer", "receive_buffer", o.ReceiveBuffer),
+		k.size("SendBuffer", "send_buffer", o.SendBuffer),
 		linger,
-		f.setDuration("ReadIdle", o.ReadIdle),
-		f.setDuration("WriteIdle", o.WriteIdle),
-		f.setDuration("AllIdle", o.AllIdle),
-		setSize("LowWatermark", o.LowWatermark),
-		setSize("HighWatermark", o.HighWatermark),
+		k.duration("ReadIdle", "read_idle", o.ReadIdle),
+		k.duration("WriteIdle", "write_idle", o.WriteIdle),
+		k.duration("AllIdle", "all_idle", o.AllIdle),
+		k.set("LowWatermark", o.Item("write_watermarks", 0), setSize("LowWatermark", o.LowWatermark)),
+		k.set("HighWatermark", o.Item("write_watermarks", 1), setSize("HighWatermark", o.HighWatermark)),
 		setIf(o.PauseOnUnwritable, "PauseOnUnwritable", jen.True()),
 		setIf(o.PauseOnUnwritable && p.Traits.ReadAhead, "ReadAhead", jen.True()),
-		setSize("MaxReadBuffer", o.MaxReadBuffer),
-		setSize("MaxWriteBuffer", o.MaxWriteBuffer),
-		f.setDuration("CloseTimeout", o.CloseTimeout),
+		k.size("MaxReadBuffer", "max_read_buffer", o.MaxReadBuffer),
+		k.size("MaxWriteBuffer", "max_write_buffer", o.MaxWriteBuffer),
+		k.duration("CloseTimeout", "close_timeout", o.CloseTimeout),
 	))
 }

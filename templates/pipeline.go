@@ -50,7 +50,11 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 	p.members = members
 	if p.Requests != nil {
 		members.claim(requestsField)
-		p.replies = f.global.claim(base + "Replies")
+		home := f.global
+		if p.Requests.Vars != nil {
+			home = serverMembers
+		}
+		p.replies = home.claim(base + "Replies")
 	}
 	p.initHTTP(base)
 	for _, h := range p.Handlers {

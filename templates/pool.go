@@ -9,13 +9,13 @@ import (
 
 // newPool is the call that makes a client with a pool.
 func (f *file) newPool(c *plan.Client, build jen.Code) jen.Code {
-	p := c.Pool
+	p, k := c.Pool, f.keys(c.Pool.Vars)
 	elements := []jen.Code{
 		set("Client", f.clientConfig(c)),
-		set("PerLoop", jen.Lit(p.PerLoop)),
-		set("MaxPending", jen.Lit(p.MaxPending)),
-		f.setDuration("Timeout", p.Timeout),
-		f.setDuration("IdleTimeout", p.IdleTimeout),
+		k.count("PerLoop", "per_loop", p.PerLoop),
+		k.count("MaxPending", "max_pending", p.MaxPending),
+		k.duration("Timeout", "timeout", p.Timeout),
+		k.duration("IdleTimeout", "idle_timeout", p.IdleTimeout),
 	}
 	if p.Copy != nil {
 		elements = append(elements, set("CloneReply", f.copyFunc(p.Copy)))

@@ -26,11 +26,16 @@ func (f *file) setProxy(l *plan.Listener) jen.Code {
 	for _, prefix := range p.Trusted {
 		trusted = append(trusted, f.qual("net/netip", "MustParsePrefix").Call(jen.Lit(prefix.String())))
 	}
+	for _, v := range p.Vars["trusted"] {
+		if v != nil {
+			trusted = append(trusted, f.variable(v))
+		}
+	}
 	return set("Proxy", jen.Op("&").Add(f.part("proxy", "Protocol")).Add(lines(
 		setIf(len(trusted) > 0, "Trusted", jen.Index().Add(f.qual("net/netip", "Prefix")).Add(lines(trusted...))),
 		set("Override", f.v("config").Dot(l.ProxyField)),
 		setIf(p.Unix, "Unix", jen.True()),
-		f.setDuration("Timeout", p.Timeout),
-		setIf(l.Options.MaxConnections > 0, "MaxConnections", jen.Lit(l.Options.MaxConnections)),
+		f.keys(p.Vars).duration("Timeout", "timeout", p.Timeout),
+		f.keys(l.Options.Vars).count("MaxConnections", "max_connections", l.Options.MaxConnections),
 	)))
 }

@@ -26,20 +26,35 @@ func (p *pipeline) wireRequests(g *jen.Group) {
 	if r == nil {
 		return
 	}
-	fields := []jen.Code{set("InFlight", jen.Lit(r.InFlight))}
-	add := func(used bool, name string, value jen.Code) {
-		if used {
-			fields = append(fields, set(name, value))
+	config := jen.Id(p.replies)
+	if r.Vars != nil {
+		config = p.s(p.replies)
+	} else {
+		p.declare("", jen.Var().Id(p.replies).Op("=").Add(p.repliesConfig()))
+	}
+	g.Add(p.m(requestsField)).Dot("Bind").Call(jen.Op("&").Add(p.m("scope")), jen.Op("&").Add(config))
+}
+
+func (p *pipeline) repliesConfig() jen.Code {
+	r, k := p.Requests, p.keys(p.Requests.Vars)
+	return p.part("reply", "Config").Values(
+		k.count("InFlight", "in_flight", r.InFlight),
+		setIf(r.Ordered, "Ordered", jen.True()),
+		k.duration("Timeout", "timeout", r.Timeout),
+		setIf(r.HoldsMessages, "HoldsMessages", jen.True()),
+		setIf(p.HTTP != nil, "ShedsLoad", jen.True()),
+	)
+}
+
+// variedReplies lists the pipelines whose replies have a variable, and are therefore
+// fields of the Server.
+func (f *file) variedReplies() (varied []*pipeline) {
+	for _, p := range f.plan.Pipelines() {
+		if p.Requests != nil && p.Requests.Vars != nil {
+			varied = append(varied, f.fields.pipelines[p])
 		}
 	}
-	add(r.Ordered, "Ordered", jen.True())
-	if r.Timeout != 0 {
-		add(true, "Timeout", p.duration(r.Timeout))
-	}
-	add(r.HoldsMessages, "HoldsMessages", jen.True())
-	add(p.HTTP != nil, "ShedsLoad", jen.True())
-	p.declare("", jen.Var().Id(p.replies).Op("=").Add(p.part("reply", "Config")).Values(fields...))
-	g.Add(p.m(requestsField)).Dot("Bind").Call(jen.Op("&").Add(p.m("scope")), jen.Op("&").Id(p.replies))
+	return varied
 }
 
 // invokeOnLoop calls a method that takes a Conn or a Reply.

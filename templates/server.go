@@ -53,6 +53,7 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 	if f.metered() {
 		members.claim(adminField)
 	}
+	f.nameVariables(members)
 	for _, g := range f.plan.Groups {
 		name := gotype.Unexported(g.Name.Value)
 		f.fields.groups[g] = members.claim(name + "Group")
@@ -92,7 +93,9 @@ func (f *file) overridesThreads() bool {
 	return slices.ContainsFunc(f.plan.Groups, func(g *plan.Group) bool { return g.Overrides })
 }
 
-func specAddress(l *plan.Listener) string { return l.FullAddress() }
+func specAddress(l *plan.Listener) string {
+	return shown(l.Var("address"), l.FullAddress())
+}
 
 func (f *file) config() {
 	f.declare(f.api("Config")+" is what differs between deployments, and what the constructors need.",
@@ -115,6 +118,7 @@ func (f *file) config() {
 			}
 			f.groupFields(g)
 			f.adminConfig(g)
+			f.variablesConfig(g)
 			g.Add(comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
 			for _, p := range f.plan.Params {
 				var users []string
@@ -146,6 +150,7 @@ func (f *file) server() {
 	f.declare(f.api("Server")+" is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id(f.api("Server")).StructFunc(func(g *jen.Group) {
 		g.Id("core").Op("*").Add(f.gen("Server"))
 		g.Id("config").Id(f.api("Config"))
+		f.declareVariables(g)
 		f.declareAdmin(g)
 		f.declareBridge(g, f.hasBridge())
 		for _, group := range f.plan.Groups {
@@ -223,6 +228,7 @@ func (f *file) main() {
 				setIf(len(listeners) > 0, "Listeners", jen.Index().Add(program("Listener")).Add(lines(listeners...))),
 				setIf(f.overridesThreads(), "Threads", field("Threads")),
 				f.adminFlag(),
+				f.variablesFlag(),
 			)),
 			program("Main").Call(f.v("flags"), jen.Func().Params().Params(program("Server"), jen.Error()).Block(
 				jen.For(jen.List(jen.Id("_"), f.v("f")).Op(":=").Range().Add(f.v("configure"))).Block(

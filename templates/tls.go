@@ -24,21 +24,26 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 	if t == nil {
 		return jen.Null()
 	}
-	text := func(field, value string) jen.Code { return setIf(value != "", field, jen.Lit(value)) }
+	k := f.keys(t.Vars)
+	ca := "ca"
+	if side != "Client" {
+		ca = "client_ca"
+	}
 	auth := map[spec.ClientAuth]string{spec.ClientAuthRequire: "RequireAndVerifyClientCert", spec.ClientAuthOptional: "VerifyClientCertIfGiven"}
 	return set("TLS", f.qual(gotype.TLS, side).Call(f.qual(gotype.TLS, "Options").Add(lines(
 		set("Config", f.v("config").Dot(field)),
-		text("Field", field),
-		text("Cert", t.Cert),
-		text("Key", t.Key),
-		text("CA", t.CA),
+		set("Field", jen.Lit(field)),
+		k.text("Cert", "cert", t.Cert),
+		k.text("Key", "key", t.Key),
+		k.text("CA", ca, t.CA),
 		setIf(t.ClientAuth != "", "ClientAuth", f.qual("crypto/tls", auth[t.ClientAuth])),
-		text("ServerName", t.ServerName),
+		k.text("ServerName", "server_name", t.ServerName),
 		setProtocols("ALPN", t.ALPN),
 		setProtocols("Speaks", f.spoken(field)),
 		set("MinVersion", f.qual("crypto/tls", "VersionTLS"+strings.ReplaceAll(t.MinVersion, ".", ""))),
-		f.setDuration("HandshakeTimeout", t.HandshakeTimeout),
-		set("MaxHandshakes", jen.Lit(t.MaxHandshakes)),
+		k.duration("HandshakeTimeout", "handshake_timeout", t.HandshakeTimeout),
+		k.count("MaxHandshakes", "max_handshakes", t.MaxHandshakes),
+		f.setRedact(),
 	))))
 }
 

@@ -109,6 +109,12 @@ func address(variable *jen.Statement, isPointer bool) jen.Code {
 }
 
 func (f *file) literal(l plan.Literal) *jen.Statement {
+	if _, isBytes := l.Type.Underlying().(*types.Slice); isBytes && l.Variable != nil {
+		return jen.Index().Byte().Call(f.variable(l.Variable)) // a copy, which its holder may change
+	}
+	if l.Variable != nil {
+		return f.variable(l.Variable)
+	}
 	if l.Named != nil {
 		return f.member(l.Named.Pkg(), l.Named.Name())
 	}

@@ -30,6 +30,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/gen/state"
 	_ "github.com/loopgen/loopgen/runtime/gen/udp"
 	_ "github.com/loopgen/loopgen/runtime/gen/upgrade"
+	_ "github.com/loopgen/loopgen/runtime/gen/vars"
 	_ "github.com/loopgen/loopgen/runtime/loop"
 	_ "github.com/loopgen/loopgen/runtime/looptls"
 	_ "github.com/loopgen/loopgen/runtime/nethttp"

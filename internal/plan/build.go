@@ -52,7 +52,7 @@ func newBuilder(s *spec.Spec, paths Paths, planners []Planner, errs *diag.List) 
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Spec: s, Output: program.output, Source: program.source()}
+	plan := &Plan{Spec: s, Output: program.output, Source: program.source(), VariableTypes: map[*spec.Variable]VariableType{}, Rules: slices.Clone(s.Rules)}
 	return &builder{program: program, errs: errs, plan: plan, planners: planners, api: map[string]spec.Text{}}, nil
 }
 
@@ -75,8 +75,9 @@ func (b *builder) groups() {
 	for _, g := range s.Groups {
 		accepts := slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return l.Boss == g.Name.Value })
 		serves := !accepts || slices.ContainsFunc(s.Listeners, func(l spec.Listener) bool { return l.Group == g.Name.Value })
-		group := &Group{Group: g, Method: b.exportedName(g.Name, "Group"), Serves: serves, Overrides: serves && g.Threads.Fixed == 0}
-		if n := g.Threads.Fixed; n > 0 && serves {
+		fixed := g.Threads.Fixed > 0 && g.Var("threads") == nil
+		group := &Group{Group: g, Method: b.exportedName(g.Name, "Group"), Serves: serves, Overrides: serves && !fixed}
+		if n := g.Threads.Fixed; fixed && serves {
 			switch {
 			case g.Chooser == spec.ChooserPowerOfTwo, g.Chooser == spec.ChooserAuto && n&(n-1) == 0:
 				group.Inline = "&"

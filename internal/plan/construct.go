@@ -308,7 +308,7 @@ func (b *builder) configArgument(n need, f *types.Func, param *types.Var) Arg {
 }
 
 func (b *builder) configHas(field string) bool {
-	return field == "Logger" || b.adminHas(field) ||
+	return field == "Logger" || b.adminHas(field) || b.variablesHave(field) ||
 		field == "Threads" && slices.ContainsFunc(b.plan.Groups, func(g *Group) bool { return g.Overrides }) ||
 		slices.ContainsFunc(b.plan.Listeners, func(l *Listener) bool { return l.Field == field || l.TLSField == field || l.ProxyField == field }) ||
 		slices.ContainsFunc(b.plan.Clients, func(c *Client) bool { return c.TLSField == field }) ||

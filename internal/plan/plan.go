@@ -27,6 +27,9 @@ type Plan struct {
 	Clients   []*Client
 	Source    Source
 	Built     []Built // all that generated code constructs
+
+	VariableTypes map[*spec.Variable]VariableType // of those in a with:
+	Rules         []spec.Rule                     // that New checks: the spec's, and those that come from Go types
 }
 
 // A Group is a group of loops.
@@ -268,6 +271,7 @@ type Literal struct {
 	Type     types.Type
 	Named    *types.Const   // a constant by name
 	Constant constant.Value // or by value
+	Variable *spec.Variable // if not nil, the two above are only its default, or a stand-in
 	Items    []Literal      // of a slice or a map, or the one that a pointer points to
 	Keys     []Literal      // of a map
 	Fields   []Setting      // of a struct

@@ -13,7 +13,8 @@ import (
 
 // Requests is how a pipeline keeps the messages that are owed an answer.
 type Requests struct {
-	InFlight int           // at least 1
+	spec.Vars
+	InFlight int           // at least 1; for a variable, the most that it can be
 	Ordered  bool          // several may be open, and their answers keep their order
 	Timeout  time.Duration // 0 for none
 
@@ -47,8 +48,11 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 	if !at.udp {
 		b.checkOverlap(p, replies)
 	}
+	if replies.Var("in_flight") != nil { // the code for requests that overlap also serves one at a time
+		replies.InFlight = spec.MaxInFlight
+	}
 	overlaps := replies.InFlight > 1
-	r := &Requests{InFlight: replies.InFlight, Ordered: overlaps && replies.Order == spec.OrderRequest, Timeout: replies.Timeout}
+	r := &Requests{Vars: replies.Vars, InFlight: replies.InFlight, Ordered: overlaps && replies.Order == spec.OrderRequest, Timeout: replies.Timeout}
 	if at.udp && takesReply && !replies.TimeoutPos.IsValid() {
 		r.Timeout = datagramTimeout
 	}
@@ -83,7 +87,10 @@ func (b *builder) checkNoReplies(last *Draft, replies spec.Replies) {
 // checkOverlap refuses what the codec's peers could not make sense of.
 func (b *builder) checkOverlap(p *Pipeline, replies spec.Replies) {
 	codec := p.Handlers[0].Label
-	if p.Traits.OneAtATime && replies.InFlight > 1 {
+	if p.Traits.OneAtATime && replies.Var("in_flight") != nil {
+		b.errs.Errorf(replies.InFlightPos, "in_flight cannot be a variable, as %s serves one request of a connection at a time", codec).
+			Hintf("remove in_flight; the requests of different connections overlap without it")
+	} else if p.Traits.OneAtATime && replies.InFlight > 1 {
 		b.errs.Errorf(replies.InFlightPos, "in_flight is %d, but %s serves one request of a connection at a time", replies.InFlight, codec).
 			Hintf("remove in_flight; the requests of different connections overlap without it")
 	}

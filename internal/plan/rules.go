@@ -24,10 +24,15 @@ type measure struct {
 	typ        types.Type
 	text, unit string
 	list       bool // or a mapping, which has no text
+	variable   *spec.Variable
+}
+
+func (m measure) term() spec.Term {
+	return spec.Term{Variable: m.variable, Length: m.unit != "", Value: m.size}
 }
 
 func measureOf(l Literal) measure {
-	length := measure{typ: types.Typ[types.Int], unit: " in length"}
+	length := measure{typ: types.Typ[types.Int], unit: " in length", variable: l.Variable}
 	switch l.Type.Underlying().(type) {
 	case *types.Pointer:
 		return measureOf(l.Items[0])
@@ -45,16 +50,16 @@ func measureOf(l Literal) measure {
 		length.size = constant.MakeInt64(int64(len(length.text)))
 		return length
 	}
-	return measure{size: l.Constant, typ: l.Type, text: l.Constant.ExactString()}
+	return measure{size: l.Constant, typ: l.Type, text: l.Constant.ExactString(), variable: l.Variable}
 }
 
 // checkRules checks each field against its min, max and oneof. keys are those of
 // all the type's fields. A field is held to the first rule that it breaks.
 func (b *builder) checkRules(set []setField, keys []string) {
-	numbers := map[string]constant.Value{}
+	numbers := map[string]spec.Term{}
 	for _, f := range set {
 		if m := measureOf(f.value); m.size != nil && m.unit == "" {
-			numbers[snakeCase(f.Name())] = m.size
+			numbers[snakeCase(f.Name())] = m.term()
 		}
 	}
 	for _, f := range set {
@@ -65,9 +70,7 @@ func (b *builder) checkRules(set []setField, keys []string) {
 			}
 			switch name, arg, _ := strings.Cut(rule, "="); name {
 			case "oneof":
-				if !m.list && !slices.Contains(strings.Fields(arg), m.text) {
-					b.errs.Errorf(f.entry.Value.Pos, "%s must be %s", f.entry.Key.Value, diag.OneOf(strings.Fields(arg)))
-				}
+				b.checkOneOf(f, m, strings.Fields(arg))
 			case "min", "max":
 				b.checkBound(f, m, name, arg, keys, numbers)
 			}
@@ -75,29 +78,42 @@ func (b *builder) checkRules(set []setField, keys []string) {
 	}
 }
 
+func (b *builder) checkOneOf(f setField, m measure, texts []string) {
+	rule := spec.Rule{Text: f.entry.Key.Value + " must be " + diag.OneOf(texts), Terms: []spec.Term{m.term()}, OneOf: texts}
+	known := b.checksNow(rule)
+	if known && !m.list && !slices.Contains(texts, m.text) {
+		b.errs.Errorf(f.entry.Value.Pos, "%s", rule.Text)
+	}
+}
+
 // checkBound takes a bound that is written as in a spec, or as a sum of keys.
-func (b *builder) checkBound(f setField, m measure, rule, arg string, keys []string, numbers map[string]constant.Value) {
+func (b *builder) checkBound(f setField, m measure, word, arg string, keys []string, numbers map[string]spec.Term) {
 	basic, _ := m.typ.Underlying().(*types.Basic)
 	bound, err := parseScalar(spec.Value{Kind: spec.Scalar, Text: arg}, m.typ, basic)
-	text := arg + m.unit
-	if terms := strings.Split(arg, "+"); !slices.ContainsFunc(terms, func(key string) bool { return !slices.Contains(keys, key) }) {
-		terms = slices.DeleteFunc(terms, func(key string) bool { return numbers[key] == nil })
-		if len(terms) == 0 {
+	terms, text, total := []spec.Term{{Value: bound}}, arg+m.unit, ""
+	if names := strings.Split(arg, "+"); !slices.ContainsFunc(names, func(key string) bool { return !slices.Contains(keys, key) }) {
+		names = slices.DeleteFunc(names, func(key string) bool { return numbers[key].Value == nil })
+		if len(names) == 0 {
 			return
 		}
-		bound, err = constant.MakeInt64(0), nil
-		for _, key := range terms {
-			bound = constant.BinaryOp(bound, token.ADD, numbers[key])
+		terms, bound, err = nil, constant.MakeInt64(0), nil
+		for _, key := range names {
+			terms, bound = append(terms, numbers[key]), constant.BinaryOp(bound, token.ADD, numbers[key].Value)
 		}
-		text = strings.Join(terms, " + ") + m.unit + ", which is " + bound.String()
+		text, total = strings.Join(names, " + ")+m.unit, ", which is "+bound.String()
 	}
-	switch key := f.entry.Key; {
-	case err != nil:
-		b.errs.Errorf(key.Pos, "the tag of %s has a bad rule %s=%s", f.Name(), rule, arg).
+	key := f.entry.Key
+	if err != nil {
+		b.errs.Errorf(key.Pos, "the tag of %s has a bad rule %s=%s", f.Name(), word, arg).
 			Notef(b.position(f.Pos()), "%s is declared here", f.Name()).Hintf("%v", err)
-	case rule == "min" && constant.Compare(m.size, token.LSS, bound):
-		b.errs.Errorf(f.entry.Value.Pos, "%s must be at least %s", key.Value, text)
-	case rule == "max" && constant.Compare(m.size, token.GTR, bound):
-		b.errs.Errorf(f.entry.Value.Pos, "%s must be at most %s", key.Value, text)
+		return
+	}
+	rule, beyond := spec.Rule{Text: key.Value + " must be at most " + text, Terms: []spec.Term{m.term()}, Limit: terms}, token.GTR
+	if word == "min" {
+		rule, beyond = spec.Rule{Text: key.Value + " must be at least " + text, Terms: terms, Limit: []spec.Term{m.term()}}, token.LSS
+	}
+	known := b.checksNow(rule)
+	if known && constant.Compare(m.size, beyond, bound) {
+		b.errs.Errorf(f.entry.Value.Pos, "%s%s", rule.Text, total)
 	}
 }

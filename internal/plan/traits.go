@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"go/constant"
 	"go/types"
 	"slices"
 
@@ -161,11 +162,26 @@ func (b *builder) checkBuffered(p *Pipeline, handlers []spec.Handler, o spec.Con
 	}
 	for _, f := range fieldsOf(p.Handlers[0].Type) {
 		for _, e := range handlers[0].With {
-			n, err := e.Value.Int()
-			if err == nil && n > int64(o.MaxReadBuffer) && slices.Contains(f.rules, "buffered") && spec.Fold(f.Name()) == spec.Fold(e.Key.Value) {
+			if !slices.Contains(f.rules, "buffered") || spec.Fold(f.Name()) != spec.Fold(e.Key.Value) || !isInteger(f.Type()) {
+				continue
+			}
+			n, _ := e.Value.Int() // a mistake is reported with the other settings
+			known := b.checksNow(spec.Rule{
+				Text:  e.Key.Value + " must be at most max_read_buffer",
+				Terms: []spec.Term{{Variable: e.Value.Variable, Value: constant.MakeInt64(n)}},
+				Limit: []spec.Term{o.Term("max_read_buffer", 0, int64(o.MaxReadBuffer))},
+			})
+			if known && n > int64(o.MaxReadBuffer) {
 				b.errs.Errorf(e.Value.Pos, "%s is over max_read_buffer, which is %d bytes", e.Key.Value, o.MaxReadBuffer).
 					Hintf("a frame has to fit there: raise max_read_buffer in the connection's options, or lower %s", e.Key.Value)
 			}
 		}
 	}
+}
+
+// isInteger reports whether t is one, or points to one.
+func isInteger(t types.Type) bool {
+	elem, _ := gotype.Deref(t)
+	basic, ok := elem.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsInteger != 0
 }

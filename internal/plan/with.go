@@ -101,6 +101,8 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 	case *types.Basic:
 		if need(spec.Scalar, "a single value") {
 			l.Named, l.Constant = b.scalar(v, t, u)
+			l.Variable = v.Variable
+			b.typeVariable(v, t)
 		}
 	case *types.Pointer:
 		if b.checkType(v.Pos, t) {
@@ -108,7 +110,8 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 		}
 	case *types.Slice:
 		if types.Identical(u, gotype.Bytes) && v.Kind == spec.Scalar {
-			l.Constant = constant.MakeString(v.Text)
+			l.Constant, l.Variable = constant.MakeString(v.Text), v.Variable
+			b.typeVariable(v, types.Typ[types.String])
 			b.checkByteText(v)
 		} else if v.Kind == spec.Scalar && isScalar(u.Elem()) && b.checkType(v.Pos, t) { // a list of one
 			l.Items = []Literal{part(v, u.Elem())}
@@ -138,7 +141,7 @@ func (b *builder) literal(v spec.Value, t types.Type) (Literal, bool) {
 func (b *builder) checkByteText(v spec.Value) {
 	switch n, err := v.Uint(); {
 	case v.Quoted():
-	case err == nil && n <= math.MaxUint8:
+	case err == nil && n <= math.MaxUint8 && v.Variable == nil:
 		b.errs.Errorf(v.Pos, "%s could be a byte or text", v.Text).Hintf("write [%s] for the byte, or %[1]q for the text", v.Text)
 	case strings.Contains(v.Text, `\`):
 		b.errs.Errorf(v.Pos, "a backslash outside quotes begins no escape").
@@ -189,19 +192,16 @@ func (b *builder) mapKeys(entries []spec.Entry, t types.Type) (keys []Literal) {
 
 // scalar reads v as a constant of t's by name, as in little_endian, or by value.
 func (b *builder) scalar(v spec.Value, t types.Type, basic *types.Basic) (*types.Const, constant.Value) {
+	if v.Variable.Unknown() {
+		return nil, standIn(basic)
+	}
 	var words []string
-	if named, ok := types.Unalias(t).(*types.Named); ok && !gotype.Is(t, "time", "Duration") {
-		for _, c := range b.constantsFor(t, nil) {
-			if !types.Identical(c.Type(), t) {
-				continue
-			}
-			short := strings.TrimPrefix(c.Name(), named.Obj().Name()) // LevelWarn may be warn
-			if word := spec.Fold(v.Text); word == spec.Fold(c.Name()) || word == spec.Fold(short) {
-				b.checkName(v.Pos, c.Pkg(), c.Name())
-				return c, c.Val()
-			}
-			words = append(words, snakeCase(short))
+	for _, c := range b.namedConstants(t) {
+		if word := spec.Fold(v.Text); word == spec.Fold(c.Name()) || word == spec.Fold(c.Short) {
+			b.checkName(v.Pos, c.Pkg(), c.Name())
+			return c.Const, c.Val()
 		}
+		words = append(words, c.Short)
 	}
 	value, err := parseScalar(v, t, basic)
 	switch {
@@ -211,6 +211,19 @@ func (b *builder) scalar(v spec.Value, t types.Type, basic *types.Basic) (*types
 		b.errs.Errorf(v.Pos, "%v", err)
 	}
 	return nil, value
+}
+
+func (b *builder) namedConstants(t types.Type) (constants []NamedConstant) {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || gotype.Is(t, "time", "Duration") {
+		return nil
+	}
+	for _, c := range b.constantsFor(t, nil) {
+		if types.Identical(c.Type(), t) {
+			constants = append(constants, NamedConstant{c, snakeCase(strings.TrimPrefix(c.Name(), named.Obj().Name()))})
+		}
+	}
+	return constants
 }
 
 func parseScalar(v spec.Value, t types.Type, basic *types.Basic) (constant.Value, error) {

@@ -65,6 +65,7 @@ func isFieldKey(e spec.Entry) bool {
 
 // guessType returns the narrowest type that can hold each of values.
 func guessType(values []spec.Value) types.Type {
+	values = slices.DeleteFunc(slices.Clone(values), func(v spec.Value) bool { return v.Variable.Unknown() })
 	var items []spec.Value
 	var entries []spec.Entry
 	for _, v := range values {

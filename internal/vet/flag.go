@@ -24,6 +24,7 @@ func (f *flow) settledFlags() flags {
 			}
 			for _, s := range v.With {
 				on = on || s.Field == field.Name() && constant.BoolVal(s.Value.Constant)
+				varying[field] = varying[field] || s.Field == field.Name() && s.Value.Variable != nil
 			}
 			other, seen := settled[field]
 			// What makes a value may set an exported field where that cannot be seen.

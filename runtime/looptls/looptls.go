@@ -53,6 +53,14 @@ type Options struct {
 	MinVersion       uint16
 	HandshakeTimeout time.Duration
 	MaxHandshakes    int
+	Redact           func(error) error // takes variables' values out of an error; may be nil
+}
+
+func (o *Options) redact(err error) error {
+	if o.Redact == nil {
+		return err
+	}
+	return o.Redact(err)
 }
 
 // Listener returns the TLS of a listener, or of one of its upgrades. It is for generated code.

@@ -76,7 +76,7 @@ func (s *session) negotiate(h *handshake, config *tls.Config) (err error) {
 	if s.conn, err = h.provider.wrap(&s.wire, config); err != nil {
 		return err
 	}
-	err = s.conn.HandshakeContext(h.ctx)
+	err = h.provider.options.redact(s.conn.HandshakeContext(h.ctx))
 	if h.midStream && isNotTLS(err) {
 		return errPlainText
 	}

@@ -71,6 +71,7 @@ func (s *source) current() *tls.Config {
 		return s.config
 	}
 	changed, err := s.load()
+	err = s.options.redact(err)
 	switch {
 	case err == nil:
 		if s.problem = ""; changed {

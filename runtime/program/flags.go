@@ -14,6 +14,7 @@ type Flags struct {
 	Listeners []Listener
 	Threads   *int     // nil if the spec fixes every count
 	Admin     Listener // zero if the spec has no admin
+	Variables []string // for -h: each is a name, a tab, and what it is for
 }
 
 // A Listener is an address that -listen or -admin can set.
@@ -23,6 +24,13 @@ type Listener struct {
 }
 
 func (f Flags) define(set *flag.FlagSet) {
+	if usage := set.Usage; f.Variables != nil {
+		set.Usage = func() {
+			usage()
+			list := strings.ReplaceAll(strings.Join(f.Variables, "\n  "), "\t", "\n    \t")
+			_, _ = fmt.Fprintf(set.Output(), "Environment variables:\n  %s\n", list)
+		}
+	}
 	if len(f.Listeners) > 0 {
 		set.Func("listen", f.listenUsage(), f.setListen)
 	}

@@ -21,7 +21,7 @@ func Delay(s *gen.Server, delay time.Duration) {
 		for _, w := range s.Resources.Workers {
 			w.Loop.Tell(func() { w.Phase = max(w.Phase, executor.Delaying) })
 		}
-		s.Log.Info("serving until the drain delay is over", "delay", delay)
+		s.Log.Info("serving until the drain delay is over")
 		select {
 		case <-time.After(delay):
 		case <-ctx.Done():
