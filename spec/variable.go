@@ -76,6 +76,7 @@ const (
 	GoDuration
 	GoString
 	GoPrefix
+	GoFileMode
 )
 
 func parser(t GoType, name string, numbers ...int) Parser {

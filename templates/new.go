@@ -235,7 +235,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		f.keys(o.Vars).count("Backlog", "backlog", o.Backlog),
 		setIf(o.ReuseAddress, "ReuseAddress", jen.True()),
 		setIf(o.ReusePort, "ReusePort", jen.True()),
-		setIf(o.Mode != 0, "Mode", jen.Op(fmt.Sprintf("%O", uint32(o.Mode)))),
+		f.keys(o.Vars).set("Mode", o.Var("mode"), setIf(o.Mode != 0, "Mode", jen.Op(fmt.Sprintf("%O", uint32(o.Mode))))),
 		set("ChildOptions", f.connOptions(l.ChildOptions, l.Pipeline)),
 		f.setAdmit(l),
 		f.setProxy(l),

@@ -244,6 +244,8 @@ func (f *file) variableType(v *spec.Variable) jen.Code {
 		return f.qual("time", "Duration")
 	case spec.GoString:
 		return jen.String()
+	case spec.GoFileMode:
+		return f.qual("io/fs", "FileMode")
 	case spec.GoPrefix:
 		return f.qual("net/netip", "Prefix")
 	}

@@ -47,6 +47,7 @@ type view struct {
 	Grace      int64 // in seconds
 	container
 	Sockets   []socket
+	Variables []variable
 	HostAdmin bool // the service has to give -admin
 	Online    bool // the admin endpoints, which have no socket unit, need the network
 }
@@ -56,7 +57,10 @@ func Render(s *spec.Spec, p Program) (*Deployment, error) {
 	if s.Admin == nil {
 		return nil, errors.New("the spec has no admin, which the probes need\n  add admin: {} to it, and run go generate and go mod tidy")
 	}
-	v := view{Program: p, Package: ".", Dockerfile: path.Join(p.Dir, "Dockerfile"), Units: "deploy", Shutdown: s.Shutdown, Margin: margin}
+	if err := checkDefaults(s); err != nil {
+		return nil, err
+	}
+	v := view{Variables: variablesOf(s), Program: p, Package: ".", Dockerfile: path.Join(p.Dir, "Dockerfile"), Units: "deploy", Shutdown: s.Shutdown, Margin: margin}
 	v.Name, v.HostAdmin = label(p.Name, maxLabel), s.Admin.Address.Value == ""
 	v.Online = needsNetwork(s.Admin.Address.Value)
 	v.Grace = int64((s.Shutdown.DrainDelay + s.Shutdown.Timeout + margin + time.Second - 1) / time.Second)
@@ -74,7 +78,7 @@ func Render(s *spec.Spec, p Program) (*Deployment, error) {
 	if v.Sockets, err = socketsOf(s, v.Name); err != nil {
 		return nil, err
 	}
-	d := &Deployment{Notes: notes(s)}
+	d := &Deployment{Notes: append(notes(s), variableNotes(s)...)}
 	err = errors.Join(
 		add(d, "Dockerfile", "dockerfile", v),
 		add(d, ignore, "dockerignore", v),

@@ -56,8 +56,8 @@ func text(s string) string {
 }
 
 func listenerFacts(l *plan.Listener) []string {
-	facts := []string{l.Network + "://" + text(l.Address.Value)}
-	if l.Unbound() {
+	facts := []string{shown(l.Var("address"), l.Network+"://"+text(l.Address.Value))}
+	if l.Unbound() && l.Var("address") == nil {
 		facts[0] = "no address until " + l.BindMethod
 		if l.UDP {
 			facts = append(facts, "UDP")
@@ -89,6 +89,8 @@ func listenerFacts(l *plan.Listener) []string {
 func groupFacts(g *plan.Group) []string {
 	threads := strconv.Itoa(g.Threads.Fixed) + " loops"
 	switch t := g.Threads; {
+	case g.Var("threads") != nil:
+		threads = text(g.Var("threads").Text) + " loops"
 	case t.Fixed == 1:
 		threads = "1 loop"
 	case t.PerCPU == 1:
@@ -107,7 +109,7 @@ func groupFacts(g *plan.Group) []string {
 	case g.Reject != nil:
 		facts = append(facts, "rejection "+gotype.String(g.Reject.Type))
 	case r.Retries > 0:
-		facts = append(facts, fmt.Sprintf("rejection back_off (%d times %v)", r.Retries, r.Delay))
+		facts = append(facts, fmt.Sprintf("rejection back_off (%s times %s)", shown(r.Var("retries"), r.Retries), shown(r.Var("delay"), r.Delay)))
 	}
 	if g.Spin {
 		facts = append(facts, "spins when idle")

@@ -15,16 +15,16 @@ func (s section) replyFacts() []string {
 	if r == nil {
 		return nil
 	}
-	facts := []string{fmt.Sprintf("%d in flight", r.InFlight)}
+	facts := []string{shown(r.Var("in_flight"), r.InFlight) + " in flight"}
 	if r.Ordered {
 		facts = append(facts, "in the order of the requests")
 	} else if r.InFlight > 1 {
 		facts = append(facts, "in any order")
 	}
-	if r.Timeout == 0 {
+	if r.Timeout == 0 && r.Var("timeout") == nil {
 		facts = append(facts, "no timeout")
 	} else {
-		facts = append(facts, fmt.Sprintf("timeout %v", r.Timeout))
+		facts = append(facts, "timeout "+shown(r.Var("timeout"), r.Timeout))
 	}
 	switch {
 	case s.listener != nil && s.listener.UDP:
@@ -48,8 +48,9 @@ func poolFacts(p *plan.Plan, c *plan.Client) []string {
 	}
 	return []string{
 		fmt.Sprintf("loop.Pool[%s, %s], %s", gotype.String(pool.Req), gotype.String(pool.Rep), match),
-		fmt.Sprintf("for each loop and address: connections %d, pending calls %d", pool.PerLoop, pool.MaxPending),
-		fmt.Sprintf("timeout %v, idle timeout %v", pool.Timeout, pool.IdleTimeout),
+		fmt.Sprintf("for each loop and address: connections %s, pending calls %s",
+			shown(pool.Var("per_loop"), pool.PerLoop), shown(pool.Var("max_pending"), pool.MaxPending)),
+		fmt.Sprintf("timeout %s, idle timeout %s", shown(pool.Var("timeout"), pool.Timeout), shown(pool.Var("idle_timeout"), pool.IdleTimeout)),
 		"reached by " + strings.Join(append(takers(p, c), "Server."+c.Method), ", "),
 	}
 }

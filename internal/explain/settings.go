@@ -22,6 +22,8 @@ func settings(with []plan.Setting) string {
 
 func literal(l plan.Literal) string {
 	switch v := l.Constant; {
+	case l.Variable != nil:
+		return text(l.Variable.Text)
 	case l.Named != nil:
 		return l.Named.Name()
 	case v == nil:

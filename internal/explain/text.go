@@ -24,15 +24,17 @@ func Text(p *plan.Plan) string {
 	out.table(rows)
 
 	pool := p.Spec.Blocking
-	out.printf("\nblocking pool, for Await and the methods that block\n  %d at once, %d waiting", pool.Workers, pool.Queue)
+	out.printf("\nblocking pool, for Await and the methods that block\n  %s at once, %s waiting",
+		shown(pool.Var("workers"), pool.Workers), shown(pool.Var("queue"), pool.Queue))
 	if httpplan.HasNetHTTP(p.Pipelines()...) {
-		out.printf("; %d net/http handlers at once", pool.NetHTTP)
+		out.printf("; %s net/http handlers at once", shown(pool.Var("net_http"), pool.NetHTTP))
 	}
 	out.printf("\n")
 
 	if admin := p.Spec.Admin; admin != nil {
-		out.printf("\nadmin\n  %s\n", cmp.Or(text(admin.Address.Value), "off until it is given an address"))
+		out.printf("\nadmin\n  %s\n", cmp.Or(shown(admin.Var("address"), text(admin.Address.Value)), "off until it is given an address"))
 	}
+	out.variables(p.Spec)
 	out.config(p.Params)
 	if len(p.State) > 0 {
 		out.printf("\nstate\n")

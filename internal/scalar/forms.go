@@ -2,7 +2,10 @@ package scalar
 
 import (
 	"fmt"
+	"io/fs"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -131,3 +134,19 @@ func File(text string) (string, error) {
 
 // Host reads a host's name.
 func Host(text string) (string, error) { return Line(text, "a host name") }
+
+// OctalMode matches what Mode reads.
+var OctalMode = regexp.MustCompile(`^(?:0o?)?([0-7]{3})$`)
+
+// Mode reads the permissions of a socket's file, which are octal however they are written.
+func Mode(text string) (fs.FileMode, error) {
+	digits := OctalMode.FindStringSubmatch(Word(text))
+	if digits == nil {
+		return 0, Expected(text, "three octal digits, such as 0660")
+	}
+	mode, err := strconv.ParseUint(digits[1], 8, 9)
+	if mode&0o222 == 0 {
+		return 0, fault(text, "lets nobody connect, since that takes the permission to write")
+	}
+	return fs.FileMode(mode), err
+}

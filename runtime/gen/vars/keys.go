@@ -20,6 +20,7 @@ var (
 	KeepAlive = scalar.KeepAlive
 	File      = scalar.File
 	Host      = scalar.Host
+	Mode      = scalar.Mode
 )
 
 // Threads reads a group's threads as a number of loops.
@@ -28,7 +29,11 @@ func Threads(text string) (int, error) {
 	if t.Fixed > 0 {
 		return t.Fixed, err
 	}
-	return max(t.PerCPU, 1) * runtime.GOMAXPROCS(0), err
+	n := max(t.PerCPU, 1) * runtime.GOMAXPROCS(0)
+	if t.PerCPU > 1 && n > scalar.MaxThreads {
+		err = rule("the value comes to more loops on this machine than a group may have")
+	}
+	return n, err
 }
 
 // BossThreads is like Threads for the group boss, where 0 would mean no boss.
@@ -52,6 +57,15 @@ func Address(families ...string) func(string) (string, error) {
 		}
 		return a.Network + "://" + a.Text, err
 	}
+}
+
+// SocketFile reads the address of a listener that has a mode.
+func SocketFile(text string) (string, error) {
+	address, err := Address("unix")(text)
+	if err == nil && strings.HasPrefix(address, "unix://@") {
+		err = rule("an abstract socket has no file to give the mode to")
+	}
+	return address, err
 }
 
 // AdminAddress reads that of the admin endpoints.
