@@ -50,6 +50,7 @@ func (f *file) addAdmin(g *jen.Group) {
 		set("Registry", f.v("config").Dot(plan.MetricsRegistry)),
 		setIf(a.Pprof, "Pprof", jen.True()),
 		f.keys(a.Vars).duration("StallThreshold", "stall_threshold", a.StallThreshold),
+		f.keys(a.Vars).source("StallText", "stall_threshold"),
 		setIf(f.hasBridge(), "NetHTTP", f.s(bridgeField).Dot("Load")),
 		f.setChecks(),
 	)))

@@ -15,6 +15,7 @@ func (f *file) newPool(c *plan.Client, build jen.Code) jen.Code {
 		k.count("PerLoop", "per_loop", p.PerLoop),
 		k.count("MaxPending", "max_pending", p.MaxPending),
 		k.duration("Timeout", "timeout", p.Timeout),
+		k.source("TimeoutText", "timeout"),
 		k.duration("IdleTimeout", "idle_timeout", p.IdleTimeout),
 	}
 	if p.Copy != nil {

@@ -88,6 +88,12 @@ func (k keys) text(field, key, value string) jen.Code {
 	return k.set(field, k.vars.Var(key), setIf(value != "", field, jen.Lit(value)))
 }
 
+// source gives a variable's text in the spec, for messages to show in place of its value.
+func (k keys) source(field, key string) jen.Code {
+	text := shown(k.vars.Var(key), "")
+	return setIf(text != "", field, jen.Lit(text))
+}
+
 // shown is how comments and -h give a default.
 func shown(v *spec.Variable, fixed string) string {
 	if v != nil {

@@ -33,6 +33,7 @@ type Options struct {
 	Registry       Registry
 	Pprof          bool
 	StallThreshold time.Duration
+	StallText      string            // what the log shows in place of a StallThreshold that comes from a variable
 	NetHTTP        func() meter.Pool // nil without a net/http route
 	Checks         []Check
 }
@@ -72,6 +73,7 @@ func New(core *gen.Server, options Options) (s *Server, err error) {
 	core.On(server.Stopped, func(context.Context) { s.stop() })
 	s.busy = make([]time.Duration, len(s.meters.Loops))
 	s.detector = newDetector(s.meters, options.StallThreshold)
+	s.detector.shown = cmp.Or(options.StallText, options.StallThreshold.String())
 	s.collector = newCollector(s.meters.Name, s.Stats)
 	return s, nil
 }

@@ -24,6 +24,7 @@ const (
 type detector struct {
 	meters    *meter.Server
 	threshold time.Duration
+	shown     string  // the threshold, in the log
 	watches   []watch // one for each loop
 	looks     atomic.Int64
 
@@ -118,7 +119,7 @@ func (d *detector) report() {
 		} else if foreign {
 			attrs = append(attrs, slog.Bool("other_server", true))
 		}
-		attrs = append(attrs, slog.Duration("threshold", d.threshold))
+		attrs = append(attrs, slog.String("threshold", d.shown))
 		if d.suppressed > 0 {
 			attrs = append(attrs, slog.Int("suppressed", d.suppressed))
 		}

@@ -32,7 +32,7 @@ func TestJSONBodies(t *testing.T) {
 		"gzip, chunked":  {request("POST /json", chunked, coding+"gzip") + chunks(packed[:5], packed[5:]), created},
 		"identity":       {post("/json", item, coding+"identity"), created},
 		"at the limit":   {post("/json", gzipped(full), coding+"gzip"), created},
-		"over the limit": {post("/json", gzipped(full+" "), coding+"gzip"), `413 {"error":"the body inflates to more than 16777216 bytes"}`},
+		"over the limit": {post("/json", gzipped(full+" "), coding+"gzip"), `413 {"error":"the body inflates to more than the limit"}`},
 		"not gzip":       {post("/json", item, coding+"gzip"), `400 {"error":"the body is not valid gzip: gzip: invalid header"}`},
 		"gzip cut short": {post("/json", packed[:len(packed)-1], coding+"gzip"), `400 {"error":"the body is not valid gzip: unexpected EOF"}`},
 		"unknown coding": {post("/json", item, coding+"br"), unknown},

@@ -13,6 +13,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
 	genstate "github.com/loopgen/loopgen/runtime/gen/state"
@@ -32,6 +33,12 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// LookupEnv gives New the values of the spec's variables. Nil means
 	// os.LookupEnv.
 	LookupEnv func(name string) (string, bool)
@@ -47,6 +54,7 @@ type Server struct {
 	limitsReplies reply.Config
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
+	limitsBinder  loop.Binder
 	prefix        *genstate.Locals[Prefix]
 }
 
@@ -71,7 +79,7 @@ func New(config Config) (*Server, error) {
 	}
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         1,
 		IORatio:         50,
@@ -80,7 +88,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         config.Threads,
 		IORatio:         50,
@@ -89,12 +97,16 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.limitsBinder = bind.New(s.core, 0)
 
 	s.prefix = genstate.NewLocals[Prefix](s.core)
 	for l := range s.prefix.Loops() {
 		var state Prefix
 		state.Text = s.vars.prefix
 		s.prefix.Set(l, &state)
+	}
+	if err := s.prefix.Err(); err != nil {
+		return nil, err
 	}
 
 	err = s.core.AddListener(gen.ListenerConfig{
@@ -174,10 +186,16 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// Addr returns the address that listener limits is bound to, or nil before the
-// start.
+// Addr returns the address that listener limits was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) Addr() net.Addr {
 	return s.core.Addr(0)
+}
+
+// Bind binds listener limits to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) Bind(addr string) (loop.Binding, error) {
+	return s.limitsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

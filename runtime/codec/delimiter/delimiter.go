@@ -47,7 +47,7 @@ func (c *Delimiter) Decode(in []byte, atEOF bool) (frame []byte, n int, err erro
 	}
 	switch {
 	case end > limit:
-		return nil, 0, framing.TooLong(limit)
+		return nil, 0, framing.ErrOverMaxFrame
 	case n > 0:
 		return in[:end:end], n, nil
 	case !atEOF:

@@ -77,7 +77,7 @@ func (c *LengthField) Decode(in []byte, _ bool) (msg []byte, n int, err error) {
 	total := int64(min(length, math.MaxInt64/2)) + int64(c.Adjust) + int64(header)
 	switch limit := cmp.Or(c.MaxFrame, framing.MaxPrefixed); {
 	case total > int64(limit):
-		return nil, 0, framing.TooLong(limit)
+		return nil, 0, framing.ErrOverMaxFrame
 	case total < int64(max(header, strip)):
 		return nil, 0, framing.Malformed("a length of %d makes a frame of %d bytes, and its header has %d", length, total, max(header, strip))
 	case total > int64(len(in)):

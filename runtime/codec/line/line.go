@@ -33,7 +33,7 @@ func (c *Line) Decode(in []byte, atEOF bool) (line []byte, n int, err error) {
 		end--
 	}
 	if end > c.limit() {
-		return nil, 0, framing.TooLong(c.limit())
+		return nil, 0, framing.ErrOverMaxFrame
 	}
 	return in[:end:end], n, nil
 }
@@ -48,7 +48,7 @@ func (c *Line) unfinished(in []byte, atEOF bool) (line []byte, n int, err error)
 	}
 	switch {
 	case len(known) > c.limit():
-		return nil, 0, framing.TooLong(c.limit())
+		return nil, 0, framing.ErrOverMaxFrame
 	case !atEOF:
 		c.scanned = len(in)
 	case c.PartialAtEOF:

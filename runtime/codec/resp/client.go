@@ -113,7 +113,7 @@ func (c *ClientCodec) scan(in []byte) error {
 			continue
 		}
 		if len(in) == c.limit() && errors.Is(err, errNeedMoreData) {
-			return framing.TooLong(c.limit())
+			return framing.ErrOverMaxFrame
 		}
 		return err
 	}
@@ -223,7 +223,7 @@ func (c *ClientCodec) length(in []byte, k Kind) (n int64, end int, err error) {
 	case !ok || n < 0 || k == KindVerbatim && n < int64(len("txt:")):
 		return 0, 0, c.invalid(in[:end])
 	case n > int64(c.limit()):
-		return 0, 0, framing.TooLong(c.limit())
+		return 0, 0, framing.ErrOverMaxFrame
 	}
 	return n, end, nil
 }
@@ -238,7 +238,7 @@ func (c *ClientCodec) blob(in []byte, k Kind) error {
 		c.took(begin, 0)
 		return nil
 	case size+2 > int64(c.limit()-begin):
-		return framing.TooLong(c.limit())
+		return framing.ErrOverMaxFrame
 	}
 	end := begin + int(size) + 2
 	switch {
@@ -265,9 +265,9 @@ func (c *ClientCodec) header(in []byte, k Kind) error {
 	follow, depth := k.follow(max(n, 0)), cmp.Or(c.MaxDepth, defaultMaxDepth)
 	switch {
 	case (int64(c.missing-1)+follow)*int64(minValue) > int64(c.limit()-end):
-		return framing.TooLong(c.limit())
+		return framing.ErrOverMaxFrame
 	case follow > 0 && len(c.open) == depth:
-		return fmt.Errorf("%w: the limit is %d levels of nesting", framing.ErrTooLong, depth)
+		return fmt.Errorf("%w: it is nested deeper than max_depth", framing.ErrTooLong)
 	case k == KindPush && len(c.open) == 0:
 		c.push = true
 	case k == KindPush && c.pooled:

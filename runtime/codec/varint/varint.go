@@ -23,7 +23,7 @@ func (c *Varint) Decode(in []byte, _ bool) (frame []byte, n int, err error) {
 	case begin < 0 || begin == 0 && len(in) >= binary.MaxVarintLen64:
 		return nil, 0, framing.Malformed("the length has more than 64 bits")
 	case length > uint64(limit):
-		return nil, 0, framing.TooLong(limit)
+		return nil, 0, framing.ErrOverMaxFrame
 	case begin == 0 || int(length) > len(in)-begin:
 		return nil, 0, nil
 	}

@@ -1,8 +1,8 @@
 package pool
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/calls"
@@ -106,11 +106,11 @@ func (k *Link[Req, Rep]) expire() {
 }
 
 func (k *Link[Req, Rep]) timeoutError() error {
-	u, what := k.upstream, "no reply within %v"
+	u, what := k.upstream, "no reply within "
 	if !k.opened {
-		what = "not connected within %v"
+		what = "not connected within "
 	}
-	return u.failure(fmt.Sprintf(what, u.pool.Timeout), context.DeadlineExceeded, nil)
+	return u.failure(what+cmp.Or(u.pool.TimeoutText, u.pool.Timeout.String()), context.DeadlineExceeded, nil)
 }
 
 func (k *Link[Req, Rep]) replaceIfSilent() {

@@ -31,6 +31,7 @@ type Config[Req, Rep any] struct {
 	PerLoop     int
 	MaxPending  int // calls that one loop may have waiting for one address
 	Timeout     time.Duration
+	TimeoutText string        // what errors show in place of a Timeout that comes from a variable
 	IdleTimeout time.Duration // 0 for none
 	CloneReply  func(Rep) Rep // for Do; nil if a reply shares no memory
 

@@ -34,7 +34,7 @@ func (q *Requests) expireLater(s *slot) {
 
 func (q *Requests) expire() error {
 	q.timer = nil
-	err := fmt.Errorf("no answer within replies.timeout of %v: %w", q.config.Timeout, context.DeadlineExceeded)
+	err := fmt.Errorf("no answer within replies.timeout: %w", context.DeadlineExceeded)
 	for s := q.first; s != nil; s = s.next {
 		if s.Deadline > q.scope.Transport().Loop.Now {
 			q.expireLater(s)

@@ -139,6 +139,6 @@ func (s *Stream) evict() {
 
 // ReportEviction logs that the budget is dropping the connection.
 func (t *Transport) ReportEviction() {
-	attrs := append(t.Identity(Sender{}), slog.Int("held_bytes", t.held), slog.Int64("max_buffered", t.Site.Budget.Limit))
+	attrs := append(t.Identity(Sender{}), slog.Int("held_bytes", t.held))
 	t.Worker.Report("dropping a connection to free memory", ErrOverBudget, attrs...)
 }

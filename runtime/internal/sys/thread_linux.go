@@ -43,7 +43,7 @@ func ConfigureThread(name string, priority, cpu int) error {
 		var set unix.CPUSet
 		set.Set(cpu)
 		if err := unix.SchedSetaffinity(0, &set); err != nil {
-			return fmt.Errorf("pin to CPU %d: %w", cpu, err)
+			return fmt.Errorf("pin to a CPU of os_thread.cpus: %w", err)
 		}
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
@@ -61,6 +62,12 @@ type Config struct {
 	// Threads is the number of loops in each worker group whose size the spec
 	// leaves open. 0 leaves it to the spec.
 	Threads int
+	// BossGroup is a running group to use in place of group boss and its settings.
+	// The server does not stop it. Nil means a new one.
+	BossGroup *loop.Group
+	// WorkerGroup is a running group to use in place of group worker and its
+	// settings. The server does not stop it. Nil means a new one.
+	WorkerGroup *loop.Group
 	// AdminAddr is where the admin endpoints are served, or "off". With no host it
 	// is on loopback. Empty means ${ADMIN:-0}.
 	AdminAddr string
@@ -85,6 +92,9 @@ type Server struct {
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
 	upstreamPool  loop.Pool[[]byte, []byte]
+	framesBinder  loop.Binder
+	webBinder     loop.Binder
+	statsBinder   loop.Binder
 	settings      Settings
 }
 
@@ -111,7 +121,7 @@ func New(config Config) (*Server, error) {
 	}
 
 	var err error
-	s.bossGroup, err = s.core.AddBoss(gen.GroupConfig{
+	s.bossGroup, err = s.core.AddBoss(config.BossGroup, gen.GroupConfig{
 		Name:            "boss",
 		Threads:         s.vars.bossThreads,
 		IORatio:         50,
@@ -120,7 +130,7 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.workerGroup, err = s.core.AddWorkers(gen.GroupConfig{
+	s.workerGroup, err = s.core.AddWorkers(config.WorkerGroup, gen.GroupConfig{
 		Name:            "worker",
 		Threads:         cmp.Or(config.Threads, s.vars.threads),
 		Chooser:         loop.PowerOfTwo,
@@ -168,11 +178,15 @@ func New(config Config) (*Server, error) {
 		PerLoop:     s.vars.perLoop,
 		MaxPending:  s.vars.maxCalls,
 		Timeout:     s.vars.callTimeout,
+		TimeoutText: "${CALL_TIMEOUT:-5s}",
 		IdleTimeout: s.vars.poolIdle,
 		CloneReply: func(v []byte) []byte {
 			return slices.Clone(v)
 		},
 	}, s.newUpstreamPipeline)
+	s.framesBinder = bind.New(s.core, 0)
+	s.webBinder = bind.New(s.core, 1)
+	s.statsBinder = bind.New(s.core, 2)
 
 	s.bridge = nethttp.NewBridge(s.vars.netHTTP)
 
@@ -287,6 +301,7 @@ func New(config Config) (*Server, error) {
 		Address:        cmp.Or(config.AdminAddr, s.vars.admin),
 		Registry:       config.MetricsRegistry,
 		StallThreshold: s.vars.stall,
+		StallText:      "${STALL:-1s}",
 		NetHTTP:        s.bridge.Load,
 	})
 	if err != nil {
@@ -541,22 +556,40 @@ func (s *Server) Start() error {
 	return s.core.Start()
 }
 
-// FramesAddr returns the address that listener frames is bound to, or nil
-// before the start.
+// FramesAddr returns the address that listener frames was bound to at the
+// start. It is nil before that, and for the address none.
 func (s *Server) FramesAddr() net.Addr {
 	return s.core.Addr(0)
 }
 
-// WebAddr returns the address that listener web is bound to, or nil before the
-// start.
+// BindFrames binds listener frames to one more address while the server runs.
+// Any goroutine may call it.
+func (s *Server) BindFrames(addr string) (loop.Binding, error) {
+	return s.framesBinder.Bind(addr)
+}
+
+// WebAddr returns the address that listener web was bound to at the start. It
+// is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
 	return s.core.Addr(1)
 }
 
-// StatsAddr returns the address that listener stats is bound to, or nil before
-// the start.
+// BindWeb binds listener web to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindWeb(addr string) (loop.Binding, error) {
+	return s.webBinder.Bind(addr)
+}
+
+// StatsAddr returns the address that listener stats was bound to at the start.
+// It is nil before that, and for the address none.
 func (s *Server) StatsAddr() net.Addr {
 	return s.core.Addr(2)
+}
+
+// BindStats binds listener stats to one more address while the server runs. Any
+// goroutine may call it.
+func (s *Server) BindStats(addr string) (loop.Binding, error) {
+	return s.statsBinder.Bind(addr)
 }
 
 // Shutdown stops accepting, lets the connections finish what they have, and

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -62,7 +61,7 @@ func inflate(r exchange.Request) ([]byte, error) {
 	}
 	switch {
 	case len(body) > limit:
-		return nil, &http1.Error{Status: 413, Message: fmt.Sprintf("the body inflates to more than %d bytes", limit)}
+		return nil, &http1.Error{Status: 413, Message: "the body inflates to more than the limit"}
 	case in == nil || !errors.Is(err, io.EOF):
 		return nil, &http1.Error{Status: 400, Message: "the body is not valid gzip: " + err.Error()}
 	}

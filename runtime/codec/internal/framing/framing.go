@@ -18,8 +18,8 @@ var (
 	ErrMalformed = errors.New("codec: malformed frame")
 )
 
-// TooLong returns an ErrTooLong that names the limit.
-func TooLong(limit int) error { return fmt.Errorf("%w: the limit is %d bytes", ErrTooLong, limit) }
+// ErrOverMaxFrame is an ErrTooLong. It names the key and not its value, which may be a variable's.
+var ErrOverMaxFrame = fmt.Errorf("%w: the limit is max_frame", ErrTooLong)
 
 // Malformed returns an ErrMalformed that says why.
 func Malformed(format string, args ...any) error {
