@@ -144,7 +144,10 @@ func (s *Server) start(e Environment) error {
 		s.Cause = err
 		s.askStop()
 		s.stop()
-		return errors.Join(err, s.err())
+		if more := s.err(); more != nil {
+			return errors.Join(err, more)
+		}
+		return err // itself, as an acceptor's OnClose has it
 	}
 	s.reach(s.stopping, Started)
 	s.serving.Store(true)
