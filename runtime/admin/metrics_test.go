@@ -22,7 +22,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 				Decode: n + 12, Slow: n + 13, Shutdown: n + 14, Panic: n + 15, Error: n + 16, Memory: n + 28,
 			},
 			BytesReceived: n + 17, BytesSent: n + 18, MessagesReceived: n + 19, MessagesSent: n + 20, Buffered: n + 21,
-			Discarded: Discards{Count: n + 25, Input: n + 26, Output: n + 27}, DatagramsDropped: n + 29,
+			Discarded: Discards{Count: n + 25, Input: n + 26, Output: n + 27}, DatagramsDropped: n + 29, Addresses: int(n + 30),
 			Responses: map[Response]int64{{"GET /a/{b}", 200}: n + 22, {"", 404}: n + 23},
 		}
 	}

@@ -35,7 +35,7 @@ func TestOffWithoutAnAddress(t *testing.T) {
 	testkit.Start(t, s)
 	equal(t, "the address", s.AdminAddr(), nil)
 	testkit.Dial(t, s.LinesAddr())
-	s.expectListener("lines", admin.EndpointStats{Opened: 1, Open: 1})
+	s.expectListener("lines", admin.EndpointStats{Addresses: 1, Opened: 1, Open: 1})
 }
 
 func TestLooptestBindsNothing(t *testing.T) {

@@ -51,7 +51,8 @@ func TestTrafficAddsUpOverLoopsWhileItIsRead(t *testing.T) {
 	load.Wait()
 	const messages = clients * rounds * depth
 	want := admin.EndpointStats{
-		Opened: clients, Open: clients, MessagesReceived: messages, MessagesSent: messages, BytesReceived: 5 * messages, BytesSent: 5 * messages,
+		Addresses: 1,
+		Opened:    clients, Open: clients, MessagesReceived: messages, MessagesSent: messages, BytesReceived: 5 * messages, BytesSent: 5 * messages,
 	}
 	s.expectListener("lines", want)
 	equal(t, "connections of a loop", worker(s.Stats(), 1).Connections >= 2, true)
@@ -62,6 +63,7 @@ func TestTrafficAddsUpOverLoopsWhileItIsRead(t *testing.T) {
 	s.expectListener("lines", want)
 	testkit.Must(t, s.Shutdown(t.Context()))
 	want.Open, want.Closed.Clean = 0, 3
+	want.Addresses = 0
 	equal(t, "after the stop", s.Stats().Listeners["lines"], want)
 }
 
@@ -70,9 +72,10 @@ func TestDatagrams(t *testing.T) {
 	c := testkit.Dial(t, s.DatagramsAddr())
 	c.Send("one\ntwo\n")
 	c.Expect("one\ntwo\n")
-	want := admin.EndpointStats{MessagesReceived: 2, MessagesSent: 2, BytesReceived: 8, BytesSent: 8}
+	want := admin.EndpointStats{Addresses: 1, MessagesReceived: 2, MessagesSent: 2, BytesReceived: 8, BytesSent: 8}
 	s.expectListener("datagrams", want)
 	testkit.Must(t, s.Shutdown(t.Context()))
+	want.Addresses = 0
 	equal(t, "after the stop", s.Stats().Listeners["datagrams"], want)
 }
 
@@ -100,7 +103,7 @@ func TestTLS(t *testing.T) {
 	c := testkit.NewClient(t, tls.Client(wire, &tls.Config{RootCAs: authority.Pool, ServerName: "localhost"}))
 	c.Send("ping")
 	c.Expect("ping")
-	want := admin.EndpointStats{Opened: 1, Open: 1, MessagesReceived: 1, MessagesSent: 1, BytesReceived: wire.written, BytesSent: wire.read}
+	want := admin.EndpointStats{Addresses: 1, Opened: 1, Open: 1, MessagesReceived: 1, MessagesSent: 1, BytesReceived: wire.written, BytesSent: wire.read}
 	s.expectListener("secure", want)
 
 	testkit.Dial(t, s.SecureAddr()).CloseWrite()
@@ -169,7 +172,7 @@ func TestRefusals(t *testing.T) {
 		for range 10 {
 			n.Dial()
 		}
-		equal(t, "figures", n.lines(), admin.EndpointStats{Opened: 4, Open: 4, Refused: admin.Refusals{Acceptor: 2, Error: 1, Limit: 3}})
+		equal(t, "figures", n.lines(), admin.EndpointStats{Addresses: 1, Opened: 4, Open: 4, Refused: admin.Refusals{Acceptor: 2, Error: 1, Limit: 3}})
 	})
 }
 
@@ -185,7 +188,7 @@ func TestBufferedOutput(t *testing.T) {
 		equal(t, "after a write to a blocked connection", n.lines().Buffered, 8)
 		p.Send("switch\n")
 		p.Send("1")
-		want := admin.EndpointStats{Opened: 1, Open: 1, Buffered: 9, BytesReceived: 13, MessagesReceived: 3, MessagesSent: 3}
+		want := admin.EndpointStats{Addresses: 1, Opened: 1, Open: 1, Buffered: 9, BytesReceived: 13, MessagesReceived: 3, MessagesSent: 3}
 		equal(t, "after a switch", n.lines(), want)
 		p.Unstall()
 		want.Buffered, want.BytesSent = 0, 9
