@@ -2,6 +2,7 @@ package templates
 
 import (
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -198,8 +199,17 @@ func (f *file) overridable() map[*spec.Variable]jen.Code {
 	needed := map[*spec.Variable]jen.Code{}
 	unset := func(field string, zero jen.Code) jen.Code { return f.s("config").Dot(field).Op("==").Add(zero) }
 	for _, g := range f.plan.Groups {
+		var own []jen.Code
+		if f.canBeGiven(g) {
+			own = append(own, unset(g.Method, jen.Nil()))
+			for _, section := range []spec.Vars{g.Vars, g.Rejection.Vars, g.OSThread.Vars} {
+				for _, v := range slices.Concat(slices.Collect(maps.Values(section))...) {
+					needed[v] = own[0]
+				}
+			}
+		}
 		if g.Overrides {
-			needed[g.Var("threads")] = unset("Threads", jen.Lit(0))
+			needed[g.Var("threads")] = jen.Custom(jen.Options{Separator: " && "}, append(own, unset("Threads", jen.Lit(0)))...)
 		}
 	}
 	for _, l := range f.plan.Listeners {
@@ -280,7 +290,7 @@ func (f *file) keyParser(p spec.Parser) jen.Code {
 	for _, word := range p.Words {
 		args = append(args, jen.Lit(word))
 	}
-	if args == nil {
+	if p.Numbers == nil && p.Words == nil {
 		return f.vars(p.Func)
 	}
 	return f.vars(p.Func).Call(args...)

@@ -28,3 +28,11 @@ func TestExplain(t *testing.T) {
 		t.Errorf("without its labels, the chart is\n%s", bare)
 	}
 }
+
+func TestExplainListsVariables(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t, "explain_variables.txtar")
+	text, _ := s.loopgen(0, "explain", ".")
+	s.got("text", text)
+	s.compare()
+}

@@ -52,7 +52,9 @@ func Address(families ...string) func(string) (string, error) {
 	}
 	return func(text string) (string, error) {
 		a, err := scalar.ReadAddress(text, plain)
-		if err == nil && !slices.Contains(families, scalar.Family(a.Network)) {
+		family := scalar.Family(a.Network)
+		unbound := a.None() && family == plain
+		if err == nil && !unbound && !slices.Contains(families, family) {
 			err = rule("the listener's code and keys need a " + strings.Join(families, " or ") + " address")
 		}
 		return a.Network + "://" + a.Text, err

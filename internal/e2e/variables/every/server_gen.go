@@ -402,16 +402,30 @@ type variables struct {
 // readVariables reads and checks them all. Its error has none of their values.
 func (s *Server) readVariables() error {
 	r := vars.NewReader(s.config.LookupEnv)
-	s.vars.bossThreads = vars.Read(r, "groups.boss.threads", "${BOSS_THREADS:-1}", vars.BossThreads)
-	if s.config.Threads == 0 {
+	if s.config.BossGroup == nil {
+		s.vars.bossThreads = vars.Read(r, "groups.boss.threads", "${BOSS_THREADS:-1}", vars.BossThreads)
+	}
+	if s.config.WorkerGroup == nil && s.config.Threads == 0 {
 		s.vars.threads = vars.Read(r, "groups.worker.threads", "${THREADS:-2}", vars.Threads)
 	}
-	s.vars.ioRatio = vars.Read(r, "groups.worker.io_ratio", "${IO_RATIO:-50}", vars.Integer(1, 100))
-	s.vars.maxPendingTasks = vars.Read(r, "groups.worker.max_pending_tasks", "${MAX_PENDING_TASKS:-1000}", vars.Integer(1, 2147483647))
-	s.vars.retries = vars.Read(r, "groups.worker.rejection.retries", "${RETRIES:-3}", vars.Integer(1, 2147483647))
-	s.vars.retryDelay = vars.Read(r, "groups.worker.rejection.delay", "${RETRY_DELAY:-1ms}", vars.Timeout)
-	s.vars.priority = vars.Read(r, "groups.worker.os_thread.priority", "${PRIORITY:-0}", vars.Integer(-20, 19))
-	s.vars.cpu = vars.Read(r, "groups.worker.os_thread.cpus[1]", "${CPU:-1}", vars.Integer(0, 1023))
+	if s.config.WorkerGroup == nil {
+		s.vars.ioRatio = vars.Read(r, "groups.worker.io_ratio", "${IO_RATIO:-50}", vars.Integer(1, 100))
+	}
+	if s.config.WorkerGroup == nil {
+		s.vars.maxPendingTasks = vars.Read(r, "groups.worker.max_pending_tasks", "${MAX_PENDING_TASKS:-1000}", vars.Integer(1, 2147483647))
+	}
+	if s.config.WorkerGroup == nil {
+		s.vars.retries = vars.Read(r, "groups.worker.rejection.retries", "${RETRIES:-3}", vars.Integer(1, 2147483647))
+	}
+	if s.config.WorkerGroup == nil {
+		s.vars.retryDelay = vars.Read(r, "groups.worker.rejection.delay", "${RETRY_DELAY:-1ms}", vars.Timeout)
+	}
+	if s.config.WorkerGroup == nil {
+		s.vars.priority = vars.Read(r, "groups.worker.os_thread.priority", "${PRIORITY:-0}", vars.Integer(-20, 19))
+	}
+	if s.config.WorkerGroup == nil {
+		s.vars.cpu = vars.Read(r, "groups.worker.os_thread.cpus[1]", "${CPU:-1}", vars.Integer(0, 1023))
+	}
 	s.vars.workers = vars.Read(r, "blocking.workers", "${WORKERS:-8}", vars.Integer(1, 2147483647))
 	s.vars.queue = vars.Read(r, "blocking.queue", "${QUEUE:-8}", vars.Integer(1, 2147483647))
 	s.vars.netHTTP = vars.Read(r, "blocking.net_http", "${NET_HTTP:-8}", vars.Integer(1, 2147483647))
