@@ -66,6 +66,7 @@ func TestAClosedDatagramSocketHasTheShutdownTimeout(t *testing.T) {
 func TestLimitAndLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n, s := simulate(t, new(handler.Hooks))
+		testkit.Must(t, s.BossGroup().SetIORatio(100)) // one turn for all, since a simulated turn looks at every socket
 		var last loop.Binding
 		err := onLoop(t, s.BossGroup(), func() (err error) {
 			for i := 0; i < 1<<16 && err == nil; i++ {
