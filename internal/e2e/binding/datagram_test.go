@@ -3,6 +3,7 @@ package binding
 import (
 	"errors"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/loopgen/loopgen/internal/e2e/binding/handler"
@@ -71,4 +72,45 @@ func TestAConstructorThatFailsClosesItsAddress(t *testing.T) {
 	s.log.Await(t, "no such tenant")
 	testkit.Eventually(t, "the close", func() bool { return s.addresses("scattered") == 0 })
 	b.Close()
+}
+
+func TestAnAddressComesBackTwiceWhileAnAnswerIsOwed(t *testing.T) {
+	for _, listener := range []string{"datagram", "scattered"} {
+		t.Run(listener, func(t *testing.T) {
+			working, finish := make(chan struct{}), make(chan struct{})
+			hooks := &handler.Hooks{Work: func() { close(working); <-finish }}
+			s := start(t, hooks)
+			defer close(finish)
+			bind := s.BindDatagram
+			if listener == "scattered" {
+				bind = s.BindScattered
+			}
+			first := mustBind(t, bind, anyPort)
+			at := first.Addr()
+			testkit.Dial(t, at).Send("work\n")
+			testkit.Receive(t, "the work", working)
+			first.Close()
+			mustBind(t, bind, at.String()).Close()
+			testkit.Eventually(t, "the second to close", func() bool { return s.addresses(listener) == 1 })
+
+			mustBind(t, bind, at.String())
+			for range 32 { // none may go to a socket that nobody reads
+				ask(testkit.Dial(t, at), at)
+			}
+			_, err := bind(at.String())
+			wantIs(t, err, syscall.EADDRINUSE)
+		})
+	}
+}
+
+func TestAnyPortIsNeverOneThatIsInUse(t *testing.T) {
+	s := start(t, new(handler.Hooks))
+	seen := map[string]bool{}
+	for range 700 { // among which two would all but surely meet
+		at := mustBind(t, s.BindScattered, anyPort).Addr().String()
+		if seen[at] {
+			t.Fatalf("%s was given twice, within %d binds", at, len(seen)+1)
+		}
+		seen[at] = true
+	}
 }

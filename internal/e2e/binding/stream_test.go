@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -302,4 +304,48 @@ func TestThousandsLeakNothing(t *testing.T) {
 		}
 	}
 	testkit.Eventually(t, "no addresses", func() bool { return s.addresses("plain")+s.addresses("datagram") == 0 })
+}
+
+func TestOfRacingBindsWithReusePortOneWins(t *testing.T) {
+	s := start(t, new(handler.Hooks))
+	for range 300 {
+		free := mustBind(t, s.BindSpread, anyPort)
+		free.Close()
+		won := make(chan loop.Binding, 4)
+		var binds sync.WaitGroup
+		for range cap(won) {
+			binds.Go(func() {
+				if b, err := s.BindSpread(free.Addr().String()); err == nil {
+					won <- b
+				}
+			})
+		}
+		binds.Wait()
+		if len(won) > 1 {
+			t.Fatalf("%d binds have %s", len(won), free.Addr())
+		}
+		for range len(won) {
+			(<-won).Close()
+		}
+	}
+}
+
+func TestAStuckBossHandsNothingToAServerThatHasStopped(t *testing.T) {
+	host := start(t, new(handler.Hooks))
+	var built atomic.Int32
+	config, _ := configure(t, &handler.Hooks{Build: func() error { built.Add(1); return nil }})
+	config.WorkerGroup, config.BossGroup = host.WorkerGroup(), host.BossGroup()
+	guest, err := ports.New(config)
+	testkit.Must(t, err)
+	testkit.Must(t, guest.Start())
+	resume := stall(t, host.BossGroup())
+	c := testkit.Dial(t, guest.MainAddr())
+	ended, end := context.WithCancel(t.Context())
+	end()
+	wantIs(t, guest.Shutdown(ended), context.Canceled)
+	testkit.Receive(t, "the server's end", guest.Done())
+
+	resume()
+	_, _ = c.Read(make([]byte, 1)) // until it is closed
+	equal(t, "handlers that were built after the state was closed", built.Load(), 0)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopgen/loopgen/internal/e2e/starttls/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptest"
@@ -131,4 +132,18 @@ func TestFailedHandshakesPaceTheDials(t *testing.T) {
 			t.Errorf("%d dials have failed, want 3 at once and 1 after a pause", dials)
 		}
 	})
+}
+
+func TestADialInAServerThatNeverStartsIsClosed(t *testing.T) {
+	s, config := configure(t, Script{})
+	var err error
+	s.Server, err = fixture.New(config)
+	testkit.Must(t, err)
+	l := s.WorkerGroup().Loop(0)
+	testkit.Must(t, l.Execute(func() { s.RelayDialer().Dial(l, "127.0.0.1:1", s.caller()) }))
+	testkit.Must(t, s.Shutdown(t.Context()))
+	if len(s.script.Events) != 1 {
+		t.Fatal("the handler got no OnClose")
+	}
+	s.expect("plain: loop: the server is shutting down")
 }

@@ -280,3 +280,32 @@ func TestLoopStateIsClosedOnASharedLoop(t *testing.T) {
 	testkit.Receive(t, "the stop of a server whose group has stopped", srv.Done())
 	s.expect(t, "DB.Run "+allCloses)
 }
+
+func TestALoopThatComesUnstuckClosesItsConnectionsFirst(t *testing.T) {
+	var srv *fixture.Server
+	open := make(chan int, 2)
+	s := newScript(t, actions{"Shard.Close": func(context.Context) error {
+		open <- srv.WorkerGroup().Loop(0).Connections()
+		return nil
+	}})
+	srv = build(t, s.config())
+	testkit.Must(t, srv.Start())
+	c := testkit.Dial(t, srv.Addr())
+	c.Send("work\n")
+	c.Expect("work\n")
+	stuck, release := make(chan struct{}), make(chan struct{})
+	testkit.Must(t, srv.WorkerGroup().Loop(0).Execute(func() { close(stuck); <-release }))
+	testkit.Receive(t, "the task", stuck)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	mentions(t, srv.Shutdown(ended), "canceled")
+	testkit.Receive(t, "the server's end", srv.Done())
+	if n := testkit.Receive(t, "the other loop's Close", open); n != 1 {
+		t.Fatalf("the stuck loop has %d connections", n)
+	}
+
+	close(release)
+	if n := testkit.Receive(t, "the stuck loop's Close", open); n != 0 {
+		t.Errorf("%d connections were still open at the Close of their loop's state", n)
+	}
+}

@@ -143,11 +143,36 @@ func (b *binder) release() {
 // open returns the sockets that it has even if it fails.
 func (b *binder) open(network, address string, turn int) ([]server.Binding, error) {
 	sockets, err := b.listener.OpenSockets(b.kernel, network, address, turn)
-	if err == nil && b.listener.Bound != nil {
+	if err != nil {
+		return sockets, err
+	}
+	key := Key(network, sockets[0].Local.String())
+	if !b.hold(key) { // another Bind has overtaken this one, or a name has hidden the address from reserve
+		return sockets, syscall.EADDRINUSE
+	}
+	if b.listener.Bound != nil {
 		err = b.listener.Bound(sockets[0].Local)
 	}
 	if b.running.Err() != nil { // a lookup or an OnListen can take long
 		err = errStopping
 	}
+	if err != nil {
+		b.letGo(key)
+	}
 	return sockets, err
+}
+
+// hold reports whether the caller may have an address that the system has given it.
+func (b *binder) hold(key string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	taken := b.listener.Config.ReusePort && b.held[key]
+	b.held[key] = true
+	return !taken
+}
+
+func (b *binder) letGo(key string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.held, key)
 }

@@ -26,7 +26,6 @@ type binding struct {
 func (b *binder) serve(network string, sockets []server.Binding) *binding {
 	h := &binding{binder: b, network: network, key: Key(network, sockets[0].Local.String()), sockets: sockets}
 	h.open.Store(int32(len(sockets)))
-	h.hold(true)
 	b.listener.Addresses.Add(1)
 	for _, s := range sockets {
 		if part, ok := b.listener.Config.UDP.(lessor); ok {
@@ -76,7 +75,7 @@ func (h *binding) Close() {
 	for _, l := range h.leases {
 		l.Free()
 	}
-	h.hold(false)
+	h.binder.letGo(h.key)
 	for i, s := range h.sockets {
 		s.Place.Loop.Tell(func() { h.retire(i) }) // a loop that has stopped has closed its sockets
 	}
@@ -86,17 +85,6 @@ func (h *binding) retire(i int) {
 	h.leases[i].Retire()
 	if i == 0 && h.sockets[0].Place.Worker.Phase < executor.StopAccepting {
 		h.log("stopped listening")
-	}
-}
-
-func (h *binding) hold(held bool) {
-	b := h.binder
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if held {
-		b.held[h.key] = true
-	} else {
-		delete(b.held, h.key)
 	}
 }
 

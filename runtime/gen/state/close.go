@@ -33,7 +33,8 @@ type closing struct {
 
 type owned struct {
 	io.Closer
-	loop *executor.Loop // nil for server scope
+	loop  *executor.Loop // nil for server scope
+	given bool           // the loop is of a group that the server does not stop
 }
 
 // NewClosers returns empty Closers, which close what they have when s has stopped.
@@ -66,7 +67,8 @@ func (c *Closers) AddLocal(name string, l loop.Loop, value io.Closer) {
 		c.states = append(c.states, closing{name: name})
 	}
 	last := &c.states[len(c.states)-1]
-	last.values = append(last.values, owned{value, inner})
+	given := slices.ContainsFunc(c.server.Groups, func(g server.Group) bool { return g.Given && g.Group == inner.Group })
+	last.values = append(last.values, owned{value, inner, given})
 }
 
 // Keep says that New has succeeded.
@@ -158,10 +160,9 @@ func (o owned) close() error {
 		return call()
 	}
 	result := make(chan error, 1)
-	queued := l.Tell(func() { result <- call() })
-	if queued {
+	if o.given && l.Tell(func() { result <- call() }) { // behind the task in which the server leaves it
 		return <-result
 	}
-	<-l.Group.Done() // the loop is running its last tasks
+	<-l.Group.Done() // the loop has yet to close its last connections
 	return call()
 }

@@ -24,7 +24,8 @@ type lease struct {
 	at       address
 	socket   *Socket // nil until it is served
 	onClosed func()
-	closed   bool        // the descriptor; under the lock of retiring
+	freed    bool        // under the lock of retiring
+	closed   bool        // the descriptor; likewise
 	deaf     atomic.Bool // it reads no more
 
 	retired  bool
@@ -35,8 +36,9 @@ type lease struct {
 // retiring has the leases between their Free and the close of their descriptor.
 var retiring = struct {
 	sync.Mutex
-	at map[address][]*lease // several with reuse_port
-}{at: map[address][]*lease{}}
+	at    map[address][]*lease // several with reuse_port, or after several Binds
+	taken map[net.Addr]bool    // the sockets that a Bind reads, by the Local that their descriptors share
+}{at: map[address][]*lease{}, taken: map[net.Addr]bool{}}
 
 type address struct {
 	server *conn.Resources
@@ -45,6 +47,7 @@ type address struct {
 
 // Lease is for package bind.
 func (Listener) Lease(b server.Binding, key string, closed func()) bind.Lease {
+	b.Unlink = nil // see succeed; from now on Free or end gives the socket back
 	return &lease{Binding: b, at: address{b.Listener.Resources, key}, onClosed: closed}
 }
 
@@ -77,16 +80,27 @@ func listen(r *conn.Resources, k sys.Kernel, network, addr string, l sys.ListenO
 func succeed(at address, k dgram.Kernel, o *sys.Options) (e sys.Endpoint, found bool) {
 	retiring.Lock()
 	defer retiring.Unlock()
-	if len(retiring.at[at]) == 0 {
+	leases := retiring.at[at]
+	i := slices.IndexFunc(leases, func(l *lease) bool { return !retiring.taken[l.Local] })
+	if i < 0 {
 		return e, false
 	}
-	l := retiring.at[at][0]
+	l := leases[i]
 	e, err := k.Duplicate(l.FD, l.Local, o)
 	if err != nil {
 		return e, false
 	}
-	l.deaf.Store(true)
-	l.unlist()
+	for _, other := range leases {
+		if other.Local == l.Local {
+			other.deaf.Store(true)
+		}
+	}
+	retiring.taken[l.Local] = true
+	e.Unlink = func() { // if the Bind fails
+		retiring.Lock()
+		defer retiring.Unlock()
+		delete(retiring.taken, l.Local)
+	}
 	return e, true
 }
 
@@ -107,6 +121,8 @@ func (l *lease) Free() {
 	retiring.Lock()
 	defer retiring.Unlock()
 	if !l.closed {
+		l.freed = true
+		delete(retiring.taken, l.Local)
 		retiring.at[l.at] = append(retiring.at[l.at], l)
 	}
 }
@@ -148,7 +164,11 @@ func (l *lease) end(closeDescriptor func()) {
 	defer retiring.Unlock()
 	if !l.closed {
 		l.closed = true
-		l.unlist()
+		if l.freed {
+			l.unlist()
+		} else {
+			delete(retiring.taken, l.Local)
+		}
 		closeDescriptor()
 		l.onClosed()
 	}

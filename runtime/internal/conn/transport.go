@@ -137,7 +137,7 @@ type Dialed struct {
 func (t *Transport) Join(c Channel, p *Place, s *Scope) {
 	t.Place, t.channel, t.scope, t.fd = p, c, s, -1
 	s.transport = t
-	if p.Worker.Started {
+	if p.Worker.Started || p.Worker.Phase >= executor.DrainDialed { // or it never will, and its loop takes no more tasks
 		t.register()
 		return
 	}

@@ -53,8 +53,8 @@ func (t *Tenant) IsOpen() bool {
 	return q.opened && t.stage != waiting
 }
 
-// Tell is the loop's, for a task that must wait for the server's start.
-func (t *Tenant) Tell(f func()) { _ = t.Loop.post(task{f, t, false}, false) }
+// Tell is the loop's, for a task that must wait for the server's start, or not follow its stop.
+func (t *Tenant) Tell(f func()) bool { return t.Loop.post(task{f, t, false}, false) == nil }
 
 // TryExecute is the loop's, from the server's start until its stop.
 func (t *Tenant) TryExecute(f func()) error { return t.Loop.post(task{f, t, true}, true) }

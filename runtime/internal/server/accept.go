@@ -168,7 +168,7 @@ func (a *Acceptor) assign(fd int, local net.Addr, remote netip.AddrPort) (err er
 		adopt(place, fd, local, remote)
 		return nil
 	}
-	told := worker.Tell(func() { adopt(place, fd, local, remote) })
+	told := place.Worker.Tell(func() { adopt(place, fd, local, remote) })
 	if !told {
 		place.Leave()
 		return executor.ErrClosed

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net"
+	"runtime"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -12,16 +14,28 @@ import (
 
 // ListenPacket implements Kernel.
 func (Host) ListenPacket(network, address string, l sys.ListenOptions, o *sys.Options) (sys.Endpoint, error) {
+	// Asked for any port, Linux may give a socket that can share one a port that is in use.
+	early := l
+	if _, port, _ := net.SplitHostPort(address); runtime.GOOS == "linux" && strings.Trim(port, "0") == "" {
+		early = sys.ListenOptions{}
+	}
 	config := net.ListenConfig{Control: sys.Control(func(fd int) error {
 		FitBuffers(fd)
-		return errors.Join(l.Apply(fd), o.Apply(fd))
+		return errors.Join(early.Apply(fd), o.Apply(fd))
 	})}
 	conn, err := config.ListenPacket(context.Background(), network, address)
 	if err != nil {
 		return sys.Endpoint{}, err
 	}
 	local := conn.LocalAddr()
-	return sys.TakeOver(conn, sys.Endpoint{Local: local}, func(fd int) error { return watchDestinations(fd, local) })
+	return sys.TakeOver(conn, sys.Endpoint{Local: local}, func(fd int) error {
+		if early != l {
+			if err := l.Apply(fd); err != nil {
+				return err
+			}
+		}
+		return watchDestinations(fd, local)
+	})
 }
 
 // Duplicate implements Kernel.
