@@ -76,7 +76,7 @@ func (r *reader) proxyProtocol(b block[ProxyProtocol], a address) *ProxyProtocol
 	if !b.set("trusted") {
 		return nil
 	}
-	hasIP := b.val.Trusted != nil || b.vars["trusted"] != nil
+	hasIP := b.val.Trusted != nil || b.vars.Items("trusted") != nil
 	if !hasIP {
 		a.exclude(tcp)
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"go/token"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,17 +87,38 @@ func parser(t GoType, name string, numbers ...int) Parser {
 // Vars are the variables of one section, by key. A list has an element for each of
 // its items, which is nil if the item has no variable. The struct of a section gets
 // them by embedding Vars.
-type Vars map[string][]*Variable
+type Vars struct {
+	byKey *map[string][]*Variable // a pointer, so that those structs stay comparable
+}
+
+// HasVars reports whether the section has any.
+func (vs Vars) HasVars() bool { return vs.byKey != nil }
+
+// All returns every variable of the section, in no order.
+func (vs Vars) All() []*Variable {
+	if vs.byKey == nil {
+		return nil
+	}
+	return slices.Concat(slices.Collect(maps.Values(*vs.byKey))...)
+}
+
+// Items returns the variables of a list's items.
+func (vs Vars) Items(key string) []*Variable {
+	if vs.byKey == nil {
+		return nil
+	}
+	return (*vs.byKey)[key]
+}
 
 // Var returns the variable of a key with a single value, or nil.
 func (vs Vars) Var(key string) *Variable { return vs.Item(key, 0) }
 
 // Item returns the variable of a list's ith item, or nil.
 func (vs Vars) Item(key string, i int) *Variable {
-	if i >= len(vs[key]) {
+	if i >= len(vs.Items(key)) {
 		return nil
 	}
-	return vs[key][i]
+	return vs.Items(key)[i]
 }
 
 func (vs *Vars) hold(vars Vars) { *vs = vars }
@@ -112,10 +134,10 @@ func (vs *Vars) add(key string, v Value) {
 	if !slices.ContainsFunc(items, func(item *Variable) bool { return item != nil }) {
 		return
 	}
-	if *vs == nil {
-		*vs = Vars{}
+	if vs.byKey == nil {
+		vs.byKey = &map[string][]*Variable{}
 	}
-	(*vs)[key] = items
+	(*vs.byKey)[key] = items
 }
 
 // varying is the form of a value that may be a variable. The generator reads it with

@@ -51,7 +51,7 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 	if p.Requests != nil {
 		members.claim(requestsField)
 		home := f.global
-		if p.Requests.Vars != nil {
+		if p.Requests.HasVars() {
 			home = serverMembers
 		}
 		p.replies = home.claim(base + "Replies")

@@ -26,7 +26,7 @@ func (f *file) setProxy(l *plan.Listener) jen.Code {
 	for _, prefix := range p.Trusted {
 		trusted = append(trusted, f.qual("net/netip", "MustParsePrefix").Call(jen.Lit(prefix.String())))
 	}
-	for _, v := range p.Vars["trusted"] {
+	for _, v := range p.Items("trusted") {
 		if v != nil {
 			trusted = append(trusted, f.variable(v))
 		}

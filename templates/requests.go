@@ -27,7 +27,7 @@ func (p *pipeline) wireRequests(g *jen.Group) {
 		return
 	}
 	config := jen.Id(p.replies)
-	if r.Vars != nil {
+	if r.HasVars() {
 		config = p.s(p.replies)
 	} else {
 		p.declare("", jen.Var().Id(p.replies).Op("=").Add(p.repliesConfig()))
@@ -50,7 +50,7 @@ func (p *pipeline) repliesConfig() jen.Code {
 // fields of the Server.
 func (f *file) variedReplies() (varied []*pipeline) {
 	for _, p := range f.plan.Pipelines() {
-		if p.Requests != nil && p.Requests.Vars != nil {
+		if p.Requests != nil && p.Requests.HasVars() {
 			varied = append(varied, f.fields.pipelines[p])
 		}
 	}

@@ -2,7 +2,6 @@ package templates
 
 import (
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -203,7 +202,7 @@ func (f *file) overridable() map[*spec.Variable]jen.Code {
 		if f.canBeGiven(g) {
 			own = append(own, unset(g.Method, jen.Nil()))
 			for _, section := range []spec.Vars{g.Vars, g.Rejection.Vars, g.OSThread.Vars} {
-				for _, v := range slices.Concat(slices.Collect(maps.Values(section))...) {
+				for _, v := range section.All() {
 					needed[v] = own[0]
 				}
 			}
@@ -215,7 +214,7 @@ func (f *file) overridable() map[*spec.Variable]jen.Code {
 	for _, l := range f.plan.Listeners {
 		needed[l.Var("address")] = unset(l.Field, jen.Lit(""))
 		if l.Proxy != nil {
-			for _, v := range l.Proxy.Vars["trusted"] {
+			for _, v := range l.Proxy.Items("trusted") {
 				needed[v] = unset(l.ProxyField, jen.Nil())
 			}
 		}

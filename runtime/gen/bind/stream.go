@@ -114,6 +114,9 @@ func vacate(k sys.Kernel, fd int) {
 		simulated.Vacate(fd)
 		return
 	}
+	// A system call of the loop's, or a child that has yet to exec, may keep the socket
+	// alive a moment longer. On Linux this has it stop listening even so.
+	_ = unix.Shutdown(fd, unix.SHUT_RD)
 	syscall.ForkLock.RLock() // so that no child inherits either
 	defer syscall.ForkLock.RUnlock()
 	blank, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM, 0)

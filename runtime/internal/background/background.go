@@ -38,7 +38,7 @@ func (t *Task) Start(s *conn.Scope, work func(), step func(closed error) error) 
 // the limit of the loop's queue does not apply.
 func (t *Task) Wake() {
 	if !t.woken.Swap(true) {
-		t.scope.Transport().Loop.Tell(func() {
+		t.scope.Transport().Worker.Tell(func() {
 			t.woken.Store(false)
 			t.advance()
 		})
@@ -60,7 +60,7 @@ func growStack() {
 func (t *Task) run(work func()) {
 	growStack()
 	pprof.SetGoroutineLabels(conn.BlockingLabels)
-	defer t.scope.Transport().Loop.Tell(t.finish)
+	defer t.scope.Transport().Worker.Tell(t.finish)
 	_ = executor.Awaited(func() error { work(); return nil }) // work has no error, and no panic
 }
 

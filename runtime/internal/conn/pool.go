@@ -75,7 +75,7 @@ func (p *Pool) isQueued(r *Request) bool {
 func (p *Pool) report(r *Request, err error) {
 	p.load.Add(-1)
 	p.active.Add(-1)
-	r.scope.transport.Loop.Tell(func() { r.finish(err) })
+	r.scope.transport.Worker.Tell(func() { r.finish(err) })
 }
 
 func (p *Pool) hasWork() bool { return p.queue.Len() > 0 && p.running < p.Workers }

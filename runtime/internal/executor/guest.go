@@ -125,6 +125,12 @@ func (t *Tenant) leave() {
 	t.Advance(AbortAll)
 	l.settle()
 	l.settle() // for the connections that an OnClose dialed
+	for token, c := range l.Channels { // whose work has not returned, and must not hold up the loop's own stop
+		if c != nil && c.Tenant() == t {
+			l.Deregister(int32(token))
+			l.Connections.Add(-1)
+		}
+	}
 	l.cancelScheduled(t)
 	t.exit()
 	l.tenants = slices.DeleteFunc(l.tenants, func(other *Tenant) bool { return other == t })
