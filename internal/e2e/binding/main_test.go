@@ -3,9 +3,11 @@ package binding
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -17,6 +19,15 @@ import (
 )
 
 const anyPort = "127.0.0.1:0"
+
+// ownPort is anyPort for a test that frees thousands of ports and binds them again, of which
+// another process would now and then take one. Only Linux has more than one loopback address.
+func ownPort() string {
+	if runtime.GOOS != "linux" {
+		return anyPort
+	}
+	return fmt.Sprintf("127.77.%d.%d:0", os.Getpid()>>8&255, os.Getpid()&255)
+}
 
 func TestMain(m *testing.M) {
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {

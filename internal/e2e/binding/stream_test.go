@@ -296,7 +296,7 @@ func TestThousandsLeakNothing(t *testing.T) {
 	for _, bind := range []func(string) (loop.Binding, error){s.BindPlain, s.BindDatagram} {
 		for range 30 {
 			for range 50 {
-				b := mustBind(t, bind, anyPort)
+				b := mustBind(t, bind, ownPort())
 				b.Close()
 				mustBind(t, bind, url(b.Addr())).Close()
 			}
@@ -309,7 +309,7 @@ func TestThousandsLeakNothing(t *testing.T) {
 func TestOfRacingBindsWithReusePortOneWins(t *testing.T) {
 	s := start(t, new(handler.Hooks))
 	for range 300 {
-		free := mustBind(t, s.BindSpread, anyPort)
+		free := mustBind(t, s.BindSpread, ownPort())
 		free.Close()
 		won := make(chan loop.Binding, 4)
 		var binds sync.WaitGroup

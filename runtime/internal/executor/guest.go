@@ -124,7 +124,7 @@ func (t *Tenant) leave() {
 	l := t.Loop
 	t.Advance(AbortAll)
 	l.settle()
-	l.settle() // for the connections that an OnClose dialed
+	l.settle()                         // for the connections that an OnClose dialed
 	for token, c := range l.Channels { // whose work has not returned, and must not hold up the loop's own stop
 		if c != nil && c.Tenant() == t {
 			l.Deregister(int32(token))
