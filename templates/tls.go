@@ -43,7 +43,10 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 		set("MinVersion", f.qual("crypto/tls", "VersionTLS"+strings.ReplaceAll(t.MinVersion, ".", ""))),
 		k.duration("HandshakeTimeout", "handshake_timeout", t.HandshakeTimeout),
 		k.count("MaxHandshakes", "max_handshakes", t.MaxHandshakes),
-		f.setRedact(),
+		k.source("CertText", "cert"),
+		k.source("KeyText", "key"),
+		k.source("CAText", ca),
+		k.source("ServerNameText", "server_name"),
 	))))
 }
 

@@ -73,6 +73,8 @@ func (f *file) argument(at site, arg plan.Arg) jen.Code {
 	switch arg.Kind {
 	case plan.ArgConfig:
 		return f.s("config").Dot(arg.Field)
+	case plan.ArgValue:
+		return f.literal(arg.Value)
 	case plan.ArgLoop:
 		return f.v("l")
 	case plan.ArgEach:

@@ -128,15 +128,17 @@ func (f *file) callReadVariables(g *jen.Group) {
 	}
 }
 
-// setRedact is an element for a part whose errors could quote an address or a file.
+// setRedact is an element of the server's config, if its errors could quote an address from a variable.
 func (f *file) setRedact() jen.Code {
-	if !slices.ContainsFunc(f.plan.Spec.Variables, isQuotable) {
+	if !slices.ContainsFunc(f.plan.Spec.Variables, isAddress) {
 		return jen.Null()
 	}
 	return set("Redact", f.s(varsField).Dot(redactField))
 }
 
-func isQuotable(v *spec.Variable) bool { return v.Parser.Type == spec.GoString }
+func isAddress(v *spec.Variable) bool {
+	return v.Parser.Type == spec.GoString && strings.HasSuffix(v.Key, ".address")
+}
 
 // variablesFlag is an element of program.Flags.
 func (f *file) variablesFlag() jen.Code {
@@ -155,14 +157,14 @@ func (f *file) writeVariables() {
 		return
 	}
 	all, r := f.plan.Spec.Variables, f.v("r")
-	redacts := slices.ContainsFunc(all, isQuotable)
+	redacts := slices.ContainsFunc(all, isAddress)
 	f.declare(f.variables.typeName+" are the values that the spec takes from the environment.",
 		jen.Type().Id(f.variables.typeName).StructFunc(func(g *jen.Group) {
 			for _, v := range all {
 				g.Id(f.variables.fields[v]).Add(f.variableType(v))
 			}
 			if redacts {
-				g.Line().Id(redactField).Func().Params(jen.Error()).Error()
+				g.Line().Id(redactField).Func().Params(jen.String(), jen.Error()).Params(jen.String(), jen.Error())
 			}
 		}))
 	f.declare(readVariables+" reads and checks them all. Its error has none of their values.",
@@ -181,8 +183,8 @@ func (f *file) writeVariables() {
 			}
 			f.claimAddresses(g)
 			for _, v := range all {
-				if isQuotable(v) {
-					g.Add(r).Dot("Hide").Call(jen.Lit(v.Key), f.variable(v))
+				if isAddress(v) {
+					g.Add(r).Dot("Hide").Call(jen.Lit(v.Key), jen.Lit(v.Text), f.variable(v))
 				}
 			}
 			if redacts {

@@ -167,6 +167,8 @@ func uses(v *plan.Value, in *plan.Pipeline) (all []use) {
 		switch arg.Kind {
 		case plan.ArgConfig:
 			all = append(all, use{what: "Config." + arg.Field})
+		case plan.ArgValue:
+			all = append(all, use{what: arg.Field + " = " + literal(arg.Value)})
 		case plan.ArgLoop:
 			all = append(all, use{what: "its loop"})
 		case plan.ArgState, plan.ArgStateValue:

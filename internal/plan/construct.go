@@ -19,22 +19,22 @@ type need struct {
 	scope spec.Scope
 }
 
-// construct plans how v is built: by its NewT if there is one, and then with:.
+// construct plans how v is built: by its NewT if there is one, and then the rest of with:.
 func (b *builder) construct(v *Value, n need, with []spec.Entry) {
-	v.With = b.settings(v.Type, n.label, n.pos, with, fieldsOf(v.Type))
-	before := b.errs.Len()
+	keys, before := &withKeys{with, fieldsOf(v.Type)}, b.errs.Len()
 	if f, of := v.findConstructor(); f != nil {
-		b.callConstructor(v, n, f, of)
+		b.callConstructor(v, n, f, of, keys)
 	} else {
 		b.checkMisspeltConstructor(n, v)
 	}
 	if b.errs.Len() == before {
 		b.plan.Built = append(b.plan.Built, Built{v, n.pos})
 	}
+	v.With = b.settings(v.Type, n.label, n.pos, keys.entries, keys.fields)
 }
 
 // callConstructor plans the call of f, which is named after one of v's names.
-func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared) {
+func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared, with *withKeys) {
 	if gotype.IsInvalid(f.Type()) {
 		b.invalid(n.pos, f)
 		return
@@ -73,7 +73,7 @@ func (b *builder) callConstructor(v *Value, n need, f *types.Func, of declared) 
 		params = params[:len(params)-1]
 	}
 	for _, param := range params {
-		c.Args = append(c.Args, b.argument(n, f, param))
+		c.Args = append(c.Args, b.argument(n, f, param, with))
 	}
 	v.Constructor = c
 }
@@ -162,7 +162,7 @@ func (b *builder) about(n need, f *types.Func, format string, args ...any) *diag
 }
 
 // argument finds what fills param. After an error, what it returns is unused.
-func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
+func (b *builder) argument(n need, f *types.Func, param *types.Var, with *withKeys) Arg {
 	t := param.Type()
 	elem, pointer := gotype.Deref(t)
 	if e := b.stateOf(elem); e != nil {
@@ -198,7 +198,7 @@ func (b *builder) argument(n need, f *types.Func, param *types.Var) Arg {
 			return Arg{Kind: ArgLoop}
 		}
 	}
-	return b.configArgument(n, f, param)
+	return b.plainArgument(n, f, param, with)
 }
 
 func (b *builder) stateArgument(n need, f *types.Func, e *stateEntry, pointer bool) Arg {
@@ -283,7 +283,7 @@ func (b *builder) dialerArgument(n need, f *types.Func, param *types.Var, h, out
 func (b *builder) configArgument(n need, f *types.Func, param *types.Var) Arg {
 	t, name := param.Type(), gotype.Exported(param.Name())
 	arg := Arg{Kind: ArgConfig, Field: name}
-	if elem, pointer := gotype.Deref(t); name == "Logger" && pointer && gotype.Is(elem, "log/slog", "Logger") {
+	if isLogger(param) {
 		return arg
 	}
 	i := slices.IndexFunc(b.plan.Params, func(p *Param) bool { return p.Field == name })

@@ -240,7 +240,9 @@ type Arg struct {
 	Client   *Client
 	Listener *Listener
 	Switch   *Switch
-	Field    string // of Config
+	Field    string // of Config; for an ArgValue, the parameter's name
+	Value    Literal
+	Rival    *types.Var // the field that has taken the key of this parameter's name, if any
 }
 
 // ArgKind is where an Arg comes from.
@@ -257,6 +259,7 @@ const (
 	ArgSwitcher
 	ArgPool
 	ArgBinder
+	ArgValue // from with:
 )
 
 // A Setting gives a field a value.

@@ -69,12 +69,22 @@ func (b *builder) checkRules(set []setField, keys []string) {
 				break
 			}
 			switch name, arg, _ := strings.Cut(rule, "="); name {
+			case "required":
+				b.checkRequired(f, m)
 			case "oneof":
 				b.checkOneOf(f, m, strings.Fields(arg))
 			case "min", "max":
 				b.checkBound(f, m, name, arg, keys, numbers)
 			}
 		}
+	}
+}
+
+// checkRequired refuses the only way for a variable to come to an empty text.
+func (b *builder) checkRequired(f setField, m measure) {
+	if v := m.variable; v != nil && !v.Unknown() && m.unit != "" && m.text == "" {
+		b.errs.Errorf(f.entry.Value.Pos, "%s is required, so its default cannot be empty", f.entry.Key.Value).
+			Hintf("write ${%s}, which has to be set, or give it a default", v.References[0].Name)
 	}
 }
 

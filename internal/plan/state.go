@@ -167,7 +167,7 @@ func (b *builder) constructUnplaced() {
 		case !d.Generic():
 			b.constructHandler(&d.Handler)
 		case !slices.ContainsFunc(fields, func(f field) bool { return gotype.HasParams(f.Type(), d.TypeParams()) }):
-			b.settings(d.Type, d.Label, d.Pos(), d.Entry.With, fields)
+			b.settings(d.Type, d.Label, d.Pos(), withoutParameters(d.Entry.With, d.ConstructorFunc(), fields), fields)
 		}
 	}
 }

@@ -17,10 +17,11 @@ type Part struct {
 }
 
 var (
-	reference = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)(:-([^}]*))?\}`)
+	reference = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)(:-([^{}]*))?\}`)
 	// What has no name where one would start, such as a regular expression's ${1},
 	// is not meant as a variable.
 	nameless = regexp.MustCompile(`^\$\{\s*[^\s\pL_]`)
+	braced   = regexp.MustCompile(`^\$\{[A-Za-z_]\w*:-[^}]*\{`)
 	operator = regexp.MustCompile(`^\$\{\w+(:?[-?=+]|:)`)
 )
 
@@ -59,6 +60,8 @@ func nearMiss(text, candidate string) error {
 	switch miss := text[:end+1]; {
 	case end >= len(candidate):
 		return fault(miss, "has one ${ inside another")
+	case braced.MatchString(miss):
+		return fault(miss, "has a { in its default, which ends at the first }; leave the default empty, and supply it in your Go code")
 	case operator.MatchString(miss):
 		return fault(miss, "is not a variable, as only :- may follow the name")
 	default:

@@ -73,6 +73,7 @@ func Warnings(p *plan.Plan) []string {
 	c.checkUnordered()
 	c.checkAskedOverlap()
 	c.checkUnlisted()
+	c.checkRivals()
 	c.checkUncalled()
 	c.checkLifecycle()
 	c.checkExcluded()

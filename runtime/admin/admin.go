@@ -48,6 +48,7 @@ type Server struct {
 	collector        *collector
 	registry         prometheus.Registerer
 	gatherer         prometheus.Gatherer
+	redact           func(string, error) (string, error)
 	undo             []func() // what start has done
 
 	mu    sync.Mutex
@@ -58,7 +59,7 @@ type Server struct {
 // New attaches to a server that has all its groups, listeners and clients. It is
 // for generated code.
 func New(core *gen.Server, options Options) (s *Server, err error) {
-	s = &Server{options: options, registry: options.Registry, gatherer: options.Registry}
+	s = &Server{options: options, redact: core.Config.Redact, registry: options.Registry, gatherer: options.Registry}
 	if s.network, s.address, err = splitAddress(cmp.Or(options.Address, off)); err != nil {
 		return nil, fmt.Errorf("admin: %w", err)
 	}
@@ -94,7 +95,11 @@ func (s *Server) start(simulated bool) error {
 		stop, err := s.serve()
 		if err != nil {
 			s.stop()
-			return fmt.Errorf("admin on %s: %w", s.address, err)
+			address := s.address
+			if s.redact != nil {
+				address, err = s.redact(s.options.Address, err)
+			}
+			return fmt.Errorf("admin on %s: %w", address, err)
 		}
 		s.undo = append(s.undo, stop)
 	}

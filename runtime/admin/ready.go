@@ -16,6 +16,7 @@ import (
 const (
 	readyTimeout = 800 * time.Millisecond // within the second that Kubernetes gives a probe by default
 	readyReuse   = 250 * time.Millisecond // how long after a call has returned its verdict stands
+	panicRepeat  = time.Minute            // between the logs of a state that keeps panicking
 )
 
 var (
@@ -37,9 +38,10 @@ type readiness struct {
 	life   context.Context // ends before the state is closed
 	end    context.CancelFunc
 
-	mu    sync.Mutex
-	calls []*readyCall // the latest of each check; nil before the first
-	ready map[string]bool
+	mu       sync.Mutex
+	calls    []*readyCall // the latest of each check; nil before the first
+	ready    map[string]bool
+	panicked map[string]time.Time // when a panic of each state was last logged
 }
 
 type readyCall struct {
@@ -51,7 +53,7 @@ type readyCall struct {
 }
 
 func newReadiness(checks []Check, log *slog.Logger) *readiness {
-	r := &readiness{checks: checks, log: log, calls: make([]*readyCall, len(checks))}
+	r := &readiness{checks: checks, log: log, calls: make([]*readyCall, len(checks)), panicked: map[string]time.Time{}}
 	r.life, r.end = context.WithCancel(context.Background())
 	return r
 }
@@ -105,9 +107,9 @@ func (r *readiness) run(check Check, call *readyCall) {
 	case <-ctx.Done():
 		call.err = context.Cause(ctx)
 	}
-	changed := r.record(check.Name, call.err == nil)
+	news := r.record(check.Name, call.err)
 	close(call.decided)
-	if changed {
+	if news {
 		r.report(check.Name, call.err)
 	}
 	<-returned
@@ -116,8 +118,9 @@ func (r *readiness) run(check Check, call *readyCall) {
 }
 
 // record reports whether a verdict is news. A first one is news only if it is bad, and
-// one that the stop has cut short says nothing about the state.
-func (r *readiness) record(name string, ready bool) (changed bool) {
+// one that the stop has cut short says nothing about the state. A panic is news even from a
+// state that was not ready, once in panicRepeat.
+func (r *readiness) record(name string, err error) (news bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.life.Err() != nil {
@@ -127,8 +130,14 @@ func (r *readiness) record(name string, ready bool) (changed bool) {
 		r.ready = map[string]bool{}
 	}
 	before, asked := r.ready[name]
+	ready := err == nil
 	r.ready[name] = ready
-	return ready != (before || !asked)
+	news = ready != (before || !asked)
+	if executor.AsPanic(err) != nil && (news || time.Since(r.panicked[name]) >= panicRepeat) {
+		r.panicked[name] = time.Now()
+		return true
+	}
+	return news
 }
 
 func (r *readiness) report(name string, err error) {

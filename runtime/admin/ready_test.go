@@ -99,3 +99,23 @@ func TestAStopEndsTheCallsOfReady(t *testing.T) {
 		})
 	}
 }
+
+func TestAPanicOfAnUnreadyStateIsLoggedOnceAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calls atomic.Int32
+		log := testkit.NewLog(t)
+		r := newReadiness([]Check{{"db", readyFunc(func(context.Context) error {
+			if calls.Add(1) == 1 {
+				return errors.New("down")
+			}
+			panic("boom")
+		})}}, log.Logger())
+		for range 90 {
+			expectUnready(t, r, 0, "db")
+			time.Sleep(time.Second)
+		}
+		if n := strings.Count(log.String(), "stack="); n != 2 {
+			t.Errorf("%d panics are logged", n)
+		}
+	})
+}

@@ -53,14 +53,9 @@ type Options struct {
 	MinVersion       uint16
 	HandshakeTimeout time.Duration
 	MaxHandshakes    int
-	Redact           func(error) error // takes variables' values out of an error; may be nil
-}
 
-func (o *Options) redact(err error) error {
-	if o.Redact == nil {
-		return err
-	}
-	return o.Redact(err)
+	// The spec's text for each of these that has a variable. Errors show it, and not the value.
+	CertText, KeyText, CAText, ServerNameText string
 }
 
 // Listener returns the TLS of a listener, or of one of its upgrades. It is for generated code.

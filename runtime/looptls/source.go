@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -22,7 +21,7 @@ const recheckAfter = time.Second
 // it look at them, so it costs nothing while there is none.
 type source struct {
 	base          *tls.Config // all that does not come from the files
-	cert, key, ca string      // empty if the base has its own
+	cert, key, ca file        // empty if the base has its own
 	options       *Options
 	client        bool
 	log           *slog.Logger
@@ -54,10 +53,10 @@ func newSource(o Options, client bool, log *slog.Logger) (*source, error) {
 	}
 	s := &source{base: c, options: &o, client: client, log: log}
 	if !hasCert {
-		s.cert, s.key = o.Cert, o.Key
+		s.cert, s.key = file{o.Cert, cmp.Or(o.CertText, o.Cert)}, file{o.Key, cmp.Or(o.KeyText, o.Key)}
 	}
 	if !hasCA {
-		s.ca = o.CA
+		s.ca = file{o.CA, cmp.Or(o.CAText, o.CA)}
 	}
 	_, err := s.load()
 	return s, err
@@ -71,7 +70,6 @@ func (s *source) current() *tls.Config {
 		return s.config
 	}
 	changed, err := s.load()
-	err = s.options.redact(err)
 	switch {
 	case err == nil:
 		if s.problem = ""; changed {
@@ -95,18 +93,18 @@ func (s *source) load() (changed bool, err error) {
 		return false, err
 	}
 	config := s.base.Clone()
-	if s.cert != "" {
+	if s.cert.path != "" {
 		pair, err := tls.X509KeyPair(cert, key)
 		if err != nil {
-			return false, fmt.Errorf("%s and %s: %w", s.cert, s.key, err)
+			return false, fmt.Errorf("%s and %s: %w", s.cert.shown, s.key.shown, err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
-	if s.ca != "" {
+	if s.ca.path != "" {
 		pool := x509.NewCertPool()
 		switch {
 		case !pool.AppendCertsFromPEM(ca):
-			return false, fmt.Errorf("%s holds no certificate", s.ca)
+			return false, fmt.Errorf("%s holds no certificate", s.ca.shown)
 		case s.client:
 			config.RootCAs = pool
 		default:
@@ -122,11 +120,11 @@ func (s *source) load() (changed bool, err error) {
 
 // readPEM refuses a file with a broken block. The parsers would skip that, and
 // take half of a chain that is still being written for the whole.
-func readPEM(path string) ([]byte, error) {
-	if path == "" {
+func readPEM(f file) ([]byte, error) {
+	if f.path == "" {
 		return nil, nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := f.read()
 	if err != nil {
 		return nil, err
 	}
@@ -137,9 +135,9 @@ func readPEM(path string) ([]byte, error) {
 	}
 	switch {
 	case blocks < bytes.Count(content, []byte("-----BEGIN ")):
-		return nil, fmt.Errorf("%s has a PEM block that is damaged or cut short", path)
+		return nil, fmt.Errorf("%s has a PEM block that is damaged or cut short", f.shown)
 	case blocks == 0:
-		return nil, fmt.Errorf("%s is empty, or not in PEM format", path)
+		return nil, fmt.Errorf("%s is empty, or not in PEM format", f.shown)
 	}
 	return content, nil
 }

@@ -149,7 +149,7 @@ type variables struct {
 	greeting       string
 	drainDelay     time.Duration
 
-	redact func(error) error
+	redact func(string, error) (string, error)
 }
 
 // readVariables reads and checks them all. Its error has none of their values.
@@ -169,7 +169,7 @@ func (s *Server) readVariables() error {
 	r.Check(1 <= s.vars.maxLine, "max_frame must be at least 1", "listeners[0].handlers[0].with.max_frame")
 	r.Check(s.vars.maxLine <= 2147483647, "max_frame must be at most 2147483647", "listeners[0].handlers[0].with.max_frame")
 	r.Check(s.vars.maxLine <= 67108864, "max_frame must be at most max_read_buffer", "listeners[0].handlers[0].with.max_frame")
-	r.Hide("listeners[0].address", s.vars.host)
+	r.Hide("listeners[0].address", "tcp://${HOST:-127.0.0.1}:${PORT:-0}", s.vars.host)
 	s.vars.redact = r.Redact()
 	return r.Err()
 }

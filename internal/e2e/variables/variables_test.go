@@ -1,12 +1,14 @@
 package variables
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -106,11 +108,18 @@ func TestAFailedBindDoesNotQuoteTheAddress(t *testing.T) {
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, taken.Close()) })
 	port := strconv.Itoa(taken.Addr().(*net.TCPAddr).Port)
-	s, err := New(Config{LookupEnv: lookup(map[string]string{"GREETING": "hi", "PORT": port})})
-	testkit.Must(t, err)
-	err = s.Start()
-	if err == nil || strings.Contains(err.Error(), port) || !strings.Contains(err.Error(), "${PORT}") || !strings.Contains(err.Error(), "in use") {
-		t.Errorf("got %v", err)
+	for _, written := range []string{port, "0" + port} {
+		s, err := New(Config{LookupEnv: lookup(map[string]string{"GREETING": "hi", "PORT": written})})
+		testkit.Must(t, err)
+		err = s.Start()
+		if !errors.Is(err, syscall.EADDRINUSE) || !strings.Contains(err.Error(), "tcp://${HOST:-127.0.0.1}:${PORT:-0}") {
+			t.Errorf("got %v", err)
+		}
+		for ; err != nil; err = errors.Unwrap(err) {
+			if strings.Contains(err.Error(), port) {
+				t.Errorf("the port is in %v", err)
+			}
+		}
 	}
 }
 

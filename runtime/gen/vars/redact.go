@@ -1,72 +1,52 @@
 package vars
 
 import (
+	"errors"
+	"io/fs"
 	"net"
-	"regexp"
+	"os"
 	"slices"
-	"strings"
 )
 
-// A secret is a text that the system's errors may quote, and what stands in for it.
-type secret struct{ text, shown string }
-
-// Hide has Redact replace the value of a key that is a file, a host or an address.
-func (r *Reader) Hide(key, value string) {
-	names := slices.DeleteFunc(slices.Clone(r.sound[key]), func(name string) bool { return r.values[name] == "" })
-	if len(names) == 0 { // the defaults are in the spec for all to read
-		return
-	}
-	shown := "${" + strings.Join(names, "}${") + "}"
-	r.secrets = append(r.secrets, secret{value, shown})
-	if _, address, ok := strings.Cut(value, "://"); ok {
-		r.secrets = append(r.secrets, secret{address, shown})
-		// A resolver quotes the host alone, and a bind the port behind the resolved host.
-		if host, port, err := net.SplitHostPort(address); err == nil {
-			r.secrets = append(r.secrets, secret{host, shown}, secret{":" + port, ":" + shown})
-		}
+// Hide has Redact show text, which is the spec's, in place of a key's address.
+func (r *Reader) Hide(key, text, address string) {
+	given := slices.ContainsFunc(r.sound[key], func(name string) bool { return r.values[name] != "" })
+	if given { // the defaults are in the spec for all to read
+		r.hidden[address] = text
 	}
 }
 
-// Redact returns a function that takes the hidden values out of an error's text.
-func (r *Reader) Redact() func(error) error {
-	secrets := slices.DeleteFunc(slices.Clone(r.secrets), func(s secret) bool { return s.text == "" })
-	slices.SortStableFunc(secrets, func(a, b secret) int { return len(b.text) - len(a.text) })
-	return func(err error) error {
-		if err == nil {
-			return nil
+// Redact returns a function that says how to report a failure to bind an address. For
+// a hidden one, no error in the chain that it returns has any part of the address.
+func (r *Reader) Redact() func(address string, err error) (string, error) {
+	hidden := r.hidden
+	return func(address string, err error) (string, error) {
+		if text, ok := hidden[address]; ok {
+			return text, cause(err, text)
 		}
-		if text := redact(err.Error(), secrets); text != err.Error() {
-			return &redacted{text, err}
-		}
-		return err
+		return address, err
 	}
 }
 
-// redact replaces the longest secret at each place, but never a part of a word.
-func redact(text string, secrets []secret) string {
-	inWord := func(i int) bool { return i > 0 && i < len(text) && twoOfAWord.MatchString(text[i-1:i+1]) }
-	var b strings.Builder
-	for i := 0; i < len(text); {
-		n := slices.IndexFunc(secrets, func(s secret) bool {
-			return strings.HasPrefix(text[i:], s.text) && !inWord(i) && !inWord(i+len(s.text))
-		})
-		if n >= 0 {
-			b.WriteString(secrets[n].shown)
-			i += len(secrets[n].text)
-			continue
-		}
-		b.WriteByte(text[i])
-		i++
+// cause rebuilds err from its parts, without those that hold a host, a port or a path.
+// A search of its text would miss a value that the system has spelt in another way.
+func cause(err error, text string) error {
+	if e, ok := errors.AsType[*net.DNSError](err); ok {
+		lookup := *e
+		lookup.Name = text
+		return &lookup
 	}
-	return b.String()
+	if e, ok := errors.AsType[*net.AddrError](err); ok {
+		return &net.AddrError{Err: e.Err}
+	}
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return os.NewSyscallError(e.Op, e.Err)
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok {
+		return os.NewSyscallError(e.Op, e.Err)
+	}
+	if e, ok := errors.AsType[*net.OpError](err); ok {
+		return e.Err
+	}
+	return err
 }
-
-var twoOfAWord = regexp.MustCompile(`^\w\w$`)
-
-type redacted struct {
-	text  string
-	cause error
-}
-
-func (e *redacted) Error() string { return e.text }
-func (e *redacted) Unwrap() error { return e.cause }

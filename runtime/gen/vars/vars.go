@@ -21,7 +21,7 @@ type Reader struct {
 	values   map[string]string   // by name, so that each is looked up once
 	sound    map[string][]string // for each key that has passed so far, the names in it
 	claims   map[string]string   // the key of each socket
-	secrets  []secret
+	hidden   map[string]string   // the spec's text for each address that errors must not quote
 	problems []string
 }
 
@@ -30,7 +30,7 @@ func NewReader(lookup func(string) (string, bool)) *Reader {
 	if lookup == nil {
 		lookup = os.LookupEnv
 	}
-	return &Reader{lookup: lookup, values: map[string]string{}, sound: map[string][]string{}, claims: map[string]string{}}
+	return &Reader{lookup: lookup, values: map[string]string{}, sound: map[string][]string{}, claims: map[string]string{}, hidden: map[string]string{}}
 }
 
 // Read returns the value of a key whose text in the spec is text. It drops the space
@@ -106,8 +106,13 @@ func (r *Reader) Claim(key, address string) {
 }
 
 func (r *Reader) report(names []string, key, rule string) {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	r.problems = append(r.problems, fmt.Sprintf("%s (%s): %s", strings.Join(names, ", "), key, rule))
+	var distinct []string // in the order of the keys
+	for _, name := range names {
+		if !slices.Contains(distinct, name) {
+			distinct = append(distinct, name)
+		}
+	}
+	r.problems = append(r.problems, fmt.Sprintf("%s (%s): %s", strings.Join(distinct, ", "), key, rule))
 }
 
 // Err returns all that is wrong, with a line for each problem.

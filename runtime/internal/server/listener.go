@@ -59,13 +59,14 @@ type Listener struct {
 	Admit func(a *Acceptor, fd int, local net.Addr, peer netip.AddrPort)
 
 	log    *slog.Logger
+	redact func(string, error) (string, error)
 	socket supervisor.Listener // what it binds, or inherits
 	bound  net.Addr
 }
 
 // AddListener adds a listener, which Start binds.
 func (s *Server) AddListener(config ListenerConfig) error {
-	ln := &Listener{Config: config, log: s.Log, socket: supervisor.Listener{Name: config.Name, UDP: config.UDP != nil}, Site: conn.Site{
+	ln := &Listener{Config: config, log: s.Log, redact: s.Config.Redact, socket: supervisor.Listener{Name: config.Name, UDP: config.UDP != nil}, Site: conn.Site{
 		Options: config.ChildOptions, Label: slog.String("listener", config.Name), Security: config.TLS,
 		Shared: config.UDP != nil, OneWay: config.OneWay,
 	}}
@@ -119,7 +120,11 @@ func (ln *Listener) bind(kernel sys.Kernel, n int) (bindings []Binding, err erro
 	default:
 		bindings, err = ln.OpenSockets(kernel, ln.socket.Network, ln.socket.Address, n)
 		if err != nil {
-			err = fmt.Errorf("listener %s on %s: %w", ln.Config.Name, ln.Config.Address, err)
+			address := ln.Config.Address
+			if ln.redact != nil {
+				address, err = ln.redact(address, err)
+			}
+			err = fmt.Errorf("listener %s on %s: %w", ln.Config.Name, address, err)
 		}
 	}
 	if err != nil {

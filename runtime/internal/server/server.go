@@ -27,7 +27,7 @@ type Config struct {
 	BlockingWorkers, BlockingQueue int
 	MaxBuffered                    int64 // 0 for a quarter of the memory that the process may have
 	QuietPeriod, ShutdownTimeout   time.Duration
-	Redact                         func(error) error // takes variables' values out of a failed start's error; may be nil
+	Redact                         func(address string, err error) (string, error) // takes a variable's value out of a failed bind; may be nil
 }
 
 // A Server is the inside of a generated one, which describes the methods that it passes on.
@@ -136,9 +136,6 @@ func (s *Server) start(e Environment) error {
 	err := e.Supervisor.Assign(sockets)
 	if err == nil {
 		err = s.open(cmp.Or[sys.Kernel](e.Kernel, sys.Host{}), e.Kernel != nil)
-	}
-	if s.Config.Redact != nil {
-		err = s.Config.Redact(err)
 	}
 	if err != nil {
 		s.Cause = err

@@ -58,7 +58,7 @@ func TestRules(t *testing.T) {
 		"DSN=":                            "DSN (state[0].with.dsn): not set, or empty",
 		"DSN=zq":                          "dsn must be at least 3 in length",
 		"SMALL=777":                       "does not fit",
-		"SMALL=77":                        "LIMIT, SMALL (state[0].with.small and state[0].with.limit): small must be at most limit",
+		"SMALL=77":                        "SMALL, LIMIT (state[0].with.small and state[0].with.limit): small must be at most limit",
 		"RATIO=77":                        "ratio must be at most 1",
 		"RATIO=7e77":                      "does not fit",
 		"LEVEL=zq":                        "expected one of low, very_high",
@@ -90,7 +90,7 @@ func TestRules(t *testing.T) {
 		"PROXIES=unix":                    "expected an IP address",
 		"CERT_KEY=-----BEGINzq":           "found PEM text",
 
-		"FRAMES_ADDR=127.0.0.1:7777 ADMIN=7777": "ADMIN, FRAMES_ADDR (listeners[frames].address and admin.address): the two have the same address",
+		"FRAMES_ADDR=127.0.0.1:7777 ADMIN=7777": "FRAMES_ADDR, ADMIN (listeners[frames].address and admin.address): the two have the same address",
 	} {
 		_, err := build(Config{}, strings.Fields(environment)...)
 		switch {
@@ -130,7 +130,17 @@ func TestAMissingFileIsNotQuoted(t *testing.T) {
 	s, err := build(Config{}, "CERT=/zq/cert", "DIAL_CERT=/zq/cert", "FRAMES_ADDR=none")
 	testkit.Must(t, err)
 	err = s.Start()
-	if !errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "zq") || !strings.Contains(err.Error(), "CERT}") {
+	path, ok := errors.AsType[*fs.PathError](err)
+	if !ok || !errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "zq") || !strings.Contains(path.Path, "CERT") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAValueThatIsAWordOfTheErrorLeavesItAlone(t *testing.T) {
+	s, err := build(Config{}, "CERT=file", "DIAL_CERT=file", "FRAMES_ADDR=none")
+	testkit.Must(t, err)
+	err = s.Start()
+	if err == nil || strings.Contains(err.Error(), "open file") || strings.Contains(err.Error(), "no such $") {
 		t.Errorf("got %v", err)
 	}
 }

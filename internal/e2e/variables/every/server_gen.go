@@ -172,7 +172,10 @@ func New(config Config) (*Server, error) {
 				MinVersion:       tls.VersionTLS12,
 				HandshakeTimeout: s.vars.dialHandshakeTimeout,
 				MaxHandshakes:    s.vars.dialMaxHandshakes,
-				Redact:           s.vars.redact,
+				CertText:         "${DIAL_CERT:-cert.pem}",
+				KeyText:          "${DIAL_KEY:-key.pem}",
+				CAText:           "${DIAL_CA:-ca.pem}",
+				ServerNameText:   "${SERVER_NAME:-localhost}",
 			}),
 		},
 		PerLoop:     s.vars.perLoop,
@@ -250,7 +253,9 @@ func New(config Config) (*Server, error) {
 			MinVersion:       tls.VersionTLS12,
 			HandshakeTimeout: s.vars.handshakeTimeout,
 			MaxHandshakes:    s.vars.maxHandshakes,
-			Redact:           s.vars.redact,
+			CertText:         "${CERT:-cert.pem}",
+			KeyText:          "${CERT_KEY:-key.pem}",
+			CAText:           "${CLIENT_CA:-ca.pem}",
 		}),
 		NewPipeline: s.newFramesPipeline,
 	})
@@ -396,7 +401,7 @@ type variables struct {
 	admin                string
 	stall                time.Duration
 
-	redact func(error) error
+	redact func(string, error) (string, error)
 }
 
 // readVariables reads and checks them all. Its error has none of their values.
@@ -543,17 +548,10 @@ func (s *Server) readVariables() error {
 	r.Claim("listeners[web].address", s.vars.socket)
 	r.Claim("listeners[stats].address", s.vars.statsAddr)
 	r.Claim("admin.address", s.vars.admin)
-	r.Hide("listeners[frames].address", s.vars.framesAddr)
-	r.Hide("listeners[frames].tls.cert", s.vars.cert)
-	r.Hide("listeners[frames].tls.key", s.vars.certKey)
-	r.Hide("listeners[frames].tls.client_ca", s.vars.clientCa)
-	r.Hide("listeners[web].address", s.vars.socket)
-	r.Hide("listeners[stats].address", s.vars.statsAddr)
-	r.Hide("clients[upstream].tls.cert", s.vars.dialCert)
-	r.Hide("clients[upstream].tls.key", s.vars.dialKey)
-	r.Hide("clients[upstream].tls.ca", s.vars.dialCa)
-	r.Hide("clients[upstream].tls.server_name", s.vars.serverName)
-	r.Hide("admin.address", s.vars.admin)
+	r.Hide("listeners[frames].address", "${FRAMES_ADDR:-127.0.0.1:0}", s.vars.framesAddr)
+	r.Hide("listeners[web].address", "unix://${SOCKET:-/tmp/every.sock}", s.vars.socket)
+	r.Hide("listeners[stats].address", "udp://${STATS_ADDR:-127.0.0.1:0}", s.vars.statsAddr)
+	r.Hide("admin.address", "${ADMIN:-0}", s.vars.admin)
 	s.vars.redact = r.Redact()
 	return r.Err()
 }
