@@ -23,8 +23,8 @@ func TestAKeyOfBothAFieldAndAParameterWarns(t *testing.T) {
 	a := newApp(t, sink...)
 	a.write("handler/store.go", "package handler\n\ntype Store struct{ DSN string }\n\nfunc NewStore(dsn string) *Store { return &Store{dsn} }\n")
 	a.write("loopgen.yaml", a.read("loopgen.yaml")+"state: [{type: ./handler.Store, scope: server, with: {dsn: x}}]\n")
-	const want = "handler/store.go:5:15: warning: NewStore does not get the dsn of with:, but Config.Dsn\n"
-	if _, stderr := a.loopgen(0, "check", "."); !strings.HasPrefix(stderr, want) {
+	const want = "handler/store.go:5:15: warning: NewStore does not get the dsn of with:, but Config.DSN\n"
+	if _, stderr := a.loopgen(0, "generate", "."); !strings.HasPrefix(stderr, want) {
 		t.Errorf("got\n%s", stderr)
 	}
 }
