@@ -28,6 +28,7 @@ func (s *Scope) Reserve(r *Request, j Job, tag Tag, patient bool) error {
 		return executor.ErrFull
 	}
 	s.Begin(r, j, tag)
+	r.job = j
 	s.work.Running++
 	return nil
 }

@@ -106,7 +106,7 @@ func (p *Pool) work() {
 	}()
 	for r = p.next(true); r != nil; r = p.next(false) {
 		pprof.SetGoroutineLabels(BlockingLabels) // which the last job may have changed
-		p.report(r, executor.Awaited(func() error { return r.Owner.(Job).Run(LazyContext{r}) }))
+		p.report(r, executor.Awaited(func() error { return r.job.Run(LazyContext{r}) }))
 	}
 }
 

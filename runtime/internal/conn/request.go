@@ -20,6 +20,7 @@ type Request struct {
 	place   int32 // in the scope's list, from 1; 0 unless it is open
 	context atomic.Pointer[madeContext]
 
+	job       Job           // for the worker, since the loop may wrap Owner meanwhile
 	submitted bool          // to the pool
 	waited    bool          // there, since no worker was free
 	queued    *list.Element // under the pool's lock
