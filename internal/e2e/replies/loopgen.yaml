@@ -76,6 +76,6 @@ listeners:
   - name: secure
     address: 127.0.0.1:0
     tls: {}
-    replies: {on_eof: cancel}
+    replies: {in_flight: 4, on_eof: cancel}
     handlers: [*line, type: Parser, *handler]
 admin: {}

@@ -1870,7 +1870,7 @@ type securePipeline struct {
 	handler  Handler
 }
 
-var secureReplies = genreply.Config{InFlight: 1}
+var secureReplies = genreply.Config{InFlight: 4, Ordered: true}
 
 func (s *Server) newSecurePipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(securePipeline)
@@ -1883,6 +1883,10 @@ func (s *Server) newSecurePipeline(l loop.Loop) (*gen.Scope, error) {
 
 // Read decodes and handles every whole message in in.
 func (p *securePipeline) Read(in []byte) (n int, err error) {
+	in = p.requests.CopyInput(in)
+	defer func() {
+		p.requests.TookInput(n)
+	}()
 	for p.scope.More(in, n) {
 		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
@@ -1893,6 +1897,7 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
+		p.requests.Size = size
 		if err := p.toParser(msg); err != nil {
 			return n, err
 		}
@@ -1966,6 +1971,9 @@ func (p *securePipeline) Event(e gen.Event, cause error) error {
 type secureLineWriter securePipeline
 
 func (p *secureLineWriter) Write(msg []byte) error {
+	if p.requests.Intercepts() {
+		return genreply.Write(&p.requests, p, msg)
+	}
 	out, err := p.line.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err

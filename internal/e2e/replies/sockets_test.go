@@ -96,3 +96,21 @@ func TestAllocations(t *testing.T) {
 		}
 	}
 }
+
+func TestInputThatIsCutShortUnderTLSFailsInItsTurn(t *testing.T) {
+	s, desk := serve(t)
+	failed := make(chan struct{})
+	desk.OnFailure = func(c conn, _ error) error {
+		defer close(failed)
+		return c.Write([]byte("undecodable"))
+	}
+	secure, err := tls.Dial("tcp", s.SecureAddr().String(), clientTLS)
+	testkit.Must(t, err)
+	c := testkit.NewClient(t, secure)
+	c.Send("later a\nnow")
+	r := await(t, &desk.Replies, "a")
+	testkit.Must(t, secure.NetConn().(*net.TCPConn).CloseWrite()) // with no close_notify
+	testkit.Receive(t, "the error", failed)
+	testkit.Must(t, r.Ref().Send([]byte("a")))
+	c.Expect("a\nundecodable\n")
+}

@@ -239,6 +239,6 @@ func (s *Socket) decode() {
 		s.rest = nil
 	}
 	if cut {
-		s.Scope().Conclude(&conn.DecodeError{Err: io.ErrUnexpectedEOF})
+		s.Scope().Refuse(io.ErrUnexpectedEOF)
 	}
 }

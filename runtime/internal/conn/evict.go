@@ -134,7 +134,7 @@ func (s *Stream) evict() {
 	}
 	s.MidMessage = true
 	s.Lose(ErrOverBudget)
-	s.scope.refuse(ErrOverBudget)
+	s.scope.Refuse(ErrOverBudget)
 }
 
 // ReportEviction logs that the budget is dropping the connection.

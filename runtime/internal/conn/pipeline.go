@@ -140,8 +140,8 @@ func (s *Scope) Conclude(err error) {
 	s.Enter(0)
 }
 
-// refuse is for input that the runtime cannot take, and not the codec.
-func (s *Scope) refuse(err error) {
+// Refuse is for input that the runtime cannot take, and not the codec.
+func (s *Scope) Refuse(err error) {
 	s.Handling = true
 	s.Conclude(&DecodeError{err})
 	s.Handling = false

@@ -128,7 +128,7 @@ func (s *Stream) Consume(fresh []byte) {
 	case s.input == inputAtEOF:
 		s.endInput()
 	case s.in.Len() > s.Site.MaxReadBuffer:
-		s.scope.refuse(ErrReadOverflow)
+		s.scope.Refuse(ErrReadOverflow)
 	}
 }
 
@@ -155,7 +155,7 @@ func (s *Stream) endInput() {
 	case s.Flow == Broken:
 		s.Abort(nil)
 	case s.in.Len() > 0:
-		s.scope.refuse(io.ErrUnexpectedEOF)
+		s.scope.Refuse(io.ErrUnexpectedEOF)
 	default:
 		handled := s.scope.Emit(EventEOF)
 		if !handled {

@@ -100,7 +100,7 @@ func (l *layer) decrypt(in []byte, atEOF bool) {
 		s.NoteEOF()
 		err = nil
 		if atEOF && s.Leftovers() > 0 && !s.Undecoded { // with no close_notify, a decoder must not take the rest for a whole message
-			s.Scope().Conclude(&conn.DecodeError{Err: io.ErrUnexpectedEOF})
+			s.Scope().Refuse(io.ErrUnexpectedEOF)
 			return
 		}
 	}
