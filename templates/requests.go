@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/plan"
@@ -82,14 +84,7 @@ func (p *pipeline) blocksSideBySide() bool {
 	if p.Requests == nil || p.Requests.InFlight == 1 {
 		return false
 	}
-	h := p.Last()
-	blocks := h.Default != nil && h.Default.Blocks
-	if h.Router != nil {
-		for _, r := range h.Router.Routes {
-			blocks = blocks || r.Blocks
-		}
-	}
-	return blocks
+	return slices.ContainsFunc(p.Last().Calls(), func(c plan.Call) bool { return c.Blocks })
 }
 
 // noteSize tells the budget what such a message takes.

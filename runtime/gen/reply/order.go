@@ -58,8 +58,11 @@ func (q *Requests) slotFor(own *slot) *slot {
 
 // Early implements conn.Turns.
 func (q *Requests) Early(tag conn.Tag) bool {
+	if !q.config.Ordered {
+		return false
+	}
 	s := q.find(tag)
-	return q.config.Ordered && s != nil && s != q.first
+	return s != nil && s != q.first
 }
 
 // writeFor runs the encoders for a slot, or with nil for a push.

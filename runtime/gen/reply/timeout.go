@@ -9,6 +9,8 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
+var errTimeout = fmt.Errorf("no answer within replies.timeout: %w", context.DeadlineExceeded)
+
 func (q *Requests) deadline() time.Duration {
 	if q.config.Timeout == 0 {
 		return 0
@@ -34,7 +36,6 @@ func (q *Requests) expireLater(s *slot) {
 
 func (q *Requests) expire() error {
 	q.timer = nil
-	err := fmt.Errorf("no answer within replies.timeout: %w", context.DeadlineExceeded)
 	for s := q.first; s != nil; s = s.next {
 		if s.Deadline > q.scope.Transport().Loop.Now {
 			q.expireLater(s)
@@ -43,7 +44,7 @@ func (q *Requests) expire() error {
 		claimed := s.claim(s.Tag)
 		if claimed {
 			s.timedOut = true
-			s.fail(err)
+			s.fail(errTimeout)
 			q.noteExpired(s)
 		}
 	}

@@ -36,13 +36,10 @@ func (s *Scope) NoteRef() {
 	}
 }
 
-// Gone reports whether the scope takes no more tasks. Any goroutine may call it.
-func (s *Scope) Gone() bool { return s == nil || s.refs.has(refClosed) }
-
 // Post queues a task, which must begin with RunPosted. Any goroutine may call it.
 // A scope's first task is let past the queue's limit, so a full loop starves no one.
 func (s *Scope) Post(task func()) (err error) {
-	if s.Gone() {
+	if s == nil || s.refs.has(refClosed) {
 		return executor.ErrClosed
 	}
 	switch state := s.refs.Add(1); {
