@@ -4,7 +4,7 @@ name: limits
 state:
   - type: Prefix
     scope: loop
-    with: {text: ${PREFIX:-}}
+    with: {text: "${PREFIX:-}"}
 
 listeners:
   - address: tcp://${HOST:-127.0.0.1}:${PORT:-0}
@@ -12,12 +12,12 @@ listeners:
       max_connections: ${MAX_CONNECTIONS:-0}
     child_options:
       read_idle: ${IDLE:-0}
-    replies: {in_flight: ${IN_FLIGHT:-1}, order: any, timeout: ${TIMEOUT:-0}}
+    replies: {in_flight: "${IN_FLIGHT:-1}", order: any, timeout: "${TIMEOUT:-0}"}
     handlers:
       - codec: line
-        with: {max_frame: ${MAX_LINE:-1KiB}}
+        with: {max_frame: "${MAX_LINE:-1KiB}"}
       - type: Greeter
         with:
           greeting: ${GREETING}
 
-shutdown: {drain_delay: ${DRAIN_DELAY:-0}}
+shutdown: {drain_delay: "${DRAIN_DELAY:-0}"}

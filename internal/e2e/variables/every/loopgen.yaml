@@ -3,16 +3,16 @@ version: 1
 name: every
 
 groups:
-  boss: {threads: ${BOSS_THREADS:-1}}
+  boss: {threads: "${BOSS_THREADS:-1}"}
   worker:
     threads: ${THREADS:-2}
     chooser: power_of_two
     io_ratio: ${IO_RATIO:-50}
     max_pending_tasks: ${MAX_PENDING_TASKS:-1000}
-    rejection: {retries: ${RETRIES:-3}, delay: ${RETRY_DELAY:-1ms}}
-    os_thread: {priority: ${PRIORITY:-0}, cpus: [0, ${CPU:-1}]}
+    rejection: {retries: "${RETRIES:-3}", delay: "${RETRY_DELAY:-1ms}"}
+    os_thread: {priority: "${PRIORITY:-0}", cpus: [0, "${CPU:-1}"]}
 
-blocking: {workers: ${WORKERS:-8}, queue: ${QUEUE:-8}, net_http: ${NET_HTTP:-8}}
+blocking: {workers: "${WORKERS:-8}", queue: "${QUEUE:-8}", net_http: "${NET_HTTP:-8}"}
 max_buffered: ${MAX_BUFFERED:-64MiB}
 
 state:
@@ -28,16 +28,16 @@ state:
       wait: ${WAIT:-1s}
       key: ${KEY:-abc}
       limit: ${LIMIT:-7}
-      hosts: [first, ${HOST_2:-second}]
-      weights: {a: ${WEIGHT:-1}}
-      nested: {port: ${NESTED_PORT:-80}}
-      pairs: [{port: ${PAIR_PORT:-81}}]
+      hosts: [first, "${HOST_2:-second}"]
+      weights: {a: "${WEIGHT:-1}"}
+      nested: {port: "${NESTED_PORT:-80}"}
+      pairs: [{port: "${PAIR_PORT:-81}"}]
       literal: $${NOT_ONE} $1 ${1}
 
 listeners:
   - name: frames
     address: ${FRAMES_ADDR:-127.0.0.1:0}
-    options: {backlog: ${BACKLOG:-0}, max_connections: ${MAX_CONNECTIONS:-0}}
+    options: {backlog: "${BACKLOG:-0}", max_connections: "${MAX_CONNECTIONS:-0}"}
     child_options:
       keep_alive: ${KEEP_ALIVE:-true}
       receive_buffer: ${RECEIVE_BUFFER:-0}
@@ -46,25 +46,25 @@ listeners:
       read_idle: ${READ_IDLE:-0}
       write_idle: ${WRITE_IDLE:-0}
       all_idle: ${ALL_IDLE:-0}
-      write_watermarks: [${LOW:-1KiB}, ${HIGH:-2KiB}]
+      write_watermarks: ["${LOW:-1KiB}", "${HIGH:-2KiB}"]
       max_read_buffer: ${MAX_READ:-1MiB}
       max_write_buffer: ${MAX_WRITE:-1MiB}
       close_timeout: ${CLOSE_TIMEOUT:-1m}
-    proxy_protocol: {trusted: [127.0.0.1, ${PROXIES:-10.0.0.0/8}], timeout: ${PROXY_TIMEOUT:-5s}}
+    proxy_protocol: {trusted: [127.0.0.1, "${PROXIES:-10.0.0.0/8}"], timeout: "${PROXY_TIMEOUT:-5s}"}
     tls:
       cert: ${CERT:-cert.pem}
       key: ${CERT_KEY:-key.pem}
       client_ca: ${CLIENT_CA:-ca.pem}
       handshake_timeout: ${HANDSHAKE_TIMEOUT:-10s}
       max_handshakes: ${MAX_HANDSHAKES:-10}
-    replies: {in_flight: ${IN_FLIGHT:-1}, timeout: ${REPLY_TIMEOUT:-0}}
+    replies: {in_flight: "${IN_FLIGHT:-1}", timeout: "${REPLY_TIMEOUT:-0}"}
     handlers:
       - codec: length_field
-        with: {offset: ${OFFSET:-0}, size: ${SIZE:-2}, order: ${ORDER:-big_endian}, max_frame: ${MAX_FRAME:-64KiB}}
+        with: {offset: "${OFFSET:-0}", size: "${SIZE:-2}", order: "${ORDER:-big_endian}", max_frame: "${MAX_FRAME:-64KiB}"}
       - type: Later
   - name: web
     address: unix://${SOCKET:-/tmp/every.sock}
-    options: {mode: ${MODE:-0600}}
+    options: {mode: "${MODE:-0600}"}
     handlers:
       - codec: http1
       - type: Web
@@ -84,7 +84,7 @@ clients:
       read_idle: ${DIAL_READ_IDLE:-0}
       write_idle: ${DIAL_WRITE_IDLE:-0}
       all_idle: ${DIAL_ALL_IDLE:-0}
-      write_watermarks: [1KiB, ${DIAL_HIGH:-2KiB}]
+      write_watermarks: [1KiB, "${DIAL_HIGH:-2KiB}"]
       max_read_buffer: ${DIAL_MAX_READ:-1MiB}
       max_write_buffer: ${DIAL_MAX_WRITE:-1MiB}
       close_timeout: ${DIAL_CLOSE_TIMEOUT:-1m}
@@ -95,9 +95,9 @@ clients:
       server_name: ${SERVER_NAME:-localhost}
       handshake_timeout: ${DIAL_HANDSHAKE_TIMEOUT:-10s}
       max_handshakes: ${DIAL_MAX_HANDSHAKES:-10}
-    pool: {per_loop: ${PER_LOOP:-1}, timeout: ${CALL_TIMEOUT:-5s}, idle_timeout: ${POOL_IDLE:-1m}, max_pending: ${MAX_CALLS:-10}}
+    pool: {per_loop: "${PER_LOOP:-1}", timeout: "${CALL_TIMEOUT:-5s}", idle_timeout: "${POOL_IDLE:-1m}", max_pending: "${MAX_CALLS:-10}"}
     handlers:
       - codec: line
 
-shutdown: {drain_delay: ${DRAIN_DELAY:-0}, quiet_period: ${QUIET:-0}, timeout: ${STOP_TIMEOUT:-15s}}
-admin: {address: ${ADMIN:-0}, stall_threshold: ${STALL:-1s}}
+shutdown: {drain_delay: "${DRAIN_DELAY:-0}", quiet_period: "${QUIET:-0}", timeout: "${STOP_TIMEOUT:-15s}"}
+admin: {address: "${ADMIN:-0}", stall_threshold: "${STALL:-1s}"}
