@@ -35,6 +35,28 @@ func embedded(t types.Type, seen map[*types.Named]bool) (all []*types.TypeName) 
 	return all
 }
 
+// PathTo returns the fields that lead from a value of type outer to the inner that it is
+// or carries. One is carried in an exported field with its type's name, as by embedding.
+func PathTo(outer, inner types.Type) (fields []string, ok bool) {
+	if named := Named(inner); named != nil {
+		return PathByName(outer, named.Obj().Name(), func(t types.Type) bool { return types.Identical(t, inner) })
+	}
+	return nil, types.Identical(outer, inner)
+}
+
+// PathByName is [PathTo] for a type that need not be loaded.
+func PathByName(outer types.Type, name string, wanted func(types.Type) bool) (fields []string, ok bool) {
+	for seen := map[*types.Var]bool{}; !wanted(outer); {
+		obj, _, _ := types.LookupFieldOrMethod(outer, true, nil, name)
+		field, isField := obj.(*types.Var)
+		if !isField || seen[field.Origin()] {
+			return nil, false
+		}
+		seen[field.Origin()], outer, fields = true, field.Type(), append(fields, name)
+	}
+	return fields, true
+}
+
 // A Field is one of a struct, with its tag.
 type Field struct {
 	*types.Var
