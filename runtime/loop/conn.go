@@ -175,8 +175,9 @@ func (c Conn[Out]) LocalAddr() net.Addr {
 }
 
 // Report logs an error with the connection's listener and peer. It shares the
-// loop's limit of ten a second, so no peer can flood the log through it.
-func (c Conn[Out]) Report(msg string, err error) { c.s().Report(msg, err) }
+// loop's limit of ten a second, so no peer can flood the log through it. In HTTP
+// the line also has the request's method, route and id.
+func (c Conn[Out]) Report(msg string, err error) { c.s().ReportFor(c.tag(), msg, err) }
 
 // Log writes to the server's log, with the connection's loop, listener and peer.
 // A slog.LogValuer is resolved before it returns, so it may use borrowed memory.

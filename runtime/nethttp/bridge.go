@@ -50,6 +50,7 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 	}
 	request := exchange.Request(r)
 	x := &call{conn: conn, expects: request.Head().Continue, invited: !r.BodyPending()}
+	gen.ScopeOf(conn).Inherit(&x.task.Request, gen.ScopeOf(conn).Tag())
 	ctx := context.WithValue(x.task.Request.Context(), http.ServerContextKey, &b.server)
 	ctx = context.WithValue(ctx, http.LocalAddrContextKey, conn.LocalAddr())
 	started := false

@@ -83,20 +83,20 @@ func (q *Requests) Failed(c conn.Caller, err error) bool {
 	case s != nil && s.claim(s.Tag):
 		s.fail(err)
 	default:
-		q.reportLate(err)
+		q.reportLate(c.Tag, err)
 	}
 	return true
 }
 
 // reportLate logs an error that has come after the request's end. The OnErrors would answer it again.
-func (q *Requests) reportLate(err error) {
+func (q *Requests) reportLate(tag conn.Tag, err error) {
 	switch {
 	case executor.AsPanic(err) != nil:
-		q.scope.Report("handler panicked", err)
+		q.scope.ReportFor(tag, "handler panicked", err)
 		if !q.scope.Transport().Datagrams() {
 			q.scope.Ask(conn.Close, conn.Tag{}, err)
 		}
 	case conn.IsFailure(err) && !q.scope.Closing() && !conn.Wraps(err, context.Canceled):
-		q.scope.Report("error after the answer", err)
+		q.scope.ReportFor(tag, "error after the answer", err)
 	}
 }

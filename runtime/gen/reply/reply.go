@@ -50,7 +50,7 @@ func (q *Requests) returned(s *slot, err error) error {
 		q.update()
 	}
 	if err != nil {
-		q.reportLate(err)
+		q.reportLate(conn.Tag{}, err)
 	}
 	return nil
 }

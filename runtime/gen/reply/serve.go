@@ -105,7 +105,7 @@ func (j *job[In, Out]) Done(err error) {
 	if claimed {
 		deliver(&j.slot, j.conn, answer, err)
 	} else if executor.AsPanic(err) != nil {
-		q.reportLate(err)
+		q.reportLate(j.Tag, err)
 	}
 	q.update()
 }

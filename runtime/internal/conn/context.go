@@ -22,21 +22,34 @@ func (r *Request) Context() context.Context {
 	if r.context.Load() == nil {
 		made := new(madeContext)
 		if r.Deadline == 0 {
-			made.Context, made.cancel = context.WithCancel(context.Background())
+			made.Context, made.cancel = context.WithCancel(r.parent())
 		} else {
-			made.Context, made.cancel = context.WithTimeout(context.Background(), r.Deadline-r.scope.transport.Loop.Clock())
+			made.Context, made.cancel = context.WithTimeout(r.parent(), r.Deadline-r.scope.transport.Loop.Clock())
 		}
 		if !r.context.CompareAndSwap(nil, made) {
 			made.cancel()
 		}
 	}
-	return r.context.Load().Context
+	made := r.context.Load()
+	if made == Canceled && r.values != nil {
+		ctx, cancel := context.WithCancel(r.values)
+		cancel()
+		return ctx
+	}
+	return made.Context
 }
 
-// CancelContext leaves one that is past its deadline to end with that error. Without a
-// deadline, any goroutine may call it.
+func (r *Request) parent() context.Context {
+	if r.values == nil {
+		return context.Background()
+	}
+	return r.values
+}
+
+// CancelContext leaves one that is past its deadline to end with that error. Any
+// goroutine may call it.
 func (r *Request) CancelContext() {
-	expired := r.Deadline != 0 && r.scope.transport.Loop.Now >= r.Deadline
+	expired := r.Deadline != 0 && r.scope.transport.Loop.Clock() >= r.Deadline
 	if !expired && !r.context.CompareAndSwap(nil, Canceled) {
 		r.context.Load().cancel()
 	}

@@ -96,7 +96,7 @@ func (s *Scope) admit(to Tag) error {
 	case s.writes == writesInTurn:
 		return s.work.turns.Admit(to)
 	case s.Stale(to):
-		s.Report("dropping a late answer", ErrAnswered)
+		s.ReportFor(to, "dropping a late answer", ErrAnswered)
 		return ErrAnswered
 	}
 	return nil

@@ -19,6 +19,7 @@ type Request struct {
 	scope   *Scope
 	place   int32 // in the scope's list, from 1; 0 unless it is open
 	context atomic.Pointer[madeContext]
+	values  context.Context // of the Subject; nil for none
 
 	job       Job           // for the worker, since the loop may wrap Owner meanwhile
 	submitted bool          // to the pool
@@ -53,7 +54,8 @@ type Reply[Out any] struct {
 func (s *Scope) Begin(r *Request, owner Owner, tag Tag) {
 	w := s.Work()
 	w.Open = append(w.Open, r)
-	r.Caller, r.Owner, r.scope, r.place = s.Caller(tag), owner, s, int32(len(w.Open))
+	r.Caller, r.Owner, r.place = s.Caller(tag), owner, int32(len(w.Open))
+	s.Inherit(r, tag)
 	if r.Departed() {
 		r.CancelContext()
 	}
@@ -133,7 +135,11 @@ func (w *Worker) NextSerial() uint32 {
 // SetCurrent is for a codec that answers one request at a time. It names the one in hand,
 // or with 0 none, and the handles that came with any other can no longer write.
 func (s *Scope) SetCurrent(serial uint32) {
-	s.Serial, s.arrange().current = serial, serial
+	a := s.arrange()
+	s.Serial, a.current = serial, serial
+	if serial != 0 {
+		a.latest = serial
+	}
 	if s.writes == writesOpen {
 		s.writes = writesCurrent
 	}

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"cmp"
 	"log/slog"
 
 	"github.com/loopgen/loopgen/runtime/internal/executor"
@@ -52,8 +53,10 @@ type arranged struct {
 	farewell func([]byte, error) []byte
 	pauses   pauses
 	idle     *idler
+	subject  Subject
 	kept     int    // see Keep
 	current  uint32 // see SetCurrent
+	latest   uint32 // the last current that was not 0
 }
 
 func (s *Scope) arrange() *arranged {
@@ -225,8 +228,18 @@ func (s *Scope) owesFarewell() bool {
 }
 
 // Report logs an error with the connection's site and peer, within the loop's limit.
-func (s *Scope) Report(msg string, err error) {
-	s.transport.Worker.Report(msg, err, s.transport.Identity(s.Sender)...)
+func (s *Scope) Report(msg string, err error) { s.ReportFor(Tag{}, msg, err) }
+
+// ReportFor is Report for the request of a tag, or if that has none, of the running callback.
+func (s *Scope) ReportFor(tag Tag, msg string, err error) {
+	attrs := s.transport.Identity(s.Sender)
+	if a := s.arranged; a != nil && a.subject != nil {
+		serial := cmp.Or(tag.Serial(), s.Serial, a.current)
+		if serial == a.latest || serial == 0 && s.Handling {
+			attrs = a.subject.Describe(attrs)
+		}
+	}
+	s.transport.Worker.Report(msg, err, attrs...)
 }
 
 // Identity says in a log which connection is meant.

@@ -48,6 +48,7 @@ func (x *Exchange) logAccess(cause error) {
 		slog.String("user_agent", e.userAgent),
 	}
 	*e = entry{}
+	attrs = x.head.appendID(attrs)
 	if cause != nil {
 		attrs = append(attrs, slog.String("error", cause.Error()))
 	}

@@ -69,6 +69,7 @@ const (
 // Open is called when the connection opens.
 func (x *Exchange) Open(conn loop.Conn[[]byte], accessLog bool) {
 	x.Conn, x.scope = conn, gen.ScopeOf(conn)
+	x.scope.SetSubject((*subject)(x))
 	x.meter = meter.AnswersOf(x.scope)
 	if accessLog {
 		x.entry = new(entry)

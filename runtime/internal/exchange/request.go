@@ -2,7 +2,9 @@ package exchange
 
 import (
 	"bytes"
+	"context"
 	"iter"
+	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
@@ -21,6 +23,9 @@ type head struct {
 	serial   uint32    // counts the requests of the exchange
 	exchange *Exchange // nil until the head is whole
 	body     *Body     // nil if the body came with the head
+
+	values   context.Context // nil for none
+	deadline time.Duration   // on the loop's clock; 0 for none
 }
 
 // A Body is one that arrives after its request has been passed on.
