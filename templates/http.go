@@ -85,20 +85,20 @@ func (p *pipeline) keepUnanswered(h *plan.Handler, call jen.Code) jen.Code {
 func (p *pipeline) lastHTTP() {
 	h, route := p.Last(), p.v("route")
 	var early, late []routeCase
-	add := func(key jen.Code, comment *jen.Statement, c plan.Call) {
+	add := func(key jen.Code, comment *jen.Statement, c httpplan.Call) {
 		clause := routeCase{key, comment.Return(p.invokeHTTP(c))}
-		if httpplan.IsNetHTTP(c) {
+		if httpplan.IsNetHTTP(c.Call) {
 			early = append(early, clause)
 		} else {
 			late = append(late, clause)
 		}
 	}
-	for i, r := range h.Router.Routes {
-		add(jen.Lit(i+1), jen.Comment("// "+strconv.Quote(p.HTTP.Mux.Patterns[i].Text)).Line(), r.Call)
+	for i, c := range p.HTTP.Calls {
+		add(jen.Lit(i+1), jen.Comment("// "+strconv.Quote(p.HTTP.Mux.Patterns[i].Text)).Line(), c)
 	}
 	unrouted := []jen.Code{p.httpGen("Rerouted")}
 	if h.Default != nil {
-		add(p.httpGen("Unmatched"), jen.Null(), *h.Default)
+		add(p.httpGen("Unmatched"), jen.Null(), p.HTTP.Default)
 	} else {
 		unrouted = append(unrouted, p.httpGen("Unmatched"))
 	}
@@ -144,49 +144,29 @@ func (p *pipeline) routeCases(cases []routeCase) (clauses []jen.Code) {
 	return clauses
 }
 
-func (p *pipeline) invokeHTTP(c plan.Call) *jen.Statement {
-	h, msg := p.Last(), p.v("msg")
-	if httpplan.IsNetHTTP(c) {
+// lastSite is that of the last handler's own methods.
+func (p *pipeline) lastSite() routeSite {
+	h := p.Last()
+	return routeSite{receiver: p.m(p.handlers[h]), conn: p.conn(h), request: p.request(h), message: h.In}
+}
+
+func (p *pipeline) invokeHTTP(c httpplan.Call) *jen.Statement {
+	site, msg := p.lastSite(), p.v("msg")
+	if httpplan.IsNetHTTP(c.Call) {
 		withContext := jen.Nil()
 		if p.HTTP.HasContext {
 			withContext = jen.Add(msg).Dot("Context")
 		}
-		return p.m(bridgeField).Dot("Serve").Call(p.conn(h), p.request(h), withContext, p.m(p.handlers[h]).Dot(c.Method))
+		return p.m(bridgeField).Dot("Serve").Call(site.conn, site.request, withContext, jen.Add(site.receiver).Dot(c.Method))
 	}
 	if !c.Blocks {
-		return p.invokeOnLoop(c, msg)
+		return p.loopRoute(c, site)
 	}
-	work := p.m(p.handlers[h]).Dot(c.Method)
-	if call := p.HTTP.Call(c); call.Typed() {
-		work = p.typedRoute(call)
-	}
+	work := p.blockingRoute(c, site)
 	if p.HTTP.HasContext {
-		return p.part("reply", "ServeWith").Call(p.requests(), p.conn(h), jen.Add(msg).Dot("Context"), work, msg)
+		return p.part("reply", "ServeWith").Call(p.requests(), site.conn, jen.Add(msg).Dot("Context"), work, msg)
 	}
-	return p.part("reply", "Serve").Call(p.requests(), p.conn(h), work, msg)
-}
-
-// typedRoute is a function that reads the body of c, calls it, and makes its response.
-func (p *pipeline) typedRoute(c httpplan.Call) *jen.Statement {
-	h, msg, ctx, err, response := p.Last(), p.v("msg"), p.v("ctx"), p.v("err"), p.http1("Response")
-	work := jen.Func().Params(jen.Add(ctx, p.qual("context", "Context")), jen.Add(msg, p.typ(h.In))).Params(response, jen.Error())
-	return work.BlockFunc(func(g *jen.Group) {
-		args := []jen.Code{ctx, msg}
-		if c.Body != nil {
-			args = append(args, p.v("body"))
-			g.List(p.v("body"), err).Op(":=").Add(p.httpJSON("Read")).Types(p.typ(c.Body)).Call(p.request(h))
-			g.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(response).Values(), err))
-		}
-		switch call := p.call(h, c.Method, args...); {
-		case c.OneWay:
-			g.Return(jen.Add(response).Values(set("Status", jen.Lit(204))), call)
-		case c.Marshals:
-			g.List(p.v("result"), err).Op(":=").Add(call)
-			g.Return(p.httpGen("Result").Call(p.request(h), p.httpJSON("Reply"), p.v("result"), err))
-		default:
-			g.Return(call)
-		}
-	})
+	return p.part("reply", "Serve").Call(p.requests(), site.conn, work, msg)
 }
 
 // bridgeField is of the Server, and of each pipeline that has a net/http route.

@@ -14,7 +14,7 @@ func (p *pipeline) writeRouter() {
 	var routes, methods []jen.Code
 	for i, pattern := range mux.Patterns {
 		elements := []jen.Code{set("Pattern", jen.Lit(pattern.Text)), setIf(pattern.Subtree > 0, "Subtree", jen.Lit(pattern.Subtree))}
-		if p.HTTP.Call(p.Last().Router.Routes[i].Call).Typed() {
+		if p.HTTP.Calls[i].Typed() {
 			elements = append(elements, set("Refuse", p.refuseInJSON()))
 		}
 		routes = append(routes, jen.Values(elements...))
@@ -23,7 +23,7 @@ func (p *pipeline) writeRouter() {
 		methods = append(methods, jen.Lit(m))
 	}
 	refuse := jen.Code(jen.Null())
-	if d := p.Last().Default; d != nil && p.HTTP.Call(*d).Typed() {
+	if p.HTTP.Default.Typed() {
 		refuse = set("Refuse", p.refuseInJSON())
 	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Add(lines(

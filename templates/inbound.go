@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -23,7 +24,7 @@ func (p *pipeline) lastIsOneCall() bool { return p.Last().Router == nil && !p.Or
 // invoke calls one of the last handler's methods that take messages.
 func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
 	if p.HTTP != nil {
-		return p.invokeHTTP(c)
+		return p.invokeHTTP(httpplan.Call{Call: c})
 	}
 	h := p.Last()
 	if !c.Blocks {

@@ -18,11 +18,13 @@ type Call struct {
 	Marshals bool       // its result is sent as JSON
 }
 
-// Call returns what HTTP adds to a method of the last handler.
-func (h *Pipeline) Call(c plan.Call) Call {
-	call := h.calls[c.Method]
-	call.Call = c
-	return call
+// A site is where the spec gives a method a route.
+type site struct {
+	*plan.Draft                // the type that has the method
+	pos         token.Position // of the method's name
+	pattern     string         // in full; "" for the default route
+	message     types.Type     // that reaches the route
+	response    types.Type     // that it writes
 }
 
 // Typed reports whether the method speaks JSON.
@@ -68,12 +70,12 @@ func routeShape(call plan.Call, text string, params, results []shape.Slot) plan.
 
 // planCall decides whether a route that blocks is a typed one, which depends on what
 // its handler writes.
-func planCall(d *plan.Draft, call plan.Call, pos token.Position) Call {
-	c := Call{Call: call}
+func planCall(at site, call plan.Call) Call {
+	c, d, pos := Call{Call: call}, at.Draft, at.pos
 	if !c.Blocks {
 		return c
 	}
-	sig, out := d.Method(c.Method).Signature(), d.Writer.Type
+	sig, out := d.Method(c.Method).Signature(), at.response
 	if !IsNetHTTP(call) && !c.OneWay {
 		result := sig.Results().At(0).Type()
 		c.Marshals = !types.Identical(result, out)

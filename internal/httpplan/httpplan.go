@@ -28,7 +28,8 @@ type Pipeline struct {
 	// HasContext is set if the last handler's messages add to the context of a route that blocks.
 	HasContext bool
 
-	calls map[string]Call // those of the patterns, by method
+	Calls   []Call // one for each pattern of Mux
+	Default Call   // beside the patterns; it has no Method if there is none
 }
 
 // Of returns HTTP's part of p, or nil if its codec does not speak HTTP.
@@ -65,7 +66,7 @@ func (Planner) CheckRoutes(last *plan.Draft) {
 // Plan returns a *Pipeline.
 func (Planner) Plan(p *plan.Pipeline, handlers []*plan.Draft) plan.Extension {
 	last := handlers[len(handlers)-1]
-	h := &Pipeline{Requests: map[*plan.Handler]string{}, HasContext: hasContext(last.In), calls: map[string]Call{}}
+	h := &Pipeline{Requests: map[*plan.Handler]string{}, HasContext: hasContext(last.In)}
 	h.findRequests(p)
 	h.findAnswers(p)
 	switch {
@@ -105,16 +106,21 @@ func (h *Pipeline) route(last *plan.Draft) {
 	last.Router = &plan.Router{}
 	patterns := newPatternSet(last.Errors())
 	for i, r := range last.Entry.Routes {
-		call := last.RouteCalls[i]
-		h.calls[call.Method] = planCall(last, call, r.Method.Pos)
+		at := site{Draft: last, pos: r.Method.Pos, message: last.In, response: last.Writer.Type}
 		if r.Default {
 			last.SetDefault(i)
+			h.Default = planCall(at, last.RouteCalls[i])
 			continue
 		}
 		added := patterns.add(r.Key)
 		if added {
-			last.Router.Routes = append(last.Router.Routes, plan.Route{Pattern: r.Key.Text, Call: call})
+			at.pattern = r.Key.Text
+			last.Router.Routes = append(last.Router.Routes, plan.Route{Pattern: r.Key.Text, Call: last.RouteCalls[i]})
+			h.Calls = append(h.Calls, planCall(at, last.RouteCalls[i]))
 		}
+	}
+	if last.Default != nil && h.Default.Method == "" { // OnMessage or Serve
+		h.Default = Call{Call: *last.Default}
 	}
 	h.Mux = patterns.compile()
 }
