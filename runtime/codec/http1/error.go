@@ -22,8 +22,15 @@ import (
 // otherwise 500.
 type Error struct {
 	Status  int
-	Message string  // empty for the status's own text
-	Header  []Field // such as WWW-Authenticate or Retry-After
+	Message string       // empty for the status's own text
+	Header  []Field      // such as WWW-Authenticate or Retry-After
+	Fields  []FieldError // which a typed route sends as "fields"
+}
+
+// A FieldError is what is wrong with one field of a request's input.
+type FieldError struct {
+	Name    string // as the client knows it, such as limit or items[2].quantity
+	Message string // such as "must be at least 1"
 }
 
 func (e *Error) Error() string { return httpmsg.CastError[httpmsg.Error](e).Error() }

@@ -1,10 +1,8 @@
 package http1
 
 import (
-	"bytes"
 	"errors"
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
@@ -62,21 +60,6 @@ func (r Request) PathValue(name string) []byte {
 
 // RawQuery returns what follows the question mark, as it was sent.
 func (r Request) RawQuery() []byte { return r.data().RawQuery() }
-
-// Query returns the first value of a parameter, decoded, or nil if there is none.
-// As in a browser, a semicolon is text, and so is a % that begins no escape.
-func (r Request) Query(name string) []byte {
-	for pair := range bytes.SplitSeq(r.RawQuery(), []byte("&")) {
-		key, value, hasValue := bytes.Cut(pair, []byte("="))
-		if !hasValue {
-			value = pair[:0]
-		}
-		if len(pair) > 0 && string(httpmsg.UnescapeQuery(key)) == name {
-			return slices.Clip(httpmsg.UnescapeQuery(value))
-		}
-	}
-	return nil
-}
 
 // Header returns the first value of a field, whose name may be in any case, or
 // nil if there is none.

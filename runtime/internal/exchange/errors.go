@@ -44,7 +44,7 @@ type errorPointer[E any] interface {
 
 // Fail answers the request that is Waiting with what the client may know of err,
 // and logs the rest. E is http1.Error, and err has passed [WithoutNil].
-func Fail[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField](x *Exchange, err error) error {
+func Fail[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField, B httpmsg.PublicFieldError](x *Exchange, err error) error {
 	answer := httpmsg.Error{Status: 500}
 	if !IsPanic(err) { // which the runtime logs
 		var expected bool
@@ -65,7 +65,7 @@ func Fail[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField](x 
 }
 
 // explain returns what to tell the client, and whether that is all there is to say.
-func explain[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField](err error, module string) (answer httpmsg.Error, expected bool) {
+func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField, B httpmsg.PublicFieldError](err error, module string) (answer httpmsg.Error, expected bool) {
 	speaker, withText := owner{module, reflect.TypeFor[P]()}.disclose(causes(err, unwrap))
 	switch {
 	case speaker != nil:
@@ -74,7 +74,8 @@ func explain[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField]
 			answer.Message = speaker.Error()
 		}
 		if e, ok := errors.AsType[P](speaker); ok {
-			answer.Header = httpmsg.CastError[httpmsg.Error]((*E)(e)).Header
+			given := httpmsg.CastError[httpmsg.Error]((*E)(e))
+			answer.Header, answer.Fields = given.Header, given.Fields
 		}
 		return answer, withText
 	case errors.Is(err, loop.ErrOverBudget): // the runtime has logged an eviction
@@ -93,7 +94,7 @@ func explain[E httpmsg.PublicError[F], P errorPointer[E], F httpmsg.PublicField]
 
 // refusal returns the response to e, in the form of the request's route.
 func (x *Exchange) refusal(e httpmsg.Error) httpmsg.Response {
-	r := x.refuser()(e.Status, e.Error())
+	r := x.refuser()(e.Status, e.Error(), e.Fields...)
 	r.Header = append(r.Header, httpmsg.Field{Name: "X-Content-Type-Options", Value: "nosniff"})
 	r.Header = append(r.Header, e.Header...)
 	return r
@@ -114,7 +115,7 @@ func (x *Exchange) refuser() Refusal {
 	return refuse
 }
 
-func refuseInText(status int, message string) httpmsg.Response {
+func refuseInText(status int, message string, _ ...httpmsg.FieldError) httpmsg.Response {
 	return httpmsg.Response{Status: status, ContentType: httpmsg.PlainText, Body: []byte(message + "\n")}
 }
 

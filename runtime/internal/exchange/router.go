@@ -39,7 +39,7 @@ const (
 )
 
 // A Refusal makes the response to an error.
-type Refusal func(status int, message string) httpmsg.Response
+type Refusal func(status int, message string, fields ...httpmsg.FieldError) httpmsg.Response
 
 func (t *Router) hasPatterns() bool { return t != nil && t.Match != nil }
 

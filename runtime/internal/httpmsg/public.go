@@ -3,7 +3,7 @@ package httpmsg
 import "unsafe"
 
 // Users must see real types in package http1, which imports this one, so Response,
-// Field, Part and Error are declared in both. Go will not convert the structs, whose
+// Field, Part, Error and FieldError are declared in both. Go will not convert the structs, whose
 // fields have types of different names. The casts below do so with no copy, and are
 // safe because their constraints admit only a type with the very same layout.
 
@@ -21,12 +21,18 @@ type PublicResponse[F PublicField, P ~uint8] interface {
 	}
 }
 
+// PublicFieldError describes http1.FieldError.
+type PublicFieldError interface {
+	~struct{ Name, Message string }
+}
+
 // PublicError describes http1.Error.
-type PublicError[F PublicField] interface {
+type PublicError[F PublicField, B PublicFieldError] interface {
 	~struct {
 		Status  int
 		Message string
 		Header  []F
+		Fields  []B
 	}
 }
 
@@ -36,6 +42,6 @@ func CastResponse[To PublicResponse[TF, TP], From PublicResponse[FF, FP], TF, FF
 }
 
 // CastError returns e as a pointer to the other declaration of Error.
-func CastError[To PublicError[TF], From PublicError[FF], TF, FF PublicField](e *From) *To {
+func CastError[To PublicError[TF, TB], From PublicError[FF, FB], TF, FF PublicField, TB, FB PublicFieldError](e *From) *To {
 	return (*To)(unsafe.Pointer(e))
 }

@@ -39,7 +39,11 @@ type Error struct {
 	Status  int
 	Message string
 	Header  []Field
+	Fields  []FieldError
 }
+
+// A FieldError is what is wrong with one field of a request's input.
+type FieldError struct{ Name, Message string }
 
 func (e *Error) Error() string { return cmp.Or(e.Message, reasons[e.Status], strconv.Itoa(e.Status)) }
 

@@ -84,26 +84,6 @@ func UnescapePath(b []byte) []byte {
 	return []byte(s)
 }
 
-// UnescapeQuery decodes a name or a value of a query. A % that begins no escape is text.
-func UnescapeQuery(b []byte) []byte {
-	if !bytes.ContainsAny(b, "%+") {
-		return b
-	}
-	plain := make([]byte, 0, len(b))
-	for i := 0; i < len(b); i++ {
-		switch {
-		case b[i] == '+':
-			plain = append(plain, ' ')
-		case b[i] == '%' && i+2 < len(b) && Unhex(b[i+1]) >= 0 && Unhex(b[i+2]) >= 0:
-			plain = append(plain, byte(Unhex(b[i+1])<<4|Unhex(b[i+2])))
-			i += 2
-		default:
-			plain = append(plain, b[i])
-		}
-	}
-	return plain
-}
-
 // Segment returns the first segment of a path, decoded, and what follows it. A
 // final slash is the segment "/".
 func Segment(path []byte) (segment, rest []byte) {

@@ -115,10 +115,3 @@ func statusOf(s withStatus) int {
 	}
 	return s.HTTPStatus()
 }
-
-// Refuse returns {"error": message}, which is how a typed route's errors are sent.
-func Refuse(status int, message string) http1.Response {
-	r, _ := Reply(map[string]string{"error": message}, nil) // strings always marshal
-	r.Status = status
-	return r
-}
