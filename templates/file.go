@@ -25,6 +25,7 @@ type file struct {
 	fields    serverFields
 	variables variableNames
 	copies    []copyFunction // that the code calls
+	json      jsonCode
 }
 
 // Server returns the source of the server. The spec's path, from the output's
@@ -66,6 +67,7 @@ func render(p *plan.Plan, specPath string, n *namer) *file {
 		p.write()
 	}
 	f.copyFunctions()
+	f.jsonFunctions()
 	return f
 }
 

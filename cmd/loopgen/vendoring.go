@@ -24,6 +24,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/gen/drain"
 	_ "github.com/loopgen/loopgen/runtime/gen/groups"
 	_ "github.com/loopgen/loopgen/runtime/gen/httpgen"
+	_ "github.com/loopgen/loopgen/runtime/gen/jsongen"
 	_ "github.com/loopgen/loopgen/runtime/gen/pool"
 	_ "github.com/loopgen/loopgen/runtime/gen/proxy"
 	_ "github.com/loopgen/loopgen/runtime/gen/reply"

@@ -15,6 +15,12 @@ func (o *Output) Spell(t types.Type) types.Type {
 	return spelt
 }
 
+// CanName reports whether Spell finds names for all of t.
+func (o *Output) CanName(t types.Type) bool {
+	_, obstacle := o.spell(t)
+	return obstacle == nil
+}
+
 // spell is Spell, and also returns a name that it has found no way around, if any.
 func (o *Output) spell(t types.Type) (types.Type, types.Object) {
 	s := &speller{Output: o}

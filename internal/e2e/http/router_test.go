@@ -56,7 +56,7 @@ func TestTypedRoutes(t *testing.T) {
 		"a form":        {post("/json", item, "Content-Type: text/plain; application/json"), `415 {"error":"the body must be application/json"}`},
 		"no body":       {post("/json", " "), `400 {"error":"the request needs a JSON body"}`},
 		"null":          {post("/json", "null\n"), `400 {"error":"the request needs a JSON body"}`},
-		"cut short":     {post("/json", "{"), `400 {"error":"invalid JSON: unexpected end of JSON input"}`},
+		"cut short":     {post("/json", "{"), `400 {"error":"invalid JSON: the text ends too soon (at offset 1)"}`},
 		"two values":    {post("/json", item+item), "400"},
 		"wrong type":    {post("/json", "[]"), `400 {"error":"the body cannot be a JSON array"}`},
 		"wrong field":   {post("/json", `{"count":"1"}`), `400 {"error":"count cannot be a JSON string"}`},

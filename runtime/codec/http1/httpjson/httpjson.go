@@ -1,8 +1,9 @@
-// Package httpjson reads and writes the JSON of typed routes, with encoding/json.
-// A route on the loop can call it too.
+// Package httpjson reads and writes JSON bodies. [Read] and [Reply] are for a route
+// that takes a request, and use encoding/json; a typed route has generated code.
 package httpjson
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/internal/jsontext"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 )
 
 const contentType = "application/json"
@@ -26,24 +27,37 @@ const contentType = "application/json"
 // In a stage, it returns [http1.NeedBody] while the body is pending. Off the loop, it
 // returns loop.ErrOverBudget if max_buffered leaves no room for the inflated body.
 func Read[T any](r http1.Request) (v T, err error) {
-	value, err := valueOf(r)
+	in, err := Open(r, reflect.TypeFor[T]().Kind() == reflect.Pointer)
 	if err != nil {
 		return v, err
 	}
-	if len(value) == 0 || string(value) == "null" {
-		if reflect.TypeFor[T]().Kind() == reflect.Pointer {
-			return v, nil
-		}
-		return v, &http1.Error{Status: 400, Message: "the request needs a JSON body"}
-	}
-	if err := json.Unmarshal(value, &v); err != nil {
-		return v, &http1.Error{Status: 400, Message: describe(err)}
+	jsongen.Other(&in, &v)
+	if err := in.End(); err != nil {
+		return v, &http1.Error{Status: 400, Message: Describe(err)}
 	}
 	return v, nil
 }
 
-// valueOf returns the JSON text in the body of r.
-func valueOf(r http1.Request) ([]byte, error) {
+// Open is the part of [Read] that comes before the JSON, for generated code. An
+// optional body that is empty is read as null.
+func Open(r http1.Request, optional bool) (jsongen.Reader, error) {
+	text, err := textOf(r)
+	in := jsongen.NewReader(text)
+	switch {
+	case err != nil:
+		return in, err
+	case !in.Blank() && !in.OnlyNull():
+		return in, nil
+	case optional:
+		return jsongen.NewReader(null), nil
+	}
+	return in, &http1.Error{Status: 400, Message: "the request needs a JSON body"}
+}
+
+var null = []byte("null")
+
+// textOf returns the JSON text in the body of r.
+func textOf(r http1.Request) ([]byte, error) {
 	if len(r.Body()) == 0 && !r.BodyPending() { // some clients give even this a type
 		return nil, nil
 	}
@@ -53,15 +67,7 @@ func valueOf(r http1.Request) ([]byte, error) {
 	if r.BodyPending() { // which must not pass for an empty one
 		return nil, http1.NeedBody
 	}
-	body, err := decoded(r)
-	if err != nil {
-		return nil, err
-	}
-	value, err := jsontext.Trim(body)
-	if err != nil {
-		return nil, &http1.Error{Status: 400, Message: describe(err)}
-	}
-	return value, nil
+	return decoded(r)
 }
 
 func isJSON(mediaType []byte) bool {
@@ -73,16 +79,12 @@ func isJSON(mediaType []byte) bool {
 	return name == contentType || strings.HasPrefix(name, "application/") && strings.HasSuffix(name, "+json")
 }
 
-// describe keeps the names of Go types from the client.
-func describe(err error) string {
-	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	switch {
-	case !ok:
-		return "invalid JSON: " + err.Error()
-	case wrong.Field == "":
-		return fmt.Sprintf("the body cannot be a JSON %s", wrong.Value)
+// Describe says in one line why a body could not be read, for generated code.
+func Describe(err error) string {
+	if e, ok := errors.AsType[*jsongen.Error](err); ok && e.Found != "" {
+		return cmp.Or(e.Path, "the body") + " cannot be a JSON " + e.Found
 	}
-	return fmt.Sprintf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
+	return "invalid JSON: " + err.Error()
 }
 
 // Reply marshals v into a response, unless there is an error to pass on. The status
@@ -95,15 +97,23 @@ func Reply[T any](v T, err error) (http1.Response, error) {
 	if r.Body, err = json.Marshal(&v); err != nil { // by address, to reach a MarshalJSON with a pointer receiver
 		return http1.Response{}, err
 	}
-	if s, ok := any(&v).(withStatus); ok {
-		r.Status = s.HTTPStatus()
-	} else if s, ok := any(v).(withStatus); ok {
-		r.Status = statusOf(s)
-	}
-	if r.Status != 0 && r.Status < 200 {
-		return http1.Response{}, fmt.Errorf("httpjson: the HTTPStatus of %T is %d, which cannot end a request", v, r.Status)
+	if r.Status, err = Status(v); err != nil {
+		return http1.Response{}, err
 	}
 	return r, nil
+}
+
+// Status returns that of an HTTPStatus() int method of v, or 0 if there is none.
+func Status[T any](v T) (status int, err error) {
+	if s, ok := any(&v).(withStatus); ok {
+		status = s.HTTPStatus()
+	} else if s, ok := any(v).(withStatus); ok {
+		status = statusOf(s)
+	}
+	if status != 0 && status < 200 {
+		return 0, fmt.Errorf("httpjson: the HTTPStatus of %T is %d, which cannot end a request", v, status)
+	}
+	return status, nil
 }
 
 type withStatus interface{ HTTPStatus() int }
