@@ -7,6 +7,7 @@ replace github.com/loopgen/loopgen => ../
 require (
 	github.com/cloudwego/netpoll v0.7.2
 	github.com/coder/websocket v1.8.15
+	github.com/gorilla/websocket v1.5.3
 	github.com/lesismal/nbio v1.6.8
 	github.com/panjf2000/gnet/v2 v2.9.7
 	github.com/redis/go-redis/v9 v9.24.0
@@ -14,6 +15,7 @@ require (
 	github.com/loopgen/loopgen v0.0.0
 	github.com/tidwall/redcon v1.6.4
 	github.com/valyala/fasthttp v1.80.0
+	golang.org/x/net v0.63.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/tools v0.53.0
 	gopkg.in/yaml.v3 v3.0.1

@@ -122,6 +122,13 @@ func (c Conn[Out]) Draining() bool {
 	return c.s() != nil && c.s().Transport().Worker.Phase != executor.Serving
 }
 
+// Stopping returns a channel that is closed when the server's connections get OnShutdown,
+// for code that has a context and no callback. A stream or a long poll should then end.
+// The context itself goes on, so that the request can finish.
+//
+// The context must come from a route, a [Reply] or an Await. For any other the channel is nil.
+func Stopping(ctx context.Context) <-chan struct{} { return conn.Stopping(ctx) }
+
 // CloseWrite sends what was written and then a FIN. Messages still arrive, and
 // the connection closes when they end.
 func (c Conn[Out]) CloseWrite() error {

@@ -43,6 +43,8 @@ func (in *inbox) add(data []byte) {
 	in.data.Write(data)
 }
 
+func (in *inbox) free() { in.data = bytes.Buffer{} }
+
 func (in *inbox) memory() int {
 	if in.shared {
 		return 0
@@ -94,7 +96,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 			if in.data.Len() > 0 {
 				return n, nil
 			}
-			in.data = bytes.Buffer{} // the response may last much longer
+			in.free() // the response may last much longer
 			b.publishTrailer()
 			return n, io.EOF
 		case in.deadline.passed():

@@ -3,7 +3,7 @@
 // imports it.
 //
 // It sees a request only through package exchange, and so works with any version of
-// HTTP. Hijack is not supported: use an upgrade in the spec instead.
+// HTTP. Hijack switches the connection to a pipeline of this package: see tunnel.go.
 package nethttp
 
 import (
@@ -49,7 +49,7 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 		return errBusy
 	}
 	request := exchange.Request(r)
-	x := &call{conn: conn, expects: request.Head().Continue, invited: !r.BodyPending()}
+	x := &call{bridge: b, conn: conn, expects: request.Head().Continue, invited: !r.BodyPending()}
 	gen.ScopeOf(conn).Inherit(&x.task.Request, gen.ScopeOf(conn).Tag())
 	ctx := context.WithValue(x.task.Request.Context(), http.ServerContextKey, &b.server)
 	ctx = context.WithValue(ctx, http.LocalAddrContextKey, conn.LocalAddr())
@@ -77,10 +77,11 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 	if err := request.Attach(x); err != nil {
 		return err
 	}
+	x.exchange = request.Exchange()
 	x.files, x.cloned = request.Exchange().FileSender(), request.Size()
 	x.recount() // with no lock, since the handler has yet to start
 	err := x.task.Start(gen.ScopeOf(conn), func() {
-		defer b.running.Add(-1)
+		defer x.vacate()
 		x.run(handler, from)
 	}, x.step)
 	started = err == nil

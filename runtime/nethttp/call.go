@@ -1,12 +1,14 @@
 package nethttp
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
@@ -25,11 +27,14 @@ var (
 // A call is where a handler's goroutine meets the loop. The handler leaves
 // what it wants under the lock and wakes the loop, whose step does it.
 type call struct {
-	task  background.Task
-	files exchange.FileSender // nil if files have to be copied
+	task    background.Task
+	bridge  *Bridge
+	vacated atomic.Bool         // its place in the bridge
+	files   exchange.FileSender // nil if files have to be copied
 
 	// The loop's own.
 	conn      loop.Conn[http1.Response]
+	exchange  *exchange.Exchange
 	request   exchange.Request // only while its body is pending: any other is borrowed
 	expects   bool             // the client asked for a 100 Continue
 	invited   bool             // to send its body, so it must get no other
@@ -46,12 +51,14 @@ type call struct {
 	deadline deadline // of writes
 	timedOut bool
 	outcome  *outcome
+	tunnel   *tunnel // that has taken the connection; only the loop sets it
 }
 
 // An offer is a part of the response, whose body may be in a file.
 type offer struct {
 	http1.Response
-	file *filePart
+	file   *filePart
+	hijack *hijack // comes after the part, if that has a status
 }
 
 // An outcome is what a handler leaves for the loop.
@@ -91,11 +98,20 @@ func (x *call) run(handler http.HandlerFunc, from origin) {
 	returned = true
 }
 
+func (x *call) vacate() {
+	if !x.vacated.Swap(true) {
+		x.bridge.running.Add(-1)
+	}
+}
+
 // leave also frees any goroutine that the handler has left reading or writing.
 func (x *call) leave(o *outcome) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.outcome, x.in.closed = o, true
+	if x.tunnel != nil {
+		x.tunnel.cancel()
+	}
 	x.timedOut = x.timedOut || x.deadline.passed()
 	x.deadline.set(time.Time{}, &x.changed)
 	x.in.deadline.set(time.Time{}, &x.changed)
@@ -142,7 +158,7 @@ func (x *call) step(closed error) error {
 	}
 	x.mu.Lock()
 	open, pull, timedOut, part, o := x.ended == nil, x.in.wanted, x.timedOut, x.offered, x.outcome
-	write := open && part != nil && o == nil && !timedOut && x.conn.Writable()
+	write := open && part != nil && o == nil && !timedOut && (part.hijack != nil || x.conn.Writable())
 	x.in.wanted, x.encoding = false, write
 	x.recount()
 	x.mu.Unlock()
@@ -172,7 +188,10 @@ func (x *call) take(part *offer) error {
 		x.offered, x.encoding = nil, false
 		x.changed.Broadcast()
 	}()
-	if part.file == nil {
+	switch {
+	case part.hijack != nil:
+		return x.handOver(part)
+	case part.file == nil:
 		return x.write(&part.Response)
 	}
 	part.file.queued = true
@@ -215,6 +234,9 @@ func (x *call) conclude(o *outcome, open bool) error {
 	if o.mistake != nil {
 		x.conn.Report("net/http route", o.mistake)
 	}
+	if x.tunnel != nil {
+		x.tunnel.returned(cmp.Or(o.failure, o.cut))
+	}
 	if !open {
 		if o.failure != nil { // the OnErrors would answer it, perhaps to a later request
 			x.conn.Report("net/http route", o.failure)
@@ -228,6 +250,7 @@ func (x *call) conclude(o *outcome, open bool) error {
 	}
 	switch {
 	case o.cut == nil:
+		x.task.Request.End() // or an OnError that writes nothing would leave the answer to it
 		return o.failure
 	case o.delimited:
 		x.conn.Close(o.cut)

@@ -20,24 +20,25 @@ const (
 
 var (
 	errShort    = errors.New("nethttp: the body is shorter than its Content-Length")
-	errSwitched = errors.New("nethttp: a net/http route cannot change protocols")
+	errSwitched = errors.New("nethttp: a net/http route cannot change protocols without Hijack")
 )
 
 // A writer is a handler's http.ResponseWriter.
 type writer struct {
 	outcome
-	x       *call
-	ctx     context.Context
-	request http1.Request
-	header  http.Header
-	head    head // fixed by WriteHeader
-	buffer  []byte
-	written int64
-	overran bool
-	begun   bool // the head has gone to the loop
-	duplex  bool
-	part    offer // the one on offer
-	err     error // of the first send that failed
+	x        *call
+	ctx      context.Context
+	request  http1.Request
+	header   http.Header
+	head     head // fixed by WriteHeader
+	buffer   []byte
+	written  int64
+	overran  bool
+	begun    bool // the head has gone to the loop
+	duplex   bool
+	hijacked bool
+	part     offer // the one on offer
+	err      error // of the first send that failed
 }
 
 func newWriter(x *call, r http1.Request) *writer {
@@ -48,6 +49,8 @@ func (w *writer) Header() http.Header { return w.header }
 
 func (w *writer) WriteHeader(status int) {
 	switch {
+	case w.hijacked:
+		w.mistake = fmt.Errorf("%q called WriteHeader(%d) after Hijack", w.request.Pattern(), status)
 	case w.head.status != 0:
 		w.mistake = fmt.Errorf("%q called WriteHeader(%d) after the status was set to %d", w.request.Pattern(), status, w.head.status)
 	case status < 100 || status > 999:
@@ -63,7 +66,7 @@ func (w *writer) WriteHeader(status int) {
 }
 
 func (w *writer) defaultStatus() {
-	if w.head.status == 0 {
+	if w.head.status == 0 && !w.hijacked {
 		w.WriteHeader(http.StatusOK)
 	}
 }
@@ -73,6 +76,8 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	switch {
 	case len(p) == 0:
 		return 0, nil
+	case w.hijacked:
+		return 0, http.ErrHijacked
 	case !w.head.allowsBody():
 		return 0, http.ErrBodyNotAllowed
 	case w.err != nil:
@@ -104,7 +109,7 @@ func (w *writer) Flush() { _ = w.FlushError() }
 // FlushError is for http.ResponseController, as are the three that follow.
 func (w *writer) FlushError() error {
 	w.defaultStatus()
-	if w.begun && len(w.buffer) == 0 {
+	if (w.begun || w.switches()) && len(w.buffer) == 0 { // a head that switches waits for Hijack
 		return w.err
 	}
 	data := w.buffer
@@ -165,6 +170,9 @@ func (w *writer) next(data []byte) http1.Response {
 // finish leaves the rest of the response in the outcome, so that a handler with a
 // short one never waits for the loop.
 func (w *writer) finish() {
+	if w.hijacked {
+		return
+	}
 	w.defaultStatus()
 	h, isHead := &w.head, w.request.Method() == http.MethodHead
 	whole := !w.begun && !h.streamed && (!isHead || w.written > 0 || h.length >= 0)

@@ -204,14 +204,6 @@ func TestMistakesAreLogged(t *testing.T) {
 	}
 }
 
-func TestHijackIsNotSupported(t *testing.T) {
-	r := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		_, _, err := http.NewResponseController(w).Hijack()
-		say(w, fmt.Sprint(errors.Is(err, http.ErrNotSupported)))
-	})
-	expect(t, r.do("GET", "/", nil), 200, "true")
-}
-
 func TestALongBodyForHeadKeepsTheConnection(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, 4<<20)) })
 	p := dial(t, r.PlainAddr(), "HEAD / HTTP/1.1\r\nHost: a\r\n\r\n"+get("/loop"))

@@ -8,23 +8,45 @@ import (
 type madeContext struct {
 	context.Context
 	cancel context.CancelFunc
+	root   root
+}
+
+// A root is the parent of a request's context. It never ends.
+type root struct {
+	context.Context
+	stopping chan struct{}
+}
+
+type stoppingKey struct{}
+
+func (c *root) Value(key any) any {
+	if key == (stoppingKey{}) {
+		return c.stopping
+	}
+	return c.Context.Value(key)
+}
+
+// Stopping is described by package loop.
+func Stopping(ctx context.Context) <-chan struct{} {
+	stopping, _ := ctx.Value(stoppingKey{}).(chan struct{})
+	return stopping
 }
 
 // Canceled stands in for a context that was not used before its end.
 var Canceled = func() *madeContext {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	return &madeContext{ctx, cancel}
+	return &madeContext{Context: ctx, cancel: cancel}
 }()
 
 // Context returns the request's real context, from any goroutine.
 func (r *Request) Context() context.Context {
 	if r.context.Load() == nil {
-		made := new(madeContext)
+		made := &madeContext{root: root{r.parent(), r.scope.transport.Worker.stopping}}
 		if r.Deadline == 0 {
-			made.Context, made.cancel = context.WithCancel(r.parent())
+			made.Context, made.cancel = context.WithCancel(&made.root)
 		} else {
-			made.Context, made.cancel = context.WithTimeout(r.parent(), r.Deadline-r.scope.transport.Loop.Clock())
+			made.Context, made.cancel = context.WithTimeout(&made.root, r.Deadline-r.scope.transport.Loop.Clock())
 		}
 		if !r.context.CompareAndSwap(nil, made) {
 			made.cancel()
@@ -54,6 +76,9 @@ func (r *Request) CancelContext() {
 		r.context.Load().cancel()
 	}
 }
+
+// TakeContext leaves the context that has been made to the caller, who must cancel it.
+func (r *Request) TakeContext() context.CancelFunc { return r.context.Swap(Canceled).cancel }
 
 // A LazyContext is a request's context, which costs nothing until a method is called.
 type LazyContext struct{ Of *Request }

@@ -122,7 +122,7 @@ func (t *Transport) ApplyPressure() {
 		t.pressure = unwritable
 		t.noteMoved() // the peer has had nothing to take until now
 	}
-	if t.Site.PauseOnUnwritable {
+	if w := t.scope.work; t.Site.PauseOnUnwritable && (w == nil || !w.Duplex) {
 		t.scope.Hold(HoldPressure)
 	}
 }

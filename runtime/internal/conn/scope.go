@@ -72,6 +72,7 @@ type Work struct {
 	Running    int          // goroutines and jobs that may use the handlers
 	Broadcasts int          // the owners of HoldBroadcast
 	Replay     func() error // gives a stage its message again, after its Await
+	Duplex     bool         // its writer waits for room by itself, so unsent output holds no input
 
 	// The Turns keep these.
 	Answering        uint32 // see the method

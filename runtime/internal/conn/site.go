@@ -44,7 +44,18 @@ type Worker struct {
 	FailedDials int     // in a row, of the connection whose OnClose is running
 	Spare       []Owner // that package reply uses again
 	serial      uint32
+	stopping    chan struct{} // see Stopping
 	account
+}
+
+func (w *Worker) announceStop(p executor.Phase) {
+	select {
+	case <-w.stopping:
+	default:
+		if p >= executor.DrainAccepted {
+			close(w.stopping)
+		}
+	}
 }
 
 // AddLoop comes before any AddSite. A loop that is added twice has one Worker.
@@ -54,9 +65,10 @@ func (r *Resources) AddLoop(l *executor.Loop, log *slog.Logger, serves bool) {
 	}
 	w := r.All[l]
 	if w == nil {
-		w = &Worker{Index: -1, account: account{resources: r}}
+		w = &Worker{Index: -1, stopping: make(chan struct{}), account: account{resources: r}}
 		w.retry.Fire = w.retryWaiting
 		w.Init(l, log)
+		w.OnPhase = append(w.OnPhase, w.announceStop)
 		w.AtExit = append(w.AtExit, func() { w.Buffers, w.Spare = buffer.Pool{}, nil })
 		r.All[l] = w
 	}

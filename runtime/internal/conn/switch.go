@@ -7,6 +7,9 @@ func (s *Scope) SwitchTo(next *Scope) {
 	s.Wake()
 }
 
+// SwitchNow hands over a stream at once, from a task. Work that is running goes on, and the OnClose of s waits for it.
+func (s *Scope) SwitchNow(next *Scope) { s.transport.channel.(*Stream).HandOver(next) }
+
 // Precede has next closed with s, unless the transport is handed over first.
 func (s *Scope) Precede(next *Scope) { s.Work().next = next }
 

@@ -48,6 +48,17 @@ func (r Request) Pull() {
 	}
 }
 
+// Hijacked ends a request whose connection has left HTTP, with no call of its Stream. What the
+// new owner sends is not read, so without a response it counts as a 101.
+func (x *Exchange) Hijacked() {
+	x.stream = nil
+	if x.Driver.Progress() == Waiting {
+		x.Answered(101)
+	}
+	x.Finished()
+	x.End(nil)
+}
+
 // Stream returns what follows the request in hand, or nil.
 func (x *Exchange) Stream() Stream { return x.stream }
 
