@@ -8,32 +8,32 @@ import (
 	"github.com/loopgen/loopgen/internal/scalar"
 )
 
-var handlerSection = newSection("a handler", []key[Handler]{{
+var handlerSection = newSection("a handler", append([]key[routeTree]{{
 	name:  "codec",
 	doc:   "The short name of a built-in. A handler has either this or `type`.",
-	value: bind(codecForm, func(h *Handler) *Text { return &h.Codec }),
+	value: bind(codecForm, func(h *routeTree) *Text { return &h.Codec }),
 }, {
 	name:  "type",
-	doc:   "A Go type of your own.",
-	value: bind(typeForm, func(h *Handler) **TypeRef { return &h.Type }),
+	doc:   "A Go type of your own. A handler whose routes are all in groups with a `type` needs none.",
+	value: bind(typeForm, func(h *routeTree) **TypeRef { return &h.Type }),
 }, {
 	name:  "with",
 	doc:   "Values for the handler's exported fields: `max_frame` sets `MaxFrame`.",
-	value: bind(withForm, func(h *Handler) *[]Entry { return &h.With }),
+	value: bind(withForm, func(h *routeTree) *[]Entry { return &h.With }),
 }, {
 	name:  "route_by",
 	doc:   "The field or method of the message that gives the key for `routes`.",
-	value: bind(selectorForm, func(h *Handler) *Text { return &h.RouteBy }),
+	value: bind(selectorForm, func(h *routeTree) *Text { return &h.RouteBy }),
 }, {
 	name:  "routes",
-	doc:   "The method for each key or list of keys, at least one. An unquoted `default` takes all other keys.",
-	value: bind(routesForm(), func(h *Handler) *[]Route { return &h.Routes }),
-}})
+	doc:   "The method for each key or list of keys, at least one. An unquoted `default` takes all other keys. With HTTP, a key can also have a route's settings, or a group.",
+	value: bind(routesForm(&routeSection.outline), func(h *routeTree) *[]routeTree { return &h.below }),
+}}, policyKeys...))
 
 func pipelineForm() form[[]Handler] {
 	handler := checked(handlerSection, checkHandler)
 	handler.schema.Type = []string{"object"}
-	handler.schema.OneOf = []schema{{Required: []string{"codec"}}, {Required: []string{"type"}}}
+	handler.schema.OneOf = []schema{requiring("codec"), requiring("type"), {Required: []string{"routes"}, Not: new(anyOf(requiring("codec"), requiring("type")))}}
 	read := handler.read
 	handler.read = func(r *reader, key string, v Value) (Handler, bool) {
 		if v.Kind != Scalar || strings.Contains(v.Text, ":") {
@@ -57,22 +57,33 @@ func pipelineForm() form[[]Handler] {
 	}}
 }
 
-func checkHandler(r *reader, b block[Handler]) Handler {
+func checkHandler(r *reader, b block[routeTree]) Handler {
+	if !b.has("routes") || b.has("codec") || b.has("type") {
+		r.checkCodecOrType(b.mentions, b.val.Codec)
+	}
+	if b.set("route_by") && !b.has("routes") {
+		r.Errorf(b.keys["route_by"].key, "route_by has no routes to choose from").Hintf("add routes, or remove route_by")
+	}
+	tree := settleTree(b)
+	if tree.policy.Pos.IsValid() && !b.has("routes") {
+		r.Errorf(tree.policy.Pos, "this setting is for routes, and the handler has none").Hintf("move it to the last handler, a group or a route")
+		tree.policy = Policy{}
+	}
+	return r.flatten(tree, b.mentions)
+}
+
+func (r *reader) checkCodecOrType(b mentions, codec Text) {
 	switch {
 	case b.set("codec") && b.set("type"):
 		r.Errorf(b.keys["type"].key, "a handler has either a codec or a type, not both").
 			Notef(b.keys["codec"].key, "the codec is set here").
 			Hintf(`make them two handlers, each starting with "- "`)
-	case b.set("codec") && strings.ContainsAny(strings.TrimSuffix(b.val.Codec.Value, "."), "./"):
+	case b.set("codec") && strings.ContainsAny(strings.TrimSuffix(codec.Value, "."), "./"):
 		r.Errorf(b.keys["codec"].key, "codec takes the name of a built-in, but this is a Go type").Hintf("write type: in place of codec:")
 	case !b.has("codec") && !b.has("type"):
 		r.Errorf(b.pos, "a handler needs codec or type").
 			Hintf("add codec: NAME for a built-in, or type: ./handler.Name for your own")
 	}
-	if b.set("route_by") && !b.has("routes") {
-		r.Errorf(b.keys["route_by"].key, "route_by has no routes to choose from").Hintf("add routes, or remove route_by")
-	}
-	return b.val
 }
 
 func isBuiltin(name string) bool { return indexOfWord(builtin.Names(), name) >= 0 }

@@ -186,7 +186,7 @@ func TestEveryKey(t *testing.T) {
 				With:  []Entry{{Key: text("size"), Value: word("2")}, {Key: text("max_frame"), Value: word("64KiB")}},
 			}, {
 				Type: &TypeRef{Package: "example.com/fleet", Name: "Device"}, RouteBy: text("Op"),
-				Routes: []Route{{word("OpPing"), false, text("Ping")}, {word("default"), true, text("Unknown")}},
+				Routes: []Route{{Key: word("OpPing"), Method: text("Ping"), Order: 1}, {Key: word("default"), Default: true, Method: text("Unknown"), Order: 2}},
 			}},
 			Upgrades: []Upgrade{{
 				Name: text("firmware"), Replies: Replies{InFlight: 2, Order: OrderRequest, OnEOF: OnEOFFinish},
@@ -369,7 +369,7 @@ func TestKeysKeptAsTyped(t *testing.T) {
 	})
 	var want []Route
 	for i, key := range []string{"default", "default", "Default", "get", "GET", "null", "0x10", "<<", ""} {
-		want = append(want, Route{word(key), i == 1, text(string(rune('A' + i)))})
+		want = append(want, Route{Key: word(key), Default: i == 1, Method: text(string(rune('A' + i))), Order: i + 1})
 	}
 	checkSame(t, h.Routes, want)
 }

@@ -118,15 +118,20 @@ func specKeys(path string, n *yaml.Node, keys map[string]bool) {
 	}
 }
 
-// The full spec is checked value by value in TestEveryKey, so this also fails
-// for a new key that has no test.
+// The two specs are checked value by value in TestEveryKey and TestGroups, so this
+// also fails for a new key that has no test.
 func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
-	var full yaml.Node
-	if err := yaml.Unmarshal([]byte(readFile(t, "testdata/full.yaml")), &full); err != nil {
-		t.Fatal(err)
-	}
 	used := map[string]bool{}
-	specKeys("", &full, used)
+	for _, name := range []string{"testdata/full.yaml", "testdata/groups.yaml"} {
+		var full yaml.Node
+		if err := yaml.Unmarshal([]byte(readFile(t, name)), &full); err != nil {
+			t.Fatal(err)
+		}
+		specKeys("", &full, used)
+	}
+	for key := range maps.Clone(used) { // their entries have one form
+		used[strings.Replace(key, ".handlers.use", ".handlers.middleware", 1)] = true
+	}
 	for key := range maps.Clone(used) { // a client and an upgrade share these with a listener
 		used[strings.Replace(key, ".listeners.child_options", ".clients.options", 1)] = true
 		used[strings.Replace(key, ".listeners.replies", ".clients.replies", 1)] = true
@@ -140,7 +145,7 @@ func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
 	}
 	got := schemaKeys(t, "", decodeSchema(t, Schema()))
 	slices.Sort(got)
-	checkSame(t, got, slices.Sorted(maps.Keys(used)))
+	checkSame(t, slices.Compact(got), slices.Sorted(maps.Keys(used)))
 }
 
 func TestSchemaDetails(t *testing.T) {

@@ -1,48 +1,123 @@
 package spec
 
 import (
-	"go/token"
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-func routesForm() form[[]Route] {
-	s := shape{kind: "mapping", schema: mappingSchema(typed("string"))}
-	s.schema.MinKeys = 1
-	return form[[]Route]{s, readRoutes}
+// A routeTree is a handler, a group or a route, as it is written.
+type routeTree struct {
+	Handler
+	Vars
+	key    Entry
+	method Text
+	policy Policy
+	below  []routeTree
 }
 
-func readRoutes(r *reader, key string, v Value) ([]Route, bool) {
-	const hint = "write each key and its method, as in {OpPing: Ping, default: Unknown}"
+var routeSection = newSection("a route or a group", append([]key[routeTree]{{
+	name:  "to",
+	doc:   "The method of a route.",
+	value: bind(methodForm, func(t *routeTree) *Text { return &t.method }),
+}, {
+	name:  "routes",
+	doc:   "The routes of a group, whose key is their prefix. A group has this in place of `to`.",
+	value: bind(routesForm(nil), func(t *routeTree) *[]routeTree { return &t.below }),
+}, {
+	name:  "type",
+	doc:   "The Go type that has the methods. By default it is that of the enclosing group or handler.",
+	value: bind(typeForm, func(t *routeTree) **TypeRef { return &t.Type }),
+}, {
+	name:  "with",
+	doc:   "Values for the fields of that `type`.",
+	value: bind(withForm, func(t *routeTree) *[]Entry { return &t.With }),
+}}, policyKeys...))
+
+var methodForm = single(shape{kind: "Go name", schema: typed("string")}, func(v Value) (Text, error) {
+	if !isIdentifier(v.Text) {
+		return Text{}, v.expected("the name of a method")
+	}
+	return Text{v.Text, v.Pos}, nil
+})
+
+// routeDefinition names the schema of routeSection, which holds itself.
+const routeDefinition = "route"
+
+// readNested is routeSection.read. Go refuses a variable whose value refers to itself.
+var readNested func(*reader, string, Value) (block[routeTree], bool)
+
+func init() { readNested = routeSection.read }
+
+func routesForm(holds *outline) form[[]routeTree] {
+	s := shape{kind: "mapping", section: holds, schema: mappingSchema(anyOf(typed("string"), schema{Ref: "#/definitions/" + routeDefinition}))}
+	s.schema.MinKeys = 1
+	return form[[]routeTree]{s, readRoutes}
+}
+
+const routesHint = "write each key and its method, as in {OpPing: Ping, default: Unknown}"
+
+func readRoutes(r *reader, key string, v Value) ([]routeTree, bool) {
 	switch {
 	case v.Kind != Mapping:
-		r.mismatch(key, v, "a mapping").Hintf(hint)
+		r.mismatch(key, v, "a mapping").Hintf(routesHint)
 		return nil, false
 	case len(v.Entries) == 0:
-		r.Errorf(v.Pos, "%s is empty", key).Hintf(hint)
+		r.Errorf(v.Pos, "%s is empty", key).Hintf(routesHint)
 		return nil, false
 	}
-	var routes []Route
-	var refused token.Position // the keys of a list share their method
+	var routes []routeTree
+	var tree routeTree
+	var ok bool
+	var last Entry
 	for _, e := range r.distinct(r.spread(v.Entries), routeID) {
 		r.checkComma(e)
-		if !r.admits("a route's method", e.Value, shape{}) {
-			continue
+		if !e.listed.IsValid() || e.listed != last.listed { // the keys of a list share their value
+			tree, ok = r.readRoute(e)
 		}
-		if !isIdentifier(e.Value.Text) {
-			if e.Value.Pos != refused {
-				r.mismatch("route "+quote(e.Key.Value), e.Value, "the name of a method").Hintf(hint)
-			}
-			refused = e.Value.Pos
-			continue
+		last, tree.key = e, e
+		if ok {
+			routes = append(routes, tree)
 		}
-		routes = append(routes, Route{
-			Key:     Value{Kind: Scalar, Pos: e.Key.Pos, Text: e.Key.Value, quoted: e.quotedKey},
-			Default: isDefaultRoute(e),
-			Method:  Text{e.Value.Text, e.Value.Pos},
-		})
 	}
 	return routes, true
+}
+
+func (r *reader) readRoute(e Entry) (routeTree, bool) {
+	what := "route " + quote(e.Key.Value)
+	switch {
+	case !r.admits("a route's method", e.Value, shape{}):
+		return routeTree{}, false
+	case e.Value.Kind != Mapping && !isIdentifier(e.Value.Text):
+		r.mismatch(what, e.Value, "the name of a method").Hintf(routesHint)
+		return routeTree{}, false
+	case e.Value.Kind != Mapping:
+		return routeTree{method: Text{e.Value.Text, e.Value.Pos}}, true
+	case slices.ContainsFunc(e.Value.Entries, func(inner Entry) bool { return strings.Contains(inner.Key.Value, "/") }):
+		r.Errorf(e.Key.Pos, "the routes of group %s need a key above them", quote(e.Key.Value)).Hintf("put them under routes:")
+		return routeTree{}, false
+	}
+	before := r.Len()
+	b, _ := readNested(r, what, e.Value)
+	switch {
+	case b.has("to") && b.has("routes"):
+		r.Errorf(b.keys["to"].key, "%s has both to and routes", what).Hintf("a route has to, and a group has routes; give the group's own path the key /")
+	case !b.has("to") && !b.has("routes") && r.Len() == before:
+		r.Errorf(e.Key.Pos, "%s has no method", what).Hintf("add to: METHOD, or routes: to make it a group")
+	case b.has("with") && !b.has("type"):
+		r.Errorf(b.keys["with"].key, "with has no type to set").Hintf("add type: beside it, or move it to where the type is named")
+	}
+	return settleTree(b), b.set("to") != b.set("routes")
+}
+
+// settleTree notes which keys of a policy a section has.
+func settleTree(b block[routeTree]) routeTree {
+	tree := b.val
+	p := &tree.policy
+	p.Vars, p.TimeoutPos, p.MaxBodyPos = tree.Vars, b.place("timeout"), b.place("max_body")
+	p.Pos = cmp.Or(b.place("use"), b.place("middleware"), p.TimeoutPos, p.MaxBodyPos)
+	return tree
 }
 
 func isDefaultRoute(e Entry) bool { return e.Key.Value == "default" && !e.quotedKey }
@@ -67,7 +142,7 @@ func (r *reader) spread(entries []Entry) (all []Entry) {
 				r.badKey(k)
 				continue
 			}
-			all = append(all, Entry{Key: Text{k.Text, k.Pos}, Value: e.Value, quotedKey: k.quoted, layer: e.layer})
+			all = append(all, Entry{Key: Text{k.Text, k.Pos}, Value: e.Value, quotedKey: k.quoted, layer: e.layer, listed: e.Key.Pos})
 		}
 	}
 	return all

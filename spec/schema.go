@@ -11,13 +11,15 @@ func Schema() []byte {
 	s := topLevel.schema()
 	s.Dialect, s.Title = "http://json-schema.org/draft-07/schema#", "loopgen spec"
 	s.Description, s.Type = "An event loop server for loopgen to generate.", []string{"object"}
-	s.AnyOf = []schema{{Required: []string{"listeners"}}, {Required: []string{"clients"}}}
+	s.AnyOf = []schema{requiring("listeners"), requiring("clients")}
 	s.Patterns = map[string]schema{extension.String(): {Description: "A key of your own, as for anchors. loopgen ignores it."}}
+	s.Definitions = map[string]schema{routeDefinition: routeSection.schema()}
 	return append(marshal(s), '\n')
 }
 
 type schema struct {
 	Dialect     string            `json:"$schema,omitempty"`
+	Ref         string            `json:"$ref,omitempty"`
 	Title       string            `json:"title,omitempty"`
 	Description string            `json:"description,omitempty"`
 	Type        []string          `json:"type,omitempty"`
@@ -36,6 +38,8 @@ type schema struct {
 	MinKeys     int               `json:"minProperties,omitempty"`
 	AnyOf       []schema          `json:"anyOf,omitempty"`
 	OneOf       []schema          `json:"oneOf,omitempty"`
+	Not         *schema           `json:"not,omitempty"`
+	Definitions map[string]schema `json:"definitions,omitempty"`
 }
 
 func marshal(s schema) []byte {
@@ -56,6 +60,8 @@ var durationSchema = anyOf(matching(startsWithNumber), integerSchema(0, 0))
 func typed(types ...string) schema { return schema{Type: types} }
 
 func anyOf(choices ...schema) schema { return schema{AnyOf: choices} }
+
+func requiring(key string) schema { return schema{Required: []string{key}} }
 
 func matching(pattern string) schema { return schema{Type: []string{"string"}, Pattern: pattern} }
 

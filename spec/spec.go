@@ -179,20 +179,29 @@ type Client struct {
 	upgradesLost bool // to a mistake; see Salvage
 }
 
-// A Handler is one entry of a pipeline: a built-in or a Go type.
+// A Handler is one entry of a pipeline: a built-in or a Go type. One that has only
+// groups of routes may be neither.
 type Handler struct {
 	Codec   Text     // a built-in's short name, in lower snake case, or empty
 	Type    *TypeRef // nil for a built-in
 	With    []Entry
 	RouteBy Text
-	Routes  []Route
+	Routes  []Route // whose methods are its own, those in groups included
+
+	Delegates []Handler // the other types that its groups name, each with its routes
+	Policies  []*Policy // each after the one that it is within
 }
+
+// HasRoutes reports whether h has the key routes.
+func (h Handler) HasRoutes() bool { return len(h.Routes) > 0 || len(h.Delegates) > 0 }
 
 // A Route sends the messages with one key to a method.
 type Route struct {
-	Key     Value // a scalar
+	Key     Value // a scalar; in a group, with the prefix
 	Default bool  // the key is the unquoted word default
 	Method  Text
+	Policy  *Policy // the innermost that applies, or nil
+	Order   int     // among the routes of the handler and its delegates
 }
 
 // Shutdown bounds a graceful stop.
@@ -231,6 +240,7 @@ type Entry struct {
 	Value Value
 
 	quotedKey bool
-	listKey   []Value // not nil if the key is a list, which only routes allow
-	layer     int     // 0 for the mapping's own keys; merged ones count up as they yield
+	listKey   []Value        // not nil if the key is a list, which only routes allow
+	listed    token.Position // of the list that the key was an item of, if any
+	layer     int            // 0 for the mapping's own keys; merged ones count up as they yield
 }

@@ -11,7 +11,7 @@ import (
 
 // having lists the handlers with an event method, from the codec on.
 func (p *pipeline) having(method string) []*plan.Handler {
-	return slices.DeleteFunc(slices.Clone(p.Handlers), func(h *plan.Handler) bool { return !slices.Contains(h.Events, method) })
+	return slices.DeleteFunc(slices.Clone(p.all), func(h *plan.Handler) bool { return !slices.Contains(h.Events, method) })
 }
 
 func (p *pipeline) events() {
@@ -67,8 +67,10 @@ func (p *pipeline) errorEvent(handlers []*plan.Handler) jen.Code {
 			if i < len(handlers)-1 {
 				conditions = append(conditions, jen.Add(cause).Op("!=").Nil())
 			}
-			if p.Origins && h != p.Handlers[0] {
-				conditions = append(conditions, p.scope("Reaches", jen.Lit(slices.Index(p.Handlers, h)+1)))
+			if !slices.Contains(p.Handlers, h) {
+				conditions = append(conditions, p.concerns(h))
+			} else if p.Origins && h != p.Handlers[0] {
+				conditions = append(conditions, p.scope("Reaches", jen.Lit(p.numbers[h])))
 			}
 			call := jen.Add(cause).Op("=").Add(p.keepUnanswered(h, p.call(h, "OnError", p.conn(h), cause)))
 			if len(conditions) == 0 {

@@ -1,8 +1,7 @@
 package templates
 
 import (
-	"slices"
-	"strconv"
+	"go/types"
 
 	"github.com/dave/jennifer/jen"
 
@@ -24,12 +23,18 @@ func (p *pipeline) httpCodec() *jen.Statement {
 	return jen.Op("&").Add(p.m(p.handlers[h]))
 }
 
+// within selects the fields of x in turn.
+func within(x jen.Code, fields []string) *jen.Statement {
+	s := jen.Add(x)
+	for _, field := range fields {
+		s.Dot(field)
+	}
+	return s
+}
+
 // request is the request in the message that h takes.
 func (p *pipeline) request(h *plan.Handler) *jen.Statement {
-	if field := p.HTTP.Requests[h]; field != "" {
-		return p.v("msg").Dot(field)
-	}
-	return p.v("msg")
+	return within(p.v("msg"), p.HTTP.Requests[h])
 }
 
 // wireHTTP gives the codec, once it is built, what it needs of the pipeline.
@@ -37,7 +42,7 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	if p.HTTP == nil {
 		return
 	}
-	g.Add(p.httpGen("UseRouter").Call(p.httpCodec(), jen.Op("&").Id(p.router)))
+	g.Add(p.httpGen("UseRouter").Call(p.httpCodec(), p.routerInUse()))
 	if p.HTTP.Mux == nil {
 		p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Values(set("Module", jen.Lit(p.plan.Output.Module))))
 	}
@@ -49,9 +54,9 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	}
 }
 
-// collectIf reads a pending body, and then gives h its message again.
-func (p *pipeline) collectIf(condition jen.Code, h *plan.Handler) jen.Code {
-	return jen.If(condition).Block(jen.Return(p.httpGen("Collect").Call(p.conn(h), p.request(h), p.m(p.inbound[h]), p.v("msg"))))
+// collectIf reads a pending body, and then gives a method of the pipeline its message again.
+func (p *pipeline) collectIf(condition, conn, request jen.Code, method string) jen.Code {
+	return jen.If(condition).Block(jen.Return(p.httpGen("Collect").Call(conn, request, p.m(method), p.v("msg"))))
 }
 
 // collectFirst comes before the last handler that sees the request.
@@ -59,7 +64,7 @@ func (p *pipeline) collectFirst(h *plan.Handler) jen.Code {
 	if p.HTTP == nil || p.HTTP.Collects != h {
 		return jen.Null()
 	}
-	return p.collectIf(p.request(h).Dot("BodyPending").Call(), h)
+	return p.collectIf(p.request(h).Dot("BodyPending").Call(), p.conn(h), p.request(h), p.inbound[h])
 }
 
 // collectOnRequest follows an earlier stage.
@@ -70,7 +75,7 @@ func (p *pipeline) collectOnRequest(h *plan.Handler) jen.Code {
 	if _, seesRequest := p.HTTP.Requests[h]; !seesRequest {
 		return jen.Null()
 	}
-	return p.collectIf(p.v("err").Op("!=").Nil().Op("&&").Add(p.httpGen("NeedsBody")).Call(p.v("err")), h)
+	return p.collectIf(p.v("err").Op("!=").Nil().Op("&&").Add(p.httpGen("NeedsBody")).Call(p.v("err")), p.conn(h), p.request(h), p.inbound[h])
 }
 
 // keepUnanswered goes around the call of h's OnError.
@@ -81,80 +86,18 @@ func (p *pipeline) keepUnanswered(h *plan.Handler, call jen.Code) jen.Code {
 	return p.httpGen("Unanswered").Call(p.httpCodec(), p.v("cause"), call)
 }
 
-// lastHTTP takes first the routes that want no body read for them.
-func (p *pipeline) lastHTTP() {
-	h, route := p.Last(), p.v("route")
-	var early, late []routeCase
-	add := func(key jen.Code, comment *jen.Statement, c httpplan.Call) {
-		clause := routeCase{key, comment.Return(p.invokeHTTP(c))}
-		if httpplan.IsNetHTTP(c.Call) {
-			early = append(early, clause)
-		} else {
-			late = append(late, clause)
-		}
-	}
-	for i, c := range p.HTTP.Calls {
-		add(jen.Lit(i+1), jen.Comment("// "+strconv.Quote(p.HTTP.Mux.Patterns[i].Text)).Line(), c)
-	}
-	unrouted := []jen.Code{p.httpGen("Rerouted")}
-	if h.Default != nil {
-		add(p.httpGen("Unmatched"), jen.Null(), p.HTTP.Default)
-	} else {
-		unrouted = append(unrouted, p.httpGen("Unmatched"))
-	}
-	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
-		g.Add(p.enter(h))
-		g.Add(route).Op(":=").Add(p.httpGen("RouteOf")).Call(p.request(h))
-		g.Switch(route).Block(append(p.routeCases(early), jen.Case(unrouted...).Block(jen.Return(p.httpGen("Unrouted").Call(p.request(h)))))...)
-		if len(late) > 0 {
-			g.Add(p.collectFirst(h))
-			g.Switch(route).Block(p.routeCases(late)...)
-		}
-		g.Return(p.loop("ErrNoRoute"))
-	}))
-	p.writeRouter()
+// siteOf is that of the methods of h, for messages of one type.
+func (p *pipeline) siteOf(h *plan.Handler, message types.Type) routeSite {
+	fields, _ := p.Traits.MessageIn(message)
+	return routeSite{receiver: p.m(p.handlers[h]), conn: p.conn(h), request: within(p.v("msg"), fields), message: message}
 }
 
-type routeCase struct{ key, body jen.Code }
-
-// maxRouteCases bounds a function's size, in which compile time is quadratic.
-const maxRouteCases = 50
-
-// routeCases returns the clauses of a switch, and moves those of a long one to
-// methods of their own.
-func (p *pipeline) routeCases(cases []routeCase) (clauses []jen.Code) {
-	if len(cases) <= maxRouteCases {
-		for _, c := range cases {
-			clauses = append(clauses, jen.Case(c.key).Block(c.body))
-		}
-		return clauses
-	}
-	h, route, msg := p.Last(), p.v("route"), p.v("msg")
-	for batch := range slices.Chunk(cases, maxRouteCases) {
-		name, keys := p.members.claim(p.inbound[h]+"Routes"), []jen.Code(nil)
-		for _, c := range batch {
-			keys = append(keys, c.key)
-		}
-		p.declare("", p.methodOf(p.typeName, name).Params(jen.Add(route).Int(), jen.Add(msg, p.typ(h.In))).Error().Block(
-			jen.Switch(route).Block(p.routeCases(batch)...),
-			jen.Return(p.loop("ErrNoRoute")),
-		))
-		clauses = append(clauses, jen.Case(keys...).Block(jen.Return(p.m(name).Call(route, msg))))
-	}
-	return clauses
-}
-
-// lastSite is that of the last handler's own methods.
-func (p *pipeline) lastSite() routeSite {
-	h := p.Last()
-	return routeSite{receiver: p.m(p.handlers[h]), conn: p.conn(h), request: p.request(h), message: h.In}
-}
-
-func (p *pipeline) invokeHTTP(c httpplan.Call) *jen.Statement {
-	site, msg := p.lastSite(), p.v("msg")
+// invokeHTTP is the error of a call. With hasContext, the message adds to the context.
+func (p *pipeline) invokeHTTP(c httpplan.Call, site routeSite, hasContext bool) *jen.Statement {
+	msg := p.v("msg")
 	if httpplan.IsNetHTTP(c.Call) {
 		withContext := jen.Nil()
-		if p.HTTP.HasContext {
+		if hasContext {
 			withContext = jen.Add(msg).Dot("Context")
 		}
 		return p.m(bridgeField).Dot("Serve").Call(site.conn, site.request, withContext, jen.Add(site.receiver).Dot(c.Method))
@@ -163,7 +106,7 @@ func (p *pipeline) invokeHTTP(c httpplan.Call) *jen.Statement {
 		return p.loopRoute(c, site)
 	}
 	work := p.blockingRoute(c, site)
-	if p.HTTP.HasContext {
+	if hasContext {
 		return p.part("reply", "ServeWith").Call(p.requests(), site.conn, jen.Add(msg).Dot("Context"), work, msg)
 	}
 	return p.part("reply", "Serve").Call(p.requests(), site.conn, work, msg)

@@ -6,15 +6,20 @@ import "github.com/loopgen/loopgen/internal/httpplan"
 type httpPipeline struct {
 	HTTP            *httpplan.Pipeline // nil unless the codec speaks HTTP
 	router, matcher string
+	limits          []*variedLimit
+	ownRouter       string // a field of the Server, if there are such limits
 }
 
-func (p *pipeline) initHTTP(base string) {
+func (p *pipeline) initHTTP(base string, serverMembers scope) {
 	p.HTTP = httpplan.Of(p.Pipeline)
 	if p.HTTP == nil {
 		return
 	}
 	p.router, p.matcher = p.global.claim(base+"Router"), p.global.claim(base+"Match")
 	p.members.claim(bridgeField)
+	if p.limits = variedLimits(p.HTTP); p.limits != nil {
+		p.ownRouter = serverMembers.claim(base + "Router")
+	}
 }
 
 // hasBridge reports whether any route of the server is a net/http handler.

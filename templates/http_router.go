@@ -10,34 +10,61 @@ import (
 )
 
 func (p *pipeline) writeRouter() {
-	mux := p.HTTP.Mux
+	h, speaksJSON := p.HTTP, p.HTTP.SpeaksJSON()
 	var routes, methods []jen.Code
-	for i, pattern := range mux.Patterns {
-		elements := []jen.Code{set("Pattern", jen.Lit(pattern.Text)), setIf(pattern.Subtree > 0, "Subtree", jen.Lit(pattern.Subtree))}
-		if p.HTTP.Calls[i].Typed() {
-			elements = append(elements, set("Refuse", p.refuseInJSON()))
-		}
-		routes = append(routes, jen.Values(elements...))
+	for _, r := range h.Routes {
+		routes = append(routes, p.routeEntry(r, speaksJSON))
 	}
-	for _, m := range mux.Methods {
+	for _, m := range h.Mux.Methods {
 		methods = append(methods, jen.Lit(m))
 	}
-	refuse := jen.Code(jen.Null())
-	if p.HTTP.Default.Typed() {
-		refuse = set("Refuse", p.refuseInJSON())
+	groups := ""
+	if h.Groups != nil {
+		groups = p.global.claim(p.matcher + "Group")
 	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Add(lines(
 		set("Module", jen.Lit(p.plan.Output.Module)),
 		set("Routes", jen.Index().Add(p.httpGen("Route")).Add(lines(routes...))),
 		setIf(len(methods) > 0, "Methods", jen.Index().String().Values(methods...)),
-		setIf(slices.ContainsFunc(mux.Trees, func(t *httpplan.Tree) bool { return t.Host != "" }), "ByHost", jen.True()),
+		setIf(h.Mux.ByHost() || h.Groups.ByHost(), "ByHost", jen.True()),
+		setIf(slices.ContainsFunc(h.Routes, func(r *httpplan.Route) bool { return r.Guards != nil }), "Guarded", jen.True()),
 		set("Match", jen.Id(p.matcher)),
-		refuse,
+		setIf(groups != "", "MatchGroup", jen.Id(groups)),
+		p.setRefuse(speaksJSON),
 	)))
+	p.writeMatcher(p.matcher, "most specific route in "+p.router, h.Mux)
+	if groups != "" {
+		p.writeMatcher(groups, "route for the rest of the innermost group", h.Groups)
+	}
+}
 
+func (p *pipeline) routeEntry(r *httpplan.Route, speaksJSON bool) jen.Code {
+	elements := []jen.Code{
+		setIf(r.Pattern != "", "Pattern", jen.Lit(r.Pattern)),
+		setIf(r.Prefix != "", "Prefix", jen.Lit(r.Prefix)),
+		setIf(r.Subtree > 0, "Subtree", jen.Lit(r.Subtree)),
+		p.setRefuse(r.Typed() || r.Method == "" && speaksJSON),
+	}
+	if r.Timeout != nil && r.Timeout.Var("timeout") == nil {
+		elements = append(elements, p.setDuration("Timeout", r.Timeout.Timeout))
+	}
+	if r.MaxBody != nil && r.MaxBody.Var("max_body") == nil {
+		elements = append(elements, setSize("MaxBody", r.MaxBody.MaxBody))
+	}
+	return jen.Values(append(elements, setIf(r.Guards != nil, "Guards", jen.Index().Int().Values(numbers(r.Guards))))...)
+}
+
+func (f *file) setRefuse(inJSON bool) jen.Code {
+	if !inJSON {
+		return jen.Null()
+	}
+	return set("Refuse", f.refuseInJSON())
+}
+
+func (p *pipeline) writeMatcher(name, result string, mux *httpplan.Mux) {
 	params := []jen.Code{p.v("host").Index().Byte(), p.v("method").String(), p.v("path").Index().Byte()}
-	p.declare(p.matcher+" returns the number of the most specific route in "+p.router+", from 1, or 0.",
-		jen.Func().Id(p.matcher).Params(params...).Int().BlockFunc(func(g *jen.Group) {
+	p.declare(name+" returns the number of the "+result+", or 0.",
+		jen.Func().Id(name).Params(params...).Int().BlockFunc(func(g *jen.Group) {
 			for _, t := range mux.Trees {
 				g.If(p.applies(t)).Block(p.matchBelow(&t.Root)...)
 			}

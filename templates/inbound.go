@@ -24,7 +24,7 @@ func (p *pipeline) lastIsOneCall() bool { return p.Last().Router == nil && !p.Or
 // invoke calls one of the last handler's methods that take messages.
 func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
 	if p.HTTP != nil {
-		return p.invokeHTTP(httpplan.Call{Call: c})
+		return p.invokeHTTP(httpplan.Call{Call: c}, p.siteOf(p.Last(), p.Last().In), p.HTTP.HasContext)
 	}
 	h := p.Last()
 	if !c.Blocks {
@@ -65,19 +65,25 @@ func (p *pipeline) inboundMethod(h *plan.Handler) *jen.Statement {
 	return p.methodOf(p.typeName, p.inbound[h]).Params(p.v("msg").Add(p.typ(h.In))).Error()
 }
 
-// stage writes a method for the ith handler, so that it can be replayed.
-func (p *pipeline) stage(i int) {
-	h, msg, err := p.Handlers[i], p.v("msg"), p.v("err")
-	p.declare("", p.inboundMethod(h).Block(
-		p.enter(h),
-		p.collectFirst(h),
-		jen.List(p.v("next"), err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), msg)),
-		jen.If(p.scope("Interrupted")).Block(
-			jen.Return(p.part("await", "Replay").Call(jen.Op("&").Add(p.m("scope")), p.m(p.inbound[h]), msg, err))),
-		p.collectOnRequest(h),
-		jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err)),
-		jen.Return(p.deliver(i+1, p.v("next"))),
-	))
+// stage writes a method for h, so that it can be replayed. It ends with what onwards
+// makes of the next message.
+func (p *pipeline) stage(h *plan.Handler, onwards func(msg jen.Code) *jen.Statement) {
+	msg, next, err := p.v("msg"), p.v("next"), p.v("err")
+	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
+		g.Add(p.enter(h))
+		g.Add(p.collectFirst(h))
+		g.List(next, err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), within(msg, h.Inner)))
+		g.If(p.scope("Interrupted")).Block(
+			jen.Return(p.part("await", "Replay").Call(jen.Op("&").Add(p.m("scope")), p.m(p.inbound[h]), msg, err)))
+		g.Add(p.collectOnRequest(h))
+		g.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err))
+		if h.Inner == nil {
+			g.Return(onwards(next))
+			return
+		}
+		g.Add(within(msg, h.Inner)).Op("=").Add(next)
+		g.Return(onwards(msg))
+	}))
 }
 
 func (p *pipeline) last() {

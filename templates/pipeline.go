@@ -30,6 +30,8 @@ type pipeline struct {
 	constructor string // a method of Server
 	replies     string // the variable with that part of the spec
 	members     scope
+	all         []*plan.Handler
+	numbers     map[*plan.Handler]int // in all, from 1
 	handlers    map[*plan.Handler]string
 	inbound     map[*plan.Handler]string // the method that hands a message to each
 	state       map[*plan.State]string
@@ -56,20 +58,24 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 		}
 		p.replies = home.claim(base + "Replies")
 	}
-	p.initHTTP(base)
-	for _, h := range p.Handlers {
+	p.initHTTP(base, serverMembers)
+	p.all, p.numbers = p.All(), map[*plan.Handler]int{}
+	for i, h := range p.all {
+		p.numbers[h] = i + 1
 		p.handlers[h] = members.claim(gotype.Unexported(h.Type.Obj().Name()))
 	}
 	for _, s := range p.State {
 		p.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
 	}
-	for _, h := range p.Handlers {
+	for _, h := range p.all {
 		p.inbound[h] = members.claim("to" + gotype.Exported(p.handlers[h]))
 	}
 	for _, w := range p.Writers {
 		name := "raw"
 		if w.Handler != nil {
 			name = p.handlers[w.Handler]
+		} else if w.ByRoute {
+			name = "route"
 		}
 		p.views[w] = f.global.claim(base + gotype.Exported(name) + "Writer")
 		p.conns[w] = members.claim(name + "Conn")
@@ -83,7 +89,7 @@ func (p *pipeline) write() {
 	p.read()
 	for i, h := range p.Handlers {
 		if h.Stage {
-			p.stage(i)
+			p.stage(h, func(msg jen.Code) *jen.Statement { return p.deliver(i+1, msg) })
 		}
 	}
 	p.last()
@@ -118,10 +124,18 @@ func (p *pipeline) enter(h *plan.Handler) jen.Code {
 	if !p.Origins {
 		return jen.Null()
 	}
-	if h == p.Last() {
-		return p.scope("Enter", p.gen("LastHandler"))
+	return p.scope("Enter", p.number(h))
+}
+
+// number is what the runtime knows h by.
+func (p *pipeline) number(h *plan.Handler) jen.Code {
+	switch beyond := p.numbers[h] - p.numbers[p.Last()]; {
+	case beyond == 0:
+		return p.gen("LastHandler")
+	case beyond > 0:
+		return p.gen("LastHandler").Op("+").Lit(beyond)
 	}
-	return p.scope("Enter", jen.Lit(slices.Index(p.Handlers, h)+1))
+	return jen.Lit(p.numbers[h])
 }
 
 func (p *pipeline) structure() {
@@ -137,7 +151,7 @@ func (p *pipeline) structure() {
 			for _, s := range p.State {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
 			}
-			for _, h := range p.Handlers {
+			for _, h := range p.all {
 				g.Id(p.handlers[h]).Add(p.held(&h.Value))
 			}
 		}))
@@ -149,7 +163,7 @@ func (p *pipeline) construction() {
 	for _, s := range p.State {
 		values, fields = append(values, &s.Value), append(fields, p.state[s])
 	}
-	for _, h := range p.Handlers {
+	for _, h := range p.all {
 		values, fields = append(values, &h.Value), append(fields, p.handlers[h])
 	}
 	build := func(g *jen.Group, results ...jen.Code) {
@@ -210,9 +224,10 @@ func (p *pipeline) connType(w *plan.Writer) *jen.Statement {
 func (p *pipeline) writer(i int) {
 	w, msg := p.Writers[i], p.v("msg")
 	view, through := p.views[w], "straight to the socket"
-	as := func(w *plan.Writer) *jen.Statement { return jen.Parens(jen.Op("*").Id(p.views[w])).Call(p.v("p")) }
 	var body []jen.Code
 	switch {
+	case w.ByRoute:
+		through, body = "through the stages of the route in hand", p.writeByRoute(w, msg)
 	case w.Handler == nil:
 		body = []jen.Code{jen.Return(p.commit(jen.Append(p.scope("Buffer"), jen.Add(msg).Op("..."))))}
 	case w.Handler.Decodes:
@@ -220,7 +235,7 @@ func (p *pipeline) writer(i int) {
 		body = p.pass(p.call(w.Handler, "Encode", p.scope("Buffer"), msg), p.commit(p.v("out")))
 	default:
 		through = "through " + w.Handler.Label
-		body = p.pass(p.call(w.Handler, "OnWrite", msg), as(p.Writers[i-1]).Dot("Write").Call(p.v("out")))
+		body = p.pass(p.call(w.Handler, "OnWrite", msg), p.view(w.Next).Dot("Write").Call(p.v("out")))
 	}
 	p.declare(view+" writes "+through+".", jen.Type().Id(view).Id(p.typeName))
 	body = append([]jen.Code{p.takeTurn(w, msg)}, body...)
@@ -235,7 +250,11 @@ func (p *pipeline) writer(i int) {
 		p.declare("OfCodec gives the codec a Pause of its own.", jen.Func().Params(jen.Op("*").Id(view)).Id("OfCodec").Params().Block())
 	}
 	p.declare("", p.methodOf(p.typeName, p.conns[w]).Params().Add(p.connType(w)).Block(
-		jen.Return(p.gen("NewConn").Call(jen.Op("&").Add(p.m("scope")), as(w)))))
+		jen.Return(p.gen("NewConn").Call(jen.Op("&").Add(p.m("scope")), p.view(w)))))
+}
+
+func (p *pipeline) view(w *plan.Writer) *jen.Statement {
+	return jen.Parens(jen.Op("*").Id(p.views[w])).Call(p.v("p"))
 }
 
 // pass hands what first yields, as out, to second.

@@ -40,6 +40,9 @@ func (f *file) helpers() (values []*plan.Value) {
 	for _, l := range f.plan.Listeners {
 		values = append(values, l.Acceptor)
 	}
+	for _, s := range f.plan.Shared {
+		values = append(values, s.Value)
+	}
 	return slices.DeleteFunc(values, func(v *plan.Value) bool { return v == nil })
 }
 

@@ -116,6 +116,9 @@ func (f *file) declareVariables(g *jen.Group) {
 	for _, p := range f.variedReplies() {
 		g.Id(p.replies).Add(f.part("reply", "Config"))
 	}
+	for _, p := range f.variedRouters() {
+		g.Id(p.ownRouter).Op("*").Add(f.httpGen("Router"))
+	}
 }
 
 // callReadVariables comes first in New, so that a bad variable leaves nothing to undo.
@@ -125,6 +128,9 @@ func (f *file) callReadVariables(g *jen.Group) {
 	}
 	for _, p := range f.variedReplies() {
 		g.Add(f.s(p.replies)).Op("=").Add(p.repliesConfig())
+	}
+	for _, p := range f.variedRouters() {
+		p.copyRouter(g)
 	}
 }
 

@@ -285,11 +285,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg.Request)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg.Request)
 	case 5:
 		// "GET /download"
 		return p.bridge.Serve(p.codecConn(), msg.Request, nil, p.api.Download)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg.Request)
 	}
 	if msg.Request.BodyPending() {
 		return httpgen.Collect(p.codecConn(), msg.Request, p.toAPI, msg)
@@ -344,6 +345,7 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 var apiRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},
 		{Pattern: "GET /json"},
@@ -357,10 +359,10 @@ var apiRouter = httpgen.Router{
 	},
 	Methods: []string{"DELETE", "GET", "HEAD", "POST"},
 	Match:   apiMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// apiMatch returns the number of the most specific route in apiRouter, from 1,
-// or 0.
+// apiMatch returns the number of the most specific route in apiRouter, or 0.
 func apiMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

@@ -153,17 +153,10 @@ func findName(matches func(Traits) bool) string {
 }
 
 // MessageIn reports whether t is the codec's Message or carries it, and returns the
-// field that does.
-func (codec Traits) MessageIn(t types.Type) (field string, ok bool) {
-	if codec.Message.Is(t) {
-		return "", true
-	}
-	if !codec.Carried {
-		return "", false
-	}
-	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, codec.Message.Name)
-	v, isField := obj.(*types.Var)
-	return codec.Message.Name, isField && codec.Message.Is(v.Type())
+// fields that lead to it.
+func (codec Traits) MessageIn(t types.Type) (fields []string, ok bool) {
+	fields, ok = gotype.PathByName(t, codec.Message.Name, codec.Message.Is)
+	return fields, ok && (codec.Carried || fields == nil)
 }
 
 // StubImports lists the packages that the Expr of some Stub names.

@@ -3,10 +3,12 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -210,6 +212,10 @@ func role(p *plan.Pipeline, h *plan.Handler) string {
 		return "codec"
 	case h == p.Last():
 		return "last"
+	case slices.Contains(p.Delegates, h):
+		return "group"
+	case !slices.Contains(p.Handlers, h):
+		return "use"
 	}
 	return "stage"
 }
@@ -218,6 +224,8 @@ func role(p *plan.Pipeline, h *plan.Handler) string {
 type route struct {
 	key string
 	plan.Call
+	branch *plan.Branch
+	guards string
 }
 
 func (s section) routes() (all []route) {
@@ -225,24 +233,24 @@ func (s section) routes() (all []route) {
 		return nil
 	}
 	p := s.pipeline
+	if h := httpplan.Of(p); h != nil && h.Mux != nil {
+		return patterns(p, h)
+	}
 	last, rest := p.Last(), "every message"
 	if r := last.Router; r != nil {
 		rest = "otherwise"
 		for i, each := range r.Routes {
-			all = append(all, route{routeKey(p, i), each.Call})
+			all = append(all, route{key: routeKey(p, i), Call: each.Call})
 		}
 	}
 	if last.Default != nil {
-		all = append(all, route{rest, *last.Default})
+		all = append(all, route{key: rest, Call: *last.Default})
 	}
 	return all
 }
 
 func routeKey(p *plan.Pipeline, i int) string {
 	r := p.Last().Router
-	if pattern := r.Routes[i].Pattern; pattern != "" {
-		return text(pattern)
-	}
 	by, key := r.Key, r.Routes[i].Key
 	if r.IsMethod {
 		by += "()"

@@ -65,17 +65,24 @@ func (c *chart) pipeline(s section) {
 		c.printf("    %s <-->|%s| %s\n", before, label("in: "+gotype.String(h.In), "out: "+gotype.String(h.Writer.Type)), node)
 		before = node
 	}
-	// One node for each kind of route, since Mermaid draws at most 500 arrows.
-	var places []string
-	lines := map[string][]string{}
-	for _, r := range s.routes() {
-		if lines[r.where()] == nil {
-			places = append(places, r.where())
-		}
-		lines[r.where()] = append(lines[r.where()], r.key+": "+r.Method)
+	nodes := map[*plan.Branch]string{nil: before}
+	for i, b := range p.Branches {
+		nodes[b] = fmt.Sprint(id, "b", i)
+		c.printf("    %s <-->|%s| %s[%s]\n", nodes[b.Within], label("in: "+gotype.String(b.Stage.In)), nodes[b], label(b.Stage.Label))
 	}
-	for i, place := range places {
-		c.printf("    %s -->|%s| %sr%d[[%s]]\n", before, label(place), id, i, label(lines[place]...))
+	// One node for each kind of route, since Mermaid draws at most 500 arrows.
+	type place struct{ after, where string }
+	var places []place
+	lines := map[place][]string{}
+	for _, r := range s.routes() {
+		at := place{nodes[r.branch], r.where()}
+		if lines[at] == nil {
+			places = append(places, at)
+		}
+		lines[at] = append(lines[at], r.key+": "+strings.TrimSuffix(r.Method+" ("+r.guards+")", " ()"))
+	}
+	for i, at := range places {
+		c.printf("    %s -->|%s| %sr%d[[%s]]\n", at.after, label(at.where), id, i, label(lines[at]...))
 	}
 	c.printf("  end\n")
 }
@@ -90,6 +97,12 @@ func (c *chart) ties(s section) {
 	}
 	for i, h := range p.Handlers {
 		c.uses(fmt.Sprint(id, "h", i), &h.Value, p)
+	}
+	for i, b := range p.Branches {
+		c.uses(fmt.Sprint(id, "b", i), &b.Stage.Value, p)
+	}
+	for _, h := range p.Delegates { // which the last handler's node stands for
+		c.uses(fmt.Sprint(id, "h", len(p.Handlers)-1), &h.Value, p)
 	}
 	for _, state := range p.State {
 		if state.Constructor == nil {

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -44,6 +45,7 @@ func Text(p *plan.Plan) string {
 		}
 		out.table(rows)
 	}
+	out.shared(p.Shared)
 	for _, s := range sections(p) {
 		out.section(s)
 	}
@@ -83,18 +85,27 @@ func (p *page) config(params []*plan.Param) {
 	p.table(rows)
 }
 
+func (p *page) shared(all []*plan.Shared) {
+	var rows [][]string
+	for _, s := range all {
+		if s.Value != nil {
+			rows = append(rows, []string{s.Label, strings.Join(append([]string{"one for the server"}, given(s.Value, nil)...), ", ")})
+		}
+	}
+	if rows != nil {
+		p.printf("\nmiddleware\n")
+		p.table(rows)
+	}
+}
+
 func (p *page) section(s section) {
 	p.printf("\n%s\n", s.title)
 	if len(s.facts) > 0 {
 		p.printf("  %s\n\n", strings.Join(s.facts, ", "))
 	}
 	rows, notes := [][]string{{"HANDLER", "ROLE", "TAKES", "YIELDS", "ACCEPTS", "WRITES", "EVENTS"}}, [][]string(nil)
-	for i, h := range s.pipeline.Handlers {
-		yields, accepts := "-", "-"
-		if h != s.pipeline.Last() {
-			next := s.pipeline.Handlers[i+1]
-			yields, accepts = gotype.String(next.In), gotype.String(next.Writer.Type)
-		}
+	for _, h := range s.pipeline.All() {
+		yields, accepts := onwards(s.pipeline, h)
 		rows = append(rows, []string{
 			h.Label, role(s.pipeline, h), gotype.String(h.In), yields, accepts, gotype.String(h.Writer.Type), s.events(h),
 		})
@@ -104,9 +115,11 @@ func (p *page) section(s section) {
 	}
 	p.table(rows)
 
-	rows = [][]string{{"MESSAGE", "METHOD", "RUNS"}}
+	rows = [][]string{{"MESSAGE", "METHOD", "RUNS", ""}}
 	for _, r := range s.routes() {
-		rows = append(rows, []string{r.key, r.Method, r.where()})
+		if rows = append(rows, []string{r.key, r.Method, r.where(), r.guards}); r.guards != "" {
+			rows[0][3] = "BEHIND"
+		}
 	}
 	if s.pool != nil {
 		rows = nil
@@ -123,6 +136,17 @@ func (p *page) section(s section) {
 		p.printf("\n")
 		p.table(notes)
 	}
+}
+
+// onwards returns the types that h yields and accepts.
+func onwards(p *plan.Pipeline, h *plan.Handler) (yields, accepts string) {
+	if i := slices.Index(p.Handlers, h); i >= 0 && h != p.Last() {
+		return gotype.String(p.Handlers[i+1].In), gotype.String(p.Handlers[i+1].Writer.Type)
+	}
+	if i := slices.IndexFunc(p.Branches, func(b *plan.Branch) bool { return b.Stage == h }); i >= 0 {
+		return gotype.String(p.Message(p.Branches[i])), gotype.String(h.Writer.Type)
+	}
+	return "-", "-"
 }
 
 // given says what v's constructor takes and what its with: sets, if anything.

@@ -54,7 +54,7 @@ func (globPlanner) RouteShapes(spec.Handler) []plan.RouteShape {
 func (globPlanner) Plan(_ *plan.Pipeline, handlers []*plan.Draft) plan.Extension {
 	last := handlers[len(handlers)-1]
 	key := last.Entry.Routes[0].Key.Text
-	last.Router = &plan.Router{Routes: []plan.Route{{Pattern: key, Call: last.RouteCalls[0]}}}
+	last.Router = &plan.Router{Routes: []plan.Route{{Call: last.RouteCalls[0]}}}
 	return globs{key}
 }
 

@@ -35,9 +35,11 @@ const netHTTP = "net/http"
 // IsNetHTTP reports whether c is a net/http handler.
 func IsNetHTTP(c plan.Call) bool { return c.Adapter == netHTTP }
 
-// HasNetHTTP reports whether a route of any of the pipelines is a net/http handler.
+// HasNetHTTP reports whether a route of any of the pipelines is a net/http handler, or has middleware.
 func HasNetHTTP(pipelines ...*plan.Pipeline) bool {
-	return slices.ContainsFunc(pipelines, func(p *plan.Pipeline) bool { return slices.ContainsFunc(p.Last().Calls(), IsNetHTTP) })
+	return slices.ContainsFunc(pipelines, func(p *plan.Pipeline) bool {
+		return slices.ContainsFunc(p.Calls(), IsNetHTTP) || Of(p) != nil && Of(p).Middleware != nil
+	})
 }
 
 var (

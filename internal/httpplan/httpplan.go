@@ -7,6 +7,7 @@ package httpplan
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -17,19 +18,23 @@ import (
 
 // A Pipeline is HTTP's part of a plan.Pipeline.
 type Pipeline struct {
-	// Requests has, for each handler whose messages hold the request, the field
-	// that does; "" if they are the request.
-	Requests map[*plan.Handler]string
-	// Collects is the last of those. A pending body is read before it runs.
+	// Requests has, for each handler whose messages hold the request, the fields
+	// that lead to it.
+	Requests map[*plan.Handler][]string
+	// Collects is the last of those in the list of handlers. A pending body is read before it runs.
 	Collects *plan.Handler
 	// Answers is where the codec's own responses start, if a stage must see them.
 	Answers *plan.Writer
-	Mux     *Mux // nil unless the routes are patterns
-	// HasContext is set if the last handler's messages add to the context of a route that blocks.
+	// HasContext is set if the last handler's messages add to the context of a method that blocks.
 	HasContext bool
 
-	Calls   []Call // one for each pattern of Mux
-	Default Call   // beside the patterns; it has no Method if there is none
+	// The rest is empty unless the routes are patterns.
+	Routes     []*Route // by number
+	Mux        *Mux
+	Groups     *Mux // of the prefixes of the fallbacks; nil if none has one
+	Middleware []*Middleware
+
+	under map[*plan.Handler][]int
 }
 
 // Of returns HTTP's part of p, or nil if its codec does not speak HTTP.
@@ -51,12 +56,17 @@ func (Planner) RouteShapes(entry spec.Handler) []plan.RouteShape {
 	return routeShapes
 }
 
-func hasPatterns(entry spec.Handler) bool { return len(entry.Routes) > 0 && entry.RouteBy.Value == "" }
+func hasPatterns(entry spec.Handler) bool { return entry.HasRoutes() && entry.RouteBy.Value == "" }
 
 // CheckRoutes finds the mistakes in the patterns.
 func (Planner) CheckRoutes(last *plan.Draft) {
 	patterns := newPatternSet(last.Errors())
-	for _, r := range last.Entry.Routes {
+	var routes []spec.Route
+	for _, part := range last.Entry.Parts() {
+		routes = append(routes, part.Routes...)
+	}
+	slices.SortFunc(routes, func(a, b spec.Route) int { return a.Order - b.Order })
+	for _, r := range routes {
 		if !r.Default {
 			patterns.add(r.Key)
 		}
@@ -66,9 +76,8 @@ func (Planner) CheckRoutes(last *plan.Draft) {
 // Plan returns a *Pipeline.
 func (Planner) Plan(p *plan.Pipeline, handlers []*plan.Draft) plan.Extension {
 	last := handlers[len(handlers)-1]
-	h := &Pipeline{Requests: map[*plan.Handler]string{}, HasContext: hasContext(last.In)}
+	h := &Pipeline{Requests: map[*plan.Handler][]string{}, HasContext: hasContext(last.In)}
 	h.findRequests(p)
-	h.findAnswers(p)
 	switch {
 	case !hasPatterns(last.Entry):
 		checkOneWay(last)
@@ -76,8 +85,12 @@ func (Planner) Plan(p *plan.Pipeline, handlers []*plan.Draft) plan.Extension {
 		last.Errors().Errorf(last.Pos(), "the routes of %s are HTTP patterns, but %s does not hold the request", last.Label, gotype.String(last.In)).
 			Hintf("embed http1.Request in it, or route by one of its own fields with route_by")
 	default:
-		h.route(last)
+		h.route(p, last)
 	}
+	for _, b := range p.Branches {
+		h.Requests[b.Stage], _ = p.Traits.MessageIn(b.Stage.In)
+	}
+	h.findAnswers(p)
 	return h
 }
 
@@ -91,38 +104,12 @@ func (h *Pipeline) findRequests(p *plan.Pipeline) {
 }
 
 func (h *Pipeline) findAnswers(p *plan.Pipeline) {
-	for _, w := range p.Writers[1:] {
-		if builtin.Response.Is(w.Type) && !w.Handler.Decodes {
-			h.Answers = w
+	for w := p.Last().Writer; w.Next != nil && (w.ByRoute || !w.Handler.Decodes); w = w.Next {
+		if builtin.Response.Is(w.Type) {
+			h.Answers, w.Conn = w, true
+			return
 		}
 	}
-	if h.Answers != nil {
-		h.Answers.Conn = true
-	}
-}
-
-// route makes the Router, whose keys are the patterns, and the Mux that matches them.
-func (h *Pipeline) route(last *plan.Draft) {
-	last.Router = &plan.Router{}
-	patterns := newPatternSet(last.Errors())
-	for i, r := range last.Entry.Routes {
-		at := site{Draft: last, pos: r.Method.Pos, message: last.In, response: last.Writer.Type}
-		if r.Default {
-			last.SetDefault(i)
-			h.Default = planCall(at, last.RouteCalls[i])
-			continue
-		}
-		added := patterns.add(r.Key)
-		if added {
-			at.pattern = r.Key.Text
-			last.Router.Routes = append(last.Router.Routes, plan.Route{Pattern: r.Key.Text, Call: last.RouteCalls[i]})
-			h.Calls = append(h.Calls, planCall(at, last.RouteCalls[i]))
-		}
-	}
-	if last.Default != nil && h.Default.Method == "" { // OnMessage or Serve
-		h.Default = Call{Call: *last.Default}
-	}
-	h.Mux = patterns.compile()
 }
 
 var contextShape = shape.Shape{Params: []shape.Slot{shape.Context}, Results: []shape.Slot{shape.Context}}

@@ -1,25 +1,19 @@
 package httpplan
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 )
 
-// A Mux matches the patterns of net/http.ServeMux. Routes are numbered from 1.
+// A Mux matches the patterns of net/http.ServeMux.
 type Mux struct {
-	Patterns []Pattern
-	Methods  []string // that an Allow field could list
+	Methods []string // that an Allow field could list
 	// Trees are tried in order, and the first match wins. With no two patterns in
 	// conflict, that is the most specific.
 	Trees []*Tree
-}
-
-// A Pattern is the key of an HTTP route.
-type Pattern struct {
-	Text    string
-	Subtree int // its segments, if it takes all that is below it
 }
 
 // A Tree is the patterns with one host and one method, either of which may be "".
@@ -36,30 +30,51 @@ type Node struct {
 	Rest     int              // the route that takes whatever else follows
 }
 
-func (s *patternSet) compile() *Mux {
-	m, trees, methods := &Mux{}, map[[2]string]*Tree{}, map[string]bool{}
-	for i, key := range s.keys {
-		method, host, path := splitPattern(key.Text)
-		t := trees[[2]string{host, method}]
-		if t == nil {
-			t = &Tree{Host: host, Method: method}
-			trees[[2]string{host, method}], m.Trees = t, append(m.Trees, t)
+// compile returns the Mux of the routes' patterns, and that of their prefixes if they have any.
+func compile(routes []*Route) (patterns, prefixes *Mux) {
+	patterns, prefixes = &Mux{}, &Mux{}
+	methods := map[string]bool{}
+	for _, r := range routes[1:] {
+		method, host, path := splitPattern(cmp.Or(r.Pattern, r.Prefix+"/"))
+		if r.Pattern == "" {
+			root := &prefixes.tree(host, "").Root
+			root.insert(path, r.Number)
+			if path != "/" {
+				root.insert(strings.TrimSuffix(path, "/"), r.Number)
+			}
+			continue
 		}
-		p := Pattern{Text: key.Text}
-		subtree := t.Root.insert(path, i+1)
+		subtree := patterns.tree(host, method).Root.insert(path, r.Number)
 		if subtree {
-			p.Subtree = strings.Count(path, "/")
+			r.Subtree = strings.Count(path, "/")
 		}
-		m.Patterns = append(m.Patterns, p)
 		methods[method] = true
 		if method == "GET" {
 			methods["HEAD"] = true
 		}
 	}
 	delete(methods, "")
-	m.Methods = slices.Sorted(maps.Keys(methods))
-	slices.SortStableFunc(m.Trees, func(a, b *Tree) int { return a.rank() - b.rank() })
-	return m
+	patterns.Methods = slices.Sorted(maps.Keys(methods))
+	for _, m := range []*Mux{patterns, prefixes} {
+		slices.SortStableFunc(m.Trees, func(a, b *Tree) int { return a.rank() - b.rank() })
+	}
+	if prefixes.Trees == nil {
+		return patterns, nil
+	}
+	return patterns, prefixes
+}
+
+func (m *Mux) tree(host, method string) *Tree {
+	i := slices.IndexFunc(m.Trees, func(t *Tree) bool { return t.Host == host && t.Method == method })
+	if i < 0 {
+		i, m.Trees = len(m.Trees), append(m.Trees, &Tree{Host: host, Method: method})
+	}
+	return m.Trees[i]
+}
+
+// ByHost reports whether some pattern of m, which may be nil, has a host.
+func (m *Mux) ByHost() bool {
+	return m != nil && slices.ContainsFunc(m.Trees, func(t *Tree) bool { return t.Host != "" })
 }
 
 // rank puts a host before none, then HEAD before the GET that would also take it,

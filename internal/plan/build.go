@@ -165,6 +165,7 @@ func (b *builder) constructAll() {
 		b.checkClient(c)
 		b.constructUpgrades(c.endpoint())
 	}
+	b.constructShared()
 	b.constructUnplaced()
 	b.checkReachable()
 }

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -20,13 +22,18 @@ type Draft struct {
 	methods     *methods
 	first, last bool
 	router      RoutePlanner // nil if its routes switch on a key
+	tree        *Tree
 	routeShapes []RouteShape
-	lacksRoute  bool // the method of a route is missing, or has the wrong signature
-	broken      bool // its methods do not say what it takes and writes
+	takes       map[string]shape.Fact // with a router, what each method says of its message
+	lacksRoute  bool                  // the method of a route is missing, or has the wrong signature
+	broken      bool                  // its methods do not say what it takes and writes
 	// The indexes of the links on its sides. A handler that passes messages
 	// through untouched has the same link on both.
 	links [4]int
 }
+
+// groupsLabel is that of a last handler with no type of its own.
+const groupsLabel = "the handler"
 
 // handlerRef returns the type of h, or nil for a built-in that does not exist.
 func handlerRef(h spec.Handler) *spec.TypeRef {
@@ -34,6 +41,9 @@ func handlerRef(h spec.Handler) *spec.TypeRef {
 		if h.Type == nil && spec.Fold(name) == spec.Fold(h.Codec.Value) {
 			return &spec.TypeRef{Package: b.Path, Name: b.Name, Pos: h.Codec.Pos}
 		}
+	}
+	if h.Type == nil && h.Codec.Value == "" && len(h.Delegates) > 0 {
+		return &spec.TypeRef{Package: gotype.HTTPGen, Name: "Groups", Pos: h.Delegates[0].Type.Pos}
 	}
 	return h.Type
 }
@@ -52,7 +62,7 @@ func (b *builder) newDraft(entry spec.Handler, before []*Draft, last bool) *Draf
 	if t == nil {
 		return nil
 	}
-	d := &Draft{Handler: Handler{Value: b.valueOf(*ref, t), Entry: entry, Label: entry.Codec.Value}, first: len(before) == 0, last: last}
+	d := &Draft{Handler: Handler{Value: b.valueOf(*ref, t), Entry: entry, Label: cmp.Or(entry.Codec.Value, groupsLabel)}, first: len(before) == 0, last: last}
 	if entry.Type != nil {
 		d.Label = d.label()
 	}
@@ -67,6 +77,9 @@ func (b *builder) newDraft(entry spec.Handler, before []*Draft, last bool) *Draf
 
 // Method returns the handler's method of that name, which may be promoted, or nil.
 func (d *Draft) Method(name string) *types.Func { return d.methods.byName[name] }
+
+// Tree returns that of a last handler whose routes are a RoutePlanner's, once its Plan is called.
+func (d *Draft) Tree() *Tree { return d.tree }
 
 // Facts returns what the methods that have been read say about the messages.
 func (d *Draft) Facts() []shape.Fact { return d.methods.facts }

@@ -241,7 +241,9 @@ func TypeRefs(s *spec.Spec) []*spec.TypeRef {
 	var refs []*spec.TypeRef
 	pipeline := func(handlers []spec.Handler) {
 		for _, h := range handlers {
-			refs = append(refs, handlerRef(h))
+			for _, part := range h.Parts() {
+				refs = append(refs, handlerRef(part))
+			}
 		}
 	}
 	for _, g := range s.Groups {
@@ -266,7 +268,7 @@ func TypeRefs(s *spec.Spec) []*spec.TypeRef {
 	return slices.DeleteFunc(refs, func(ref *spec.TypeRef) bool { return ref == nil })
 }
 
-// Entries lists the handlers of every pipeline of s.
+// Entries lists the handlers of every pipeline of s, and all that their routes name.
 func Entries(s *spec.Spec) (all []spec.Handler) {
 	for _, l := range s.Listeners {
 		all = append(all, l.Handlers...)
@@ -279,6 +281,9 @@ func Entries(s *spec.Spec) (all []spec.Handler) {
 		for _, u := range c.Upgrades {
 			all = append(all, u.Handlers...)
 		}
+	}
+	for _, h := range all {
+		all = append(all, h.Parts()[1:]...)
 	}
 	return all
 }

@@ -42,7 +42,7 @@ func (b *builder) pipeline(handlers []spec.Handler, at placement) *Pipeline {
 	}
 	links, ok := b.link(drafts, at)
 	if ok {
-		p := b.assemble(at.name, drafts, links)
+		p := b.assemble(at, drafts, links)
 		b.planRequests(p, last, at)
 		return p
 	}
@@ -91,7 +91,7 @@ func (b *builder) link(drafts []*Draft, at placement) ([]link, bool) {
 		return nil, false
 	}
 	for _, d := range checked {
-		b.checkLinks(d, links)
+		b.checkLinks(d, links, checked[0].Traits)
 	}
 	return links, b.errs.Len() == before && len(checked) == len(drafts)
 }
@@ -115,15 +115,24 @@ func connect(drafts []*Draft) []link {
 
 // checkLinks runs from the socket outwards: a handler must fit the links that
 // those before it have decided, and then decides its own.
-func (b *builder) checkLinks(d *Draft, links []link) {
+func (b *builder) checkLinks(d *Draft, links []link, codec builtin.Traits) {
+	in := links[d.links[shape.SideIn]]
+	if codec.Carried && d.Stage && types.Identical(d.Says(shape.SideIn), d.Says(shape.SideNext)) {
+		d.Inner, _ = gotype.PathTo(in.typ, d.Says(shape.SideIn))
+	}
 	reported := map[shape.Side]bool{}
+	d.takes = map[string]shape.Fact{}
 	for _, f := range d.methods.facts {
-		l := &links[d.links[f.Side]]
-		if l.owner == d {
+		switch l := &links[d.links[f.Side]]; {
+		case d.Inner != nil && (f.Side == shape.SideIn || f.Side == shape.SideNext):
+			*l = in
+		case d.router != nil && f.Side == shape.SideIn: // which depends on the route; see CheckTakes
+			d.takes[f.Method.Name()] = f
+		case l.owner == d:
 			l.typ, l.method = f.Type, f.Method
 			b.checkType(f.Pos, f.Type)
 			b.checkTags(f.Pos, f.Type)
-		} else if !types.Identical(l.typ, f.Type) && (!reported[f.Side] || f.Pos != d.methods.pos) {
+		case !types.Identical(l.typ, f.Type) && (!reported[f.Side] || f.Pos != d.methods.pos):
 			reported[f.Side] = true
 			b.mismatch(d, f, *l)
 		}
@@ -169,15 +178,15 @@ func (b *builder) mismatch(d *Draft, f shape.Fact, l link) {
 	}
 }
 
-func (b *builder) assemble(name string, drafts []*Draft, links []link) *Pipeline {
+func (b *builder) assemble(at placement, drafts []*Draft, links []link) *Pipeline {
 	writer := &Writer{Type: gotype.Bytes, Clone: CloneBytes}
-	p := &Pipeline{Name: name, Traits: drafts[0].Traits, Writers: []*Writer{writer}}
+	p := &Pipeline{Name: at.name, Traits: drafts[0].Traits, Writers: []*Writer{writer}}
 	for i, d := range drafts {
 		h := &d.Handler
 		h.In, h.Writer = links[d.links[shape.SideIn]].typ, writer
 		writer.Conn = writer.Conn || len(h.Events) > 0 || h.Stage || d.last
 		if t := d.Says(shape.SideAccepts); t != nil {
-			writer = &Writer{Type: t, Handler: h, Clone: cloning(t)}
+			writer = &Writer{Type: t, Handler: h, Next: writer, Clone: cloning(t)}
 			p.Writers = append(p.Writers, writer)
 		}
 		if i > 0 && slices.Contains(h.Events, "OnError") {
@@ -189,6 +198,8 @@ func (b *builder) assemble(name string, drafts []*Draft, links []link) *Pipeline
 	last := drafts[len(drafts)-1]
 	if last.router == nil {
 		last.route()
+	} else {
+		last.tree = b.newTree(p, drafts, links, at.replies)
 	}
 	b.extend(p, drafts)
 	// A codec's Encode goes straight into the socket's buffer.
@@ -202,5 +213,5 @@ func (b *builder) assemble(name string, drafts []*Draft, links []link) *Pipeline
 
 // OneWay reports whether some message is handled off the loop and gets no reply.
 func (p *Pipeline) OneWay() bool {
-	return !p.Traits.AlwaysReplies && slices.ContainsFunc(p.Last().Calls(), func(c Call) bool { return c.OneWay })
+	return !p.Traits.AlwaysReplies && slices.ContainsFunc(p.Calls(), func(c Call) bool { return c.OneWay })
 }

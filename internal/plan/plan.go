@@ -25,6 +25,7 @@ type Plan struct {
 	State     []*State // each after those that its constructor takes
 	Listeners []*Listener
 	Clients   []*Client
+	Shared    []*Shared
 	Source    Source
 	Built     []Built // all that generated code constructs
 
@@ -105,9 +106,12 @@ type Client struct {
 type Pipeline struct {
 	Name     string
 	Handlers []*Handler
-	Traits   builtin.Traits // of its codec, if that is a built-in or embeds one
-	Writers  []*Writer      // from the socket outwards
-	State    []*State       // of connection scope, in order of construction
+	// Delegates are the types that have routes of the last handler in its place.
+	Delegates []*Handler
+	Branches  []*Branch      // each after the one that it is within
+	Traits    builtin.Traits // of its codec, if that is a built-in or embeds one
+	Writers   []*Writer      // from the socket outwards
+	State     []*State       // of connection scope, in order of construction
 	// Switches has the answer to each Switcher that its constructors take.
 	Switches map[*Switch]*Upgrade
 	// Origins is set if it can matter which handler is running: to an OnError, to a
@@ -146,7 +150,9 @@ func (p *Pipeline) Last() *Handler { return p.Handlers[len(p.Handlers)-1] }
 // A Writer is a point in a pipeline that values of one type are written to.
 type Writer struct {
 	Type    types.Type
-	Handler *Handler // whose Encode or OnWrite takes them; nil for the socket
+	Handler *Handler // whose Encode or OnWrite takes them; nil for the socket, and if ByRoute
+	Next    *Writer  // towards the socket
+	ByRoute bool     // it hands them to the Writer of the branch in hand, or else to Next
 	Clone   Cloning
 	Conn    bool // some handler has a Conn that writes here
 	Used    bool // by such a Conn, or by the next Writer
@@ -173,6 +179,8 @@ type Handler struct {
 
 	Decodes bool // it is the codec
 	Stage   bool // it has OnMessage, and is not last
+	// Inner leads to the part of a message that a stage takes and yields. The rest goes around it.
+	Inner []string
 
 	// For the last handler: where a message goes, if no route takes it.
 	Default *Call
@@ -193,6 +201,7 @@ type Call struct {
 	// Adapter is set if the method does not take the message. It names the API that
 	// the method is written for, from which a Planner's code calls it.
 	Adapter string
+	Branch  *Branch // that its messages come by
 }
 
 // A Router switches on a key of the message. One from a RoutePlanner has only Routes.
@@ -205,8 +214,7 @@ type Router struct {
 
 // A Route is one case of a Router.
 type Route struct {
-	Key     Literal
-	Pattern string // in place of Key, if a RoutePlanner matches it
+	Key Literal // unless a RoutePlanner matches it
 	Call
 }
 

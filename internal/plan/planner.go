@@ -19,7 +19,7 @@ type Planner interface {
 }
 
 // A RoutePlanner is a Planner that also routes the messages of the codecs that it
-// matches. Its Plan then sets the last handler's Router and default route.
+// matches. Its Plan then sets the Router of each owner in the last handler's [Tree].
 type RoutePlanner interface {
 	Planner
 	// RouteShapes returns the signatures that the methods of entry's routes may have,

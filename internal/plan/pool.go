@@ -55,7 +55,7 @@ func (d *Draft) checkNotLast() bool {
 	m := d.methods
 	f := m.byName["OnMessage"]
 	endsMessages := f != nil && (shape.Last.Fits(f) || shape.Replying.Fits(f))
-	if !endsMessages && !m.has("Serve") && len(d.Entry.Routes) == 0 {
+	if !endsMessages && !m.has("Serve") && !d.Entry.HasRoutes() {
 		return true
 	}
 	m.errs.Errorf(m.pos, "%s is a last handler, but a client with a pool has none: each reply goes to its caller", d.Label).

@@ -39,8 +39,8 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 	replies := at.replies
 	p.CancelOnEOF = !at.udp && (replies.OnEOF == spec.OnEOFCancel || replies.OnEOF == "" && p.Traits.CancelOnEOF)
 
-	blocks := slices.ContainsFunc(last.Calls(), Call.onPool)
-	takesReply := slices.ContainsFunc(last.Calls(), func(c Call) bool { return c.Replies })
+	blocks := slices.ContainsFunc(p.Calls(), Call.onPool)
+	takesReply := slices.ContainsFunc(p.Calls(), func(c Call) bool { return c.Replies })
 	if !blocks && !takesReply {
 		b.checkNoReplies(last, replies)
 		return
@@ -69,7 +69,7 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 // answer before they return.
 func (b *builder) checkNoReplies(last *Draft, replies spec.Replies) {
 	answersLater := func(c Call) bool { return c.Replies || c.onPool() }
-	if last.lacksRoute || slices.ContainsFunc(last.RouteCalls, answersLater) { // in a route that has a mistake
+	if last.lacksRoute || slices.ContainsFunc(last.RouteCalls, answersLater) || last.Entry.Delegates != nil && b.errs.Len() > 0 { // in a route that has a mistake
 		return
 	}
 	keys := []struct {

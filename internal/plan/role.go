@@ -24,7 +24,7 @@ func (d *Draft) Read() {
 	}
 	switch {
 	case misspelt: // the role may hang on that method
-	case !d.last && (len(d.Entry.Routes) > 0 || d.Entry.RouteBy.Value != ""):
+	case !d.last && (d.Entry.HasRoutes() || d.Entry.RouteBy.Value != ""):
 		m.errs.Errorf(m.pos, "%s has routes, but is not the last handler", d.Label).Hintf("move it to the end of the list")
 	case d.IsCodec():
 		d.readCodec()
@@ -82,7 +82,7 @@ func (d *Draft) possibleShapes() []shape.Shape {
 		case "OnWrite":
 			return d.last
 		case "Serve":
-			return !d.last || m.has("OnMessage") || len(d.Entry.Routes) > 0
+			return !d.last || m.has("OnMessage") || d.Entry.HasRoutes()
 		}
 		return false
 	})
@@ -159,7 +159,7 @@ func (d *Draft) readLast() {
 	case m.has("Serve"):
 		taken := m.take("Serve", m.pos, shape.Serve, shape.OneWay)
 		d.Default = &Call{Method: "Serve", Blocks: true, OneWay: taken == 1}
-	case len(d.Entry.Routes) == 0:
+	case !d.Entry.HasRoutes():
 		if m.checkAmbiguous("OnMessage") || m.checkAmbiguous("Serve") {
 			return
 		}

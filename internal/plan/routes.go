@@ -2,6 +2,7 @@ package plan
 
 import (
 	"go/constant"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -25,7 +26,7 @@ var keyedShapes = []RouteShape{
 
 // RoutesByKey reports whether the handler has routes that switch on a key of the
 // message. Any others are a RoutePlanner's.
-func (d *Draft) RoutesByKey() bool { return len(d.Entry.Routes) > 0 && d.router == nil }
+func (d *Draft) RoutesByKey() bool { return d.Entry.HasRoutes() && d.router == nil }
 
 func (d *Draft) routeSignatures() (shapes []shape.Shape) {
 	for _, s := range d.routeShapes {
@@ -74,7 +75,12 @@ func nearest(name string, names []string) []string {
 // route makes the Router, once the type of the messages is known.
 func (d *Draft) route() {
 	m := d.methods
-	if len(d.Entry.Routes) == 0 {
+	if !d.Entry.HasRoutes() {
+		return
+	}
+	if policies := d.Entry.Policies; len(policies) > 0 {
+		m.errs.Errorf(policies[0].Pos, "the routes of %s switch on a key, so each is only a key and a method", d.Label).
+			Hintf("groups, use, middleware, timeout and max_body are for HTTP patterns, after codec: http1")
 		return
 	}
 	router, key := d.routeKey()
@@ -84,7 +90,8 @@ func (d *Draft) route() {
 	seen := map[string]spec.Route{}
 	for i, r := range d.Entry.Routes {
 		if r.Default {
-			d.SetDefault(i)
+			d.DropDefault(r.Key.Pos)
+			d.Default = &d.RouteCalls[i]
 			continue
 		}
 		literal, ok := d.routeLiteral(r.Key, key)
@@ -105,14 +112,14 @@ func (d *Draft) route() {
 	d.Router = router
 }
 
-// SetDefault makes the ith route of the Entry take what no other does. It rejects an
-// OnMessage or a Serve that this leaves with no messages.
-func (d *Draft) SetDefault(i int) {
+// DropDefault is for a default route, which is at pos. It rejects an OnMessage or a Serve
+// that this leaves with no messages.
+func (d *Draft) DropDefault(pos token.Position) {
 	if old := d.Default; old != nil && !slices.Contains(d.RouteCalls, *old) {
-		d.MethodErrorf(d.Entry.Routes[i].Key.Pos, old.Method, "%s has a default route, so its %s would never be called", d.Label, old.Method).
+		d.MethodErrorf(pos, old.Method, "%s has a default route, so its %s would never be called", d.Label, old.Method).
 			Hintf("remove one of them")
 	}
-	d.Default = &d.RouteCalls[i]
+	d.Default = nil
 }
 
 // tagged lists the fields of the message that have a word in their loopgen tag:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -104,8 +105,15 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape.Shape) 
 	if v == nil {
 		return nil, nil
 	}
+	has = b.roleMethods(v, ref.Pos, role, shapes...)
+	b.construct(v, need{v.label(), ref.Pos, spec.ScopeServer}, nil)
+	return v, has
+}
+
+// roleMethods returns those of the shapes that v has, with an error if that is none.
+func (b *builder) roleMethods(v *Value, pos token.Position, role string, shapes ...shape.Shape) (has []string) {
 	t := v.Type
-	m, before := b.methodsOf(t, v.label(), ref.Pos), b.errs.Len()
+	m, before := b.methodsOf(t, v.label(), pos), b.errs.Len()
 	m.checkNearMisses(shapes, nil)
 	var want []string
 	for _, s := range shapes {
@@ -116,11 +124,10 @@ func (b *builder) helper(ref *spec.TypeRef, role string, shapes ...shape.Shape) 
 		}
 	}
 	if len(has) == 0 && b.errs.Len() == before {
-		m.orStub(b.errs.Errorf(ref.Pos, "%s is not %s", m.label, role).Notef(b.position(t.Obj().Pos()), "%s is declared here", t.Obj().Name()).
+		m.orStub(b.errs.Errorf(pos, "%s is not %s", m.label, role).Notef(b.position(t.Obj().Pos()), "%s is declared here", t.Obj().Name()).
 			Hintf("add %s", strings.Join(want, ", or ")))
 	}
-	b.construct(v, need{m.label, ref.Pos, spec.ScopeServer}, nil)
-	return v, has
+	return has
 }
 
 func (b *builder) constructPipeline(p *Pipeline) {
@@ -128,7 +135,7 @@ func (b *builder) constructPipeline(p *Pipeline) {
 		return
 	}
 	used := map[*State]bool{}
-	for _, h := range p.Handlers {
+	for _, h := range p.All() {
 		b.constructHandler(h)
 		own := map[*State]bool{}
 		h.needs(own)

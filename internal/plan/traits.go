@@ -92,6 +92,9 @@ func (b *builder) refuseCodec(p *Pipeline, side, place, fix string) {
 // checkPromotedWriter refuses a message of which a stage would write only an
 // embedded part, because that part has the method which the stage prefers.
 func (b *builder) checkPromotedWriter(w *Writer) {
+	if w.ByRoute {
+		return
+	}
 	stage := w.Handler.traits("OnWrite")
 	if stage.Prefers == "" {
 		return

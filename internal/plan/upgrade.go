@@ -150,7 +150,7 @@ func (b *builder) resolveSwitches(p *Pipeline, e endpoint, tls *spec.TLS) {
 	for _, s := range p.State {
 		constructors = append(constructors, s.Constructor)
 	}
-	for _, h := range p.Handlers {
+	for _, h := range p.All() {
 		constructors = append(constructors, h.Constructor)
 	}
 	p.Switches = map[*Switch]*Upgrade{}

@@ -60,7 +60,7 @@ func (c *checker) callbacks() (all []*types.Func) {
 		for _, s := range pipeline.State {
 			built = append(built, s.Constructor)
 		}
-		for _, h := range pipeline.Handlers {
+		for _, h := range pipeline.All() {
 			built = append(built, h.Constructor)
 			for _, name := range onLoop(h, pipeline) {
 				all = append(all, c.method(h.Type, name))
@@ -80,7 +80,7 @@ func onLoop(h *plan.Handler, p *plan.Pipeline) []string {
 	switch {
 	case h.Decodes:
 		names = append(names, "Decode", "Encode")
-	case h != p.Last():
+	case !slices.Contains(p.Owners(), h):
 		names = append(names, "OnMessage", "OnWrite")
 	}
 	for _, call := range h.Calls() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -67,26 +68,62 @@ func (c *checker) checkBorrowing() {
 	}
 	for _, p := range c.plan.Pipelines() {
 		msg := allBorrowed
-		for i, h := range p.Handlers {
-			switch {
-			case h.Decodes:
+		for i, h := range p.Handlers[:len(p.Handlers)-1] {
+			if h.Decodes {
 				msg = t.pass(t.method(h.Type, "Decode"), p.Handlers[i+1].In, msg)
-			case h.Stage:
-				msg = t.pass(t.method(h.Type, "OnMessage"), p.Handlers[i+1].In, value{}, msg)
-			}
-			if h == p.Last() && pooled[p] {
-				t.enterCallbacks(h.In, msg)
-			}
-			if h.Router != nil { // which is one more test, and may match any
-				msg = msg.without(func(l loan) bool { return l.unless.IsValid() })
-			}
-			for _, call := range h.Calls() {
-				if call.Adapter == "" {
-					t.enter(t.method(h.Type, call.Method), value{lasting: true}, value{}, msg)
-				}
+			} else {
+				msg = t.passStage(h, p.Handlers[i+1].In, msg)
 			}
 		}
+		if pooled[p] {
+			t.enterCallbacks(p.Last().In, msg)
+		}
+		t.enterRoutes(p, msg)
 	}
+}
+
+// passStage returns what h, which need not have an OnMessage, makes of a message.
+func (t *tracer) passStage(h *plan.Handler, next types.Type, msg value) value {
+	if !h.Stage {
+		return msg
+	}
+	method := t.method(h.Type, "OnMessage")
+	if h.Inner == nil {
+		return t.pass(method, next, value{}, msg)
+	}
+	t.enter(method, value{lasting: true}, value{}, msg.field(strings.Join(h.Inner, ".")+"."))
+	return msg
+}
+
+// enterRoutes lends what comes out of the listed handlers to each branch and each route.
+func (t *tracer) enterRoutes(p *plan.Pipeline, msg value) {
+	if p.Last().Router != nil { // which is one more test, and may match any
+		msg = msg.without(func(l loan) bool { return l.unless.IsValid() })
+	}
+	after := map[*plan.Branch]value{nil: msg}
+	for _, b := range p.Branches {
+		after[b] = t.passStage(b.Stage, p.Message(b), after[b.Within])
+	}
+	for h, call := range p.OwnedCalls() {
+		if call.Adapter == "" {
+			t.enterRoute(t.method(h.Type, call.Method), p.Message(call.Branch), after[call.Branch])
+		}
+	}
+}
+
+// enterRoute lends a message of that type, or the part of it that the method takes.
+func (t *tracer) enterRoute(method *types.Func, message types.Type, msg value) {
+	args := []value{{lasting: true}}
+	for param := range method.Signature().Params().Variables() {
+		part := value{}
+		if fields, takes := gotype.PathTo(message, param.Type()); takes && fields == nil {
+			part = msg
+		} else if takes {
+			part = msg.field(strings.Join(fields, ".") + ".")
+		}
+		args = append(args, part)
+	}
+	t.enter(method, args...)
 }
 
 // enterCallbacks lends a pool's reply, of that type, to each function that a Call is given.

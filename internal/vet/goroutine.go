@@ -21,8 +21,8 @@ var loopOnly = []struct {
 func (c *checker) checkGoroutines() {
 	w := &callWalk{checker: c, seen: map[*ast.BlockStmt]bool{}}
 	for _, p := range c.plan.Pipelines() {
-		for _, call := range p.Last().Calls() {
-			if f := c.functions[c.method(p.Last().Type, call.Method)]; f != nil && call.Blocks {
+		for h, call := range p.OwnedCalls() {
+			if f := c.functions[c.method(h.Type, call.Method)]; f != nil && call.Blocks {
 				w.add(f, &step{pos: f.pos, text: f.name + " runs off the loop"})
 			}
 		}

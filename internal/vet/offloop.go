@@ -26,7 +26,7 @@ type poolWalk struct {
 func (f *flow) checkOffLoop() {
 	w := &poolWalk{flow: f, holders: map[types.Object]bool{}, seen: map[*ast.BlockStmt]bool{}}
 	for _, p := range f.plan.Pipelines() {
-		for _, h := range p.Handlers {
+		for _, h := range p.All() {
 			w.findHolders(h.Type, map[types.Type]bool{})
 			for _, call := range h.Calls() {
 				if method := f.functions[f.method(h.Type, call.Method)]; method != nil && call.Blocks {

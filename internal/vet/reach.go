@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
@@ -109,10 +110,13 @@ func (m *routeMap) declare(u use) (startup []types.Object) {
 
 // handlersOf takes a listener and its upgrades as one, since a request may be
 // handed from one to the other.
-func handlersOf(l spec.Listener) []spec.Handler {
-	handlers := slices.Clone(l.Handlers)
+func handlersOf(l spec.Listener) (handlers []spec.Handler) {
+	listed := slices.Clone(l.Handlers)
 	for _, u := range l.Upgrades {
-		handlers = append(handlers, u.Handlers...)
+		listed = append(listed, u.Handlers...)
+	}
+	for _, h := range listed {
+		handlers = append(handlers, h.Parts()...)
 	}
 	return handlers
 }
@@ -133,6 +137,9 @@ func (m *routeMap) addListener(l spec.Listener) {
 			if !r.Default {
 				i = len(m.routes)
 				m.routes = append(m.routes, route{r.Key.Text, r.Key.Pos})
+			} else if r.Policy != nil && strings.Contains(r.Policy.Prefix, "{") { // whose wildcards it has
+				i = len(m.routes)
+				m.routes = append(m.routes, route{r.Policy.Prefix + "/", r.Key.Pos})
 			}
 			if method != nil && takesHTTPRequest(method.Type()) {
 				m.netHTTP = m.netHTTP.with(i)
@@ -143,6 +150,13 @@ func (m *routeMap) addListener(l spec.Listener) {
 	own := routesWhere(len(m.routes), func(i int) bool { return i >= unmatched })
 	m.listeners, m.all = append(m.listeners, own), m.all.or(own)
 	m.addHandlers(handlers, own)
+	for _, s := range m.plan.Shared { // middleware
+		if s.Func != nil {
+			m.arrive(s.Func.Pkg().Scope().Lookup(s.Func.Name()), arrival{routes: own})
+		} else {
+			m.enter(m.method(s.Value.Type, httpplan.Wrap.Name), own)
+		}
+	}
 	for _, method := range others {
 		m.enter(method, own)
 	}

@@ -30,8 +30,8 @@ type replyWalk struct {
 // checkUnanswered warns where such a method ends, and nothing can answer.
 func (c *checker) checkUnanswered() {
 	for _, p := range c.plan.Pipelines() {
-		for _, call := range p.Last().Calls() {
-			if f := c.functions[c.method(p.Last().Type, call.Method)]; f != nil && call.Replies {
+		for h, call := range p.OwnedCalls() {
+			if f := c.functions[c.method(h.Type, call.Method)]; f != nil && call.Replies {
 				w := replyWalk{checker: c, function: f, reply: f.signature.Params().At(0), http: p.Traits.Protocol == builtin.HTTP}
 				w.block(f.body.List, untouched)
 			}

@@ -64,8 +64,8 @@ func TestAnErrorHasNoBodyForAHead(t *testing.T) {
 	simulate(t, func(w world) {
 		c := w.web()
 		c.Send(request("HEAD /none") + request("HEAD /hello", "no colon"))
-		const fields = "|Content-Type: text/plain; charset=utf-8|X-Content-Type-Options: nosniff|"
-		c.wire("HTTP/1.1 404 Not Found" + fields + "Content-Length: 10||HTTP/1.1 400 Bad Request" + fields + "Connection: close|Content-Length: 23||")
+		c.wire("HTTP/1.1 404 Not Found|Content-Type: application/json|X-Content-Type-Options: nosniff|Content-Length: 21||" +
+			"HTTP/1.1 400 Bad Request|Content-Type: text/plain; charset=utf-8|X-Content-Type-Options: nosniff|Connection: close|Content-Length: 23||")
 	})
 }
 

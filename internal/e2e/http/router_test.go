@@ -15,7 +15,7 @@ func TestRouting(t *testing.T) {
 		"escaped literal": {request("GET /h%65llo"), "200 hello"},
 		"before stages":   {request("GET /users/a%20b/files/", "Guard: answer"), "403 GET /users/{id}/files/{path...} a b"},
 		"stages see 404s": {request("GET /none", "Guard: answer"), "403  "},
-		"404":             {request("GET /hello/"), "404 Not Found\n"},
+		"404":             {request("GET /hello/"), `404 {"error":"Not Found"}`},
 		"404 of a clone":  {request("GET /none", "Guard: clone"), "404"},
 		"405":             {request("PUT /json"), "405|Allow: DELETE, GET, HEAD, POST"},
 		"final slash":     {request("GET /users/a%2Fb/files?q=é"), "307|Location: /users/a%2Fb/files/?q=%c3%a9"},
@@ -38,7 +38,7 @@ func TestDefaultTakesOnlyWhatWouldBe404(t *testing.T) {
 	simulate(t, func(w world) {
 		c := w.dressed()
 		c.Send(request("PUT /a/b") + request("PUT /hook") + request("GET //a") + request("OPTIONS *"))
-		c.gets(`200 {"name":"/a/b","count":0}`, "405 Method Not Allowed\n", "307", "200 ")
+		c.gets(`200 {"name":"/a/b","count":0}`, `405 {"error":"Method Not Allowed"}`, "307", "200 ")
 		w.Typed = func() error { return &http1.Error{Status: 404} }
 		c.Send(request("GET /a"))
 		c.gets(`404 {"error":"Not Found"}`)

@@ -1713,7 +1713,8 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 func (p *webPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case httpgen.Rerouted, httpgen.Unmatched:
+	case 0:
+		// The rest
 		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
@@ -1739,6 +1740,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{},
 		{Pattern: "GET /later/{name}"},
 		{Pattern: "GET /keep/{name}"},
 		{Pattern: "GET /block/{name}"},
@@ -1748,8 +1750,7 @@ var webRouter = httpgen.Router{
 	Match:   webMatch,
 }
 
-// webMatch returns the number of the most specific route in webRouter, from 1,
-// or 0.
+// webMatch returns the number of the most specific route in webRouter, or 0.
 func webMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

@@ -49,6 +49,10 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 		x.Driver = (*driver)(c)
 	}
 	request := x.Begin(in[:n:n])
+	if c.body == nil && h.Length > 0 && request.Exceeds() { // its route's limit is lower
+		c.body, n = &pendingBody{reader: httpwire.NewBodyReader(h)}, int(h.Fields.End)
+		request, c.behind = request.WithoutBody(), int32(len(in)-n)
+	}
 	if c.body != nil {
 		request = request.WithPending(&c.body.Body)
 	}

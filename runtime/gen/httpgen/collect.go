@@ -37,7 +37,7 @@ func Collect[M, Out any](c loop.Conn[Out], r http1.Request, next func(M) error, 
 	if x == nil {
 		return exchange.ErrStale
 	}
-	body, limit := x.Driver.Pending(), x.Driver.BodyLimit()
+	body, limit := x.Driver.Pending(), exchange.Request(r).MaxBody()
 	switch {
 	case body == nil:
 		return errNotPending

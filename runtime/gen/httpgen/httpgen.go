@@ -17,14 +17,11 @@ type Codec = exchange.Codec[http1.Response]
 // A Router is what a codec knows of a spec: its module, and its routes if they are patterns.
 type Router = exchange.Router
 
-// A Route is one pattern of a [Router].
+// A Route is one of a [Router].
 type Route = exchange.Route
 
-// What [RouteOf] returns if no route takes a request.
-const (
-	Unmatched = exchange.Unmatched
-	Rerouted  = exchange.Rerouted // a route would, with another method or a tidier path
-)
+// Unmatched is the number of the route that takes what no pattern or prefix does.
+const Unmatched = exchange.Unmatched
 
 // UseRouter gives c its router, before the connection opens.
 func UseRouter(c Codec, r *Router) { exchange.Of(c).Router = r }
@@ -44,8 +41,11 @@ func Refusal(refuse func(status int, message string, fields ...http1.FieldError)
 // final slash is the segment "/".
 func Segment(path []byte) (segment, rest []byte) { return httpmsg.Segment(path) }
 
-// RouteOf returns the number of the request's route, from 1.
+// RouteOf returns the number of the request's route.
 func RouteOf(r http1.Request) int { return exchange.Request(r).Route() }
+
+// Rerouted reports whether r is for [Unrouted], even if its route has a default.
+func Rerouted(r http1.Request) bool { return exchange.Request(r).Rerouted() }
 
 // Unrouted answers a request that no route takes, as ServeMux would.
 func Unrouted(r http1.Request) error { return exchange.Request(r).AnswerUnrouted() }

@@ -72,6 +72,7 @@ type await struct {
 	Request
 	work func(context.Context) error
 	then func(error) error
+	moot bool // its request has failed meanwhile
 }
 
 // Await is described by loop.Conn.
@@ -92,7 +93,7 @@ func (s *Scope) Await(tag Tag, work func(context.Context) error, then func(error
 }
 
 func (a *await) Run(ctx context.Context) error { return a.work(ctx) }
-func (a *await) Canceled()                     {}
+func (a *await) Canceled()                     { a.moot = true }
 
 func (a *await) Done(err error) {
 	s, replay := a.scope, a.scope.work.Replay
@@ -103,7 +104,9 @@ func (a *await) Done(err error) {
 			err = a.then(err)
 		}
 		switch {
-		case err != nil || replay == nil || s.Closing():
+		case a.moot && !s.Closing() && executor.AsPanic(err) == nil:
+			return nil
+		case err != nil || replay == nil || s.Closing() || s.Stale(a.Tag):
 			return err
 		case s.HeldBy(HoldAwait): // then has awaited in its turn
 			s.work.Replay = replay

@@ -37,8 +37,9 @@ const (
 	EventAbandon // a client's constructor failed, so only the last handler exists to be closed
 )
 
-// LastHandler is what Enter is given for the last handler.
-const LastHandler = 1<<16 - 1
+// LastHandler is what Enter is given for the last handler. The types that have routes in
+// its place count up from there.
+const LastHandler = 1 << 15
 
 // More reports whether to decode in[n:].
 func (s *Scope) More(in []byte, n int) bool { return n == 0 || n < len(in) && s.holds == 0 }
@@ -49,6 +50,9 @@ func (s *Scope) AtEOF() bool { return s.transport.input != inputOpen }
 // Enter records that the nth handler is about to run, so that its errors, and
 // those of its timers and work, start from it.
 func (s *Scope) Enter(n uint16) { s.origin = n }
+
+// Origin returns the handler that the error in hand is from, or 0.
+func (s *Scope) Origin() uint16 { return s.origin }
 
 // Reaches reports whether the error in hand passes the nth handler.
 func (s *Scope) Reaches(n uint16) bool { return s.origin == 0 || s.origin >= n }
@@ -117,7 +121,7 @@ type Caller struct {
 func (s *Scope) Caller(tag Tag) Caller { return Caller{tag, s.origin, s.Handling} }
 
 // InStage reports whether c is a handler before the last.
-func (c Caller) InStage() bool { return c.origin != 0 && c.origin != LastHandler }
+func (c Caller) InStage() bool { return c.origin != 0 && c.origin < LastHandler }
 
 // Call runs a callback as if from c.
 func (s *Scope) Call(c Caller, f func() error) {

@@ -51,6 +51,8 @@ func Fail[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField,
 		answer, expected = explain[E, P](err, x.Router.module())
 		if x.scope != nil && x.scope.Deserted(err) {
 			answer, expected = httpmsg.Error{Status: 503}, true
+		} else if answer.Status == 500 && !expected && x.overdue() { // not every library wraps its context's error
+			answer.Status = 504
 		}
 		if !expected {
 			x.Conn.Report("request failed", err)
@@ -93,26 +95,16 @@ func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicFie
 }
 
 // refusal returns the response to e, in the form of the request's route.
-func (x *Exchange) refusal(e httpmsg.Error) httpmsg.Response {
-	r := x.refuser()(e.Status, e.Error(), e.Fields...)
+func (x *Exchange) refusal(e httpmsg.Error) httpmsg.Response { return x.head.entry().Refuse.of(e) }
+
+func (refuse Refusal) of(e httpmsg.Error) httpmsg.Response {
+	if refuse == nil {
+		refuse = refuseInText
+	}
+	r := refuse(e.Status, e.Error(), e.Fields...)
 	r.Header = append(r.Header, httpmsg.Field{Name: "X-Content-Type-Options", Value: "nosniff"})
 	r.Header = append(r.Header, e.Header...)
 	return r
-}
-
-func (x *Exchange) refuser() Refusal {
-	var refuse Refusal
-	switch h := &x.head; {
-	case h.exchange == nil || !x.Router.hasPatterns(): // nothing was routed
-	case h.route == Unmatched:
-		refuse = x.Router.Refuse
-	case h.route != Rerouted:
-		refuse = x.Router.Routes[h.route-1].Refuse
-	}
-	if refuse == nil {
-		return refuseInText
-	}
-	return refuse
 }
 
 func refuseInText(status int, message string, _ ...httpmsg.FieldError) httpmsg.Response {

@@ -32,6 +32,7 @@ type Exchange struct {
 	meter   *meter.Answers // of the last response; nil without admin
 	entry   *entry         // nil without an access log
 	scratch *[]byte        // see withSlash
+	watch   *watch         // nil until a route has a timeout
 	kept    int            // for the request in hand; see Keep
 }
 
@@ -90,11 +91,10 @@ func (x *Exchange) Begin(raw []byte) Request {
 	r.h.serial++
 	x.makeCurrent()
 	if x.Router.hasPatterns() {
-		route, redirect := x.lookUp(r)
-		if redirect != nil || route == Unmatched && x.nearlyMatches(r) {
-			route = Rerouted
+		r.h.route = int32(x.route(r))
+		if timeout := x.Router.Routes[r.h.number()].Timeout; timeout > 0 {
+			x.startTimeout(timeout)
 		}
-		r.h.route = int32(route)
 	}
 	if x.entry != nil {
 		x.entry.begin(r)

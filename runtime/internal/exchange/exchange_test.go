@@ -35,7 +35,7 @@ func store(texts ...string) (b []byte) {
 }
 
 var router = exchange.Router{
-	Routes:  []exchange.Route{{Pattern: "GET /users/{name}"}},
+	Routes:  []exchange.Route{{}, {Pattern: "GET /users/{name}"}},
 	Methods: []string{"GET"},
 	Match: func(_ []byte, method string, path []byte) int {
 		if first, rest := httpmsg.Segment(path); method == "GET" && string(first) == "users" && len(rest) > 1 {

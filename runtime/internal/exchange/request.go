@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -19,7 +20,8 @@ type Request struct {
 // work off the loop may be reading it.
 type head struct {
 	httpmsg.Head
-	route    int32
+	evasive  bool      // see evades
+	route    int32     // see Exchange.route
 	serial   uint32    // counts the requests of the exchange
 	exchange *Exchange // nil until the head is whole
 	body     *Body     // nil if the body came with the head
@@ -120,18 +122,26 @@ func (r Request) Body() []byte {
 // BodyPending reports whether the body is yet to be collected.
 func (r Request) BodyPending() bool { return r.h.body != nil && !r.h.body.collected }
 
-// MaxBody returns the max_body of the codec that read r.
-func (r Request) MaxBody() int { return r.h.exchange.Driver.BodyLimit() }
+// Route returns the number of the request's route.
+func (r Request) Route() int { return r.h.number() }
 
-// Route returns the number of the request's route, from 1, or [Unmatched] or [Rerouted].
-func (r Request) Route() int { return int(r.h.route) }
+// Rerouted reports whether the router is to answer r, even if its route has a method: another
+// would take it with another method or a tidier path, or it is OPTIONS *.
+func (r Request) Rerouted() bool { return r.h.route < 0 }
+
+// Wildcards returns the pattern of the request's route, or else its prefix.
+func (r Request) Wildcards() string { return cmp.Or(r.h.entry().Pattern, r.h.entry().Prefix) }
 
 // Pattern returns the key of the request's route, or "".
 func (r Request) Pattern() string { return r.h.pattern() }
 
-func (h *head) pattern() string {
-	if h.route <= 0 {
-		return ""
+func (h *head) pattern() string { return h.entry().Pattern }
+
+func (h *head) number() int { return int(max(h.route, ^h.route)) }
+
+func (h *head) entry() *Route {
+	if h.exchange == nil || !h.exchange.Router.hasPatterns() {
+		return &unrouted
 	}
-	return h.exchange.Router.Routes[h.route-1].Pattern
+	return &h.exchange.Router.Routes[h.number()]
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
@@ -13,30 +14,37 @@ import (
 // A Router is what the codec knows of a spec: its module, and its routes if they are
 // patterns.
 type Router struct {
-	Module  string // whose errors may speak to the client
-	Routes  []Route
+	Module  string   // whose errors may speak to the client
+	Routes  []Route  // by number
 	Methods []string // that the patterns name, sorted
-	ByHost  bool     // some pattern has a host
-	// Match returns the number of the route that takes a clean path, from 1, or 0.
+	ByHost  bool     // some pattern or prefix has a host
+	Guarded bool     // some route has Guards
+	// Match returns the number of the route whose pattern takes a clean path, or [Unmatched].
 	Match func(host []byte, method string, path []byte) int
-	// Refuse is as in a Route, for the default one.
+	// MatchGroup is Match for the routes with a Prefix. It is nil if there are none.
+	MatchGroup func(host []byte, method string, path []byte) int
+	// Refuse is as in a Route, for the router's own 404 and 405.
 	Refuse Refusal
 }
 
-// A Route is one key of routes.
+// A Route is one key of routes, or else takes what no pattern does under a Prefix.
 type Route struct {
 	Pattern string
+	Prefix  string
 	// Subtree is the number of segments of a pattern that takes all below it.
 	Subtree int
 	// Refuse makes the response to an error; nil for plain text.
-	Refuse Refusal
+	Refuse  Refusal
+	Timeout time.Duration // 0 for none
+	MaxBody int           // 0 for the codec's
+	Guards  []int         // a number for each stage and middleware that it has of its own
 }
 
-// What [Request.Route] returns if no route takes a request.
-const (
-	Unmatched = 0
-	Rerouted  = -1 // a route would, with another method or a tidier path; or it is OPTIONS *
-)
+// Unmatched is the number of the route that takes what no pattern or prefix does.
+const Unmatched = 0
+
+// unrouted is the route of a request with no router, or whose routes are not patterns.
+var unrouted Route
 
 // A Refusal makes the response to an error.
 type Refusal func(status int, message string, fields ...httpmsg.FieldError) httpmsg.Response
@@ -48,6 +56,27 @@ func (t *Router) module() string {
 		return ""
 	}
 	return t.Module
+}
+
+// route returns the number of r's route. If the router has a redirect, a 405 or a 400 for
+// it, that is the complement of the number of its fallback.
+func (x *Exchange) route(r Request) int {
+	n, redirect := x.lookUp(r)
+	if redirect != nil {
+		return ^x.fallback(x.hostName(r), redirect)
+	}
+	rerouted := false
+	if n == Unmatched {
+		n, rerouted = x.fallback(x.hostName(r), r.EscapedPath()), x.nearlyMatches(r)
+	}
+	switch {
+	case rerouted:
+		return ^n
+	case x.Router.Guarded && x.evades(r, n):
+		r.h.evasive = true
+		return ^x.fallback(x.hostName(r), r.EscapedPath())
+	}
+	return n
 }
 
 // nearlyMatches reports whether r, which has no route, is to get something other than a 404.
@@ -68,13 +97,13 @@ func (x *Exchange) lookUp(r Request) (n int, redirect []byte) {
 		return 0, nil
 	}
 	n = t.Match(host, h.Method, p)
-	if p[len(p)-1] == '/' || n > 0 && t.Routes[n-1].Subtree == 0 {
+	if p[len(p)-1] == '/' || n > 0 && t.Routes[n].Subtree == 0 {
 		return n, redirect
 	}
 	// The root of a subtree is reached without its final slash too.
 	below := x.withSlash(p)
 	if m := t.Match(host, h.Method, below); m > 0 {
-		if depth := t.Routes[m-1].Subtree; depth == 0 || depth == bytes.Count(below, []byte("/")) {
+		if depth := t.Routes[m].Subtree; depth == 0 || depth == bytes.Count(below, []byte("/")) {
 			return 0, below
 		}
 	}
@@ -148,13 +177,15 @@ func (r Request) AnswerUnrouted() error {
 	if r.isAboutServer() {
 		return x.Driver.Answer(httpmsg.Response{})
 	}
-	answer := httpmsg.Error{Status: 404}
-	if _, to := x.lookUp(r); to != nil {
-		answer = httpmsg.Error{Status: 307, Header: []httpmsg.Field{{Name: "Location", Value: location(to, r.RawQuery())}}}
+	answer, refuse := httpmsg.Error{Status: 404}, x.Router.Refuse
+	if r.h.evasive {
+		answer = httpmsg.Error{Status: 400, Message: "the path has an escaped slash or dot that would lead to another route"}
+	} else if _, to := x.lookUp(r); to != nil {
+		answer, refuse = httpmsg.Error{Status: 307, Header: []httpmsg.Field{{Name: "Location", Value: location(to, r.RawQuery())}}}, nil
 	} else if methods := x.allowed(r); methods != nil {
 		answer = httpmsg.Error{Status: 405, Header: []httpmsg.Field{{Name: "Allow", Value: strings.Join(methods, ", ")}}}
 	}
-	return x.Driver.Answer(x.refusal(answer))
+	return x.Driver.Answer(refuse.of(answer))
 }
 
 // location cleans even the path of a CONNECT: with two slashes first it would name

@@ -215,14 +215,15 @@ func (p *notesPipeline) Read(in []byte) (n int, err error) {
 func (p *notesPipeline) toPlain(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 1:
 		// "GET /notes/{id}"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.plain.Get)
 	case 2:
 		// "POST /notes"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.plain.Post)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	return loop.ErrNoRoute
 }
@@ -230,6 +231,7 @@ func (p *notesPipeline) toPlain(msg http1.Request) error {
 var notesRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []httpgen.Route{
+		{},
 		{Pattern: "GET /notes/{id}"},
 		{Pattern: "POST /notes"},
 	},
@@ -237,8 +239,8 @@ var notesRouter = httpgen.Router{
 	Match:   notesMatch,
 }
 
-// notesMatch returns the number of the most specific route in notesRouter, from
-// 1, or 0.
+// notesMatch returns the number of the most specific route in notesRouter, or
+// 0.
 func notesMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

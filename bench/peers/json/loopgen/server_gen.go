@@ -215,7 +215,8 @@ func (p *notesPipeline) Read(in []byte) (n int, err error) {
 func (p *notesPipeline) toTyped(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case httpgen.Rerouted, httpgen.Unmatched:
+	case 0:
+		// The rest
 		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
@@ -245,15 +246,17 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 var notesRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   notesMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// notesMatch returns the number of the most specific route in notesRouter, from
-// 1, or 0.
+// notesMatch returns the number of the most specific route in notesRouter, or
+// 0.
 func notesMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

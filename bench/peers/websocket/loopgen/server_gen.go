@@ -217,7 +217,8 @@ func (p *websocketPipeline) Read(in []byte) (n int, err error) {
 func (p *websocketPipeline) toDoor(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case httpgen.Rerouted, httpgen.Unmatched:
+	case 0:
+		// The rest
 		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
@@ -234,6 +235,7 @@ func (p *websocketPipeline) toDoor(msg http1.Request) error {
 var websocketRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []httpgen.Route{
+		{},
 		{Pattern: "GET /ws"},
 	},
 	Methods: []string{"GET", "HEAD"},
@@ -241,7 +243,7 @@ var websocketRouter = httpgen.Router{
 }
 
 // websocketMatch returns the number of the most specific route in
-// websocketRouter, from 1, or 0.
+// websocketRouter, or 0.
 func websocketMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

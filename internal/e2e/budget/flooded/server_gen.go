@@ -576,7 +576,8 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 func (p *webPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case httpgen.Rerouted, httpgen.Unmatched:
+	case 0:
+		// The rest
 		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
@@ -608,6 +609,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "POST /upload"},
 		{Pattern: "GET /typed", Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /large"},
@@ -616,10 +618,10 @@ var webRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// webMatch returns the number of the most specific route in webRouter, from 1,
-// or 0.
+// webMatch returns the number of the most specific route in webRouter, or 0.
 func webMatch(host []byte, method string, path []byte) int {
 	if method == "POST" {
 		segment, path := httpgen.Segment(path)

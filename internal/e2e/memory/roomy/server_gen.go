@@ -470,11 +470,12 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 func (p *webPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 8:
 		// "/std/"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Std)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
 		return httpgen.Collect(p.codecConn(), msg, p.toWeb, msg)
@@ -521,6 +522,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
 		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
@@ -532,10 +534,10 @@ var webRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// webMatch returns the number of the most specific route in webRouter, from 1,
-// or 0.
+// webMatch returns the number of the most specific route in webRouter, or 0.
 func webMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)
@@ -890,11 +892,12 @@ func (p *secureWebPipeline) Read(in []byte) (n int, err error) {
 func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 8:
 		// "/std/"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Std)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
 		return httpgen.Collect(p.codecConn(), msg, p.toWeb, msg)
@@ -941,6 +944,7 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 var secureWebRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
 		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
@@ -952,10 +956,11 @@ var secureWebRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   secureWebMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
 // secureWebMatch returns the number of the most specific route in
-// secureWebRouter, from 1, or 0.
+// secureWebRouter, or 0.
 func secureWebMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)
@@ -1313,11 +1318,12 @@ func (p *loggedPipeline) Read(in []byte) (n int, err error) {
 func (p *loggedPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 8:
 		// "/std/"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Std)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
 		return httpgen.Collect(p.codecConn(), msg, p.toWeb, msg)
@@ -1364,6 +1370,7 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 var loggedRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
 		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
@@ -1375,10 +1382,11 @@ var loggedRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   loggedMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// loggedMatch returns the number of the most specific route in loggedRouter,
-// from 1, or 0.
+// loggedMatch returns the number of the most specific route in loggedRouter, or
+// 0.
 func loggedMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)
@@ -1665,11 +1673,12 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 8:
 		// "/std/"
 		return p.bridge.Serve(p.upperConn(), msg, nil, p.web.Std)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
 		return httpgen.Collect(p.upperConn(), msg, p.toWeb, msg)
@@ -1716,6 +1725,7 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 var stagedRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
 		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
@@ -1727,10 +1737,11 @@ var stagedRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   stagedMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// stagedMatch returns the number of the most specific route in stagedRouter,
-// from 1, or 0.
+// stagedMatch returns the number of the most specific route in stagedRouter, or
+// 0.
 func stagedMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

@@ -356,11 +356,12 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 func (p *webPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 8:
 		// "/std/"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Std)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
 		return httpgen.Collect(p.codecConn(), msg, p.toWeb, msg)
@@ -407,6 +408,7 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
 		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
@@ -418,10 +420,10 @@ var webRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// webMatch returns the number of the most specific route in webRouter, from 1,
-// or 0.
+// webMatch returns the number of the most specific route in webRouter, or 0.
 func webMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)
@@ -780,11 +782,12 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 func (p *hastyPipeline) toWeb(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 8:
 		// "/std/"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Std)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
 		return httpgen.Collect(p.codecConn(), msg, p.toWeb, msg)
@@ -831,6 +834,7 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 var hastyRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{Refuse: httpgen.Refusal(httpjson.Refuse)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
 		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
@@ -842,10 +846,11 @@ var hastyRouter = httpgen.Router{
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   hastyMatch,
+	Refuse:  httpgen.Refusal(httpjson.Refuse),
 }
 
-// hastyMatch returns the number of the most specific route in hastyRouter, from
-// 1, or 0.
+// hastyMatch returns the number of the most specific route in hastyRouter, or
+// 0.
 func hastyMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)

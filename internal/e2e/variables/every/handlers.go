@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -49,7 +50,15 @@ type Later struct{}
 func (Later) OnMessage(r loop.Reply[[]byte], msg []byte) error { return r.Send(msg) }
 
 // Web has a net/http route.
-type Web struct{}
+type Web struct{ Name string }
+
+// Gate is a stage of one route.
+type Gate struct{ Name string }
+
+// OnMessage lets all pass.
+func (Gate) OnMessage(_ loop.Conn[http1.Response], r http1.Request) (http1.Request, error) {
+	return r, nil
+}
 
 // Home is empty.
 func (Web) Home(http.ResponseWriter, *http.Request) {}

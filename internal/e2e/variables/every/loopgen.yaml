@@ -68,7 +68,17 @@ listeners:
     handlers:
       - codec: http1
       - type: Web
-        routes: {GET /: Home}
+        timeout: ${WEB_TIMEOUT:-1m}
+        max_body: ${WEB_MAX_BODY:-1MiB}
+        routes:
+          GET /: Home
+          POST /:
+            to: Home
+            type: Web
+            with: {name: "${WEB_NAME:-post}"}
+            use: [{type: Gate, with: {name: "${GATE_NAME:-gate}"}}]
+            timeout: ${POST_TIMEOUT:-2m}
+            max_body: ${POST_MAX_BODY:-2MiB}
   - name: stats
     address: udp://${STATS_ADDR:-127.0.0.1:0}
     handlers: [type: Later]

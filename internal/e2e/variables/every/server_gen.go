@@ -20,6 +20,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/admit"
+	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/drain"
@@ -87,6 +88,7 @@ type Server struct {
 	config        Config
 	vars          variables
 	framesReplies reply.Config
+	webRouter     *httpgen.Router
 	admin         *admin.Server
 	bridge        *nethttp.Bridge
 	bossGroup     *loop.Group
@@ -106,6 +108,19 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s.framesReplies = reply.Config{InFlight: s.vars.inFlight, Ordered: true, Timeout: s.vars.replyTimeout}
+	s.webRouter = httpgen.Copy(&webRouter)
+	for _, route := range []int{0, 1} {
+		s.webRouter.Routes[route].Timeout = s.vars.webTimeout
+	}
+	for _, route := range []int{0, 1} {
+		s.webRouter.Routes[route].MaxBody = s.vars.webMaxBody
+	}
+	for _, route := range []int{2} {
+		s.webRouter.Routes[route].Timeout = s.vars.postTimeout
+	}
+	for _, route := range []int{2} {
+		s.webRouter.Routes[route].MaxBody = s.vars.postMaxBody
+	}
 	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "every",
 		Logger:          config.Logger,
@@ -372,6 +387,12 @@ type variables struct {
 	maxFrame             int
 	socket               string
 	mode                 fs.FileMode
+	webTimeout           time.Duration
+	webMaxBody           int
+	webName              string
+	gateName             string
+	postTimeout          time.Duration
+	postMaxBody          int
 	statsAddr            string
 	dialTimeout          time.Duration
 	dialKeepAlive        time.Duration
@@ -490,6 +511,12 @@ func (s *Server) readVariables() error {
 		s.vars.socket = vars.Read(r, "listeners[web].address", "unix://${SOCKET:-/tmp/every.sock}", vars.SocketFile)
 	}
 	s.vars.mode = vars.Read(r, "listeners[web].options.mode", "${MODE:-0600}", vars.Mode)
+	s.vars.webTimeout = vars.Read(r, "listeners[web].handlers[1].timeout", "${WEB_TIMEOUT:-1m}", vars.Delay)
+	s.vars.webMaxBody = vars.Read(r, "listeners[web].handlers[1].max_body", "${WEB_MAX_BODY:-1MiB}", vars.Size(1))
+	s.vars.webName = vars.ReadText(r, "listeners[web].handlers[1].routes.POST /.with.name", "${WEB_NAME:-post}", vars.String[string])
+	s.vars.gateName = vars.ReadText(r, "listeners[web].handlers[1].routes.POST /.use[0].with.name", "${GATE_NAME:-gate}", vars.String[string])
+	s.vars.postTimeout = vars.Read(r, "listeners[web].handlers[1].routes.POST /.timeout", "${POST_TIMEOUT:-2m}", vars.Delay)
+	s.vars.postMaxBody = vars.Read(r, "listeners[web].handlers[1].routes.POST /.max_body", "${POST_MAX_BODY:-2MiB}", vars.Size(1))
 	if s.config.StatsAddr == "" {
 		s.vars.statsAddr = vars.Read(r, "listeners[stats].address", "udp://${STATS_ADDR:-127.0.0.1:0}", vars.Address("udp"))
 	}
@@ -688,6 +715,7 @@ func Main(configure ...func(*Config) error) {
 			"DRAIN_DELAY\tshutdown.drain_delay (default \"0\")",
 			"DSN\tstate[0].with.dsn (required)",
 			"FRAMES_ADDR\tlisteners[frames].address (default \"127.0.0.1:0\")",
+			"GATE_NAME\tlisteners[web].handlers[1].routes.POST /.use[0].with.name (default \"gate\")",
 			"HANDSHAKE_TIMEOUT\tlisteners[frames].tls.handshake_timeout (default \"10s\")",
 			"HIGH\tlisteners[frames].child_options.write_watermarks[1] (default \"2KiB\")",
 			"HOST_2\tstate[0].with.hosts[1] (default \"second\")",
@@ -715,6 +743,8 @@ func Main(configure ...func(*Config) error) {
 			"PAIR_PORT\tstate[0].with.pairs[0].port (default \"81\")",
 			"PER_LOOP\tclients[upstream].pool.per_loop (default \"1\")",
 			"POOL_IDLE\tclients[upstream].pool.idle_timeout (default \"1m\")",
+			"POST_MAX_BODY\tlisteners[web].handlers[1].routes.POST /.max_body (default \"2MiB\")",
+			"POST_TIMEOUT\tlisteners[web].handlers[1].routes.POST /.timeout (default \"2m\")",
 			"PRIORITY\tgroups.worker.os_thread.priority (default \"0\")",
 			"PROXIES\tlisteners[frames].proxy_protocol.trusted[1] (default \"10.0.0.0/8\")",
 			"PROXY_TIMEOUT\tlisteners[frames].proxy_protocol.timeout (default \"5s\")",
@@ -737,6 +767,9 @@ func Main(configure ...func(*Config) error) {
 			"STOP_TIMEOUT\tshutdown.timeout (default \"15s\")",
 			"THREADS\tgroups.worker.threads (default \"2\")",
 			"WAIT\tstate[0].with.wait (default \"1s\")",
+			"WEB_MAX_BODY\tlisteners[web].handlers[1].max_body (default \"1MiB\")",
+			"WEB_NAME\tlisteners[web].handlers[1].routes.POST /.with.name (default \"post\")",
+			"WEB_TIMEOUT\tlisteners[web].handlers[1].timeout (default \"1m\")",
 			"WEIGHT\tstate[0].with.weights.a (default \"1\")",
 			"WORKERS\tblocking.workers (default \"8\")",
 			"WRITE_IDLE\tlisteners[frames].child_options.write_idle (default \"0\")",
@@ -826,13 +859,17 @@ type webPipeline struct {
 	scope  gen.Scope
 	bridge *nethttp.Bridge
 	codec  http1.Codec
+	gate   Gate
 	web    Web
+	web2   Web
 }
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(webPipeline)
 	p.scope.CancelOnEOF = true
-	httpgen.UseRouter(&p.codec, &webRouter)
+	p.gate.Name = s.vars.gateName
+	p.web2.Name = s.vars.webName
+	httpgen.UseRouter(&p.codec, s.webRouter)
 	p.bridge = s.bridge
 	return p.scope.Bind(p), nil
 }
@@ -856,14 +893,54 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 	return n, nil
 }
 
+func (p *webPipeline) toGate(msg http1.Request) error {
+	p.scope.Enter(2)
+	next, err := p.gate.OnMessage(p.codecConn(), msg)
+	if p.scope.Interrupted() {
+		return await.Replay(&p.scope, p.toGate, msg, err)
+	}
+	if err != nil && httpgen.NeedsBody(err) {
+		return httpgen.Collect(p.codecConn(), msg, p.toGate, msg)
+	}
+	if err != nil {
+		return err
+	}
+	return p.afterGate(next)
+}
+
 func (p *webPipeline) toWeb(msg http1.Request) error {
+	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg)
 	switch route {
+	case 2:
+		return p.toGate(msg)
+	case 0:
+		// The rest
+		return httpgen.Unrouted(msg)
 	case 1:
 		// "GET /"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web.Home)
-	case httpgen.Rerouted, httpgen.Unmatched:
-		return httpgen.Unrouted(msg)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *webPipeline) afterGate(msg http1.Request) error {
+	p.scope.Enter(gen.LastHandler)
+	route := httpgen.RouteOf(msg)
+	switch route {
+	case 2:
+		return p.toWeb2(msg)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *webPipeline) toWeb2(msg http1.Request) error {
+	p.scope.Enter(gen.LastHandler + 1)
+	route := httpgen.RouteOf(msg)
+	switch route {
+	case 2:
+		// "POST /"
+		return p.bridge.Serve(p.codecConn(), msg, nil, p.web2.Home)
 	}
 	return loop.ErrNoRoute
 }
@@ -871,17 +948,22 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
+		{},
 		{Pattern: "GET /", Subtree: 1},
+		{Pattern: "POST /", Subtree: 1, Guards: []int{0}},
 	},
-	Methods: []string{"GET", "HEAD"},
+	Methods: []string{"GET", "HEAD", "POST"},
+	Guarded: true,
 	Match:   webMatch,
 }
 
-// webMatch returns the number of the most specific route in webRouter, from 1,
-// or 0.
+// webMatch returns the number of the most specific route in webRouter, or 0.
 func webMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		return 1
+	}
+	if method == "POST" {
+		return 2
 	}
 	return 0
 }
@@ -890,12 +972,16 @@ func webMatch(host []byte, method string, path []byte) int {
 func (p *webPipeline) Event(e gen.Event, cause error) error {
 	switch e {
 	case gen.EventOpen:
+		p.scope.Enter(1)
 		return p.codec.OnOpen(p.rawConn())
 	case gen.EventWritable:
+		p.scope.Enter(1)
 		return p.codec.OnWritable(p.rawConn())
 	case gen.EventEOF:
+		p.scope.Enter(1)
 		return p.codec.OnEOF(p.rawConn())
 	case gen.EventShutdown:
+		p.scope.Enter(1)
 		return p.codec.OnShutdown(p.rawConn())
 	case gen.EventError:
 		cause = p.codec.OnError(p.rawConn(), cause)
