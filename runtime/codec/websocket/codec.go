@@ -15,7 +15,7 @@ var errWriteText = errors.New("websocket: a text message must be UTF-8; write ot
 
 // Codec is codec: websocket.
 type Codec struct {
-	// MaxMessage is the longest message that is read; 0 for 16 MiB.
+	// MaxMessage is the longest message that is read, once it is inflated; 0 for 16 MiB.
 	MaxMessage int `loopgen:"min=1,max=2147483647,buffered"`
 	// PingInterval is the time from one ping to the next; 0 for no pings.
 	PingInterval time.Duration `loopgen:"min=0s"`
@@ -47,6 +47,8 @@ type extras struct {
 	pong    []byte // a frame that waits for the peer to read
 	cause   error  // of the close, in that state
 	arrived int64  // input that a shutdown has still to handle, when counting
+
+	compression *compression
 }
 
 func (c *Codec) extra() *extras {
@@ -80,6 +82,11 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 		if n == 0 {
 			return m, 0, err
 		}
+		if f.compressed || c.extras != nil {
+			if err := c.admitCompressed(); err != nil {
+				return m, 0, err
+			}
+		}
 		if f.op >= opClose {
 			n, err = c.control(in, n)
 			c.behind = n > 0 && n < len(in)
@@ -103,6 +110,8 @@ func (c *Codec) Decode(in []byte, _ bool) (m Message, n int, err error) {
 		f.left -= int64(len(payload))
 		gen.ScopeOf(c.conn).Discard(len(payload), c.extras.cause)
 		return m, n + len(payload), loop.Drop
+	case f.compressed:
+		return c.expand(in, n)
 	case f.final && f.op != opContinuation:
 		old = int(c.unmasked)
 		f.unmask(payload[old:])
@@ -141,7 +150,7 @@ func (c *Codec) admit() error {
 		return errNoMessage
 	case f.op != opContinuation && c.kind != opContinuation:
 		return errUnfinished
-	case f.left > int64(c.maxMessage()), c.extras != nil && f.left > int64(c.maxMessage()-len(c.extras.joined)):
+	case !f.compressed && (f.left > int64(c.maxMessage()) || c.extras != nil && f.left > int64(c.maxMessage()-len(c.extras.joined))):
 		return errTooBig
 	case f.op != opContinuation:
 		c.kind = f.op
@@ -176,7 +185,9 @@ func (c *Codec) forgetMessage() {
 	if r := c.extras; r != nil {
 		kept.Release(gen.ScopeOf(c.conn), cap(r.joined))
 		r.joined = nil
-		if r.pong == nil && c.state == open {
+		if r.compression != nil {
+			r.compression.Abandon()
+		} else if r.pong == nil && c.state == open {
 			c.extras = nil
 		}
 	}
@@ -214,6 +225,11 @@ func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 	case !utf8.Valid(m.Data):
 		return dst, errWriteText
 	}
+	if z := c.compression(); z != nil {
+		if packed := z.Compress(m.Data); packed != nil {
+			op, m.Data = op|compressedBit, packed
+		}
+	}
 	if s := gen.ScopeOf(c.conn); len(m.Data) > kept.Large && s != nil && !s.Affords(len(m.Data)) {
 		c.conn.Report("closing a connection whose message has no room", loop.ErrOverBudget)
 		c.conn.Close(loop.ErrOverBudget) // or the peer would miss it unawares
@@ -227,6 +243,7 @@ func (c *Codec) Encode(dst []byte, m Message) ([]byte, error) {
 // OnOpen starts the pings.
 func (c *Codec) OnOpen(conn loop.Conn[[]byte]) error {
 	c.conn, c.untilPing = conn, c.PingInterval
+	c.adoptCompression()
 	conn.SetFarewell(c.farewell)
 	c.timer = conn.After(c.PingInterval, c.onTimer)
 	if c.PingInterval == 0 {

@@ -1,5 +1,5 @@
-// Package websocket is codec: websocket, the server's side of RFC 6455. It has no
-// extensions, and does not import net/http.
+// Package websocket is codec: websocket, the server's side of RFC 6455. It does not
+// import net/http. Compression is in package deflate.
 //
 // The codec begins one of a listener's upgrades:, to which an HTTP route moves its
 // connection with [Upgrade]. Handlers then take and write whole [Message] values.

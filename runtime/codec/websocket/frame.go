@@ -19,9 +19,10 @@ const (
 )
 
 const (
-	finalBit     = 0x80 // of a frame's first byte
-	reservedBits = 0x70
-	maskedBit    = 0x80 // of its second
+	finalBit      = 0x80 // of a frame's first byte
+	compressedBit = 0x40
+	reservedBits  = 0x30
+	maskedBit     = 0x80 // of its second
 
 	maxControl = 125 // the longest payload of a control frame, and of a short header
 	length16   = 126
@@ -30,10 +31,11 @@ const (
 
 // A frame is what a header says, and then how far its payload has come.
 type frame struct {
-	left  int64  // of the payload, not yet taken from the input
-	key   uint32 // whose low byte unmasks the next byte
-	op    opcode
-	final bool
+	left       int64  // of the payload, not yet taken from the input
+	key        uint32 // whose low byte unmasks the next byte
+	op         opcode
+	final      bool
+	compressed bool
 }
 
 // parse reads a client's header, and returns its size, or 0 if it is not all there.
@@ -71,6 +73,7 @@ func (f *frame) parse(in []byte) (n int, err error) {
 		return 0, nil
 	}
 	f.left, f.key, f.op, f.final = length, binary.LittleEndian.Uint32(in[n:]), op, final
+	f.compressed = in[0]&compressedBit != 0
 	return n + 4, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/internal/wscompress"
+	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -23,7 +25,11 @@ type Options struct {
 	Subprotocols []string
 	// Header is more fields for the response, such as Set-Cookie.
 	Header []http1.Field
+	// Compression is used if the client offers it: deflate.PerMessage{}, or nil for none.
+	Compression Compression
 }
+
+const extensions = "Sec-WebSocket-Extensions"
 
 var (
 	errNotUpgrade = &http1.Error{Status: 426, Message: "this is a WebSocket endpoint", Header: required}
@@ -69,10 +75,21 @@ func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switch
 	if name := o.Subprotocol(r); name != "" {
 		header = append(header, http1.Field{Name: "Sec-WebSocket-Protocol", Value: name})
 	}
+	var session wscompress.Session
+	if o.Compression != nil {
+		var answer string
+		if answer, session = o.Compression.Accept(string(field(r, extensions))); session != nil {
+			header = append(header, http1.Field{Name: extensions, Value: answer})
+		}
+	}
 	if err := c.Write(http1.Response{Status: 101, Header: append(header, o.Header...)}); err != nil {
 		return err
 	}
-	return to.Switch(c, h)
+	err := to.Switch(c, h)
+	if err == nil && session != nil {
+		gen.ScopeOf(c).Bequeath(session)
+	}
+	return err
 }
 
 // Subprotocol returns the one that [Upgrade] chooses for r: the first of

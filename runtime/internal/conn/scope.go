@@ -85,6 +85,7 @@ type Work struct {
 	room      chan struct{} // see Room
 	cause     error
 	next      *Scope // that a Switch has built
+	bequest   any    // see Bequeath
 	warned    bool   // of the shutdown
 	awaitsRef bool   // see TasksDone
 }

@@ -13,6 +13,17 @@ func (s *Scope) SwitchNow(next *Scope) { s.transport.channel.(*Stream).HandOver(
 // Precede has next closed with s, unless the transport is handed over first.
 func (s *Scope) Precede(next *Scope) { s.Work().next = next }
 
+// Bequeath follows SwitchTo. It leaves the next scope's codec what a handshake has agreed for it.
+func (s *Scope) Bequeath(v any) { s.work.next.Work().bequest = v }
+
+// Bequest returns what the scope before has left, or nil.
+func (s *Scope) Bequest() any {
+	if s == nil || s.work == nil {
+		return nil
+	}
+	return s.work.bequest
+}
+
 // A Gate is a Pipeline with no handlers, whose scope is not opened. It has a stream
 // between two scopes that have some.
 type Gate interface{ Begin(*Stream) }
