@@ -43,6 +43,7 @@ func (f *file) newServer() {
 			}
 			f.addBinders(g)
 			f.addBridge(g)
+			f.addCommon(g)
 			f.addState(g)
 			for _, l := range f.plan.Listeners {
 				g.Line()

@@ -66,6 +66,9 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 	for _, v := range f.helpers() {
 		f.fields.helpers[v] = members.claim(gotype.Unexported(v.Type.Obj().Name()))
 	}
+	for _, c := range f.plan.Common {
+		f.fields.helpers[c.Value] = members.claim(gotype.Unexported(c.Type.Obj().Name()))
+	}
 	for _, s := range f.plan.State {
 		f.fields.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
 	}
@@ -181,6 +184,9 @@ func (f *file) server() {
 		}
 		for _, v := range f.helpers() {
 			g.Id(f.fields.helpers[v]).Add(f.held(v))
+		}
+		for _, c := range f.plan.Common {
+			g.Id(f.fields.helpers[c.Value]).Add(f.held(c.Value))
 		}
 	}))
 }

@@ -32,6 +32,14 @@ type site struct {
 
 // construct fills the variable target with v.
 func (f *file) construct(g *jen.Group, at site, target *jen.Statement, v *plan.Value) {
+	if f.isCommon(v) {
+		g.Add(target).Op("=").Add(f.s(f.fields.helpers[v]))
+		return
+	}
+	f.build(g, at, target, v)
+}
+
+func (f *file) build(g *jen.Group, at site, target *jen.Statement, v *plan.Value) {
 	if c := v.Constructor; c != nil {
 		call := f.member(c.Func.Pkg(), c.Func.Name()).TypesFunc(func(g *jen.Group) {
 			for _, t := range c.TypeArgs {

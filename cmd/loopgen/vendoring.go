@@ -8,12 +8,15 @@ package main
 //
 // runtime/admin is left out, or every user of the tool would need Prometheus. The
 // generator does not load it, so it can be vendored once the output imports it.
+// So are the stages compress and trace, for the modules that they need.
 // Package codec imports the package of each frame codec and stage that it names.
 import (
 	_ "github.com/loopgen/loopgen/runtime/codec"
+	_ "github.com/loopgen/loopgen/runtime/codec/cors"
 	_ "github.com/loopgen/loopgen/runtime/codec/http1"
 	_ "github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	_ "github.com/loopgen/loopgen/runtime/codec/json"
+	_ "github.com/loopgen/loopgen/runtime/codec/requestid"
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/codec/websocket"
 	_ "github.com/loopgen/loopgen/runtime/gen"

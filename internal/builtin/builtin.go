@@ -47,6 +47,11 @@ var Types = map[string]Symbol{
 	"json_decoder":   {jsonPath, "Decoder"},
 	"json_encoder":   {jsonPath, "Encoder"},
 
+	"cors":       {gotype.Codec + "/cors", "CORS"},
+	"request_id": {gotype.Codec + "/requestid", "RequestID"},
+	"compress":   {gotype.Codec + "/compress", "Compress"},
+	"trace":      {gotype.Codec + "/trace", "Trace"},
+
 	"websocket_text":   {websocketPath, "TextStage"},
 	"websocket_binary": {websocketPath, "BinaryStage"},
 }
@@ -66,6 +71,11 @@ func Owning(t types.Type) string {
 		return ""
 	}
 	return name
+}
+
+// Imports reports whether a package is that of a built-in with the trait Imports.
+func Imports(path string) bool {
+	return slices.ContainsFunc(Names(), func(name string) bool { return Types[name].Path == path && traits[Types[name]].Imports })
 }
 
 // Is reports whether t is the type that s names.

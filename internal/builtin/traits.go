@@ -4,6 +4,7 @@ import (
 	"go/types"
 
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/stagerule"
 )
 
 // A Protocol names a family of codecs that one planner serves.
@@ -46,6 +47,12 @@ type Traits struct {
 	WritesBy    string // the method of a message that it gets its output from
 	Prefers     string // and one that it calls instead, if the message has it
 
+	// Of a stage of HTTP.
+	Preflights bool         // it answers the OPTIONS that a browser sends ahead of a request
+	Common     bool         // it keeps nothing for a connection, so the server builds one for all
+	Check      SettingCheck // and then its method Prepare does the same when the server is built
+	Imports    bool         // its package needs modules that the rest of the runtime does not
+
 	Stub Stub
 }
 
@@ -87,6 +94,10 @@ var traits = map[Symbol]Traits{
 		NoServer: "write codec: resp, which reads commands and sends replies",
 		Stub:     Stub{Param: "reply"},
 	},
+	Types["cors"]:           {Common: true, Check: checkCORS, Preflights: true},
+	Types["request_id"]:     {Common: true, Check: only("header", stagerule.CheckIDField)},
+	Types["compress"]:       {Common: true, Check: only("types", stagerule.CheckMediaTypes), Imports: true},
+	Types["trace"]:          {Common: true, Imports: true},
 	Types["binary_decoder"]: {TakesFrames: true, ReadsBy: "UnmarshalBinary"},
 	Types["binary_encoder"]: {WritesBy: "MarshalBinary", Prefers: "AppendBinary"},
 	Types["json_decoder"]:   {TakesFrames: true, Copies: true},
@@ -95,6 +106,9 @@ var traits = map[Symbol]Traits{
 // OfMethod returns the traits of the built-in that declares f, which may be nil.
 // A type that embeds a built-in so has its traits for each method that it inherits.
 func OfMethod(f *types.Func) Traits { return traits[receiverOf(f)] }
+
+// OfType returns the traits of the built-in that t is. A type that embeds one has none.
+func OfType(t *types.Named) Traits { return traits[symbolOf(t.Obj())] }
 
 // OfCodec returns the traits of the built-in that a codec is or embeds.
 //

@@ -28,6 +28,7 @@ type Plan struct {
 	Shared    []*Shared
 	Source    Source
 	Built     []Built // all that generated code constructs
+	Common    []Common
 
 	VariableTypes map[*spec.Variable]VariableType // of those in a with:
 	Rules         []spec.Rule                     // that New checks: the spec's, and those that come from Go types

@@ -164,6 +164,7 @@ func (b *builder) constructHandler(h *Handler) {
 		return
 	}
 	b.construct(&h.Value, need{h.Label, h.Pos(), spec.ScopeConnection}, h.Entry.With)
+	b.planCommon(h)
 }
 
 // constructUnplaced finds the mistakes in the constructors and the settings of

@@ -48,6 +48,7 @@ type call struct {
 	in       inbox
 	offered  *offer   // borrows the handler's memory, so the handler waits
 	encoding bool     // the loop is reading it
+	coded    bool     // the response is compressed, so its files have to be copied
 	deadline deadline // of writes
 	timedOut bool
 	outcome  *outcome
@@ -186,6 +187,7 @@ func (x *call) take(part *offer) error {
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		x.offered, x.encoding = nil, false
+		x.coded = x.files != nil && x.files.Coding()
 		x.changed.Broadcast()
 	}()
 	switch {

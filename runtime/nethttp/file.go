@@ -89,7 +89,10 @@ func (w *writer) sendFile(file *os.File, limit int64) (sent int64, err error) {
 	if w.head.sniff && !w.begun {
 		sent, err = io.Copy(w.plain(), io.LimitReader(file, min(size, sniffSize)))
 	}
-	for err == nil && sent < size {
+	if err == nil {
+		err = w.FlushError() // since the head decides about compression
+	}
+	for err == nil && sent < size && !w.x.coded {
 		part := &filePart{x: w.x, file: file, offset: offset + sent, size: int(min(size-sent, maxFilePart))}
 		if !part.fetch() {
 			break
@@ -102,9 +105,6 @@ func (w *writer) sendFile(file *os.File, limit int64) (sent int64, err error) {
 }
 
 func (w *writer) sendPart(part *filePart) error {
-	if err := w.FlushError(); err != nil {
-		return err
-	}
 	w.written += int64(part.size)
 	w.err = w.x.sendFile(part)
 	if part.queued && part.sent < part.size { // the client has been promised the rest

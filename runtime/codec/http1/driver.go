@@ -36,7 +36,9 @@ func (d *driver) AnswerDirectly(r httpmsg.Response) error {
 		return err
 	}
 	err = c.conn().Write(b)
-	c.finish()
+	if c.wire.Complete() {
+		c.finish()
+	}
 	return err
 }
 

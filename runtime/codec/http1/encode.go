@@ -22,6 +22,13 @@ func (c *Codec) Encode(dst []byte, r Response) ([]byte, error) {
 }
 
 func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
+	if c.exchange().Amends() {
+		return c.encodeAmended(dst, r)
+	}
+	return c.encodeAsIs(dst, r)
+}
+
+func (c *Codec) encodeAsIs(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if c.phase != answering {
 		return nil, errUnasked
 	}

@@ -6,11 +6,13 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// SendsFiles is part of [exchange.FileSender], as is SendFile.
+// SendsFiles is part of [exchange.FileSender], as are Coding and SendFile.
 func (d *driver) SendsFiles() bool {
 	state := exchange.In(&d.slot)
 	return state.Stages == (loop.Conn[Response]{}) && state.Scope().Transport().Layer() == nil
 }
+
+func (d *driver) Coding() bool { return (*Codec)(d).exchange().Coding() }
 
 func (d *driver) SendFile(f buffer.File, size int) error {
 	c := (*Codec)(d)

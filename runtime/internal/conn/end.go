@@ -28,6 +28,7 @@ func (s *Scope) Ask(r Ending, by Tag, cause error) {
 func (t *Transport) Grant(r Ending, cause error) {
 	switch s := t.scope; {
 	case r == CloseWrite:
+		s.flushBacklog()
 		s.SetFarewell(nil)
 		s.writes = writesShut
 		s.SignalRoom()

@@ -132,6 +132,10 @@ func (t *Transport) Relieve() bool {
 	if n := t.Unsent(); n > 0 && n >= t.Site.LowWatermark {
 		return false
 	}
+	if b := t.scope.backlog(); b != nil {
+		b.Resume()
+		return false
+	}
 	t.pressure = writable
 	t.scope.Release(HoldPressure)
 	t.scope.SignalRoom()

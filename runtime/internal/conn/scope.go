@@ -82,6 +82,7 @@ type Work struct {
 
 	awaited   *Request
 	turns     Turns
+	unencoded Backlog
 	room      chan struct{} // see Room
 	cause     error
 	next      *Scope // that a Switch has built
@@ -189,10 +190,14 @@ func (s *Scope) Close(cause error) {
 	if s.Closing() {
 		return
 	}
+	s.SetCause(cause)
+	s.flushBacklog()
+	if s.Closing() { // the end of that output has closed it
+		return
+	}
 	s.state, s.writes = closing, writesShut
 	s.holds |= HoldClose
 	s.refs.Or(refClosed)
-	s.SetCause(cause)
 	s.stopTimers()
 	s.SignalRoom()
 	for s.Owes() {

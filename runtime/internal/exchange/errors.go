@@ -45,6 +45,7 @@ type errorPointer[E any] interface {
 // Fail answers the request that is Waiting with what the client may know of err,
 // and logs the rest. E is http1.Error, and err has passed [WithoutNil].
 func Fail[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField, B httpmsg.PublicFieldError](x *Exchange, err error) error {
+	x.noteFailure(err)
 	answer := httpmsg.Error{Status: 500}
 	if !IsPanic(err) { // which the runtime logs
 		var expected bool

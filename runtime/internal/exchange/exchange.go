@@ -34,6 +34,8 @@ type Exchange struct {
 	scratch *[]byte        // see withSlash
 	watch   *watch         // nil until a route has a timeout
 	kept    int            // for the request in hand; see Keep
+
+	amendments *amendments // nil until a built-in stage has seen a request
 }
 
 // A Driver is a version's side of an [Exchange]. It is asked only about errors,
@@ -46,6 +48,8 @@ type Driver interface {
 	Answer(httpmsg.Response) error
 	// AnswerDirectly writes a response that no stage sees.
 	AnswerDirectly(httpmsg.Response) error
+	// Continue writes a More or a Last that a [Coder] had kept back.
+	Continue(httpmsg.Response) error
 
 	// Pending returns the body that is still arriving, or nil.
 	Pending() *Body
@@ -111,6 +115,9 @@ func (x *Exchange) Answered(status int) {
 	if x.entry != nil {
 		x.entry.answered(status)
 	}
+	if x.Amends() {
+		x.amendments.outcome.Status = status
+	}
 }
 
 // Sent records bytes of the response's body, for the access log.
@@ -124,9 +131,12 @@ func (x *Exchange) Sent(n int) {
 // The cause is what cut the response short, or nil. It does nothing the second time.
 func (x *Exchange) End(cause error) {
 	x.logAccess(cause)
+	x.endAmendments(cause)
 	x.EndStream(cause)
 	x.release()
 }
 
 // Observed reports whether [Exchange.End] may have anything to do.
-func (x *Exchange) Observed() bool { return x.entry != nil || x.stream != nil || x.kept != 0 }
+func (x *Exchange) Observed() bool {
+	return x.entry != nil || x.stream != nil || x.kept != 0 || x.Amends()
+}

@@ -61,6 +61,7 @@ func open(t *testing.T, method, target string, fields ...string) (*stream, excha
 	return s, s.Begin(raw)
 }
 
+func (s *stream) Continue(r httpmsg.Response) error { return s.AnswerDirectly(r) }
 func (s *stream) Progress() exchange.Progress {
 	if len(s.answers) > 0 {
 		return exchange.Idle

@@ -6,6 +6,8 @@ import "github.com/loopgen/loopgen/runtime/internal/buffer"
 type FileSender interface {
 	// SendsFiles reports whether nothing on this connection has to see the bytes.
 	SendsFiles() bool
+	// Coding reports whether the bytes of the response that has begun have to be seen after all.
+	Coding() bool
 	// SendFile adds size bytes to a response that has begun, and that has a body. It has
 	// f released exactly once, even if it fails.
 	SendFile(f buffer.File, size int) error

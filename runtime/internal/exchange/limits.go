@@ -67,7 +67,7 @@ func (x *Exchange) checkTimeout() error {
 
 // timed reports whether a request is in hand, with a timeout that has yet to fail it.
 func (x *Exchange) timed() bool {
-	return x.watch != nil && x.head.deadline != 0 && x.watch.failed != x.head.serial && x.Driver.Progress() != Idle
+	return x.watch != nil && x.head.deadline != 0 && x.watch.failed != x.head.serial && x.Driver.Progress() != Idle && !x.lagging()
 }
 
 func (x *Exchange) overdue() bool {
