@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -143,7 +144,10 @@ func expectRuntimeVendored(t *testing.T, dir string) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-C", "../..", "-mod=readonly", "-e", "-f", "{{if .GoFiles}}{{.ImportPath}}{{end}}", gotype.Codec+"/...", gotype.Gen+"/...").Output()
 	testkit.Must(t, err)
 	for pkg := range strings.FieldsSeq(string(out)) {
-		if _, err := os.Stat(filepath.Join(dir, "vendor", pkg)); err != nil && !strings.Contains(pkg, "/internal/") {
+		_, err := os.Stat(filepath.Join(dir, "vendor", pkg))
+		if builtin.Imports(pkg) && err == nil {
+			t.Errorf("%s is vendored, so every user needs its modules", pkg)
+		} else if err != nil && !strings.Contains(pkg, "/internal/") && !builtin.Imports(pkg) {
 			t.Errorf("%s is not vendored: import it in cmd/loopgen/vendoring.go", pkg)
 		}
 	}

@@ -68,15 +68,14 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 	switch {
 	case ref.Package == "." && slices.Contains(builtin.Names(), ref.Name) && (pkg == nil || pkg.Types.Scope().Lookup(ref.Name) == nil):
 		b.errs.Errorf(ref.Pos, "%s is a built-in, and no type beside the spec", ref.Name).Hintf("write codec: %s", ref.Name)
-	case builtin.Imports(path) && (pkg == nil || len(pkg.Syntax) == 0 || len(pkg.TypeErrors) > 0):
-		b.errs.Errorf(ref.Pos, "this stage needs modules that yours does not have yet").
-			Hintf("run go get %s; a module that is vendored has to import that package as _ and run go mod vendor", b.withVersion(path))
 	case ref.Package == "." && (pkg == nil || len(pkg.Syntax) == 0):
 		b.orStub(".", b.errs.Errorf(ref.Pos, "%s has no package before it, and there is no Go file beside the spec", ref.Name).
 			Hintf("for a type in another directory, write ./DIR.%s", ref.Name))
 	case pkg == nil || len(pkg.Syntax) == 0:
 		d := b.errs.Errorf(ref.Pos, "there is no Go package at %s", ref.Package).Once()
 		switch {
+		case builtin.Imports(path):
+			d.Hintf("it is vendored only once something imports it: import it as _, and run go mod tidy and go mod vendor")
 		case strings.HasPrefix(path, gotype.Module+"/runtime/"):
 			d.Hintf("run go get -tool %s/cmd/loopgen, and then go mod vendor if the module is vendored", gotype.Module)
 		case strings.HasPrefix(ref.Package, "."):
@@ -100,14 +99,6 @@ func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
 		return pkg
 	}
 	return nil
-}
-
-// withVersion keeps go get from upgrading the module of a package.
-func (p *program) withVersion(path string) string {
-	if pkg := p.listed[path]; pkg != nil && pkg.Module != nil && pkg.Module.Version != "" {
-		return path + "@" + pkg.Module.Version
-	}
-	return path
 }
 
 // nearDir returns the directory that dir, which is not there, may be a misspelling of.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -163,5 +165,24 @@ func TestHowASpanEnds(t *testing.T) {
 		}
 		s := w.spans.only(w.t)
 		equal(w.t, "the span", fmt.Sprint(s.status(), " ", s.value("error.type").AsString(), " ", s.failure), e.want)
+	})
+}
+
+func TestAnUpgradeEndsTheSpan(t *testing.T) {
+	simulate(t, func(w world) {
+		w.Std = func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusSwitchingProtocols)
+			if c, _, err := w.(http.Hijacker).Hijack(); err == nil {
+				_, _ = io.Copy(c, c)
+				_ = c.Close()
+			}
+		}
+		c := w.web()
+		c.ask("GET /std", gzipped, "X-Request-Id: r1").is(101, plain, "X-Request-Id: r1")
+		equal(w.t, "the status", w.spans.only(w.t).status(), 101)
+		c.Send("echo")
+		c.Expect("echo")
+		c.Close()
+		w.spans.only(w.t)
 	})
 }

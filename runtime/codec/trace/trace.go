@@ -28,8 +28,12 @@ type Trace struct {
 	tracer trace.Tracer
 }
 
+// A Provider is any of OpenTelemetry's. It has a name here so that a server can be generated
+// before its module requires OpenTelemetry.
+type Provider interface{ trace.TracerProvider }
+
 // NewTrace takes nil for the global provider, which may be set later.
-func NewTrace(tracerProvider trace.TracerProvider) *Trace {
+func NewTrace(tracerProvider Provider) *Trace {
 	if tracerProvider == nil {
 		tracerProvider = otel.GetTracerProvider()
 	}
