@@ -26,6 +26,7 @@ type file struct {
 	variables variableNames
 	copies    []copyFunction // that the code calls
 	json      jsonCode
+	numbered  map[*plan.Shared]int // the middleware
 }
 
 // Server returns the source of the server. The spec's path, from the output's

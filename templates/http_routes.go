@@ -142,6 +142,9 @@ func describeRoute(r *httpplan.Route) string {
 
 // invokeRoute is the error of a route's call.
 func (p *pipeline) invokeRoute(r *httpplan.Route, site routeSite) *jen.Statement {
+	if r.Middleware != nil {
+		return p.throughMiddleware(r, site)
+	}
 	if r.Method == "" {
 		return p.httpGen("Unrouted").Call(site.request)
 	}

@@ -45,6 +45,7 @@ func (f *file) newServer() {
 			f.addBridge(g)
 			f.addCommon(g)
 			f.addState(g)
+			f.addMiddleware(g)
 			for _, l := range f.plan.Listeners {
 				g.Line()
 				f.addListener(g, l)

@@ -238,7 +238,7 @@ func (p *pipeline) writer(i int) {
 		body = p.pass(p.call(w.Handler, "OnWrite", msg), p.view(w.Next).Dot("Write").Call(p.v("out")))
 	}
 	p.declare(view+" writes "+through+".", jen.Type().Id(view).Id(p.typeName))
-	body = append([]jen.Code{p.takeTurn(w, msg)}, body...)
+	body = append([]jen.Code{p.takeTurn(w, msg), p.divert(w, msg)}, body...)
 	p.declare("", p.methodOf(view, "Write").Params(jen.Add(msg, p.typ(w.Type))).Error().Block(body...))
 	if !w.Conn {
 		return

@@ -1,6 +1,6 @@
 // Package nethttp runs the routes that are plain net/http handlers, each on a
-// goroutine of its own, with the bodies streamed both ways. Only generated code
-// imports it.
+// goroutine of its own, with the bodies streamed both ways. So it does the routes of any
+// kind that have middleware. Only generated code imports it.
 //
 // It sees a request only through package exchange, and so works with any version of
 // HTTP. Hijack switches the connection to a pipeline of this package: see tunnel.go.
@@ -29,7 +29,8 @@ type Bridge struct {
 	refused atomic.Int64
 	// Without a server in the context, httputil.ReverseProxy would end a response
 	// that its upstream had cut short as if it were whole.
-	server http.Server
+	server     http.Server
+	middleware []http.Handler
 }
 
 // NewBridge returns a Bridge that runs up to limit handlers at once.
@@ -43,6 +44,11 @@ func (b *Bridge) Load() meter.Pool {
 // Serve starts handler, or fails with [loop.ErrFull]. Call it on the loop, where it
 // calls withContext, unless that is nil, to add to the request's context.
 func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context, handler http.HandlerFunc) error {
+	return b.start(conn, r, withContext, nil, handler)
+}
+
+// start takes a passage, or else a handler.
+func (b *Bridge) start(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context, p *passage, handler http.Handler) error {
 	if b.running.Add(1) > b.limit {
 		b.running.Add(-1)
 		b.refused.Add(1)
@@ -51,7 +57,12 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 	request := exchange.Request(r)
 	x := &call{bridge: b, conn: conn, expects: request.Head().Continue, invited: !r.BodyPending()}
 	gen.ScopeOf(conn).Inherit(&x.task.Request, gen.ScopeOf(conn).Tag())
-	ctx := context.WithValue(x.task.Request.Context(), http.ServerContextKey, &b.server)
+	ctx := x.task.Request.Context()
+	if x.task.Request.Deadline != 0 {
+		x.timed = newTimed(ctx)
+		ctx, x.task.Before = x.timed, func() { x.exchange.CatchUp() }
+	}
+	ctx = context.WithValue(ctx, http.ServerContextKey, &b.server)
 	ctx = context.WithValue(ctx, http.LocalAddrContextKey, conn.LocalAddr())
 	started := false
 	defer func() { // withContext may panic
@@ -64,6 +75,11 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 		ctx = withContext(ctx)
 	}
 	from := origin{ctx: ctx, request: r.Clone(), remote: conn.RemoteAddr()}
+	if p != nil {
+		p.x, p.request = x, from.request
+		from.ctx, handler = context.WithValue(ctx, passageKey{b}, p), b.middleware[p.order[0]]
+	}
+	x.wrapped, x.inRoute = p != nil, p == nil
 	if state, ok := looptls.State(conn); ok {
 		from.tls = new(state)
 	}
@@ -82,6 +98,7 @@ func (b *Bridge) Serve(conn loop.Conn[http1.Response], r http1.Request, withCont
 	x.recount() // with no lock, since the handler has yet to start
 	err := x.task.Start(gen.ScopeOf(conn), func() {
 		defer x.vacate()
+		defer x.awaitRoute()
 		x.run(handler, from)
 	}, x.step)
 	started = err == nil

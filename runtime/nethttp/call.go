@@ -14,6 +14,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/background"
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/kept"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -27,10 +28,13 @@ var (
 // A call is where a handler's goroutine meets the loop. The handler leaves
 // what it wants under the lock and wakes the loop, whose step does it.
 type call struct {
-	task    background.Task
-	bridge  *Bridge
-	vacated atomic.Bool         // its place in the bridge
-	files   exchange.FileSender // nil if files have to be copied
+	task       background.Task
+	bridge     *Bridge
+	vacated    atomic.Bool         // its place in the bridge
+	files      exchange.FileSender // nil if files have to be copied
+	timed      *timed              // nil without a timeout
+	wrapped    bool                // in middleware
+	resultSize atomic.Int32        // see maxWhole
 
 	// The loop's own.
 	conn      loop.Conn[http1.Response]
@@ -39,8 +43,12 @@ type call struct {
 	expects   bool             // the client asked for a 100 Continue
 	invited   bool             // to send its body, so it must get no other
 	concluded bool
-	cloned    int // the size of the handler's copy of the request
-	counted   int // against the server's budget
+	cloned    int  // the size of the handler's copy of the request
+	counted   int  // against the server's budget
+	holding   bool // the next request, until the route has returned
+	writing   bool // the handler's own output, which is not diverted
+	diversion *diversion
+	postponed []func()
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -53,6 +61,8 @@ type call struct {
 	timedOut bool
 	outcome  *outcome
 	tunnel   *tunnel // that has taken the connection; only the loop sets it
+	inRoute  bool    // code is running that may use the last handler's fields
+	asked    *diversion
 }
 
 // An offer is a part of the response, whose body may be in a file.
@@ -72,7 +82,7 @@ type outcome struct {
 }
 
 // run is the handler's goroutine.
-func (x *call) run(handler http.HandlerFunc, from origin) {
+func (x *call) run(handler http.Handler, from origin) {
 	w := newWriter(x, from.request)
 	var r *http.Request
 	returned := false
@@ -93,7 +103,10 @@ func (x *call) run(handler http.HandlerFunc, from origin) {
 	}()
 	if r, w.failure = x.newRequest(from); w.failure == nil {
 		w.ctx = r.Context()
-		handler(w, r)
+		if limit := exchange.Request(from.request).RouteMaxBody(); limit > 0 && r.ContentLength != 0 {
+			r.Body = http.MaxBytesReader(w, r.Body, int64(limit))
+		}
+		handler.ServeHTTP(w, r)
 		w.finish()
 	}
 	returned = true
@@ -109,7 +122,7 @@ func (x *call) vacate() {
 func (x *call) leave(o *outcome) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.outcome, x.in.closed = o, true
+	x.outcome, x.in.closed, x.inRoute = o, true, x.inRoute && x.wrapped
 	if x.tunnel != nil {
 		x.tunnel.cancel()
 	}
@@ -158,6 +171,12 @@ func (x *call) step(closed error) error {
 		x.End(closed)
 	}
 	x.mu.Lock()
+	x.deliver()
+	asked := x.asked
+	if x.holding && !x.inRoute {
+		x.holding = false
+		gen.ScopeOf(x.conn).Release(conn.HoldRequests)
+	}
 	open, pull, timedOut, part, o := x.ended == nil, x.in.wanted, x.timedOut, x.offered, x.outcome
 	write := open && part != nil && o == nil && !timedOut && (part.hijack != nil || x.conn.Writable())
 	x.in.wanted, x.encoding = false, write
@@ -174,10 +193,16 @@ func (x *call) step(closed error) error {
 	}
 	switch {
 	case write:
+		if asked != nil {
+			x.task.Wake()
+		}
 		return x.take(part)
 	case o != nil && !x.concluded:
 		x.concluded = true
+		defer x.endAsAsked()
 		return x.conclude(o, open)
+	case open && o == nil && asked != nil && x.diversion == nil:
+		return x.beginDiversion(asked)
 	}
 	return nil
 }
@@ -225,6 +250,8 @@ func (x *call) write(part *http1.Response) error {
 		}
 		x.invited = true
 	}
+	x.writing = true
+	defer func() { x.writing = false }() // a stage's OnWrite may panic
 	err := x.conn.Write(*part)
 	if err != nil {
 		x.End(err)
@@ -262,6 +289,11 @@ func (x *call) conclude(o *outcome, open bool) error {
 	return nil
 }
 
+// report logs from any goroutine.
+func (x *call) report(msg string, err error) {
+	gen.ScopeOf(x.conn).Transport().Worker.Tell(func() { x.conn.Report(msg, err) })
+}
+
 // Writable is part of [exchange.Stream], as are Body and End.
 func (x *call) Writable() { x.task.Wake() }
 
@@ -282,6 +314,10 @@ func (x *call) End(cause error) {
 	defer x.mu.Unlock()
 	if x.ended == nil {
 		x.ended = cause
+	}
+	if x.inRoute {
+		x.holding = true
+		gen.ScopeOf(x.conn).Hold(conn.HoldRequests)
 	}
 	x.changed.Broadcast()
 }

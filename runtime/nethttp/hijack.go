@@ -55,7 +55,11 @@ func (x *call) handOver(part *offer) error {
 		return nil
 	}
 	t := newTunnel(x.conn.LocalAddr(), x.conn.RemoteAddr())
-	t.cancel = x.task.Request.TakeContext()
+	if x.timed != nil {
+		t.cancel = x.timed.free()
+	} else {
+		t.cancel = x.task.Request.TakeContext()
+	}
 	defer func() { // a stage's OnWrite may fail, or panic
 		if x.tunnel == nil {
 			t.cancel()

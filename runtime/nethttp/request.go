@@ -51,16 +51,23 @@ func (x *call) newRequest(from origin) (*http.Request, error) {
 		r.RemoteAddr = from.remote.String()
 	}
 	tidyHeader(r)
-	for segment := range strings.SplitSeq(r.Pattern, "/") {
-		if name, wild := strings.CutPrefix(segment, "{"); wild && name != "$}" {
-			name = strings.TrimRight(name, ".}")
-			r.SetPathValue(name, string(in.PathValue(name)))
-		}
+	for name := range wildcards(exchange.Request(in).Wildcards()) {
+		r.SetPathValue(name, string(in.PathValue(name)))
 	}
 	if r.ContentLength != 0 {
 		r.Body = &body{x, &r.Trailer}
 	}
 	return r, nil
+}
+
+func wildcards(pattern string) iter.Seq[string] {
+	return func(yield func(name string) bool) {
+		for segment := range strings.SplitSeq(pattern, "/") {
+			if name, wild := strings.CutPrefix(segment, "{"); wild && name != "$}" && !yield(strings.TrimRight(name, ".}")) {
+				return
+			}
+		}
+	}
 }
 
 func parseTarget(method, target string) (*url.URL, error) {

@@ -88,7 +88,7 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	}
 	w.written += int64(len(p))
 	for n < len(p) && err == nil {
-		switch rest, room := p[n:], bufferSize-len(w.buffer); {
+		switch rest, room := p[n:], max(0, bufferSize+int(w.x.resultSize.Load())-len(w.buffer)); {
 		case len(rest) <= room:
 			w.buffer, n = append(w.buffer, rest...), len(p)
 		case len(w.buffer) > 0:

@@ -22,6 +22,9 @@ func (d *driver) Progress() exchange.Progress {
 }
 
 func (d *driver) Answer(r httpmsg.Response) error {
+	if (*Codec)(d).exchange().Divert(r) {
+		return nil
+	}
 	if stages := exchange.In(&d.slot).Stages; stages != (loop.Conn[Response]{}) {
 		return stages.Write(*httpmsg.CastResponse[Response](&r))
 	}

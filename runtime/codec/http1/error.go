@@ -69,6 +69,9 @@ func (c *Codec) OnError(conn loop.Conn[[]byte], err error) error {
 		c.closing, c.cause = true, err
 		return nil
 	}
+	if c.exchange().Diverting() && !undecodable && !exchange.IsPanic(err) {
+		return exchange.Fail[Error](c.exchange(), err)
+	}
 	c.endStream(err)
 	if c.wire.Begun() {
 		if c.wire.EndsByClose() {

@@ -50,6 +50,11 @@ func Rerouted(r http1.Request) bool { return exchange.Request(r).Rerouted() }
 // Unrouted answers a request that no route takes, as ServeMux would.
 func Unrouted(r http1.Request) error { return exchange.Request(r).AnswerUnrouted() }
 
+// Divert reports whether r has gone to the middleware of the request in hand, which will write it.
+func Divert(c Codec, r http1.Response) bool {
+	return exchange.Of(c).Divert(*httpmsg.CastResponse[httpmsg.Response](&r))
+}
+
 // Unanswered returns what is left of cause after a handler's OnError has returned
 // left. One that leaves the request with nobody to answer it has not handled the error.
 func Unanswered(c Codec, cause, left error) error {

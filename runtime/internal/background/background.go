@@ -15,6 +15,7 @@ import (
 // A Task is one such goroutine, and the request whose context it has. OnClose and a shutdown wait for it.
 type Task struct {
 	Request conn.Request
+	Before  func() // each step, outside any callback; may be nil
 	scope   *conn.Scope
 	step    func(closed error) error
 	woken   atomic.Bool
@@ -72,6 +73,9 @@ func (t *Task) finish() {
 }
 
 func (t *Task) advance() {
+	if t.Before != nil {
+		t.Before()
+	}
 	var closed error
 	s := t.scope
 	if s.Closing() {

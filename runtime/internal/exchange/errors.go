@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -98,6 +99,9 @@ func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicFie
 // refusal returns the response to e, in the form of the request's route.
 func (x *Exchange) refusal(e httpmsg.Error) httpmsg.Response { return x.head.entry().Refuse.of(e) }
 
+// Refusal is the same for a clone, on any goroutine.
+func (r Request) Refusal(e httpmsg.Error) httpmsg.Response { return r.h.entry().Refuse.of(e) }
+
 func (refuse Refusal) of(e httpmsg.Error) httpmsg.Response {
 	if refuse == nil {
 		refuse = refuseInText
@@ -114,5 +118,8 @@ func refuseInText(status int, message string, _ ...httpmsg.FieldError) httpmsg.R
 
 // Unanswered reports whether a request is waiting with nobody left to answer it.
 func (x *Exchange) Unanswered() bool {
+	if d, answered := x.diversion(); d != nil { // which is an open request, but not one that answers
+		return !answered && !x.scope.HeldBy(conn.HoldAwait|conn.HoldClose) && !x.scope.HasRef(conn.RefNew)
+	}
 	return x.Driver != nil && x.Driver.Progress() == Waiting && !x.Driver.Receiving() && !x.Late() && x.unattended()
 }

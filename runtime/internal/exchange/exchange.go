@@ -99,6 +99,9 @@ func (x *Exchange) Begin(raw []byte) Request {
 		if timeout := x.Router.Routes[r.h.number()].Timeout; timeout > 0 {
 			x.startTimeout(timeout)
 		}
+		if x.Router.Routes[r.h.number()].Cloned {
+			r = r.Clone()
+		}
 	}
 	if x.entry != nil {
 		x.entry.begin(r)

@@ -37,8 +37,9 @@ type Body struct {
 	// Trailers are in the version's form. It sets them before it delivers the last data.
 	Trailers []byte
 
-	data      []byte
-	collected bool
+	data       []byte
+	collected  bool
+	pathValues map[string]string // see Rewritten
 }
 
 // Complete makes data the whole body, for good: clones of the request share it.

@@ -37,6 +37,7 @@ type Route struct {
 	Refuse  Refusal
 	Timeout time.Duration // 0 for none
 	MaxBody int           // 0 for the codec's
+	Cloned  bool          // its requests own their memory, and so does what the stages borrow from them
 	Guards  []int         // a number for each stage and middleware that it has of its own
 }
 

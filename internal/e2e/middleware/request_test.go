@@ -1,0 +1,146 @@
+package middleware_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
+)
+
+type key struct{}
+
+func TestEachEntryWrapsOnce(t *testing.T) {
+	wraps := 0
+	r := serve(t, Hooks{
+		Raw: func(_ context.Context, r http1.Request) (http1.Response, error) {
+			return http1.Response{Body: r.Header("X-Way")}, nil
+		},
+		Outer: func(next http.Handler) http.Handler {
+			wraps++
+			var count atomic.Int64
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				r.Header.Set("X-Way", fmt.Sprint("outer ", count.Add(1)))
+				next.ServeHTTP(w, r)
+			})
+		},
+	})
+	r.expect(request("GET /api/raw/", ""), 200, "outer 1")
+	r.another().expect(request("GET /api/inner", ""), 200, "outer 2 inner")
+	r.expect(request("GET /other", ""), 200, "outer 1")
+	if wraps != 2 {
+		t.Errorf("two entries have wrapped %d times", wraps)
+	}
+}
+
+func TestChangesToTheRequestReachTheRoute(t *testing.T) {
+	r := serve(t, Hooks{
+		Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			r = r.WithContext(context.WithValue(r.Context(), key{}, r.Pattern))
+			r.Method, r.Host, r.URL.RawQuery = "PUT", "b", "q=x y"
+			r.Header.Del("X-Admin")
+			r.Header.Set("X-New", "a\r\nX-Admin: 1")
+			r.SetPathValue("rest", r.PathValue("rest")+"/%")
+			r.SetPathValue("id", "/"+r.PathValue("id"))
+			r.Body = io.NopCloser(io.MultiReader(strings.NewReader(`{"count":`), r.Body, strings.NewReader("}")))
+			http.StripPrefix("/api", next).ServeHTTP(w, r)
+		}),
+		Raw: func(ctx context.Context, r http1.Request) (http1.Response, error) {
+			body := fmt.Appendf(nil, "%s|%s %s %s %s %s|%q %q %s|%s", ctx.Value(key{}), r.Method(), r.Host(), r.Path(), r.Query("q"), r.PathValue("rest"),
+				r.Header("X-Admin"), r.Header("x-new"), r.Header("Host"), r.Body())
+			for name, value := range r.Trailers() {
+				body = fmt.Appendf(body, " %s=%s", name, value)
+			}
+			return http1.Response{Body: fmt.Appendf(body, "|%t %t", http1.RequestID(ctx) == r.ID() && r.ID() != "", loop.Stopping(ctx) != nil)}, nil
+		},
+	})
+	r.expect(request("POST /api/raw/a%20b", "1", "X-Admin: 1"), 200, `/api/raw/{rest...}|PUT b /raw/a b x y a b/%|"" "a\r\nX-Admin: 1" b|{"count":1}|true true`)
+	r.expect(request("POST /api/orders/7", "3"), 200, `{"id":"/7","count":3}`)
+}
+
+func TestTheRouteHasTheWholeBody(t *testing.T) {
+	r := serve(t, Hooks{Raw: func(_ context.Context, r http1.Request) (http1.Response, error) {
+		body := r.Body()
+		for name, value := range r.Trailers() {
+			body = fmt.Appendf(body, " %s=%s", name, value)
+		}
+		return http1.Response{Body: body}, nil
+	}})
+	for _, size := range []int{0, 5000, 1 << 20, 3 << 20} {
+		body := strings.Repeat("abcdefg", size)[:size]
+		if got := r.expect(request("POST /api/raw/", body), 200, body); size <= 1<<20 && got.ContentLength != int64(size) || got.Header["Content-Type"] != nil {
+			t.Errorf("a result of %d bytes has the length %d and the type %q", size, got.ContentLength, got.Header["Content-Type"])
+		}
+	}
+	r.expect(chunked("POST /api/raw/", "abc"), 200, "abc Sum=7")
+}
+
+// The second connection overwrites the loop's buffer while the first is in its middleware.
+func TestAStagesMessageOutlastsTheInput(t *testing.T) {
+	arrived, proceed := make(chan struct{}), make(chan struct{})
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		close(arrived)
+		<-proceed
+		r.SetPathValue("id", "me")
+		next.ServeHTTP(w, r)
+	})})
+	r.expect(request("GET /api/user/1", ""), 401, "")
+	r.Send(request("GET /api/user/1", "", "X-Token: secret"))
+	testkit.Receive(t, "the request", arrived)
+	r.another().expect(request("GET /loop", strings.Repeat("x", 1000)), 200, "")
+	close(proceed)
+	r.expect("", 200, `["secret","secret","me"]`)
+}
+
+func TestAFormThatMiddlewareHasParsedReachesTheRoute(t *testing.T) {
+	r := serve(t, Hooks{
+		Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.FormValue("csrf") == "ok" {
+				next.ServeHTTP(w, r)
+			}
+		}),
+		Raw: echo,
+	})
+	r.expect(request("POST /api/raw/", "csrf=ok&name=a+b", "Content-Type: application/x-www-form-urlencoded"), 200, "csrf=ok&name=a+b")
+	form := "--b\r\nContent-Disposition: form-data; name=\"csrf\"\r\n\r\nok\r\n" +
+		"--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\ntext\r\n--b--\r\n"
+	r.expect(request("POST /api/raw/", form, "Content-Type: multipart/form-data; boundary=b"), 200, form)
+}
+
+func TestARefusalNeitherInvitesTheBodyNorRunsTheRoute(t *testing.T) {
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, "no", 403) })})
+	r.expect(request("POST /api/raw/", "ignored"), 403, "no")
+	r.expect(request("GET /api/nothing", ""), 403, "no")
+	r.expect("POST /api/orders/1 HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n", 403, "no")
+}
+
+func TestMaxBody(t *testing.T) {
+	r := serve(t, Hooks{Plain: func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "%d %T", len(body), err)
+	}})
+	fits, over := "{}"+strings.Repeat(" ", 30), "{}"+strings.Repeat(" ", 31)
+	for _, frame := range []func(line, body string) string{chunked, func(line, body string) string { return request(line, body) }} {
+		r.expect(frame("POST /api/small/1", fits), 200, "")
+		r.another().expect(frame("POST /api/small/1", over), 413, `{"error"`)
+		for _, line := range []string{"POST /api/plain/small", "POST /bare/small"} {
+			r.expect(frame(line, fits), 200, "32 <nil>")
+			r.another().expect(frame(line, over), 200, "32 *http.MaxBytesError")
+		}
+	}
+	r.expect("POST /api/raw/ HTTP/1.1\r\nHost: a\r\nContent-Length: 20000000\r\n\r\n", 413, "")
+}
+
+func TestAContextThatIsNotTheRequestsIsExplained(t *testing.T) {
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(w, r.WithContext(context.Background()))
+	})})
+	r.expect(request("GET /api/raw/", ""), 500, "")
+	r.log.Await(t, "replaced the request's context")
+}
