@@ -11,6 +11,7 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/tools/imports"
 
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -26,7 +27,7 @@ type file struct {
 	variables variableNames
 	copies    []copyFunction // that the code calls
 	json      jsonCode
-	numbered  map[*plan.Shared]int // the middleware
+	numbered  map[*httpplan.Middleware]int
 }
 
 // Server returns the source of the server. The spec's path, from the output's

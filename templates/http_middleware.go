@@ -12,28 +12,18 @@ import (
 )
 
 // middleware lists that of the whole server, in the order that the bridge numbers it.
-func (f *file) middleware() (all []*plan.Shared) {
+func (f *file) middleware() (all []*httpplan.Middleware) {
 	for _, p := range f.plan.Pipelines() {
 		if h := httpplan.Of(p); h != nil {
-			all = appendShared(all, h.Middleware)
+			all = append(all, h.Middleware...)
 		}
 	}
 	return all
 }
 
-// appendShared leaves out repeats, which an alias in the spec can make.
-func appendShared(list []*plan.Shared, middleware []*httpplan.Middleware) []*plan.Shared {
-	for _, m := range middleware {
-		if !slices.Contains(list, m.Shared) {
-			list = append(list, m.Shared)
-		}
-	}
-	return list
-}
-
 // addMiddleware follows the constructors of the server's values.
 func (f *file) addMiddleware(g *jen.Group) {
-	f.numbered = map[*plan.Shared]int{}
+	f.numbered = map[*httpplan.Middleware]int{}
 	args := []jen.Code{f.s("core").Dot("Log")}
 	for i, m := range f.middleware() {
 		f.numbered[m] = i
@@ -51,7 +41,7 @@ func (f *file) addMiddleware(g *jen.Group) {
 // throughMiddleware is the error of the call of a route that has some.
 func (p *pipeline) throughMiddleware(r *httpplan.Route, site routeSite) *jen.Statement {
 	var order []int
-	for _, m := range appendShared(nil, r.Middleware) {
+	for _, m := range r.Middleware {
 		order = append(order, p.numbered[m])
 	}
 	chain, withContext := p.m(bridgeField).Dot("Through").Call(numbers(order)), jen.Nil()
