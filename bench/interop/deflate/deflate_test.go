@@ -93,7 +93,7 @@ func TestLibrariesCompressBothWays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m, total := new(meter), int64(0)
 			roundTrip := dial(t, "ws://"+s.PlainAddr().String(), m)
-			defer m.Close()
+			defer func() { _ = m.Close() }()
 			expect := func(size int) {
 				want := orders(size)
 				if got, err := roundTrip(want); err != nil || !bytes.Equal(got, want) {

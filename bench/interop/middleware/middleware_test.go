@@ -51,7 +51,7 @@ func (c client) expect(path, body string, status int, part string) *http.Respons
 	r.SetBasicAuth("ann", "secret")
 	response, err := c.Do(r)
 	testkit.Must(c.t, err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	got, err := io.ReadAll(response.Body)
 	if err != nil || response.StatusCode != status || !bytes.Contains(got, []byte(part)) {
 		c.t.Fatalf("%s got %d %.200q (%v), want %d with %.200q", path, response.StatusCode, got, err, status, part)
@@ -64,7 +64,7 @@ func echoWebSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer c.Close()
+	defer func() { _ = c.Close() }()
 	if kind, data, err := c.ReadMessage(); err == nil {
 		_ = c.WriteMessage(kind, data) // the client tells
 	}
@@ -74,7 +74,7 @@ func (c client) expectWebSocket() {
 	c.t.Helper()
 	conn, response, err := websocket.DefaultDialer.DialContext(c.t.Context(), "ws://"+c.host+"/api/plain", http.Header{"Authorization": {"Basic YW5uOnNlY3JldA=="}})
 	testkit.Must(c.t, err)
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	testkit.Must(c.t, errors.Join(response.Body.Close(), conn.WriteMessage(websocket.TextMessage, []byte("hello"))))
 	if _, got, err := conn.ReadMessage(); string(got) != "hello" {
 		c.t.Fatalf("got %q: %v", got, err)
@@ -130,7 +130,7 @@ func TestOtelHTTP(t *testing.T) {
 	}
 	response, err := c.Get("http://" + c.host + "/api/raw/a")
 	testkit.Must(t, err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if got, _ := io.ReadAll(response.Body); !strings.HasPrefix(string(got), spans.Ended()[1].SpanContext().TraceID().String()) {
 		t.Errorf("the route had the trace %s", got)
 	}

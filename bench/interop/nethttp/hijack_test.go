@@ -75,7 +75,7 @@ func gorillaEcho(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	go func() { // which outlives the handler
-		defer c.Close()
+		defer func() { _ = c.Close() }()
 		for {
 			kind, data, err := c.ReadMessage()
 			if err != nil || c.WriteMessage(kind, data) != nil {

@@ -98,7 +98,7 @@ func TestPanics(t *testing.T) {
 	r := serve(t, Hooks{
 		Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if r.URL.RawQuery == "recover" {
-				defer func() { http.Error(w, fmt.Sprint(recover()), 502) }()
+				defer func() { http.Error(w, fmt.Sprint(recover()), http.StatusBadGateway) }()
 			}
 			next.ServeHTTP(w, r)
 		}),

@@ -114,7 +114,9 @@ func TestAFormThatMiddlewareHasParsedReachesTheRoute(t *testing.T) {
 }
 
 func TestARefusalNeitherInvitesTheBodyNorRunsTheRoute(t *testing.T) {
-	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, "no", 403) })})
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		http.Error(w, "no", http.StatusForbidden)
+	})})
 	r.expect(request("POST /api/raw/", "ignored"), 403, "no")
 	r.expect(request("GET /api/nothing", ""), 403, "no")
 	r.expect("POST /api/orders/1 HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n", 403, "no")
@@ -123,7 +125,7 @@ func TestARefusalNeitherInvitesTheBodyNorRunsTheRoute(t *testing.T) {
 func TestMaxBody(t *testing.T) {
 	r := serve(t, Hooks{Plain: func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
-		fmt.Fprintf(w, "%d %T", len(body), err)
+		say(w, fmt.Sprintf("%d %T", len(body), err))
 	}})
 	fits, over := "{}"+strings.Repeat(" ", 30), "{}"+strings.Repeat(" ", 31)
 	for _, frame := range []func(line, body string) string{chunked, func(line, body string) string { return request(line, body) }} {

@@ -68,7 +68,7 @@ func TestNextMayBeCalledManyTimesAtOnce(t *testing.T) {
 			for status := range statuses {
 				counts[status]++
 			}
-			fmt.Fprint(w, counts)
+			say(w, fmt.Sprint(counts))
 		}),
 		Raw: func(context.Context, http1.Request) (http1.Response, error) {
 			if calls++; calls%2 == 0 {
@@ -137,11 +137,11 @@ func TestHijackLiftsTheTimeout(t *testing.T) {
 		if err != nil {
 			return
 		}
-		defer c.Close()
+		defer func() { _ = c.Close() }()
 		_ = c.SetReadDeadline(at.Add(50 * time.Millisecond))
 		_, _ = c.Read(make([]byte, 1))
 		_, limited := r.Context().Deadline()
-		fmt.Fprint(c, limited, r.Context().Err())
+		say(c, fmt.Sprint(limited, r.Context().Err()))
 		contexts <- r.Context()
 	}})
 	r.Send(request("GET /bare/patient", ""))

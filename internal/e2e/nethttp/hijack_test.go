@@ -33,6 +33,9 @@ func hijack(w http.ResponseWriter) halfCloser {
 	return c.(halfCloser)
 }
 
+// hangUp leaves it to the client to notice a failure.
+func hangUp(c net.Conn) { _ = c.Close() }
+
 // A handover is a server whose handler returns, and leaves each connection to the test.
 type handover struct {
 	*rig
@@ -173,7 +176,7 @@ func TestWhatComesBeforeHijackIsSent(t *testing.T) {
 			r := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 				c.before(w)
 				conn := hijack(w)
-				defer conn.Close()
+				defer hangUp(conn)
 				_, _ = io.Copy(conn, conn)
 			})
 			p := dial(t, r.PlainAddr(), c.request+"early")
@@ -189,7 +192,7 @@ func TestTheUnreadBodyComesFirstAfterHijack(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.ReadFull(r.Body, make([]byte, 2))
 		conn := hijack(w)
-		defer conn.Close()
+		defer hangUp(conn)
 		rest, _ := io.ReadAll(conn)
 		_, _ = conn.Write(rest)
 	})
@@ -203,7 +206,7 @@ func TestTheUnreadBodyComesFirstAfterHijack(t *testing.T) {
 func TestTheWriterIsOfNoUseAfterHijack(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		conn := hijack(w)
-		defer conn.Close()
+		defer hangUp(conn)
 		w.WriteHeader(500)
 		flush(w)
 		_, err := w.Write([]byte("x"))
@@ -219,7 +222,7 @@ func TestTheWriterIsOfNoUseAfterHijack(t *testing.T) {
 func TestHijackedConnectionsTakeNoPlaceFromRoutes(t *testing.T) {
 	r := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		conn := hijack(w)
-		defer conn.Close()
+		defer hangUp(conn)
 		_, _ = io.Copy(conn, conn)
 	})
 	for range 2 * limit {
@@ -234,7 +237,7 @@ func TestTheContextOutlastsHijack(t *testing.T) {
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(101)
 			conn := hijack(w)
-			defer conn.Close()
+			defer hangUp(conn)
 			contexts <- r.Context()
 			if _, err := io.ReadAll(conn); err != nil {
 				<-r.Context().Done()
@@ -292,7 +295,7 @@ func TestAShutdownAndAHijackedConnection(t *testing.T) {
 		r := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			conn := hijack(w)
 			go func() {
-				defer conn.Close()
+				defer hangUp(conn)
 				say(conn, "hello")
 				<-loop.Stopping(r.Context())
 				say(conn, "bye")

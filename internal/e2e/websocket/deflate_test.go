@@ -182,6 +182,31 @@ func TestBadCompressedInput(t *testing.T) {
 	}
 }
 
+func TestADamagedMessageIsReadAsFlateReadsIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	simulate(t, Hooks{Options: deflating}, func(r *rig) {
+		for range 500 {
+			payload := []byte(pack(random.IntN(5)-2, prose(random, random.IntN(5000))))
+			payload[random.IntN(len(payload))] ^= 1 << random.IntN(8)
+			in := strings.NewReader(string(payload) + "\x00\x00\xff\xff\x01\x00\x00\xff\xff")
+			want, err := io.ReadAll(flate.NewReader(in))
+
+			p := r.openDeflating(r.Server.PlainAddr())
+			p.Send(frame(packed|data, string(payload)))
+			switch out := p.Output(); {
+			case err != nil:
+				if out[0] != final|bye || out[2:4] != status(1007, "") {
+					t.Fatalf("got %.100q for a message with the fault %v", out, err)
+				}
+			case in.Len() == 0: // or else a block was marked as the last, where flate stops
+				if got, _ := unpack(t, &out); got != string(want) {
+					t.Fatalf("got %.100q, want %.100q", got, want)
+				}
+			}
+		}
+	})
+}
+
 func TestAClientThatOffersNothingGetsNoCompression(t *testing.T) {
 	simulate(t, Hooks{Options: deflating}, func(r *rig) {
 		p, long := r.open(), repeat("a", 1000)
@@ -243,7 +268,7 @@ func TestWhichMessagesAreCompressed(t *testing.T) {
 func TestInflatingSharesTheLoop(t *testing.T) {
 	var turns atomic.Int64
 	var tick func(Conn) error
-	tick = func(c Conn) error {
+	tick = func(c Conn) error { //nolint:unparam // a timer's signature
 		if c.Held() {
 			turns.Add(1)
 		}
