@@ -72,7 +72,7 @@ func (p *pipeline) stage(h *plan.Handler, onwards func(msg jen.Code) *jen.Statem
 	p.declare("", p.inboundMethod(h).BlockFunc(func(g *jen.Group) {
 		g.Add(p.enter(h))
 		g.Add(p.collectFirst(h))
-		g.List(next, err).Op(":=").Add(p.call(h, "OnMessage", p.conn(h), within(msg, h.Inner)))
+		g.List(next, err).Op(":=").Add(p.onMessage(h, within(msg, h.Inner)))
 		g.If(p.scope("Interrupted")).Block(
 			jen.Return(p.part("await", "Replay").Call(jen.Op("&").Add(p.m("scope")), p.m(p.inbound[h]), msg, err)))
 		g.Add(p.collectOnRequest(h))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dave/jennifer/jen"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/jsonplan"
@@ -18,6 +19,10 @@ type jsonCode struct {
 	keys    map[*jsonplan.Type]string
 	writers map[*jsonplan.Type]string
 	pending []func() // each declares a function that the code calls
+
+	watched   []types.Type // that New checks
+	isWatched typeutil.Map
+	check     *jen.Statement
 }
 
 // A type has a second reader if it is also read with rules.
@@ -40,10 +45,8 @@ func (f *file) jsonGen(name string) *jen.Statement { return f.part("jsongen", na
 // jsonPlanner returns the one that all the file's code shares.
 func (f *file) jsonPlanner() *jsonplan.Planner {
 	if f.json.planner == nil {
-		f.json = jsonCode{
-			planner: jsonplan.New(&f.plan.Output),
-			readers: map[jsonReaderKey]string{}, keys: map[*jsonplan.Type]string{}, writers: map[*jsonplan.Type]string{},
-		}
+		f.json.planner = jsonplan.New(&f.plan.Output)
+		f.json.readers, f.json.keys, f.json.writers = map[jsonReaderKey]string{}, map[*jsonplan.Type]string{}, map[*jsonplan.Type]string{}
 	}
 	return f.json.planner
 }
@@ -60,10 +63,12 @@ func (f *file) writeResult(t types.Type, w, v jen.Code) jen.Code {
 }
 
 func (f *file) readJSON(t *jsonplan.Type, r, v jen.Code, rules jsonRules) jen.Code {
+	f.watchRoot(t)
 	return statements(jsonReader{file: f, r: r, receiver: jen.Parens(r), rules: rules}.by(t.Reads, t, place{code: v}))
 }
 
 func (f *file) writeJSON(t *jsonplan.Type, w, v jen.Code) jen.Code {
+	f.watchRoot(t)
 	return statements(jsonWriter{file: f, w: w}.value(t, prefix{}, place{code: v}))
 }
 
@@ -72,6 +77,7 @@ func (f *file) jsonFunctions() {
 	for i := 0; i < len(f.json.pending); i++ {
 		f.json.pending[i]()
 	}
+	f.declareJSONTypes()
 }
 
 // jsonName claims a name for a function or a variable that belongs to t.

@@ -62,6 +62,7 @@ func (j jsonReader) function(t *jsonplan.Type) string {
 	}
 	name := j.jsonName("read", t)
 	j.json.readers[key] = name
+	j.watch(t.Go)
 	j.json.pending = append(j.json.pending, func() {
 		r, v := j.v("r"), j.v("v")
 		body := jsonReader{file: j.file, r: r, receiver: r, rules: j.rules}.byKind(t, place{code: v, pointer: true})

@@ -58,6 +58,7 @@ func (j jsonWriter) function(t *jsonplan.Type) string {
 	}
 	name := j.jsonName("write", t)
 	j.json.writers[t] = name
+	j.watch(t.Go)
 	j.json.pending = append(j.json.pending, func() {
 		w, before, v := j.v("w"), j.v("prefix"), j.v("v")
 		j := jsonWriter{file: j.file, w: w}

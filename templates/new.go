@@ -16,6 +16,7 @@ func (f *file) newServer() {
 	s, logger := f.plan.Spec, f.v("config").Dot("Logger")
 	f.declare(f.api("New")+" builds the server and its state. It opens nothing until Start or Run.",
 		jen.Func().Id(f.api("New")).Params(f.v("config").Id(f.api("Config"))).Params(jen.Op("*").Id(f.api("Server")), jen.Error()).BlockFunc(func(g *jen.Group) {
+			f.checkJSON(g)
 			g.Add(logger).Op("=").Add(f.qual("cmp", "Or")).Call(logger, f.qual("log/slog", "Default").Call())
 			g.Add(f.v("s")).Op(":=").Op("&").Id(f.api("Server")).Values(set("config", f.v("config")))
 			f.callReadVariables(g)

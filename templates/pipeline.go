@@ -235,7 +235,7 @@ func (p *pipeline) writer(i int) {
 		body = p.pass(p.call(w.Handler, "Encode", p.scope("Buffer"), msg), p.commit(p.v("out")))
 	default:
 		through = "through " + w.Handler.Label
-		body = p.pass(p.call(w.Handler, "OnWrite", msg), p.view(w.Next).Dot("Write").Call(p.v("out")))
+		body = p.onWrite(w, msg, p.view(w.Next).Dot("Write").Call(p.v("out")))
 	}
 	p.declare(view+" writes "+through+".", jen.Type().Id(view).Id(p.typeName))
 	body = append([]jen.Code{p.takeTurn(w, msg), p.divert(w, msg)}, body...)

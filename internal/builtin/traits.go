@@ -43,6 +43,7 @@ type Traits struct {
 	// Of a stage.
 	TakesFrames bool   // each message must be a whole frame
 	Copies      bool   // what it yields shares no bytes with its input
+	JSON        bool   // generated code reads or writes its messages for it
 	ReadsBy     string // the method of a message that it gives its input to
 	WritesBy    string // the method of a message that it gets its output from
 	Prefers     string // and one that it calls instead, if the message has it
@@ -100,7 +101,8 @@ var traits = map[Symbol]Traits{
 	Types["trace"]:          {Common: true, Imports: true},
 	Types["binary_decoder"]: {TakesFrames: true, ReadsBy: "UnmarshalBinary"},
 	Types["binary_encoder"]: {WritesBy: "MarshalBinary", Prefers: "AppendBinary"},
-	Types["json_decoder"]:   {TakesFrames: true, Copies: true},
+	Types["json_decoder"]:   {TakesFrames: true, Copies: true, JSON: true},
+	Types["json_encoder"]:   {JSON: true},
 }
 
 // OfMethod returns the traits of the built-in that declares f, which may be nil.

@@ -93,9 +93,9 @@ type Planner struct {
 func New(output Output) *Planner { return &Planner{output: output} }
 
 // Body is Of for the input of a route, without the fields that come from elsewhere.
-func (p *Planner) Body(t types.Type) *Type {
-	return p.without(&p.bodies, t, "path", "query", "header", "cookie", "form")
-}
+func (p *Planner) Body(t types.Type) *Type { return p.without(&p.bodies, t, parameterTags...) }
+
+var parameterTags = []string{"path", "query", "header", "cookie", "form"}
 
 // Result is Of for the result of a route, without the fields that are headers.
 func (p *Planner) Result(t types.Type) *Type { return p.without(&p.results, t, "header") }

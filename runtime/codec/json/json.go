@@ -1,20 +1,26 @@
 // Package json is codec: json, a stage that reads each frame as one JSON value
-// and writes each reply as one, with encoding/json. It is a package of its own so
-// that other servers do not link that.
+// and writes each reply as one. It is a package of its own so that other servers
+// do not link it.
+//
+// A generated server has code for the stage's types, which it runs in place of
+// OnMessage and OnWrite. Those give the same results, with encoding/json.
 package json
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 
-	"github.com/loopgen/loopgen/runtime/codec/internal/jsontext"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 var errNull = errors.New("json: the message is null")
+
+// An Error says where and why a frame could not be read. It is found, with
+// errors.As, in a [loop.DecodeError].
+type Error = jsongen.Error
 
 // Stage is codec: json. The generator infers In and Out from the next handler.
 type Stage[In, Out any] struct {
@@ -32,30 +38,28 @@ type Decoder[In any] struct {
 // is never a nil pointer. A blank frame is skipped. A failure, which includes text
 // that is not UTF-8, is a [loop.DecodeError].
 func (s *Decoder[In]) OnMessage(_ loop.Conn[[]byte], frame []byte) (In, error) {
-	var msg, zero In
-	value, err := jsontext.Trim(frame)
+	return s.ReadWith(frame, func(r jsongen.Reader) (msg In, _ error) {
+		jsongen.Other(&r, &msg)
+		return msg, r.End()
+	})
+}
+
+// ReadWith is OnMessage for generated code, which supplies read.
+func (s *Decoder[In]) ReadWith(frame []byte, read func(jsongen.Reader) (In, error)) (In, error) {
+	var zero In
+	r := jsongen.NewReader(frame)
+	r.Strict = s.DisallowUnknownFields
+	if r.Blank() {
+		return zero, loop.Drop
+	}
+	if r.OnlyNull() && reflect.TypeFor[In]().Kind() == reflect.Pointer {
+		return zero, &loop.DecodeError{Err: errNull}
+	}
+	msg, err := read(r)
 	if err != nil {
 		return zero, &loop.DecodeError{Err: fmt.Errorf("json: %w", err)}
 	}
-	if len(value) == 0 {
-		return zero, loop.Drop
-	}
-	if err := s.unmarshal(value, &msg); err != nil {
-		return zero, &loop.DecodeError{Err: err}
-	}
 	return msg, nil
-}
-
-func (s *Decoder[In]) unmarshal(frame []byte, msg *In) error {
-	switch {
-	case string(frame) == "null" && reflect.TypeFor[In]().Kind() == reflect.Pointer:
-		return errNull
-	case s.DisallowUnknownFields && json.Valid(frame): // a json.Decoder would ignore what follows the value
-		d := json.NewDecoder(bytes.NewReader(frame))
-		d.DisallowUnknownFields()
-		return d.Decode(msg)
-	}
-	return json.Unmarshal(bytes.Clone(frame), msg) // an UnmarshalJSON may keep what it is given
 }
 
 // Encoder is codec: json_encoder, the half of [Stage] that writes.

@@ -1,7 +1,6 @@
 package json_test
 
 import (
-	stdjson "encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -31,20 +30,17 @@ func TestTextArrivesUnchanged(t *testing.T) {
 	}
 }
 
-// syntaxError is encoding/json's own text, which differs between Go releases.
-func syntaxError(frame string) string { return stdjson.Unmarshal([]byte(frame), new(string)).Error() }
-
 func TestTextThatWouldChangeIsRefused(t *testing.T) {
 	for frame, want := range map[string]string{
-		"\"caf\xe9\"":          "not UTF-8: byte 0xe9 at offset 4",
-		"\uFEFF\"\ufffd\xc3\"": "not UTF-8: byte 0xc3 at offset 7",
+		"\"caf\xe9\"":          "not UTF-8: byte 0xe9 (at offset 4)",
+		"\uFEFF\"\ufffd\xc3\"": "not UTF-8: byte 0xc3 (at offset 7)",
 		"\xff\xfe\"\x00\"\x00": "not UTF-8",
-		`"\ud83d"`:             `\ud83d at offset 1 is half of a surrogate pair`,
-		`"\\\uDE00\ud83d"`:     `\uDE00 at offset 3 is half`,
-		`"\ud83d\u0041"`:       `\ud83d at offset 1 is half`,
-		`"\ud83d\ude00\ude00"`: `\ude00 at offset 13 is half`,
-		`"\ud8`:                syntaxError(`"\ud8`),
-		`"\`:                   syntaxError(`"\`),
+		`"\ud83d"`:             `\ud83d is half of a surrogate pair (at offset 1)`,
+		`"\\\uDE00\ud83d"`:     `\uDE00 is half of a surrogate pair (at offset 3)`,
+		`"\ud83d\u0041"`:       `\ud83d is half of a surrogate pair (at offset 1)`,
+		`"\ud83d\ude00\ude00"`: `\ude00 is half of a surrogate pair (at offset 13)`,
+		`"\ud8`:                "invalid escape (at offset 1)",
+		`"\`:                   "invalid escape (at offset 1)",
 	} {
 		_, err := new(json.Decoder[string]).OnMessage(noConn, []byte(frame))
 		if _, refused := errors.AsType[*loop.DecodeError](err); !refused || !strings.Contains(err.Error(), want) {
