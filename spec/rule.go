@@ -17,9 +17,10 @@ type Rule struct {
 
 // A Term is a number in a Rule: a variable's, or else a constant.
 type Term struct {
-	Variable *Variable
-	Length   bool           // of the variable's text
-	Value    constant.Value // that of the defaults, if it is a variable's
+	Variable   *Variable
+	Length     bool           // of the variable's text
+	Characters bool           // are what Length counts, and not bytes
+	Value      constant.Value // that of the defaults, if it is a variable's
 }
 
 // Variables returns those that the rule is about.

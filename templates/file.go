@@ -28,6 +28,7 @@ type file struct {
 	copies    []copyFunction // that the code calls
 	json      jsonCode
 	numbered  map[*httpplan.Middleware]int
+	typed     typedCode
 }
 
 // Server returns the source of the server. The spec's path, from the output's
@@ -51,7 +52,8 @@ func Server(p *plan.Plan, specPath string) ([]byte, error) {
 }
 
 func render(p *plan.Plan, specPath string, n *namer) *file {
-	f := &file{File: jen.NewFilePathName(p.Output.Path, p.Output.Name), namer: n, plan: p}
+	f := &file{File: jen.NewFilePathName(p.Output.Path, p.Output.Name), namer: n, plan: p, typed: newTypedCode()}
+	f.jsonPlanner()
 	f.HeaderComment(Marker + " from " + plain(specPath) + ". DO NOT EDIT.")
 	f.declare("If this does not compile, the runtime is not of the generator's version.",
 		jen.Const().Id("_").Op("=").Add(f.gen("RunGoGenerateIfThisIsUndefinedV2")))

@@ -73,7 +73,7 @@ func (p *pipeline) writeMatcher(name, result string, mux *httpplan.Mux) {
 		}))
 }
 
-func (f *file) refuseInJSON() jen.Code { return f.httpGen("Refusal").Call(f.httpJSON("Refuse")) }
+func (f *file) refuseInJSON() jen.Code { return f.httpGen("Refusal").Call(f.httpJSON("RefuseWith")) }
 
 // applies is the condition for trying a tree.
 func (p *pipeline) applies(t *httpplan.Tree) jen.Code {

@@ -51,22 +51,13 @@ func (f *file) jsonPlanner() *jsonplan.Planner {
 	return f.json.planner
 }
 
-// readBody reads a route's input, of type t, from the *jsongen.Reader r into the
-// variable v. The rules may be nil.
-func (f *file) readBody(t types.Type, r, v jen.Code, rules jsonRules) jen.Code {
-	return f.readJSON(f.jsonPlanner().Body(t), r, v, rules)
-}
-
-// writeResult writes a route's result, the variable v of type t, to the *jsongen.Writer w.
-func (f *file) writeResult(t types.Type, w, v jen.Code) jen.Code {
-	return f.writeJSON(f.jsonPlanner().Result(t), w, v)
-}
-
+// readJSON reads from the *jsongen.Reader r into the variable v. The rules may be nil.
 func (f *file) readJSON(t *jsonplan.Type, r, v jen.Code, rules jsonRules) jen.Code {
 	f.watchRoot(t)
 	return statements(jsonReader{file: f, r: r, receiver: jen.Parens(r), rules: rules}.by(t.Reads, t, place{code: v}))
 }
 
+// writeJSON writes the variable v to the *jsongen.Writer w.
 func (f *file) writeJSON(t *jsonplan.Type, w, v jen.Code) jen.Code {
 	f.watchRoot(t)
 	return statements(jsonWriter{file: f, w: w}.value(t, prefix{}, place{code: v}))

@@ -77,7 +77,9 @@ func (f *file) sum(terms []spec.Term, t types.Type, alike bool) *jen.Statement {
 			continue
 		}
 		value := f.variable(term.Variable)
-		if term.Length {
+		if term.Characters {
+			value = f.qual("unicode/utf8", "RuneCountInString").Call(jen.String().Call(value))
+		} else if term.Length {
 			value = jen.Len(value)
 		}
 		if !alike {

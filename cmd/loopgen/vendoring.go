@@ -33,6 +33,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/gen/proxy"
 	_ "github.com/loopgen/loopgen/runtime/gen/reply"
 	_ "github.com/loopgen/loopgen/runtime/gen/state"
+	_ "github.com/loopgen/loopgen/runtime/gen/typed"
 	_ "github.com/loopgen/loopgen/runtime/gen/udp"
 	_ "github.com/loopgen/loopgen/runtime/gen/upgrade"
 	_ "github.com/loopgen/loopgen/runtime/gen/vars"

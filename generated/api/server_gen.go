@@ -19,7 +19,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
+	"github.com/loopgen/loopgen/runtime/gen/typed"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/nethttp"
@@ -69,6 +71,9 @@ type Server struct {
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
+	if err := jsongen.Check(jsonTypes); err != nil {
+		return nil, err
+	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
 	s.core = gen.NewServer(gen.ServerConfig{
@@ -315,23 +320,32 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		// "GET /notes"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			result, err := p.api.ListNotes(ctx, msg)
-			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg.Request, func() typed.Answer { return answerNoteList(result) })
 		}, msg)
 	case 8:
 		// "POST /notes"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			body, err := httpjson.Read[handler.Draft](msg.Request)
+			in, err := readDraft(msg.Request)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.api.AddNote(ctx, msg, body)
-			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
+			result, err := p.api.AddNote(ctx, msg, in)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg.Request, func() typed.Answer { return answerCreated(result) })
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
 			result, err := p.api.GetNote(ctx, msg)
-			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg.Request, func() typed.Answer { return answerNote(result) })
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"
@@ -345,21 +359,21 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 var apiRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},
 		{Pattern: "GET /json"},
 		{Pattern: "POST /echo"},
 		{Pattern: "GET /download"},
 		{Pattern: "GET /ws"},
-		{Pattern: "GET /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 	},
 	Methods: []string{"DELETE", "GET", "HEAD", "POST"},
 	Match:   apiMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // apiMatch returns the number of the most specific route in apiRouter, or 0.
@@ -596,4 +610,76 @@ func (p *apiWsCodecWriter) Scope() *gen.Scope {
 
 func (p *apiWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*apiWsCodecWriter)(p))
+}
+
+func answerNoteList(result []handler.Note) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	if result == nil {
+		a.JSON.Null("")
+	} else {
+		start := a.JSON.Begin("")
+		for i := range result {
+			writeNoteJSON(a.JSON, ",", &result[i])
+		}
+		a.JSON.EndArray(start)
+	}
+	return a
+}
+
+func readDraft(r http1.Request) (in handler.Draft, _ error) {
+	body, err := httpjson.Open(r, false)
+	if err != nil {
+		return in, err
+	}
+	readDraftJSON(&body, &in)
+	if err := body.End(); err != nil {
+		return in, typed.BadJSON(err, false)
+	}
+	return in, nil
+}
+
+func answerCreated(result handler.Created) (a typed.Answer) {
+	a.SetStatus(result.HTTPStatus(), nil)
+	a.JSON = jsongen.NewWriter()
+	writeCreatedJSON(a.JSON, "", &result)
+	return a
+}
+
+func answerNote(result handler.Note) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	writeNoteJSON(a.JSON, "", &result)
+	return a
+}
+
+func writeNoteJSON(w *jsongen.Writer, prefix string, v *handler.Note) {
+	start := w.Begin(prefix)
+	w.String(`,"id":`, v.ID)
+	w.String(`,"text":`, v.Text)
+	w.EndObject(start)
+}
+
+func readDraftJSON(r *jsongen.Reader, v *handler.Draft) {
+	for i := r.Object(&keysOfDraftJSON); i >= 0; i = r.Member(&keysOfDraftJSON, i) {
+		switch i {
+		case 0:
+			jsongen.String(r, &v.Text)
+		}
+	}
+}
+
+func writeCreatedJSON(w *jsongen.Writer, prefix string, v *handler.Created) {
+	start := w.Begin(prefix)
+	w.String(`,"id":`, v.Note.ID)
+	w.String(`,"text":`, v.Note.Text)
+	w.EndObject(start)
+}
+
+var keysOfDraftJSON = jsongen.Keys{Names: []string{"text"}}
+
+// jsonTypes is what the JSON code was written for.
+var jsonTypes = []jsongen.Type{
+	{Of: (*[]handler.Note)(nil), Sum: 0xc588ffb6},
+	{Of: (*handler.Note)(nil), Sum: 0x3ccf2326},
+	{Of: (*handler.Draft)(nil), Sum: 0xffc2af27},
+	{Of: (*handler.Created)(nil), Sum: 0x20c41a6b},
 }

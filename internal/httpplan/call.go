@@ -14,8 +14,12 @@ import (
 // A Call is a method that takes requests.
 type Call struct {
 	plan.Call
-	Body     types.Type // that it takes, as JSON
-	Marshals bool       // its result is sent as JSON
+	Request   []string   // the fields that lead from the message to what it takes as the request
+	NoRequest bool       // it takes none
+	Returns   bool       // it runs on the loop, and its results are its answer
+	Input     *Input     // nil if it takes none
+	Result    *Result    // nil unless it returns a value other than a response
+	Response  types.Type // that its handler writes
 }
 
 // A site is where the spec gives a method a route.
@@ -28,7 +32,7 @@ type site struct {
 }
 
 // Typed reports whether the method speaks JSON.
-func (c Call) Typed() bool { return c.Marshals || c.OneWay || c.Body != nil }
+func (c Call) Typed() bool { return c.Result != nil || c.OneWay || c.Input != nil }
 
 const netHTTP = "net/http"
 
@@ -43,73 +47,106 @@ func HasNetHTTP(pipelines ...*plan.Pipeline) bool {
 }
 
 var (
-	onLoop   = plan.Call{}
-	replying = plan.Call{Replies: true}
-	blocking = plan.Call{Blocks: true}
-	oneWay   = plan.Call{Blocks: true, OneWay: true}
-	adapted  = plan.Call{Blocks: true, Adapter: netHTTP}
+	anyResult = []shape.Slot{shape.Value, shape.Error}
+	onlyError = []shape.Slot{shape.Error}
 
-	withRequest = []shape.Slot{shape.Context, shape.In}
-	withBody    = []shape.Slot{shape.Context, shape.In, shape.Value}
-	anyResult   = []shape.Slot{shape.Value, shape.Error}
-	onlyError   = []shape.Slot{shape.Error}
-
-	routeShapes = []plan.RouteShape{
-		routeShape(onLoop, "(c loop.Conn[http1.Response], r http1.Request) error", []shape.Slot{shape.Conn, shape.In}, onlyError),
-		routeShape(replying, "(reply loop.Reply[http1.Response], r http1.Request) error", []shape.Slot{shape.ReplyHandle, shape.In}, onlyError),
-		routeShape(blocking, "(ctx context.Context, r http1.Request) (Out, error)", withRequest, anyResult),
-		routeShape(oneWay, "(ctx context.Context, r http1.Request) error", withRequest, onlyError),
-		routeShape(blocking, "(ctx context.Context, r http1.Request, body In) (Out, error)", withBody, anyResult),
-		routeShape(oneWay, "(ctx context.Context, r http1.Request, body In) error", withBody, onlyError),
-		routeShape(adapted, "(w http.ResponseWriter, r *http.Request)",
-			[]shape.Slot{shape.Named(netHTTP, "ResponseWriter"), shape.PointerTo(netHTTP, "Request")}, nil),
-	}
+	routeShapes = slices.Concat(
+		[]plan.RouteShape{
+			routeShape(plan.Call{}, "(c loop.Conn[http1.Response], r http1.Request) error", []shape.Slot{shape.Conn, shape.In}, onlyError),
+			routeShape(plan.Call{Replies: true}, "(reply loop.Reply[http1.Response], r http1.Request) error", []shape.Slot{shape.ReplyHandle, shape.In}, onlyError),
+		},
+		returningShapes(),
+		[]plan.RouteShape{routeShape(plan.Call{Blocks: true, Adapter: netHTTP}, "(w http.ResponseWriter, r *http.Request)",
+			[]shape.Slot{shape.Named(netHTTP, "ResponseWriter"), shape.PointerTo(netHTTP, "Request")}, nil)},
+	)
 )
 
 func routeShape(call plan.Call, text string, params, results []shape.Slot) plan.RouteShape {
 	return plan.RouteShape{Shape: shape.Shape{Text: text, Params: params, Results: results}, Call: call}
 }
 
-// planCall decides whether a route that blocks is a typed one, which depends on what
-// its handler writes.
+// returningShapes are those of the routes that answer with their results. One text stands for all.
+func returningShapes() (shapes []plan.RouteShape) {
+	input := shape.Value.If(func(t types.Type) bool { return !isHandle(t) && !holdsRequest(t) })
+	// Before an input, it is the request whatever its type, so that a wrong one is told as that.
+	lists := [][]shape.Slot{nil, {shape.In.If(holdsRequest)}, {input}, {shape.In.If(func(t types.Type) bool { return !isHandle(t) }), input}}
+	for _, params := range lists {
+		withContext := append([]shape.Slot{shape.Context}, params...)
+		shapes = append(shapes,
+			routeShape(plan.Call{Blocks: true}, "", withContext, anyResult),
+			routeShape(plan.Call{Blocks: true, OneWay: true}, "", withContext, onlyError),
+			routeShape(plan.Call{}, "", params, anyResult),
+			routeShape(plan.Call{OneWay: true}, "", params, onlyError))
+	}
+	shapes[0].Text = "([ctx context.Context,] [r http1.Request,] [in In]) ([Out,] error)"
+	return shapes
+}
+
+// isHandle reports whether t belongs in another place of a signature, or in another signature.
+func isHandle(t types.Type) bool {
+	t, _ = gotype.Deref(t)
+	return gotype.Is(t, gotype.Loop, "Conn") || gotype.Is(t, gotype.Loop, "Reply") || gotype.Is(t, "context", "Context") ||
+		gotype.Is(t, netHTTP, "ResponseWriter") || gotype.Is(t, netHTTP, "Request")
+}
+
+// holdsRequest reports whether t is or carries a request, or is a parameter that may stand for one.
+func holdsRequest(t types.Type) bool {
+	_, holds := gotype.PathByName(t, builtin.Request.Name, func(t types.Type) bool {
+		t, _ = gotype.Deref(t)
+		return builtin.Request.Is(t)
+	})
+	_, open := t.(*types.TypeParam)
+	return holds || open
+}
+
+// planCall reads from a method's signature what it takes and answers with.
 func planCall(at site, call plan.Call) Call {
-	c, d, pos := Call{Call: call}, at.Draft, at.pos
-	if !c.Blocks {
-		return c
+	c := Call{Call: call, Response: at.response}
+	method := at.Method(c.Method)
+	if method == nil || !slices.ContainsFunc(routeShapes, func(s plan.RouteShape) bool { return s.Fits(method) }) || gotype.IsInvalid(method.Type()) {
+		return c // the mistake has been reported
 	}
-	sig, out := d.Method(c.Method).Signature(), at.response
-	if !IsNetHTTP(call) && !c.OneWay {
-		result := sig.Results().At(0).Type()
-		c.Marshals = !types.Identical(result, out)
-		c.checkResult(d, result, pos)
+	if !IsNetHTTP(call) {
+		c.readSignature(at, method.Signature())
 	}
-	if sig.Params().Len() == len(withBody) {
-		c.Body = sig.Params().At(len(withBody) - 1).Type()
-		c.checkBody(d, pos)
-	}
-	if (IsNetHTTP(call) || c.Typed()) && !builtin.Response.Is(out) {
-		d.MethodErrorf(pos, c.Method, "%s.%s is answered with an http1.Response, but the stage before it accepts %s", d.Label, c.Method, gotype.String(out)).
+	if (IsNetHTTP(call) || c.Typed()) && !builtin.Response.Is(at.response) {
+		at.MethodErrorf(at.pos, c.Method, "%s.%s is answered with an http1.Response, but the stage before it accepts %s", at.Label, c.Method, gotype.String(at.response)).
 			Hintf("make that stage's OnWrite take an http1.Response")
 	}
 	return c
 }
 
-func (c Call) checkResult(d *plan.Draft, result types.Type, pos token.Position) {
-	switch elem, pointer := gotype.Deref(result); {
-	case pointer && builtin.Response.Is(elem):
-		d.MethodErrorf(pos, c.Method, "%s.%s returns a pointer to a Response, which would be sent as JSON", d.Label, c.Method).
-			Hintf("return an http1.Response")
-	case c.Marshals && !fitsJSON(result, "MarshalJSON", "MarshalText") && !types.IsInterface(elem):
-		d.MethodErrorf(pos, c.Method, "%s.%s returns %s, which cannot be sent as JSON", d.Label, c.Method, gotype.String(result)).
-			Hintf("return a value that encoding/json can marshal, or an http1.Response")
+func (c *Call) readSignature(at site, sig *types.Signature) {
+	params := slices.Collect(sig.Params().Variables())
+	hasHandle := len(params) > 0 && isHandle(params[0].Type())
+	if hasHandle {
+		params = params[1:]
+	}
+	c.Returns = !hasHandle
+	c.NoRequest = len(params) == 0 || len(params) == 1 && !holdsRequest(params[0].Type()) && (c.Blocks || c.Returns)
+	if !c.NoRequest {
+		c.Request, _ = gotype.PathTo(at.message, params[0].Type())
+		params = params[1:]
+	}
+	if len(params) > 0 {
+		c.Input = at.input(c.Method, params[0].Type())
+		c.checkNotCarried(at)
+	}
+	if result := sig.Results().At(0).Type(); sig.Results().Len() == len(anyResult) && !types.Identical(result, at.response) {
+		c.Result = at.result(c.Method, result)
 	}
 }
 
-func (c Call) checkBody(d *plan.Draft, pos token.Position) {
-	d.CheckType(pos, c.Body)
-	if !fitsJSON(c.Body, "UnmarshalJSON", "UnmarshalText") {
-		d.MethodErrorf(pos, c.Method, "%s.%s takes %s, which cannot be read from JSON", d.Label, c.Method, gotype.String(c.Body)).
-			Hintf("take a value that encoding/json can unmarshal, or leave the parameter out and call r.Body()")
+// checkNotCarried refuses an input that looks like what a stage has passed on, such as a
+// user, but would be whatever the client sent.
+func (c *Call) checkNotCarried(at site) {
+	elem, _ := gotype.Deref(c.Input.Type)
+	for _, t := range []types.Type{elem, types.NewPointer(elem)} {
+		if _, carried := gotype.PathTo(at.message, t); carried && c.NoRequest {
+			at.MethodErrorf(at.pos, c.Method, "%s.%s takes %s, which would come from the client, and not from the %s that carries one",
+				at.Label, c.Method, gotype.String(c.Input.Type), gotype.String(at.message)).
+				Hintf("take the %s in its place, or before it if it is meant as the input", gotype.String(at.message))
+		}
 	}
 }
 

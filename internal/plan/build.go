@@ -20,6 +20,7 @@ type builder struct {
 	assumed  assumptions
 	states   []*stateEntry
 	api      map[string]spec.Text // the generated names that come from the spec's
+	memos    []any                // at most one of each type
 
 	building  []*stateEntry // those whose constructors wait for the next one's
 	unplaced  []*Draft      // the handlers of the pipelines that have an error

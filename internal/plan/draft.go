@@ -104,3 +104,20 @@ func (d *Draft) MethodErrorf(pos token.Position, method, format string, args ...
 
 // CheckType reports whether generated code can spell t, with an error if not.
 func (d *Draft) CheckType(pos token.Position, t types.Type) bool { return d.methods.checkType(pos, t) }
+
+// Output returns the package that the code is for.
+func (d *Draft) Output() *Output { return &d.methods.output }
+
+// Memo returns the plan's one value of type T, which build makes the first time. It is
+// for what a [Planner] shares between pipelines.
+func Memo[T any](d *Draft, build func() T) T {
+	b := d.methods.builder
+	for _, memo := range b.memos {
+		if found, ok := memo.(T); ok {
+			return found
+		}
+	}
+	made := build()
+	b.memos = append(b.memos, made)
+	return made
+}

@@ -56,7 +56,9 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape.Shape) i
 			m.facts = append(m.facts, facts...)
 			return i
 		}
-		want = append(want, name+s.Text)
+		if s.Text != "" {
+			want = append(want, name+s.Text)
+		}
 	}
 	problem := "has the wrong signature"
 	if shape.TakesReply(f) && !slices.ContainsFunc(shapes, shape.Shape.HasReply) {

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/spec"
@@ -23,12 +24,12 @@ type measure struct {
 	size       constant.Value // nil if there is neither
 	typ        types.Type
 	text, unit string
-	list       bool // or a mapping, which has no text
+	characters bool // are what the length counts, and not bytes
 	variable   *spec.Variable
 }
 
 func (m measure) term() spec.Term {
-	return spec.Term{Variable: m.variable, Length: m.unit != "", Value: m.size}
+	return spec.Term{Variable: m.variable, Length: m.unit != "", Characters: m.characters, Value: m.size}
 }
 
 func measureOf(l Literal) measure {
@@ -38,7 +39,7 @@ func measureOf(l Literal) measure {
 		return measureOf(l.Items[0])
 	case *types.Slice, *types.Map:
 		if l.Constant == nil {
-			length.size, length.list = constant.MakeInt64(int64(len(l.Items))), true
+			length.size = constant.MakeInt64(int64(len(l.Items)))
 			return length
 		}
 	}
@@ -48,9 +49,27 @@ func measureOf(l Literal) measure {
 	case l.Constant.Kind() == constant.String:
 		length.text = constant.StringVal(l.Constant)
 		length.size = constant.MakeInt64(int64(len(length.text)))
+		if unit, _ := unitOf(l.Type); unit == Characters {
+			length.size, length.characters = constant.MakeInt64(int64(utf8.RuneCountInString(length.text))), true
+		}
 		return length
 	}
 	return measure{size: l.Constant, typ: l.Type, text: l.Constant.ExactString(), variable: l.Variable}
+}
+
+// scalarsOf returns what oneof is about: the value, or each of its items.
+func scalarsOf(l Literal) (all []Literal) {
+	if l.Constant != nil {
+		return []Literal{l}
+	}
+	for _, item := range l.Items {
+		all = append(all, scalarsOf(item)...)
+	}
+	return all
+}
+
+func (b *builder) badRule(pos token.Position, f *types.Var, rule string, why error) {
+	b.fieldErrorf(pos, f, "the tag of %s has a bad rule %s", f.Name(), rule).Hintf("%v", why)
 }
 
 // checkRules checks each field against its min, max and oneof. keys are those of
@@ -72,7 +91,9 @@ func (b *builder) checkRules(set []setField, keys []string) {
 			case "required":
 				b.checkRequired(f, m)
 			case "oneof":
-				b.checkOneOf(f, m, strings.Fields(arg))
+				for _, value := range scalarsOf(f.value) {
+					b.checkOneOf(f, measureOf(value), strings.Fields(arg))
+				}
 			case "min", "max":
 				b.checkBound(f, m, name, arg, keys, numbers)
 			}
@@ -91,7 +112,7 @@ func (b *builder) checkRequired(f setField, m measure) {
 func (b *builder) checkOneOf(f setField, m measure, texts []string) {
 	rule := spec.Rule{Text: f.entry.Key.Value + " must be " + diag.OneOf(texts), Terms: []spec.Term{m.term()}, OneOf: texts}
 	known := b.checksNow(rule)
-	if known && !m.list && !slices.Contains(texts, m.text) {
+	if known && !slices.Contains(texts, m.text) {
 		b.errs.Errorf(f.entry.Value.Pos, "%s", rule.Text)
 	}
 }
@@ -114,8 +135,7 @@ func (b *builder) checkBound(f setField, m measure, word, arg string, keys []str
 	}
 	key := f.entry.Key
 	if err != nil {
-		b.errs.Errorf(key.Pos, "the tag of %s has a bad rule %s=%s", f.Name(), word, arg).
-			Notef(b.position(f.Pos()), "%s is declared here", f.Name()).Hintf("%v", err)
+		b.badRule(key.Pos, f.Var, word+"="+arg, err)
 		return
 	}
 	rule, beyond := spec.Rule{Text: key.Value + " must be at most " + text, Terms: []spec.Term{m.term()}, Limit: terms}, token.GTR

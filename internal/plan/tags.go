@@ -10,7 +10,7 @@ import (
 
 // tagWords are all that a loopgen tag may hold, and valueWords those with =VALUE.
 var (
-	valueWords = []string{"min", "max", "oneof"}
+	valueWords = []string{"min", "max", "oneof", "default"}
 	tagWords   = append([]string{"required", "buffered", "route", "upper"}, valueWords...)
 )
 
@@ -53,11 +53,12 @@ func (b *builder) checkTags(pos token.Position, t types.Type) {
 	walk(t)
 }
 
-func (b *builder) checkWord(pos token.Position, f *types.Var, rule string) {
+// checkWord reports whether a rule is known and well formed, with an error if not.
+func (b *builder) checkWord(pos token.Position, f *types.Var, rule string) bool {
 	word, value, hasValue := strings.Cut(rule, "=")
 	known, needsValue := slices.Contains(tagWords, word), slices.Contains(valueWords, word)
 	if known && (needsValue && value != "" || !needsValue && !hasValue) {
-		return
+		return true
 	}
 	declared := b.position(f.Pos())
 	d := b.errs.Errorf(pos, "the loopgen tag of %s has an unknown rule %q", f.Name(), rule).
@@ -70,4 +71,5 @@ func (b *builder) checkWord(pos token.Position, f *types.Var, rule string) {
 	default:
 		d.Hintf("write %s, with no value", word)
 	}
+	return false
 }

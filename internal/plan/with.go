@@ -58,6 +58,15 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 			settings = append(settings, Setting{f.Name(), value})
 		}
 	}
+	for i, f := range fields {
+		if _, ok := given[f.Name()]; ok {
+			continue
+		}
+		if value, ok := b.tagDefault(pos, f); ok {
+			valid = append(valid, setField{f, spec.Entry{Key: spec.Text{Value: "the default of " + keys[i], Pos: pos}, Value: spec.Value{Pos: pos}}, value})
+			settings = append(settings, Setting{f.Name(), value})
+		}
+	}
 	b.checkRules(valid, keys)
 	for i, f := range fields {
 		if _, ok := given[f.Name()]; !ok && slices.Contains(f.rules, "required") {
@@ -65,6 +74,20 @@ func (b *builder) settings(t types.Type, label string, pos token.Position, entri
 		}
 	}
 	return settings
+}
+
+// tagDefault returns the value that f's tag gives it, if it gives a good one.
+func (b *builder) tagDefault(pos token.Position, f field) (Literal, bool) {
+	for _, rule := range f.rules {
+		if text, ok := strings.CutPrefix(rule, "default="); ok {
+			value, err := b.defaultOf(text, f.Type())
+			if err != nil {
+				b.badRule(pos, f.Var, rule, err)
+			}
+			return value, err == nil && (value.Constant != nil || b.checkType(pos, f.Type()))
+		}
+	}
+	return Literal{}, false
 }
 
 // unexportedField returns the one that key names, if t is the user's to change.
@@ -195,12 +218,12 @@ func (b *builder) scalar(v spec.Value, t types.Type, basic *types.Basic) (*types
 	if v.Variable.Unknown() {
 		return nil, standIn(basic)
 	}
+	if c := b.constantNamed(v.Text, t); c != nil {
+		b.checkName(v.Pos, c.Pkg(), c.Name())
+		return c, c.Val()
+	}
 	var words []string
 	for _, c := range b.namedConstants(t) {
-		if word := spec.Fold(v.Text); word == spec.Fold(c.Name()) || word == spec.Fold(c.Short) {
-			b.checkName(v.Pos, c.Pkg(), c.Name())
-			return c.Const, c.Val()
-		}
 		words = append(words, c.Short)
 	}
 	value, err := parseScalar(v, t, basic)
@@ -211,6 +234,16 @@ func (b *builder) scalar(v spec.Value, t types.Type, basic *types.Basic) (*types
 		b.errs.Errorf(v.Pos, "%v", err)
 	}
 	return nil, value
+}
+
+// constantNamed returns the constant of t's that text names, or nil.
+func (b *builder) constantNamed(text string, t types.Type) *types.Const {
+	for _, c := range b.namedConstants(t) {
+		if word := spec.Fold(text); word == spec.Fold(c.Name()) || word == spec.Fold(c.Short) {
+			return c.Const
+		}
+	}
+	return nil
 }
 
 func (b *builder) namedConstants(t types.Type) (constants []NamedConstant) {

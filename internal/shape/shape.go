@@ -16,7 +16,7 @@ import (
 // A Shape is a signature that a method must have.
 type Shape struct {
 	Name            string
-	Text            string // of the signature, for messages
+	Text            string // of the signature, for messages; empty if that of another stands for it
 	Params, Results []Slot
 }
 
@@ -24,6 +24,7 @@ type Shape struct {
 // something about the messages on one side of the handler.
 type Slot struct {
 	fixed  func(types.Type) bool
+	admits func(types.Type) bool // nil for every type
 	side   Side
 	handle string // Conn or Reply, if the type is that one of package loop for the side's
 }
@@ -66,6 +67,12 @@ func PointerTo(path, name string) Slot {
 	}}
 }
 
+// If returns s for only the types that admits is true of.
+func (s Slot) If(admits func(types.Type) bool) Slot {
+	s.admits = admits
+	return s
+}
+
 // The slots that say something about a side.
 var (
 	Conn        = Slot{side: SideOut, handle: "Conn"}
@@ -92,6 +99,9 @@ func (s Shape) Match(m *types.Func, pos token.Position) (facts []Fact, ok bool) 
 	vars := slices.AppendSeq(slices.Collect(sig.Params().Variables()), sig.Results().Variables())
 	for i, slot := range slices.Concat(s.Params, s.Results) {
 		t := vars[i].Type()
+		if slot.admits != nil && !slot.admits(t) {
+			return nil, false
+		}
 		if slot.fixed != nil {
 			if !slot.fixed(t) {
 				return nil, false

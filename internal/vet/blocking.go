@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -66,10 +67,24 @@ func (c *checker) callbacks() (all []*types.Func) {
 				all = append(all, c.method(h.Type, name))
 			}
 		}
+		all = append(all, validatorsOnLoop(pipeline)...)
 		for _, b := range built {
 			if b != nil && !slices.Contains(once, pipeline) {
 				all = append(all, b.Func)
 			}
+		}
+	}
+	return all
+}
+
+// validatorsOnLoop lists the Validate methods in the inputs of the typed routes with no context.
+func validatorsOnLoop(p *plan.Pipeline) (all []*types.Func) {
+	if httpplan.Of(p) == nil {
+		return nil
+	}
+	for _, r := range httpplan.Of(p).Routes {
+		if r.Input != nil && !r.Blocks {
+			all = append(all, r.Input.Validators()...)
 		}
 	}
 	return all

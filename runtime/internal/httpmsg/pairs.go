@@ -11,14 +11,27 @@ import (
 func Pairs(encoded []byte, name string) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for rest := encoded; len(rest) > 0; {
-			var pair []byte
-			pair, rest = cut(rest, '&')
-			key, value := cut(pair, '=')
-			if len(pair) > 0 && spells(key, name) && !yield(slices.Clip(UnescapeQuery(value))) {
+			value, after, found := nextValue(rest, name)
+			if !found || !yield(value) {
 				return
 			}
+			rest = after
 		}
 	}
+}
+
+func nextValue(encoded []byte, name string) (value, rest []byte, found bool) {
+	for rest = encoded; len(rest) > 0; {
+		var pair []byte
+		pair, rest = cut(rest, '&')
+		if len(pair) == 0 || name != "" && pair[0] != name[0] && pair[0] != '%' && pair[0] != '+' { // most end here
+			continue
+		}
+		if key, value := cut(pair, '='); spells(key, name) {
+			return slices.Clip(UnescapeQuery(value)), rest, true
+		}
+	}
+	return nil, nil, false
 }
 
 // cut returns nil for after if b lacks the separator.

@@ -16,7 +16,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
+	"github.com/loopgen/loopgen/runtime/gen/typed"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
 )
@@ -52,6 +54,9 @@ type Server struct {
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
+	if err := jsongen.Check(jsonTypes); err != nil {
+		return nil, err
+	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
 	s.core = gen.NewServer(gen.ServerConfig{
@@ -227,17 +232,23 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 		// "GET /notes/{id}"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.typed.Get(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerNote(result) })
 		}, msg)
 	case 2:
 		// "POST /notes"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			body, err := httpjson.Read[notes.Draft](msg)
+			in, err := readDraft(msg)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.typed.Post(ctx, msg, body)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			result, err := p.typed.Post(ctx, msg, in)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerNote(result) })
 		}, msg)
 	}
 	return loop.ErrNoRoute
@@ -246,13 +257,13 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 var notesRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   notesMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // notesMatch returns the number of the most specific route in notesRouter, or
@@ -348,4 +359,59 @@ func (p *notesCodecWriter) Scope() *gen.Scope {
 
 func (p *notesPipeline) codecConn() loop.Conn[http1.Response] {
 	return gen.NewConn(&p.scope, (*notesCodecWriter)(p))
+}
+
+func answerNote(result notes.Note) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	writeNoteJSON(a.JSON, "", &result)
+	return a
+}
+
+func readDraft(r http1.Request) (in notes.Draft, _ error) {
+	body, err := httpjson.Open(r, false)
+	if err != nil {
+		return in, err
+	}
+	readDraftJSON(&body, &in)
+	if err := body.End(); err != nil {
+		return in, typed.BadJSON(err, false)
+	}
+	return in, nil
+}
+
+func writeNoteJSON(w *jsongen.Writer, prefix string, v *notes.Note) {
+	start := w.Begin(prefix)
+	w.String(`,"id":`, v.ID)
+	w.String(`,"text":`, v.Text)
+	if v.Tags == nil {
+		w.Null(`,"tags":`)
+	} else {
+		start2 := w.Begin(`,"tags":`)
+		for i2 := range v.Tags {
+			w.String(",", v.Tags[i2])
+		}
+		w.EndArray(start2)
+	}
+	w.EndObject(start)
+}
+
+func readDraftJSON(r *jsongen.Reader, v *notes.Draft) {
+	for i := r.Object(&keysOfDraftJSON); i >= 0; i = r.Member(&keysOfDraftJSON, i) {
+		switch i {
+		case 0:
+			jsongen.String(r, &v.Text)
+		case 1:
+			for i2 := 0; jsongen.Element(r, &v.Tags, i2); i2++ {
+				jsongen.String(r, &v.Tags[i2])
+			}
+		}
+	}
+}
+
+var keysOfDraftJSON = jsongen.Keys{Names: []string{"text", "tags"}}
+
+// jsonTypes is what the JSON code was written for.
+var jsonTypes = []jsongen.Type{
+	{Of: (*notes.Note)(nil), Sum: 0xe5a3b736},
+	{Of: (*notes.Draft)(nil), Sum: 0xfe25185c},
 }

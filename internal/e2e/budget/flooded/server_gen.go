@@ -18,7 +18,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
+	"github.com/loopgen/loopgen/runtime/gen/typed"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -65,6 +67,9 @@ type Server struct {
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
+	if err := jsongen.Check(jsonTypes); err != nil {
+		return nil, err
+	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
 	s.core = gen.NewServer(gen.ServerConfig{
@@ -591,7 +596,10 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		// "GET /typed"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Typed(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValueList(result) })
 		}, msg)
 	case 3:
 		// "GET /large"
@@ -609,16 +617,16 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "POST /upload"},
-		{Pattern: "GET /typed", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /typed", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /large"},
 		{Pattern: "GET /small"},
 		{Pattern: "GET /ws"},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // webMatch returns the number of the most specific route in webRouter, or 0.
@@ -818,4 +826,15 @@ func (p *webWsCodecWriter) Scope() *gen.Scope {
 
 func (p *webWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*webWsCodecWriter)(p))
+}
+
+func answerValueList(result []byte) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	a.JSON.Base64("", result)
+	return a
+}
+
+// jsonTypes is what the JSON code was written for.
+var jsonTypes = []jsongen.Type{
+	{Of: (*[]byte)(nil), Sum: 0x51ee0e28},
 }

@@ -20,7 +20,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
+	"github.com/loopgen/loopgen/runtime/gen/typed"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
@@ -89,6 +91,9 @@ type Server struct {
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
+	if err := jsongen.Check(jsonTypes); err != nil {
+		return nil, err
+	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
 	s.core = gen.NewServer(gen.ServerConfig{
@@ -491,7 +496,10 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 		// "GET /text/{size}"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -499,18 +507,24 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 	case 5:
 		// "POST /json"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			body, err := httpjson.Read[string](msg)
+			in, err := readValue(msg)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.web.JSON(ctx, msg, body)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			result, err := p.web.JSON(ctx, msg, in)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -522,19 +536,19 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // webMatch returns the number of the most specific route in webRouter, or 0.
@@ -913,7 +927,10 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 		// "GET /text/{size}"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -921,18 +938,24 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 	case 5:
 		// "POST /json"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			body, err := httpjson.Read[string](msg)
+			in, err := readValue(msg)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.web.JSON(ctx, msg, body)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			result, err := p.web.JSON(ctx, msg, in)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -944,19 +967,19 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 var secureWebRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   secureWebMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // secureWebMatch returns the number of the most specific route in
@@ -1339,7 +1362,10 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 		// "GET /text/{size}"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -1347,18 +1373,24 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 	case 5:
 		// "POST /json"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			body, err := httpjson.Read[string](msg)
+			in, err := readValue(msg)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.web.JSON(ctx, msg, body)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			result, err := p.web.JSON(ctx, msg, in)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -1370,19 +1402,19 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 var loggedRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   loggedMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // loggedMatch returns the number of the most specific route in loggedRouter, or
@@ -1694,7 +1726,10 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 		// "GET /text/{size}"
 		return reply.Serve(&p.requests, p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Text(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	case 4:
 		// "POST /length"
@@ -1702,18 +1737,24 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 	case 5:
 		// "POST /json"
 		return reply.Serve(&p.requests, p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
-			body, err := httpjson.Read[string](msg)
+			in, err := readValue(msg)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.web.JSON(ctx, msg, body)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			result, err := p.web.JSON(ctx, msg, in)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 6:
 		// "POST /slow"
 		return reply.Serve(&p.requests, p.upperConn(), func(ctx context.Context, msg http1.Request) (http1.Response, error) {
 			result, err := p.web.Slow(ctx, msg)
-			return httpgen.Result(msg, httpjson.Reply, result, err)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue2(result) })
 		}, msg)
 	case 7:
 		// "GET /ws"
@@ -1725,19 +1766,19 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 var stagedRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.Refuse)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   stagedMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // stagedMatch returns the number of the most specific route in stagedRouter, or
@@ -1992,4 +2033,34 @@ func (p *stagedWsCodecWriter) Scope() *gen.Scope {
 
 func (p *stagedWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*stagedWsCodecWriter)(p))
+}
+
+func answerValue(result string) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	a.JSON.String("", result)
+	return a
+}
+
+func readValue(r http1.Request) (in string, _ error) {
+	body, err := httpjson.Open(r, false)
+	if err != nil {
+		return in, err
+	}
+	jsongen.String(&body, &in)
+	if err := body.End(); err != nil {
+		return in, typed.BadJSON(err, false)
+	}
+	return in, nil
+}
+
+func answerValue2(result int) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	a.JSON.Int("", int64(result))
+	return a
+}
+
+// jsonTypes is what the JSON code was written for.
+var jsonTypes = []jsongen.Type{
+	{Of: (*string)(nil), Sum: 0x9ebeb2a9},
+	{Of: (*int)(nil), Sum: 0x1451dab1},
 }

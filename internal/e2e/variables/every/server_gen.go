@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
@@ -557,7 +558,7 @@ func (s *Server) readVariables() error {
 	r.Check(s.vars.high <= s.vars.maxWrite, "the high write watermark must be at most max_write_buffer", "listeners[frames].child_options.write_watermarks[1]", "listeners[frames].child_options.max_write_buffer")
 	r.Check(1 <= s.vars.nestedPort, "port must be at least 1", "state[0].with.nested.port")
 	r.Check(1 <= s.vars.pairPort, "port must be at least 1", "state[0].with.pairs[0].port")
-	r.Check(3 <= len(s.vars.dsn), "dsn must be at least 3 in length", "state[0].with.dsn")
+	r.Check(3 <= utf8.RuneCountInString(string(s.vars.dsn)), "dsn must be at least 3 in length", "state[0].with.dsn")
 	r.Check(float64(s.vars.small) <= float64(s.vars.limit), "small must be at most limit", "state[0].with.small", "state[0].with.limit")
 	r.Check(s.vars.ratio <= 1, "ratio must be at most 1", "state[0].with.ratio")
 	r.Check(vars.OneOf(s.vars.region, "eu", "us"), "region must be eu or us", "state[0].with.region")
