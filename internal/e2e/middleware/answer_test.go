@@ -30,6 +30,7 @@ func TestMiddlewareSeesTheRealAnswer(t *testing.T) {
 	}{
 		"a result":              {request: request("POST /api/orders/1", "{}"), status: 200, body: `"id":"1"`},
 		"a bad body":            {request: request("POST /api/orders/1", `{"count":"x"}`), status: 400, body: "count"},
+		"a broken rule":         {request: request("GET /api/search/1", ""), status: 400, body: `"name":"X-Tenant"`},
 		"the router's 404":      {request: request("GET /api/nothing", ""), status: 404, body: `{"error"`},
 		"its 405":               {request: request("GET /api/orders/1", ""), status: 405},
 		"its redirect":          {request: request("GET /api/raw", ""), status: 307},

@@ -64,6 +64,18 @@ func TestChangesToTheRequestReachTheRoute(t *testing.T) {
 	r.expect(request("POST /api/orders/7", "3"), 200, `{"id":"/7","count":3}`)
 }
 
+func TestChangesReachTypedParameters(t *testing.T) {
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		r.SetPathValue("id", strings.Replace(r.PathValue("id"), "me", "7", 1))
+		r.URL.RawQuery += "0"
+		r.Header.Set("X-Tenant", "acme")
+		r.AddCookie(&http.Cookie{Name: "theme", Value: "dark"})
+		next.ServeHTTP(w, r)
+	})})
+	r.expect(request("GET /api/search/me?limit=5", "", "X-Tenant: forged"), 200, `[7,50,"acme","dark"]`)
+	r.expect(request("GET /api/search/me?limit=50", ""), 400, `"name":"limit"`)
+}
+
 func TestTheRouteHasTheWholeBody(t *testing.T) {
 	r := serve(t, Hooks{Raw: func(_ context.Context, r http1.Request) (http1.Response, error) {
 		body := r.Body()
@@ -111,6 +123,7 @@ func TestAFormThatMiddlewareHasParsedReachesTheRoute(t *testing.T) {
 	form := "--b\r\nContent-Disposition: form-data; name=\"csrf\"\r\n\r\nok\r\n" +
 		"--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\ntext\r\n--b--\r\n"
 	r.expect(request("POST /api/raw/", form, "Content-Type: multipart/form-data; boundary=b"), 200, form)
+	r.expect(request("POST /api/login", "csrf=ok&name=a+b", "Content-Type: application/x-www-form-urlencoded"), 200, `"a b"`)
 }
 
 func TestARefusalNeitherInvitesTheBodyNorRunsTheRoute(t *testing.T) {
