@@ -17,7 +17,7 @@ func Element[S ~[]E, E any](r *Reader, v *S, i int) bool {
 	case !more:
 		s = s[:i]
 	case i < cap(s):
-		*v = s[:i+1]
+		*v = (*v)[:i+1] // which stores only the length
 		return true
 	default:
 		var zero E

@@ -1,8 +1,11 @@
 package jsongen
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // String writes v in quotes, escaped so that it is safe in HTML and JavaScript too.
@@ -35,14 +38,29 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
+var letterOfByte = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
+
 // plainSize returns how many plain bytes s begins with.
 func plainSize(s string) int {
-	for i := range len(s) {
-		if !plain[s[i]] {
-			return i
+	if len(s) < 8 {
+		for i := range len(s) {
+			if !plain[s[i]] {
+				return i
+			}
+		}
+		return len(s)
+	}
+	text := unsafe.Slice(unsafe.StringData(s), len(s))
+	for i := 0; ; i = min(i+8, len(text)-8) { // the last word overlaps the one before
+		x := binary.LittleEndian.Uint64(text[i:])
+		html := (((x | ones*0x02) ^ ones*'>') - ones) | ((x ^ ones*'&') - ones) // the bit makes '<' a '>'
+		if found := unusual(x) | html&highs; found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
+		}
+		if i == len(text)-8 {
+			return len(s)
 		}
 	}
-	return len(s)
 }
 
 // appendUnusual appends the characters that s begins with that are not plain, and
@@ -53,8 +71,8 @@ func appendUnusual(b []byte, s string) ([]byte, string) {
 		c, size := utf8.DecodeRuneInString(s)
 		if size > 1 && c != '\u2028' && c != '\u2029' {
 			b = append(b, s[:size]...)
-		} else if i := strings.IndexByte(escapedBytes, s[0]); i >= 0 {
-			b = append(b, '\\', escapeLetters[i])
+		} else if letter := letterOfByte[s[0]]; letter != 0 {
+			b = append(b, '\\', letter)
 		} else {
 			b = append(b, '\\', 'u', hex[c>>12], hex[c>>8&15], hex[c>>4&15], hex[c&15])
 		}

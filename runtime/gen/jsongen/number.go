@@ -134,6 +134,11 @@ func uintRange(bits int) string {
 const outOfRange = "is too large a number"
 
 func (r *Reader) float(bits int) (float64, bool) {
+	if bits == 64 {
+		if x, ok := r.decimal(); ok {
+			return x, true
+		}
+	}
 	start := r.pos
 	text := r.numberText(wantNumber)
 	if text == nil {
@@ -144,6 +149,38 @@ func (r *Reader) float(bits int) (float64, bool) {
 		r.fail(start, outOfRange)
 	}
 	return x, err == nil
+}
+
+// exactDigits is how many decimal digits a float64 always tells apart.
+const exactDigits = 15
+
+var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// decimal reads the usual number, with few digits and no sign or exponent, or else
+// nothing. The digits and the power of ten are exact, so their quotient is rounded once.
+func (r *Reader) decimal() (float64, bool) {
+	text := r.in[r.pos:]
+	var n int64
+	i, point := 0, 0
+	for ; i < len(text); i++ {
+		if c := text[i]; isDigit(c) {
+			n = n*10 + int64(c-'0')
+		} else if c == '.' && point == 0 && i > 0 {
+			point = i + 1
+		} else if c|0x20 == 'e' {
+			return 0, false
+		} else {
+			break
+		}
+	}
+	if i == 0 || i > exactDigits || i == point || i > 1 && text[0] == '0' && point != 2 {
+		return 0, false
+	}
+	r.pos += i
+	if point == 0 {
+		return float64(n), true
+	}
+	return float64(n) / powersOfTen[i-point], true
 }
 
 // numberText reads a number. It returns nil for null, and on failure.

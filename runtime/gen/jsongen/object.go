@@ -48,6 +48,12 @@ func newToken(text string) token {
 	return t
 }
 
+// begins compares the head with a text of at least that size.
+func (t *token) begins(text []byte) bool {
+	words := (*[headSize]byte)(text)
+	return binary.LittleEndian.Uint64(words[:8])&t.mask[0] == t.head[0] && binary.LittleEndian.Uint64(words[8:])&t.mask[1] == t.head[1]
+}
+
 // fold appends name with each letter replaced by the least that differs from it only in case.
 func fold(dst, name []byte) []byte {
 	for _, c := range asString(name) {
@@ -78,6 +84,13 @@ func (r *Reader) Object(k *Keys) int {
 
 // Member is Object, for the member after the one with index last.
 func (r *Reader) Member(k *Keys, last int) int {
+	// The usual text has the next name straight after the comma.
+	if text, tokens := r.in[r.pos:], k.table.Load().tokens; len(text) > headSize+1 && text[0] == ',' && last+1 < len(tokens) {
+		if t := &tokens[last+1]; t.size <= headSize && t.begins(text[1:]) && text[1+t.size] > ' ' {
+			r.pos += 1 + t.size
+			return last + 1
+		}
+	}
 	if !r.more('}') {
 		return -1
 	}
@@ -119,14 +132,12 @@ func (r *Reader) guess(tokens []token, i int) int {
 	if len(text) < headSize {
 		return -1
 	}
-	first, second := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
 	for range min(len(tokens), guesses) {
 		if i >= len(tokens) {
 			i = 0
 		}
 		t := &tokens[i]
-		if first&t.mask[0] == t.head[0] && second&t.mask[1] == t.head[1] &&
-			(t.size <= headSize || t.size <= len(text) && string(text[headSize:t.size]) == t.tail) {
+		if t.begins(text) && (t.size <= headSize || t.size <= len(text) && string(text[headSize:t.size]) == t.tail) {
 			r.pos += t.size
 			return i
 		}

@@ -1,12 +1,12 @@
 package jsongen
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -15,11 +15,30 @@ import (
 
 // String reads a string.
 func String[T ~string](r *Reader, v *T) {
+	if s, ok := r.string(); ok {
+		*v = T(s)
+	}
+}
+
+func (r *Reader) string() (string, bool) {
 	if r.peek() != '"' {
 		r.nullOr(wantString)
-		return
+		return "", false
 	}
-	*v = T(asString(r.own(r.scanString())))
+	// The usual string is plain ASCII, and already in the window.
+	in, start := r.in, r.pos+1
+	for i := start; i+8 <= len(in); i += 8 {
+		found := unusual(binary.LittleEndian.Uint64(in[i : i+8]))
+		if found == 0 {
+			continue
+		}
+		if i += bits.TrailingZeros64(found) >> 3; in[i] == '"' && i > start && i <= r.windowAt+len(r.window) {
+			r.pos = i + 1
+			return asString(r.window[start-r.windowAt : i-r.windowAt]), true
+		}
+		break
+	}
+	return asString(r.own(r.scanString())), true
 }
 
 // Bytes reads a string in base64, or an array of numbers.
@@ -70,7 +89,7 @@ func (r *Reader) own(s span) []byte {
 	if s.start == s.end {
 		return []byte{}
 	}
-	if s.start < r.windowAt || s.end > r.windowAt+len(r.window) {
+	if s.end > r.windowAt+len(r.window) {
 		part := r.in[s.start:max(s.end, min(s.start+windowSize, len(r.in)))]
 		window := make([]byte, len(part))
 		copy(window, part)
@@ -78,7 +97,7 @@ func (r *Reader) own(s span) []byte {
 	}
 	b := r.window[s.start-r.windowAt : s.end-r.windowAt]
 	if s.escaped {
-		b = unescape(b[:0], r.in[s.start:s.end])
+		b = unescape(b)
 	}
 	return b[:len(b):len(b)]
 }
@@ -161,16 +180,15 @@ func (r *Reader) scanRunes(start int) int {
 	return i - start
 }
 
-const (
-	escapeLetters = `"\/bfnrt`
-	escapedBytes  = "\"\\/\b\f\n\r\t"
-	unitSize      = len(`\u0000`)
-)
+// byteOfLetter is what each escape of two characters stands for.
+var byteOfLetter = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+const unitSize = len(`\u0000`)
 
 // scanEscape returns the size of the escape at i, or 0 on failure.
 func (r *Reader) scanEscape(i int) int {
 	text := r.in[i:]
-	if len(text) > 1 && strings.IndexByte(escapeLetters, text[1]) >= 0 {
+	if len(text) > 1 && byteOfLetter[text[1]] != 0 {
 		return 2
 	}
 	switch unit := codeUnit(text); {
@@ -198,15 +216,16 @@ func codeUnit(text []byte) rune {
 	return rune(unit)
 }
 
-// unescape appends the inside of a good string, which never gets longer.
-func unescape(dst, text []byte) []byte {
-	for i := 0; i < len(text); {
+// unescape rewrites the inside of a good string, which never gets longer.
+func unescape(text []byte) []byte {
+	dst := text[:bytes.IndexByte(text, '\\')]
+	for i := len(dst); i < len(text); {
 		switch {
 		case text[i] != '\\':
 			dst = append(dst, text[i])
 			i++
 		case text[i+1] != 'u':
-			dst = append(dst, escapedBytes[strings.IndexByte(escapeLetters, text[i+1])])
+			dst = append(dst, byteOfLetter[text[i+1]])
 			i += 2
 		default:
 			c := codeUnit(text[i:])

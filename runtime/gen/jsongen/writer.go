@@ -128,6 +128,18 @@ func (w *Writer) Uint(prefix string, v uint64) {
 //
 //go:noinline
 func (w *Writer) Float64(prefix string, v float64) {
+	// A decimal of few digits that reads back as v is the shortest that does.
+	if n := int64(v*1000 + 0.5); v > 0 && v < 1e12 && float64(n)/1000 == v {
+		b := strconv.AppendInt(append(w.buf, prefix...), n/1000, 10)
+		if n %= 1000; n != 0 {
+			b = append(b, '.', byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
+			for b[len(b)-1] == '0' {
+				b = b[:len(b)-1]
+			}
+		}
+		w.buf = b
+		return
+	}
 	size := math.Abs(v)
 	w.float(prefix, v, 64, size < 1e-6 || size >= 1e21)
 }
