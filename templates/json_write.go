@@ -144,6 +144,9 @@ func (j jsonWriter) entries(t *jsonplan.Type, before prefix, v place) []jen.Code
 }
 
 func (j jsonWriter) members(t *jsonplan.Type, v place) (code []jen.Code) {
+	if len(t.Fields) == 0 && !t.Function { // or a variable that leads to it would be unused
+		return []jen.Code{jen.Id("_").Op("=").Add(v.address())}
+	}
 	for _, f := range t.Fields {
 		field, pointers := v.field(f.Selector)
 		var conditions []jen.Code

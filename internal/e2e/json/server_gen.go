@@ -959,6 +959,13 @@ func readHoldersJSON(r *jsongen.Reader, v *zoo.Holders) {
 			if jsongen.Pointer(r, &v.List) {
 				jsongen.Other(r, v.List)
 			}
+		case 7:
+			for i2 := 0; jsongen.Element(r, &v.Blanks, i2); i2++ {
+				for i3 := r.Object(&keysOfBlankJSON); i3 >= 0; i3 = r.Member(&keysOfBlankJSON, i3) {
+					switch i3 {
+					}
+				}
+			}
 		}
 	}
 }
@@ -1217,6 +1224,17 @@ func writeHoldersJSON(w *jsongen.Writer, prefix string, v *zoo.Holders) {
 	} else {
 		w.Other(`,"List":`, v.List)
 	}
+	if v.Blanks == nil {
+		w.Null(`,"Blanks":`)
+	} else {
+		start2 := w.Begin(`,"Blanks":`)
+		for i2 := range v.Blanks {
+			start3 := w.Begin(",")
+			_ = &v.Blanks[i2]
+			w.EndObject(start3)
+		}
+		w.EndArray(start2)
+	}
 	w.EndObject(start)
 }
 
@@ -1332,7 +1350,7 @@ func readShortJSON(r *jsongen.Reader, v *zoo.Short) {
 	}
 }
 
-var keysOfHoldersJSON = jsongen.Keys{Names: []string{"Grid", "ByName", "ByID", "ByLevel", "Boxes", "Hidden", "List"}}
+var keysOfHoldersJSON = jsongen.Keys{Names: []string{"Grid", "ByName", "ByID", "ByLevel", "Boxes", "Hidden", "List", "Blanks"}}
 
 func readBoxJSON(r *jsongen.Reader, v *zoo.Box[zoo.Box[uint8]]) {
 	for i := r.Object(&keysOfBoxJSON); i >= 0; i = r.Member(&keysOfBoxJSON, i) {
@@ -1357,6 +1375,8 @@ func readStructJSON(r *jsongen.Reader, v *struct{ C string }) {
 		}
 	}
 }
+
+var keysOfBlankJSON = jsongen.Keys{Names: []string{}}
 
 var keysOfMethodsJSON = jsongen.Keys{Names: []string{"ByValue", "ByPointer", "InMap", "Level", "Shout", "Words", "Letters", "Raw", "Addr", "Misfit"}}
 
@@ -1485,7 +1505,7 @@ var jsonTypes = []jsongen.Type{
 	{Of: (*[]float64)(nil), Sum: 0xeb577c81},
 	{Of: (*zoo.Scalars)(nil), Sum: 0x141739b5},
 	{Of: (*zoo.Tags)(nil), Sum: 0x4c4b7ac9},
-	{Of: (*zoo.Holders)(nil), Sum: 0xf4d960c9},
+	{Of: (*zoo.Holders)(nil), Sum: 0x74c3f968},
 	{Of: (*zoo.Methods)(nil), Sum: 0x834564cf},
 	{Of: (*zoo.Embedding)(nil), Sum: 0xe0a3e02d},
 	{Of: (*zoo.Tree)(nil), Sum: 0xf99f43b6},

@@ -3,6 +3,7 @@ package json
 import (
 	"flag"
 	"fmt"
+	"go/token"
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
@@ -92,7 +93,10 @@ func (m *typeMaker) structure(depth int) string {
 		switch n := m.IntN(40); {
 		case n < 12 && len(m.structs) > 0:
 			name = m.names[m.structs[max(0, len(m.structs)-1-m.IntN(3))]]
-			field = m.pick("", "", "*") + name + " " + m.pick("", "", "", m.tag())
+			field = m.pick(name, name, name+" "+m.tag(), "*"+name)
+			if token.IsExported(name) && m.IntN(8) == 0 { // encoding/json panics on an unexported one
+				field = "*" + name + " " + m.tag()
+			}
 		case n == 12:
 			name = m.pick("Octet", "Even", "Misfit")
 			field = name

@@ -5,20 +5,23 @@ import (
 	"math/bits"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 )
 
 // String writes v in quotes, escaped so that it is safe in HTML and JavaScript too.
 func (w *Writer) String(prefix, v string) {
-	b := append(append(w.buf, prefix...), '"')
-	for {
-		n := plainSize(v)
-		if b = append(b, v[:n]...); n == len(v) {
-			break
-		}
-		b, v = appendUnusual(b, v[n:])
+	room := w.start(prefix, len(v)+len(`""`))
+	room[0] = '"'
+	n := copyPlain(room[1:], asBytes(v))
+	if n == len(v) {
+		room[1+n] = '"'
+		w.filled(n + 2)
+		return
 	}
-	w.buf = append(b, '"')
+	for w.filled(1 + n); n < len(v); w.filled(n) {
+		w.buf, v = appendUnusual(w.buf, v[n:])
+		n = copyPlain(w.start("", len(v)), asBytes(v))
+	}
+	w.buf = append(w.buf, '"')
 }
 
 // QuotedString writes a string that holds v as JSON, for the option "string".
@@ -40,25 +43,27 @@ var plain = func() (table [256]bool) {
 
 var letterOfByte = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
-// plainSize returns how many plain bytes s begins with.
-func plainSize(s string) int {
-	if len(s) < 8 {
-		for i := range len(s) {
-			if !plain[s[i]] {
+// copyPlain copies the plain bytes that text begins with, and returns their number.
+func copyPlain(to, text []byte) int {
+	to = to[:len(text)]
+	if len(text) < 8 {
+		for i, c := range text {
+			if !plain[c] {
 				return i
 			}
+			to[i] = c
 		}
-		return len(s)
+		return len(text)
 	}
-	text := unsafe.Slice(unsafe.StringData(s), len(s))
-	for i := 0; ; i = min(i+8, len(text)-8) { // the last word overlaps the one before
-		x := binary.LittleEndian.Uint64(text[i:])
+	for i, last := 0, len(text)-8; ; i = min(i+8, last) { // the last word overlaps the one before
+		x := binary.LittleEndian.Uint64(text[i : i+8])
+		binary.LittleEndian.PutUint64(to[i:i+8], x)
 		html := (((x | ones*0x02) ^ ones*'>') - ones) | ((x ^ ones*'&') - ones) // the bit makes '<' a '>'
 		if found := unusual(x) | html&highs; found != 0 {
 			return i + bits.TrailingZeros64(found)>>3
 		}
-		if i == len(text)-8 {
-			return len(s)
+		if i == last {
+			return len(text)
 		}
 	}
 }

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
+	"unsafe"
 )
 
 // A Writer makes one JSON text. It keeps its first error, and then yields no text.
@@ -65,8 +67,35 @@ func (w *Writer) fail(err error) {
 	}
 }
 
-// The methods that generated code calls for each field are not inlined, since the time
-// that a server takes to compile would double.
+// start writes prefix, and returns the room after it, of at least size bytes. It copies
+// a short prefix itself, which takes less time than the call of memmove would.
+func (w *Writer) start(prefix string, size int) (room []byte) {
+	at, n, text := len(w.buf), len(prefix), asBytes(prefix)
+	if cap(w.buf)-at < n+size {
+		w.buf = slices.Grow(w.buf, n+size)
+	}
+	w.buf = w.buf[:at+n]
+	switch to := w.buf[at:]; {
+	case n > 16:
+		copy(to, text)
+	case n >= 8:
+		*(*[8]byte)(to), *(*[8]byte)(to[n-8:]) = [8]byte(text), [8]byte(text[n-8:])
+	case n >= 4:
+		*(*[4]byte)(to), *(*[4]byte)(to[n-4:]) = [4]byte(text), [4]byte(text[n-4:])
+	case n > 0:
+		to[0], to[n/2], to[n-1] = text[0], text[n/2], text[n-1]
+	}
+	return w.buf[at+n : cap(w.buf)]
+}
+
+// filled takes in the first n bytes of the room.
+func (w *Writer) filled(n int) { w.buf = w.buf[:len(w.buf)+n] }
+
+// asBytes is for a caller that only reads.
+func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+// The methods that generated code calls for each field are not inlined, which keeps
+// a server with thousands of them quick to compile.
 
 // Raw writes text as it is.
 //
@@ -82,7 +111,7 @@ func (w *Writer) Null(prefix string) { w.buf = append(append(w.buf, prefix...), 
 //
 //go:noinline
 func (w *Writer) Begin(prefix string) int {
-	w.buf = append(w.buf, prefix...)
+	w.start(prefix, 0)
 	return len(w.buf)
 }
 
@@ -114,14 +143,29 @@ func (w *Writer) Bool(prefix string, v bool) { w.buf = strconv.AppendBool(append
 //
 //go:noinline
 func (w *Writer) Int(prefix string, v int64) {
-	w.buf = strconv.AppendInt(append(w.buf, prefix...), v, 10)
+	if v >= 0 {
+		w.Uint(prefix, uint64(v))
+		return
+	}
+	w.Raw(prefix)
+	w.Uint("-", -uint64(v))
 }
+
+const maxDigits = len("18446744073709551615")
 
 // Uint writes an integer.
 //
 //go:noinline
 func (w *Writer) Uint(prefix string, v uint64) {
-	w.buf = strconv.AppendUint(append(w.buf, prefix...), v, 10)
+	n := 1
+	for limit := uint64(10); v >= limit && n < maxDigits; limit *= 10 {
+		n++
+	}
+	digits := w.start(prefix, n)[:n]
+	for i := n - 1; i >= 0; i-- {
+		digits[i], v = byte('0'+v%10), v/10
+	}
+	w.filled(n)
 }
 
 // Float64 writes a number in as few digits as will read back.
@@ -130,14 +174,13 @@ func (w *Writer) Uint(prefix string, v uint64) {
 func (w *Writer) Float64(prefix string, v float64) {
 	// A decimal of few digits that reads back as v is the shortest that does.
 	if n := int64(v*1000 + 0.5); v > 0 && v < 1e12 && float64(n)/1000 == v {
-		b := strconv.AppendInt(append(w.buf, prefix...), n/1000, 10)
+		w.Int(prefix, n/1000)
 		if n %= 1000; n != 0 {
-			b = append(b, '.', byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
-			for b[len(b)-1] == '0' {
-				b = b[:len(b)-1]
+			w.buf = append(w.buf, '.', byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
+			for w.buf[len(w.buf)-1] == '0' {
+				w.buf = w.buf[:len(w.buf)-1]
 			}
 		}
-		w.buf = b
 		return
 	}
 	size := math.Abs(v)

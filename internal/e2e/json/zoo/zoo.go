@@ -86,7 +86,10 @@ type Holders struct {
 	Boxes   Box[Box[uint8]]
 	Hidden  []hidden
 	List    *list
+	Blanks  []blank
 }
+
+type blank struct{}
 
 type hidden struct {
 	A int
