@@ -61,6 +61,9 @@ func (c *Checker) Value(ref spec.TypeRef) *Value {
 	return new(c.b.valueOf(ref, t))
 }
 
+// NamesFunc reports whether ref names a function, and so no type.
+func (c *Checker) NamesFunc(ref spec.TypeRef) bool { return c.b.lookupFunc(ref) != nil }
+
 // Draft returns the handler that follows those before it, or nil after an error.
 // Call its Read or its CheckPresent before asking for the next.
 func (c *Checker) Draft(entry spec.Handler, before []*Draft, last bool) *Draft {

@@ -10,6 +10,7 @@ import (
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/shape"
+	"github.com/loopgen/loopgen/spec"
 )
 
 // missingMethods lists the methods that h needs, and can be given. A first handler that
@@ -17,8 +18,8 @@ import (
 func (p *pipeline) missingMethods(h *handler) (names []string) {
 	has := func(name string) bool { return h.Method(name) != nil }
 	switch {
-	case h.Entry.Type == nil, h.IsCodec(), has("OnWrite"), len(h.Entry.Routes) > 0 && !h.last:
-	case len(h.Entry.Routes) > 0:
+	case h.Entry.Type == nil, h.IsCodec(), has("OnWrite"), h.Entry.HasRoutes() && !h.last:
+	case h.Entry.HasRoutes():
 		for _, r := range h.Entry.Routes {
 			if !slices.Contains(names, r.Method.Value) {
 				names = append(names, r.Method.Value)
@@ -56,35 +57,40 @@ func (p *pipeline) completeCodec(h *handler) {
 
 func (p *pipeline) completeStage(h *handler) {
 	p.describe(h.Type, "is a stage of %s.", p.place())
-	p.declareMethod(h.Type, h.Pos(), "OnMessage", "returns what the next handler is given, or the error loop.Drop to give it nothing.",
-		messageParams(h), p.at(h, shape.SideNext).typ, gotype.Error).codec = p.handlers[0].Traits
+	p.declareOnMessage(h, p.at(h, shape.SideNext).typ)
 	if accepts := p.at(h, shape.SideAccepts).typ; !types.Identical(accepts, h.Writer.Type) && p.canAdd(h.Type, "OnWrite") {
 		p.declareMethod(h.Type, h.Pos(), "OnWrite", "converts what the later handlers write.",
 			[]*types.Var{variable("msg", accepts)}, h.Writer.Type, gotype.Error)
 	}
 }
 
+func (p *pipeline) declareOnMessage(h *handler, next types.Type) {
+	p.declareMethod(h.Type, h.Pos(), "OnMessage", "returns what the next handler is given, or the error loop.Drop to give it nothing.",
+		messageParams(h, h.In), next, gotype.Error).codec = p.handlers[0].Traits
+}
+
 func (p *pipeline) completeLast(h *handler) {
 	p.describe(h.Type, "handles the messages of %s.", p.place())
-	keys := map[string][]string{}
+	keys, routes := map[string][]string{}, map[string][]spec.Route{}
 	for _, r := range h.Entry.Routes {
 		name, key := r.Method.Value, fmt.Sprintf("%q", r.Key.Text)
 		if r.Default {
 			key = "what no other route takes"
 		}
-		keys[name] = append(keys[name], key)
+		keys[name], routes[name] = append(keys[name], key), append(routes[name], r)
 		if slices.Contains(h.lacks, name) {
 			p.CheckName(r.Method.Pos, h.Type.Obj().Pkg(), name)
 		}
 	}
 	later, blocks := p.answersLater(h)
 	for _, name := range h.lacks {
-		doc, params, results := "handles one message.", messageParams(h), []types.Type{gotype.Error}
+		message, wrapped := p.routeNeeds(h, routes[name])
+		doc, params, results := "handles one message.", messageParams(h, message), []types.Type{gotype.Error}
 		if keys[name] != nil {
 			doc = "handles " + strings.Join(keys[name], " and ") + "."
 		}
 		switch {
-		case name == "Serve", blocks && name != "OnMessage":
+		case name == "Serve", wrapped, blocks && name != "OnMessage":
 			params[0], results = variable("ctx", placeholder("context", "Context")), []types.Type{h.Writer.Type, gotype.Error}
 		case later:
 			params[0] = variable("r", placeholder(gotype.Loop, "Reply", h.Writer.Type))
@@ -115,7 +121,7 @@ func (p *pipeline) answersLater(h *handler) (later, blocks bool) {
 	return true, someTakes("context", "Context") && !someTakes(gotype.Loop, "Reply")
 }
 
-func messageParams(h *handler) []*types.Var {
-	name := cmp.Or(builtin.OfMessage(h.In).Stub.Param, "msg")
-	return []*types.Var{variable("c", placeholder(gotype.Loop, "Conn", h.Writer.Type)), variable(name, h.In)}
+func messageParams(h *handler, message types.Type) []*types.Var {
+	name := cmp.Or(builtin.OfMessage(message).Stub.Param, "msg")
+	return []*types.Var{variable("c", placeholder(gotype.Loop, "Conn", h.Writer.Type)), variable(name, message)}
 }

@@ -18,6 +18,7 @@ type pipeline struct {
 	placement
 	handlers []*handler
 	links    []link
+	messages map[*spec.Policy]types.Type // see messageAfter
 }
 
 // A placement is what a pipeline has from its listener, upgrade or client.
@@ -109,7 +110,7 @@ func (d *declaration) spell(t types.Type) string {
 
 // completePipeline returns the handlers, or nil after an error.
 func (f *finder) completePipeline(at placement, entries []spec.Handler) []*handler {
-	p, before := &pipeline{finder: f, placement: at}, f.Errors.Len()
+	p, before := &pipeline{finder: f, placement: at, messages: map[*spec.Policy]types.Type{}}, f.Errors.Len()
 	p.readHandlers(entries)
 	if f.Errors.Len() > before {
 		return nil
@@ -131,6 +132,7 @@ func (f *finder) completePipeline(at placement, entries []spec.Handler) []*handl
 			p.completeStage(h)
 		}
 	}
+	p.completeGroups()
 	p.declareConstants()
 	return p.handlers
 }

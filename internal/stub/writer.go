@@ -188,6 +188,9 @@ func receiverType(t types.Type) string {
 // body says that the method is not implemented, in the way that its caller hears.
 func (w *writer) body(sig *types.Signature, params []string, d *declaration) string {
 	text, results := nameOf(d)+" is not implemented", slices.Collect(sig.Results().Variables())
+	if returnsHandler(sig) {
+		return w.refusingHandler(text)
+	}
 	if len(results) == 0 || results[len(results)-1].Type().String() != "error" {
 		return fmt.Sprintf("panic(%q)", text)
 	}
