@@ -62,7 +62,7 @@ func (a app) complete() {
 
 func TestStub(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"bare", "partial", "requests"} {
+	for _, name := range []string{"bare", "groups", "partial", "requests"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newScenario(t, "stub/"+name+".txtar")
