@@ -55,6 +55,15 @@ func (s routing) middlewareOf(entry *spec.Handler) *Middleware {
 	return m
 }
 
+// refuseMiddleware reports whether an entry of use is middleware, with an error if so.
+func (s routing) refuseMiddleware(entry spec.Handler) bool {
+	mistaken := s.tree.IsShared(entry, Wrap)
+	if mistaken {
+		s.last.Errors().Errorf(entry.Type.Pos, "%s is net/http middleware, and no stage", entry.Type.Name).Once().Hintf("list it under middleware:")
+	}
+	return mistaken
+}
+
 // checkStages refuses a stage of use that could not do its work there.
 func (s routing) checkStages() {
 	errs := s.last.Errors()

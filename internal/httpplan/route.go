@@ -92,7 +92,7 @@ func (s routing) add(r *Route) {
 func (s routing) plan(r *Route, e entry, policies, own []*spec.Policy) *Route {
 	var stages []spec.Handler
 	for _, policy := range policies {
-		stages = append(stages, policy.Use...)
+		stages = append(stages, slices.DeleteFunc(slices.Clone(policy.Use), s.refuseMiddleware)...)
 		if policy.TimeoutPos.IsValid() {
 			r.Timeout = policy
 		}

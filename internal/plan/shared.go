@@ -42,6 +42,18 @@ func (t *Tree) Shared(entry spec.Handler, role string, method shape.Shape) *Shar
 	return s
 }
 
+// IsShared reports whether entry is meant for [Tree.Shared], and is no stage.
+func (t *Tree) IsShared(entry spec.Handler, method shape.Shape) bool {
+	if entry.Type == nil {
+		return false
+	}
+	if f := t.b.lookupFunc(*entry.Type); f != nil {
+		return method.Fits(f)
+	}
+	name := t.b.typeName(*entry.Type)
+	return name != nil && gotype.Method(name.Type(), method.Name) != nil && gotype.Method(name.Type(), shape.Stage.Name) == nil
+}
+
 // lookupFunc returns the function that ref names, or nil. It reports no errors.
 func (p *program) lookupFunc(ref spec.TypeRef) *types.Func {
 	path, _ := p.resolve(ref.Package) // reported with the type
