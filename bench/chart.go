@@ -19,11 +19,11 @@ type lead struct {
 }
 
 // leadAmong finds the rival that gives the least ratio, or returns nil if either
-// side is missing. The ceiling is a limit and no rival.
+// side is missing. The ceiling is a limit and no rival, and nor is a variant of the subject.
 func leadAmong(names []string, ratio func(subject, rival int) float64) (least *lead) {
 	for i, ours := range names {
 		for j, theirs := range names {
-			if ours != subject || theirs == subject || theirs == ceiling.name {
+			if ours != subject || strings.HasPrefix(theirs, subject) || theirs == ceiling.name {
 				continue
 			}
 			if r := ratio(i, j); least == nil || r < least.ratio {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/bench/duel"
+	"github.com/loopgen/loopgen/bench/peers/order/fastjson"
 )
 
 // The load looks at neither the header nor any other request, so a server could
@@ -27,6 +28,9 @@ func TestHTTPPeersDoTheSameWork(t *testing.T) {
 		{httpSuite, plainText, []duel.Exchange{plaintext}, map[string]int{missing: 404, wrongMethod: 405}},
 		{jsonSuite, "application/json", []duel.Exchange{getNote, postNote}, map[string]int{
 			strings.Replace(getNote.Request, "7", "9", 1): 404, postJSON("/notes", `{"text":1}`): 400,
+		}},
+		{orderSuite, "application/json", []duel.Exchange{postOrder}, map[string]int{
+			postJSON("/order", "{}"): 404, postJSON("/orders", `{"items":[{"quantity":"1"}]}`): 400,
 		}},
 	} {
 		for _, peer := range test.suite.contestants {
@@ -55,6 +59,12 @@ func TestHTTPPeersDoTheSameWork(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestSonicIsNotAStandIn(t *testing.T) {
+	if !fastjson.Compiled {
+		t.Error("sonic does not support this Go, so the order suite would measure encoding/json in its name: update it")
 	}
 }
 

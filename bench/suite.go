@@ -13,7 +13,7 @@ import (
 // suites is every suite, in the order in which they run.
 var suites = []suite{
 	echoSuite, idleSuite, acceptSuite, edgesSuite, schedulerSuite,
-	tlsSuite, httpSuite, jsonSuite, websocketSuite, kvSuite, shardSuite, tasksSuite, stagesSuite, metricsSuite,
+	tlsSuite, httpSuite, jsonSuite, orderSuite, websocketSuite, kvSuite, shardSuite, tasksSuite, stagesSuite, metricsSuite,
 }
 
 // A suite is some contestants and the trials that they are put through.
