@@ -73,12 +73,25 @@ func (s routing) checkStages() {
 			errs.Errorf(h.Pos(), "%s yields %s, which does not hold the request", h.Label, gotype.String(s.p.Message(b))).
 				Hintf("embed http1.Request in it")
 		}
+		if builtin.OfType(h.Type).Preflights && !slices.ContainsFunc(s.Under(h), s.takesPreflights) {
+			errs.Errorf(h.Pos(), "%s would never see a browser's preflight, which is an OPTIONS request that these routes do not take", h.Label).
+				Hintf("list it among the handlers, or in the use of a group that has a prefix of its own")
+		}
 		before := slices.Concat(s.p.Handlers, b.Within.Stages())
 		if i := slices.IndexFunc(before, func(other *plan.Handler) bool { return h.Entry.Type == nil && other.Label == h.Label }); i >= 0 {
 			errs.Errorf(h.Pos(), "these routes would pass %s twice", h.Label).Notef(before[i].Pos(), "it is here too").
 				Hintf("remove one of them; for other settings, give each group its own")
 		}
 	}
+}
+
+func (s routing) takesPreflights(route int) bool {
+	pattern := s.Routes[route].Pattern
+	if pattern == "" {
+		return true
+	}
+	method, _, _ := splitPattern(pattern)
+	return method == "" || method == "OPTIONS"
 }
 
 // checkRepliesTimeout refuses a second deadline, or one that some routes would not have.
