@@ -16,9 +16,8 @@ import (
 // The load looks at neither the header nor any other request, so a server could
 // send less than the others, or not route at all.
 func TestHTTPPeersDoTheSameWork(t *testing.T) {
-	const user = "Authorization: Bearer demo\r\n" // without whom the api example answers 401
-	const missing = "GET /notes/9/x HTTP/1.1\r\nHost: a\r\n" + user + "\r\n"
-	const wrongMethod = "DELETE /plaintext HTTP/1.1\r\nHost: a\r\n" + user + "\r\n"
+	const missing = "GET /other HTTP/1.1\r\nHost: a\r\n\r\n"
+	const wrongMethod = "DELETE /plaintext HTTP/1.1\r\nHost: a\r\n\r\n"
 	for _, test := range []struct {
 		suite       suite
 		contentType string

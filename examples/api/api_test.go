@@ -74,12 +74,12 @@ func TestPublicRoutes(t *testing.T) {
 	)
 }
 
-func TestWhatIsNotListedNeedsAUser(t *testing.T) {
+func TestAllOfTheGroupNeedsAUser(t *testing.T) {
 	start(t).expect(
-		call{"GET /other", "", "", 401, "Unauthorized\n"},
-		call{"GET /other", "ann's", "", 404, "Not Found\n"},
-		call{"PUT /notes", "", "", 401, "Unauthorized\n"},
-		call{"PUT /notes", "ann's", "", 405, "Method Not Allowed\n"},
+		call{"GET /other", "", "", 404, `{"error":"Not Found"}`},
+		call{"GET /notes/1/other", "", "", 401, `{"error":"Unauthorized"}`},
+		call{"PUT /notes", "", "", 401, `{"error":"Unauthorized"}`},
+		call{"PUT /notes", "ann's", "", 405, `{"error":"Method Not Allowed"}`},
 		call{"GET /notes", " ", "", 401, `{"error":"Unauthorized"}`},
 	)
 }
@@ -90,12 +90,13 @@ func TestNotes(t *testing.T) {
 		call{"GET /notes", "", "", 401, unknown},
 		call{"POST /n%6ftes", "eve's", `{"text": "milk"}`, 401, unknown},
 		call{"POST /notes", "ann's", `{"text": "milk"}`, 201, note},
-		call{"POST /notes", "ann's", `{"text": 1}`, 400, `{"error":"text cannot be a JSON number"}`},
-		call{"POST /notes", "ann's", `{}`, 422, `{"error":"a note needs a text of up to 16 KiB"}`},
+		call{"POST /notes", "ann's", `{"text": 1}`, 400, `{"error":"text cannot be a JSON number","fields":[{"name":"text","error":"must be a string, not a number (at offset 9)"}]}`},
+		call{"POST /notes", "ann's", `{}`, 400, `{"error":"text: is required","fields":[{"name":"text","error":"is required"}]}`},
 		call{"GET /notes", "bob's", "", 200, "[]"},
 		call{"GET /notes/1", "bob's", "", 404, missing},
 		call{"DELETE /notes/1", "bob's", "", 404, missing},
 		call{"GET /notes", "ann's", "", 200, "[" + note + "]"},
+		call{"GET /notes?q=bread", "ann's", "", 200, "[]"},
 		call{"GET /notes/1", "ann's", "", 200, note},
 		call{"DELETE /notes/1", "ann's", "", 204, ""},
 		call{"GET /notes/1", "ann's", "", 404, missing},

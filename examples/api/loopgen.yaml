@@ -3,13 +3,12 @@ name: api
 output: ../../generated/api
 
 state:
-  - {type: ./handler.Notes, scope: server}
+  - {type: ./notes.Store, scope: server}
 
 listeners:
   - address: tcp://127.0.0.1:8080
     handlers:
       - codec: http1
-      - type: ./handler.Auth
       - type: ./handler.API
         routes:
           GET /{$}: Page
@@ -18,10 +17,15 @@ listeners:
           POST /echo: Echo
           GET /download: Download
           GET /ws: WebSocket
-          GET /notes: ListNotes
-          POST /notes: AddNote
-          GET /notes/{id}: GetNote
-          DELETE /notes/{id}: DeleteNote
+          /notes:
+            type: ./notes.API
+            use: [request_id, ./notes.Auth]
+            timeout: 5s
+            routes:
+              GET /: List
+              POST /: {to: Add, max_body: 64KiB}
+              GET /{id}: Get
+              DELETE /{id}: Delete
     upgrades:
       - name: ws
         handlers:

@@ -6,14 +6,17 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"time"
 
 	"github.com/loopgen/loopgen/examples/api/handler"
+	"github.com/loopgen/loopgen/examples/api/notes"
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	"github.com/loopgen/loopgen/runtime/codec/requestid"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
@@ -52,7 +55,7 @@ type Config struct {
 	MetricsRegistry admin.Registry
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
-	// Users is given to handler.NewAuth.
+	// Users is given to notes.NewAuth.
 	Users map[string]string
 }
 
@@ -66,7 +69,8 @@ type Server struct {
 	workerGroup   *loop.Group
 	apiBinder     loop.Binder
 	apiWsSwitcher loop.Switcher[handler.Mirror]
-	notes         *handler.Notes
+	store         *notes.Store
+	requestID     *requestid.RequestID
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -107,7 +111,12 @@ func New(config Config) (*Server, error) {
 
 	s.bridge = nethttp.NewBridge(4096)
 
-	s.notes = handler.NewNotes()
+	s.requestID = new(requestid.RequestID)
+	if err := s.requestID.Prepare(); err != nil {
+		return nil, fmt.Errorf("request_id, in line 22 of the spec: %w", err)
+	}
+
+	s.store = notes.NewStore()
 
 	s.apiWsSwitcher = upgrade.New(s.core, upgrade.Config{
 		Listener: "api",
@@ -228,15 +237,16 @@ func Main(configure ...func(*Config) error) {
 	})
 }
 
-// apiPipeline is one connection of api: http1, then handler.Auth, then
-// handler.API.
+// apiPipeline is one connection of api: http1, then handler.API.
 type apiPipeline struct {
-	scope    gen.Scope
-	requests reply.Requests
-	bridge   *nethttp.Bridge
-	codec    http1.Codec
-	auth     handler.Auth
-	api      handler.API
+	scope     gen.Scope
+	requests  reply.Requests
+	bridge    *nethttp.Bridge
+	codec     http1.Codec
+	requestID *requestid.RequestID
+	auth      notes.Auth
+	api       handler.API
+	api2      notes.API
 }
 
 var apiReplies = reply.Config{InFlight: 1, ShedsLoad: true}
@@ -245,8 +255,10 @@ func (s *Server) newAPIPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(apiPipeline)
 	p.scope.CancelOnEOF = true
 	p.requests.Bind(&p.scope, &apiReplies)
-	p.auth = handler.NewAuth(s.config.Users)
-	p.api = handler.NewAPI(s.notes, s.apiWsSwitcher)
+	p.requestID = s.requestID
+	p.auth = notes.NewAuth(s.config.Users)
+	p.api = handler.NewAPI(s.apiWsSwitcher)
+	p.api2 = notes.NewAPI(s.store)
 	httpgen.UseRouter(&p.codec, &apiRouter)
 	p.bridge = s.bridge
 	return p.scope.Bind(p), nil
@@ -264,15 +276,30 @@ func (p *apiPipeline) Read(in []byte) (n int, err error) {
 		}
 		n += size
 		admin.CountMessage(&p.scope)
-		if err := p.toAuth(msg); err != nil {
+		if err := p.toAPI(msg); err != nil {
 			return n, err
 		}
 	}
 	return n, nil
 }
 
-func (p *apiPipeline) toAuth(msg http1.Request) error {
+func (p *apiPipeline) toRequestID(msg http1.Request) error {
 	p.scope.Enter(2)
+	next, err := p.requestID.OnMessage(p.codecConn(), msg)
+	if p.scope.Interrupted() {
+		return await.Replay(&p.scope, p.toRequestID, msg, err)
+	}
+	if err != nil && httpgen.NeedsBody(err) {
+		return httpgen.Collect(p.codecConn(), msg, p.toRequestID, msg)
+	}
+	if err != nil {
+		return err
+	}
+	return p.afterRequestID(next)
+}
+
+func (p *apiPipeline) toAuth(msg http1.Request) error {
+	p.scope.Enter(3)
 	next, err := p.auth.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
 		return await.Replay(&p.scope, p.toAuth, msg, err)
@@ -283,22 +310,32 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 	if err != nil {
 		return err
 	}
-	return p.toAPI(next)
+	return p.afterAuth(next)
 }
 
-func (p *apiPipeline) toAPI(msg handler.Request) error {
+func (p *apiPipeline) serveJSON(msg http1.Request) error {
+	result, err := p.api.JSON()
+	if err != nil {
+		return err
+	}
+	return answerGreeting(result).Send(p.codecConn())
+}
+
+func (p *apiPipeline) toAPI(msg http1.Request) error {
 	p.scope.Enter(gen.LastHandler)
-	route := httpgen.RouteOf(msg.Request)
+	route := httpgen.RouteOf(msg)
 	switch route {
+	case 7, 8, 9, 10, 11:
+		return p.toRequestID(msg)
 	case 0:
 		// The rest
-		return httpgen.Unrouted(msg.Request)
+		return httpgen.Unrouted(msg)
 	case 5:
 		// "GET /download"
-		return p.bridge.Serve(p.codecConn(), msg.Request, nil, p.api.Download)
+		return p.bridge.Serve(p.codecConn(), msg, nil, p.api.Download)
 	}
-	if msg.Request.BodyPending() {
-		return httpgen.Collect(p.codecConn(), msg.Request, p.toAPI, msg)
+	if msg.BodyPending() {
+		return httpgen.Collect(p.codecConn(), msg, p.toAPI, msg)
 	}
 	switch route {
 	case 1:
@@ -309,17 +346,55 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		return p.api.Plaintext(p.codecConn(), msg)
 	case 3:
 		// "GET /json"
-		return p.api.JSON(p.codecConn(), msg)
+		return p.serveJSON(msg)
 	case 4:
 		// "POST /echo"
 		return p.api.Echo(p.codecConn(), msg)
 	case 6:
 		// "GET /ws"
 		return p.api.WebSocket(p.codecConn(), msg)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *apiPipeline) afterRequestID(msg http1.Request) error {
+	p.scope.Enter(gen.LastHandler)
+	route := httpgen.RouteOf(msg)
+	switch route {
+	case 7, 8, 9, 10, 11:
+		return p.toAuth(msg)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *apiPipeline) afterAuth(msg notes.Request) error {
+	p.scope.Enter(gen.LastHandler)
+	route := httpgen.RouteOf(msg.Request)
+	switch route {
+	case 7, 8, 9, 10:
+		return p.toAPI2(msg)
+	case 11:
+		// The rest of "/notes"
+		return httpgen.Unrouted(msg.Request)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *apiPipeline) toAPI2(msg notes.Request) error {
+	p.scope.Enter(gen.LastHandler + 1)
+	route := httpgen.RouteOf(msg.Request)
+	if msg.Request.BodyPending() {
+		return httpgen.Collect(p.codecConn(), msg.Request, p.toAPI2, msg)
+	}
+	switch route {
 	case 7:
 		// "GET /notes"
-		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			result, err := p.api.ListNotes(ctx, msg)
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg notes.Request) (http1.Response, error) {
+			in, err := readSearch(msg.Request)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			result, err := p.api2.List(ctx, msg, in)
 			if err != nil {
 				return http1.Response{}, err
 			}
@@ -327,12 +402,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		}, msg)
 	case 8:
 		// "POST /notes"
-		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg notes.Request) (http1.Response, error) {
 			in, err := readDraft(msg.Request)
 			if err != nil {
 				return http1.Response{}, err
 			}
-			result, err := p.api.AddNote(ctx, msg, in)
+			result, err := p.api2.Add(ctx, msg, in)
 			if err != nil {
 				return http1.Response{}, err
 			}
@@ -340,8 +415,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		}, msg)
 	case 9:
 		// "GET /notes/{id}"
-		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			result, err := p.api.GetNote(ctx, msg)
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg notes.Request) (http1.Response, error) {
+			in, err := readKey(msg.Request)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			result, err := p.api2.Get(ctx, msg, in)
 			if err != nil {
 				return http1.Response{}, err
 			}
@@ -349,8 +428,12 @@ func (p *apiPipeline) toAPI(msg handler.Request) error {
 		}, msg)
 	case 10:
 		// "DELETE /notes/{id}"
-		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg handler.Request) (http1.Response, error) {
-			return http1.Response{Status: 204}, p.api.DeleteNote(ctx, msg)
+		return reply.Serve(&p.requests, p.codecConn(), func(ctx context.Context, msg notes.Request) (http1.Response, error) {
+			in, err := readKey(msg.Request)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return http1.Response{Status: 204}, p.api2.Delete(ctx, msg, in)
 		}, msg)
 	}
 	return loop.ErrNoRoute
@@ -362,18 +445,21 @@ var apiRouter = httpgen.Router{
 		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},
-		{Pattern: "GET /json"},
+		{Pattern: "GET /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "POST /echo"},
 		{Pattern: "GET /download"},
 		{Pattern: "GET /ws"},
-		{Pattern: "GET /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, MaxBody: 64 << 10, Guards: []int{0, 1}},
+		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Prefix: "/notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
 	},
-	Methods: []string{"DELETE", "GET", "HEAD", "POST"},
-	Match:   apiMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Methods:    []string{"DELETE", "GET", "HEAD", "POST"},
+	Guarded:    true,
+	Match:      apiMatch,
+	MatchGroup: apiMatchGroup,
+	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // apiMatch returns the number of the most specific route in apiRouter, or 0.
@@ -438,6 +524,22 @@ func apiMatch(host []byte, method string, path []byte) int {
 					}
 				}
 			}
+		}
+	}
+	return 0
+}
+
+// apiMatchGroup returns the number of the route for the rest of the innermost
+// group, or 0.
+func apiMatchGroup(host []byte, method string, path []byte) int {
+	if len(path) > 0 {
+		segment, path := httpgen.Segment(path)
+		switch string(segment) {
+		case "notes":
+			if len(path) == 0 {
+				return 11
+			}
+			return 11
 		}
 	}
 	return 0
@@ -612,7 +714,32 @@ func (p *apiWsPipeline) codecConn() loop.Conn[websocket.Message] {
 	return gen.NewConn(&p.scope, (*apiWsCodecWriter)(p))
 }
 
-func answerNoteList(result []handler.Note) (a typed.Answer) {
+func answerGreeting(result handler.Greeting) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	writeGreetingJSON(a.JSON, "", &result)
+	return a
+}
+
+func readSearch(r http1.Request) (in notes.Search, _ error) {
+	var bad typed.Problems
+	if text := r.Query("q"); len(text) > 0 {
+		typed.String(&bad, "q", text, &in.Containing)
+	}
+	if text := r.Query("limit"); len(text) > 0 {
+		typed.Int(&bad, "limit", text, &in.Limit)
+	} else {
+		in.Limit = 100
+	}
+	if in.Limit < 1 {
+		bad.Add("limit", "must be at least 1")
+	}
+	if in.Limit > 1000 {
+		bad.Add("limit", "must be at most 1000")
+	}
+	return in, bad.Err()
+}
+
+func answerNoteList(result []notes.Note) (a typed.Answer) {
 	a.JSON = jsongen.NewWriter()
 	if result == nil {
 		a.JSON.Null("")
@@ -626,48 +753,83 @@ func answerNoteList(result []handler.Note) (a typed.Answer) {
 	return a
 }
 
-func readDraft(r http1.Request) (in handler.Draft, _ error) {
+func readDraft(r http1.Request) (in notes.Draft, _ error) {
 	body, err := httpjson.Open(r, false)
 	if err != nil {
 		return in, err
 	}
 	readDraftJSON(&body, &in)
 	if err := body.End(); err != nil {
-		return in, typed.BadJSON(err, false)
+		return in, typed.BadJSON(err, true)
 	}
-	return in, nil
+	var bad typed.Problems
+	bad.Missing(body.Missing())
+	checkDraft(&bad, &in)
+	return in, bad.Err()
 }
 
-func answerCreated(result handler.Created) (a typed.Answer) {
+func answerCreated(result notes.Created) (a typed.Answer) {
 	a.SetStatus(result.HTTPStatus(), nil)
+	a.Add("Location", result.Location)
 	a.JSON = jsongen.NewWriter()
 	writeCreatedJSON(a.JSON, "", &result)
 	return a
 }
 
-func answerNote(result handler.Note) (a typed.Answer) {
+func readKey(r http1.Request) (in notes.Key, _ error) {
+	var bad typed.Problems
+	if text := r.PathValue("id"); len(text) > 0 {
+		typed.String(&bad, "id", text, &in.ID)
+	}
+	return in, bad.Err()
+}
+
+func answerNote(result notes.Note) (a typed.Answer) {
 	a.JSON = jsongen.NewWriter()
 	writeNoteJSON(a.JSON, "", &result)
 	return a
 }
 
-func writeNoteJSON(w *jsongen.Writer, prefix string, v *handler.Note) {
+func writeGreetingJSON(w *jsongen.Writer, prefix string, v *handler.Greeting) {
+	start := w.Begin(prefix)
+	w.String(`,"message":`, v.Message)
+	w.EndObject(start)
+}
+
+func writeNoteJSON(w *jsongen.Writer, prefix string, v *notes.Note) {
 	start := w.Begin(prefix)
 	w.String(`,"id":`, v.ID)
 	w.String(`,"text":`, v.Text)
 	w.EndObject(start)
 }
 
-func readDraftJSON(r *jsongen.Reader, v *handler.Draft) {
+func readDraftJSON(r *jsongen.Reader, v *notes.Draft) {
+	var has [1]bool
 	for i := r.Object(&keysOfDraftJSON); i >= 0; i = r.Member(&keysOfDraftJSON, i) {
 		switch i {
 		case 0:
+			has[0] = r.Present()
 			jsongen.String(r, &v.Text)
 		}
 	}
+	if !has[0] {
+		r.Require("text")
+	}
 }
 
-func writeCreatedJSON(w *jsongen.Writer, prefix string, v *handler.Created) {
+func checkDraft(bad *typed.Problems, v *notes.Draft) {
+	if v.Text == "" {
+		bad.Add("text", "must not be empty")
+	}
+	if typed.Shorter(v.Text, 1) {
+		bad.Add("text", "must have at least 1 character")
+	}
+	if typed.Longer(v.Text, 4000) {
+		bad.Add("text", "must have at most 4000 characters")
+	}
+}
+
+func writeCreatedJSON(w *jsongen.Writer, prefix string, v *notes.Created) {
 	start := w.Begin(prefix)
 	w.String(`,"id":`, v.Note.ID)
 	w.String(`,"text":`, v.Note.Text)
@@ -678,8 +840,9 @@ var keysOfDraftJSON = jsongen.Keys{Names: []string{"text"}}
 
 // jsonTypes is what the JSON code was written for.
 var jsonTypes = []jsongen.Type{
-	{Of: (*[]handler.Note)(nil), Sum: 0xc588ffb6},
-	{Of: (*handler.Note)(nil), Sum: 0x3ccf2326},
-	{Of: (*handler.Draft)(nil), Sum: 0xffc2af27},
-	{Of: (*handler.Created)(nil), Sum: 0x20c41a6b},
+	{Of: (*handler.Greeting)(nil), Sum: 0x49b2d213},
+	{Of: (*[]notes.Note)(nil), Sum: 0xc588ffb6},
+	{Of: (*notes.Note)(nil), Sum: 0x3ccf2326},
+	{Of: (*notes.Draft)(nil), Sum: 0xaa11fb11},
+	{Of: (*notes.Created)(nil), Sum: 0xa899c204},
 }

@@ -57,7 +57,7 @@ func TestCurl(t *testing.T) {
 
 	t.Run("keep-alive", func(t *testing.T) {
 		equal(t, curl(t, "", "-w", summary, url+"/plaintext", url+"/other", url+"/download?lines=1", url+"/json"),
-			"Hello, World! 200 1\nUnauthorized\n 401 0\nline 1\n 200 0\n"+`{"message":"Hello, World!"} 200 0`+"\n")
+			"Hello, World! 200 1\n"+`{"error":"Not Found"}`+" 404 0\nline 1\n 200 0\n"+`{"message":"Hello, World!"} 200 0`+"\n")
 	})
 	t.Run("HTTP 1.0", func(t *testing.T) {
 		equal(t, curl(t, "", "--http1.0", "-w", summary, url+"/plaintext", url+"/plaintext"), strings.Repeat("Hello, World! 200 1\n", 2))

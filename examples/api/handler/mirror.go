@@ -12,7 +12,7 @@ import (
 var page []byte
 
 // Page is a client of /ws.
-func (API) Page(c Conn, _ Request) error {
+func (API) Page(c Conn, _ http1.Request) error {
 	return c.Write(http1.Response{ContentType: "text/html; charset=utf-8", Body: page})
 }
 
@@ -20,8 +20,8 @@ var handshake = websocket.Options{Subprotocols: []string{"echo"}}
 
 // WebSocket moves the connection to the spec's upgrade that ends with a Mirror.
 // Pages of other sites are refused.
-func (a API) WebSocket(c Conn, r Request) error {
-	return websocket.Upgrade(c, r.Request, a.mirror, Mirror{}, handshake)
+func (a API) WebSocket(c Conn, r http1.Request) error {
+	return websocket.Upgrade(c, r, a.mirror, Mirror{}, handshake)
 }
 
 // Mirror is the handler of one WebSocket.
