@@ -69,14 +69,18 @@ func TestNoSpellingGetsAroundAGuard(t *testing.T) {
 			}
 			method := []string{"GET", "DELETE", "POST", "CONNECT", "OPTIONS"}[random.IntN(5)]
 			w.Send(request(method + " " + target))
-			got := w.responses()[0]
+			got := strings.Join(w.responses(), ", ")
+			if got == "" {
+				t.Fatalf("%s %s got nothing", method, target)
+			}
 			status, body, _ := strings.Cut(got, " ")
 			statuses[status] = true
 			served := path.Clean("/files/" + strings.ReplaceAll(body, `\`, "/"))
 			if status != "401" && status != "400" && strings.Contains(got, "|orders") || status == "200" && strings.HasPrefix(served+"/", "/orders/") {
 				t.Fatalf("%s %s got %s", method, target, got)
 			}
-			if w.Closed() {
+			if w.Closed() || method == "CONNECT" { // whose 200 ends HTTP
+				w.Close()
 				w.Peer = w.Dial()
 			}
 		}

@@ -16,7 +16,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
+	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/gen/reply"
+	"github.com/loopgen/loopgen/runtime/gen/typed"
 	"github.com/loopgen/loopgen/runtime/gen/vars"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -64,6 +66,9 @@ type Server struct {
 
 // New builds the server and its state. It opens nothing until Start or Run.
 func New(config Config) (*Server, error) {
+	if err := jsongen.Check(jsonTypes); err != nil {
+		return nil, err
+	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
 	if err := s.readVariables(); err != nil {
@@ -424,7 +429,7 @@ func (p *shopPipeline) afterBearer(msg Request) error {
 	switch route {
 	case 17:
 		// "GET admin.example.com/secret"
-		return p.root.Ping(p.routeConn(), msg)
+		return p.root.Ping(p.routeConn(), msg.Request)
 	}
 	return loop.ErrNoRoute
 }
@@ -447,7 +452,7 @@ func (p *shopPipeline) afterStamp(msg Request) error {
 	switch route {
 	case 15:
 		// "GET /orders/plain"
-		return p.root.Ping(p.routeConn(), msg)
+		return p.root.Ping(p.routeConn(), msg.Request)
 	}
 	return loop.ErrNoRoute
 }
@@ -511,8 +516,11 @@ func (p *shopPipeline) toOrders(msg Request) error {
 	case 5:
 		// "GET /orders/{id}"
 		return reply.ServeWith(&p.requests, p.routeConn(), msg.Context, func(ctx context.Context, msg Request) (http1.Response, error) {
-			result, err := p.orders.Get(ctx, msg)
-			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
+			result, err := p.orders.Get(ctx, msg.Request)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg.Request, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	case 7:
 		// "GET /orders/conn"
@@ -565,34 +573,34 @@ func (p *shopPipeline) toOrders2(msg Elevated) error {
 var shopRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse)},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
 		{Pattern: "GET /ping"},
 		{Pattern: "/files/{path...}", Subtree: 2},
 		{Pattern: "POST /orders", Timeout: 2 * time.Second, MaxBody: 8, Guards: []int{0, 1}},
 		{Pattern: "PUT /orders", Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "GET /orders/{id}", Refuse: httpgen.Refusal(httpjson.Refuse), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "DELETE /orders/{id}", Timeout: 2 * time.Second, Guards: []int{0, 1, 2, 3}},
 		{Pattern: "GET /orders/conn", Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/reply", Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "GET /orders/blocks", Refuse: httpgen.Refusal(httpjson.Refuse), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/blocks", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/stream", Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "GET /orders/patient", Refuse: httpgen.Refusal(httpjson.Refuse), Guards: []int{0, 1}},
-		{Pattern: "GET /orders/quick", Refuse: httpgen.Refusal(httpjson.Refuse), Timeout: 1 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/patient", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0, 1}},
+		{Pattern: "GET /orders/quick", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 1 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/endless", Guards: []int{0, 1}},
 		{Pattern: "GET /orders/fail", Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/plain", Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /t/{tenant}/home", Guards: []int{4}},
 		{Pattern: "GET admin.example.com/secret", Guards: []int{0}},
-		{Prefix: "/orders", Refuse: httpgen.Refusal(httpjson.Refuse), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Prefix: "/orders", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Prefix: "/t/{tenant}", Guards: []int{4}},
-		{Prefix: "admin.example.com", Refuse: httpgen.Refusal(httpjson.Refuse), Guards: []int{0}},
+		{Prefix: "admin.example.com", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST", "PUT"},
 	ByHost:     true,
 	Guarded:    true,
 	Match:      shopMatch,
 	MatchGroup: shopMatchGroup,
-	Refuse:     httpgen.Refusal(httpjson.Refuse),
+	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // shopMatch returns the number of the most specific route in shopRouter, or 0.
@@ -992,8 +1000,11 @@ func (p *barePipeline) toOrders(msg Request) error {
 	case 1:
 		// "GET /a/{id}"
 		return reply.ServeWith(&p.requests, p.codecConn(), msg.Context, func(ctx context.Context, msg Request) (http1.Response, error) {
-			result, err := p.orders.Get(ctx, msg)
-			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
+			result, err := p.orders.Get(ctx, msg.Request)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg.Request, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	}
 	return loop.ErrNoRoute
@@ -1009,8 +1020,11 @@ func (p *barePipeline) toOrders2(msg Request) error {
 	case 2:
 		// "GET /b/{id}"
 		return reply.ServeWith(&p.requests, p.codecConn(), msg.Context, func(ctx context.Context, msg Request) (http1.Response, error) {
-			result, err := p.orders2.Get(ctx, msg)
-			return httpgen.Result(msg.Request, httpjson.Reply, result, err)
+			result, err := p.orders2.Get(ctx, msg.Request)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg.Request, func() typed.Answer { return answerValue(result) })
 		}, msg)
 	}
 	return loop.ErrNoRoute
@@ -1019,14 +1033,14 @@ func (p *barePipeline) toOrders2(msg Request) error {
 var bareRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.Refuse), Guards: []int{0}},
-		{Pattern: "GET /a/{id}", Refuse: httpgen.Refusal(httpjson.Refuse), Guards: []int{0}},
-		{Pattern: "GET /b/{id}", Refuse: httpgen.Refusal(httpjson.Refuse), Guards: []int{0}},
+		{Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Pattern: "GET /a/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Pattern: "GET /b/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
 	},
 	Methods: []string{"GET", "HEAD"},
 	Guarded: true,
 	Match:   bareMatch,
-	Refuse:  httpgen.Refusal(httpjson.Refuse),
+	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
 }
 
 // bareMatch returns the number of the most specific route in bareRouter, or 0.
@@ -1146,4 +1160,15 @@ func (p *bareCodecWriter) Scope() *gen.Scope {
 
 func (p *barePipeline) codecConn() loop.Conn[http1.Response] {
 	return gen.NewConn(&p.scope, (*bareCodecWriter)(p))
+}
+
+func answerValue(result string) (a typed.Answer) {
+	a.JSON = jsongen.NewWriter()
+	a.JSON.String("", result)
+	return a
+}
+
+// jsonTypes is what the JSON code was written for.
+var jsonTypes = []jsongen.Type{
+	{Of: (*string)(nil), Sum: 0x9ebeb2a9},
 }
