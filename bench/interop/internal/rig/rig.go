@@ -35,9 +35,13 @@ func Need(t testing.TB, needs ...string) {
 // only listener on a free port. The process's Addr gives that port.
 func Example(t testing.TB, name string, args ...string) *testkit.Process {
 	t.Helper()
-	root := strings.TrimSpace(Output(t, "", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/loopgen/loopgen"))
-	program := testkit.Build(t, filepath.Join(root, "examples", name))
+	program := testkit.Build(t, exampleDir(t, name))
 	return testkit.Run(t, program, append([]string{"-listen", "127.0.0.1:0"}, args...)...)
+}
+
+func exampleDir(t testing.TB, name string) string {
+	root := strings.TrimSpace(Output(t, "", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/loopgen/loopgen"))
+	return filepath.Join(root, "examples", name)
 }
 
 // Redis runs a redis-server on addr until the end of the test. It saves nothing,

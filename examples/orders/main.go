@@ -1,0 +1,9 @@
+// Orders is a service to copy from: typed routes on PostgreSQL, with auth on a group,
+// validation, readiness and an OpenAPI document. README.md says how to run it.
+package main
+
+import "github.com/loopgen/loopgen/examples/orders/generated"
+
+//go:generate go tool loopgen generate
+
+func main() { generated.Main() }
