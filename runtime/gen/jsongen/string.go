@@ -14,6 +14,8 @@ import (
 )
 
 // String reads a string.
+//
+//go:noinline
 func String[T ~string](r *Reader, v *T) {
 	if s, ok := r.string(); ok {
 		*v = T(s)

@@ -31,6 +31,8 @@ var writers = sync.Pool{New: func() any { return &Writer{buf: make([]byte, 0, 10
 const maxSpare = 1 << 20
 
 // NewWriter returns an empty Writer, which Release or Take ends.
+//
+//go:noinline
 func NewWriter() *Writer { return writers.Get().(*Writer) }
 
 // Bytes returns the text, which is valid until Release.
