@@ -21,6 +21,7 @@ var commands = []*command{
 	generateCommand,
 	checkCommand,
 	explainCommand,
+	openAPICommand,
 	schemaCommand,
 	versionCommand,
 }

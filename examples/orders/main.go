@@ -5,5 +5,6 @@ package main
 import "github.com/loopgen/loopgen/examples/orders/generated"
 
 //go:generate go tool loopgen generate
+//go:generate go tool loopgen openapi -o openapi/openapi.json -version 1.0.0
 
 func main() { generated.Main() }

@@ -18,6 +18,7 @@ type Route struct {
 	Number  int // 0 for the fallback with no Prefix
 	Pattern string
 	Prefix  string
+	Group   string         // the prefix of the group that a Pattern is in
 	Subtree int            // the segments of a pattern that takes all that is below it
 	Pos     token.Position // of its key, or of its group's
 
@@ -31,6 +32,9 @@ type Route struct {
 	Timeout, MaxBody *spec.Policy  // that sets each, if any does
 	Guards           []int         // a number for each stage and middleware, the same on every route
 }
+
+// Split returns the parts of the Pattern, of which the first two may be "".
+func (r *Route) Split() (method, host, path string) { return splitPattern(r.Pattern) }
 
 // An entry is a route of the spec.
 type entry struct {
@@ -93,6 +97,7 @@ func (s routing) plan(r *Route, e entry, policies, own []*spec.Policy) *Route {
 	var stages []spec.Handler
 	for _, policy := range policies {
 		stages = append(stages, slices.DeleteFunc(slices.Clone(policy.Use), s.refuseMiddleware)...)
+		r.Group = policy.Prefix
 		if policy.TimeoutPos.IsValid() {
 			r.Timeout = policy
 		}

@@ -78,6 +78,14 @@ func (s Source) Imports(path string) []string {
 	return nil
 }
 
+// Files returns the Go files of a package that the code imports, unless it is a standard one.
+func (s Source) Files(path string) []string {
+	if pkg := s.program.listed[path]; pkg != nil && pkg.Module != nil {
+		return pkg.GoFiles
+	}
+	return nil
+}
+
 // Setting returns the field of t that a key of with: sets, or nil.
 func (s Source) Setting(t types.Type, key string) *types.Var {
 	for _, f := range fieldsOf(t) {

@@ -15,6 +15,8 @@ type Request struct {
 }
 
 // Auth guards the group. It runs before a large body is read.
+//
+//loopgen:security bearer
 type Auth struct{ tokens map[string]string }
 
 // NewAuth takes each user's token. The parameter becomes Config.Users.

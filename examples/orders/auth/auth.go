@@ -38,6 +38,8 @@ type Request struct {
 }
 
 // Bearer wants a known key in the Authorization field.
+//
+//loopgen:security bearer
 type Bearer struct{ keys *Keys }
 
 // NewBearer is called for each connection.
