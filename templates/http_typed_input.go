@@ -21,6 +21,9 @@ func (f *file) readInput(g *jen.Group, input *httpplan.Input) {
 	in, err, bad, body := f.v("in"), f.v("err"), f.v("bad"), f.v("body")
 	failed := jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(in, err))
 	root := place{code: in}
+	if !input.HasJSON {
+		f.watch(input.Type)
+	}
 	if input.OptionalJSON && input.Params != nil {
 		g.Add(f.typedGen("New").Call(root.address()))
 		root.pointer = true

@@ -43,6 +43,8 @@ func (f *file) fillAnswer(g *jen.Group, r *httpplan.Result) {
 	if r.JSON != nil {
 		g.Add(a).Dot("JSON").Op("=").Add(f.jsonGen("NewWriter")).Call()
 		g.Add(f.writeJSON(r.JSON, jen.Add(a).Dot("JSON"), result))
+	} else if f.plan.Output.CanName(r.Type) {
+		f.watch(r.Type)
 	}
 	g.Return(a)
 }

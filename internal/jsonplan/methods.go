@@ -13,6 +13,8 @@ var (
 	textMarshaler   = oneMethod("MarshalText", nil, gotype.Bytes, gotype.Error)
 	unmarshaler     = oneMethod("UnmarshalJSON", []types.Type{gotype.Bytes}, gotype.Error)
 	textUnmarshaler = oneMethod("UnmarshalText", []types.Type{gotype.Bytes}, gotype.Error)
+	validator       = oneMethod("Validate", nil, gotype.Error)
+	statuser        = oneMethod("HTTPStatus", nil, types.Typ[types.Int])
 	zeroer          = oneMethod("IsZero", nil, types.Typ[types.Bool])
 )
 

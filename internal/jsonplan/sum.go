@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"hash/crc32"
 	"reflect"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -38,7 +39,7 @@ func (s *summer) part(t types.Type) {
 }
 
 func (s *summer) add(t types.Type) {
-	for i, method := range []*types.Interface{marshaler, textMarshaler, unmarshaler, textUnmarshaler, zeroer} {
+	for i, method := range []*types.Interface{marshaler, textMarshaler, unmarshaler, textUnmarshaler, zeroer, validator, statuser} {
 		if types.Implements(t, method) {
 			s.text = append(s.text, byte('A'+i))
 		} else if types.Implements(types.NewPointer(t), method) {
@@ -72,7 +73,8 @@ func (s *summer) holder(kind string, elem types.Type) {
 }
 
 func (s *summer) field(v *types.Var, tag reflect.StructTag) {
-	if !v.Exported() && !v.Embedded() || tag.Get("json") == "-" {
+	isParameter := slices.ContainsFunc(parameterTags, func(key string) bool { return tag.Get(key) != "" })
+	if !v.Embedded() && (!v.Exported() || tag.Get("json") == "-" && !isParameter) {
 		return
 	}
 	s.text = fmt.Appendf(s.text, "%s %t", v.Name(), v.Embedded())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"reflect"
+	"slices"
 )
 
 // A Type is one that a server has code for.
@@ -15,7 +16,7 @@ type Type struct {
 }
 
 // Check fails if a type has changed since its code was written. The sum is of the kinds,
-// fields, tags and methods that JSON depends on, down to the other types in the list.
+// fields, tags and methods that JSON and typed routes depend on, down to the other types in the list.
 // jsonplan.Sums is the generator's half.
 func Check(list []Type) error {
 	listed := make(map[reflect.Type]bool, len(list))
@@ -48,6 +49,7 @@ var methods = []reflect.Type{
 	reflect.TypeFor[json.Marshaler](), reflect.TypeFor[encoding.TextMarshaler](),
 	reflect.TypeFor[json.Unmarshaler](), reflect.TypeFor[encoding.TextUnmarshaler](),
 	reflect.TypeFor[interface{ IsZero() bool }](),
+	reflect.TypeFor[interface{ Validate() error }](), reflect.TypeFor[interface{ HTTPStatus() int }](),
 }
 
 func (s *summer) add(t reflect.Type) {
@@ -74,12 +76,15 @@ func (s *summer) add(t reflect.Type) {
 	}
 }
 
+var parameterTags = []string{"path", "query", "header", "cookie", "form"}
+
 func (s *summer) field(f reflect.StructField) {
-	if !f.IsExported() && !f.Anonymous || f.Tag.Get("json") == "-" {
+	isParameter := slices.ContainsFunc(parameterTags, func(key string) bool { return f.Tag.Get(key) != "" })
+	if !f.Anonymous && (!f.IsExported() || f.Tag.Get("json") == "-" && !isParameter) {
 		return
 	}
 	s.text = fmt.Appendf(s.text, "%s %t", f.Name, f.Anonymous)
-	for _, key := range []string{"json", "loopgen", "path", "query", "header", "cookie", "form"} {
+	for _, key := range append([]string{"json", "loopgen"}, parameterTags...) {
 		if value, ok := f.Tag.Lookup(key); ok {
 			s.text = fmt.Appendf(s.text, " %s:%q", key, value)
 		}
