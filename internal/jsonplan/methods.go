@@ -14,7 +14,7 @@ var (
 	unmarshaler     = oneMethod("UnmarshalJSON", []types.Type{gotype.Bytes}, gotype.Error)
 	textUnmarshaler = oneMethod("UnmarshalText", []types.Type{gotype.Bytes}, gotype.Error)
 	validator       = oneMethod("Validate", nil, gotype.Error)
-	statuser        = oneMethod("HTTPStatus", nil, types.Typ[types.Int])
+	hasStatus       = oneMethod("HTTPStatus", nil, types.Typ[types.Int])
 	zeroer          = oneMethod("IsZero", nil, types.Typ[types.Bool])
 )
 

@@ -39,7 +39,7 @@ func (s *summer) part(t types.Type) {
 }
 
 func (s *summer) add(t types.Type) {
-	for i, method := range []*types.Interface{marshaler, textMarshaler, unmarshaler, textUnmarshaler, zeroer, validator, statuser} {
+	for i, method := range []*types.Interface{marshaler, textMarshaler, unmarshaler, textUnmarshaler, zeroer, validator, hasStatus} {
 		if types.Implements(t, method) {
 			s.text = append(s.text, byte('A'+i))
 		} else if types.Implements(types.NewPointer(t), method) {

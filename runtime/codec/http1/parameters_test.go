@@ -160,12 +160,15 @@ func TestRandomMultipartFormsAreNetHTTPs(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			create := w.CreateFormField
 			if random.IntN(2) == 0 {
-				create = func(name string) (io.Writer, error) { return w.CreateFormFile(name, pick("x.png", `a "b".txt`, "dir/é")) }
+				create = func(name string) (io.Writer, error) {
+					return w.CreateFormFile(name, pick("x.png", `a "b".txt`, "dir/é"))
+				}
 			}
 			part, err := create(pick("a", "b", `q"x\`, "é;="))
 			testkit.Must(t, err)
 			for range random.IntN(6) {
-				fmt.Fprint(part, pick("\r\n", "\n", "\r", "--", "x", "\x00", "\r\n--"+w.Boundary()+"x"))
+				_, err := io.WriteString(part, pick("\r\n", "\n", "\r", "--", "x", "\x00", "\r\n--"+w.Boundary()+"x"))
+				testkit.Must(t, err)
 			}
 		}
 		testkit.Must(t, w.Close())
