@@ -841,8 +841,10 @@ var keysOfDraftJSON = jsongen.Keys{Names: []string{"text"}}
 // jsonTypes is what the JSON code was written for.
 var jsonTypes = []jsongen.Type{
 	{Of: (*handler.Greeting)(nil), Sum: 0x49b2d213},
+	{Of: (*notes.Search)(nil), Sum: 0x09a4ccce},
 	{Of: (*[]notes.Note)(nil), Sum: 0xc588ffb6},
 	{Of: (*notes.Note)(nil), Sum: 0x3ccf2326},
 	{Of: (*notes.Draft)(nil), Sum: 0xaa11fb11},
-	{Of: (*notes.Created)(nil), Sum: 0xa899c204},
+	{Of: (*notes.Created)(nil), Sum: 0x774c36ce},
+	{Of: (*notes.Key)(nil), Sum: 0x351799b6},
 }

@@ -960,10 +960,12 @@ var keysOfItemJSON = jsongen.Keys{Names: []string{"sku", "quantity", "price_cent
 
 // jsonTypes is what the JSON code was written for.
 var jsonTypes = []jsongen.Type{
-	{Of: (*orders.Draft)(nil), Sum: 0x07284978},
+	{Of: (*orders.Draft)(nil), Sum: 0x85de6ed7},
 	{Of: (*orders.Quote)(nil), Sum: 0xae333f27},
-	{Of: (*orders.Created)(nil), Sum: 0x0367c6ae},
+	{Of: (*orders.Created)(nil), Sum: 0x9a0012ed},
+	{Of: (*orders.Page)(nil), Sum: 0x838546aa},
 	{Of: (*[]orders.Order)(nil), Sum: 0xc588ffb6},
-	{Of: (*orders.Order)(nil), Sum: 0x8658e75a},
+	{Of: (*orders.Order)(nil), Sum: 0xfcc6613d},
+	{Of: (*orders.Key)(nil), Sum: 0x45440cbb},
 	{Of: (*orders.Item)(nil), Sum: 0x1dd4931e},
 }

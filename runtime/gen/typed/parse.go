@@ -138,11 +138,15 @@ func Append[S ~[]T, T any](v *S) *T {
 func Clear[T any](v *T) { *v = *new(T) }
 
 // Shorter reports whether text has fewer than n characters.
+//
+//go:noinline
 func Shorter[T ~string](text T, n int) bool {
 	return len(text)/utf8.UTFMax < n && utf8.RuneCountInString(string(text)) < n
 }
 
 // Longer reports whether text has more than n characters.
+//
+//go:noinline
 func Longer[T ~string](text T, n int) bool {
 	return len(text) > n && utf8.RuneCountInString(string(text)) > n
 }

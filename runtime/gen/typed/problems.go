@@ -23,7 +23,8 @@ const (
 )
 
 // Problems are what is wrong with one input. While there are none, it allocates only
-// for a path of over 16 steps.
+// for a path of over 16 steps. Its larger methods are not inlined, since every route has
+// them, and a server would take longer to compile.
 type Problems struct {
 	fields  []http1.FieldError
 	count   int   // of all that were found, listed or not
@@ -122,6 +123,8 @@ func within(name, outer string) bool {
 func (p *Problems) Require(name string) { p.Add(name, "is required") }
 
 // Missing notes the members that the JSON lacks.
+//
+//go:noinline
 func (p *Problems) Missing(paths []string) {
 	for _, path := range paths {
 		p.lacking = true
@@ -167,14 +170,12 @@ func (p *Problems) refused(err error) {
 }
 
 // Err returns nil if there are no problems, and otherwise a 400 that lists them.
+//
+//go:noinline
 func (p *Problems) Err() error {
 	if p.count == 0 {
 		return nil
 	}
-	return p.refusal()
-}
-
-func (p *Problems) refusal() error {
 	if p.own != nil {
 		return p.own
 	}
