@@ -76,7 +76,7 @@ func Quoted[T any](r *Reader, v *T) {
 		return
 	}
 	field := struct {
-		V T `json:",string"`
+		V T `json:",string"` //nolint:staticcheck // T is a scalar, or points to one
 	}{*v}
 	if err := json.Unmarshal([]byte(`{"V":`+string(text)+`}`), &field); err != nil {
 		e := translate(start, err)

@@ -62,7 +62,7 @@ type Scalars struct {
 
 type Tags struct {
 	Skipped int       `json:"-"`
-	Dash    int       `json:"-,"`
+	Dash    int       `json:"-,"` //nolint:staticcheck // the rule under test
 	HTML    int       `json:"<a>"`
 	Lower   int       `json:"k"`
 	Upper   int       `json:"K"`
