@@ -17,6 +17,7 @@ const readAhead = 32 << 10
 // An inbox is the part of a request's body that has arrived and is yet to be read.
 type inbox struct {
 	data     bytes.Buffer
+	total    int64 // that has arrived
 	trailer  http.Header
 	flowing  bool // more will come without asking
 	wanted   bool // the loop is to ask
@@ -29,6 +30,7 @@ type inbox struct {
 // fill takes a body that was there before the handler began.
 func (in *inbox) fill(r http1.Request) {
 	in.data, in.complete, in.shared = *bytes.NewBuffer(r.Body()), true, true
+	in.total = int64(len(r.Body()))
 	if r.ContentLength() < 0 {
 		in.trailer = newHeader(r.Trailers())
 	}
@@ -60,6 +62,7 @@ func (x *call) Body(data []byte, last bool) (more bool, err error) {
 		return false, nil
 	}
 	in.add(data)
+	in.total += int64(len(data))
 	x.recount()
 	in.complete = last
 	if last {
@@ -75,6 +78,13 @@ func (x *call) arrived() bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.in.complete
+}
+
+// isWhole reports whether size is that of the body which the client has sent.
+func (x *call) isWhole(size int) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.in.complete && x.in.total == int64(size)
 }
 
 // A body is a request's Body.

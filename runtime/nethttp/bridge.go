@@ -74,7 +74,10 @@ func (b *Bridge) start(conn loop.Conn[http1.Response], r http1.Request, withCont
 	if withContext != nil {
 		ctx = withContext(ctx)
 	}
-	from := origin{ctx: ctx, request: r.Clone(), remote: conn.RemoteAddr()}
+	from := origin{ctx: ctx, request: r.Clone(), remote: conn.RemoteAddr(), maxBody: request.RouteMaxBody()}
+	if p != nil && p.handler == nil { // the route streams nothing, so middleware need not read more than it would
+		from.maxBody = request.MaxBody()
+	}
 	if p != nil {
 		p.x, p.request = x, from.request
 		from.ctx, handler = context.WithValue(ctx, passageKey{b}, p), b.middleware[p.order[0]]

@@ -79,6 +79,7 @@ type outcome struct {
 	cut       error // closes the connection in place of the response's end
 	delimited bool  // a client can tell that from the end
 	mistake   error // for the log
+	deserted  bool  // the context had ended by then
 }
 
 // run is the handler's goroutine.
@@ -95,6 +96,7 @@ func (x *call) run(handler http.Handler, from origin) {
 		case !returned:
 			w.failure = &loop.PanicError{Value: errExited, Stack: debug.Stack()}
 		}
+		w.deserted = from.ctx.Err() != nil
 		x.cancel()
 		if r != nil && r.MultipartForm != nil {
 			_ = r.MultipartForm.RemoveAll() // the handler may have moved the files
@@ -103,8 +105,8 @@ func (x *call) run(handler http.Handler, from origin) {
 	}()
 	if r, w.failure = x.newRequest(from); w.failure == nil {
 		w.ctx = r.Context()
-		if limit := exchange.Request(from.request).RouteMaxBody(); limit > 0 && r.ContentLength != 0 {
-			r.Body = http.MaxBytesReader(w, r.Body, int64(limit))
+		if from.maxBody > 0 && r.ContentLength != 0 {
+			r.Body = http.MaxBytesReader(w, r.Body, int64(from.maxBody))
 		}
 		handler.ServeHTTP(w, r)
 		w.finish()

@@ -105,7 +105,7 @@ func (x *call) enterRoute() (entered bool) {
 	for x.inRoute && x.outcome == nil && x.ended == nil {
 		x.changed.Wait()
 	}
-	if x.outcome != nil {
+	if x.outcome != nil && !x.outcome.deserted { // http.TimeoutHandler does not wait for a client that has left
 		x.report("the route did not run", errLate)
 	}
 	if x.outcome != nil || x.ended != nil {

@@ -21,6 +21,7 @@ type origin struct {
 	request http1.Request // a clone
 	remote  net.Addr
 	tls     *tls.ConnectionState
+	maxBody int // 0 for no limit
 }
 
 func (x *call) newRequest(from origin) (*http.Request, error) {

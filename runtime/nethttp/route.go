@@ -7,8 +7,6 @@ import (
 	"io"
 	"iter"
 	"maps"
-	"mime"
-	"mime/multipart"
 	"net/http"
 	"os"
 	"slices"
@@ -37,7 +35,7 @@ var (
 // call runs a route that returns its response, and has the loop answer its error.
 func (p *passage) call(r *http.Request) http1.Response {
 	body, err := p.collect(r)
-	if err != nil {
+	if err = cmp.Or(err, checkCounts(r)); err != nil {
 		return p.divert(func() error { return err })
 	}
 	response, err := p.route(r.Context(), p.rewritten(r, body))
@@ -158,8 +156,10 @@ func (p *passage) collect(r *http.Request) ([]byte, error) {
 		}
 		_, err = io.CopyBuffer(k, r.Body, make([]byte, size))
 	}
-	if errors.Is(err, http.ErrBodyReadAfterClose) || err == nil && len(k.data) == 0 {
-		err = restoreForm(k, r, err)
+	// Unless middleware has put the body back, this is only what its parser has left.
+	if restore := parsedForm(r); restore != nil && (errors.Is(err, http.ErrBodyReadAfterClose) || err == nil && !p.x.isWhole(len(k.data))) {
+		k.data = k.data[:0]
+		err = restore(k)
 	}
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
@@ -171,50 +171,6 @@ func (p *passage) collect(r *http.Request) ([]byte, error) {
 		return nil, errSlowBody
 	}
 	return nil, errUnreadable
-}
-
-// restoreForm writes again a body that middleware has used up with ParseForm, as to find a
-// CSRF token. If there is none, it returns otherwise.
-func restoreForm(w io.Writer, r *http.Request, otherwise error) error {
-	switch {
-	case r.MultipartForm != nil:
-		return restoreMultipart(w, r)
-	case len(r.PostForm) > 0:
-		_, err := io.WriteString(w, r.PostForm.Encode())
-		return err
-	}
-	return otherwise
-}
-
-func restoreMultipart(w io.Writer, r *http.Request) error {
-	_, parameters, err := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	if err != nil {
-		return err
-	}
-	form := multipart.NewWriter(w)
-	err = form.SetBoundary(parameters["boundary"])
-	for name, value := range eachField("", r.MultipartForm.Value) {
-		err = cmp.Or(err, form.WriteField(name, value))
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.MultipartForm.File)) {
-		for _, file := range r.MultipartForm.File[name] {
-			err = cmp.Or(err, restoreFile(form, file))
-		}
-	}
-	return cmp.Or(err, form.Close())
-}
-
-func restoreFile(form *multipart.Writer, header *multipart.FileHeader) error {
-	part, err := form.CreatePart(header.Header)
-	if err != nil {
-		return err
-	}
-	file, err := header.Open()
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(part, file)
-	return cmp.Or(err, file.Close())
 }
 
 // A collector grows with what arrives, not with what was announced.

@@ -31,7 +31,7 @@ func serve(t *testing.T, hooks Hooks) *rig {
 	t.Helper()
 	testkit.NoLeaks(t)
 	if hooks.Outer == nil {
-		hooks.Outer = func(next http.Handler) http.Handler { return next }
+		hooks.Outer = passOn
 	}
 	log := testkit.NewLog(t)
 	s, err := fixture.New(fixture.Config{Hooks: &hooks, Logger: log.Logger()})
@@ -45,6 +45,8 @@ func (r rig) another() *rig {
 	r.in = bufio.NewReader(r.Client)
 	return &r
 }
+
+func passOn(next http.Handler) http.Handler { return next }
 
 // around makes middleware of a function.
 func around(f func(w http.ResponseWriter, r *http.Request, next http.Handler)) func(http.Handler) http.Handler {

@@ -126,6 +126,52 @@ func TestAFormThatMiddlewareHasParsedReachesTheRoute(t *testing.T) {
 	r.expect(request("POST /api/login", "csrf=ok&name=a+b", "Content-Type: application/x-www-form-urlencoded"), 200, `"a b"`)
 }
 
+func TestTheRouteSeesNoValueThatMiddlewareCouldNot(t *testing.T) {
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		r.Body = io.NopCloser(r.Body) // so that ParseForm stops at its own limit
+		if _, err := r.Cookie("theme"); err == nil || r.FormValue("name") == "root" || r.FormValue("limit") != "" {
+			t.Error("the middleware has seen it")
+		}
+		next.ServeHTTP(w, r)
+	})})
+	form := func(name string) string {
+		return "--b\r\nContent-Disposition: form-data; name=\"name\"\r\n\r\n" + name + "\r\n--b--\r\n"
+	}
+	r.expect(request("POST /api/login", form("ann")+strings.Repeat("\r\n", 5000)+form("root"), "Content-Type: multipart/form-data; boundary=b"), 200, `"ann"`)
+	r.expect(request("POST /api/login", "a="+strings.Repeat("x", 10<<20)+"&name=root", "Content-Type: application/x-www-form-urlencoded"), 200, `""`)
+	r.expect(request("GET /api/search/1?limit=5"+strings.Repeat("&", 10000), "", "X-Tenant: a"), 414, "10,000")
+	r.expect(request("GET /api/search/1", "", "X-Tenant: a", "Cookie: theme=dark", "Cookie: a=b"+strings.Repeat(";", 2999)), 431, "3,000")
+}
+
+func TestABodyThatMiddlewareHasPutBackIsKeptAsItWas(t *testing.T) {
+	r := serve(t, Hooks{Raw: echo, Outer: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		var read strings.Builder
+		r.Body = io.NopCloser(io.TeeReader(r.Body, &read))
+		if r.FormValue("z") == "json" {
+			r.Header.Set("Content-Type", "application/json")
+			read.WriteString("!")
+		}
+		r.Body = io.NopCloser(strings.NewReader(read.String()))
+		next.ServeHTTP(w, r)
+	})})
+	const kind = "Content-Type: application/x-www-form-urlencoded"
+	r.expect(request("POST /api/raw/", "z=%31&a=2", kind), 200, "z=%31&a=2")
+	r.expect(strings.Replace(chunked("POST /api/raw/", "z=%31&a=2"), "Host: a", "Host: a\r\n"+kind, 1), 200, "z=%31&a=2")
+	r.expect(request("POST /api/raw/", "z=json", kind), 200, "z=json!")
+}
+
+func TestMiddlewareReadsNoMoreThanItsRouteMay(t *testing.T) {
+	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		n, err := io.Copy(io.Discard, r.Body)
+		say(w, fmt.Sprintf("%d %T", n, err))
+	})})
+	const limit = 16 << 20
+	body := strings.Repeat("x", limit+1)
+	r.another().expect(request("POST /api/raw/", body), 200, fmt.Sprint(limit, " *http.MaxBytesError"))
+	r.another().expect(request("POST /api/nothing", body), 200, fmt.Sprint(limit, " *http.MaxBytesError"))
+	r.another().expect(request("POST /api/plain", body), 200, fmt.Sprint(limit+1, " <nil>"))
+}
+
 func TestARefusalNeitherInvitesTheBodyNorRunsTheRoute(t *testing.T) {
 	r := serve(t, Hooks{Outer: around(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		http.Error(w, "no", http.StatusForbidden)

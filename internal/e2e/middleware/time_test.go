@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -96,6 +97,25 @@ func TestALateCallDoesNotRunTheRoute(t *testing.T) {
 	}
 	r.log.Await(t, "after it had returned")
 	r.expectUsable()
+}
+
+// http.TimeoutHandler makes such a call if the client leaves before its goroutine has started.
+func TestALateCallIsNoMistakeOnceTheClientHasLeft(t *testing.T) {
+	entered, closed, late := make(chan struct{}), make(chan struct{}, 2), make(chan func(), 1)
+	r := serve(t, Hooks{Close: func() { closed <- struct{}{} }, Outer: around(func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
+		close(entered)
+		<-r.Context().Done()
+		late <- func() { next.ServeHTTP(httptest.NewRecorder(), r) }
+	})})
+	r.Send(request("GET /api/raw/", ""))
+	testkit.Receive(t, "the request", entered)
+	r.Reset()
+	testkit.Receive(t, "OnClose", closed)
+	(<-late)()
+	r.another().expectUsable()
+	if log := r.log.String(); strings.Contains(log, "did not run") {
+		t.Errorf("the log has %s", log)
+	}
 }
 
 func TestARoutesTimeout(t *testing.T) {
