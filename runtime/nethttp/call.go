@@ -189,6 +189,10 @@ func (x *call) step(closed error) error {
 		open = false
 		x.conn.Abort(os.ErrDeadlineExceeded)
 	}
+	if open && part != nil && !write && gen.ScopeOf(x.conn).Transport().Flow == conn.Broken { // and open only for its input
+		open = false
+		x.conn.Abort(gen.ScopeOf(x.conn).Cause())
+	}
 	if open && pull && o == nil {
 		x.invited = true
 		x.request.Pull()

@@ -51,7 +51,7 @@ func (c *hijacked) Read(p []byte) (int, error) {
 			n := copy(p, t.in.data.Next(len(p)))
 			if !t.in.flowing && t.in.data.Len() < readAhead/2 {
 				t.in.flowing = true
-				t.wake()
+				t.Wake()
 			}
 			return n, nil
 		case t.inEnd != nil:
@@ -73,7 +73,7 @@ func (c *hijacked) Write(p []byte) (n int, err error) {
 		}
 		if size := min(len(p)-n, writeAhead-len(t.out)); size > 0 {
 			t.out, n = append(t.out, p[n:n+size]...), n+size
-			t.wake()
+			t.Wake()
 		}
 		if n == len(p) {
 			return n, nil
@@ -103,7 +103,7 @@ func (c *hijacked) CloseWrite() error {
 		return c.wrap("close", net.ErrClosed)
 	}
 	t.shut = true
-	t.wake()
+	t.Wake()
 	t.changed.Broadcast()
 	return c.wrap("close", t.outEnd)
 }
@@ -126,7 +126,7 @@ func (t *tunnel) close() (first bool) {
 	t.in.free()
 	t.in.deadline.set(time.Time{}, &t.changed)
 	t.deadline.set(time.Time{}, &t.changed)
-	t.wake()
+	t.Wake()
 	t.changed.Broadcast()
 	return true
 }

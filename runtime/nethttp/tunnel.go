@@ -76,8 +76,8 @@ func (t *tunnel) returned(failure error) {
 	}
 }
 
-// wake asks for a step, from any goroutine.
-func (t *tunnel) wake() {
+// Wake asks for a step, from any goroutine. It implements conn.Waiter.
+func (t *tunnel) Wake() {
 	if !t.woken.Swap(true) {
 		t.scope.Transport().Worker.Tell(func() {
 			t.woken.Store(false)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,6 +69,62 @@ func TestAHandlerIsFreedWhenTheClientGoes(t *testing.T) {
 			})
 		}
 	}
+}
+
+// The input that waits keeps the connection open, though nothing can be sent on it.
+func TestAWriterIsFreedWhenTheClientGoesAndLeavesInput(t *testing.T) {
+	for name, c := range map[string]struct {
+		input  string
+		writer func(http.ResponseWriter) io.Writer
+	}{
+		"a response": {get("/next"), func(w http.ResponseWriter) io.Writer { return w }},
+		"a tunnel":   {strings.Repeat("x", 40<<10), func(w http.ResponseWriter) io.Writer { return hijack(w) }},
+	} {
+		for when, reads := range map[string]bool{"before it writes": false, "while it waits": true} {
+			t.Run(name+" "+when, func(t *testing.T) {
+				proceed, full := make(chan struct{}), make(chan struct{}, 1)
+				handler, events := watch(func(w http.ResponseWriter, _ *http.Request) error {
+					out := c.writer(w)
+					if conn, ok := out.(net.Conn); ok {
+						defer hangUp(conn)
+					}
+					<-proceed
+					return flood(stalling{out, full})
+				})
+				r := serve(t, handler)
+				p := dial(t, r.PlainAddr(), get("/")+c.input)
+				_ = testkit.Receive(t, "the handler to begin", events)
+				if reads {
+					p.CloseWrite()
+					close(proceed)
+					_ = testkit.Receive(t, "the output to back up", full)
+				}
+				_ = p.Close()
+				if !reads {
+					close(proceed)
+				}
+				if err := testkit.Receive(t, "the handler to end", events); !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.ECONNRESET) {
+					t.Errorf("the handler saw %v", err)
+				}
+			})
+		}
+	}
+}
+
+// A stalling tells of a Write that does not return.
+type stalling struct {
+	io.Writer
+	stalled chan<- struct{}
+}
+
+func (s stalling) Write(p []byte) (int, error) {
+	defer time.AfterFunc(100*time.Millisecond, func() {
+		select {
+		case s.stalled <- struct{}{}:
+		default:
+		}
+	}).Stop()
+	return s.Writer.Write(p)
 }
 
 func TestABadBodyIsAnErrorToBothSides(t *testing.T) {

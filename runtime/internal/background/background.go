@@ -36,7 +36,7 @@ func (t *Task) Start(s *conn.Scope, work func(), step func(closed error) error) 
 }
 
 // Wake asks for a step, from any goroutine. A task has at most one waiting, so
-// the limit of the loop's queue does not apply.
+// the limit of the loop's queue does not apply. It implements conn.Waiter.
 func (t *Task) Wake() {
 	if !t.woken.Swap(true) {
 		t.scope.Transport().Worker.Tell(func() {

@@ -138,7 +138,17 @@ func (s *Stream) broke(call string, errno syscall.Errno) {
 	s.Flow = Broken
 	s.scope.SetCause(err)
 	s.startWatchdog()
+	if s.scope.Owes() {
+		for _, r := range s.scope.work.Open {
+			if w, ok := r.Owner.(Waiter); ok {
+				w.Wake()
+			}
+		}
+	}
 }
+
+// A Waiter is an Owner that may be waiting for EventWritable, which a Broken stream never has.
+type Waiter interface{ Wake() }
 
 // closedFirst reports whether the peer may have sent a FIN before its reset.
 // Linux says so with EPIPE. The BSDs say ECONNRESET either way, so there it is
