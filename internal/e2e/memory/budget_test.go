@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"compress/flate"
 	"bytes"
 	"compress/gzip"
 	"fmt"
@@ -194,6 +195,37 @@ func TestBurstOfHonestUploadsAllSucceed(t *testing.T) {
 			r.expectNothingHeld() // though all are still open
 		})
 	}
+}
+
+// A few KiB, which one read takes, stand for each message.
+func TestBurstOfCompressedMessagesWaitsItsTurn(t *testing.T) {
+	var packed strings.Builder
+	w, _ := flate.NewWriter(&packed, flate.DefaultCompression)
+	_, _ = io.WriteString(w, filler(3*mib))
+	_ = w.Flush()
+	simulate(t, "WebSocket", func(r rig, _ *handler.Hooks) {
+		var peers []*looptest.Peer
+		for range 12 { // several times the budget
+			p := r.web()
+			p.Send(strings.Replace(handshake, "\r\n", "\r\nSec-WebSocket-Extensions: permessage-deflate\r\n", 1))
+			expectResponse(r.t, output(p), 101, "")
+			peers = append(peers, p)
+		}
+		for _, p := range peers {
+			p.Send(clientFrame(firstFragment|0x40, strings.TrimSuffix(packed.String(), "\x00\x00\xff\xff")))
+			r.expectUsed(0, budget+6*mib) // one message may pass it, and has room to double
+		}
+		for _, p := range peers {
+			p.Send(clientFrame(lastFragment, ""))
+		}
+		r.Advance(5 * time.Second)
+		for i, p := range peers {
+			if got := p.Output(); got != serverFrame(textFrame, "3145728") || p.Closed() {
+				r.t.Fatalf("upload %d got %q", i, got)
+			}
+		}
+		r.expectNothingHeld()
+	})
 }
 
 func TestUnreadRepliesStayWithinTheBudget(t *testing.T) {

@@ -17,6 +17,8 @@ type Compression = wscompress.Extension
 const (
 	// expandStep is how much is expanded at once. It can stand for a thousand times as much.
 	expandStep = 1 << 10
+	// shortStep replaces it once half of the server's budget is in use.
+	shortStep = 32
 	// expandTime is how long a connection may expand before the others have a turn.
 	expandTime = time.Millisecond
 )
@@ -64,7 +66,7 @@ func (c *Codec) admitCompressed() error {
 // expand is Decode for the payload of a compressed frame, which follows n bytes of in.
 func (c *Codec) expand(in []byte, n int) (Message, int, error) {
 	f, r := &c.frame, c.extras
-	part := in[n:][:min(f.left, int64(len(in)-n), expandStep)]
+	part := in[n:][:min(f.left, int64(len(in)-n), c.stepSize())]
 	f.unmask(part)
 	f.left -= int64(len(part))
 	n += len(part)
@@ -86,11 +88,21 @@ func (c *Codec) expand(in []byte, n int) (Message, int, error) {
 	}
 	c.shareLoop(began)
 	if !ends {
+		scope.AwaitMemory()
 		return Message{}, n, loop.Drop
 	}
 	c.behind = n < len(in)
 	c.forgetMessage()
 	return m, n, nil
+}
+
+// stepSize does not divide a short message, which then leaves nothing to wait for memory.
+func (c *Codec) stepSize() int64 {
+	budget := &gen.ScopeOf(c.conn).Transport().Site.Budget
+	if short := c.frame.final && c.frame.left <= expandStep && len(c.extras.joined) == 0; short || budget.Used() <= budget.Limit/2 {
+		return expandStep
+	}
+	return shortStep
 }
 
 // shareLoop stops the decoding for a turn once the connection has had its time.

@@ -242,6 +242,10 @@ func (t *Transport) awaitMemory() bool {
 	return t.scope.HeldBy(HoldMemory)
 }
 
+// AwaitMemory is for a codec that keeps far more than it reads. It holds the decoding
+// wherever the budget would hold the reading.
+func (s *Scope) AwaitMemory() { s.transport.awaitMemory() }
+
 // retryWaiting polls, so that no loop that frees memory need wake the others.
 func (w *Worker) retryWaiting() {
 	w.waiting = slices.DeleteFunc(w.waiting, func(t *Transport) bool {

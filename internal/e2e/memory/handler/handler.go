@@ -11,6 +11,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
+	"github.com/loopgen/loopgen/runtime/codec/websocket/deflate"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -74,7 +75,7 @@ func (w Web) Slow(_ context.Context, r http1.Request) (int, error) {
 
 // Upgrade switches to a Socket.
 func (w Web) Upgrade(c loop.Conn[http1.Response], r http1.Request) error {
-	return websocket.Upgrade(c, r, w.socket, Socket{}, websocket.Options{})
+	return websocket.Upgrade(c, r, w.socket, Socket{}, websocket.Options{Compression: deflate.PerMessage{}})
 }
 
 // Std is the test's net/http handler.
