@@ -32,7 +32,7 @@ func (in *inbox) fill(r http1.Request) {
 	in.data, in.complete, in.shared = *bytes.NewBuffer(r.Body()), true, true
 	in.total = int64(len(r.Body()))
 	if r.ContentLength() < 0 {
-		in.trailer = newHeader(r.Trailers())
+		in.trailer = newTrailer(r.Trailers())
 	}
 }
 
@@ -66,7 +66,7 @@ func (x *call) Body(data []byte, last bool) (more bool, err error) {
 	x.recount()
 	in.complete = last
 	if last {
-		in.trailer = newHeader(x.request.Trailers())
+		in.trailer = newTrailer(x.request.Trailers())
 	}
 	in.flowing = in.data.Len() < readAhead
 	x.changed.Broadcast()

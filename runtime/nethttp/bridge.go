@@ -62,8 +62,8 @@ func (b *Bridge) start(conn loop.Conn[http1.Response], r http1.Request, withCont
 		x.timed = newTimed(ctx)
 		ctx, x.task.Before = x.timed, func() { x.exchange.CatchUp() }
 	}
-	ctx = context.WithValue(ctx, http.ServerContextKey, &b.server)
-	ctx = context.WithValue(ctx, http.LocalAddrContextKey, conn.LocalAddr())
+	x.served = served{ctx, &b.server, conn.LocalAddr()}
+	ctx = &x.served
 	started := false
 	defer func() { // withContext may panic
 		if !started {
@@ -79,8 +79,8 @@ func (b *Bridge) start(conn loop.Conn[http1.Response], r http1.Request, withCont
 		from.maxBody = request.MaxBody()
 	}
 	if p != nil {
-		p.x, p.request = x, from.request
-		from.ctx, handler = context.WithValue(ctx, passageKey{b}, p), b.middleware[p.order[0]]
+		p.Context, p.x, p.request = ctx, x, from.request
+		from.ctx, handler = p, b.middleware[p.order[0]]
 	}
 	x.wrapped, x.inRoute = p != nil, p == nil
 	if state, ok := looptls.State(conn); ok {

@@ -30,6 +30,7 @@ var (
 type call struct {
 	task       background.Task
 	bridge     *Bridge
+	served     served
 	vacated    atomic.Bool         // its place in the bridge
 	files      exchange.FileSender // nil if files have to be copied
 	timed      *timed              // nil without a timeout

@@ -63,8 +63,10 @@ func parsedForm(r *http.Request) func(io.Writer) error {
 func restoreMultipart(w io.Writer, parsed *multipart.Form, boundary string) error {
 	form := multipart.NewWriter(w)
 	err := form.SetBoundary(boundary)
-	for name, value := range eachField("", parsed.Value) {
-		err = cmp.Or(err, form.WriteField(name, value))
+	for _, name := range slices.Sorted(maps.Keys(parsed.Value)) {
+		for _, value := range parsed.Value[name] {
+			err = cmp.Or(err, form.WriteField(name, value))
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(parsed.File)) {
 		for _, file := range parsed.File[name] {

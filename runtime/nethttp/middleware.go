@@ -3,6 +3,7 @@ package nethttp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -45,9 +46,10 @@ func (c Chain) Unrouted(conn loop.Conn[http1.Response], r http1.Request, withCon
 	return c.bridge.start(conn, r, withContext, &passage{order: c.order}, nil)
 }
 
-// A passage is one request's way through middleware that all requests share. It travels in
-// the context, and does not change, so any goroutine can follow it any number of times.
+// A passage is one request's way through middleware that all requests share. It is
+// their context, and does not change, so any goroutine can follow it any number of times.
 type passage struct {
+	context.Context
 	order   []int
 	handler http.HandlerFunc
 	route   func(context.Context, http1.Request) (http1.Response, error)
@@ -57,6 +59,16 @@ type passage struct {
 }
 
 type passageKey struct{ bridge *Bridge }
+
+func (p *passage) Value(key any) any {
+	if key == (passageKey{p.x.bridge}) {
+		return p
+	}
+	return p.Context.Value(key)
+}
+
+// String keeps the request out of a log that prints its context.
+func (p *passage) String() string { return fmt.Sprint(p.Context) }
 
 // A next is what one middleware has wrapped.
 type next struct {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
@@ -24,6 +25,23 @@ type origin struct {
 	maxBody int // 0 for no limit
 }
 
+// A served is a context with the values that net/http's server adds.
+type served struct {
+	context.Context
+	server *http.Server
+	local  net.Addr
+}
+
+func (c *served) Value(key any) any {
+	switch key {
+	case http.ServerContextKey:
+		return c.server
+	case http.LocalAddrContextKey:
+		return c.local
+	}
+	return c.Context.Value(key)
+}
+
 func (x *call) newRequest(from origin) (*http.Request, error) {
 	in := from.request
 	head := exchange.Request(in).Head()
@@ -34,7 +52,7 @@ func (x *call) newRequest(from origin) (*http.Request, error) {
 		ProtoMajor:    head.Version.Major,
 		ProtoMinor:    head.Version.Minor,
 		Host:          string(in.Host()),
-		Header:        newHeader(in.Headers()),
+		Header:        newHeader(exchange.Request(in)),
 		ContentLength: in.ContentLength(),
 		Body:          http.NoBody,
 		Close:         head.Close,
@@ -82,7 +100,28 @@ func parseTarget(method, target string) (*url.URL, error) {
 	return u, err
 }
 
-func newHeader(fields iter.Seq2[[]byte, []byte]) http.Header {
+// newHeader cuts all its texts from one string, and its lists from one slice.
+func newHeader(r exchange.Request) http.Header {
+	var text strings.Builder
+	text.Grow(int(r.Head().Fields.End - r.Head().Fields.Begin))
+	h, lists := http.Header{}, make([]string, 0, 8)
+	for name, value := range r.Headers() {
+		begin := text.Len()
+		text.Write(name)
+		text.Write(value)
+		field := text.String()[begin:]
+		key := http.CanonicalHeaderKey(field[:len(name)])
+		if earlier := h[key]; earlier != nil {
+			h[key] = append(earlier, field[len(name):])
+			continue
+		}
+		lists = append(lists, field[len(name):])
+		h[key] = slices.Clip(lists[len(lists)-1:])
+	}
+	return h
+}
+
+func newTrailer(fields iter.Seq2[[]byte, []byte]) http.Header {
 	h := http.Header{}
 	for name, value := range fields {
 		h.Add(string(name), string(value))

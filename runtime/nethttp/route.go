@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
-	"maps"
 	"net/http"
 	"os"
-	"slices"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
@@ -36,7 +33,7 @@ var (
 func (p *passage) call(r *http.Request) http1.Response {
 	body, err := p.collect(r)
 	if err = cmp.Or(err, checkCounts(r)); err != nil {
-		return p.divert(func() error { return err })
+		return p.divert(failing(err))
 	}
 	response, err := p.route(r.Context(), p.rewritten(r, body))
 	if err == nil && p.x.timed != nil && p.x.timed.expired() {
@@ -48,7 +45,7 @@ func (p *passage) call(r *http.Request) http1.Response {
 		}
 		return response
 	}
-	if response, diverted := p.x.divert(func() error { return err }); diverted {
+	if response, diverted := p.x.divert(failing(err)); diverted {
 		return response
 	}
 	if conn.IsFailure(err) && !conn.Wraps(err, context.Canceled) && !conn.Wraps(err, context.DeadlineExceeded) {
@@ -56,6 +53,8 @@ func (p *passage) call(r *http.Request) http1.Response {
 	}
 	return p.missed()
 }
+
+func failing(err error) func() error { return func() error { return err } }
 
 // divert returns the answer to step, which runs on the loop.
 func (p *passage) divert(step func() error) http1.Response {
@@ -114,35 +113,21 @@ func (p *passage) respond(w http.ResponseWriter, r http1.Response) {
 }
 
 func (p *passage) rewritten(r *http.Request, body []byte) http1.Request {
-	request, values := exchange.Request(p.request), map[string]string{}
+	request, values := exchange.Request(p.request), make([]httpmsg.Field, 0, 8)
 	for name := range wildcards(request.Wildcards()) {
-		values[name] = r.PathValue(name)
+		values = append(values, httpmsg.Field{Name: name, Value: r.PathValue(name)})
 	}
-	return http1.Request(request.Rewritten(exchange.Rewrite{
+	return http1.Request(request.Rewritten(r.Context(), &exchange.Rewrite{
 		Method: r.Method, Host: r.Host, Target: r.URL.RequestURI(),
-		Header: eachField(r.Host, r.Header), Trailers: eachField("", r.Trailer),
-		PathValues: values, Body: body, Values: r.Context(),
+		Header: r.Header, Trailers: r.Trailer, PathValues: values, Body: body,
 	}))
-}
-
-// eachField puts back the Host, which net/http keeps apart.
-func eachField(host string, h http.Header) iter.Seq2[string, string] {
-	return func(yield func(name, value string) bool) {
-		if host != "" && !yield("Host", host) {
-			return
-		}
-		for _, name := range slices.Sorted(maps.Keys(h)) {
-			for _, value := range h[name] {
-				if !yield(name, value) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // collect reads the whole body, within max_body and the server's budget.
 func (p *passage) collect(r *http.Request) ([]byte, error) {
+	if r.Body == http.NoBody && r.PostForm == nil && r.MultipartForm == nil {
+		return nil, nil
+	}
 	request := exchange.Request(p.request)
 	k := &collector{request: request, limit: request.MaxBody()}
 	if r.ContentLength > int64(k.limit) {

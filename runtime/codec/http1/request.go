@@ -37,8 +37,8 @@ func (r Request) Pattern() string { return r.data().Pattern() }
 // PathValue returns what a wildcard of the pattern stands for, decoded, or nil if
 // there is none of that name.
 func (r Request) PathValue(name string) []byte {
-	if value, set := r.data().PathValues()[name]; set {
-		return []byte(value)
+	if value := r.data().RewrittenPathValue(name); value != nil {
+		return value
 	}
 	_, pattern, _ := strings.Cut(r.data().Wildcards(), "/")
 	rest := r.data().EscapedPath()

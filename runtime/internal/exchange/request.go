@@ -39,7 +39,7 @@ type Body struct {
 
 	data       []byte
 	collected  bool
-	pathValues map[string]string // see Rewritten
+	pathValues []byte // see Rewritten
 }
 
 // Complete makes data the whole body, for good: clones of the request share it.

@@ -3,7 +3,7 @@ package exchange
 import (
 	"context"
 	"encoding/binary"
-	"iter"
+	"slices"
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
@@ -11,46 +11,72 @@ import (
 // A Rewrite is a request as middleware has left it.
 type Rewrite struct {
 	Method, Host, Target string
-	Header, Trailers     iter.Seq2[string, string]
-	PathValues           map[string]string // which no longer follow from the path
+	Header, Trailers     map[string][]string
+	PathValues           []httpmsg.Field // which no longer follow from the path
 	Body                 []byte
-	Values               context.Context
 }
 
-// Rewritten returns a request for the route and the exchange of r, and otherwise as w says.
-// Any goroutine may call it on a clone.
-func (r Request) Rewritten(w Rewrite) Request {
-	h, version := *r.h, *r.h.Version
-	version.CutField = cutSized
-	h.Head = httpmsg.Head{Version: &version, Method: w.Method, Length: int64(len(w.Body)), Close: h.Close}
+// Rewritten returns a request for the route and the exchange of r, with the values of ctx, and
+// otherwise as w says. Any goroutine may call it on a clone.
+func (r Request) Rewritten(ctx context.Context, w *Rewrite) Request {
+	all := &struct {
+		head
+		version httpmsg.Version
+		body    Body
+	}{head: *r.h, version: *r.h.Version}
+	h := &all.head
+	all.version.CutField = cutSized
+	h.Head = httpmsg.Head{Version: &all.version, Method: w.Method, Length: int64(len(w.Body)), Close: h.Close}
 
-	raw := append(append(make([]byte, 0, r.h.Fields.End+64), w.Host...), w.Target...)
+	raw := append(append(make([]byte, 0, r.h.Fields.End+128), w.Host...), w.Target...)
 	h.Host = httpmsg.Span{End: int32(len(w.Host))}
 	h.SetTarget(raw, httpmsg.Span{Begin: h.Host.End, End: int32(len(raw))}) // one that no client could send is still readable
 	h.Fields.Begin = int32(len(raw))
-	raw = appendSized(raw, w.Header)
+	if w.Host != "" { // which net/http keeps apart
+		raw = appendSized(raw, "Host", w.Host)
+	}
+	raw = appendSorted(raw, w.Header)
 	h.Fields.End = int32(len(raw))
+	for _, f := range w.PathValues {
+		raw = appendSized(raw, f.Name, f.Value)
+	}
 
-	h.body = &Body{Trailers: appendSized(nil, w.Trailers), data: w.Body, collected: true, pathValues: w.PathValues}
-	h.values = context.WithoutCancel(w.Values)
-	return Request{raw, &h}
+	all.body = Body{Trailers: appendSorted(nil, w.Trailers), data: w.Body, collected: true, pathValues: raw[h.Fields.End:]}
+	h.body, h.values = &all.body, context.WithoutCancel(ctx)
+	return Request{raw[:h.Fields.End], h}
 }
 
-// PathValues returns those of a request that was rewritten, or else nil.
-func (r Request) PathValues() map[string]string {
+// RewrittenPathValue returns one of [Rewrite.PathValues], or nil.
+func (r Request) RewrittenPathValue(name string) []byte {
 	if r.h.body == nil {
 		return nil
 	}
-	return r.h.body.pathValues
+	for key, value, rest := cutSized(r.h.body.pathValues); key != nil; key, value, rest = cutSized(rest) {
+		if string(key) == name {
+			return value
+		}
+	}
+	return nil
 }
 
-// appendSized puts its length before each name and value, so that they may have any byte.
-func appendSized(dst []byte, fields iter.Seq2[string, string]) []byte {
-	for name, value := range fields {
-		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(name))), name...)
-		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...)
+func appendSorted(dst []byte, fields map[string][]string) []byte {
+	names := make([]string, 0, 32) // on the stack
+	for name := range fields {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		for _, value := range fields[name] {
+			dst = appendSized(dst, name, value)
+		}
 	}
 	return dst
+}
+
+// appendSized puts its length before the name and the value, so that they may have any byte.
+func appendSized(dst []byte, name, value string) []byte {
+	dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(name))), name...)
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...)
 }
 
 func cutSized(fields []byte) (name, value, rest []byte) {
