@@ -33,13 +33,13 @@ func (f *file) readInput(g *jen.Group, input *httpplan.Input) {
 		g.Add(failed)
 		g.Add(f.readJSON(input.JSON, jen.Op("&").Add(body), root.operand(), f.absences(input)))
 		g.If(jen.Add(err).Op(":=").Add(body).Dot("End").Call(), jen.Add(err).Op("!=").Nil()).
-			Block(jen.Return(in, f.typedGen("BadJSON").Call(err, jen.Lit(input.ListsFields()))))
+			Block(jen.Return(in, f.typedGen("BadJSON").Call(err)))
 	}
 	if input.Has(httpplan.Form) {
 		g.List(f.v("form"), err).Op(":=").Add(f.v("r")).Dot("Form").Call()
 		g.Add(failed)
 	}
-	if !input.ListsFields() {
+	if !input.Checked() {
 		g.Return(in, jen.Nil())
 		return
 	}

@@ -760,7 +760,7 @@ func readDraft(r http1.Request) (in notes.Draft, _ error) {
 	}
 	readDraftJSON(&body, &in)
 	if err := body.End(); err != nil {
-		return in, typed.BadJSON(err, true)
+		return in, typed.BadJSON(err)
 	}
 	var bad typed.Problems
 	bad.Missing(body.Missing())

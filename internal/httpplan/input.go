@@ -30,9 +30,8 @@ func (in *Input) Has(place Place) bool {
 	return slices.ContainsFunc(in.Params, func(p *Param) bool { return p.Place == place })
 }
 
-// ListsFields reports whether the input has parameters, rules or a Validate method. Its
-// refusals then have "fields".
-func (in *Input) ListsFields() bool {
+// Checked reports whether the input has parameters, rules or a Validate method.
+func (in *Input) Checked() bool {
 	return in.Params != nil || in.Checks.Ruled(in.JSON) || in.Checks.Within(in.JSON)
 }
 

@@ -25,8 +25,8 @@ func TestJSONBodies(t *testing.T) {
 	packed, full := gzipped(item), item+strings.Repeat(" ", 16<<20-len(item))
 	each(t, map[string][2]string{
 		"BOM":            {post("/json", "\uFEFF"+item), created},
-		"Latin-1":        {post("/json", "{\"name\":\"caf\xe9\"}"), `400 {"error":"invalid JSON: name: the text is not UTF-8: byte 0xe9 (at offset 12)"}`},
-		"surrogate":      {post("/json", `{"name":"\ud83d"}`), `400 {"error":"invalid JSON: name: \\ud83d is half of a surrogate pair (at offset 9)"}`},
+		"Latin-1":        {post("/json", "{\"name\":\"caf\xe9\"}"), `400 {"error":"invalid JSON: name: the text is not UTF-8: byte 0xe9 (at offset 12)","fields":[{"name":"name","error":"the text is not UTF-8: byte 0xe9 (at offset 12)"}]}`},
+		"surrogate":      {post("/json", `{"name":"\ud83d"}`), `400 {"error":"invalid JSON: name: \\ud83d is half of a surrogate pair (at offset 9)","fields":[{"name":"name","error":"\\ud83d is half of a surrogate pair (at offset 9)"}]}`},
 		"gzip":           {post("/json", packed, coding+"gzip"), created},
 		"gzip and BOM":   {post("/json", gzipped("\uFEFF"+item), coding+"X-GZIP"), created},
 		"gzip, chunked":  {request("POST /json", chunked, coding+"gzip") + chunks(packed[:5], packed[5:]), created},

@@ -59,7 +59,7 @@ func TestTypedRoutes(t *testing.T) {
 		"cut short":     {post("/json", "{"), `400 {"error":"invalid JSON: the text ends too soon (at offset 1)"}`},
 		"two values":    {post("/json", item+item), "400"},
 		"wrong type":    {post("/json", "[]"), `400 {"error":"the body cannot be a JSON array"}`},
-		"wrong field":   {post("/json", `{"count":"1"}`), `400 {"error":"count cannot be a JSON string"}`},
+		"wrong field":   {post("/json", `{"count":"1"}`), `400 {"error":"count cannot be a JSON string","fields":[{"name":"count","error":"must be an integer, not a string (at offset 9)"}]}`},
 		"stage refuses": {request("GET /json", "Guard: refuse"), `401 {"error":"Unauthorized"}|WWW-Authenticate: Bearer`},
 	}, func(w world, x [2]string) {
 		c := w.web()

@@ -51,6 +51,6 @@ func TestARefusalIsBounded(t *testing.T) {
 func TestUnreadableJSON(t *testing.T) {
 	c := start(t)
 	c.refuses(request("POST /orders", `{"items":[{"quantity":"1"}]}`), "items[0].quantity: must be an integer, not a string (at offset 22)")
-	c.gets(request("POST /plain", `{"n":"1"}`), `400 {"error":"n cannot be a JSON string"}`)
+	c.gets(request("POST /plain", `{"n":"1"}`), `400 {"error":"n cannot be a JSON string","fields":[{"name":"n","error":"must be an integer, not a string (at offset 5)"}]}`)
 	c.gets(request("POST /plain", `{"part":{"text":"t"}}`), `200 {"n":0,"part":{"text":"t"}}`)
 }

@@ -66,13 +66,13 @@ func CookieValues(r http1.Request, name string) iter.Seq[[]byte] {
 }
 
 // BadJSON returns the 400 for the error of a jsongen.Reader.
-func BadJSON(err error, listsFields bool) error {
+func BadJSON(err error) error {
 	e, ok := errors.AsType[*jsongen.Error](err)
 	if !ok {
 		return err
 	}
 	refusal := &http1.Error{Status: 400, Message: shorten(httpjson.Describe(e))}
-	if listsFields && e.Path != "" {
+	if e.Path != "" {
 		refusal.Fields = []http1.FieldError{{Name: shorten(e.Path), Message: shorten(e.Detail())}}
 	}
 	return refusal

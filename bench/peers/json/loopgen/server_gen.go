@@ -374,7 +374,7 @@ func readDraft(r http1.Request) (in notes.Draft, _ error) {
 	}
 	readDraftJSON(&body, &in)
 	if err := body.End(); err != nil {
-		return in, typed.BadJSON(err, false)
+		return in, typed.BadJSON(err)
 	}
 	return in, nil
 }

@@ -344,7 +344,7 @@ func readOrder(r http1.Request) (in orders.Order, _ error) {
 	}
 	readOrderJSON(&body, &in)
 	if err := body.End(); err != nil {
-		return in, typed.BadJSON(err, false)
+		return in, typed.BadJSON(err)
 	}
 	return in, nil
 }

@@ -1115,7 +1115,7 @@ func readValue(r http1.Request) (in string, _ error) {
 	}
 	jsongen.String(&body, &in)
 	if err := body.End(); err != nil {
-		return in, typed.BadJSON(err, false)
+		return in, typed.BadJSON(err)
 	}
 	return in, nil
 }
