@@ -1,8 +1,8 @@
 package memory_test
 
 import (
-	"compress/flate"
 	"bytes"
+	"compress/flate"
 	"compress/gzip"
 	"fmt"
 	"io"
