@@ -26,6 +26,7 @@ type shape struct {
 	section  *outline // that the value is or holds
 	nested   bool     // the value is a section, with defaults of its own
 	varies   bool     // it may be a variable, or is a list of such
+	guards   bool     // a merge must not drop an entry of it
 	seesNull bool     // a key with no value is read too, and not taken as left out
 }
 

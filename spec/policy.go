@@ -122,7 +122,7 @@ func guardsForm(stages bool) form[[]Handler] {
 	}}
 	list := listOf(entry)
 	s := list.shape
-	s.schema, s.seesNull = anyOf(list.schema, entry.schema), true
+	s.schema, s.seesNull, s.guards = anyOf(list.schema, entry.schema), true, true
 	return form[[]Handler]{s, func(r *reader, key string, v Value) ([]Handler, bool) {
 		switch v.Kind {
 		case Null: // as when its entries are indented too little, which must not open the routes
@@ -133,4 +133,39 @@ func guardsForm(stages bool) form[[]Handler] {
 		}
 		return list.read(r, key, v)
 	}}
+}
+
+// checkOverridden refuses a list of guards that seems to add to a merged one, which YAML has it
+// replace. An empty list can only be meant to.
+func (r *reader) checkOverridden(winner Entry, mapping Value) {
+	kept := guardNames(winner.Value)
+	for _, e := range mapping.Entries {
+		if len(kept) == 0 || e.layer == winner.layer || foldedKey(e) != foldedKey(winner) {
+			continue
+		}
+		for _, name := range guardNames(e.Value) {
+			if !slices.Contains(kept, name) {
+				r.Errorf(mapping.Pos, "a merge does not join lists, so these routes would not pass %s", name).
+					Notef(e.Key.Pos, "it is in this %s, which another replaces", e.Key.Value).
+					Hintf("list them all in one %s, or nest one group in the other; to drop it, leave out the merge", e.Key.Value)
+				return
+			}
+		}
+	}
+}
+
+// guardNames lists the types and built-ins in the value of a use or a middleware.
+func guardNames(v Value) (names []string) {
+	if v.Kind == Scalar {
+		return []string{v.Text}
+	}
+	for _, item := range v.Items {
+		names = append(names, guardNames(item)...)
+	}
+	for _, e := range v.Entries {
+		if key := foldedKey(e); key == "type" || key == "codec" {
+			return []string{e.Value.Text}
+		}
+	}
+	return names
 }

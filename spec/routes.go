@@ -56,6 +56,8 @@ func routesForm(holds *outline) form[[]routeTree] {
 	return form[[]routeTree]{s, readRoutes}
 }
 
+var policyNames = newSection("", policyKeys).names
+
 const routesHint = "write each key and its method, as in {OpPing: Ping, default: Unknown}"
 
 func readRoutes(r *reader, key string, v Value) ([]routeTree, bool) {
@@ -87,6 +89,9 @@ func readRoutes(r *reader, key string, v Value) ([]routeTree, bool) {
 func (r *reader) readRoute(e Entry) (routeTree, bool) {
 	what := "route " + quote(e.Key.Value)
 	switch {
+	case e.Value.Kind != Mapping && !isIdentifier(e.Value.Text) && slices.Contains(policyNames, e.Key.Value):
+		r.Errorf(e.Key.Pos, "%s is a setting, but here it is among the routes", e.Key.Value).Hintf("put it beside routes:, with the same indentation")
+		return routeTree{}, false
 	case !r.admits("a route's method", e.Value, shape{}):
 		return routeTree{}, false
 	case e.Value.Kind != Mapping && !isIdentifier(e.Value.Text):

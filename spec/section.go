@@ -156,6 +156,9 @@ func (s *section[T]) read(r *reader, what string, v Value) (block[T], bool) {
 			}
 		case e.Value.Kind != Null || s.keys[i].seesNull:
 			name := s.names[i]
+			if s.keys[i].guards {
+				r.checkOverridden(e, v)
+			}
 			ok := r.admits(name, e.Value, s.keys[i].shape) && s.readers[i](r, name, e.Value, &b.val)
 			b.keys[name] = mention{e.Key.Pos, e.Value.Pos, ok}
 			if ok && s.keys[i].varies {
