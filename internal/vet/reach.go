@@ -108,25 +108,30 @@ func (m *routeMap) declare(u use) (startup []types.Object) {
 	return nil
 }
 
-// handlersOf takes a listener and its upgrades as one, since a request may be
+// listedBy takes a listener and its upgrades as one, since a request may be
 // handed from one to the other.
-func handlersOf(l spec.Listener) (handlers []spec.Handler) {
+func listedBy(l spec.Listener) []spec.Handler {
 	listed := slices.Clone(l.Handlers)
 	for _, u := range l.Upgrades {
 		listed = append(listed, u.Handlers...)
 	}
-	for _, h := range listed {
+	return listed
+}
+
+// handlersOf adds to those all that their routes name.
+func handlersOf(l spec.Listener) (handlers []spec.Handler) {
+	for _, h := range listedBy(l) {
 		handlers = append(handlers, h.Parts()...)
 	}
 	return handlers
 }
 
 func (m *routeMap) addListener(l spec.Listener) {
-	handlers := handlersOf(l)
 	unmatched := len(m.routes)
 	m.routes = append(m.routes, route{})
 	var others []*types.Func
-	for _, h := range handlers {
+	behind := map[spec.Identity]routeSet{} // for each entry of a use or a middleware
+	for _, h := range handlersOf(l) {
 		m.generated = append(m.generated, h.RouteBy.Value)
 		for _, r := range h.Routes {
 			method, i := m.methodOf(h.Type, r.Method.Value), unmatched
@@ -145,16 +150,28 @@ func (m *routeMap) addListener(l spec.Listener) {
 				m.netHTTP = m.netHTTP.with(i)
 			}
 			m.enter(method, routeSet{}.with(i))
+			for _, p := range r.Policy.Chain() {
+				for _, guard := range slices.Concat(p.Use, p.Middleware) {
+					behind[guard.Identity()] = behind[guard.Identity()].with(i).with(unmatched)
+				}
+			}
 		}
 	}
 	own := routesWhere(len(m.routes), func(i int) bool { return i >= unmatched })
 	m.listeners, m.all = append(m.listeners, own), m.all.or(own)
-	m.addHandlers(handlers, own)
+	for _, h := range listedBy(l) {
+		m.addHandlers(append([]spec.Handler{h}, h.Delegates...), own)
+		for _, p := range h.Policies {
+			for _, guard := range slices.Concat(p.Use, p.Middleware) {
+				m.addHandlers([]spec.Handler{guard}, behind[guard.Identity()])
+			}
+		}
+	}
 	for _, s := range m.plan.Shared { // middleware
-		if s.Func != nil {
-			m.arrive(s.Func.Pkg().Scope().Lookup(s.Func.Name()), arrival{routes: own})
+		if routes := behind[s.Entry.Identity()]; s.Func != nil {
+			m.arrive(s.Func.Pkg().Scope().Lookup(s.Func.Name()), arrival{routes: routes})
 		} else {
-			m.enter(m.method(s.Value.Type, httpplan.Wrap.Name), own)
+			m.enter(m.method(s.Value.Type, httpplan.Wrap.Name), routes)
 		}
 	}
 	for _, method := range others {

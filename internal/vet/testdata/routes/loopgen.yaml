@@ -27,3 +27,8 @@ listeners:
       - type: Internal
         routes:
           POST /jobs/{job}: Run
+          GET /orgs/{org}/{job}: Run
+          /teams/{team}:
+            use: [Member]
+            routes:
+              POST /run/{job}: Run
