@@ -237,15 +237,22 @@ func (p *pipeline) writer(i int) {
 		through = "through " + w.Handler.Label
 		body = p.onWrite(w, msg, p.view(w.Next).Dot("Write").Call(p.v("out")))
 	}
-	p.declare(view+" writes "+through+".", jen.Type().Id(view).Id(p.typeName))
-	body = append([]jen.Code{p.takeTurn(w, msg), p.divert(w, msg)}, body...)
-	p.declare("", p.methodOf(view, "Write").Params(jen.Add(msg, p.typ(w.Type))).Error().Block(body...))
+	underlying, receiver, method := jen.Id(p.typeName), jen.Op("*").Id(view), p.methodOf
+	var unwrap jen.Code = jen.Null()
+	if p.points(w) {
+		underlying, receiver = jen.Struct(jen.Id("pipeline").Op("*").Id(p.typeName)), jen.Id(view)
+		unwrap = p.v("p").Op(":=").Add(p.v("w")).Dot("pipeline")
+		method = func(_, name string) *jen.Statement { return jen.Func().Params(p.v("w").Id(view)).Id(name) }
+	}
+	p.declare(view+" writes "+through+".", jen.Type().Id(view).Add(underlying))
+	body = append([]jen.Code{unwrap, p.takeTurn(w, msg), p.divert(w, msg)}, body...)
+	p.declare("", method(view, "Write").Params(jen.Add(msg, p.typ(w.Type))).Error().Block(body...))
 	if !w.Conn {
 		return
 	}
 
-	p.declare("", jen.Func().Params(jen.Op("*").Id(view)).Id("Clone").Params(jen.Add(msg, p.typ(w.Type))).Add(p.typ(w.Type)).Block(jen.Return(p.clone(w.Clone, msg))))
-	p.declare("", p.methodOf(view, "Scope").Params().Op("*").Add(p.gen("Scope")).Block(jen.Return(jen.Op("&").Add(p.m("scope")))))
+	p.declare("", jen.Func().Params(receiver).Id("Clone").Params(jen.Add(msg, p.typ(w.Type))).Add(p.typ(w.Type)).Block(jen.Return(p.clone(w.Clone, msg))))
+	p.declare("", method(view, "Scope").Params().Op("*").Add(p.gen("Scope")).Block(unwrap, jen.Return(jen.Op("&").Add(p.m("scope")))))
 	if i == 0 && len(p.Writers) > 1 && p.Writers[1].Handler.Decodes {
 		p.declare("OfCodec gives the codec a Pause of its own.", jen.Func().Params(jen.Op("*").Id(view)).Id("OfCodec").Params().Block())
 	}
@@ -253,7 +260,16 @@ func (p *pipeline) writer(i int) {
 		jen.Return(p.gen("NewConn").Call(jen.Op("&").Add(p.m("scope")), p.view(w)))))
 }
 
+// points reports whether the view of w holds a pointer to the pipeline, as those of branches do.
+// With a copy of the pipeline's fields for each, the compiler's time and memory would be quadratic.
+func (p *pipeline) points(w *plan.Writer) bool {
+	return w.Handler != nil && !slices.Contains(p.Handlers, w.Handler)
+}
+
 func (p *pipeline) view(w *plan.Writer) *jen.Statement {
+	if p.points(w) {
+		return jen.Id(p.views[w]).Values(jen.Parens(jen.Op("*").Id(p.typeName)).Call(p.v("p")))
+	}
 	return jen.Parens(jen.Op("*").Id(p.views[w])).Call(p.v("p"))
 }
 
