@@ -29,6 +29,16 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+func TestExplainShowsGuards(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t, "explain_groups.txtar")
+	text, _ := s.loopgen(0, "explain", ".")
+	chart, _ := s.loopgen(0, "explain", ".", "-mermaid")
+	s.got("text", text)
+	s.got("mermaid", chart)
+	s.compare()
+}
+
 func TestExplainListsVariables(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t, "explain_variables.txtar")
