@@ -453,7 +453,7 @@ var apiRouter = httpgen.Router{
 		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, MaxBody: 64 << 10, Guards: []int{0, 1}},
 		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
-		{Prefix: "/notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Prefix: "/notes", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST"},
 	Guarded:    true,

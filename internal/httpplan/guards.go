@@ -18,15 +18,13 @@ var netHandler = []shape.Slot{shape.Named(netHTTP, "Handler")}
 // Wrap is the method of a type that is middleware. A function has its signature.
 var Wrap = shape.Shape{Name: "Wrap", Text: "(next http.Handler) http.Handler", Params: netHandler, Results: netHandler}
 
-// wrap gives r the middleware of the policies. A method on the loop cannot have any: that
-// is a mistake in one of its own policies, and no concern of another group's.
-func (s routing) wrap(r *Route, policies, own []*spec.Policy) {
+// wrap gives r the middleware of the policies. A method on the loop cannot have any.
+func (s routing) wrap(r *Route, policies []*spec.Policy) {
 	for _, policy := range policies {
 		for i := range policy.Middleware {
 			m := s.middlewareOf(&policy.Middleware[i])
 			switch {
 			case m == nil:
-			case r.Method != "" && !r.Blocks && !slices.Contains(own, policy):
 			case r.Method != "" && !r.Blocks:
 				s.last.Errors().Errorf(r.Pos, "%s.%s runs on the loop, where the middleware %s cannot", r.Handler.Label, r.Method, m.Label).
 					Notef(policy.Middleware[i].Type.Pos, "it is listed here").

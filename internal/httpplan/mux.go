@@ -39,6 +39,7 @@ func compile(routes []*Route) (patterns, prefixes *Mux) {
 		if r.Pattern == "" {
 			root := &prefixes.tree(host, "").Root
 			root.insert(path, r.Number)
+			r.Subtree = strings.Count(path, "/")
 			if path != "/" {
 				root.insert(strings.TrimSuffix(path, "/"), r.Number)
 			}

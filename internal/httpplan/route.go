@@ -19,7 +19,7 @@ type Route struct {
 	Pattern string
 	Prefix  string
 	Group   string         // the prefix of the group that a Pattern is in
-	Subtree int            // the segments of a pattern that takes all that is below it
+	Subtree int            // the segments of a prefix, or of a pattern that takes all that is below it
 	Pos     token.Position // of its key, or of its group's
 
 	Handler *plan.Handler // that has the method
@@ -77,7 +77,7 @@ func (h *Pipeline) route(p *plan.Pipeline, last *plan.Draft) {
 		if e.Default {
 			defaults = append(defaults, e)
 		} else if patterns.add(e.Key) {
-			s.add(s.plan(&Route{Pattern: e.Key.Text, Pos: e.Key.Pos}, e, e.Policy.Chain(), e.Policy.Chain()))
+			s.add(s.plan(&Route{Pattern: e.Key.Text, Pos: e.Key.Pos}, e, e.Policy.Chain()))
 		}
 	}
 	s.addFallbacks(defaults)
@@ -91,9 +91,8 @@ func (s routing) add(r *Route) {
 	s.Routes = append(s.Routes, r)
 }
 
-// plan fills in r, whose requests pass the policies on their way to e. Those that e itself
-// is within are own.
-func (s routing) plan(r *Route, e entry, policies, own []*spec.Policy) *Route {
+// plan fills in r, whose requests pass the policies on their way to e.
+func (s routing) plan(r *Route, e entry, policies []*spec.Policy) *Route {
 	var stages []spec.Handler
 	for _, policy := range policies {
 		stages = append(stages, slices.DeleteFunc(slices.Clone(policy.Use), s.refuseMiddleware)...)
@@ -117,7 +116,7 @@ func (s routing) plan(r *Route, e entry, policies, own []*spec.Policy) *Route {
 		r.HasContext = hasContext(r.Message)
 	}
 	if e.owner == nil {
-		s.wrap(r, policies, nil)
+		s.wrap(r, policies)
 		return r
 	}
 	e.call.Branch = r.Branch
@@ -125,7 +124,7 @@ func (s routing) plan(r *Route, e entry, policies, own []*spec.Policy) *Route {
 		r.Call = planCall(site{Draft: owner, pos: e.Method.Pos, pattern: r.Pattern, message: r.Message, response: owner.Writer.Type}, e.call)
 	}
 	owner.Router.Routes = append(owner.Router.Routes, plan.Route{Call: r.Call.Call})
-	s.wrap(r, policies, own)
+	s.wrap(r, policies)
 	return r
 }
 

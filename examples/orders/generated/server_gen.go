@@ -570,7 +570,7 @@ var ordersRouter = httpgen.Router{
 		{Pattern: "GET /orders", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
 		{Pattern: "GET /orders/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
 		{Pattern: "DELETE /orders/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0, 1}},
-		{Prefix: "/orders", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
+		{Prefix: "/orders", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST"},
 	Guarded:    true,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
@@ -109,6 +110,17 @@ func (Tenant) OnMessage(_ Conn, r http1.Request) (http1.Request, error) {
 	return r, nil
 }
 
+// Keyed is middleware that wants a field.
+func Keyed(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Key") == "" {
+			http.Error(w, "no key", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 // Root is the last handler.
 type Root struct{ hooks *Hooks }
 
@@ -161,7 +173,9 @@ func (o *Orders) Get(ctx context.Context, r http1.Request) (string, error) {
 }
 
 // Delete takes what the route's own stage yields.
-func (*Orders) Delete(c Conn, r Elevated) error { return c.Write(http1.Text(200, "deleted by "+r.User)) }
+func (*Orders) Delete(c Conn, r Elevated) error {
+	return c.Write(http1.Text(200, "deleted by "+r.User))
+}
 
 // Hold never answers.
 func (o *Orders) Hold(c Conn, _ Request) error { o.hooks.Conn(c); return nil }

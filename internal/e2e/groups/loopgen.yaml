@@ -40,6 +40,28 @@ listeners:
             use: [Bearer]
             routes:
               GET /secret: Ping
+          /files/private:
+            use: [Bearer]
+            routes:
+              GET /{path...}: File
+          /files/slow: {timeout: 1s, routes: {GET /a: Ping}}
+          /:
+            use: [Bearer]
+            routes:
+              /inherits: {routes: {GET /a: Ping}}
+          /twice: {routes: {GET /public: Ping}}
+          /twice/: {use: [Bearer], routes: {GET /private: Ping}}
+  - name: defaults
+    address: 127.0.0.1:0
+    handlers:
+      - codec: http1
+      - type: Root
+        routes:
+          /same: {use: [Bearer], routes: {GET /a: Ping}}
+          /wrapped: {type: Orders, middleware: [Keyed], routes: {"GET /{id}": Get}}
+          /files/private: {use: [Bearer], routes: {GET /a: Ping}}
+          mirror.example.com/{path...}: File
+          default: {to: Ping, use: [Bearer]}
   - name: bare
     address: 127.0.0.1:0
     handlers:

@@ -37,6 +37,15 @@ func TestRoutes(t *testing.T) {
 		"a host's 404":            {request("GET /none", "Host: admin.example.com"), `401 {"error":"Unauthorized"}`},
 		"another host":            {request("GET /secret"), `404 {"error":"Not Found"}`},
 
+		"a catch-all stops at a guard": {request("POST /files/private/a"), `401 {"error":"Unauthorized"}`},
+		"and leaves it the 405":        {request("POST /files/private/a", ann), `405 {"error":"Method Not Allowed"}`},
+		"also in disguise":             {request("POST /files/private%2Fa"), evasive},
+		"but not beside it":            {request("POST /files/privateer"), "200 privateer"},
+		"nor at a limit":               {request("POST /files/slow/b"), "200 slow/b"},
+		"an inherited guard":           {request("GET /inherits/none"), `401 {"error":"Unauthorized"}`},
+		"one prefix twice":             {request("GET /twice/none"), `401 {"error":"Unauthorized"}`},
+		"and its public group":         {request("GET /twice/public"), "200 pong"},
+
 		"escaped letters":        {request("GET /%6frders/7"), unauthorized},
 		"an absolute target":     {request("GET http://h/orders/7"), unauthorized},
 		"escaped slashes":        {request("GET /files/..%2Forders%2F7"), evasive},
@@ -126,4 +135,23 @@ func TestAHandlerOfGroupsAlone(t *testing.T) {
 		w.Send(request("GET /a/1", ann) + request("GET /b/2", root) + request("GET /c") + request("GET /c", ann))
 		w.gets(`200 "a 1 for ann"`, `200 "b 2 for root"`, `401 {"error":"Unauthorized"}`, `404 {"error":"Not Found"}`)
 	})
+}
+
+func TestAnOuterDefaultIsBehindTheGroupsGuards(t *testing.T) {
+	for name, c := range map[string][2]string{
+		"a stage of both refuses":     {request("GET /same/none"), "401 Unauthorized"},
+		"and is passed once":          {request("GET /same/none", ann), "200 pong"},
+		"middleware refuses a 404":    {request("GET /wrapped/7/8", ann), "403 no key"},
+		"and a 405":                   {request("PUT /wrapped/7", ann), "403 no key"},
+		"and cannot lead to the loop": {request("GET /wrapped/7/8", ann, "Key: 1"), `404 {"error":"Not Found"}`},
+		"a host comes before a group": {request("GET /files/private/a", "Host: mirror.example.com"), "200 files/private/a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(w *world) {
+				w.Peer = w.DialTo(w.Server.DefaultsAddr())
+				w.Send(c[0])
+				w.gets(c[1])
+			})
+		})
+	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/typed"
 	"github.com/loopgen/loopgen/runtime/gen/vars"
 	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
 )
 
@@ -31,6 +32,8 @@ const _ = gen.RunGoGenerateIfThisIsUndefinedV2
 type Config struct {
 	// ShopAddr is where listener shop binds. Empty means tcp://127.0.0.1:0.
 	ShopAddr string
+	// DefaultsAddr is where listener defaults binds. Empty means tcp://127.0.0.1:0.
+	DefaultsAddr string
 	// BareAddr is where listener bare binds. Empty means tcp://127.0.0.1:0.
 	BareAddr string
 	// Threads is the number of loops in each worker group whose size the spec
@@ -54,14 +57,16 @@ type Config struct {
 
 // Server is the groups server.
 type Server struct {
-	core        *gen.Server
-	config      Config
-	vars        variables
-	shopRouter  *httpgen.Router
-	bossGroup   *loop.Group
-	workerGroup *loop.Group
-	shopBinder  loop.Binder
-	bareBinder  loop.Binder
+	core           *gen.Server
+	config         Config
+	vars           variables
+	shopRouter     *httpgen.Router
+	bridge         *nethttp.Bridge
+	bossGroup      *loop.Group
+	workerGroup    *loop.Group
+	shopBinder     loop.Binder
+	defaultsBinder loop.Binder
+	bareBinder     loop.Binder
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -109,7 +114,14 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s.shopBinder = bind.New(s.core, 0)
-	s.bareBinder = bind.New(s.core, 1)
+	s.defaultsBinder = bind.New(s.core, 1)
+	s.bareBinder = bind.New(s.core, 2)
+
+	s.bridge = nethttp.NewBridge(4096)
+	s.bridge.Use(
+		s.core.Log,
+		Keyed,
+	)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "shop",
@@ -128,6 +140,28 @@ func New(config Config) (*Server, error) {
 			CloseTimeout:      2 * time.Minute,
 		},
 		NewPipeline: s.newShopPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	err = s.core.AddListener(gen.ListenerConfig{
+		Name:         "defaults",
+		Address:      cmp.Or(config.DefaultsAddr, "tcp://127.0.0.1:0"),
+		Boss:         s.bossGroup,
+		Workers:      s.workerGroup,
+		ReuseAddress: true,
+		ChildOptions: gen.ConnOptions{
+			NoDelay:           true,
+			KeepAlive:         15 * time.Second,
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		NewPipeline: s.newDefaultsPipeline,
 	})
 	if err != nil {
 		return nil, err
@@ -195,10 +229,22 @@ func (s *Server) BindShop(addr string) (loop.Binding, error) {
 	return s.shopBinder.Bind(addr)
 }
 
+// DefaultsAddr returns the address that listener defaults was bound to at the
+// start. It is nil before that, and for the address none.
+func (s *Server) DefaultsAddr() net.Addr {
+	return s.core.Addr(1)
+}
+
+// BindDefaults binds listener defaults to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindDefaults(addr string) (loop.Binding, error) {
+	return s.defaultsBinder.Bind(addr)
+}
+
 // BareAddr returns the address that listener bare was bound to at the start. It
 // is nil before that, and for the address none.
 func (s *Server) BareAddr() net.Addr {
-	return s.core.Addr(1)
+	return s.core.Addr(2)
 }
 
 // BindBare binds listener bare to one more address while the server runs. Any
@@ -238,6 +284,7 @@ func Main(configure ...func(*Config) error) {
 	flags := program.Flags{
 		Listeners: []program.Listener{
 			{Name: "shop", Default: "tcp://127.0.0.1:0", Addr: &config.ShopAddr},
+			{Name: "defaults", Default: "tcp://127.0.0.1:0", Addr: &config.DefaultsAddr},
 			{Name: "bare", Default: "tcp://127.0.0.1:0", Addr: &config.BareAddr},
 		},
 		Threads: &config.Threads,
@@ -391,12 +438,15 @@ func (p *shopPipeline) toRoot(msg http1.Request) error {
 	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 18, 20:
+	case 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 18, 20, 22, 23, 25, 26, 28, 29:
 		return p.toBearer(msg)
-	case 16, 19:
+	case 16, 24:
 		return p.toTenant(msg)
 	case 0:
 		// The rest
+		return httpgen.Unrouted(msg)
+	case 27:
+		// The rest of "/files/slow"
 		return httpgen.Unrouted(msg)
 	}
 	if msg.BodyPending() {
@@ -409,6 +459,12 @@ func (p *shopPipeline) toRoot(msg http1.Request) error {
 	case 2:
 		// "/files/{path...}"
 		return p.root.File(p.routeConn(), msg)
+	case 19:
+		// "GET /files/slow/a"
+		return p.root.Ping(p.routeConn(), msg)
+	case 21:
+		// "GET /twice/public"
+		return p.root.Ping(p.routeConn(), msg)
 	}
 	return loop.ErrNoRoute
 }
@@ -417,10 +473,19 @@ func (p *shopPipeline) afterBearer(msg Request) error {
 	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg.Request)
 	switch route {
-	case 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 18:
+	case 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 23:
 		return p.toStamp(msg)
-	case 20:
+	case 25:
 		// The rest of "admin.example.com"
+		return httpgen.Unrouted(msg.Request)
+	case 26:
+		// The rest of "/files/private"
+		return httpgen.Unrouted(msg.Request)
+	case 28:
+		// The rest of "/inherits"
+		return httpgen.Unrouted(msg.Request)
+	case 29:
+		// The rest of "/twice"
 		return httpgen.Unrouted(msg.Request)
 	}
 	if msg.Request.BodyPending() {
@@ -429,6 +494,15 @@ func (p *shopPipeline) afterBearer(msg Request) error {
 	switch route {
 	case 17:
 		// "GET admin.example.com/secret"
+		return p.root.Ping(p.routeConn(), msg.Request)
+	case 18:
+		// "GET /files/private/{path...}"
+		return p.root.File(p.routeConn(), msg.Request)
+	case 20:
+		// "GET /inherits/a"
+		return p.root.Ping(p.routeConn(), msg.Request)
+	case 22:
+		// "GET /twice/private"
 		return p.root.Ping(p.routeConn(), msg.Request)
 	}
 	return loop.ErrNoRoute
@@ -442,7 +516,7 @@ func (p *shopPipeline) afterStamp(msg Request) error {
 		return p.toOrders(msg)
 	case 6:
 		return p.toAdmin(msg)
-	case 18:
+	case 23:
 		// The rest of "/orders"
 		return httpgen.Unrouted(msg.Request)
 	}
@@ -481,7 +555,7 @@ func (p *shopPipeline) afterTenant(msg http1.Request) error {
 	p.scope.Enter(gen.LastHandler)
 	route := httpgen.RouteOf(msg)
 	switch route {
-	case 19:
+	case 24:
 		if httpgen.Rerouted(msg) {
 			return httpgen.Unrouted(msg)
 		}
@@ -493,7 +567,7 @@ func (p *shopPipeline) afterTenant(msg http1.Request) error {
 	case 16:
 		// "GET /t/{tenant}/home"
 		return p.root.Ping(p.routeConn(), msg)
-	case 19:
+	case 24:
 		// The rest of "/t/{tenant}"
 		return p.root.Missing(p.routeConn(), msg)
 	}
@@ -591,9 +665,18 @@ var shopRouter = httpgen.Router{
 		{Pattern: "GET /orders/plain", Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /t/{tenant}/home", Guards: []int{4}},
 		{Pattern: "GET admin.example.com/secret", Guards: []int{0}},
-		{Prefix: "/orders", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Prefix: "/t/{tenant}", Guards: []int{4}},
-		{Prefix: "admin.example.com", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Pattern: "GET /files/private/{path...}", Subtree: 3, Guards: []int{0}},
+		{Pattern: "GET /files/slow/a", Timeout: 1 * time.Second},
+		{Pattern: "GET /inherits/a", Guards: []int{0}},
+		{Pattern: "GET /twice/public"},
+		{Pattern: "GET /twice/private", Guards: []int{0}},
+		{Prefix: "/orders", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Prefix: "/t/{tenant}", Subtree: 3, Guards: []int{4}},
+		{Prefix: "admin.example.com", Subtree: 1, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Prefix: "/files/private", Subtree: 3, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Prefix: "/files/slow", Subtree: 3, Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 1 * time.Second},
+		{Prefix: "/inherits", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Prefix: "/twice", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST", "PUT"},
 	ByHost:     true,
@@ -617,6 +700,36 @@ func shopMatch(host []byte, method string, path []byte) int {
 	if method == "GET" || method == "HEAD" {
 		segment, path := httpgen.Segment(path)
 		switch string(segment) {
+		case "files":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "private":
+					if len(path) > 0 {
+						return 18
+					}
+				case "slow":
+					if len(path) > 0 {
+						segment, path := httpgen.Segment(path)
+						switch string(segment) {
+						case "a":
+							if len(path) == 0 {
+								return 19
+							}
+						}
+					}
+				}
+			}
+		case "inherits":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "a":
+					if len(path) == 0 {
+						return 20
+					}
+				}
+			}
 		case "orders":
 			if len(path) > 0 {
 				segment, path := httpgen.Segment(path)
@@ -683,6 +796,20 @@ func shopMatch(host []byte, method string, path []byte) int {
 					}
 				}
 			}
+		case "twice":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "private":
+					if len(path) == 0 {
+						return 22
+					}
+				case "public":
+					if len(path) == 0 {
+						return 21
+					}
+				}
+			}
 		}
 	}
 	if method == "POST" {
@@ -733,26 +860,52 @@ func shopMatch(host []byte, method string, path []byte) int {
 // group, or 0.
 func shopMatchGroup(host []byte, method string, path []byte) int {
 	if string(host) == "admin.example.com" {
-		return 20
+		return 25
 	}
 	if len(path) > 0 {
 		segment, path := httpgen.Segment(path)
 		switch string(segment) {
+		case "files":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "private":
+					if len(path) == 0 {
+						return 26
+					}
+					return 26
+				case "slow":
+					if len(path) == 0 {
+						return 27
+					}
+					return 27
+				}
+			}
+		case "inherits":
+			if len(path) == 0 {
+				return 28
+			}
+			return 28
 		case "orders":
 			if len(path) == 0 {
-				return 18
+				return 23
 			}
-			return 18
+			return 23
 		case "t":
 			if len(path) > 0 {
 				segment, path := httpgen.Segment(path)
 				if string(segment) != "/" {
 					if len(path) == 0 {
-						return 19
+						return 24
 					}
-					return 19
+					return 24
 				}
 			}
+		case "twice":
+			if len(path) == 0 {
+				return 29
+			}
+			return 29
 		}
 	}
 	return 0
@@ -784,7 +937,7 @@ func (p *shopPipeline) Event(e gen.Event, cause error) error {
 		if cause != nil && p.scope.Reaches(8) {
 			cause = httpgen.Unanswered(&p.codec, cause, p.root.OnError(p.routeConn(), cause))
 		}
-		if cause != nil && httpgen.Concerns(&p.codec, 3, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 18, 20) {
+		if cause != nil && httpgen.Concerns(&p.codec, 3, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 18, 20, 22, 23, 25, 26, 28, 29) {
 			cause = httpgen.Unanswered(&p.codec, cause, p.bearer.OnError(p.codecConn(), cause))
 		}
 		if cause != nil && p.scope.Reaches(2) {
@@ -848,9 +1001,12 @@ func (p *shopPipeline) codecConn() loop.Conn[http1.Response] {
 }
 
 // shopStampWriter writes through groups.Stamp.
-type shopStampWriter shopPipeline
+type shopStampWriter struct {
+	pipeline *shopPipeline
+}
 
-func (p *shopStampWriter) Write(msg http1.Response) error {
+func (w shopStampWriter) Write(msg http1.Response) error {
+	p := w.pipeline
 	out, err := p.stamp.OnWrite(msg)
 	if err != nil {
 		return err
@@ -858,16 +1014,17 @@ func (p *shopStampWriter) Write(msg http1.Response) error {
 	return (*shopCodecWriter)(p).Write(out)
 }
 
-func (*shopStampWriter) Clone(msg http1.Response) http1.Response {
+func (shopStampWriter) Clone(msg http1.Response) http1.Response {
 	return msg.Clone()
 }
 
-func (p *shopStampWriter) Scope() *gen.Scope {
+func (w shopStampWriter) Scope() *gen.Scope {
+	p := w.pipeline
 	return &p.scope
 }
 
 func (p *shopPipeline) stampConn() loop.Conn[http1.Response] {
-	return gen.NewConn(&p.scope, (*shopStampWriter)(p))
+	return gen.NewConn(&p.scope, shopStampWriter{(*shopPipeline)(p)})
 }
 
 // shopRouteWriter writes through the stages of the route in hand.
@@ -875,10 +1032,10 @@ type shopRouteWriter shopPipeline
 
 func (p *shopRouteWriter) Write(msg http1.Response) error {
 	switch httpgen.RouteInHand(&p.codec) {
-	case 3, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 18:
-		return (*shopStampWriter)(p).Write(msg)
+	case 3, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 23:
+		return shopStampWriter{(*shopPipeline)(p)}.Write(msg)
 	case 6:
-		return (*shopStamp2Writer)(p).Write(msg)
+		return shopStamp2Writer{(*shopPipeline)(p)}.Write(msg)
 	}
 	return (*shopCodecWriter)(p).Write(msg)
 }
@@ -896,14 +1053,337 @@ func (p *shopPipeline) routeConn() loop.Conn[http1.Response] {
 }
 
 // shopStamp2Writer writes through groups.Stamp.
-type shopStamp2Writer shopPipeline
+type shopStamp2Writer struct {
+	pipeline *shopPipeline
+}
 
-func (p *shopStamp2Writer) Write(msg http1.Response) error {
+func (w shopStamp2Writer) Write(msg http1.Response) error {
+	p := w.pipeline
 	out, err := p.stamp2.OnWrite(msg)
 	if err != nil {
 		return err
 	}
-	return (*shopStampWriter)(p).Write(out)
+	return shopStampWriter{(*shopPipeline)(p)}.Write(out)
+}
+
+// defaultsPipeline is one connection of defaults: http1, then groups.Root.
+type defaultsPipeline struct {
+	scope    gen.Scope
+	requests reply.Requests
+	bridge   *nethttp.Bridge
+	codec    http1.Codec
+	bearer   *Bearer
+	root     *Root
+	orders   *Orders
+}
+
+var defaultsReplies = reply.Config{InFlight: 1, ShedsLoad: true}
+
+func (s *Server) newDefaultsPipeline(l loop.Loop) (*gen.Scope, error) {
+	p := new(defaultsPipeline)
+	p.scope.CancelOnEOF = true
+	p.requests.Bind(&p.scope, &defaultsReplies)
+	p.bearer = NewBearer(s.config.Hooks)
+	p.root = NewRoot(s.config.Hooks)
+	p.orders = NewOrders(s.config.Hooks)
+	httpgen.UseRouter(&p.codec, &defaultsRouter)
+	p.bridge = s.bridge
+	return p.scope.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *defaultsPipeline) Read(in []byte) (n int, err error) {
+	for p.scope.More(in, n) {
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
+		if err != nil {
+			return n + size, gen.DecodeFailed(err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		if err := p.toRoot(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *defaultsPipeline) toBearer(msg http1.Request) error {
+	p.scope.Enter(2)
+	next, err := p.bearer.OnMessage(p.codecConn(), msg)
+	if p.scope.Interrupted() {
+		return await.Replay(&p.scope, p.toBearer, msg, err)
+	}
+	if err != nil && httpgen.NeedsBody(err) {
+		return httpgen.Collect(p.codecConn(), msg, p.toBearer, msg)
+	}
+	if err != nil {
+		return err
+	}
+	return p.afterBearer(next)
+}
+
+func (p *defaultsPipeline) toRoot(msg http1.Request) error {
+	p.scope.Enter(gen.LastHandler)
+	route := httpgen.RouteOf(msg)
+	switch route {
+	case 0, 1, 3, 5, 7:
+		return p.toBearer(msg)
+	case 2:
+		return p.toOrders(msg)
+	case 6:
+		// The rest of "/wrapped"
+		return p.bridge.Through(0).Unrouted(p.codecConn(), msg, nil)
+	}
+	if msg.BodyPending() {
+		return httpgen.Collect(p.codecConn(), msg, p.toRoot, msg)
+	}
+	switch route {
+	case 4:
+		// "mirror.example.com/{path...}"
+		return p.root.File(p.codecConn(), msg)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *defaultsPipeline) afterBearer(msg Request) error {
+	p.scope.Enter(gen.LastHandler)
+	route := httpgen.RouteOf(msg.Request)
+	switch route {
+	case 0, 5, 7:
+		if httpgen.Rerouted(msg.Request) {
+			return httpgen.Unrouted(msg.Request)
+		}
+	}
+	if msg.Request.BodyPending() {
+		return httpgen.Collect(p.codecConn(), msg.Request, p.afterBearer, msg)
+	}
+	switch route {
+	case 0:
+		// The rest
+		return p.root.Ping(p.codecConn(), msg.Request)
+	case 1:
+		// "GET /same/a"
+		return p.root.Ping(p.codecConn(), msg.Request)
+	case 3:
+		// "GET /files/private/a"
+		return p.root.Ping(p.codecConn(), msg.Request)
+	case 5:
+		// The rest of "/same"
+		return p.root.Ping(p.codecConn(), msg.Request)
+	case 7:
+		// The rest of "/files/private"
+		return p.root.Ping(p.codecConn(), msg.Request)
+	}
+	return loop.ErrNoRoute
+}
+
+func (p *defaultsPipeline) toOrders(msg http1.Request) error {
+	p.scope.Enter(gen.LastHandler + 1)
+	route := httpgen.RouteOf(msg)
+	switch route {
+	case 2:
+		// "GET /wrapped/{id}"
+		return p.bridge.Through(0).Call(p.codecConn(), msg, nil, func(ctx context.Context, msg http1.Request) (http1.Response, error) {
+			result, err := p.orders.Get(ctx, msg)
+			if err != nil {
+				return http1.Response{}, err
+			}
+			return typed.Result(msg, func() typed.Answer { return answerValue(result) })
+		})
+	}
+	return loop.ErrNoRoute
+}
+
+var defaultsRouter = httpgen.Router{
+	Module: "github.com/loopgen/loopgen",
+	Routes: []httpgen.Route{
+		{Guards: []int{0}},
+		{Pattern: "GET /same/a", Guards: []int{0}},
+		{Pattern: "GET /wrapped/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{1}},
+		{Pattern: "GET /files/private/a", Guards: []int{0}},
+		{Pattern: "mirror.example.com/{path...}", Subtree: 1},
+		{Prefix: "/same", Subtree: 2, Guards: []int{0}},
+		{Prefix: "/wrapped", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{1}},
+		{Prefix: "/files/private", Subtree: 3, Guards: []int{0}},
+	},
+	Methods:    []string{"GET", "HEAD"},
+	ByHost:     true,
+	Guarded:    true,
+	Match:      defaultsMatch,
+	MatchGroup: defaultsMatchGroup,
+	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
+}
+
+// defaultsMatch returns the number of the most specific route in
+// defaultsRouter, or 0.
+func defaultsMatch(host []byte, method string, path []byte) int {
+	if string(host) == "mirror.example.com" {
+		return 4
+	}
+	if method == "GET" || method == "HEAD" {
+		segment, path := httpgen.Segment(path)
+		switch string(segment) {
+		case "files":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "private":
+					if len(path) > 0 {
+						segment, path := httpgen.Segment(path)
+						switch string(segment) {
+						case "a":
+							if len(path) == 0 {
+								return 3
+							}
+						}
+					}
+				}
+			}
+		case "same":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "a":
+					if len(path) == 0 {
+						return 1
+					}
+				}
+			}
+		case "wrapped":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				if string(segment) != "/" {
+					if len(path) == 0 {
+						return 2
+					}
+				}
+			}
+		}
+	}
+	return 0
+}
+
+// defaultsMatchGroup returns the number of the route for the rest of the
+// innermost group, or 0.
+func defaultsMatchGroup(host []byte, method string, path []byte) int {
+	if len(path) > 0 {
+		segment, path := httpgen.Segment(path)
+		switch string(segment) {
+		case "files":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "private":
+					if len(path) == 0 {
+						return 7
+					}
+					return 7
+				}
+			}
+		case "same":
+			if len(path) == 0 {
+				return 5
+			}
+			return 5
+		case "wrapped":
+			if len(path) == 0 {
+				return 6
+			}
+			return 6
+		}
+	}
+	return 0
+}
+
+// Event runs the handlers' methods for e.
+func (p *defaultsPipeline) Event(e gen.Event, cause error) error {
+	switch e {
+	case gen.EventOpen:
+		p.scope.Enter(1)
+		if p.scope.Failed(p.codec.OnOpen(p.rawConn())) {
+			return nil
+		}
+		p.scope.Enter(gen.LastHandler + 1)
+		return p.orders.OnOpen(p.codecConn())
+	case gen.EventWritable:
+		p.scope.Enter(1)
+		return p.codec.OnWritable(p.rawConn())
+	case gen.EventEOF:
+		p.scope.Enter(1)
+		return p.codec.OnEOF(p.rawConn())
+	case gen.EventShutdown:
+		p.scope.Enter(1)
+		return p.codec.OnShutdown(p.rawConn())
+	case gen.EventError:
+		if httpgen.Concerns(&p.codec, gen.LastHandler+1, 2) {
+			cause = httpgen.Unanswered(&p.codec, cause, p.orders.OnError(p.codecConn(), cause))
+		}
+		if cause != nil && p.scope.Reaches(3) {
+			cause = httpgen.Unanswered(&p.codec, cause, p.root.OnError(p.codecConn(), cause))
+		}
+		if cause != nil && httpgen.Concerns(&p.codec, 2, 0, 1, 3, 5, 7) {
+			cause = httpgen.Unanswered(&p.codec, cause, p.bearer.OnError(p.codecConn(), cause))
+		}
+		if cause != nil {
+			cause = p.codec.OnError(p.rawConn(), cause)
+		}
+		return cause
+	case gen.EventClose:
+		defer p.codec.OnClose(p.rawConn(), cause)
+		p.orders.OnClose(p.codecConn(), cause)
+		return nil
+	}
+	return gen.ErrNoHandler
+}
+
+// defaultsRawWriter writes straight to the socket.
+type defaultsRawWriter defaultsPipeline
+
+func (p *defaultsRawWriter) Write(msg []byte) error {
+	return p.scope.Commit(append(p.scope.Buffer(), msg...))
+}
+
+func (*defaultsRawWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *defaultsRawWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
+// OfCodec gives the codec a Pause of its own.
+func (*defaultsRawWriter) OfCodec() {}
+
+func (p *defaultsPipeline) rawConn() loop.Conn[[]byte] {
+	return gen.NewConn(&p.scope, (*defaultsRawWriter)(p))
+}
+
+// defaultsCodecWriter writes through http1.
+type defaultsCodecWriter defaultsPipeline
+
+func (p *defaultsCodecWriter) Write(msg http1.Response) error {
+	if httpgen.Divert(&p.codec, msg) {
+		return nil
+	}
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return p.scope.Commit(out)
+}
+
+func (*defaultsCodecWriter) Clone(msg http1.Response) http1.Response {
+	return msg.Clone()
+}
+
+func (p *defaultsCodecWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
+func (p *defaultsPipeline) codecConn() loop.Conn[http1.Response] {
+	return gen.NewConn(&p.scope, (*defaultsCodecWriter)(p))
 }
 
 // barePipeline is one connection of bare: http1, then the handler.

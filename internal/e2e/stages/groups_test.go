@@ -2,6 +2,7 @@ package stages_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,4 +59,24 @@ func TestARoutesTimeoutDoesNotCutAnAnswerThatWasInTime(t *testing.T) {
 		c.responses("GET", 1)[0].is(200, coded).says(body)
 		c.ask("GET /conn").is(200)
 	})
+}
+
+func TestCompressKeepsPipelinedResultsApart(t *testing.T) {
+	sizes := []int{2000, 300_000, 3000, 70_000}
+	for _, path := range []string{"/loop", "/wrapped"} {
+		simulate(t, func(w world) {
+			served := 0
+			w.Answer = func(context.Context) (http1.Response, error) {
+				served++
+				return text(prose(sizes[served-1])), nil
+			}
+			c := w.grouped()
+			c.Stall()
+			c.Send(strings.Repeat(request("GET /api"+path, gzipped, "Origin: "+app, "X-Request-Id: r1"), len(sizes)))
+			c.Unstall()
+			for i, r := range c.responses("GET", len(sizes)) {
+				r.is(200, coded, allowOrigin+app, "X-Request-Id: r1").says(`"` + prose(sizes[i]) + `"`)
+			}
+		})
+	}
 }

@@ -3,17 +3,41 @@ package exchange
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
 // fallback returns the route of a request that no pattern takes: that of the innermost
 // group with a prefix of its path, so that the group's stages see it too.
-func (x *Exchange) fallback(host, path []byte) int {
-	if x.Router.MatchGroup == nil || len(path) == 0 || path[0] != '/' {
+func (t *Router) fallback(host, path []byte) int {
+	if t.MatchGroup == nil || len(path) == 0 || path[0] != '/' {
 		return Unmatched
 	}
-	return x.Router.MatchGroup(host, "", path)
+	return t.MatchGroup(host, "", path)
+}
+
+// match is Match, except that a catch-all does not reach into a group below it that has a guard
+// it lacks. It would otherwise serve the group's paths for any method that the group leaves out.
+func (t *Router) match(host []byte, method string, path []byte) int {
+	n := t.Match(host, method, path)
+	if route := &t.Routes[n]; t.Guarded && route.Subtree > 0 {
+		if group := &t.Routes[t.fallback(host, path)]; group.Subtree > route.Subtree && route.lacksGuardOf(group) && !route.hasHostUnlike(group) {
+			return Unmatched
+		}
+	}
+	return n
+}
+
+func (r *Route) lacksGuardOf(other *Route) bool {
+	return slices.ContainsFunc(other.Guards, func(guard int) bool { return !slices.Contains(r.Guards, guard) })
+}
+
+// hasHostUnlike reports whether only r has a host, and so comes before all the group's routes.
+func (r *Route) hasHostUnlike(group *Route) bool {
+	before, _, _ := strings.Cut(r.Pattern, "/")
+	host := before[strings.LastIndexAny(before, " \t")+1:]
+	return host != "" && group.Prefix[0] == '/'
 }
 
 // evades reports whether the path of r, once it is decoded and tidied, leads past a guard
@@ -26,11 +50,11 @@ func (x *Exchange) evades(r Request, n int) bool {
 	plain := bytes.ReplaceAll(httpmsg.UnescapePath(p), []byte(`\`), []byte("/"))
 	read := bytes.ReplaceAll([]byte(clean(string(plain))), []byte("%"), []byte("%25")) // Match decodes
 	host := x.hostName(r)
-	other := t.Match(host, r.h.Method, read)
+	other := t.match(host, r.h.Method, read)
 	if other == Unmatched {
-		other = x.fallback(host, read)
+		other = t.fallback(host, read)
 	}
-	return slices.ContainsFunc(t.Routes[other].Guards, func(guard int) bool { return !slices.Contains(t.Routes[n].Guards, guard) })
+	return t.Routes[n].lacksGuardOf(&t.Routes[other])
 }
 
 // RouteInHand returns the number of the route that is to answer, or -1 if none is.

@@ -31,7 +31,7 @@ type Router struct {
 type Route struct {
 	Pattern string
 	Prefix  string
-	// Subtree is the number of segments of a pattern that takes all below it.
+	// Subtree is the number of segments of a Prefix, or of a pattern that takes all below it.
 	Subtree int
 	// Refuse makes the response to an error; nil for plain text.
 	Refuse  Refusal
@@ -64,18 +64,18 @@ func (t *Router) module() string {
 func (x *Exchange) route(r Request) int {
 	n, redirect := x.lookUp(r)
 	if redirect != nil {
-		return ^x.fallback(x.hostName(r), redirect)
+		return ^x.Router.fallback(x.hostName(r), redirect)
 	}
 	rerouted := false
 	if n == Unmatched {
-		n, rerouted = x.fallback(x.hostName(r), r.EscapedPath()), x.nearlyMatches(r)
+		n, rerouted = x.Router.fallback(x.hostName(r), r.EscapedPath()), x.nearlyMatches(r)
 	}
 	switch {
 	case rerouted:
 		return ^n
 	case x.Router.Guarded && x.evades(r, n):
 		r.h.evasive = true
-		return ^x.fallback(x.hostName(r), r.EscapedPath())
+		return ^x.Router.fallback(x.hostName(r), r.EscapedPath())
 	}
 	return n
 }
@@ -97,13 +97,13 @@ func (x *Exchange) lookUp(r Request) (n int, redirect []byte) {
 	if len(p) == 0 || p[0] != '/' {
 		return 0, nil
 	}
-	n = t.Match(host, h.Method, p)
+	n = t.match(host, h.Method, p)
 	if p[len(p)-1] == '/' || n > 0 && t.Routes[n].Subtree == 0 {
 		return n, redirect
 	}
 	// The root of a subtree is reached without its final slash too.
 	below := x.withSlash(p)
-	if m := t.Match(host, h.Method, below); m > 0 {
+	if m := t.match(host, h.Method, below); m > 0 {
 		if depth := t.Routes[m].Subtree; depth == 0 || depth == bytes.Count(below, []byte("/")) {
 			return 0, below
 		}
@@ -162,7 +162,7 @@ func (x *Exchange) allowed(r Request) (methods []string) {
 		return nil
 	}
 	for _, m := range x.Router.Methods {
-		if x.Router.Match(host, m, p) > 0 || p[len(p)-1] != '/' && x.Router.Match(host, m, x.withSlash(p)) > 0 {
+		if x.Router.match(host, m, p) > 0 || p[len(p)-1] != '/' && x.Router.match(host, m, x.withSlash(p)) > 0 {
 			methods = append(methods, m)
 		}
 	}
