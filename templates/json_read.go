@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/jsonplan"
@@ -79,9 +81,9 @@ func (j jsonReader) byKind(t *jsonplan.Type, v place) []jen.Code {
 	case jsonplan.Pointer:
 		code = jen.If(j.call("Pointer", v.address())).Block(j.by(t.Elem.Reads, t.Elem, v.pointee())...)
 	case jsonplan.Slice:
-		code = j.elements("Element", v.address(), t, v)
+		code = j.elements(j.nested("i", j.depth).Op(":=").Lit(0), "Element", v.address(), t, v)
 	case jsonplan.Array:
-		code = j.elements("Slot", v.operand().Index(jen.Op(":")), t, v)
+		code = j.array(t, v)
 	case jsonplan.Map:
 		code = j.entries(t, v)
 	default:
@@ -90,9 +92,19 @@ func (j jsonReader) byKind(t *jsonplan.Type, v place) []jen.Code {
 	return []jen.Code{code}
 }
 
-func (j jsonReader) elements(next string, into jen.Code, t *jsonplan.Type, v place) jen.Code {
+func (j jsonReader) elements(start jen.Code, next string, into jen.Code, t *jsonplan.Type, v place) jen.Code {
 	i := j.nested("i", j.depth)
-	return jen.For(jen.Add(i).Op(":=").Lit(0), j.call(next, into, i), jen.Add(i).Op("++")).Block(j.inner().value(t.Elem, v.index(i))...)
+	return jen.For(start, j.call(next, into, i), jen.Add(i).Op("++")).Block(j.inner().value(t.Elem, v.index(i))...)
+}
+
+// array takes the elements that the text lacks to be absent.
+func (j jsonReader) array(t *jsonplan.Type, v place) jen.Code {
+	start, all := j.nested("i", j.depth).Op(":=").Lit(0), v.operand().Index(jen.Op(":"))
+	rest := j.absentElements(jen.Empty(), t, v, absence{})
+	if rest == nil {
+		return j.elements(start, "Slot", all, t, v)
+	}
+	return jen.Block(start, j.elements(jen.Empty(), "Slot", all, t, v), statements(rest))
 }
 
 // keyForm names the functions of jsongen for a map's keys.
@@ -134,9 +146,9 @@ func (j jsonReader) object(t *jsonplan.Type, v place) []jen.Code {
 	var cases, absent []jen.Code
 	for n, f := range t.Fields {
 		var body []jen.Code
-		if otherwise := j.ifAbsent(f, v, ""); len(otherwise) > 0 {
+		if otherwise := j.ifAbsent(f, v, absence{}); len(otherwise) > 0 {
 			flag, present := jen.Add(has).Index(jen.Lit(len(absent))), j.method("Present")
-			if rule := j.rules(f); !rule.Required && rule.Default == nil { // a struct, which sees to its own null
+			if rule := j.rules(f); !rule.Required && rule.Default == nil { // a struct or an array, which sees to its own null
 				present = jen.True()
 			}
 			body = append(body, jen.Add(flag).Op("=").Add(present))
@@ -158,7 +170,7 @@ func (j jsonReader) object(t *jsonplan.Type, v place) []jen.Code {
 func (j jsonReader) reach(f *jsonplan.Field, v place) (field place, allocate []jen.Code) {
 	field, pointers := v.field(f.Selector)
 	for _, p := range pointers {
-		allocate = append(allocate, j.jsonGen("Make").Call(p.address()))
+		allocate = append(allocate, j.call("Make", p.address()))
 	}
 	return field, allocate
 }
@@ -173,22 +185,57 @@ func (j jsonReader) field(f *jsonplan.Field, v place) []jen.Code {
 	return []jen.Code{j.call("Quoted", v.address())}
 }
 
-// ifAbsent applies the rules of f, in the struct v, which has that path in the object
-// just read. A struct with no rule of its own is taken to be empty.
-func (j jsonReader) ifAbsent(f *jsonplan.Field, v place, path string) (code []jen.Code) {
+// An absence is the way from the value just read to a part that its text lacks.
+type absence struct {
+	path    string // as Reader.Require takes it
+	indexes []jen.Code
+	within  []*jsonplan.Type // since an embedded pointer may lead back
+}
+
+// ifAbsent applies the rules of f, in the struct v.
+func (j jsonReader) ifAbsent(f *jsonplan.Field, v place, at absence) []jen.Code {
 	if j.rules == nil {
 		return nil
 	}
+	if at.path != "" {
+		at.path += "."
+	}
+	at.path += f.Name
 	field, allocate := j.reach(f, v)
-	switch rule, t := j.rules(f), f.Type; {
+	switch rule := j.rules(f); {
 	case rule.Required:
-		return []jen.Code{j.method("Require", jen.Lit(path+f.Name))}
+		return []jen.Code{j.method("Require", append([]jen.Code{jen.Lit(at.path)}, at.indexes...)...)}
 	case rule.Default != nil:
 		return append(allocate, field.value().Op("=").Add(rule.Default))
-	case !f.Indirect && t.ReadsInPlace() == jsonplan.ByKind && t.Delegated == "":
-		for _, inner := range t.Fields {
-			code = append(code, j.ifAbsent(inner, field, path+f.Name+".")...)
-		}
+	}
+	if code := j.asEmpty(f.Type, field, at); code != nil {
+		return append(allocate, code...)
+	}
+	return nil
+}
+
+// asEmpty applies the rules in a struct or an array that is absent, as if it were empty.
+func (j jsonReader) asEmpty(t *jsonplan.Type, v place, at absence) (code []jen.Code) {
+	if t.ReadsInPlace() != jsonplan.ByKind || t.Delegated != "" || slices.Contains(at.within, t) {
+		return nil
+	}
+	at.within = append(slices.Clip(at.within), t)
+	if t.Kind == jsonplan.Array {
+		return j.absentElements(j.nested("i", j.depth).Op(":=").Lit(0), t, v, at)
+	}
+	for _, f := range t.Fields {
+		code = append(code, j.ifAbsent(f, v, at)...)
 	}
 	return code
+}
+
+// absentElements is asEmpty for those of an array, from the one that start chooses.
+func (j jsonReader) absentElements(start jen.Code, t *jsonplan.Type, v place, at absence) []jen.Code {
+	i := j.nested("i", j.depth)
+	at.path, at.indexes = at.path+"[?]", append(slices.Clip(at.indexes), i)
+	code := j.inner().asEmpty(t.Elem, v.index(i), at)
+	if code == nil {
+		return nil
+	}
+	return []jen.Code{jen.For(start, jen.Add(i).Op("<").Len(v.value()), jen.Add(i).Op("++")).Block(code...)}
 }

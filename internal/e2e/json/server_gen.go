@@ -1013,7 +1013,7 @@ func readEmbeddingJSON(r *jsongen.Reader, v *zoo.Embedding) {
 		case 0:
 			jsongen.Int(r, &v.Left.Tagged)
 		case 1:
-			jsongen.Make(&v.Right)
+			jsongen.Make(r, &v.Right)
 			jsongen.Int(r, &v.Right.Only)
 		case 2:
 			jsongen.Int(r, &v.Promoted)

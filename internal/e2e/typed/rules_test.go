@@ -54,3 +54,15 @@ func TestUnreadableJSON(t *testing.T) {
 	c.gets(request("POST /plain", `{"n":"1"}`), `400 {"error":"n cannot be a JSON string","fields":[{"name":"n","error":"must be an integer, not a string (at offset 5)"}]}`)
 	c.gets(request("POST /plain", `{"part":{"text":"t"}}`), `200 {"n":0,"part":{"text":"t"}}`)
 }
+
+func TestRulesHoldWhereTheTextStopsShort(t *testing.T) {
+	c := start(t)
+	const contact = `"contact":{"name":"ann"}`
+	c.gets(request("POST /trips", `{`+contact+`,"legs":[{"from":"a"},{"from":"b","seats":2}]}`),
+		`200 {"code":"",`+contact+`,"legs":[{"from":"a","seats":1},{"from":"b","seats":2}]}`)
+	c.refuses(request("POST /trips", `{`+contact+`,"legs":[{"from":"a"}]}`), "legs[1].from: is required")
+	for _, legs := range []string{"", `,"legs":[]`, `,"legs":null`} {
+		c.refuses(request("POST /trips", `{`+contact+legs+`}`), "legs[0].from: is required", "legs[1].from: is required")
+	}
+	c.refuses(request("POST /trips", `{"code":"x","legs":[{"from":"a"},{"from":"b"}]}`), "contact.name: is required")
+}

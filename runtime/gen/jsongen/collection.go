@@ -24,7 +24,9 @@ func Element[S ~[]E, E any](r *Reader, v *S, i int) bool {
 		if i == 0 && unsafe.Sizeof(zero) <= smallElement {
 			s = make(S, 0, 4)
 		}
-		*v = append(s, zero)
+		s = append(s, zero)
+		r.hold(uintptr(cap(s)-i) * unsafe.Sizeof(zero))
+		*v = s
 		return true
 	}
 	*v = s
@@ -66,6 +68,7 @@ func Map[M ~map[K]V, K comparable, V any](r *Reader, v *M) bool {
 		return false
 	}
 	if *v == nil {
+		r.hold(mapSize)
 		*v = M{}
 	}
 	return r.enter('}')
@@ -75,21 +78,24 @@ func Map[M ~map[K]V, K comparable, V any](r *Reader, v *M) bool {
 func (r *Reader) More() bool { return r.more('}') }
 
 // StringKey reads a key of m, and returns it with a value to read into.
-func StringKey[M ~map[K]V, K ~string, V any](r *Reader, _ M) (key K, value V) {
+func StringKey[M ~map[K]V, K ~string, V any](r *Reader, m M) (K, V) {
+	_, value := holdEntry(r, m)
 	return K(asString(r.own(r.scanKey()))), value
 }
 
 const ofKey = "the key "
 
 // IntKey is StringKey for an integer.
-func IntKey[M ~map[K]V, K signed, V any](r *Reader, _ M) (key K, value V) {
+func IntKey[M ~map[K]V, K signed, V any](r *Reader, m M) (K, V) {
+	key, value := holdEntry(r, m)
 	text := r.borrow(r.scanKey())
 	n, _ := r.parseInt(text, r.pos, bitsOf(&key), ofKey)
 	return K(n), value
 }
 
 // UintKey is StringKey for an integer that is not negative.
-func UintKey[M ~map[K]V, K unsigned, V any](r *Reader, _ M) (key K, value V) {
+func UintKey[M ~map[K]V, K unsigned, V any](r *Reader, m M) (K, V) {
+	key, value := holdEntry(r, m)
 	text := r.borrow(r.scanKey())
 	n, _ := r.parseUint(text, r.pos, bitsOf(&key), ofKey)
 	return K(n), value
@@ -99,7 +105,8 @@ func UintKey[M ~map[K]V, K unsigned, V any](r *Reader, _ M) (key K, value V) {
 func TextKey[M ~map[K]V, K comparable, V any, P interface {
 	*K
 	encoding.TextUnmarshaler
-}](r *Reader, _ M) (key K, value V) {
+}](r *Reader, m M) (K, V) {
+	key, value := holdEntry(r, m)
 	if text := r.own(r.scanKey()); !r.failed() {
 		r.check(r.pos, P(&key).UnmarshalText(text))
 	}
@@ -113,14 +120,16 @@ func (r *Reader) anything() any {
 	switch r.peek() {
 	case '{':
 		members := map[string]any{}
+		r.hold(mapSize)
 		for more := r.enter('}'); more; more = r.more('}') {
-			key := asString(r.own(r.scanKey()))
+			key, _ := StringKey(r, members)
 			members[key] = r.anything()
 		}
 		return members
 	case '[':
 		elements := []any{}
 		for more := r.enter(']'); more; more = r.more(']') {
+			r.hold(2 * unsafe.Sizeof(elements[0])) // with what it points to
 			elements = append(elements, r.anything())
 		}
 		return elements

@@ -2,6 +2,8 @@ package jsongen
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -45,7 +47,7 @@ const maxMissing = 100
 
 // A report is what has gone wrong. A Reader has none until something has.
 type report struct {
-	err     *Error
+	err     error
 	missing []string
 	locator locator
 }
@@ -59,11 +61,21 @@ func (r *Reader) reporting() *report {
 
 func (r *Reader) failed() bool { return r.report != nil && r.report.err != nil }
 
-// Require notes that the object just read lacks a member.
-func (r *Reader) Require(name string) {
-	if p := r.reporting(); p.err == nil && len(p.missing) < maxMissing {
-		p.missing = append(p.missing, join(p.locator.path(r.in, r.pos), name))
+// Require notes that the value just read lacks a member, at a path in which each "[?]"
+// stands for one of the indexes.
+func (r *Reader) Require(path string, indexes ...int) {
+	p := r.reporting()
+	if p.err != nil || len(p.missing) == maxMissing {
+		return
 	}
+	holder := p.locator.path(r.in, r.pos)
+	if holder != "" && !strings.HasPrefix(path, "[?]") {
+		holder += "."
+	}
+	for _, i := range indexes {
+		path = strings.Replace(path, "[?]", "["+strconv.Itoa(i)+"]", 1)
+	}
+	p.missing = append(p.missing, holder+path)
 }
 
 // Missing returns the paths of the first 100 members that were required and absent.

@@ -1,11 +1,14 @@
 // Package jsongen is what generated code calls to read and write JSON, with the
 // results of encoding/json. It differs from that package in refusing text that is
-// not Unicode, in allowing a byte order mark, and in its limit on depth.
+// not Unicode, in allowing a byte order mark, and in its limits on depth and memory.
 //
 // It is not for handlers, and may change in any release.
 package jsongen
 
-import "bytes"
+import (
+	"bytes"
+	"unsafe"
+)
 
 // MaxDepth is how deeply the arrays and objects that are read may nest.
 const MaxDepth = 1000
@@ -17,6 +20,8 @@ const MaxDepth = 1000
 type Reader struct {
 	// Strict refuses a member that its struct lacks.
 	Strict bool
+	// Budget, if there is one, has to agree to the memory of a large value.
+	Budget Budget
 
 	in    []byte
 	pos   int
@@ -24,6 +29,8 @@ type Reader struct {
 
 	window   []byte // a copy of the text from windowAt on, from which strings are cut
 	windowAt int
+
+	held, reserved int // bytes of the value: so far, and that the Budget knows of
 
 	report *report
 }
@@ -46,7 +53,8 @@ func (r *Reader) OnlyNull() bool {
 	return r.peek() == 'n' && string(bytes.TrimRight(r.in[r.pos:], " \t\r\n")) == "null"
 }
 
-// End returns the first [Error], which may be that something follows the value.
+// End returns the first [Error], which may be that something follows the value, or
+// else the refusal of the Budget.
 func (r *Reader) End() error {
 	if r.space(); r.pos < len(r.in) {
 		r.unexpected("nothing after the value")
@@ -181,13 +189,14 @@ func Pointer[T any](r *Reader, v **T) bool {
 		*v = nil
 		return false
 	}
-	Make(v)
+	Make(r, v)
 	return true
 }
 
 // Make allocates *v if it is nil.
-func Make[T any](v **T) {
+func Make[T any](r *Reader, v **T) {
 	if *v == nil {
+		r.hold(unsafe.Sizeof(**v))
 		*v = new(T)
 	}
 }

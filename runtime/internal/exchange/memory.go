@@ -48,6 +48,15 @@ func (r Request) reserve(from, to int) error {
 	return nil
 }
 
+// A Budget is the part of a request that can reserve memory. It fits in an interface.
+type Budget struct{ h *head }
+
+// Budget returns that of r.
+func (r Request) Budget() Budget { return Budget{r.h} }
+
+// Reserve is [Request.Reserve].
+func (b Budget) Reserve(from, to int) error { return Request{h: b.h}.Reserve(from, to) }
+
 // uncountedResult is the size up to which a result is left to be counted as output.
 const uncountedResult = 64 << 10
 

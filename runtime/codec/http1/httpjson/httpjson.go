@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/gen/jsongen"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 )
 
 const contentType = "application/json"
@@ -43,6 +44,7 @@ func Read[T any](r http1.Request) (v T, err error) {
 func Open(r http1.Request, optional bool) (jsongen.Reader, error) {
 	text, err := textOf(r)
 	in := jsongen.NewReader(text)
+	in.Budget = exchange.Request(r).Budget()
 	switch {
 	case err != nil:
 		return in, err
