@@ -111,11 +111,7 @@ func (p *pipeline) matchBelow(n *httpplan.Node) (code []jen.Code) {
 		code = append(code, jen.List(p.v("segment"), p.v("path")).Op(":=").Add(p.httpGen("Segment")).Call(p.v("path")))
 	}
 	if len(n.Literals) > 0 {
-		code = append(code, jen.Switch(segment).BlockFunc(func(g *jen.Group) {
-			for _, text := range slices.Sorted(maps.Keys(n.Literals)) {
-				g.Case(jen.Lit(text)).Block(p.match(n.Literals[text])...)
-			}
-		}))
+		code = append(code, p.matchLiterals(n, slices.Sorted(maps.Keys(n.Literals))))
 	}
 	if n.Wildcard != nil {
 		code = append(code, jen.If(jen.Add(segment).Op("!=").Lit("/")).Block(p.match(n.Wildcard)...))
@@ -124,4 +120,52 @@ func (p *pipeline) matchBelow(n *httpplan.Node) (code []jen.Code) {
 		code = append(code, jen.Return(jen.Lit(n.Rest)))
 	}
 	return code
+}
+
+// maxMatchNodes bounds a function's size, in which compile time is quadratic.
+const maxMatchNodes = 128
+
+// matchLiterals tries those of n's literals, which are sorted. It halves too many, until
+// each part can be a function.
+func (p *pipeline) matchLiterals(n *httpplan.Node, texts []string) jen.Code {
+	segment := jen.String().Call(p.v("segment"))
+	if fitsMatcher(n, texts) {
+		return jen.Switch(segment).BlockFunc(func(g *jen.Group) {
+			for _, text := range texts {
+				g.Case(jen.Lit(text)).Block(p.match(n.Literals[text])...)
+			}
+		})
+	}
+	half := len(texts) / 2
+	return jen.If(segment.Op("<").Lit(texts[half])).Block(p.matchPart(n, texts[:half])).Else().Block(p.matchPart(n, texts[half:]))
+}
+
+func (p *pipeline) matchPart(n *httpplan.Node, texts []string) jen.Code {
+	code := p.matchLiterals(n, texts)
+	if !fitsMatcher(n, texts) {
+		return code
+	}
+	name, route, args := p.global.claim(p.matcher+"Part"), p.v("route"), jen.List(p.v("segment"), p.v("path"))
+	p.declare("", jen.Func().Id(name).Params(jen.Add(args).Index().Byte()).Int().Block(code, jen.Return(jen.Lit(0))))
+	return jen.If(jen.Add(route).Op(":=").Id(name).Call(args), jen.Add(route).Op("!=").Lit(0)).Block(jen.Return(route))
+}
+
+// fitsMatcher is true of any one literal, since what is below it is divided in its turn.
+func fitsMatcher(n *httpplan.Node, texts []string) bool {
+	size := 0
+	for _, text := range texts {
+		size += countNodes(n.Literals[text])
+	}
+	return len(texts) == 1 || size <= maxMatchNodes
+}
+
+func countNodes(n *httpplan.Node) int {
+	if n == nil {
+		return 0
+	}
+	count := 1 + countNodes(n.Wildcard)
+	for _, next := range n.Literals {
+		count += countNodes(next)
+	}
+	return count
 }
