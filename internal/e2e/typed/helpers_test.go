@@ -17,8 +17,9 @@ import (
 // A client has one connection to a server of its own.
 type client struct {
 	*testkit.Client
-	t  *testing.T
-	in *bufio.Reader
+	t      *testing.T
+	in     *bufio.Reader
+	server *fixture.Server
 }
 
 func start(t *testing.T) client {
@@ -26,8 +27,14 @@ func start(t *testing.T) client {
 	server, err := fixture.New(fixture.Config{Threads: 1, Logger: testkit.NewLog(t).Logger()})
 	testkit.Must(t, err)
 	testkit.Start(t, server)
-	c := testkit.Dial(t, server.Addr())
-	return client{c, t, bufio.NewReader(c)}
+	return client{t: t, server: server}.another()
+}
+
+// another returns a client of the same server.
+func (c client) another() client {
+	c.Client = testkit.Dial(c.t, c.server.Addr())
+	c.in = bufio.NewReader(c.Client)
+	return c
 }
 
 func request(methodAndTarget, body string, fields ...string) string {

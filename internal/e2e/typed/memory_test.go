@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/loopgen/loopgen/internal/e2e/typed/fixture"
 )
 
 func many(element string, n int) string {
@@ -34,7 +36,11 @@ func TestAnInputOffTheLoopCountsAgainstMaxBuffered(t *testing.T) {
 	for range 10 { // so each is given back
 		c.gets(request("POST /pages/later", `{"List":`+many("{}", 1000)+"}"), "200 1000")
 	}
-	if r, got := c.do(request("POST /pages/later", `{"List":`+many("{}", 5000)+"}")); r.StatusCode != 503 {
+	large := `{"List":` + many("{}", 5000) + "}"
+	c.another().Send(request("POST /pages/held", large)) // which, as the first, may go over
+	<-fixture.Holding
+	defer func() { <-fixture.Holding }()
+	if r, got := c.do(request("POST /pages/later", large)); r.StatusCode != 503 {
 		t.Errorf("got %d %s", r.StatusCode, got)
 	}
 }
