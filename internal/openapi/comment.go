@@ -45,7 +45,8 @@ func (d docText) markdown() string { return markdown(d.text) }
 
 // split returns the first sentence, and the whole text if there is more.
 func (d docText) split() (summary, description string) {
-	summary = new(doc.Package).Synopsis(d.text)
+	// Without the mark, Synopsis would take "Authorizes ..." for a note of the authors.
+	summary = strings.TrimSpace(strings.TrimPrefix(new(doc.Package).Synopsis("_ "+d.text), "_"))
 	if summary == strings.Join(strings.Fields(d.text), " ") {
 		return strings.TrimSuffix(summary, "."), ""
 	}

@@ -127,7 +127,7 @@ func arrayOf(item schema) schema { return schema{Type: jsonType{name: "array"}, 
 func (s schema) orNull() schema {
 	switch {
 	case s.Ref != nil:
-		s.Ref, s.AnyOf = nil, []schema{{Ref: s.Ref}, ofType("null")}
+		s.Ref, s.AnyOf = nil, []schema{{Ref: s.Ref}, ofType("null")} // any bounds beside it hold for null too
 	case s.Type.name != "" && !s.Type.orNull:
 		s.Type.orNull = true
 		if s.Enum != nil {

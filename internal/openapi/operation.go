@@ -74,7 +74,7 @@ func (d *describer) operationID(e endpoint, group string) string {
 		if !e.anyMethod {
 			id += gotype.Exported(strings.ToLower(e.method))
 		}
-		id = gotype.Unexported(id + " " + strings.ReplaceAll(e.template.String(), "{", " by "))
+		id = gotype.Unexported(id + " " + strings.ReplaceAll(unescape(e.template.String()), "{", " by "))
 	}
 	return d.ids.take(id)
 }

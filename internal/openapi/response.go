@@ -57,6 +57,7 @@ func (d *describer) addResult(all map[string]response, r *httpplan.Result) {
 		all[strconv.Itoa(status)] = d.success(r, cmp.Or(http.StatusText(status), "The result."), status >= 400)
 	}
 	if statuses != nil {
+		d.addNil(all, r, strconv.Itoa(usual))
 		return
 	}
 	all["2XX"] = d.success(r, "The result, which chooses its status.", false)
@@ -73,7 +74,7 @@ func (d *describer) statusesOf(r *httpplan.Result) []int {
 	if !r.HasStatus {
 		return []int{0}
 	}
-	elem, pointer := gotype.Deref(r.Type)
+	elem, _ := gotype.Deref(r.Type)
 	if types.IsInterface(elem) {
 		return nil
 	}
@@ -86,10 +87,18 @@ func (d *describer) statusesOf(r *httpplan.Result) []int {
 		}
 		d.statuses[method] = statuses
 	}
-	if _, takesNil := gotype.Deref(method.Signature().Recv().Type()); statuses != nil && pointer && !takesNil {
-		return append(slices.Clip(statuses), 0) // that of a nil pointer
-	}
 	return statuses
+}
+
+// addNil adds the response to a nil pointer whose HTTPStatus cannot be called.
+func (d *describer) addNil(all map[string]response, r *httpplan.Result, usual string) {
+	elem, pointer := gotype.Deref(r.Type)
+	if _, listed := all[usual]; listed || !pointer {
+		return
+	}
+	if _, takesNil := gotype.Deref(d.source.method(elem, "HTTPStatus").Signature().Recv().Type()); !takesNil {
+		all[usual] = response{Description: "There is no result.", Content: content{mediaJSON: {new(ofType("null"))}}}
+	}
 }
 
 // success describes r, under a status that errors may have too.

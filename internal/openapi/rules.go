@@ -65,10 +65,17 @@ func applyRules(s *schema, r plan.Rules, sp spelling) {
 
 // bounds returns the keywords that count the unit, or nil if none do.
 func (s *schema) bounds(unit plan.Unit, sp spelling) (least, most *json.Number) {
+	name := s.Type.name
+	if s.Ref != nil { // to a slice or a map, if there is a unit
+		name = "array"
+		if _, isMap := s.Ref.typ.Underlying().(*types.Map); isMap {
+			name = "object"
+		}
+	}
 	switch {
-	case unit == plan.Items && s.Type.name == "array":
+	case unit == plan.Items && name == "array":
 		return &s.MinItems, &s.MaxItems
-	case unit == plan.Items && s.Type.name == "object":
+	case unit == plan.Items && name == "object":
 		return &s.MinProperties, &s.MaxProperties
 	case unit == plan.Characters && sp == asItself:
 		return &s.MinLength, &s.MaxLength

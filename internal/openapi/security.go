@@ -11,6 +11,7 @@ import (
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
 )
 
 const directive = "//loopgen:security"
@@ -30,12 +31,52 @@ type requirement map[string][]string
 type security struct {
 	source   *source
 	declared map[types.Object]ordered[scheme] // with "" for none
-	schemes  map[string]scheme                // that some operation has
+	entries  map[*spec.TypeRef]ordered[scheme]
+	schemes  map[string]scheme // that some operation has
 	errs     diag.List
 }
 
 func newSecurity(src *source) *security {
-	return &security{source: src, declared: map[types.Object]ordered[scheme]{}}
+	s := &security{
+		source: src, schemes: map[string]scheme{},
+		declared: map[types.Object]ordered[scheme]{}, entries: map[*spec.TypeRef]ordered[scheme]{},
+	}
+	for _, pkg := range src.Packages {
+		for _, file := range pkg.Syntax {
+			s.checkPlaces(file, pkg.TypesInfo)
+		}
+	}
+	return s
+}
+
+// checkPlaces refuses a directive that nothing would read, which would show its routes as open.
+func (s *security) checkPlaces(file *ast.File, info *types.Info) {
+	read := map[*ast.CommentGroup]bool{}
+	for n := range ast.Preorder(file) {
+		if id, ok := n.(*ast.Ident); ok && canGuard(info.Defs[id]) {
+			read[s.source.commentOf(info.Defs[id])] = true
+		}
+	}
+	for _, group := range file.Comments {
+		for _, line := range group.List {
+			if !read[group] && strings.HasPrefix(line.Text, directive) {
+				s.errs.Errorf(s.source.Position(line.Pos()), "this %s is not on a stage, a middleware or a route", directive).
+					Hintf("put it in the doc comment of one, with no blank line before the declaration")
+			}
+		}
+	}
+}
+
+func canGuard(obj types.Object) bool {
+	switch obj := obj.(type) {
+	case *types.TypeName:
+		return true
+	case *types.Func:
+		return obj.Signature().Recv() != nil || httpplan.Wrap.Fits(obj)
+	case *types.Var: // which may hold middleware
+		return obj.Kind() == types.PackageVar
+	}
+	return false
 }
 
 // of returns what a route's method declares, or else what all that it passes does.
@@ -57,31 +98,41 @@ func (s *security) of(p *plan.Pipeline, r *httpplan.Route, method *types.Func) [
 }
 
 func (s *security) guards(p *plan.Pipeline, r *httpplan.Route) (guards []ordered[scheme]) {
-	add := func(t *types.Named, method string) {
-		choices := s.declaredBy(t.Obj())
-		if f := s.source.method(t, method); f != nil {
-			choices = slices.Concat(choices, s.declaredBy(f))
-		}
-		guards = append(guards, choices)
-	}
 	for _, stage := range slices.Concat(p.Handlers[:len(p.Handlers)-1], r.Branch.Stages()) {
-		add(stage.Type, "OnMessage")
+		guards = append(guards, s.ofType(stage.Entry, stage.Type, "OnMessage"))
 	}
 	for _, m := range r.Middleware {
 		if m.Func != nil {
 			guards = append(guards, s.declaredBy(m.Func))
 		} else {
-			add(m.Value.Type, httpplan.Wrap.Name)
+			guards = append(guards, s.ofType(m.Entry, m.Value.Type, httpplan.Wrap.Name))
 		}
 	}
-	return append(guards, s.declaredBy(r.Handler.Type.Obj()))
+	return append(guards, s.ofType(r.Handler.Entry, r.Handler.Type, ""))
+}
+
+// ofType returns what is declared on t, on its method, and on an alias that the spec names it by.
+func (s *security) ofType(entry spec.Handler, t *types.Named, method string) ordered[scheme] {
+	if entry.Type == nil {
+		return nil // a built-in
+	}
+	choices, known := s.entries[entry.Type]
+	if known {
+		return choices
+	}
+	choices = s.declaredBy(t.Obj())
+	if alias := s.source.Lookup(*entry.Type); alias != nil && alias != t.Obj() {
+		choices = slices.Concat(s.declaredBy(alias), choices)
+	}
+	if f := s.source.method(t, method); f != nil {
+		choices = slices.Concat(choices, s.declaredBy(f))
+	}
+	s.entries[entry.Type] = choices
+	return choices
 }
 
 // combine returns each of the ways with each of the choices.
 func (s *security) combine(ways []requirement, choices ordered[scheme]) (all []requirement) {
-	if s.schemes == nil {
-		s.schemes = map[string]scheme{}
-	}
 	for _, way := range ways {
 		for _, choice := range choices {
 			next := maps.Clone(way)
