@@ -74,7 +74,7 @@ func (d *describer) operationID(e endpoint, group string) string {
 		if !e.anyMethod {
 			id += gotype.Exported(strings.ToLower(e.method))
 		}
-		id = gotype.Unexported(id + " " + strings.ReplaceAll(unescape(e.template.String()), "{", " by "))
+		id = gotype.Unexported(id + " " + strings.ReplaceAll(unescape(e.path()), "{", " by "))
 	}
 	return d.ids.take(id)
 }

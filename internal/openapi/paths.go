@@ -56,7 +56,7 @@ func (t template) below() template {
 	return template{shape: t.shape + "{}", wildcards: append(slices.Clip(t.wildcards), name), rest: true}
 }
 
-func (t template) String() string {
+func (t template) path() string {
 	path := t.shape
 	for _, name := range t.wildcards {
 		path = strings.Replace(path, "{}", "{"+name+"}", 1)
@@ -142,7 +142,7 @@ func (d *describer) paths(routes []*httpplan.Route) (paths ordered[ordered[opera
 		if !known {
 			p = path{len(paths), e.wildcards}
 			byShape[e.shape] = p
-			paths.add(e.template.String(), nil)
+			paths.add(e.path(), nil)
 		}
 		paths[p.index].value.add(strings.ToLower(e.method), d.operation(e, p.wildcards))
 	}
