@@ -150,6 +150,8 @@ func (j jsonReader) object(t *jsonplan.Type, v place) []jen.Code {
 			flag, present := jen.Add(has).Index(jen.Lit(len(absent))), j.method("Present")
 			if rule := j.rules(f); !rule.Required && rule.Default == nil { // a struct or an array, which sees to its own null
 				present = jen.True()
+			} else if f.Quoted {
+				present = j.method("PresentInString")
 			}
 			body = append(body, jen.Add(flag).Op("=").Add(present))
 			absent = append(absent, jen.If(jen.Op("!").Add(flag)).Block(otherwise...))

@@ -66,3 +66,11 @@ func TestRulesHoldWhereTheTextStopsShort(t *testing.T) {
 	}
 	c.refuses(request("POST /trips", `{"code":"x","legs":[{"from":"a"},{"from":"b"}]}`), "contact.name: is required")
 }
+
+func TestNullInAStringIsAbsent(t *testing.T) {
+	c := start(t)
+	for _, null := range []string{`null`, `"null"`, `"nul\u006c"`, `"\u006e\u0075\u006c\u006c"`} {
+		c.refuses(request("POST /quoted", `{"id":`+null+`}`), "id: is required")
+		c.gets(request("POST /quoted", `{"id":"\u0030","size":`+null+`}`), `200 {"id":"0","size":"5"}`)
+	}
+}

@@ -68,6 +68,16 @@ func (r *Reader) pinpoint(e *Error, wrong *json.UnmarshalTypeError) {
 	}
 }
 
+// PresentInString is Present for a field with the option "string", to which "null" is null too.
+func (r *Reader) PresentInString() bool {
+	text := r.in[r.pos:]
+	if !bytes.HasPrefix(text, []byte(`"n`)) && !bytes.HasPrefix(text, []byte(`"\`)) {
+		return r.Present()
+	}
+	ahead := Reader{in: text[:min(len(text), len(`""`)+len("null")*unitSize)]}
+	return string(ahead.borrow(ahead.scanString())) != "null"
+}
+
 // Quoted reads a field with the option "string".
 func Quoted[T any](r *Reader, v *T) {
 	start := r.pos
