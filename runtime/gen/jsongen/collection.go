@@ -78,24 +78,24 @@ func Map[M ~map[K]V, K comparable, V any](r *Reader, v *M) bool {
 func (r *Reader) More() bool { return r.more('}') }
 
 // StringKey reads a key of m, and returns it with a value to read into.
-func StringKey[M ~map[K]V, K ~string, V any](r *Reader, m M) (K, V) {
-	_, value := holdEntry(r, m)
+func StringKey[M ~map[K]V, K ~string, V any](r *Reader, m M) (key K, value V) {
+	holdEntry(r, m)
 	return K(asString(r.own(r.scanKey()))), value
 }
 
 const ofKey = "the key "
 
 // IntKey is StringKey for an integer.
-func IntKey[M ~map[K]V, K signed, V any](r *Reader, m M) (K, V) {
-	key, value := holdEntry(r, m)
+func IntKey[M ~map[K]V, K signed, V any](r *Reader, m M) (key K, value V) {
+	holdEntry(r, m)
 	text := r.borrow(r.scanKey())
 	n, _ := r.parseInt(text, r.pos, bitsOf(&key), ofKey)
 	return K(n), value
 }
 
 // UintKey is StringKey for an integer that is not negative.
-func UintKey[M ~map[K]V, K unsigned, V any](r *Reader, m M) (K, V) {
-	key, value := holdEntry(r, m)
+func UintKey[M ~map[K]V, K unsigned, V any](r *Reader, m M) (key K, value V) {
+	holdEntry(r, m)
 	text := r.borrow(r.scanKey())
 	n, _ := r.parseUint(text, r.pos, bitsOf(&key), ofKey)
 	return K(n), value
@@ -105,8 +105,8 @@ func UintKey[M ~map[K]V, K unsigned, V any](r *Reader, m M) (K, V) {
 func TextKey[M ~map[K]V, K comparable, V any, P interface {
 	*K
 	encoding.TextUnmarshaler
-}](r *Reader, m M) (K, V) {
-	key, value := holdEntry(r, m)
+}](r *Reader, m M) (key K, value V) {
+	holdEntry(r, m)
 	if text := r.own(r.scanKey()); !r.failed() {
 		r.check(r.pos, P(&key).UnmarshalText(text))
 	}

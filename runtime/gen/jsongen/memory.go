@@ -41,8 +41,10 @@ const (
 	mapSlots = 8
 )
 
-// holdEntry counts one more entry of m, and returns a key and a value to read it into.
-func holdEntry[M ~map[K]V, K comparable, V any](r *Reader, m M) (key K, value V) {
+// holdEntry counts one more entry of m.
+func holdEntry[M ~map[K]V, K comparable, V any](r *Reader, m M) {
+	var key K
+	var value V
 	switch size := unsafe.Sizeof(key) + unsafe.Sizeof(value); {
 	case size > smallElement: // which a map allocates one by one
 		r.hold(size)
@@ -51,5 +53,4 @@ func holdEntry[M ~map[K]V, K comparable, V any](r *Reader, m M) (key K, value V)
 	case len(m) >= mapSlots:
 		r.hold(2 * size)
 	}
-	return key, value
 }
