@@ -8,9 +8,9 @@ import (
 
 // A Draft is an order that has not been placed.
 type Draft struct {
-	// Currency is that of the prices.
+	// Currency is the currency of all the prices.
 	Currency string `json:"currency" loopgen:"oneof=EUR GBP USD,default=EUR"`
-	// Note is for the courier.
+	// Note is a message for the courier.
 	Note  string `json:"note,omitempty" loopgen:"max=500"`
 	Items []Item `json:"items" loopgen:"required,min=1,max=100"`
 }
