@@ -46,7 +46,7 @@ func (*H) Do%[1]d(%[2]sin In%[1]d) (Out%[1]d, error) { return Out%[1]d{in.ID, in
 			testkit.Go(b, dir, "build", ".") // and what it imports
 			var cpu time.Duration
 			for i := 0; b.Loop(); i++ {
-				testkit.WriteFile(b, filepath.Join(dir, "uncached.go"), fmt.Appendf(nil, "package big\n\nconst _ = %d\n", i))
+				testkit.WriteFile(b, server.Path, fmt.Appendf(nil, "%s\nconst _ = %d\n", server.Content, i)) // to miss the cache
 				build := exec.CommandContext(b.Context(), "go", "build", ".")
 				build.Dir = dir
 				testkit.Must(b, build.Run())
