@@ -51,12 +51,11 @@ func (s *Compress) OnMessage(_ loop.Conn[http1.Response], r http1.Request) (http
 	}
 	var wish wish
 	c.settings, c.hasWeakTag = s, false
-	for name, value := range r.Headers() {
-		if httpmsg.EqualFold(name, "Accept-Encoding") {
-			wish.read(value)
-		} else if httpmsg.EqualFold(name, "If-None-Match") && bytes.Contains(value, []byte(`W/"`)) {
-			c.hasWeakTag = true
-		}
+	for value := range r.HeaderValues("Accept-Encoding") {
+		wish.read(value)
+	}
+	for value := range r.HeaderValues("If-None-Match") {
+		c.hasWeakTag = c.hasWeakTag || bytes.Contains(value, []byte(`W/"`))
 	}
 	c.accepted = wish.prefersGzip()
 	x.UseCoder(c)

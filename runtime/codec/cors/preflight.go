@@ -7,7 +7,6 @@ import (
 
 	"github.com/loopgen/loopgen/internal/stagerule"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
 const (
@@ -30,10 +29,8 @@ func (s *CORS) preflight(r http1.Request, origin []byte) http1.Response {
 		return refuse("methods", method)
 	}
 	var names []string
-	for name, value := range r.Headers() {
-		if httpmsg.EqualFold(name, requestHeaders) {
-			names = append(names, stagerule.Split(strings.ToLower(string(value)))...)
-		}
+	for value := range r.HeaderValues(requestHeaders) {
+		names = append(names, stagerule.Split(strings.ToLower(string(value)))...)
 	}
 	for _, name := range names {
 		if !s.headers.has(name) {

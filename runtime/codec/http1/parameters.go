@@ -27,15 +27,7 @@ func (r Request) QueryValues(name string) iter.Seq[[]byte] {
 }
 
 // HeaderValues iterates over the values of all the fields of that name, one for each line.
-func (r Request) HeaderValues(name string) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for key, value := range r.Headers() {
-			if httpmsg.EqualFold(key, name) && !yield(value) {
-				return
-			}
-		}
-	}
-}
+func (r Request) HeaderValues(name string) iter.Seq[[]byte] { return r.data().HeaderValues(name) }
 
 // Cookie returns the value of the first cookie of that name, or nil if there is none.
 func (r Request) Cookie(name string) []byte {
@@ -51,10 +43,7 @@ func (r Request) Cookie(name string) []byte {
 // but for the quotes around it.
 func (r Request) Cookies() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		for key, field := range r.Headers() {
-			if !httpmsg.EqualFold(key, "Cookie") {
-				continue
-			}
+		for field := range r.HeaderValues("Cookie") {
 			for name, value, rest := httpmsg.CutCookie(field); name != nil; name, value, rest = httpmsg.CutCookie(rest) {
 				if !yield(name, value) {
 					return

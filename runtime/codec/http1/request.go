@@ -71,8 +71,8 @@ func (r Request) Header(name string) []byte { return r.data().Header(name) }
 // HasToken reports whether any field of that name lists the token, as
 // "Connection: keep-alive, Upgrade" lists upgrade.
 func (r Request) HasToken(name, token string) bool {
-	for key, value := range r.Headers() {
-		if httpmsg.EqualFold(key, name) && httpmsg.HasToken(value, token) {
+	for value := range r.HeaderValues(name) {
+		if httpmsg.HasToken(value, token) {
 			return true
 		}
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
-	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -80,10 +79,7 @@ type carrier struct{ r http1.Request }
 // Get joins the lines of a field, as tracestate and baggage may have several.
 func (c carrier) Get(key string) string {
 	var joined strings.Builder
-	for name, value := range c.r.Headers() {
-		if !httpmsg.EqualFold(name, key) {
-			continue
-		}
+	for value := range c.r.HeaderValues(key) {
 		if joined.Len() > 0 {
 			joined.WriteByte(',')
 		}

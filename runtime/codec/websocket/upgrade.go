@@ -108,12 +108,10 @@ func (o Options) Subprotocol(r http1.Request) string {
 // field joins the fields of one name, as HTTP does. One that must come alone is
 // then invalid if it does not.
 func field(r http1.Request, name string) (joined []byte) {
-	for key, value := range r.Headers() {
-		switch {
-		case len(key) != len(name) || !strings.EqualFold(string(key), name):
-		case joined == nil:
+	for value := range r.HeaderValues(name) {
+		if joined == nil {
 			joined = slices.Clip(value)
-		default:
+		} else {
 			joined = append(append(joined, ", "...), value...)
 		}
 	}

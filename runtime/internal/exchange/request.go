@@ -82,12 +82,35 @@ func (r Request) RawQuery() []byte {
 
 // Header returns the first value of a field, or nil.
 func (r Request) Header(name string) []byte {
-	for key, value := range r.Headers() {
-		if httpmsg.EqualFold(key, name) {
-			return value
-		}
+	for value := range r.HeaderValues(name) {
+		return value
 	}
 	return nil
+}
+
+// HeaderValues iterates over the values of the fields with a name.
+func (r Request) HeaderValues(name string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if !r.h.MayHave(name) {
+			return
+		}
+		for value, rest, found := nextNamed(r.h.Version, r.h.Fields.Of(r.raw), name); found && yield(value); {
+			value, rest, found = nextNamed(r.h.Version, rest, name)
+		}
+	}
+}
+
+func nextNamed(v *httpmsg.Version, stored []byte, name string) (value, rest []byte, found bool) {
+	for {
+		if v.SeekField != nil {
+			stored = v.SeekField(stored, name)
+		}
+		key, value, rest := v.CutField(stored)
+		if key == nil || httpmsg.EqualFold(key, name) {
+			return value, rest, key != nil
+		}
+		stored = rest
+	}
 }
 
 // Headers iterates over the fields.

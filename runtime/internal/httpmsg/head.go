@@ -15,6 +15,8 @@ type Version struct {
 	// CutField takes the first field from a header or from trailers, which each
 	// version stores in a form of its own. The name is nil at the end.
 	CutField func(fields []byte) (name, value, rest []byte)
+	// SeekField, if there is one, skips fields that do not have the name, faster than cutting them.
+	SeekField func(fields []byte, name string) []byte
 }
 
 // A Head is what a version has read of a request before its body. The text is in a
@@ -32,9 +34,21 @@ type Head struct {
 
 	unclean   bool
 	pathEnd   int32
+	names     uint64 // see NoteName
 	target    Span
 	rewritten *rewritten
 }
+
+// NoteName lets [Head.MayHave] answer without a look at the fields. A version calls it
+// with the length and the first byte of every field's name, or of none.
+func (h *Head) NoteName(length int, first byte) { h.names |= nameBit(length, first) }
+
+// MayHave is true if there is a field of that name, and seldom otherwise.
+func (h *Head) MayHave(name string) bool {
+	return h.names == 0 || name != "" && h.names&nameBit(len(name), name[0]) != 0
+}
+
+func nameBit(length int, first byte) uint64 { return 1 << (uint(length*7+int(first|0x20)) % 64) }
 
 // A Span is a range of a request's buffer.
 type Span struct{ Begin, End int32 }

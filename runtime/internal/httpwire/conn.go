@@ -19,6 +19,6 @@ type Conn struct {
 }
 
 var (
-	version11 = httpmsg.Version{Name: "HTTP/1.1", Major: 1, Minor: 1, Coding: "chunked", MarksEnd: true, Serial: true, CutField: cutField}
-	version10 = httpmsg.Version{Name: "HTTP/1.0", Major: 1, Minor: 0, Serial: true, CutField: cutField}
+	version11 = httpmsg.Version{Name: "HTTP/1.1", Major: 1, Minor: 1, Coding: "chunked", MarksEnd: true, Serial: true, CutField: cutField, SeekField: seekField}
+	version10 = httpmsg.Version{Name: "HTTP/1.0", Major: 1, Minor: 0, Serial: true, CutField: cutField, SeekField: seekField}
 )

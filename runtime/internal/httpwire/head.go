@@ -116,6 +116,7 @@ func (c *Conn) field(h *httpmsg.Head, line []byte, offset int32) error {
 		}
 		return errField
 	}
+	h.NoteName(colon, line[0])
 	return c.named(h, line[:colon], line[colon+1:], offset+int32(colon)+1)
 }
 

@@ -69,6 +69,23 @@ func cutField(lines []byte) (name, value, rest []byte) {
 }
 
 func cutLine(lines []byte) (line, rest []byte) {
-	line, rest, _ = bytes.Cut(lines, []byte("\n"))
-	return bytes.TrimSuffix(line, []byte("\r")), rest
+	end := bytes.IndexByte(lines, '\n')
+	if end < 0 {
+		return lines, nil
+	}
+	if line = lines[:end]; end > 0 && line[end-1] == '\r' {
+		line = line[:end-1]
+	}
+	return line, lines[end+1:]
+}
+
+// seekField returns the lines from the first that begins with the name and a colon.
+func seekField(lines []byte, name string) []byte {
+	for n := len(name); n < len(lines); {
+		if lines[n] == ':' && !httpmsg.IsSpace(lines[0]) && httpmsg.EqualFold(lines[:n], name) {
+			return lines
+		}
+		_, lines = cutLine(lines)
+	}
+	return nil
 }

@@ -34,6 +34,7 @@ func (c *Conn) skim(h *httpmsg.Head, in []byte) error {
 			return nil
 		}
 		s.begin, s.scanned = int32(end+2), int32(end+2)
+		h.NoteName(colon-begin, in[begin])
 		if size := uint(colon - begin); size >= uint(len(initials)) || initials[size] != in[begin]|0x20 {
 			c.traits |= foldable
 		} else if err := c.named(h, in[begin:colon], in[colon+1:end], int32(colon+1)); err != nil {

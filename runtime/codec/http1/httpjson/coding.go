@@ -28,12 +28,8 @@ func decoded(r http1.Request) ([]byte, error) {
 
 // contentCoding joins the codings of all the fields, so that a second cannot be missed.
 func contentCoding(r http1.Request) string {
-	const field = "Content-Encoding"
 	var codings []string
-	for name, value := range r.Headers() {
-		if len(name) != len(field) || !bytes.EqualFold(name, []byte(field)) {
-			continue
-		}
+	for value := range r.HeaderValues("Content-Encoding") {
 		if coding := strings.ToLower(string(value)); coding != "" && coding != "identity" {
 			codings = append(codings, coding)
 		}
