@@ -1,4 +1,5 @@
-// Command hertz prices orders on Hertz, with its own netpoll and sonic.
+// Command hertz prices orders on Hertz, with sonic. On one core its standard transport is
+// faster than its netpoll.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"github.com/cloudwego/hertz/pkg/app"
 	"github.com/cloudwego/hertz/pkg/app/server"
 	"github.com/cloudwego/hertz/pkg/common/hlog"
+	"github.com/cloudwego/hertz/pkg/network/standard"
 	"github.com/cloudwego/hertz/pkg/protocol/consts"
 
 	"github.com/loopgen/loopgen/bench/peers/order/fastjson"
@@ -30,7 +32,8 @@ func main() {
 	addr := flag.String("listen", "127.0.0.1:8080", "address to listen on")
 	flag.Parse()
 	hlog.SetLevel(hlog.LevelError)
-	h := server.New(server.WithHostPorts(*addr), server.WithDisableHeaderNamesNormalizing(true), server.WithHandleMethodNotAllowed(true))
+	h := server.New(server.WithHostPorts(*addr), server.WithTransport(standard.NewTransporter),
+		server.WithDisableHeaderNamesNormalizing(true), server.WithHandleMethodNotAllowed(true))
 	h.GetOptions().NoDefaultServerHeader = true
 	h.POST("/orders", price)
 	log.Fatal(h.Run())
