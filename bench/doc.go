@@ -33,6 +33,9 @@
 // The figures include the socket and the codec, which all pay for alike. The
 // messages fit in registers; with a struct of over four fields the lead is less.
 //
+// In the order suite loopgen's typed route runs on the loop, and loopgen-ctx's on
+// the pool. fasthttp and hertz use sonic.
+//
 // In the websocket suite nbio makes a system call for each reply, as its
 // WriteMessage does, and most of the gap with 16 in flight comes from that.
 //
