@@ -238,3 +238,24 @@ func FuzzMultipart(f *testing.F) {
 		}
 	})
 }
+
+// A lookup skips lines, so it must not be misled by a value or a fold that looks like a field.
+func TestFieldsByNameAreNetHTTPs(t *testing.T) {
+	names := []string{"A", "a", "B", "Ab", "X-Tag", "x-tag", "X_Tag", "X-Tags", "Content-Type", "1"}
+	values := []string{"", "v", " v ", "A: v", ":", "v\r\n A: folded", "v\r\n\tX-Tag:folded", "\tv\t"}
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 2000 {
+		var fields []string
+		for range random.IntN(6) {
+			fields = append(fields, names[random.IntN(len(names))]+":"+values[random.IntN(len(values))])
+		}
+		ours, theirs := both(t, "/", "A: body", fields...)
+		for _, name := range append(names, "", " A", "A:", "A: v", "C") {
+			want := theirs.Header.Values(name)
+			same(t, fmt.Sprint(name, " of ", fields), texts(ours.HeaderValues(name)), want)
+			if first := ours.Header(name); (first == nil) != (want == nil) || string(first) != theirs.Header.Get(name) {
+				t.Fatalf("the first %q of %q is %q", name, fields, first)
+			}
+		}
+	}
+}
