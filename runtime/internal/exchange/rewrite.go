@@ -25,7 +25,7 @@ func (r Request) Rewritten(ctx context.Context, w *Rewrite) Request {
 		body    Body
 	}{head: *r.h, version: *r.h.Version}
 	h := &all.head
-	all.version.CutField = cutSized
+	all.version.CutField, all.version.SeekField = cutSized, nil
 	h.Head = httpmsg.Head{Version: &all.version, Method: w.Method, Length: int64(len(w.Body)), Close: h.Close}
 
 	raw := append(append(make([]byte, 0, r.h.Fields.End+128), w.Host...), w.Target...)
