@@ -17,6 +17,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
+	"github.com/loopgen/loopgen/runtime/internal/ready"
 	"github.com/loopgen/loopgen/runtime/internal/server"
 )
 
@@ -27,6 +28,9 @@ type Registry interface {
 	prometheus.Gatherer
 }
 
+// A Check is a state that has a Ready method. It is for generated code.
+type Check = ready.Check
+
 // Options are a spec's admin section and its fields in Config, for generated code.
 type Options struct {
 	Address        string
@@ -35,6 +39,7 @@ type Options struct {
 	StallThreshold time.Duration
 	StallText      string            // what the log shows in place of a StallThreshold that comes from a variable
 	NetHTTP        func() meter.Pool // nil without a net/http route
+	GRPC           func() meter.Pool // nil without gRPC
 	Checks         []Check
 }
 
@@ -44,7 +49,7 @@ type Server struct {
 	network, address string // empty if there are no endpoints to serve
 	meters           *meter.Server
 	detector         *detector
-	readiness        *readiness
+	readiness        *ready.States
 	collector        *collector
 	registry         prometheus.Registerer
 	gatherer         prometheus.Gatherer
@@ -69,8 +74,7 @@ func New(core *gen.Server, options Options) (s *Server, err error) {
 		s.registry, s.gatherer = own, prometheus.Gatherers{own, prometheus.DefaultGatherer}
 	}
 	s.meters, core.StartAdmin = meter.Attach(core), s.start
-	s.readiness = newReadiness(options.Checks, core.Log)
-	core.On(server.Drained, s.readiness.stop)
+	s.readiness = ready.Of(core, options.Checks)
 	core.On(server.Stopped, func(context.Context) { s.stop() })
 	s.busy = make([]time.Duration, len(s.meters.Loops))
 	s.detector = newDetector(s.meters, options.StallThreshold)

@@ -96,7 +96,7 @@ func (s *Server) healthz(w http.ResponseWriter, _ *http.Request) {
 func (s *Server) readyz(w http.ResponseWriter, _ *http.Request) {
 	var unready []string
 	if s.meters.Ready() {
-		unready = s.readiness.unready()
+		unready = s.readiness.Unready()
 	}
 	switch {
 	case !s.meters.Ready(): // a stop may have begun during the calls

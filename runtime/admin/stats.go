@@ -129,7 +129,7 @@ type PoolStats struct {
 // Stats is for generated code.
 func (s *Server) Stats() Stats {
 	stats := Stats{Listeners: map[string]EndpointStats{}, Clients: map[string]EndpointStats{}, Blocking: PoolStats(s.meters.Blocking())}
-	stats.Ready = s.readiness.verdicts()
+	stats.Ready = s.readiness.Verdicts()
 	stats.Memory.Used, stats.Memory.Limit = s.meters.Memory()
 	if s.options.NetHTTP != nil {
 		stats.NetHTTP = PoolStats(s.options.NetHTTP())

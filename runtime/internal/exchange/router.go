@@ -25,6 +25,8 @@ type Router struct {
 	MatchGroup func(host []byte, method string, path []byte) int
 	// Refuse is as in a Route, for the router's own 404 and 405.
 	Refuse Refusal
+	// GRPC is nil unless some route is a method of gRPC.
+	GRPC Translator
 }
 
 // A Route is one key of routes, or else takes what no pattern does under a Prefix.

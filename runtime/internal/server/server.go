@@ -43,6 +43,9 @@ type Server struct {
 	// StartAdmin is nil without admin. It comes before the listeners are bound, must undo
 	// itself if it fails, and opens no socket if the network is simulated.
 	StartAdmin func(simulated bool) error
+	// States is package ready's, and nil until a part of the server asks about readiness.
+	States interface{ Unready() []string }
+
 	DrainDelay time.Duration // how long the Stopping step may take
 	Cause      error         // of a start that has failed
 

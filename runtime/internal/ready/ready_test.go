@@ -1,4 +1,4 @@
-package admin
+package ready
 
 import (
 	"context"
@@ -19,10 +19,10 @@ type readyFunc func(context.Context) error
 
 func (f readyFunc) Ready(ctx context.Context) error { return f(ctx) }
 
-func expectUnready(t *testing.T, r *readiness, within time.Duration, want ...string) {
+func expectUnready(t *testing.T, r *States, within time.Duration, want ...string) {
 	t.Helper()
 	began := time.Now()
-	if got := r.unready(); !slices.Equal(got, want) || time.Since(began) > within {
+	if got := r.Unready(); !slices.Equal(got, want) || time.Since(began) > within {
 		t.Errorf("got %v after %v, want %v within %v", got, time.Since(began), want, within)
 	}
 }
@@ -32,7 +32,7 @@ func TestEachBadReadyFailsOnlyItself(t *testing.T) {
 		log, release := testkit.NewLog(t), make(chan struct{})
 		var hangs atomic.Int32
 		slow := readyFunc(func(context.Context) error { time.Sleep(700 * time.Millisecond); return nil })
-		r := newReadiness([]Check{
+		r := newStates([]Check{
 			{"slow", slow}, {"slow too", slow},
 			{"hangs", readyFunc(func(context.Context) error { hangs.Add(1); <-release; return nil })},
 			{"fails", readyFunc(func(context.Context) error { return errors.New("down") })},
@@ -59,7 +59,7 @@ func TestEachBadReadyFailsOnlyItself(t *testing.T) {
 func TestAFloodOfProbesIsFourCallsASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int32
-		r := newReadiness([]Check{{"db", readyFunc(func(context.Context) error { calls.Add(1); return nil })}}, testkit.NewLog(t).Logger())
+		r := newStates([]Check{{"db", readyFunc(func(context.Context) error { calls.Add(1); return nil })}}, testkit.NewLog(t).Logger())
 		var probers sync.WaitGroup
 		for range 20 {
 			probers.Go(func() {
@@ -81,7 +81,7 @@ func TestAStopEndsTheCallsOfReady(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var calls atomic.Int32
 			log := testkit.NewLog(t)
-			r := newReadiness([]Check{{"db", readyFunc(func(ctx context.Context) error {
+			r := newStates([]Check{{"db", readyFunc(func(ctx context.Context) error {
 				calls.Add(1)
 				<-ctx.Done()
 				time.Sleep(cleanup)
@@ -104,7 +104,7 @@ func TestAPanicOfAnUnreadyStateIsLoggedOnceAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int32
 		log := testkit.NewLog(t)
-		r := newReadiness([]Check{{"db", readyFunc(func(context.Context) error {
+		r := newStates([]Check{{"db", readyFunc(func(context.Context) error {
 			if calls.Add(1) == 1 {
 				return errors.New("down")
 			}

@@ -1,4 +1,6 @@
-package admin
+// Package ready asks a server's states whether they are ready, for /readyz and for
+// gRPC's health service alike.
+package ready
 
 import (
 	"context"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/server"
 )
 
 const (
@@ -24,15 +27,15 @@ var (
 	errGoexit = errors.New("it ended its goroutine")
 )
 
-// A Check is a state that has a Ready method. It is for generated code.
+// A Check is a state that has a Ready method.
 type Check struct {
 	Name  string
 	State interface{ Ready(context.Context) error }
 }
 
-// readiness asks the states whether they are ready. Each has at most one call at a
+// States asks the states whether they are ready. Each has at most one call at a
 // time, whose verdict all the probes share.
-type readiness struct {
+type States struct {
 	checks []Check
 	log    *slog.Logger
 	life   context.Context // ends before the state is closed
@@ -52,14 +55,24 @@ type readyCall struct {
 	expires  time.Time
 }
 
-func newReadiness(checks []Check, log *slog.Logger) *readiness {
-	r := &readiness{checks: checks, log: log, calls: make([]*readyCall, len(checks)), panicked: map[string]time.Time{}}
+// Of returns the States of a server, which the first call makes of checks.
+func Of(core *server.Server, checks []Check) *States {
+	if core.States == nil {
+		r := newStates(checks, core.Log)
+		core.States = r
+		core.On(server.Drained, r.stop)
+	}
+	return core.States.(*States)
+}
+
+func newStates(checks []Check, log *slog.Logger) *States {
+	r := &States{checks: checks, log: log, calls: make([]*readyCall, len(checks)), panicked: map[string]time.Time{}}
 	r.life, r.end = context.WithCancel(context.Background())
 	return r
 }
 
-// unready returns the names of the states that are not ready, within readyTimeout.
-func (r *readiness) unready() (names []string) {
+// Unready returns the names of the states that are not ready, within readyTimeout.
+func (r *States) Unready() (names []string) {
 	for i, call := range r.ask() {
 		if call != nil {
 			<-call.decided
@@ -72,7 +85,7 @@ func (r *readiness) unready() (names []string) {
 }
 
 // ask begins the calls that are due, and returns the latest.
-func (r *readiness) ask() []*readyCall {
+func (r *States) ask() []*readyCall {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, call := range r.calls {
@@ -93,7 +106,7 @@ func (c *readyCall) expired() bool {
 	}
 }
 
-func (r *readiness) run(check Check, call *readyCall) {
+func (r *States) run(check Check, call *readyCall) {
 	ctx, cancel := context.WithDeadlineCause(r.life, call.deadline, errSlow)
 	defer cancel()
 	returned, result := make(chan struct{}), errGoexit
@@ -120,7 +133,7 @@ func (r *readiness) run(check Check, call *readyCall) {
 // record reports whether a verdict is news. A first one is news only if it is bad, and
 // one that the stop has cut short says nothing about the state. A panic is news even from a
 // state that was not ready, once in panicRepeat.
-func (r *readiness) record(name string, err error) (news bool) {
+func (r *States) record(name string, err error) (news bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.life.Err() != nil {
@@ -140,7 +153,7 @@ func (r *readiness) record(name string, err error) (news bool) {
 	return news
 }
 
-func (r *readiness) report(name string, err error) {
+func (r *States) report(name string, err error) {
 	switch p := executor.AsPanic(err); {
 	case err == nil:
 		r.log.Info("state is ready again", "state", name)
@@ -151,14 +164,15 @@ func (r *readiness) report(name string, err error) {
 	}
 }
 
-func (r *readiness) verdicts() map[string]bool {
+// Verdicts returns the latest of each state that has been asked.
+func (r *States) Verdicts() map[string]bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return maps.Clone(r.ready)
 }
 
 // stop ends the calls, so that none meets the state's Close. It waits for none past its deadline.
-func (r *readiness) stop(context.Context) {
+func (r *States) stop(context.Context) {
 	r.end()
 	for _, call := range r.ask() {
 		if call == nil {

@@ -1,0 +1,139 @@
+// Package grpcgen serves the services of grpc-go as routes of an HTTP pipeline. It is for
+// generated code, and may change in any release.
+//
+// It sees a call only through package exchange, and reads and writes no HTTP/2.
+package grpcgen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"google.golang.org/grpc"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/meter"
+	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/loopgrpc"
+)
+
+// DefaultMaxMessage is what a MaxMessage of 0 stands for.
+const DefaultMaxMessage = 4 << 20
+
+// A Server is what all the services of a generated one share.
+type Server struct {
+	options   loopgrpc.Options
+	listeners map[string]*Listener
+
+	streams, refused atomic.Int64
+}
+
+// New returns a Server with no services.
+func New(_ *gen.Server, options loopgrpc.Options) (*Server, error) {
+	if options.MaxStreams < 0 {
+		return nil, fmt.Errorf("Config.GRPC.MaxStreams is %d: use a positive number, or 0 for %d", options.MaxStreams, loopgrpc.DefaultMaxStreams)
+	}
+	options.MaxStreams = cmp.Or(options.MaxStreams, loopgrpc.DefaultMaxStreams)
+	return &Server{options: options, listeners: map[string]*Listener{}}, nil
+}
+
+// Load is for package admin.
+func (s *Server) Load() meter.Pool {
+	limit := s.options.MaxStreams
+	return meter.Pool{Running: min(int(s.streams.Load()), limit), Limit: limit, Rejected: s.refused.Load()}
+}
+
+// Listener returns the services of the listener with a name.
+func (s *Server) Listener(name string) *Listener {
+	if s.listeners[name] == nil {
+		s.listeners[name] = &Listener{server: s, services: map[string]grpc.ServiceInfo{}}
+	}
+	return s.listeners[name]
+}
+
+// A Listener is the services of one.
+type Listener struct {
+	server   *Server
+	services map[string]grpc.ServiceInfo
+}
+
+// GetServiceInfo is that of a grpc.Server.
+func (l *Listener) GetServiceInfo() map[string]grpc.ServiceInfo { return maps.Clone(l.services) }
+
+// A Service is what a generated RegisterXServer gives to a grpc.Server.
+type Service struct {
+	Desc *grpc.ServiceDesc
+	Impl any
+}
+
+// An Entry is one grpc handler of a spec.
+type Entry struct {
+	MaxMessage int
+	Services   []Service
+	// Methods are all those of the services, as in "/package.Service/Method".
+	Methods []string
+}
+
+// Add returns the methods of e, in the order of its Methods. It comes before the start.
+func (l *Listener) Add(e Entry) ([]*Method, error) {
+	found := map[string]*Method{}
+	for _, s := range e.Services {
+		if want := reflect.TypeOf(s.Desc.HandlerType).Elem(); !reflect.TypeOf(s.Impl).Implements(want) {
+			return nil, fmt.Errorf("grpc: %T does not implement %v: run go generate", s.Impl, want)
+		}
+		info := grpc.ServiceInfo{Metadata: s.Desc.Metadata}
+		for _, m := range methodsOf(s) {
+			info.Methods = append(info.Methods, m.info)
+			m.name = "/" + s.Desc.ServiceName + "/" + m.info.Name
+			m.server, m.impl, m.maxMessage = l.server, s.Impl, cmp.Or(e.MaxMessage, DefaultMaxMessage)
+			found[m.name] = m
+		}
+		l.services[s.Desc.ServiceName] = info
+	}
+	methods := make([]*Method, len(e.Methods))
+	for i, name := range e.Methods {
+		if methods[i] = found[name]; methods[i] == nil {
+			return nil, fmt.Errorf("grpc: no service has the method %s any more: run go generate", name)
+		}
+		delete(found, name)
+	}
+	if len(found) > 0 {
+		return nil, fmt.Errorf("grpc: the method %s is new, and has no route: run go generate", slices.Min(slices.Collect(maps.Keys(found))))
+	}
+	return methods, nil
+}
+
+func methodsOf(s Service) (methods []*Method) {
+	for _, d := range s.Desc.Methods {
+		methods = append(methods, &Method{unary: d.Handler, info: grpc.MethodInfo{Name: d.MethodName}})
+	}
+	for _, d := range s.Desc.Streams {
+		info := grpc.MethodInfo{Name: d.StreamName, IsClientStream: d.ClientStreams, IsServerStream: d.ServerStreams}
+		methods = append(methods, &Method{stream: d.Handler, info: info})
+	}
+	return methods
+}
+
+// A Method is one of a service.
+type Method struct {
+	server     *Server
+	name       string
+	info       grpc.MethodInfo
+	impl       any
+	unary      grpc.MethodHandler // nil if it streams
+	stream     grpc.StreamHandler
+	maxMessage int
+}
+
+// Serve begins a call.
+func (m *Method) Serve(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context) error {
+	return &http1.Error{Status: 501}
+}
+
+// Translator is the GRPC field of a router.
+type Translator struct{}
