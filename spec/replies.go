@@ -57,7 +57,7 @@ var repliesSection = newSection("replies", []key[Replies]{{
 	value: bind(duration, func(r *Replies) *time.Duration { return &r.Timeout }),
 }, {
 	name: "on_eof", notOn: notUDP,
-	doc:   "Whether the end of the peer's input cancels the contexts of its requests and of awaited work. By default it is `cancel` with `http1` and `resp`, and otherwise `finish`.",
+	doc:   "Whether the end of the peer's input cancels the contexts of its requests and of awaited work. By default it is `cancel` with HTTP and `resp`, and otherwise `finish`.",
 	value: bind(oneOf(OnEOFCancel, OnEOFFinish), func(r *Replies) *OnEOF { return &r.OnEOF }),
 }})
 

@@ -243,7 +243,7 @@ func (f *file) addListener(g *jen.Group, l *plan.Listener) {
 		f.setAdmit(l),
 		f.setProxy(l),
 		f.setTLS("Listener", l.TLS, l.TLSField),
-		set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].constructor)),
+		set("NewPipeline", f.s(f.fields.pipelines[l.Pipeline].accepts)),
 	}
 	for _, u := range l.Switchable {
 		f.addUpgrade(g, "Listener", l.Name, u)

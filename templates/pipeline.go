@@ -28,6 +28,8 @@ type pipeline struct {
 	origin      origin
 	typeName    string
 	constructor string // a method of Server
+	accepts     string // the one that a listener calls: that, unless it is multiplexed
+	sharedType  string // of its connection state, if it is
 	replies     string // the variable with that part of the spec
 	members     scope
 	all         []*plan.Handler
@@ -47,6 +49,11 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 		constructor: serverMembers.claim("new" + gotype.Exported(planned.Name) + "Pipeline"),
 		handlers:    map[*plan.Handler]string{}, inbound: map[*plan.Handler]string{}, state: map[*plan.State]string{},
 		views: map[*plan.Writer]string{}, conns: map[*plan.Writer]string{},
+	}
+	p.accepts = p.constructor
+	if p.multiplexed() {
+		p.accepts = serverMembers.claim("new" + gotype.Exported(planned.Name) + "Connection")
+		p.sharedType = f.global.claim(base + "Connection")
 	}
 	members := newScope("scope")
 	p.members = members
@@ -85,6 +92,7 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 
 func (p *pipeline) write() {
 	p.structure()
+	p.connection()
 	p.construction()
 	p.read()
 	for i, h := range p.Handlers {
@@ -143,12 +151,16 @@ func (p *pipeline) structure() {
 	for _, h := range p.Handlers {
 		labels = append(labels, h.Label)
 	}
-	p.declare(fmt.Sprintf("%s is one connection of %s: %s.", p.typeName, plain(p.Name), strings.Join(labels, ", then ")),
+	what, own := "connection", p.State
+	if p.multiplexed() {
+		what, own = "connection or stream", nil
+	}
+	p.declare(fmt.Sprintf("%s is one %s of %s: %s.", p.typeName, what, plain(p.Name), strings.Join(labels, ", then ")),
 		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
 			g.Id("scope").Add(p.gen("Scope"))
 			p.declareRequests(g)
 			p.declareBridge(g, p.usesBridge())
-			for _, s := range p.State {
+			for _, s := range own {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
 			}
 			for _, h := range p.all {
@@ -161,7 +173,9 @@ func (p *pipeline) construction() {
 	var values []*plan.Value
 	var fields []string
 	for _, s := range p.State {
-		values, fields = append(values, &s.Value), append(fields, p.state[s])
+		if !p.multiplexed() {
+			values, fields = append(values, &s.Value), append(fields, p.state[s])
+		}
 	}
 	for _, h := range p.all {
 		values, fields = append(values, &h.Value), append(fields, p.handlers[h])
@@ -171,7 +185,7 @@ func (p *pipeline) construction() {
 			g.Var().Add(p.v("err")).Error()
 		}
 		p.wireRequests(g)
-		at := site{func(s *plan.State) *jen.Statement { return p.m(p.state[s]) }, p.Switches, results}
+		at := site{p.stateOf, p.Switches, results}
 		for i, v := range values {
 			p.construct(g, at, p.m(fields[i]), v)
 		}
@@ -181,7 +195,7 @@ func (p *pipeline) construction() {
 		}
 	}
 	l, last := p.v("l").Add(p.loop("Loop")), p.Last()
-	params, value := []jen.Code{l}, jen.New(jen.Id(p.typeName))
+	params, value := append([]jen.Code{l}, p.sharedParam()...), jen.New(jen.Id(p.typeName))
 	if p.origin != accepted {
 		params = append(params, p.v("h").Add(p.held(&last.Value)))
 		value = jen.Op("&").Id(p.typeName).Values(set(p.handlers[last], p.v("h")))

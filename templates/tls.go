@@ -6,6 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -29,6 +30,10 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 	if side != "Client" {
 		ca = "client_ca"
 	}
+	codec, offered := f.securedCodec(field), t.ALPN
+	if len(offered) == 0 && codec.Multiplexes { // which no client would use unless it was offered
+		offered = codec.ALPN
+	}
 	auth := map[spec.ClientAuth]string{spec.ClientAuthRequire: "RequireAndVerifyClientCert", spec.ClientAuthOptional: "VerifyClientCertIfGiven"}
 	return set("TLS", f.qual(gotype.TLS, side).Call(f.qual(gotype.TLS, "Options").Add(lines(
 		set("Config", f.v("config").Dot(field)),
@@ -38,8 +43,8 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 		k.text("CA", ca, t.CA),
 		setIf(t.ClientAuth != "", "ClientAuth", f.qual("crypto/tls", auth[t.ClientAuth])),
 		k.text("ServerName", "server_name", t.ServerName),
-		setProtocols("ALPN", t.ALPN),
-		setProtocols("Speaks", f.spoken(field)),
+		setProtocols("ALPN", offered),
+		setProtocols("Speaks", codec.ALPN),
 		set("MinVersion", f.qual("crypto/tls", "VersionTLS"+strings.ReplaceAll(t.MinVersion, ".", ""))),
 		k.duration("HandshakeTimeout", "handshake_timeout", t.HandshakeTimeout),
 		k.count("MaxHandshakes", "max_handshakes", t.MaxHandshakes),
@@ -50,19 +55,19 @@ func (f *file) setTLS(side string, t *spec.TLS, field string) jen.Code {
 	))))
 }
 
-// spoken returns the protocols of the codec behind a TLS field, if they have names.
-func (f *file) spoken(field string) []string {
+// securedCodec returns the traits of a listener's codec behind a TLS field.
+func (f *file) securedCodec(field string) builtin.Traits {
 	for _, l := range f.plan.Listeners {
 		if l.TLSField == field {
-			return l.Pipeline.Traits.ALPN
+			return l.Pipeline.Traits
 		}
 		for _, u := range l.Switchable {
 			if u.TLSField == field {
-				return u.Pipeline.Traits.ALPN
+				return u.Pipeline.Traits
 			}
 		}
 	}
-	return nil
+	return builtin.Traits{}
 }
 
 func setProtocols(field string, protocols []string) jen.Code {

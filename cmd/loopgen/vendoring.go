@@ -15,6 +15,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/codec/cors"
 	_ "github.com/loopgen/loopgen/runtime/codec/http1"
 	_ "github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	_ "github.com/loopgen/loopgen/runtime/codec/http2"
 	_ "github.com/loopgen/loopgen/runtime/codec/json"
 	_ "github.com/loopgen/loopgen/runtime/codec/requestid"
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"

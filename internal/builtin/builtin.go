@@ -35,6 +35,7 @@ var Types = map[string]Symbol{
 	"varint":       {gotype.Codec + "/varint", "Varint"},
 	"length_field": {gotype.Codec + "/lengthfield", "LengthField"},
 	"http1":        {gotype.HTTP1, "Codec"},
+	"http":         {gotype.Codec + "/http2", "Codec"},
 	"websocket":    {websocketPath, "Codec"},
 	"resp":         {respPath, "Codec"},
 	"resp_client":  {respPath, "ClientCodec"},

@@ -36,6 +36,7 @@ type Traits struct {
 	Scratch       bool     // a message may point into memory of its own, which it reuses
 	CancelOnEOF   bool     // a client that ends its input has left
 	OneAtATime    bool     // a connection has at most one request open
+	Multiplexes   bool     // each stream of a connection gets a pipeline; its method Accept has the connection itself
 	InOrder       bool     // its replies have no id, and are matched by their order
 	ReadBuffer    int      // a client's default max_read_buffer, if its replies can be longer than the usual one
 	Pooled        string   // a method that tells it that its client has a pool
@@ -73,13 +74,18 @@ type Expr struct {
 
 var httpALPN = []string{"http/1.1", "http/1.0"}
 
-var traits = map[Symbol]Traits{
-	Types["http1"]: {
-		Protocol: HTTP, Message: Request, Reply: Response, Carried: true, ALPN: httpALPN, StreamOnly: true, AlwaysReplies: true,
-		CancelOnEOF: true, OneAtATime: true, InOrder: true,
+func httpTraits(multiplexes bool, alpn []string) Traits {
+	return Traits{
+		Protocol: HTTP, Message: Request, Reply: Response, Carried: true, ALPN: alpn, StreamOnly: true, AlwaysReplies: true,
+		CancelOnEOF: true, OneAtATime: true, InOrder: true, Multiplexes: multiplexes,
 		NoClient: "to send requests, use net/http's client in a blocking route",
 		Stub:     Stub{Param: "r", Error: Expr{Symbol{gotype.HTTP1, "Error"}, `&%s{Status: 501, Message: "%s"}`}},
-	},
+	}
+}
+
+var traits = map[Symbol]Traits{
+	Types["http1"]: httpTraits(false, httpALPN),
+	Types["http"]:  httpTraits(true, append([]string{"h2"}, httpALPN...)),
 	Types["websocket"]: {
 		Scratch:  true,
 		ALPN:     httpALPN,

@@ -26,6 +26,7 @@ func (b *builder) checkStream(l *Listener) {
 	b.checkALPN("listener", l.TLS, l.Pipeline, l.Switchable)
 	for _, u := range l.Switchable {
 		b.checkServes(u.Pipeline)
+		b.checkSwitchable(u.Pipeline)
 		b.checkFramed(u.Pipeline)
 		b.checkBuffered(u.Pipeline, u.Handlers, l.ChildOptions)
 		b.checkALPN("upgrade", u.TLS, u.Pipeline, l.Switchable)
@@ -75,6 +76,13 @@ func (b *builder) checkDials(p *Pipeline) {
 func (b *builder) checkServes(p *Pipeline) {
 	if p != nil && p.Traits.NoServer != "" {
 		b.refuseCodec(p, "client", "a listener", p.Traits.NoServer)
+	}
+}
+
+func (b *builder) checkSwitchable(p *Pipeline) {
+	if p != nil && p.Traits.Multiplexes {
+		b.errs.Errorf(p.Handlers[0].Pos(), "%s picks its version as a connection opens, so it cannot be the codec of an upgrade", p.Handlers[0].Label).
+			Hintf("write codec: http1 here")
 	}
 }
 

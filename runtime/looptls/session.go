@@ -147,3 +147,5 @@ func (s *session) Seal(dst, plain []byte, last bool) (_ []byte, err error) {
 func (s *session) Pending() bool { return len(s.wire.out) > 0 }
 
 func (s *session) MidRecord() bool { return s.wire.record.header > 0 }
+
+func (s *session) Protocol() string { return s.conn.ConnectionState().NegotiatedProtocol }

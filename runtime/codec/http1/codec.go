@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	defaultMaxHeader = 64 << 10
-	defaultMaxBody   = 16 << 20
-
 	// maxEager is the largest body that is waited for before the stages run.
 	maxEager = 64 << 10
 	// maxSkipped is the most of an unwanted body that is read to keep a connection.
@@ -66,8 +63,8 @@ func (c *Codec) exchange() *exchange.Exchange { return &exchange.In(&c.slot).Exc
 
 func (c *Codec) conn() loop.Conn[[]byte] { return c.exchange().Conn }
 
-func (c *Codec) maxHeader() int { return cmp.Or(c.MaxHeader, defaultMaxHeader) }
-func (c *Codec) maxBody() int   { return cmp.Or(c.MaxBody, defaultMaxBody) }
+func (c *Codec) maxHeader() int { return cmp.Or(c.MaxHeader, exchange.DefaultMaxHeader) }
+func (c *Codec) maxBody() int   { return cmp.Or(c.MaxBody, exchange.DefaultMaxBody) }
 
 // A phase is what a connection is waiting for.
 type phase uint8

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -42,7 +43,9 @@ func (c *Codec) noteProgress(received int64) {
 // dispensable reports whether a shutdown has nothing to wait for.
 func (c *Codec) dispensable() bool { return c.stopping && (c.phase <= idle || c.phase == switched) }
 
-func (c *Codec) idleTimeout() time.Duration { return cmp.Or(c.IdleTimeout, 2*time.Minute) }
+func (c *Codec) idleTimeout() time.Duration {
+	return cmp.Or(c.IdleTimeout, exchange.DefaultIdleTimeout)
+}
 
 // awaitsBody reports whether the peer alone is holding up the body.
 func (c *Codec) awaitsBody() bool {
@@ -57,9 +60,9 @@ func (c *Codec) patience() time.Duration {
 	case c.phase == leaving:
 		return leavingGrace
 	case c.phase == fresh || c.phase == inHead:
-		return cmp.Or(c.HeaderTimeout, 10*time.Second)
+		return cmp.Or(c.HeaderTimeout, exchange.DefaultHeaderTimeout)
 	case c.awaitsBody():
-		return cmp.Or(c.BodyTimeout, 30*time.Second)
+		return cmp.Or(c.BodyTimeout, exchange.DefaultBodyTimeout)
 	}
 	return c.idleTimeout()
 }

@@ -50,7 +50,7 @@ func (s *Trace) OnMessage(c loop.Conn[http1.Response], r http1.Request) (http1.R
 	if x.Watched() {
 		return r, nil
 	}
-	name, attrs := describe(c, r, x.Scope().Transport().Layer() != nil)
+	name, attrs := describe(c, r, x.Scope().Transport().Socket().Layer() != nil)
 	options := []trace.SpanStartOption{serverKind, trace.WithAttributes(attrs...)}
 	ctx := extract(r)
 	if s.IgnoreIncoming {

@@ -18,6 +18,7 @@ var (
 	errNotAccepted = errors.New("loop: only a connection that a listener accepted can switch to a listener's upgrade")
 	errNotDialed   = errors.New("loop: only a connection from Dial can switch to a client's upgrade")
 	errDatagrams   = errors.New("loop: a UDP socket cannot switch")
+	errCarried     = errors.New("loop: a stream of HTTP/2 cannot switch")
 	errHasTLS      = errors.New("loop: the upgrade has tls, and the connection has TLS already")
 )
 
@@ -68,6 +69,8 @@ func (c *Config) check(s *conn.Scope) error {
 	switch t := s.Transport(); {
 	case t.Datagrams():
 		return errDatagrams
+	case t.Socket() != t:
+		return errCarried
 	case c.Client == "" && t.Site.Client:
 		return errNotAccepted
 	case c.Client != "" && (!t.Site.Client || t.Site.Pooled):

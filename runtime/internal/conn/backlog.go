@@ -16,7 +16,7 @@ func (s *Scope) SetBacklog(b Backlog) {
 		t := s.transport
 		if t.pressure == writable {
 			t.pressure = unwritable
-			t.noteMoved()
+			t.NoteMoved()
 		}
 		s.Hold(HoldPressure)
 	}

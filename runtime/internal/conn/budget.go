@@ -125,10 +125,10 @@ func (t *Transport) count(coming int) {
 func (t *Transport) hasPass() bool { return t.extras != nil && t.extras.excused > 0 }
 
 // excuse returns the change in what the pass excuses, for a transport whose message, and
-// whose count, have just changed. Only a stream may have it, since only those are evicted.
+// whose count, have just changed. Only one that can be evicted may have it.
 func (t *Transport) excuse(message, change int) int {
 	b, w, before := &t.Site.Budget, t.Worker, t.extras.excused
-	if _, stream := t.channel.(*Stream); stream && message > w.allowance() && b.above(levelShort, change+message) {
+	if _, ok := t.channel.(evictable); ok && message > w.allowance() && b.above(levelShort, change+message) {
 		b.pass.CompareAndSwap(nil, t)
 	}
 	if b.pass.Load() != t {
@@ -251,7 +251,7 @@ func (w *Worker) retryWaiting() {
 	w.waiting = slices.DeleteFunc(w.waiting, func(t *Transport) bool {
 		over := t.scope.Closing() || t.mayGrow()
 		if over {
-			t.noteMoved()
+			t.NoteMoved()
 			t.scope.Release(HoldMemory)
 		}
 		return over

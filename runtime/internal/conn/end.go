@@ -98,6 +98,9 @@ func (t *Transport) retire() {
 	if t.token >= 0 {
 		t.Loop.Deregister(t.token)
 	}
+	if t.fd == carriedFD {
+		return
+	}
 	if t.Meter != nil {
 		t.Meter.Closed(t, t.scope.Cause())
 	}

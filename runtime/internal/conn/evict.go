@@ -10,13 +10,23 @@ import (
 	"time"
 )
 
-// A holder is a stream as its loop saw it when memory ran short.
+// An evictable is a Channel that the budget may drop.
+type evictable interface {
+	Channel
+	// Evict follows ReportEviction, and lets the handlers tell the peer if there is still a way to.
+	Evict()
+	embedded() *Transport
+}
+
+func (t *Transport) embedded() *Transport { return t }
+
+// A holder is one of those, as its loop saw it when memory ran short.
 type holder struct {
-	stream  *Stream
-	size    int  // what counts against the budget
-	hasPass bool // which is not in size
-	overdue bool // it has waited for longestWait
-	rank    rank
+	transport *Transport
+	size      int  // what counts against the budget
+	hasPass   bool // which is not in size
+	overdue   bool // it has waited for longestWait
+	rank      rank
 }
 
 // A rank orders holders for eviction, before their sizes do.
@@ -56,14 +66,15 @@ func (r *Resources) evict() {
 
 func (w *Worker) holders() (all []holder) {
 	for _, c := range w.Loop.Channels {
-		s, ok := c.(*Stream)
-		if !ok || s.Worker != w {
+		e, ok := c.(evictable)
+		if !ok || e.embedded().Worker != w {
 			continue
 		}
+		s := e.embedded()
 		if s.Flow == Blocked && s.stuck() && s.behind() {
 			s.catchUp() // a slow reader may have made room that the poller has yet to report
 		}
-		h := holder{stream: s, size: s.held}
+		h := holder{transport: s, size: s.held}
 		if r := s.extras; r != nil {
 			h.size, h.hasPass = s.held-r.excused+w.Buffers.Share(r.loan), r.excused > 0
 		}
@@ -105,7 +116,7 @@ func (r *Resources) dropLargest(holders []holder) {
 		}
 		if drop {
 			freed += int64(h.size)
-			h.stream.Loop.Tell(h.stream.evict)
+			h.transport.Loop.Tell(h.transport.evict)
 		}
 	}
 	time.AfterFunc(retryEvery, b.trim) // by when the loops have let go
@@ -122,12 +133,15 @@ func (b *Budget) trim() {
 	}
 }
 
-// evict lets the handlers tell the peer, if there is still a way to.
-func (s *Stream) evict() {
-	if s.life != live {
-		return
+func (t *Transport) evict() {
+	if t.life == live {
+		t.ReportEviction()
+		t.channel.(evictable).Evict()
 	}
-	s.ReportEviction()
+}
+
+// Evict implements evictable.
+func (s *Stream) Evict() {
 	if s.Unsent() > 0 || s.scope.Closing() || s.Stage != Connected {
 		s.Abort(ErrOverBudget)
 		return

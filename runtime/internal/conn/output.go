@@ -120,7 +120,7 @@ func (t *Transport) ApplyPressure() {
 	}
 	if t.pressure == writable {
 		t.pressure = unwritable
-		t.noteMoved() // the peer has had nothing to take until now
+		t.NoteMoved() // the peer has had nothing to take until now
 	}
 	if w := t.scope.work; t.Site.PauseOnUnwritable && (w == nil || !w.Duplex) {
 		t.scope.Hold(HoldPressure)
@@ -167,7 +167,7 @@ func (s *Scope) SignalRoom() {
 func (t *Transport) NoteSent(n int) {
 	t.BytesOut += n
 	t.scope.NoteTraffic(EventWriteIdle)
-	t.noteMoved()
+	t.NoteMoved()
 }
 
 // EndFlush gives back an output that is empty, and leaves any other to the poller.

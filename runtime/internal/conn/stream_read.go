@@ -67,7 +67,7 @@ func (s *Stream) Receive(space []byte) (fresh []byte, ok bool) {
 		s.scope.NoteTraffic(EventReadIdle)
 	}
 	if s.Flow != Blocked { // or else the peer is to be judged by what it takes
-		s.noteMoved()
+		s.NoteMoved()
 	}
 	if s.extras != nil {
 		s.extras.toDrain -= n
@@ -133,18 +133,22 @@ func (s *Stream) Consume(fresh []byte) {
 }
 
 // decode hands in to the pipeline until that needs more or is held, and returns
-// how much it took.
-func (s *Stream) decode(in []byte) (n int) {
-	for n < len(in) && !s.scope.Held() {
-		took, err := s.scope.Feed(in[n:len(in):len(in)])
+// how much it took, and whether the codec refused some.
+func (t *Transport) decode(in []byte) (n int, refused bool) {
+	for n < len(in) && !t.scope.Held() {
+		took, err := t.scope.Feed(in[n:len(in):len(in)])
 		n += took
-		if IsDecodeError(err) {
-			s.MidMessage = true
-		}
+		refused = refused || IsDecodeError(err)
 		if took == 0 || err == nil {
 			break
 		}
 	}
+	return n, refused
+}
+
+func (s *Stream) decode(in []byte) int {
+	n, refused := s.Transport.decode(in)
+	s.MidMessage = s.MidMessage || refused
 	return n
 }
 

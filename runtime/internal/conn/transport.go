@@ -187,7 +187,8 @@ func (t *Transport) FD() int { return int(t.fd) }
 // Ended reports whether nothing more is to be read or written.
 func (t *Transport) Ended() bool { return t.life >= ending }
 
-func (t *Transport) noteMoved() { t.moved = uint32(t.Loop.Now / time.Millisecond) }
+// NoteMoved begins the time that Stalled counts.
+func (t *Transport) NoteMoved() { t.moved = uint32(t.Loop.Now / time.Millisecond) }
 
 // Stalled returns how long the peer has had since it last sent or took anything.
 func (t *Transport) Stalled() time.Duration {
@@ -207,7 +208,7 @@ func (t *Transport) Wake() {
 
 // Adopt has the poller watch fd, or aborts.
 func (t *Transport) Adopt(fd int) {
-	t.noteMoved()
+	t.NoteMoved()
 	t.fd, t.watched = int32(fd), poll.Readable
 	if err := t.Loop.Poller.Add(fd, t.token, t.watched); err != nil {
 		t.channel.Abort(err)

@@ -61,6 +61,14 @@ type Driver interface {
 	BodyLimit() int
 }
 
+// A Multiplexed is a [Driver] whose request has a stream of its own, as in HTTP/2.
+type Multiplexed interface {
+	// Bare leaves Date and Content-Length out of the response.
+	Bare()
+	// Patient lets the client take as long as it likes to send the body and to read the response.
+	Patient()
+}
+
 // Progress is how far a request has got.
 type Progress uint8
 

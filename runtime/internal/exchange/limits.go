@@ -9,6 +9,15 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 )
 
+// The defaults of the codecs' settings.
+const (
+	DefaultMaxHeader     = 64 << 10
+	DefaultMaxBody       = 16 << 20
+	DefaultHeaderTimeout = 10 * time.Second
+	DefaultBodyTimeout   = 30 * time.Second
+	DefaultIdleTimeout   = 2 * time.Minute
+)
+
 var errTimeout = fmt.Errorf("no answer within the route's timeout: %w", context.DeadlineExceeded)
 
 // MaxBody returns the max_body of r's route, or else that of the codec that read it.

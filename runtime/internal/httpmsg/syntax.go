@@ -2,7 +2,8 @@ package httpmsg
 
 // The classes of a byte.
 const (
-	TokenByte = 1 << iota // of a method or a field's name
+	TokenByte      = 1 << iota // of a method or a field's name
+	LowerTokenByte             // of a name in HTTP/2
 	HostByte
 	pathByte // that net/url leaves as it is in a path; not the slash or the percent sign
 )
@@ -16,6 +17,11 @@ var classes = func() (table [256]uint8) {
 	} {
 		for _, b := range []byte(alphanumeric + members) {
 			table[b] |= class
+		}
+	}
+	for b, class := range table {
+		if class&TokenByte != 0 && (b < 'A' || b > 'Z') {
+			table[b] |= LowerTokenByte
 		}
 	}
 	return table

@@ -46,7 +46,7 @@ func (c *Conn) AppendFinal(dst []byte, p *Plan, r *httpmsg.Response, now time.Ti
 	}
 	c.framing, c.remaining = p.framing, p.length
 	if p.framing == bodiless {
-		c.remaining = maxOmitted
+		c.remaining = MaxOmitted
 	}
 	dst, body = c.appendBody(append(dst, "\r\n"...), r.Body)
 	if r.Part == httpmsg.Whole {
@@ -60,9 +60,9 @@ func (c *Conn) AppendPart(dst []byte, r *httpmsg.Response) (out []byte, body int
 	last, size := r.Part != httpmsg.More, int64(len(r.Body))
 	switch {
 	case !c.Begun():
-		return nil, 0, errNotBegun
+		return nil, 0, ErrNotBegun
 	case c.framing == byLength && (size > c.remaining || last && size < c.remaining):
-		return nil, 0, errMismatch
+		return nil, 0, ErrMismatch
 	case !last:
 		if c.framing == bodiless {
 			c.remaining -= size
@@ -86,9 +86,9 @@ func (c *Conn) AppendPart(dst []byte, r *httpmsg.Response) (out []byte, body int
 func (c *Conn) FramePart(size int) (before, after []byte, err error) {
 	switch {
 	case !c.Begun():
-		return nil, nil, errNotBegun
+		return nil, nil, ErrNotBegun
 	case c.framing == bodiless || c.framing == byLength && int64(size) > c.remaining:
-		return nil, nil, errMismatch
+		return nil, nil, ErrMismatch
 	case c.framing == byChunks:
 		return appendChunkSize(nil, size), []byte("\r\n"), nil
 	}
@@ -139,7 +139,7 @@ func appendValue(dst []byte, value string) []byte {
 	i := len(dst)
 	dst = append(append(dst, value...), "\r\n"...)
 	for end := len(dst) - 2; ; i++ {
-		i = nextControl(dst, i)
+		i = NextControl(dst, i)
 		if i >= end {
 			return dst
 		}
@@ -158,12 +158,17 @@ type dateField struct {
 
 var lastDate atomic.Pointer[dateField]
 
-func appendDate(dst []byte, now time.Time) []byte {
+func appendDate(dst []byte, now time.Time) []byte { return append(dst, dateOf(now).line[:]...) }
+
+// Date returns the value of that field. Do not change it.
+func Date(now time.Time) []byte { return dateOf(now).line[len("Date: ") : len(dateLayout)-len("\r\n")] }
+
+func dateOf(now time.Time) *dateField {
 	d := lastDate.Load()
 	if d == nil || d.second != now.Unix() {
 		d = &dateField{second: now.Unix()}
 		now.UTC().AppendFormat(d.line[:0], dateLayout)
 		lastDate.Store(d)
 	}
-	return append(dst, d.line[:]...)
+	return d
 }

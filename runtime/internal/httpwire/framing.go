@@ -7,8 +7,8 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
-// maxOmitted is the most that may be streamed to a response that has no body.
-const maxOmitted = 1 << 20
+// MaxOmitted is the most that may be streamed to a response that has no body.
+const MaxOmitted = 1 << 20
 
 // A framing is how the end of a response's body is marked.
 type framing uint8
@@ -65,7 +65,7 @@ type Plan struct {
 // not change c, so the caller can act on the plan before it appends the response.
 func (c *Conn) Plan(p *Plan, r *httpmsg.Response) error {
 	if c.Begun() {
-		return errBegun
+		return ErrBegun
 	}
 	status := cmp.Or(r.Status, 200)
 	if status < 100 || status > 999 {
@@ -98,7 +98,7 @@ func (c *Conn) Plan(p *Plan, r *httpmsg.Response) error {
 	case p.length < 0:
 		p.framing = byChunks
 	case size > p.length || size < p.length && whole:
-		return errMismatch
+		return ErrMismatch
 	default:
 		p.framing = byLength
 	}

@@ -66,7 +66,7 @@ func (c *Conn) ReadHead(h *httpmsg.Head, in []byte) (whole bool, err error) {
 // TooLong returns the error for a head that has reached its limit unfinished.
 func TooLong(h *httpmsg.Head) error {
 	if h.Method == "" {
-		return errLongTarget
+		return ErrLongTarget
 	}
 	return ErrLargeHeader
 }
@@ -104,7 +104,7 @@ func (c *Conn) requestLine(h *httpmsg.Head, line []byte) error {
 	case bytes.ContainsAny(target.Of(line), " \t"):
 		return errRequestLine
 	}
-	return errTarget
+	return ErrTarget
 }
 
 // field checks the line at that offset.
@@ -154,7 +154,7 @@ func (c *Conn) setHost(h *httpmsg.Head, rest []byte, offset int32) error {
 	}
 	n := httpmsg.Prefix(rest, httpmsg.HostByte)
 	if c.is(hasHost) || len(httpmsg.Trim(rest[n:])) > 0 {
-		return errHost
+		return ErrHost
 	}
 	c.traits |= hasHost
 	h.Host = httpmsg.Span{Begin: offset, End: offset + int32(n)}
@@ -200,7 +200,7 @@ func (c *Conn) setExpect(value []byte) error {
 	if httpmsg.HasToken(value, "100-continue") {
 		c.traits |= wantsContinue
 	} else if len(value) > 0 {
-		return errExpect
+		return ErrExpect
 	}
 	return nil
 }
@@ -212,7 +212,7 @@ func (c *Conn) check(h *httpmsg.Head) error {
 	}
 	switch {
 	case !c.is(hasHost | http10):
-		return errHost
+		return ErrHost
 	case c.is(chunked) && (c.lengthDigits > 0 || c.is(http10|badTrailers)):
 		return errFraming
 	case c.is(chunked):

@@ -7,9 +7,9 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
-// nextControl returns the index of the first control character from i on, or
+// NextControl returns the index of the first control character from i on, or
 // len(b). Looking for those finds a line's end and checks its content in one pass.
-func nextControl(b []byte, i int) int {
+func NextControl(b []byte, i int) int {
 	for ; i+8 <= len(b); i += 8 {
 		if found := controls(binary.LittleEndian.Uint64(b[i : i+8])); found != 0 {
 			return i + first(found)
@@ -30,9 +30,9 @@ type lineScanner struct {
 // next returns the next line without its ending, and the length of that ending:
 // 1 for LF, 2 for CRLF, or 0 if it has not come yet.
 func (s *lineScanner) next(in []byte) (line []byte, ending int, err error) {
-	i := nextControl(in, int(s.scanned))
+	i := NextControl(in, int(s.scanned))
 	for i < len(in) && in[i] == '\t' {
-		i = nextControl(in, i+1)
+		i = NextControl(in, i+1)
 	}
 	switch rest := in[i:]; {
 	case len(rest) > 1 && rest[0] == '\r' && rest[1] == '\n':

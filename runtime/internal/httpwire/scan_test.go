@@ -24,8 +24,8 @@ func TestNextControl(t *testing.T) {
 			for pair := range 1 << 16 {
 				b[at], b[at+1] = byte(pair), byte(pair>>8)
 				for _, from := range [...]int{0, 3, at + 1} {
-					if got, want := nextControl(b, from), plainNextControl(b, from); got != want {
-						t.Fatalf("nextControl(%q, %d) = %d, want %d", b, from, got, want)
+					if got, want := NextControl(b, from), plainNextControl(b, from); got != want {
+						t.Fatalf("NextControl(%q, %d) = %d, want %d", b, from, got, want)
 					}
 				}
 			}

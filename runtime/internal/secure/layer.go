@@ -45,7 +45,7 @@ func SessionOf(s *conn.Scope) Session {
 	if s == nil {
 		return nil
 	}
-	if l, ok := s.Transport().Layer().(*layer); ok && l.state >= conn.LayerEstablished {
+	if l, ok := s.Transport().Socket().Layer().(*layer); ok && l.state >= conn.LayerEstablished {
 		return l.session
 	}
 	return nil

@@ -49,4 +49,6 @@ type Session interface {
 	Pending() bool
 	// MidRecord reports whether it holds a part of a record.
 	MidRecord() bool
+	// Protocol returns what ALPN has agreed on, or "".
+	Protocol() string
 }

@@ -1,0 +1,75 @@
+package conn
+
+// A Carried is a Channel with no socket of its own, as a stream of HTTP/2 is. It is a
+// connection to its handlers, to the budget and to a shutdown, but is not counted as one.
+type Carried interface {
+	evictable
+	// Carrier returns the transport that has the socket.
+	Carrier() *Transport
+}
+
+// carriedFD is the descriptor of a Carried.
+const carriedFD = -2
+
+// noScope stands in for the handlers of a Carried that has none yet. Nothing changes it.
+var noScope Scope
+
+// Carry puts the transport that c embeds on the loop of its carrier.
+func (t *Transport) Carry(c Carried) {
+	carrier := c.Carrier()
+	t.Place, t.Local, t.channel, t.scope, t.fd = carrier.Place, carrier.Local, c, &noScope, carriedFD
+	t.token = t.Loop.Register(c)
+}
+
+// Attach gives a Carried its handlers.
+func (t *Transport) Attach(s *Scope) { t.scope, s.transport = s, t }
+
+// Channel returns what embeds t.
+func (t *Transport) Channel() Channel { return t.channel }
+
+// Socket returns t, or its carrier.
+func (t *Transport) Socket() *Transport {
+	if t.fd == carriedFD {
+		return t.channel.(Carried).Carrier()
+	}
+	return t
+}
+
+// Stash adds to the input of a Carried.
+func (t *Transport) Stash(data []byte) {
+	t.in = t.Worker.Buffers.Append(t.in, data, t.Site.MaxReadBuffer)
+	t.Undecoded = true
+}
+
+// DecodeStash hands that input to the pipeline, even if it is empty.
+func (t *Transport) DecodeStash() {
+	if t.in.Len() == 0 {
+		_, _ = t.scope.Feed(nil) // which has dealt with the error
+	} else {
+		n, _ := t.decode(t.in.Bytes())
+		t.in.Advance(n)
+	}
+	if t.in != nil && !t.scope.Working() { // a job may have its message there
+		t.in = t.Worker.Buffers.Trim(t.in)
+	}
+}
+
+// Dismiss ends a Carried that its peer has given up, so that what is discarded is no loss.
+func (t *Transport) Dismiss(cause error) {
+	t.hungUp, t.reset = true, true
+	if t.Out != nil {
+		t.Out.Clear()
+	}
+	if t.scope != &noScope {
+		t.scope.Close(cause)
+		t.End()
+		return
+	}
+	t.life = gone
+	t.dropInput()
+	t.recount()
+	t.Loop.Deregister(t.token)
+}
+
+// Roomy reports whether the budget is far from its limit.
+func (b *Budget) Roomy() bool { return !b.above(levelRelieved, 0) }

@@ -1,0 +1,103 @@
+package h2conn
+
+import (
+	"time"
+
+	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/h2wire"
+)
+
+const (
+	// bodyStride is how much of a body earns another BodyTimeout, as in HTTP/1.
+	bodyStride = 16 << 10
+	// warningGrace is how long a client may take to confirm the warning, once that has reached it.
+	warningGrace = time.Second
+	// leastInterval keeps many streams with different deadlines from each costing a look at all.
+	leastInterval = time.Millisecond
+)
+
+var (
+	errSlowHead = &h2wire.Error{Code: h2wire.EnhanceYourCalm, Reason: "a head has taken longer than header_timeout"}
+	errSlowBody = &http1.Error{Status: 408}
+)
+
+// One timer serves the connection and all its streams. While anything could time out, it
+// fires at least as often as the shortest wait is long, so no request has to touch it.
+
+func (c *session) shortestWait() time.Duration {
+	return min(c.config.HeaderTimeout, c.config.BodyTimeout, c.config.IdleTimeout)
+}
+
+// watch follows the start of a wait on a connection that may have been idle.
+func (c *session) watch() { c.arm(executor.Later(c.now(), c.shortestWait())) }
+
+// arm makes the timer fire by then.
+func (c *session) arm(at time.Duration) {
+	if at < c.fires {
+		c.fires = at
+		c.timer.Reset(at - c.now())
+	}
+}
+
+// A review finds the nearest of the deadlines that have not passed.
+type review struct{ next time.Duration }
+
+func (r *review) passed(waited, limit time.Duration) bool {
+	if waited < limit {
+		r.next = min(r.next, limit-waited)
+	}
+	return waited >= limit
+}
+
+func (c *session) checkDeadlines() error {
+	t, r := c.socket(), review{c.config.IdleTimeout}
+	if c.occupied {
+		r.next = c.shortestWait()
+	}
+	if t.Flow == conn.Blocked && r.passed(t.Stalled(), c.config.IdleTimeout) {
+		c.scope.Ask(conn.Abort, conn.Tag{}, conn.ErrIdle)
+		return nil
+	}
+	if c.scope.Held() { // by the budget, so the client cannot be heard
+		c.headAt = c.now()
+	}
+	if c.wire.InHead() && r.passed(t.Loop.Waited(c.headAt), c.config.HeaderTimeout) {
+		c.scope.Close(&conn.DecodeError{Err: errSlowHead})
+		return nil
+	}
+	if c.leaving == staying && !c.occupied && r.passed(t.Loop.Waited(c.since), c.config.IdleTimeout) {
+		c.leave(conn.ErrIdle)
+	}
+	if c.leaving == warned && c.occupied && t.Undelivered() > 0 {
+		c.since = c.now()
+	}
+	if c.leaving == warned && r.passed(t.Loop.Waited(c.since), warningGrace) {
+		c.closeToStreams()
+	}
+	for _, s := range c.running { // none of which is released before its Settle
+		s.checkDeadlines(&r)
+	}
+	r.next = max(r.next, leastInterval)
+	c.fires = executor.Later(c.now(), r.next)
+	c.timer.Reset(r.next)
+	return nil
+}
+
+func (s *Stream) checkDeadlines(r *review) {
+	c, scope := s.session, s.Scope()
+	switch {
+	case s.patient || s.Ended():
+	case s.Unsent() > 0 && s.window() <= 0:
+		if r.passed(s.Stalled(), c.config.IdleTimeout) {
+			s.Abort(conn.ErrIdle)
+		}
+		s.since = c.now()
+	case !s.wanted || s.wire.InputEnded() || scope.Held() || !scope.Writable() || c.scope.Held() || c.socket().Unwritable():
+		s.since = c.now()
+	case r.passed(s.Loop.Waited(s.since), c.config.BodyTimeout):
+		s.reject()
+		scope.Refuse(errSlowBody)
+	}
+}
