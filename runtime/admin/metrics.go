@@ -42,6 +42,7 @@ var (
 	discardedOut = newFamily("discarded_output_bytes_total", "listener client", "Output that was written, and never reached the peer.")
 	dropped      = newFamily("datagrams_dropped_total", "listener client", "Datagrams that the system dropped before they could be read.")
 	requests     = newFamily("http_requests_total", "listener route code", "HTTP requests that were answered, by route pattern and status.")
+	grpcCalls    = newFamily("grpc_calls_total", "listener method code", "gRPC calls that have ended, by method and status.")
 
 	callsEnded     = newFamily("calls_total", "client result", "Calls through a client's pool that have ended.")
 	callsWaiting   = newFamily("calls_waiting", "client", "Calls that wait for a connection or a reply.")
@@ -119,6 +120,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	if stats.NetHTTP.Limit > 0 {
 		s.pool("net_http", stats.NetHTTP)
 	}
+	if stats.GRPC.Limit > 0 {
+		s.pool("grpc_streams", stats.GRPC)
+	}
 }
 
 type scrape struct {
@@ -144,6 +148,9 @@ func (s scrape) listener(name string, e EndpointStats) {
 	}
 	for r, n := range e.Responses {
 		s.put(requests, float64(n), name, cmp.Or(r.Pattern, "none"), strconv.Itoa(r.Status)) // every pattern has a slash
+	}
+	for r, n := range e.GRPC {
+		s.put(grpcCalls, float64(n), name, cmp.Or(r.Method, "none"), r.Code)
 	}
 }
 

@@ -24,6 +24,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 			BytesReceived: n + 17, BytesSent: n + 18, MessagesReceived: n + 19, MessagesSent: n + 20, Buffered: n + 21,
 			Discarded: Discards{Count: n + 25, Input: n + 26, Output: n + 27}, DatagramsDropped: n + 29, Addresses: int(n + 30),
 			Responses: map[Response]int64{{"GET /a/{b}", 200}: n + 22, {"", 404}: n + 23},
+			GRPC:      map[GRPCResult]int64{{"/a.B/C", "NOT_FOUND"}: n + 71, {"", "UNIMPLEMENTED"}: n + 72},
 		}
 	}
 	pooled := endpoint(200)
@@ -43,6 +44,7 @@ func TestEachFigureHasItsMetric(t *testing.T) {
 		Ready:    map[string]bool{"store.DB": true, "store.Cache": false},
 		Memory:   MemoryStats{Used: 601, Limit: 602},
 		NetHTTP:  PoolStats{Running: 501, Limit: 502, Rejected: 505},
+		GRPC:     PoolStats{Running: 511, Limit: 512, Rejected: 515},
 	}
 	collector := newCollector("app", func() Stats { return stats })
 	want, err := os.ReadFile("testdata/metrics.txt")

@@ -1,9 +1,11 @@
 package admin
 
 import (
+	"strings"
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 )
 
@@ -16,6 +18,7 @@ type Stats struct {
 	Loops     []LoopStats // group by group
 	Blocking  PoolStats
 	NetHTTP   PoolStats // zero without a net/http route
+	GRPC      PoolStats // of the calls that stream; zero without gRPC
 	Memory    MemoryStats
 	Ready     map[string]bool // by state, as of the last time that /readyz asked it
 }
@@ -40,8 +43,15 @@ type EndpointStats struct {
 	Discarded                      Discards
 	DatagramsDropped               int64 // by the system, before they could be read; counted only on Linux
 
-	Responses map[Response]int64 // of HTTP
-	Calls     *CallStats         // nil but for a client with a pool
+	Responses map[Response]int64   // of HTTP, without gRPC
+	GRPC      map[GRPCResult]int64 // calls that have ended
+	Calls     *CallStats           // nil but for a client with a pool
+}
+
+// A GRPCResult is a kind of gRPC call.
+type GRPCResult struct {
+	Method string // as in /package.Service/Method; empty for one that the server does not have
+	Code   string // as in OK or NOT_FOUND
 }
 
 // CallStats are those of a client's pool. Each call that has ended is in one of the first four.
@@ -134,6 +144,9 @@ func (s *Server) Stats() Stats {
 	if s.options.NetHTTP != nil {
 		stats.NetHTTP = PoolStats(s.options.NetHTTP())
 	}
+	if s.options.GRPC != nil {
+		stats.GRPC = PoolStats(s.options.GRPC())
+	}
 	for i, e := range s.meters.Endpoints {
 		if e.Client {
 			stats.Clients[e.Name] = s.endpointStats(i)
@@ -181,13 +194,24 @@ func (s *Server) endpointStats(i int) EndpointStats {
 	}
 	for _, l := range s.meters.Loops {
 		for a, n := range l.Sites[i].Answers() {
-			if stats.Responses == nil {
-				stats.Responses = map[Response]int64{}
-			}
-			stats.Responses[Response{a.Pattern, a.Status}] += n
+			stats.addAnswers(a, n)
 		}
 	}
 	return stats
+}
+
+func (e *EndpointStats) addAnswers(a *meter.Answers, n int64) {
+	if a.Status >= meter.FirstCode {
+		if e.GRPC == nil {
+			e.GRPC = map[GRPCResult]int64{}
+		}
+		e.GRPC[GRPCResult{strings.TrimPrefix(a.Pattern, "POST "), httpmsg.Code(a.Status - meter.FirstCode).String()}] += n
+		return
+	}
+	if e.Responses == nil {
+		e.Responses = map[Response]int64{}
+	}
+	e.Responses[Response{a.Pattern, a.Status}] += n
 }
 
 func (c *CallStats) addAnswered(site *meter.Site) {

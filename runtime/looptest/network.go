@@ -120,6 +120,24 @@ func (n *Network[S]) DialFrom(from string, addr net.Addr) *Peer {
 	return n.peer(func() (*memnet.Conn, error) { return n.kernel.Connect(from, addr) })
 }
 
+// DialContext connects a library's client, such as gRPC's with grpc.WithContextDialer, to the
+// spec's first listener. The address is ignored. Unlike the other methods it is for any
+// goroutine of the bubble, and does not wait for the server to be idle.
+func (n *Network[S]) DialContext(ctx context.Context, address string) (net.Conn, error) {
+	return n.Dialer(nil)(ctx, address)
+}
+
+// Dialer returns a DialContext for the listener at addr.
+func (n *Network[S]) Dialer(addr net.Addr) func(context.Context, string) (net.Conn, error) {
+	return func(context.Context, string) (net.Conn, error) {
+		conn, err := n.kernel.Connect("", addr)
+		if err != nil {
+			return nil, err
+		}
+		return conn, nil
+	}
+}
+
 // Accept completes the oldest dial that the server has made to addr, and returns
 // the upstream's end. A dial that the test does not answer stays in progress
 // until connect_timeout.

@@ -42,7 +42,7 @@ func (s *Compress) OnMessage(_ loop.Conn[http1.Response], r http1.Request) (http
 	if x == nil {
 		return r, exchange.ErrStale
 	}
-	if r.Method() == "CONNECT" {
+	if r.Method() == "CONNECT" || x.Call() != exchange.NoCall { // gRPC compresses each message by itself
 		return r, nil
 	}
 	c, ok := x.LastCoder().(*coder)

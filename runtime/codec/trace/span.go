@@ -15,6 +15,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -67,7 +68,21 @@ func describe(c loop.Conn[http1.Response], r http1.Request, secure bool) (name s
 // A span is the exchange.Watcher of its request.
 type span struct{ trace.Span }
 
-// Ended takes a 5xx, or a response that was cut short, for an error, unless the client had left.
+// failed follows OpenTelemetry, for which a server's span is not in error if the fault is the client's.
+func failed(o exchange.Outcome) bool {
+	if !o.IsCall {
+		return o.Status >= 500 || o.Cut != nil
+	}
+	switch o.Code {
+	case httpmsg.CodeUnknown, httpmsg.CodeDeadlineExceeded, httpmsg.CodeUnimplemented,
+		httpmsg.CodeInternal, httpmsg.CodeUnavailable, httpmsg.CodeDataLoss:
+		return true
+	default:
+		return false
+	}
+}
+
+// Ended marks a request that has failed, unless the client had left.
 func (s span) Ended(o exchange.Outcome) {
 	defer s.End()
 	if !s.IsRecording() {
@@ -76,11 +91,16 @@ func (s span) Ended(o exchange.Outcome) {
 	if o.Status != 0 {
 		s.SetAttributes(semconv.HTTPResponseStatusCode(o.Status))
 	}
-	if o.Deserted || o.Status < 500 && o.Cut == nil {
+	if o.IsCall {
+		s.SetAttributes(semconv.RPCSystemNameGRPC, semconv.RPCStatusCodeKey.String(o.Code.String()))
+	}
+	if o.Deserted || !failed(o) {
 		return
 	}
 	kind, description := semconv.ErrorTypeOther, ""
-	if o.Status >= 500 {
+	if o.IsCall {
+		kind = semconv.ErrorTypeKey.String(o.Code.String())
+	} else if o.Status >= 500 {
 		kind = semconv.ErrorTypeKey.String(strconv.Itoa(o.Status))
 	}
 	if cause := cmp.Or(o.Failure, o.Cut); cause != nil {

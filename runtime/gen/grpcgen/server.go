@@ -134,6 +134,3 @@ type Method struct {
 func (m *Method) Serve(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context) error {
 	return &http1.Error{Status: 501}
 }
-
-// Translator is the GRPC field of a router.
-type Translator struct{}

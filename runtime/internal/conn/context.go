@@ -71,20 +71,47 @@ func (r *Request) parent() context.Context {
 // CancelContext leaves one that is past its deadline to end with that error. Any
 // goroutine may call it.
 func (r *Request) CancelContext() {
-	expired := r.Deadline != 0 && r.scope.transport.Loop.Clock() >= r.Deadline
-	if !expired && !r.context.CompareAndSwap(nil, Canceled) {
+	if !r.expired() && !r.context.CompareAndSwap(nil, Canceled) {
 		r.context.Load().cancel()
 	}
+}
+
+func (r *Request) expired() bool {
+	return r.Deadline != 0 && r.scope.transport.Loop.Clock() >= r.Deadline
+}
+
+// TimedOut reports whether the work may have seen its context end at the deadline.
+func (r *Request) TimedOut() bool {
+	made := r.context.Load()
+	return made != nil && made.Err() == context.DeadlineExceeded //nolint:errorlint // a context does not wrap it
 }
 
 // TakeContext leaves the context that has been made to the caller, who must cancel it.
 func (r *Request) TakeContext() context.CancelFunc { return r.context.Swap(Canceled).cancel }
 
-// A LazyContext is a request's context, which costs nothing until a method is called.
+// A LazyContext is a request's context, which costs nothing until Done is called.
 type LazyContext struct{ Of *Request }
 
-// Deadline implements context.Context, as do Done, Err and Value.
-func (c LazyContext) Deadline() (time.Time, bool) { return c.Of.Context().Deadline() }
-func (c LazyContext) Done() <-chan struct{}       { return c.Of.Context().Done() }
-func (c LazyContext) Err() error                  { return c.Of.Context().Err() }
-func (c LazyContext) Value(key any) any           { return c.Of.Context().Value(key) }
+// Done implements context.Context, as do Deadline, Err and Value.
+func (c LazyContext) Done() <-chan struct{} { return c.Of.Context().Done() }
+
+func (c LazyContext) Deadline() (time.Time, bool) {
+	if c.Of.Deadline == 0 {
+		return time.Time{}, false
+	}
+	return c.Of.scope.transport.Loop.TimeAt(c.Of.Deadline), true
+}
+
+func (c LazyContext) Err() error {
+	if c.Of.context.Load() == nil && !c.Of.expired() {
+		return nil
+	}
+	return c.Of.Context().Err()
+}
+
+func (c LazyContext) Value(key any) any {
+	if made := c.Of.context.Load(); made != nil && made != Canceled {
+		return made.Value(key)
+	}
+	return (&root{c.Of.parent(), c.Of.scope.transport.Worker.stopping}).Value(key)
+}

@@ -48,6 +48,9 @@ func (x *Exchange) logAccess(cause error) {
 		slog.String("user_agent", e.userAgent),
 	}
 	*e = entry{}
+	if x.call.kind != NoCall {
+		attrs = append(attrs, slog.String("grpc_status", x.call.code.String()))
+	}
 	attrs = x.head.appendID(attrs)
 	if cause != nil {
 		attrs = append(attrs, slog.String("error", cause.Error()))

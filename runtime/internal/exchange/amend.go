@@ -17,6 +17,9 @@ type Outcome struct {
 	Failure  error // that the response was the answer to, or nil
 	Cut      error // what kept the response from its end, or nil
 	Deserted bool  // the client's leaving was the cause of those
+
+	IsCall bool         // of gRPC
+	Code   httpmsg.Code // of a call
 }
 
 // A Coder changes the body of a response. It may send a part of it later, through
@@ -202,7 +205,7 @@ func (x *Exchange) endAmendments(cause error) {
 		a.coder.End()
 	}
 	if watcher != nil {
-		outcome.Cut = cause
+		outcome.Cut, outcome.IsCall, outcome.Code = cause, x.call.kind != NoCall, x.call.code
 		if cause != nil && x.scope != nil && (x.scope.Deserted(cause) || conn.IsNetworkError(cause)) {
 			outcome.Deserted = true
 		}

@@ -49,8 +49,14 @@ func Fail[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField,
 	x.noteFailure(err)
 	answer := httpmsg.Error{Status: 500}
 	if !IsPanic(err) { // which the runtime logs
+		speaker, withText := owner{x.Router.module(), reflect.TypeFor[P]()}.disclose(causes(err, unwrap))
+		if speaker == nil && x.call.kind != NoCall {
+			if response, ok := x.Router.GRPC.StatusOf(err); ok {
+				return x.refuse(response)
+			}
+		}
 		var expected bool
-		answer, expected = explain[E, P](err, x.Router.module())
+		answer, expected = explain[E, P](err, speaker, withText)
 		if x.scope != nil && x.scope.Deserted(err) {
 			answer, expected = httpmsg.Error{Status: 503}, true
 		} else if answer.Status == 500 && !expected && x.overdue() { // not every library wraps its context's error
@@ -60,17 +66,20 @@ func Fail[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField,
 			x.Conn.Report("request failed", err)
 		}
 	}
-	err = x.Driver.Answer(x.refusal(answer))
+	return x.refuse(x.refusal(answer, err))
+}
+
+func (x *Exchange) refuse(response httpmsg.Response) error {
+	err := x.Driver.Answer(response)
 	if err == nil || x.Driver.Progress() != Waiting {
 		return err
 	}
 	x.Conn.Report("cannot send the response to an error", err)
-	return x.Driver.AnswerDirectly(x.refusal(httpmsg.Error{Status: 500}))
+	return x.Driver.AnswerDirectly(x.refusal(httpmsg.Error{Status: 500}, nil))
 }
 
 // explain returns what to tell the client, and whether that is all there is to say.
-func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField, B httpmsg.PublicFieldError](err error, module string) (answer httpmsg.Error, expected bool) {
-	speaker, withText := owner{module, reflect.TypeFor[P]()}.disclose(causes(err, unwrap))
+func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicField, B httpmsg.PublicFieldError](err error, speaker statusError, withText bool) (answer httpmsg.Error, expected bool) {
 	switch {
 	case speaker != nil:
 		answer.Status = speaker.HTTPStatus()
@@ -97,9 +106,14 @@ func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicFie
 }
 
 // refusal returns the response to e, in the form of the request's route.
-func (x *Exchange) refusal(e httpmsg.Error) httpmsg.Response { return x.head.entry().Refuse.of(e) }
+func (x *Exchange) refusal(e httpmsg.Error, cause error) httpmsg.Response {
+	if x.call.kind != NoCall {
+		return x.Router.GRPC.Refuse(e, cause)
+	}
+	return x.head.entry().Refuse.of(e)
+}
 
-// Refusal is the same for a clone, on any goroutine.
+// Refusal is the same for a clone, on any goroutine. For a call it has yet to be translated.
 func (r Request) Refusal(e httpmsg.Error) httpmsg.Response { return r.h.entry().Refuse.of(e) }
 
 func (refuse Refusal) of(e httpmsg.Error) httpmsg.Response {

@@ -34,6 +34,7 @@ type Exchange struct {
 	scratch *[]byte        // see withSlash
 	watch   *watch         // nil until a route has a timeout
 	kept    int            // for the request in hand; see Keep
+	call    call
 
 	amendments *amendments // nil until a built-in stage has seen a request
 }
@@ -110,6 +111,9 @@ func (x *Exchange) Begin(raw []byte) Request {
 		if x.Router.Routes[r.h.number()].Cloned {
 			r = r.Clone()
 		}
+		if x.Router.GRPC != nil {
+			x.recognize(r)
+		}
 	}
 	if x.entry != nil {
 		x.entry.begin(r)
@@ -120,7 +124,7 @@ func (x *Exchange) Begin(raw []byte) Request {
 // Answered is called as the final response begins, and ends a route that was to give it.
 func (x *Exchange) Answered(status int) {
 	x.endRoute()
-	if x.meter != nil {
+	if x.meter != nil && x.call.kind == NoCall {
 		x.count(status)
 	}
 	if x.entry != nil {
@@ -141,6 +145,9 @@ func (x *Exchange) Sent(n int) {
 // End writes the access log, ends the Stream and releases what was kept.
 // The cause is what cut the response short, or nil. It does nothing the second time.
 func (x *Exchange) End(cause error) {
+	if x.call.kind != NoCall {
+		x.endCall(cause)
+	}
 	x.logAccess(cause)
 	x.endAmendments(cause)
 	x.EndStream(cause)
@@ -149,5 +156,5 @@ func (x *Exchange) End(cause error) {
 
 // Observed reports whether [Exchange.End] may have anything to do.
 func (x *Exchange) Observed() bool {
-	return x.entry != nil || x.stream != nil || x.kept != 0 || x.Amends()
+	return x.entry != nil || x.stream != nil || x.kept != 0 || x.Amends() || x.call.kind != NoCall
 }

@@ -118,6 +118,9 @@ func (r Request) Headers() iter.Seq2[[]byte, []byte] {
 	return fields(r.h.Version, r.h.Fields.Of(r.raw))
 }
 
+// Fields returns them as the version has stored them, for its CutField.
+func (r Request) Fields() []byte { return r.h.Fields.Of(r.raw) }
+
 // Trailers iterates over the fields that followed the body.
 func (r Request) Trailers() iter.Seq2[[]byte, []byte] {
 	var stored []byte

@@ -177,6 +177,9 @@ func (r Request) AnswerUnrouted() error {
 	if x == nil {
 		return ErrStale
 	}
+	if x.call.kind != NoCall {
+		return x.Driver.Answer(x.Router.GRPC.Unimplemented(r, x.Router.Routes))
+	}
 	if r.isAboutServer() {
 		return x.Driver.Answer(httpmsg.Response{})
 	}

@@ -113,6 +113,12 @@ func (l *Loop) RefuseStranger() {
 // Clock reads the group's clock, from any goroutine.
 func (l *Loop) Clock() time.Duration { return time.Since(l.Group.epoch) }
 
+// TimeAt returns the time at which the Clock reads d. Any goroutine may call it.
+func (l *Loop) TimeAt(d time.Duration) time.Time {
+	now := time.Now() // since the time of day may have been set after the epoch
+	return now.Add(d - now.Sub(l.Group.epoch))
+}
+
 // Wall returns the time of day, which it reads once a turn.
 func (l *Loop) Wall() time.Time {
 	if l.wallAt != l.Now+1 { // the 1 tells the first turn from none

@@ -57,6 +57,9 @@ func (s *Site) Add(f conn.Figure, n int) { s.loop.add(&s.counts[f], int64(n)) }
 // Load returns a figure as of the end of the loop's last turn.
 func (s *Site) Load(f conn.Figure) int64 { return s.counts[f].total.Load() }
 
+// FirstCode is added to the code of a gRPC call, which is then counted as a status.
+const FirstCode = 1000
+
 // Answers counts the HTTP responses with one pattern and status.
 type Answers struct {
 	Site          *Site
