@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
@@ -45,6 +47,11 @@ func appendBinary(values []string, field []byte) ([]string, error) {
 type head struct {
 	version           *httpmsg.Version
 	authority, fields []byte
+}
+
+func headOf(r exchange.Request) head {
+	text := slices.Concat(r.Host(), r.Fields())
+	return head{r.Head().Version, text[:len(r.Host())], text[len(r.Host()):]}
 }
 
 // metadata has the keys that grpc-go gives a service.

@@ -7,18 +7,21 @@ package grpcgen
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"google.golang.org/grpc"
 
-	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
-	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/internal/server"
 	"github.com/loopgen/loopgen/runtime/loopgrpc"
 )
 
@@ -28,18 +31,59 @@ const DefaultMaxMessage = 4 << 20
 // A Server is what all the services of a generated one share.
 type Server struct {
 	options   loopgrpc.Options
+	log       *slog.Logger
+	unary     grpc.UnaryServerInterceptor // nil for none
+	stream    grpc.StreamServerInterceptor
+	plain     format
 	listeners map[string]*Listener
+	deadlines []*deadlines // for each of the workers
 
 	streams, refused atomic.Int64
+	links            sync.WaitGroup // of which the stats handlers have yet to hear the end
 }
 
 // New returns a Server with no services.
-func New(_ *gen.Server, options loopgrpc.Options) (*Server, error) {
+func New(core *gen.Server, options loopgrpc.Options) (*Server, error) {
 	if options.MaxStreams < 0 {
 		return nil, fmt.Errorf("Config.GRPC.MaxStreams is %d: use a positive number, or 0 for %d", options.MaxStreams, loopgrpc.DefaultMaxStreams)
 	}
+	switch {
+	case slices.ContainsFunc(options.UnaryInterceptors, func(i grpc.UnaryServerInterceptor) bool { return i == nil }):
+		return nil, errors.New("Config.GRPC.UnaryInterceptors has a nil: leave it out")
+	case slices.ContainsFunc(options.StreamInterceptors, func(i grpc.StreamServerInterceptor) bool { return i == nil }):
+		return nil, errors.New("Config.GRPC.StreamInterceptors has a nil: leave it out")
+	case slices.Contains(options.StatsHandlers, nil):
+		return nil, errors.New("Config.GRPC.StatsHandlers has a nil: leave it out")
+	}
 	options.MaxStreams = cmp.Or(options.MaxStreams, loopgrpc.DefaultMaxStreams)
-	return &Server{options: options, listeners: map[string]*Listener{}}, nil
+	options.StatsHandlers = slices.Clone(options.StatsHandlers)
+	s := &Server{
+		options:   options,
+		log:       core.Log,
+		unary:     chainUnary(options.UnaryInterceptors),
+		stream:    chainStream(options.StreamInterceptors),
+		plain:     format{contentType: httpmsg.GRPCType, codec: codecNamed("proto")},
+		listeners: map[string]*Listener{},
+	}
+	core.Preparations = append(core.Preparations, func() error {
+		for range core.Resources.Workers {
+			s.deadlines = append(s.deadlines, newDeadlines())
+		}
+		return nil
+	})
+	if len(options.StatsHandlers) > 0 {
+		core.On(server.Drained, s.awaitLinks)
+	}
+	return s, nil
+}
+
+func (s *Server) awaitLinks(ctx context.Context) {
+	ended := make(chan struct{})
+	go func() {
+		s.links.Wait()
+		close(ended)
+	}()
+	server.WithGrace(ctx, ended)
 }
 
 // Load is for package admin.
@@ -65,6 +109,12 @@ type Listener struct {
 // GetServiceInfo is that of a grpc.Server.
 func (l *Listener) GetServiceInfo() map[string]grpc.ServiceInfo { return maps.Clone(l.services) }
 
+// Has reports whether l has a service of that name.
+func (l *Listener) Has(service string) bool {
+	_, ok := l.services[service]
+	return ok
+}
+
 // A Service is what a generated RegisterXServer gives to a grpc.Server.
 type Service struct {
 	Desc *grpc.ServiceDesc
@@ -83,7 +133,7 @@ type Entry struct {
 func (l *Listener) Add(e Entry) ([]*Method, error) {
 	found := map[string]*Method{}
 	for _, s := range e.Services {
-		if want := reflect.TypeOf(s.Desc.HandlerType).Elem(); !reflect.TypeOf(s.Impl).Implements(want) {
+		if want := reflect.TypeOf(s.Desc.HandlerType).Elem(); s.Impl == nil || !reflect.TypeOf(s.Impl).Implements(want) {
 			return nil, fmt.Errorf("grpc: %T does not implement %v: run go generate", s.Impl, want)
 		}
 		info := grpc.ServiceInfo{Metadata: s.Desc.Metadata}
@@ -128,9 +178,4 @@ type Method struct {
 	unary      grpc.MethodHandler // nil if it streams
 	stream     grpc.StreamHandler
 	maxMessage int
-}
-
-// Serve begins a call.
-func (m *Method) Serve(conn loop.Conn[http1.Response], r http1.Request, withContext func(context.Context) context.Context) error {
-	return &http1.Error{Status: 501}
 }

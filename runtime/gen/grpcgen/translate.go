@@ -118,13 +118,10 @@ func (Translator) Refuse(e httpmsg.Error, cause error) httpmsg.Response {
 }
 
 // Translate keeps the response's fields, and its body if that is plain text.
-func (Translator) Translate(r httpmsg.Response, from *exchange.Route) httpmsg.Response {
+func (Translator) Translate(r httpmsg.Response) httpmsg.Response {
 	httpStatus := cmp.Or(r.Status, http.StatusOK)
 	code, message := codeOf(httpStatus), (&httpmsg.Error{Status: httpStatus}).Error()
-	catchAll := from.Subtree > 0 || strings.Contains(from.Pattern, "{")
 	switch text := bytes.TrimSpace(r.Body); {
-	case catchAll && (httpStatus < 400 || httpStatus == http.StatusNotFound):
-		code, message = codes.Unimplemented, "the path is not that of a gRPC method"
 	case httpStatus < 400:
 		message = "the answer was not gRPC, but HTTP's " + message
 	case len(text) > 0 && (r.ContentType == "" || strings.HasPrefix(r.ContentType, "text/plain")):

@@ -64,11 +64,12 @@ type Driver interface {
 
 // A Multiplexed is a [Driver] whose request has a stream of its own, as in HTTP/2.
 type Multiplexed interface {
-	// Bare leaves Date and Content-Length out of the response.
-	Bare()
-	// Patient lets the client take as long as it likes to send the body and to read the response.
-	Patient()
+	// Attachment returns the one place that all the streams of the connection have.
+	Attachment() *Attachment
 }
+
+// An Attachment is what is kept for the streams of a connection. It is told of the close, after theirs.
+type Attachment interface{ Closed() }
 
 // Progress is how far a request has got.
 type Progress uint8

@@ -21,8 +21,8 @@ type Translator interface {
 	StatusOf(err error) (httpmsg.Response, bool)
 	// Refuse answers with e, which is all that the client may know of cause.
 	Refuse(e httpmsg.Error, cause error) httpmsg.Response
-	// Translate answers in place of a response of plain HTTP, which is from a route or its stages.
-	Translate(r httpmsg.Response, from *Route) httpmsg.Response
+	// Translate answers in place of a response of plain HTTP.
+	Translate(httpmsg.Response) httpmsg.Response
 }
 
 // A CallKind says whether a request is a call of gRPC.
@@ -79,7 +79,7 @@ func (x *Exchange) Translate(r *httpmsg.Response) {
 		return
 	}
 	if isHead && !speaksGRPC(r) {
-		*r = x.Router.GRPC.Translate(*r, x.head.entry())
+		*r = x.Router.GRPC.Translate(*r)
 	}
 	if r.Part == httpmsg.Whole && len(r.Body) == 0 && x.Driver.Progress() == Responding {
 		*r = httpmsg.Response{Part: httpmsg.Last, Header: r.Header}
@@ -118,6 +118,9 @@ func (x *Exchange) endCall(cause error) {
 		c.code = httpmsg.CodeInternal
 	default:
 		c.code = httpmsg.CodeCanceled
+	}
+	if c.code == httpmsg.CodeDeadlineExceeded { // what is still unsent is not worth waiting for
+		c.patient = false
 	}
 	if x.meter != nil {
 		x.count(meter.FirstCode + int(c.code))

@@ -87,14 +87,15 @@ func (c *session) checkDeadlines() error {
 
 func (s *Stream) checkDeadlines(r *review) {
 	c, scope := s.session, s.Scope()
+	backlog, silence := s.state != nil && s.state.AllowsBacklog(), s.state != nil && s.state.AllowsSilence()
 	switch {
-	case s.patient || s.Ended():
+	case s.Ended():
 	case s.Unsent() > 0 && s.window() <= 0:
-		if r.passed(s.Stalled(), c.config.IdleTimeout) {
+		if !backlog && r.passed(s.Stalled(), c.config.IdleTimeout) {
 			s.Abort(conn.ErrIdle)
 		}
 		s.since = c.now()
-	case !s.wanted || s.wire.InputEnded() || scope.Held() || !scope.Writable() || c.scope.Held() || c.socket().Unwritable():
+	case silence || !s.wanted || s.wire.InputEnded() || scope.Held() || !scope.Writable() || c.scope.Held() || c.socket().Unwritable():
 		s.since = c.now()
 	case r.passed(s.Loop.Waited(s.since), c.config.BodyTimeout):
 		s.reject()

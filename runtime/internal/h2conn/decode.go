@@ -86,7 +86,7 @@ func (s *Stream) OnWritable() {
 }
 
 // OnError answers an error that no later handler has handled. If the response has begun,
-// the error is left to reset the stream.
+// the error is left to reset the stream, unless gRPC's trailers can tell of it.
 func (s *Stream) OnError(err error) error {
 	x, undecodable := &s.state.Exchange, exchange.IsUndecodable(err)
 	if s.phase != answering {
@@ -106,7 +106,7 @@ func (s *Stream) OnError(err error) error {
 	s.wanted = false
 	x.EndStream(err)
 	switch {
-	case s.framing == notBegun:
+	case s.framing == notBegun || s.isCall():
 		return exchange.Fail[http1.Error](x, err)
 	case undecodable: // the client's doing, which is not for the log
 		return nil

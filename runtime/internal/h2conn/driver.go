@@ -70,5 +70,5 @@ func (d *driver) Pull() {
 
 func (d *driver) Receiving() bool { return d.wanted }
 func (d *driver) BodyLimit() int  { return d.session.config.MaxBody }
-func (d *driver) Bare()           { d.bare = true }
-func (d *driver) Patient()        { d.patient = true }
+
+func (d *driver) Attachment() *exchange.Attachment { return &d.session.attachment }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/h2wire"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
@@ -37,6 +38,9 @@ func (s *Stream) Encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 
 func (s *Stream) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	x := &s.state.Exchange
+	if s.isCall() && s.phase == answering {
+		x.Translate(r)
+	}
 	if !x.Amends() {
 		return s.encodeAsIs(dst, r)
 	}
@@ -51,6 +55,8 @@ func (s *Stream) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	}
 	return dst, err
 }
+
+func (s *Stream) isCall() bool { return s.state.Call() != exchange.NoCall }
 
 func (s *Stream) encodeAsIs(dst []byte, r *httpmsg.Response) (_ []byte, err error) {
 	switch {
@@ -113,7 +119,7 @@ func (s *Stream) plan(head *h2wire.ResponseHead, r *httpmsg.Response, given http
 	if !given.ContentType {
 		head.ContentType = r.ContentType
 	}
-	if !given.Date && !s.bare {
+	if !given.Date && !s.isCall() {
 		head.Date = httpwire.Date(s.Loop.Wall())
 	}
 	size, whole, method := int64(len(r.Body)), r.Part == httpmsg.Whole, s.state.Head().Method
@@ -123,7 +129,7 @@ func (s *Stream) plan(head *h2wire.ResponseHead, r *httpmsg.Response, given http
 		head.Length = size
 	}
 	switch {
-	case s.bare, method == "CONNECT" && head.Status/100 == 2:
+	case s.isCall(), method == "CONNECT" && head.Status/100 == 2:
 		head.Length = -1
 	case head.Status == 204 || head.Status == 304:
 		head.Length = -1

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/h2wire"
 )
 
@@ -38,6 +39,8 @@ type session struct {
 	busy     conn.Request
 	occupied bool
 	due      bool // Settle is coming, or running
+
+	attachment exchange.Attachment
 
 	leaving leaving
 	timer   *conn.Timer
@@ -85,6 +88,10 @@ func (c *session) Event(e conn.Event, cause error) error {
 		c.scope.Close(nil)
 	case conn.EventError: // the runtime has refused the input
 		c.scope.Close(cause)
+	case conn.EventClose:
+		if c.attachment != nil {
+			c.attachment.Closed()
+		}
 	}
 	return nil
 }

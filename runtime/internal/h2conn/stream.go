@@ -46,8 +46,6 @@ type Stream struct {
 	wanted    bool // more of the body is
 	uninvited bool // the client waits for 100 Continue
 	queued    bool // in the session's turns
-	bare      bool
-	patient   bool
 }
 
 type life uint8
