@@ -41,8 +41,12 @@ type allowances struct {
 	unread int32
 }
 
+// frame is the debt for one.
+const frame = int64(time.Second)
+
+func (a *allowances) refund(kind cost) { a.buckets[kind].debt = max(a.buckets[kind].debt-frame, 0) }
+
 func (a *allowances) charge(kind cost, now time.Duration) error {
-	const frame = int64(time.Second)
 	b, rate := &a.buckets[kind], &rates[kind]
 	earned := int64(min(now-b.at, time.Hour))*rate.perSecond + int64(a.served-b.served)*frame
 	b.debt, b.at, b.served = max(b.debt-earned, 0)+frame, now, a.served

@@ -142,8 +142,8 @@ func (c *Conn[T]) readWindowUpdate(h header, payload []byte, e *Event[T]) error 
 		return errNeedsStream
 	}
 	s := c.find(h.id)
-	if s == nil {
-		return c.allowance.charge(costEmpty, e.now)
+	if s == nil { // which is free, since Go's client sends one for each 4 KiB that it reads of a body that has ended
+		return nil
 	}
 	s.sendDelta += increment
 	if mistake := checkIncrement(increment, c.initialWindow+s.sendDelta); mistake != nil {
@@ -187,6 +187,7 @@ func (c *Conn[T]) readReset(h header, payload []byte, e *Event[T]) error {
 	if s := c.find(h.id); s != nil {
 		s.wasReset = true
 		c.forgetIfClosed(s)
+		c.allowance.refund(costPing) // Go's client sends one with a reset, to learn whether the server is there
 		e.Kind, e.Stream, e.Mistake, e.Code = Reset, s, nil, Code(binary.BigEndian.Uint32(payload))
 	}
 	return c.allowance.charge(costReset, e.now)
