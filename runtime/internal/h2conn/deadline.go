@@ -14,6 +14,9 @@ const (
 	bodyStride = 16 << 10
 	// warningGrace is how long a client may take to confirm the warning, once that has reached it.
 	warningGrace = time.Second
+	// stopGrace is how long a client that is still sending has to read a whole response, before
+	// its stream is reset. curl 7.88 drops a response that arrives together with the reset.
+	stopGrace = 200 * time.Millisecond
 	// leastInterval keeps many streams with different deadlines from each costing a look at all.
 	leastInterval = time.Millisecond
 )
@@ -79,6 +82,11 @@ func (c *session) checkDeadlines() error {
 	for _, s := range c.running { // none of which is released before its Settle
 		s.checkDeadlines(&r)
 	}
+	for s := range c.wire.Owners {
+		if s.stopping && s.writes() && r.passed(c.now()-s.since, stopGrace) {
+			c.commit(c.wire.AppendReset(c.scope.Buffer(), &s.wire, h2wire.NoError))
+		}
+	}
 	r.next = max(r.next, leastInterval)
 	c.fires = executor.Later(c.now(), r.next)
 	c.timer.Reset(r.next)
@@ -89,7 +97,7 @@ func (s *Stream) checkDeadlines(r *review) {
 	c, scope := s.session, s.Scope()
 	backlog, silence := s.state != nil && s.state.AllowsBacklog(), s.state != nil && s.state.AllowsSilence()
 	switch {
-	case s.Ended():
+	case s.Ended() || s.stopping:
 	case s.Unsent() > 0 && s.window() <= 0:
 		if !backlog && r.passed(s.Stalled(), c.config.IdleTimeout) {
 			s.Abort(conn.ErrIdle)

@@ -281,6 +281,11 @@ func (c *session) closeToStreams() {
 // farewell is the last frame. It also makes the socket linger for the client's
 // last ones, which would otherwise draw a reset.
 func (c *session) farewell(dst []byte, cause error) []byte {
+	for s := range c.wire.Owners {
+		if s.stopping {
+			dst = c.wire.AppendReset(dst, &s.wire, h2wire.NoError)
+		}
+	}
 	if mistake, ok := errors.AsType[*h2wire.Error](cause); ok {
 		return c.wire.AppendGoAway(dst, mistake.Code, mistake.Reason)
 	}

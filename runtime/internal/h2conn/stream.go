@@ -35,7 +35,7 @@ type Stream struct {
 	ending    *[]httpmsg.Field // the trailers of an end that waits behind data
 	next      *Stream          // in the session's turns
 
-	since    time.Duration // when the wait for more of the body began
+	since    time.Duration // when the wait for more of the body began, or stopGrace
 	received int32         // of the body, up to largestWindow and a stride
 	trailers int32         // the size of their text
 	place    int32         // in the session's running
@@ -46,6 +46,7 @@ type Stream struct {
 	wanted    bool // more of the body is
 	uninvited bool // the client waits for 100 Continue
 	queued    bool // in the session's turns
+	stopping  bool // the response has ended, and the request has not
 }
 
 type life uint8
@@ -91,7 +92,7 @@ func (s *Stream) start() {
 
 // receive takes a part of the body, or the trailers.
 func (s *Stream) receive(data []byte) {
-	if s.Ended() {
+	if s.Ended() || s.stopping {
 		return
 	}
 	s.Stash(data)
@@ -196,16 +197,20 @@ func (s *Stream) windDown() {
 func (s *Stream) writes() bool { return !s.wire.Closed() && !s.session.scope.Closing() }
 
 // reset closes the stream, unless it is closed. After a whole response, that only
-// tells the client to stop sending.
+// tells the client to stop sending, and waits for stopGrace.
 func (s *Stream) reset(code h2wire.Code) {
 	if !s.writes() {
 		return
 	}
-	if s.wire.OutputEnded() {
-		code = h2wire.NoError
+	switch c := s.session; {
+	case !s.wire.OutputEnded():
+		c.commit(c.wire.AppendReset(c.scope.Buffer(), &s.wire, code))
+	case s.state != nil && s.isCall():
+		c.commit(c.wire.AppendReset(c.scope.Buffer(), &s.wire, h2wire.NoError))
+	case !s.stopping:
+		s.stopping, s.since = true, c.now()
+		c.arm(s.since + stopGrace)
 	}
-	c := s.session
-	c.commit(c.wire.AppendReset(c.scope.Buffer(), &s.wire, code))
 }
 
 // dismiss ends a stream whose client has no more use for it.

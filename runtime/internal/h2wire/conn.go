@@ -122,6 +122,15 @@ func (c *Conn[T]) Open(s *Stream[T], e *Event[T]) {
 // Streams returns how many are open.
 func (c *Conn[T]) Streams() int { return len(c.streams) }
 
+// Owners yields that of each open stream, which the loop may then close.
+func (c *Conn[T]) Owners(yield func(T) bool) {
+	for i := len(c.streams) - 1; i >= 0; i-- {
+		if !yield(c.streams[i].Owner) {
+			return
+		}
+	}
+}
+
 // InHead reports whether the client owes the rest of its preface, or of a block of fields.
 func (c *Conn[T]) InHead() bool { return c.phase != established || c.block.begun }
 
