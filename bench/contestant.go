@@ -65,10 +65,19 @@ func goServer(name, dir string, tags ...string) *contestant {
 	}
 }
 
-// nettyServer is the class in source, on Debian's libnetty-java. It takes a port.
-func nettyServer(source string) *contestant {
+// with returns a contestant that is c with more flags.
+func (c *contestant) with(flags ...string) *contestant {
+	flagged := *c
+	flagged.run = slices.Concat(c.run, flags)
+	return &flagged
+}
+
+// nettyServer is the class in source, on Debian's libnetty-java, with its core and
+// moreJars. It takes a port.
+func nettyServer(source string, moreJars ...string) *contestant {
+	core := []string{"netty-common", "netty-buffer", "netty-resolver", "netty-transport", "netty-codec", "jctools-core"}
 	var jars []string
-	for _, jar := range []string{"netty-common", "netty-buffer", "netty-resolver", "netty-transport", "netty-codec", "jctools-core"} {
+	for _, jar := range append(core, moreJars...) {
 		jars = append(jars, "/usr/share/java/"+jar+".jar")
 	}
 	classPath := strings.Join(jars, ":")

@@ -43,6 +43,12 @@
 // Those are ceilings that answer +OK, so that they take little of it. CPU and Busy are the
 // proxy's alone. With -add, {upstreams} stands for their addresses.
 //
+// In the h2 and grpc suites the load sends the fields of Go's own clients, and keeps to
+// flow control. Each gRPC call has a new grpc-timeout, except in the trial with one
+// timeout. grpc-go has stream workers, static windows and larger buffers, and
+// grpc-go-default has none of them. The ceiling reads only the headers of frames, so its
+// rate is the most that the load can ask for. h2o is its library, with a handler in C.
+//
 // In the metrics suite each example runs with its admin endpoints on, beside a
 // bare build from the same spec without admin. Nothing scrapes them meanwhile.
 //
@@ -50,5 +56,5 @@
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in
 // peers/NAME. A protocol is a duel.Exchange, from which cannedCeiling makes its
-// ceiling. A new kind of load is a duel.Workload.
+// ceiling, or on HTTP/2 a duel.Call, for h2Ceiling. A new kind of load is a duel.Workload.
 package main

@@ -5,6 +5,7 @@ go 1.26.2
 replace github.com/loopgen/loopgen => ../
 
 require (
+	connectrpc.com/connect v1.21.1
 	github.com/bytedance/sonic v1.15.5
 	github.com/cloudwego/hertz v0.10.6
 	github.com/cloudwego/netpoll v0.7.5
@@ -29,6 +30,8 @@ require (
 	golang.org/x/net v0.65.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/tools v0.53.0
+	google.golang.org/grpc v1.86.0
+	google.golang.org/protobuf v1.36.12
 	gopkg.in/yaml.v3 v3.0.1
 )
 
@@ -86,7 +89,7 @@ require (
 	golang.org/x/mod v0.43.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
-	google.golang.org/protobuf v1.36.12 // indirect
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20260921155816-b14227669459 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 )
 

@@ -14,6 +14,7 @@ import (
 var suites = []suite{
 	echoSuite, idleSuite, acceptSuite, edgesSuite, schedulerSuite,
 	tlsSuite, httpSuite, jsonSuite, orderSuite, websocketSuite, kvSuite, shardSuite, tasksSuite, stagesSuite, metricsSuite,
+	h2Suite, grpcSuite, grpcStreamSuite, grpcEdgesSuite, grpcTLSSuite, grpcIdleSuite,
 }
 
 // A suite is some contestants and the trials that they are put through.

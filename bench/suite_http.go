@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/loopgen/loopgen/bench/duel"
 )
@@ -19,24 +18,17 @@ func httpExchange(request, body string) duel.Exchange {
 
 // httpCeiling sends the same three fields as the other servers of x.
 func httpCeiling(x duel.Exchange, contentType string) *contestant {
-	x.Reply += fmt.Sprintf("Date: Mon, 02 Jan 2006 15:04:05 GMT\r\nContent-Type: %s\r\nContent-Length: %d", contentType, len(x.Tail)-len("\r\n\r\n"))
+	x.Reply += fmt.Sprintf("Date: %s\r\nContent-Type: %s\r\nContent-Length: %d", someDate, contentType, len(x.Tail)-len("\r\n\r\n"))
 	return cannedCeiling(x)
 }
 
-// nettyHTTPServer is nettyServer with Netty's HTTP codec.
-func nettyHTTPServer(source string) *contestant {
-	const jar = "/usr/share/java/netty-codec-http.jar"
-	c := nettyServer(source)
-	c.needs = append(c.needs, jar)
-	for _, command := range [][]string{c.build, c.run} {
-		command[slices.Index(command, "-cp")+1] += ":" + jar
-	}
-	return c
-}
+const (
+	plainText = "text/plain; charset=utf-8"
+	hello     = "Hello, World!"
+	someDate  = "Mon, 02 Jan 2006 15:04:05 GMT"
+)
 
-const plainText = "text/plain; charset=utf-8"
-
-var plaintext = httpExchange("GET /plaintext HTTP/1.1\r\n"+clientFields+"\r\n", "Hello, World!")
+var plaintext = httpExchange("GET /plaintext HTTP/1.1\r\n"+clientFields+"\r\n", hello)
 
 var httpSuite = suite{
 	name: "http",
@@ -45,7 +37,7 @@ var httpSuite = suite{
 		httpCeiling(plaintext, plainText),
 		goServer("fasthttp", "peers/http/fasthttp"),
 		goServer("nethttp", "peers/http/nethttp"),
-		nettyHTTPServer("peers/http/netty/Plaintext.java"),
+		nettyServer("peers/http/netty/Plaintext.java", "netty-codec-http"),
 	},
 	trials: []trial{
 		throughput{

@@ -15,3 +15,11 @@ var idleSuite = suite{
 		footprint{Exchange: duel.Line(64), Conns: 15000, Settle: time.Second, Watch: 3 * time.Second},
 	},
 }
+
+var grpcIdleSuite = suite{
+	name:        "grpc-idle",
+	contestants: grpcServers,
+	trials: []trial{
+		footprint{Call: &unaryCall, Conns: 15000, Settle: time.Second, Watch: 3 * time.Second},
+	},
+}

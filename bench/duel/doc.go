@@ -6,6 +6,7 @@
 // the per-round ratios between two of them.
 //
 // A [Workload] says what the load is: [Pipelined] for requests on open
-// connections, [Churn] for a connection a request. [MeasureIdle] weighs
-// connections that do nothing. All of them check every reply.
+// connections, [Multiplexed] for HTTP/2 and gRPC, [Churn] for a connection a
+// request. [MeasureIdle] weighs connections that do nothing. All of them check
+// every reply.
 package duel

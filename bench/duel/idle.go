@@ -3,6 +3,7 @@
 package duel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 // Idle is Conns connections that each make one exchange and then stay silent.
 type Idle struct {
 	Exchange Exchange
+	Call     *Call // made on HTTP/2, in place of the Exchange
 	Conns    int
 	Secured  bool          // with TLS, as the workload of that name
 	Settle   time.Duration // for the server to finish what the connections started
@@ -31,12 +33,7 @@ type Footprint struct {
 func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error) {
 	// These are few and stay open, so that they leave little free memory for the
 	// idle connections to hide in.
-	few := Pipelined{Exchange: w.Exchange, Conns: 16, Depth: 1}
-	var warming Workload = few
-	if w.Secured {
-		warming = Secured(few)
-	}
-	warm, err := s.warmUp(ctx, warming)
+	warm, err := s.warmUp(ctx, w.workload(16))
 	if err != nil {
 		return f, err
 	}
@@ -45,18 +42,18 @@ func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error
 		return f, err
 	}
 
-	sockets := make([]socket, 0, w.Conns)
+	idlers := make([]idler, 0, w.Conns)
 	defer func() {
-		for _, c := range sockets {
-			c.close()
+		for _, c := range idlers {
+			c.socket.close()
 		}
 	}()
-	buffer := w.Exchange.buffer()
+	open := w.opener(s.Port)
 	for i := range w.Conns {
-		c, err := w.Exchange.dial(s.Port)
+		c, err := open()
 		if err == nil {
-			sockets = append(sockets, c)
-			err = w.exchange(c, buffer)
+			idlers = append(idlers, c)
+			err = c.exchange()
 		}
 		if errors.Is(err, unix.EMFILE) {
 			return f, fmt.Errorf("%d connections need a higher `ulimit -Hn`: %w", w.Conns, err)
@@ -75,14 +72,63 @@ func MeasureIdle(ctx context.Context, s *Server, w Idle) (f Footprint, err error
 		return f, err
 	}
 	// A server that dropped its connections would look frugal.
-	for i, c := range sockets {
-		if got, err := c.receive(buffer); err != nil {
+	for i, c := range idlers {
+		if err := c.check(); err != nil {
 			return f, fmt.Errorf("idle connection %d: %w", i+1, err)
-		} else if len(got) > 0 {
-			return f, errSurplus
 		}
 	}
 	return f, nil
+}
+
+// workload keeps some connections of w's kind busy.
+func (w Idle) workload(conns int) Workload {
+	switch {
+	case w.Call != nil:
+		return Multiplexed{Call: *w.Call, Conns: conns, Depth: 1, Secured: w.Secured}
+	case w.Secured:
+		return Secured{Exchange: w.Exchange, Conns: conns, Depth: 1}
+	}
+	return Pipelined{Exchange: w.Exchange, Conns: conns, Depth: 1}
+}
+
+// An idler is a connection that makes one exchange, and is later checked to be still open.
+type idler struct {
+	socket          socket
+	exchange, check func() error
+}
+
+func (w Idle) opener(port int) func() (idler, error) {
+	if w.Call != nil {
+		script, buffer := newScript(*w.Call, w.Secured), newH2Buffer()
+		return func() (idler, error) { return openH2Idler(port, script, buffer) }
+	}
+	buffer := w.Exchange.buffer()
+	return func() (idler, error) {
+		c, err := w.Exchange.dial(port)
+		return idler{c, func() error { return w.exchange(c, buffer) }, func() error {
+			got, err := c.receive(buffer)
+			if len(got) > 0 {
+				return errSurplus
+			}
+			return err
+		}}, err
+	}
+}
+
+func openH2Idler(port int, s *script, buffer []byte) (idler, error) {
+	c, err := dialH2(port, s, 1, buffer)
+	if err != nil {
+		return idler{}, err
+	}
+	exchange := func() error {
+		if err := c.begin(time.Now()); err != nil {
+			return err
+		}
+		return c.await(buffer, func() bool { return c.waiting == 0 })
+	}
+	// The first read may bring a late ping, with a close behind it.
+	check := func() error { return cmp.Or(c.receive(buffer), c.receive(buffer)) }
+	return idler{c.socket, exchange, check}, nil
 }
 
 func (w Idle) exchange(c socket, buffer []byte) error {

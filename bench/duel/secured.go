@@ -34,10 +34,11 @@ type tunnel struct {
 }
 
 // newTunnel returns one that waits for input.
-func newTunnel(s socket) *tunnel {
+func newTunnel(s socket, protocols ...string) *tunnel {
 	t := &tunnel{wire: wire{socket: s, waits: true}}
 	t.conn = tls.Client(&t.wire, &tls.Config{
 		MinVersion:         tls.VersionTLS13,
+		NextProtos:         protocols,
 		InsecureSkipVerify: true, // each server makes up its own authority
 	})
 	return t
