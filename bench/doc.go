@@ -33,6 +33,9 @@
 // The figures include the socket and the codec, which all pay for alike. The
 // messages fit in registers; with a struct of over four fields the lead is less.
 //
+// In the http suite loopgen is examples/api. loopgen-http1 and loopgen-http have only
+// its one route, and differ only in the codec, of which the second also serves HTTP/2.
+//
 // In the order suite loopgen's typed route runs on the loop, and loopgen-ctx's on
 // the pool. fasthttp and hertz use sonic.
 //
@@ -56,5 +59,6 @@
 //
 // Declare it in a suite_NAME.go, list it in suites, and put its peers in
 // peers/NAME. A protocol is a duel.Exchange, from which cannedCeiling makes its
-// ceiling, or on HTTP/2 a duel.Call, for h2Ceiling. A new kind of load is a duel.Workload.
+// ceiling, or on HTTP/2 a duel.Call, for h2Ceiling. A new kind of load is a
+// duel.Workload.
 package main

@@ -50,6 +50,7 @@ var h2Plaintext = duel.Call{Path: "/plaintext", Replies: []string{hello}}
 var h2Suite = suite{
 	name: "h2",
 	contestants: []*contestant{
+		goServer("loopgen", "peers/http/loopgen"),
 		h2Ceiling(h2Plaintext, ":status", "200", "date", someDate, "content-type", plainText, "content-length", strconv.Itoa(len(hello))),
 		h2o,
 		nettyServer("peers/h2/netty/Plaintext.java", "netty-codec-http", "netty-codec-http2", "netty-handler"),

@@ -34,6 +34,8 @@ var httpSuite = suite{
 	name: "http",
 	contestants: []*contestant{
 		goServer("loopgen", "../examples/api"),
+		goServer("loopgen-http1", "peers/http/http1"),
+		goServer("loopgen-http", "peers/http/loopgen"),
 		httpCeiling(plaintext, plainText),
 		goServer("fasthttp", "peers/http/fasthttp"),
 		goServer("nethttp", "peers/http/nethttp"),
