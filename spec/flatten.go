@@ -12,6 +12,7 @@ type flattening struct {
 	owners   []Handler // the handler itself, and then its delegates
 	index    map[Identity]int
 	policies []*Policy
+	grpc     []*GRPC
 	routes   int
 }
 
@@ -22,21 +23,24 @@ func (r *reader) flatten(tree routeTree, keys mentions) Handler {
 		outermost = f.add(tree.policy, nil)
 		outermost.Group, outermost.OfHandler = true, true
 	}
+	f.addGRPC(tree.grpc, outermost)
 	f.walk(tree.below, 0, outermost)
 	h := f.owners[0]
-	h.Policies = f.policies
+	h.Policies, h.GRPC = f.policies, f.grpc
 	for _, d := range f.owners[1:] {
 		if d.Routes != nil {
 			h.Delegates = append(h.Delegates, d)
 		}
 	}
 	switch {
+	case keys.has("grpc") && keys.has("with") && !keys.has("type") && !keys.has("codec"):
+		r.Errorf(keys.keys["with"].key, "with has no type to set").Hintf("for a service's fields, write grpc: [{type: ./rpc.Orders, with: {...}}]")
 	case keys.has("routes") && !keys.has("type") && !keys.has("codec") && (h.Routes != nil || keys.has("with")):
 		r.Errorf(keys.pos, "a handler needs codec or type").Hintf("add type: ./handler.Name, which has the methods of its routes")
 	case h.RouteBy.Value != "" && h.Policies != nil:
 		r.Errorf(h.Policies[0].Pos, "a route of a handler with route_by is only a key and a method").
 			Hintf("groups, use, middleware, timeout and max_body are for HTTP patterns")
-		h.Delegates, h.Policies = nil, nil
+		h.Delegates, h.Policies, h.GRPC = nil, nil, nil
 	}
 	return h
 }
@@ -70,6 +74,7 @@ func (f *flattening) walk(trees []routeTree, owner int, within *Policy) {
 		}
 		extended := f.extend(policy, t.key)
 		if extended {
+			f.addGRPC(t.grpc, policy)
 			f.walk(t.below, f.ownerOf(t, owner), policy)
 		}
 	}

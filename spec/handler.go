@@ -28,12 +28,12 @@ var handlerSection = newSection("a handler", append([]key[routeTree]{{
 	name:  "routes",
 	doc:   "The method for each key or list of keys, at least one. An unquoted `default` takes all other keys. With HTTP, a key can also have a route's settings, or a group.",
 	value: bind(routesForm(&routeSection.outline), func(h *routeTree) *[]routeTree { return &h.below }),
-}}, policyKeys...))
+}, grpcKey}, policyKeys...))
 
 func pipelineForm() form[[]Handler] {
 	handler := checked(handlerSection, checkHandler)
 	handler.schema.Type = []string{"object"}
-	handler.schema.OneOf = []schema{requiring("codec"), requiring("type"), {Required: []string{"routes"}, Not: new(anyOf(requiring("codec"), requiring("type")))}}
+	handler.schema.OneOf = []schema{requiring("codec"), requiring("type"), {AnyOf: []schema{requiring("routes"), requiring("grpc")}, Not: new(anyOf(requiring("codec"), requiring("type")))}}
 	read := handler.read
 	handler.read = func(r *reader, key string, v Value) (Handler, bool) {
 		if v.Kind != Scalar || strings.Contains(v.Text, ":") {
@@ -58,18 +58,33 @@ func pipelineForm() form[[]Handler] {
 }
 
 func checkHandler(r *reader, b block[routeTree]) Handler {
-	if !b.has("routes") || b.has("codec") || b.has("type") {
+	if b.has("grpc") && (b.has("codec") || b.has("route_by")) {
+		r.refuseGRPC(&b)
+	}
+	if !b.hasRoutes() || b.has("codec") || b.has("type") {
 		r.checkCodecOrType(b.mentions, b.val.Codec)
 	}
 	if b.set("route_by") && !b.has("routes") {
 		r.Errorf(b.keys["route_by"].key, "route_by has no routes to choose from").Hintf("add routes, or remove route_by")
 	}
 	tree := settleTree(b)
-	if tree.policy.Pos.IsValid() && !b.has("routes") {
+	if tree.policy.Pos.IsValid() && !b.hasRoutes() {
 		r.Errorf(tree.policy.Pos, "this setting is for routes, and the handler has none").Hintf("move it to the last handler, a group or a route")
 		tree.policy = Policy{}
 	}
 	return r.flatten(tree, b.mentions)
+}
+
+// hasRoutes reports whether a handler or a group has any: gRPC's methods are routes too.
+func (m mentions) hasRoutes() bool { return m.has("routes") || m.has("grpc") }
+
+func (r *reader) refuseGRPC(b *block[routeTree]) {
+	b.val.grpc = nil
+	if b.has("codec") {
+		r.Errorf(b.keys["grpc"].key, "grpc is a handler of its own, and no setting of the codec").Hintf(`start it with "- ", as the last handler`)
+		return
+	}
+	r.Errorf(b.keys["grpc"].key, "grpc cannot be beside route_by, as its methods are routed by their paths").Hintf("remove route_by, and write the routes as HTTP patterns")
 }
 
 func (r *reader) checkCodecOrType(b mentions, codec Text) {

@@ -118,11 +118,11 @@ func specKeys(path string, n *yaml.Node, keys map[string]bool) {
 	}
 }
 
-// The two specs are checked value by value in TestEveryKey and TestGroups, so this
+// The specs are checked value by value in TestEveryKey, TestGroups and TestGRPC, so this
 // also fails for a new key that has no test.
 func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
 	used := map[string]bool{}
-	for _, name := range []string{"testdata/full.yaml", "testdata/groups.yaml"} {
+	for _, name := range []string{"testdata/full.yaml", "testdata/groups.yaml", "testdata/grpc.yaml"} {
 		var full yaml.Node
 		if err := yaml.Unmarshal([]byte(readFile(t, name)), &full); err != nil {
 			t.Fatal(err)

@@ -15,6 +15,7 @@ type routeTree struct {
 	method Text
 	policy Policy
 	below  []routeTree
+	grpc   *GRPC
 }
 
 var routeSection = newSection("a route or a group", append([]key[routeTree]{{
@@ -33,7 +34,7 @@ var routeSection = newSection("a route or a group", append([]key[routeTree]{{
 	name:  "with",
 	doc:   "Values for the fields of that `type`.",
 	value: bind(withForm, func(t *routeTree) *[]Entry { return &t.With }),
-}}, policyKeys...))
+}, grpcKey}, policyKeys...))
 
 var methodForm = single(shape{kind: "Go name", schema: typed("string")}, func(v Value) (Text, error) {
 	if !isIdentifier(v.Text) {
@@ -92,6 +93,9 @@ func (r *reader) readRoute(e Entry) (routeTree, bool) {
 	case e.Value.Kind != Mapping && !isIdentifier(e.Value.Text) && slices.Contains(policyNames, e.Key.Value):
 		r.Errorf(e.Key.Pos, "%s is a setting, but here it is among the routes", e.Key.Value).Hintf("put it beside routes:, with the same indentation")
 		return routeTree{}, false
+	case e.Value.Kind != Scalar && e.Key.Value == grpcKey.name && !e.quotedKey && !slices.ContainsFunc(e.Value.Entries, namesMethod):
+		r.Errorf(e.Key.Pos, "grpc is no route, but here it is among them").Hintf("put it beside routes:, with the same indentation")
+		return routeTree{}, false
 	case !r.admits("a route's method", e.Value, shape{}):
 		return routeTree{}, false
 	case e.Value.Kind != Mapping && !isIdentifier(e.Value.Text):
@@ -108,17 +112,26 @@ func (r *reader) readRoute(e Entry) (routeTree, bool) {
 	switch {
 	case b.has("to") && b.has("routes"):
 		r.Errorf(b.keys["to"].key, "%s has both to and routes", what).Hintf("a route has to, and a group has routes; give the group's own path the key /")
-	case !b.has("to") && !b.has("routes") && r.Len() == before:
+	case b.has("to") && b.has("grpc"):
+		r.Errorf(b.keys["to"].key, "%s has both to and grpc", what).Hintf("a route has to, and a group has grpc; move one of them to a key of its own")
+	case b.has("type") && b.has("grpc") && !b.has("routes"):
+		r.Errorf(b.keys["type"].key, "type has no routes here").Hintf("a service's type goes in grpc:, as in grpc: [./rpc.Orders]")
+	case !b.has("to") && !b.hasRoutes() && r.Len() == before:
 		r.Errorf(e.Key.Pos, "%s has no method", what).Hintf("add to: METHOD, or routes: to make it a group")
 	case b.has("with") && !b.has("type"):
 		r.Errorf(b.keys["with"].key, "with has no type to set").Hintf("add type: beside it, or move it to where the type is named")
 	}
-	return settleTree(b), b.set("to") != b.set("routes")
+	return settleTree(b), b.set("to") != (b.set("routes") || b.set("grpc"))
 }
+
+func namesMethod(e Entry) bool { return foldedKey(e) == "to" }
 
 // settleTree notes which keys of a policy a section has.
 func settleTree(b block[routeTree]) routeTree {
 	tree := b.val
+	if tree.grpc != nil {
+		tree.grpc.Pos = b.keys["grpc"].key
+	}
 	p := &tree.policy
 	p.Vars, p.TimeoutPos, p.MaxBodyPos = tree.Vars, b.place("timeout"), b.place("max_body")
 	p.Pos = cmp.Or(b.place("use"), b.place("middleware"), p.TimeoutPos, p.MaxBodyPos)

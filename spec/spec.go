@@ -180,7 +180,7 @@ type Client struct {
 }
 
 // A Handler is one entry of a pipeline: a built-in or a Go type. One that has only
-// groups of routes may be neither.
+// groups of routes, or gRPC, may be neither.
 type Handler struct {
 	Codec   Text     // a built-in's short name, in lower snake case, or empty
 	Type    *TypeRef // nil for a built-in
@@ -190,10 +190,11 @@ type Handler struct {
 
 	Delegates []Handler // the other types that its groups name, each with its routes
 	Policies  []*Policy // each after the one that it is within
+	GRPC      []*GRPC   // its own, and then those of its groups
 }
 
-// HasRoutes reports whether h has the key routes.
-func (h Handler) HasRoutes() bool { return len(h.Routes) > 0 || len(h.Delegates) > 0 }
+// HasRoutes reports whether h has the key routes, or grpc.
+func (h Handler) HasRoutes() bool { return len(h.Routes)+len(h.Delegates)+len(h.GRPC) > 0 }
 
 // A Route sends the messages with one key to a method.
 type Route struct {

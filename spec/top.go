@@ -69,7 +69,9 @@ var blockingSection = newSection("blocking", []key[Blocking]{{
 	value: bind(count(1), func(b *Blocking) *int { return &b.NetHTTP }),
 }})
 
-var stateSection = newSection("a state entry", []key[State]{{
+var stateSection = newSection("a state entry", stateKeys)
+
+var stateKeys = []key[State]{{
 	name: "type", required: true,
 	doc:   "The Go type of the value.",
 	value: bindFunc(typeForm, func(s *State, ref *TypeRef) { s.Type = *ref }),
@@ -89,7 +91,7 @@ var stateSection = newSection("a state entry", []key[State]{{
 	name:  "close",
 	doc:   "Whether the server calls the type's `Close`. By default it does if the type has one, unless that is promoted from something that its constructor was given.",
 	value: bindFunc(boolean, func(s *State, on bool) { s.Close = &on }),
-}})
+}}
 
 var shutdownSection = newSection("shutdown", []key[Shutdown]{{
 	name: "drain_delay", def: "0s",

@@ -12,7 +12,7 @@ import (
 var fixedKeys = strings.Fields(`
 	version name output type scope ready close chooser select lock group boss acceptor
 	reuse_address reuse_port tcp_nodelay pause_on_unwritable client_auth alpn min_version
-	order on_eof codec route_by routes to match pprof`)
+	order on_eof codec route_by routes to match pprof health reflection`)
 
 // A new key fails here until it is listed above, or is a variable in that spec, whose
 // own tests check that the generated code uses each.

@@ -52,6 +52,7 @@ func (f *file) addAdmin(g *jen.Group) {
 		f.keys(a.Vars).duration("StallThreshold", "stall_threshold", a.StallThreshold),
 		f.keys(a.Vars).source("StallText", "stall_threshold"),
 		setIf(f.hasBridge(), "NetHTTP", f.s(bridgeField).Dot("Load")),
+		setIf(f.hasGRPC(), "GRPC", f.s(grpcField).Dot("Load")),
 		f.setChecks(),
 	)))
 	f.checkErr(g)

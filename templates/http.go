@@ -49,6 +49,7 @@ func (p *pipeline) wireHTTP(g *jen.Group) {
 	if p.usesBridge() {
 		g.Add(p.m(bridgeField)).Op("=").Add(p.s(bridgeField))
 	}
+	p.wireRPCs(g)
 	if w := p.HTTP.Answers; w != nil {
 		g.Add(p.httpGen("AnswerThrough").Call(p.httpCodec(), p.m(p.conns[w]).Call()))
 	}

@@ -8,6 +8,7 @@ type httpPipeline struct {
 	router, matcher string
 	limits          []*variedLimit
 	ownRouter       string // a field of the Server, if there are such limits
+	grpc            grpcNames
 }
 
 func (p *pipeline) initHTTP(base string, serverMembers scope) {
@@ -17,6 +18,7 @@ func (p *pipeline) initHTTP(base string, serverMembers scope) {
 	}
 	p.router, p.matcher = p.global.claim(base+"Router"), p.global.claim(base+"Match")
 	p.members.claim(bridgeField)
+	p.initGRPC(base, serverMembers)
 	if p.limits = variedLimits(p.HTTP); p.limits != nil {
 		p.ownRouter = serverMembers.claim(base + "Router")
 	}

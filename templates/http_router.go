@@ -31,6 +31,7 @@ func (p *pipeline) writeRouter() {
 		set("Match", jen.Id(p.matcher)),
 		setIf(groups != "", "MatchGroup", jen.Id(groups)),
 		p.setRefuse(speaksJSON),
+		p.setTranslator(),
 	)))
 	p.writeMatcher(p.matcher, "most specific route in "+p.router, h.Mux)
 	if groups != "" {

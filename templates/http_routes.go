@@ -74,6 +74,7 @@ func (p *pipeline) lastHTTP() {
 		p.writeFork(each)
 	}
 	p.writeRouter()
+	p.writeRegister()
 }
 
 func (f *forks) add(key forkKey, method string) {
@@ -99,7 +100,11 @@ func (p *pipeline) writeFork(f *fork) {
 	for _, t := range f.onwards {
 		early = append(early, routeCase{t.routes, jen.Return(p.m(t.method).Call(msg))})
 	}
+	early = append(early, p.rpcCases(f.routes, site)...)
 	for _, r := range f.routes {
+		if r.RPC != nil {
+			continue
+		}
 		clause := routeCase{[]int{r.Number}, jen.Comment("// " + describeRoute(r)).Line().Return(p.invokeRoute(r, site))}
 		switch {
 		case r.Method == "" || r.Middleware != nil || httpplan.IsNetHTTP(r.Call.Call) && r.Pattern != "":
@@ -115,6 +120,7 @@ func (p *pipeline) writeFork(f *fork) {
 	p.declare("", p.methodOf(p.typeName, f.method).Params(jen.Add(msg, p.typ(site.message))).Error().BlockFunc(func(g *jen.Group) {
 		g.Add(p.enter(f.owner))
 		g.Add(route).Op(":=").Add(p.httpGen("RouteOf")).Call(site.request)
+		p.refuseUnknownCalls(g, f.routes, site)
 		if fallbacks != nil {
 			g.Switch(route).Block(jen.Case(numbers(fallbacks)).Block(
 				jen.If(p.httpGen("Rerouted").Call(site.request)).Block(jen.Return(p.httpGen("Unrouted").Call(site.request)))))

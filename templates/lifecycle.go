@@ -50,11 +50,16 @@ func (f *file) keepClosers(g *jen.Group) {
 
 // setChecks is an element of admin.Options.
 func (f *file) setChecks() jen.Code {
-	var checks []jen.Code
+	checks := f.readyChecks()
+	return setIf(len(checks) > 0, "Checks", jen.Index().Add(f.admin("Check")).Add(lines(checks...)))
+}
+
+// readyChecks has an element for each state that has a Ready.
+func (f *file) readyChecks() (checks []jen.Code) {
 	for _, s := range f.plan.State {
 		if s.Readies {
 			checks = append(checks, jen.Values(set("Name", jen.Lit(gotype.String(s.Type))), set("State", address(f.s(f.fields.state[s]), s.Pointer))))
 		}
 	}
-	return setIf(len(checks) > 0, "Checks", jen.Index().Add(f.admin("Check")).Add(lines(checks...)))
+	return checks
 }

@@ -47,6 +47,7 @@ func (f *file) newServer() {
 			f.addCommon(g)
 			f.addState(g)
 			f.addMiddleware(g)
+			f.addGRPC(g)
 			for _, l := range f.plan.Listeners {
 				g.Line()
 				f.addListener(g, l)

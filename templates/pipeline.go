@@ -160,6 +160,7 @@ func (p *pipeline) structure() {
 			g.Id("scope").Add(p.gen("Scope"))
 			p.declareRequests(g)
 			p.declareBridge(g, p.usesBridge())
+			p.declareRPCs(g)
 			for _, s := range own {
 				g.Id(p.state[s]).Add(p.held(&s.Value))
 			}

@@ -56,6 +56,9 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 	if f.metered() {
 		members.claim(adminField)
 	}
+	if f.hasGRPC() {
+		members.claim(grpcField)
+	}
 	f.nameVariables(members)
 	for _, g := range f.plan.Groups {
 		name := gotype.Unexported(g.Name.Value)
@@ -124,6 +127,7 @@ func (f *file) config() {
 			}
 			f.groupFields(g)
 			f.adminConfig(g)
+			f.grpcConfig(g)
 			f.variablesConfig(g)
 			g.Add(comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
 			for _, p := range f.plan.Params {
@@ -159,6 +163,7 @@ func (f *file) server() {
 		f.declareVariables(g)
 		f.declareAdmin(g)
 		f.declareBridge(g, f.hasBridge())
+		f.declareGRPC(g)
 		for _, group := range f.plan.Groups {
 			g.Id(f.fields.groups[group]).Op("*").Add(f.loop("Group"))
 			if group.Inline != "" {

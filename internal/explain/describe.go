@@ -140,6 +140,9 @@ func stateFacts(s *plan.State) []string {
 	facts := []string{map[spec.Scope]string{
 		spec.ScopeConnection: "one for each connection", spec.ScopeLoop: "one for each loop", spec.ScopeServer: "one for the server",
 	}[s.Scope]}
+	if s.Service {
+		facts = append(facts, "a gRPC service")
+	}
 	if s.Runs {
 		facts = append(facts, "Run on its own goroutine")
 	}

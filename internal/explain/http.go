@@ -21,6 +21,8 @@ func patterns(p *plan.Pipeline, h *httpplan.Pipeline) (all []route) {
 		switch {
 		case r.Method == "" && r.Number == 0 && r.Guards == nil:
 			continue
+		case r.RPC != nil:
+			row.Method, row.Adapter = rpcLabel(r.RPC), r.RPC.Kind()+" gRPC"
 		case r.Method == "":
 			row.Method = "404 or 405"
 		case r.Handler != p.Last():
@@ -32,6 +34,13 @@ func patterns(p *plan.Pipeline, h *httpplan.Pipeline) (all []route) {
 		all = append(all, row)
 	}
 	return all
+}
+
+func rpcLabel(r *httpplan.RPC) string {
+	if r.Service.State == nil {
+		return r.Service.Label
+	}
+	return r.Service.Label + "." + r.GoName()
 }
 
 // guards says what a request passes on its way to r, in order, and what limits it.
@@ -59,6 +68,9 @@ func guards(p *plan.Pipeline, r *httpplan.Route) string {
 	}
 	if from := r.MaxBody; from != nil {
 		facts = append(facts, "max_body "+shown(from.Var("max_body"), size(from.MaxBody)))
+	}
+	if r.RPC != nil {
+		facts = append(facts, "max_message "+shown(r.RPC.Entry.Var("max_message"), size(r.RPC.Entry.MaxMessage)))
 	}
 	return strings.Join(facts, "; ")
 }

@@ -27,6 +27,12 @@ const (
 	TLS      = Module + "/runtime/looptls"
 	Admin    = Module + "/runtime/admin"
 	Program  = Module + "/runtime/program"
+
+	GRPC           = "google.golang.org/grpc"
+	LoopGRPC       = Module + "/runtime/loopgrpc"
+	GRPCGen        = Module + "/runtime/gen/grpcgen"
+	GRPCHealth     = GRPCGen + "/grpchealth"
+	GRPCReflection = GRPCGen + "/grpcreflection"
 )
 
 // Types that many signatures have.

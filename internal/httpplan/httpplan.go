@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/gotype"
+	"github.com/loopgen/loopgen/internal/grpcplan"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/internal/shape"
 	"github.com/loopgen/loopgen/spec"
@@ -33,6 +34,8 @@ type Pipeline struct {
 	Mux        *Mux
 	Groups     *Mux // of the prefixes of the fallbacks; nil if none has one
 	Middleware []*Middleware
+	GRPC       []*grpcplan.Entry
+	LacksRPCs  bool // some are left out, for a mistake
 
 	under map[*plan.Handler][]int
 }
@@ -71,6 +74,7 @@ func (Planner) CheckRoutes(last *plan.Draft) {
 			patterns.add(r.Key)
 		}
 	}
+	grpcplan.Plan(last)
 }
 
 // Plan returns a *Pipeline.

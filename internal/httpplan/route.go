@@ -22,7 +22,8 @@ type Route struct {
 	Subtree int            // the segments of a prefix, or of a pattern that takes all that is below it
 	Pos     token.Position // of its key, or of its group's
 
-	Handler *plan.Handler // that has the method
+	RPC     *RPC          // nil unless it is a method of gRPC
+	Handler *plan.Handler // that has the method; for an RPC, the last one
 	Message types.Type    // that comes out of its Branch
 	Request []string      // the fields that lead from that to the request
 	// HasContext is set if the message adds to the context of a method that blocks.
@@ -64,7 +65,7 @@ func entries(owners []*plan.Draft) (all []entry) {
 	return all
 }
 
-// route numbers the patterns from 1, and then the fallbacks of the groups.
+// route numbers the patterns from 1, then the methods of gRPC, and then the fallbacks of the groups.
 func (h *Pipeline) route(p *plan.Pipeline, last *plan.Draft) {
 	s := routing{h, p, last.Tree(), last, map[spec.Identity]int{}, map[*spec.Handler]*Middleware{}}
 	for _, d := range s.tree.Owners {
@@ -80,6 +81,7 @@ func (h *Pipeline) route(p *plan.Pipeline, last *plan.Draft) {
 			s.add(s.plan(&Route{Pattern: e.Key.Text, Pos: e.Key.Pos}, e, e.Policy.Chain()))
 		}
 	}
+	s.addRPCs(patterns)
 	s.addFallbacks(defaults)
 	h.Mux, h.Groups = compile(h.Routes)
 	s.checkStages()

@@ -69,7 +69,7 @@ func pick(p *plan.Plan, name string) (*plan.Listener, error) {
 	var names []string
 	var listeners []*plan.Listener
 	for _, l := range p.Listeners {
-		if h := httpplan.Of(l.Pipeline); h != nil && len(h.Routes) > 0 {
+		if h := httpplan.Of(l.Pipeline); h != nil && len(h.Routes) > 0 && !onlyGRPC(h) {
 			names, listeners = append(names, l.Name.Value), append(listeners, l)
 		}
 	}
@@ -84,6 +84,10 @@ func pick(p *plan.Plan, name string) (*plan.Listener, error) {
 		return nil, fmt.Errorf("several listeners have HTTP routes; choose one with -listener, which takes %s", diag.OneOf(names))
 	}
 	return listeners[0], nil
+}
+
+func onlyGRPC(h *httpplan.Pipeline) bool {
+	return h.GRPC != nil && !slices.ContainsFunc(h.Routes, func(r *httpplan.Route) bool { return r.Method != "" && r.RPC == nil })
 }
 
 // A nameSet gives out names that differ in more than case, as the generators of clients

@@ -97,7 +97,7 @@ func (e endpoint) methods() []string {
 func place(routes []*httpplan.Route) (placed []endpoint, omitted []Omission) {
 	var wanted []endpoint
 	for _, r := range routes {
-		if r.Pattern == "" {
+		if r.Pattern == "" || r.RPC != nil { // a .proto file describes those
 			continue
 		}
 		method, host, path := r.Split()

@@ -208,6 +208,8 @@ func (b *builder) stateArgument(n need, f *types.Func, e *stateEntry, pointer bo
 		d.Hintf("state can only use state of the same or a wider scope")
 		if e.Scope == spec.ScopeLoop {
 			d.Hintf("take a loop.Each[%s] to reach every loop's", label)
+		} else if len(b.building) > 0 && b.building[len(b.building)-1].Service {
+			d.Hintf("one value serves the calls of all connections: take it in a stage, and pass what a call needs in the request's context")
 		}
 		return Arg{}
 	}
@@ -308,7 +310,7 @@ func (b *builder) configArgument(n need, f *types.Func, param *types.Var) Arg {
 }
 
 func (b *builder) configHas(field string) bool {
-	return field == "Logger" || b.adminHas(field) || b.variablesHave(field) ||
+	return field == "Logger" || field == GRPCField && b.plan.Spec.GRPC() != nil || b.adminHas(field) || b.variablesHave(field) ||
 		field == "Threads" && slices.ContainsFunc(b.plan.Groups, func(g *Group) bool { return g.Overrides }) ||
 		slices.ContainsFunc(b.plan.Listeners, func(l *Listener) bool { return l.Field == field || l.TLSField == field || l.ProxyField == field }) ||
 		slices.ContainsFunc(b.plan.Clients, func(c *Client) bool { return c.TLSField == field }) ||

@@ -45,6 +45,9 @@ func handlerRef(h spec.Handler) *spec.TypeRef {
 	if h.Type == nil && h.Codec.Value == "" && len(h.Delegates) > 0 {
 		return &spec.TypeRef{Package: gotype.HTTPGen, Name: "Groups", Pos: h.Delegates[0].Type.Pos}
 	}
+	if h.Type == nil && h.Codec.Value == "" && len(h.GRPC) > 0 {
+		return &spec.TypeRef{Package: gotype.HTTPGen, Name: "Groups", Pos: h.GRPC[0].Pos}
+	}
 	return h.Type
 }
 
@@ -65,6 +68,8 @@ func (b *builder) newDraft(entry spec.Handler, before []*Draft, last bool) *Draf
 	d := &Draft{Handler: Handler{Value: b.valueOf(*ref, t), Entry: entry, Label: cmp.Or(entry.Codec.Value, groupsLabel)}, first: len(before) == 0, last: last}
 	if entry.Type != nil {
 		d.Label = d.label()
+	} else if entry.GRPC != nil && entry.Delegates == nil {
+		d.Label = "grpc"
 	}
 	d.methods = b.methodsOf(t, d.Label, ref.Pos)
 	var codec *Draft
@@ -104,6 +109,28 @@ func (d *Draft) MethodErrorf(pos token.Position, method, format string, args ...
 
 // CheckType reports whether generated code can spell t, with an error if not.
 func (d *Draft) CheckType(pos token.Position, t types.Type) bool { return d.methods.checkType(pos, t) }
+
+// CheckName reports whether generated code can use a name of pkg, with an error if not.
+func (d *Draft) CheckName(pos token.Position, pkg *types.Package, name string) bool {
+	return d.methods.checkName(pos, pkg, name)
+}
+
+// Invalid reports a declaration whose type does not compile.
+func (d *Draft) Invalid(pos token.Position, obj types.Object) { d.methods.invalid(pos, obj) }
+
+// Source returns the code that the spec names.
+func (d *Draft) Source() Source { return d.methods.plan.Source }
+
+// State returns the state whose type ref names, or nil.
+func (d *Draft) State(ref spec.TypeRef) *State {
+	if name := d.methods.typeName(ref); name != nil {
+		elem, _ := gotype.Deref(name.Type())
+		if e := d.methods.stateOf(elem); e != nil {
+			return &e.State
+		}
+	}
+	return nil
+}
 
 // Output returns the package that the code is for.
 func (d *Draft) Output() *Output { return &d.methods.output }

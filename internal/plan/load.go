@@ -60,7 +60,11 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 	// Syntax comes only with the packages that are asked for, so the user's own
 	// are listed first.
 	patterns := p.patterns(s, p.output.Path)
-	p.listed, err = list(config, patterns)
+	wanted := slices.Clone(patterns)
+	for _, g := range s.GRPC() {
+		wanted = append(wanted, GRPCPackages(g)...)
+	}
+	p.listed, err = list(config, wanted)
 	if err != nil {
 		return nil, fmt.Errorf("load the handlers: %w", err)
 	}
@@ -69,21 +73,33 @@ func load(s *spec.Spec, paths Paths) (*program, error) {
 			patterns = append(patterns, path)
 		}
 	}
+	if err := p.loadTypes(config, patterns); err != nil {
+		return nil, err
+	}
+	if more := p.partlyLoaded(s); more != nil {
+		if err := p.loadTypes(config, append(patterns, more...)); err != nil {
+			return nil, err
+		}
+	}
+	p.describeOutput()
+	return p, p.checkGoVersion()
+}
+
+func (p *program) loadTypes(config packages.Config, patterns []string) error {
 	config.Fset = p.fset
 	config.Mode = packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedSyntax | packages.NeedImports |
 		packages.NeedTypesInfo | packages.NeedModule
 	loaded, err := packages.Load(&config, patterns...)
 	if err != nil {
-		return nil, fmt.Errorf("load the handlers: %w", err)
+		return fmt.Errorf("load the handlers: %w", err)
 	}
 	if len(loaded) == 0 {
-		return nil, errors.New("load the handlers: the go command lists no package; run go build to see why")
+		return errors.New("load the handlers: the go command lists no package; run go build to see why")
 	}
 	for _, pkg := range loaded {
 		p.packages[pkg.PkgPath] = pkg
 	}
-	p.describeOutput()
-	return p, p.checkGoVersion()
+	return nil
 }
 
 // config says how to run the go command. Call done after the last run.
@@ -251,6 +267,9 @@ func TypeRefs(s *spec.Spec) []*spec.TypeRef {
 	}
 	for i := range s.State {
 		refs = append(refs, &s.State[i].Type)
+	}
+	for _, service := range s.Services() {
+		refs = append(refs, &service.Type)
 	}
 	for _, l := range s.Listeners {
 		refs = append(refs, l.Acceptor)

@@ -53,6 +53,9 @@ func methodsFor(s *spec.Spec, ref *spec.TypeRef) []string {
 			return nil
 		}
 	}
+	if slices.ContainsFunc(s.Services(), func(service *spec.State) bool { return ref == &service.Type }) {
+		return shape.Names(shape.Run)
+	}
 	if slices.ContainsFunc(s.Groups, func(g spec.Group) bool { return ref == g.ChooserType || ref == g.Rejection.Type }) {
 		return shape.Names(shape.Chooser, shape.Reject)
 	}

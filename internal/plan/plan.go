@@ -59,6 +59,8 @@ type State struct {
 	Entry spec.State
 	Runs  bool // it has a Run method
 
+	Service bool // some grpc: lists it
+
 	Readies    bool // /readyz asks its Ready
 	Closes     bool // the server calls its Close
 	CloseFails bool // and that returns an error

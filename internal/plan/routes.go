@@ -78,6 +78,10 @@ func (d *Draft) route() {
 	if !d.Entry.HasRoutes() {
 		return
 	}
+	if d.Entry.GRPC != nil {
+		m.errs.Errorf(d.Entry.GRPC[0].Pos, "gRPC needs HTTP/2, but the handlers do not begin with its codec").Hintf("begin them with - codec: http")
+		return
+	}
 	if policies := d.Entry.Policies; len(policies) > 0 {
 		m.errs.Errorf(policies[0].Pos, "the routes of %s switch on a key, so each is only a key and a method", d.Label).
 			Hintf("groups, use, middleware, timeout and max_body are for HTTP patterns, after codec: http1")

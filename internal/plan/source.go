@@ -86,6 +86,20 @@ func (s Source) Files(path string) []string {
 	return nil
 }
 
+// Lacks returns a package that cannot be found, of the one at path and all that it imports, or "".
+func (s Source) Lacks(path string) string {
+	root := s.program.listed[path]
+	if root == nil {
+		return path
+	}
+	for pkg := range packages.Postorder([]*packages.Package{root}) {
+		if len(pkg.GoFiles) == 0 && len(pkg.Errors) > 0 {
+			return pkg.PkgPath
+		}
+	}
+	return ""
+}
+
 // Setting returns the field of t that a key of with: sets, or nil.
 func (s Source) Setting(t types.Type, key string) *types.Var {
 	for _, f := range fieldsOf(t) {

@@ -33,17 +33,23 @@ func (b *builder) declareState() {
 				Hintf("constructors ask for state by its type, so declare a second type")
 			continue
 		}
-		e := &stateEntry{State: State{Value: *v, Scope: s.Scope, Entry: s}}
-		m := b.methodsOf(t, label, s.Type.Pos)
-		if s.Scope == spec.ScopeServer {
-			e.Runs = m.optional(shape.Run)
-		} else if run := m.byName["Run"]; run != nil {
-			if shape.Run.Fits(run) {
-				m.at(m.pos, run, "%s has %s scope, so its Run would never be called", label, s.Scope).
-					Hintf("only state of server scope is run; on a loop, schedule a task from the constructor")
-			}
-		}
-		b.states = append(b.states, e)
+		b.states = append(b.states, &stateEntry{State: State{Value: *v, Scope: s.Scope, Entry: s}})
+	}
+	b.declareServices()
+	for _, e := range b.states {
+		b.planRun(e)
+	}
+}
+
+func (b *builder) planRun(e *stateEntry) {
+	m := b.methodsOf(e.Type, e.label(), e.Entry.Type.Pos)
+	switch run := m.byName["Run"]; {
+	case e.IsCall("Run"):
+	case e.Scope == spec.ScopeServer:
+		e.Runs = m.optional(shape.Run)
+	case run != nil && shape.Run.Fits(run):
+		m.at(m.pos, run, "%s has %s scope, so its Run would never be called", m.label, e.Scope).
+			Hintf("only state of server scope is run; on a loop, schedule a task from the constructor")
 	}
 }
 

@@ -42,6 +42,9 @@ func findMissing(c *plan.Checker) []*declaration {
 		Checker: c, newTypes: map[*types.TypeName]*declaration{}, newMethods: map[*types.TypeName][]string{},
 		packages: map[string]*types.Package{}, dirs: map[string]string{}, imports: map[string][]string{},
 	}
+	for _, s := range c.Spec.Services() { // only the user knows what one is to serve
+		c.CheckService(s.Type)
+	}
 	for _, ref := range plan.TypeRefs(c.Spec) {
 		f.declareRef(*ref)
 	}

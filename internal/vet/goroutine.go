@@ -27,6 +27,13 @@ func (c *checker) checkGoroutines() {
 			}
 		}
 	}
+	for _, r := range rpcsOf(c.plan.Pipelines()...) {
+		if s := r.RPC.Service.State; s != nil {
+			if f := c.functions[c.method(s.Type, r.RPC.GoName())]; f != nil {
+				w.add(f, &step{pos: f.pos, text: f.name + " runs off the loop"})
+			}
+		}
+	}
 	for _, s := range c.plan.State {
 		if f := c.functions[c.method(s.Type, "Run")]; f != nil && s.Runs {
 			w.add(f, &step{pos: f.pos, text: "Run runs off the loop"})

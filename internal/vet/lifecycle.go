@@ -119,7 +119,7 @@ func (c *checker) checkLifecycle() {
 		if s.Entry.Close == nil && s.Scope != spec.ScopeConnection {
 			c.checkNearMiss(s, shape.Close...)
 		}
-		if s.Readies && c.plan.Spec.Admin == nil && len(c.uses[c.method(s.Type, "Ready")]) == 0 {
+		if s.Readies && c.plan.Spec.Admin == nil && !c.healthAsksReady() && len(c.uses[c.method(s.Type, "Ready")]) == 0 {
 			c.warnOfState(s, c.method(s.Type, "Ready"), "Ready", "add admin: {} to the spec",
 				"%s has Ready, but without admin there is no /readyz to ask it", gotype.String(s.Type))
 		}
@@ -129,6 +129,9 @@ func (c *checker) checkLifecycle() {
 func (c *checker) checkNearMiss(s *plan.State, shapes ...shape.Shape) {
 	name, label := shapes[0].Name, gotype.String(s.Type)
 	want := name + shapes[0].Text
+	if s.IsCall(name) {
+		return
+	}
 	if f := c.method(s.Type, name); f != nil {
 		if !fitsAny(f, shapes) && takesOnlyContext(f) && len(c.uses[f]) == 0 {
 			c.warnOfState(s, f, name, "make it "+want, "%s.%s has the wrong signature, so it would never be called", label, name)

@@ -61,13 +61,16 @@ func newRouteMap(f *flow) *routeMap {
 			startup = append(startup, m.declare(use{at, root.info})...)
 		}
 	}
-	for _, l := range m.plan.Spec.Listeners {
+	for _, l := range m.plan.Listeners {
 		m.addListener(l)
 	}
 	for _, obj := range startup {
 		m.arrive(obj, arrival{routes: m.all})
 	}
 	for _, s := range m.plan.Spec.State {
+		m.addValue(s.Type, s.With, m.all, "Run", "Ready", "Close")
+	}
+	for _, s := range m.plan.Spec.Services() {
 		m.addValue(s.Type, s.With, m.all, "Run", "Ready", "Close")
 	}
 	for _, c := range m.plan.Spec.Clients {
@@ -126,8 +129,8 @@ func handlersOf(l spec.Listener) (handlers []spec.Handler) {
 	return handlers
 }
 
-func (m *routeMap) addListener(l spec.Listener) {
-	unmatched := len(m.routes)
+func (m *routeMap) addListener(planned *plan.Listener) {
+	l, unmatched := planned.Listener, len(m.routes)
 	m.routes = append(m.routes, route{})
 	var others []*types.Func
 	behind := map[spec.Identity]routeSet{} // for each entry of a use or a middleware
@@ -157,6 +160,7 @@ func (m *routeMap) addListener(l spec.Listener) {
 			}
 		}
 	}
+	m.addRPCs(planned, behind, unmatched)
 	own := routesWhere(len(m.routes), func(i int) bool { return i >= unmatched })
 	m.listeners, m.all = append(m.listeners, own), m.all.or(own)
 	for _, h := range listedBy(l) {

@@ -46,7 +46,7 @@ type suspect struct {
 // checkRoutes reports the patterns and wildcards that the spec does not have.
 func (f *flow) checkRoutes(neighbours Neighbours) {
 	s := f.findStale()
-	if len(s.suspects) == 0 {
+	if len(s.suspects) == 0 || !f.knowsRPCs() {
 		return
 	}
 	for _, other := range neighbours(s.mayClear) {
@@ -243,6 +243,11 @@ func (s *staleness) suspect(found *suspect) {
 
 // mayClear reports whether a spec has a route that fits one of the suspects.
 func (s *staleness) mayClear(other *spec.Spec) bool {
+	for _, suspect := range s.suspects {
+		if other.GRPC() != nil && likeRPC.MatchString(suspect.value) { // only its plan could tell
+			return true
+		}
+	}
 	for _, l := range other.Listeners {
 		for _, h := range handlersOf(l) {
 			for _, r := range h.Routes {

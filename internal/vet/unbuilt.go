@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
@@ -40,6 +41,7 @@ func (f *flow) checkParts(v plan.Built, t types.Type) {
 			f.unbuilt(v, field, nil, "has a field "+field.Name()+" of type %s, which nothing sets; a Pool comes as a constructor's parameter")
 		case gotype.Is(elem, gotype.Loop, "Binder") && len(f.uses[field.Origin()]) > 0:
 			f.unbuilt(v, field, nil, "has a field "+field.Name()+" of type %s, which nothing sets; a Binder comes as a constructor's parameter")
+		case field.Embedded() && f.onlyNamesService(v, field):
 		case field.Embedded() && (pointer || types.IsInterface(elem)):
 			f.unbuilt(v, field, maker, "embeds %s, which would be nil")
 		case field.Embedded() && maker != nil && v.Constructor == nil && f.needs(v, elem, maker):
@@ -141,6 +143,9 @@ func (f *flow) unbuilt(v plan.Built, field *types.Var, maker *types.Func, format
 	fix := "add a New" + gotype.Exported(name.Name()) + " that sets " + field.Name()
 	if v.Constructor != nil {
 		fix = "set " + field.Name() + " in " + v.Constructor.Func.Name()
+	}
+	if elem, pointer := gotype.Deref(field.Type()); pointer && f.isService(v) && strings.HasPrefix(field.Name(), "Unimplemented") {
+		fix = "embed " + gotype.String(elem) + " by value"
 	}
 	if maker != nil {
 		d.Notef(f.Position(maker.Pos()), "%s is not called for a field", maker.Name())

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -62,3 +64,9 @@ func (Gate) OnMessage(_ loop.Conn[http1.Response], r http1.Request) (http1.Reque
 
 // Home is empty.
 func (Web) Home(http.ResponseWriter, *http.Request) {}
+
+// Health is a gRPC service.
+type Health struct {
+	healthpb.UnimplementedHealthServer
+	Name string
+}

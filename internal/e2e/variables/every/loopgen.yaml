@@ -66,8 +66,11 @@ listeners:
     address: unix://${SOCKET:-/tmp/every.sock}
     options: {mode: "${MODE:-0600}"}
     handlers:
-      - codec: http1
+      - codec: http
       - type: Web
+        grpc:
+          services: [{type: Health, with: {name: "${HEALTH_NAME:-health}"}}]
+          max_message: ${MAX_MESSAGE:-1MiB}
         timeout: ${WEB_TIMEOUT:-1m}
         max_body: ${WEB_MAX_BODY:-1MiB}
         routes:

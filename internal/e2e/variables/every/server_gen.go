@@ -17,6 +17,7 @@ import (
 
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/codec/http2"
 	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
@@ -26,6 +27,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/client"
 	"github.com/loopgen/loopgen/runtime/gen/drain"
 	"github.com/loopgen/loopgen/runtime/gen/groups"
+	"github.com/loopgen/loopgen/runtime/gen/grpcgen"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/gen/pool"
 	"github.com/loopgen/loopgen/runtime/gen/proxy"
@@ -33,9 +35,11 @@ import (
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/gen/vars"
 	"github.com/loopgen/loopgen/runtime/loop"
+	"github.com/loopgen/loopgen/runtime/loopgrpc"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/nethttp"
 	"github.com/loopgen/loopgen/runtime/program"
+	"google.golang.org/grpc/health/grpc_health_v1"
 )
 
 // If this does not compile, the runtime is not of the generator's version.
@@ -76,6 +80,8 @@ type Config struct {
 	// MetricsRegistry has the server's metrics while it runs, and is what /metrics
 	// serves. Nil serves them together with Prometheus's default registry.
 	MetricsRegistry admin.Registry
+	// GRPC has the interceptors and the stats handlers of the gRPC services.
+	GRPC loopgrpc.Options
 	// LookupEnv gives New the values of the spec's variables. Nil means
 	// os.LookupEnv.
 	LookupEnv func(name string) (string, bool)
@@ -92,6 +98,8 @@ type Server struct {
 	webRouter     *httpgen.Router
 	admin         *admin.Server
 	bridge        *nethttp.Bridge
+	grpc          *grpcgen.Server
+	webRPCs       []*grpcgen.Method
 	bossGroup     *loop.Group
 	workerGroup   *loop.Group
 	upstreamPool  loop.Pool[[]byte, []byte]
@@ -99,6 +107,7 @@ type Server struct {
 	webBinder     loop.Binder
 	statsBinder   loop.Binder
 	settings      Settings
+	health        Health
 }
 
 // New builds the server and its state. It opens nothing until Start or Run.
@@ -110,7 +119,7 @@ func New(config Config) (*Server, error) {
 	}
 	s.framesReplies = reply.Config{InFlight: s.vars.inFlight, Ordered: true, Timeout: s.vars.replyTimeout}
 	s.webRouter = httpgen.Copy(&webRouter)
-	for _, route := range []int{0, 1} {
+	for _, route := range []int{0, 1, 3, 4, 5} {
 		s.webRouter.Routes[route].Timeout = s.vars.webTimeout
 	}
 	for _, route := range []int{0, 1} {
@@ -223,6 +232,16 @@ func New(config Config) (*Server, error) {
 	s.settings.Nested.Port = s.vars.nestedPort
 	s.settings.Pairs = []Endpoint{Endpoint{Port: s.vars.pairPort}}
 	s.settings.Literal = "${NOT_ONE} $1 ${1}"
+	s.health.Name = s.vars.healthName
+
+	s.grpc, err = grpcgen.New(s.core, config.GRPC)
+	if err != nil {
+		return nil, err
+	}
+	err = s.registerWeb()
+	if err != nil {
+		return nil, err
+	}
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "frames",
@@ -293,7 +312,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newWebPipeline,
+		NewPipeline: s.newWebConnection,
 	})
 	if err != nil {
 		return nil, err
@@ -324,6 +343,7 @@ func New(config Config) (*Server, error) {
 		StallThreshold: s.vars.stall,
 		StallText:      "${STALL:-1s}",
 		NetHTTP:        s.bridge.Load,
+		GRPC:           s.grpc.Load,
 	})
 	if err != nil {
 		return nil, err
@@ -388,6 +408,8 @@ type variables struct {
 	maxFrame             int
 	socket               string
 	mode                 fs.FileMode
+	healthName           string
+	maxMessage           int
 	webTimeout           time.Duration
 	webMaxBody           int
 	webName              string
@@ -512,6 +534,8 @@ func (s *Server) readVariables() error {
 		s.vars.socket = vars.Read(r, "listeners[web].address", "unix://${SOCKET:-/tmp/every.sock}", vars.SocketFile)
 	}
 	s.vars.mode = vars.Read(r, "listeners[web].options.mode", "${MODE:-0600}", vars.Mode)
+	s.vars.healthName = vars.ReadText(r, "listeners[web].handlers[1].grpc.services[0].with.name", "${HEALTH_NAME:-health}", vars.String[string])
+	s.vars.maxMessage = vars.Read(r, "listeners[web].handlers[1].grpc.max_message", "${MAX_MESSAGE:-1MiB}", vars.Size(1))
 	s.vars.webTimeout = vars.Read(r, "listeners[web].handlers[1].timeout", "${WEB_TIMEOUT:-1m}", vars.Delay)
 	s.vars.webMaxBody = vars.Read(r, "listeners[web].handlers[1].max_body", "${WEB_MAX_BODY:-1MiB}", vars.Size(1))
 	s.vars.webName = vars.ReadText(r, "listeners[web].handlers[1].routes.POST /.with.name", "${WEB_NAME:-post}", vars.String[string])
@@ -718,6 +742,7 @@ func Main(configure ...func(*Config) error) {
 			"FRAMES_ADDR\tlisteners[frames].address (default \"127.0.0.1:0\")",
 			"GATE_NAME\tlisteners[web].handlers[1].routes.POST /.use[0].with.name (default \"gate\")",
 			"HANDSHAKE_TIMEOUT\tlisteners[frames].tls.handshake_timeout (default \"10s\")",
+			"HEALTH_NAME\tlisteners[web].handlers[1].grpc.services[0].with.name (default \"health\")",
 			"HIGH\tlisteners[frames].child_options.write_watermarks[1] (default \"2KiB\")",
 			"HOST_2\tstate[0].with.hosts[1] (default \"second\")",
 			"IN_FLIGHT\tlisteners[frames].replies.in_flight (default \"1\")",
@@ -733,6 +758,7 @@ func Main(configure ...func(*Config) error) {
 			"MAX_CONNECTIONS\tlisteners[frames].options.max_connections (default \"0\")",
 			"MAX_FRAME\tlisteners[frames].handlers[0].with.max_frame (default \"64KiB\")",
 			"MAX_HANDSHAKES\tlisteners[frames].tls.max_handshakes (default \"10\")",
+			"MAX_MESSAGE\tlisteners[web].handlers[1].grpc.max_message (default \"1MiB\")",
 			"MAX_PENDING_TASKS\tgroups.worker.max_pending_tasks (default \"1000\")",
 			"MAX_READ\tlisteners[frames].child_options.max_read_buffer (default \"1MiB\")",
 			"MAX_WRITE\tlisteners[frames].child_options.max_write_buffer (default \"1MiB\")",
@@ -855,14 +881,24 @@ func (p *framesPipeline) lengthFieldConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*framesLengthFieldWriter)(p))
 }
 
-// webPipeline is one connection of web: http1, then every.Web.
+// webPipeline is one connection or stream of web: http, then every.Web.
 type webPipeline struct {
 	scope  gen.Scope
 	bridge *nethttp.Bridge
-	codec  http1.Codec
+	rpcs   []*grpcgen.Method
+	codec  http2.Codec
 	gate   Gate
 	web    Web
 	web2   Web
+}
+
+// newWebConnection has a pipeline built for each stream of HTTP/2, or one for a
+// connection of HTTP/1.
+func (s *Server) newWebConnection(l loop.Loop) (*gen.Scope, error) {
+	var codec http2.Codec
+	return codec.Accept(func() (*gen.Scope, error) {
+		return s.newWebPipeline(l)
+	}), nil
 }
 
 func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
@@ -872,6 +908,7 @@ func (s *Server) newWebPipeline(l loop.Loop) (*gen.Scope, error) {
 	p.web2.Name = s.vars.webName
 	httpgen.UseRouter(&p.codec, s.webRouter)
 	p.bridge = s.bridge
+	p.rpcs = s.webRPCs
 	return p.scope.Bind(p), nil
 }
 
@@ -915,6 +952,9 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 	switch route {
 	case 2:
 		return p.toGate(msg)
+	case 3, 4, 5:
+		// grpc.health.v1.Health
+		return p.rpcs[route-3].Serve(p.codecConn(), msg, nil)
 	case 0:
 		// The rest
 		return httpgen.Unrouted(msg)
@@ -940,6 +980,13 @@ func (p *webPipeline) toWeb2(msg http1.Request) error {
 	route := httpgen.RouteOf(msg)
 	switch route {
 	case 2:
+		// A gRPC client is told that there is no such method.
+		if grpcgen.IsCall(msg) {
+			return httpgen.Unrouted(msg)
+		}
+	}
+	switch route {
+	case 2:
 		// "POST /"
 		return p.bridge.Serve(p.codecConn(), msg, nil, p.web2.Home)
 	}
@@ -952,10 +999,14 @@ var webRouter = httpgen.Router{
 		{},
 		{Pattern: "GET /", Subtree: 1},
 		{Pattern: "POST /", Subtree: 1, Guards: []int{0}},
+		{Pattern: "POST /grpc.health.v1.Health/Check"},
+		{Pattern: "POST /grpc.health.v1.Health/List"},
+		{Pattern: "POST /grpc.health.v1.Health/Watch"},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Guarded: true,
 	Match:   webMatch,
+	GRPC:    grpcgen.Translator{},
 }
 
 // webMatch returns the number of the most specific route in webRouter, or 0.
@@ -964,9 +1015,55 @@ func webMatch(host []byte, method string, path []byte) int {
 		return 1
 	}
 	if method == "POST" {
+		segment, path := httpgen.Segment(path)
+		switch string(segment) {
+		case "grpc.health.v1.Health":
+			if len(path) > 0 {
+				segment, path := httpgen.Segment(path)
+				switch string(segment) {
+				case "Check":
+					if len(path) == 0 {
+						return 3
+					}
+				case "List":
+					if len(path) == 0 {
+						return 4
+					}
+				case "Watch":
+					if len(path) == 0 {
+						return 5
+					}
+				}
+			}
+		}
 		return 2
 	}
 	return 0
+}
+
+// registerWeb adds the gRPC services of web. Their methods are in the order of
+// their routes.
+func (s *Server) registerWeb() error {
+	services := s.grpc.Listener("web")
+	entries := []grpcgen.Entry{{
+		MaxMessage: s.vars.maxMessage,
+		Services: []grpcgen.Service{
+			{Desc: &grpc_health_v1.Health_ServiceDesc, Impl: &s.health},
+		},
+		Methods: []string{
+			"/grpc.health.v1.Health/Check",
+			"/grpc.health.v1.Health/List",
+			"/grpc.health.v1.Health/Watch",
+		},
+	}}
+	for _, entry := range entries {
+		methods, err := services.Add(entry)
+		if err != nil {
+			return err
+		}
+		s.webRPCs = append(s.webRPCs, methods...)
+	}
+	return nil
 }
 
 // Event runs the handlers' methods for e.
@@ -1016,7 +1113,7 @@ func (p *webPipeline) rawConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*webRawWriter)(p))
 }
 
-// webCodecWriter writes through http1.
+// webCodecWriter writes through http.
 type webCodecWriter webPipeline
 
 func (p *webCodecWriter) Write(msg http1.Response) error {
