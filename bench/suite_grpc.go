@@ -69,7 +69,7 @@ var (
 	defaultGRPCGo = goServer("grpc-go-default", "peers/grpc/grpcgo")
 	connectGo     = goServer("connect", "peers/grpc/connect")
 
-	grpcServers = []*contestant{tunedGRPCGo, defaultGRPCGo, connectGo}
+	grpcServers = []*contestant{goServer("loopgen", "peers/grpc/loopgen"), tunedGRPCGo, defaultGRPCGo, connectGo}
 )
 
 // grpcTrial has longer slices than most, since a slow server takes 20 ms over one batch on each connection.
@@ -110,8 +110,11 @@ var grpcEdgesSuite = suite{
 }
 
 var grpcTLSSuite = suite{
-	name:        "grpc-tls",
-	contestants: []*contestant{tunedGRPCGo.with("-tls"), defaultGRPCGo.with("-tls"), connectGo.with("-tls")},
+	name: "grpc-tls",
+	contestants: []*contestant{
+		goServer("loopgen", "peers/grpc/secured"),
+		tunedGRPCGo.with("-tls"), defaultGRPCGo.with("-tls"), connectGo.with("-tls"),
+	},
 	trials: []trial{
 		grpcTrial("TLS 1.3, 256 connections, unary calls, 1 in flight", "call", duel.Multiplexed{Call: unaryCall, Conns: 256, Depth: 1, Secured: true}),
 		grpcTrial("TLS 1.3, 64 connections, unary calls, 16 in flight", "call", duel.Multiplexed{Call: unaryCall, Conns: 64, Depth: 16, Secured: true}),
