@@ -8,7 +8,7 @@ state:
 listeners:
   - address: tcp://127.0.0.1:8080
     handlers:
-      - codec: http1
+      - codec: http
       - type: ./handler.API
         routes:
           GET /{$}: Page

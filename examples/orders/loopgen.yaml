@@ -13,7 +13,7 @@ state:
 listeners:
   - address: ${ADDR:-127.0.0.1:8080}
     handlers:
-      - codec: http1
+      - codec: http
         with: {access_log: true}
       - codec: request_id
       - codec: cors

@@ -16,6 +16,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	"github.com/loopgen/loopgen/runtime/codec/http2"
 	"github.com/loopgen/loopgen/runtime/codec/requestid"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
@@ -138,7 +139,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newAPIPipeline,
+		NewPipeline: s.newAPIConnection,
 	})
 	if err != nil {
 		return nil, err
@@ -237,16 +238,25 @@ func Main(configure ...func(*Config) error) {
 	})
 }
 
-// apiPipeline is one connection of api: http1, then handler.API.
+// apiPipeline is one connection or stream of api: http, then handler.API.
 type apiPipeline struct {
 	scope     gen.Scope
 	requests  reply.Requests
 	bridge    *nethttp.Bridge
-	codec     http1.Codec
+	codec     http2.Codec
 	requestID *requestid.RequestID
 	auth      notes.Auth
 	api       handler.API
 	api2      notes.API
+}
+
+// newAPIConnection has a pipeline built for each stream of HTTP/2, or one for a
+// connection of HTTP/1.
+func (s *Server) newAPIConnection(l loop.Loop) (*gen.Scope, error) {
+	var codec http2.Codec
+	return codec.Accept(func() (*gen.Scope, error) {
+		return s.newAPIPipeline(l)
+	}), nil
 }
 
 var apiReplies = reply.Config{InFlight: 1, ShedsLoad: true}
@@ -592,7 +602,7 @@ func (p *apiPipeline) rawConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*apiRawWriter)(p))
 }
 
-// apiCodecWriter writes through http1.
+// apiCodecWriter writes through http.
 type apiCodecWriter apiPipeline
 
 func (p *apiCodecWriter) Write(msg http1.Response) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/cors"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
+	"github.com/loopgen/loopgen/runtime/codec/http2"
 	"github.com/loopgen/loopgen/runtime/codec/requestid"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
@@ -166,7 +167,7 @@ func New(config Config) (*Server, error) {
 			MaxWriteBuffer:    32 << 20,
 			CloseTimeout:      2 * time.Minute,
 		},
-		NewPipeline: s.newOrdersPipeline,
+		NewPipeline: s.newOrdersConnection,
 	})
 	if err != nil {
 		return nil, err
@@ -309,12 +310,12 @@ func Main(configure ...func(*Config) error) {
 	})
 }
 
-// ordersPipeline is one connection of orders: http1, then request_id, then
-// cors, then compress, then orders.API.
+// ordersPipeline is one connection or stream of orders: http, then request_id,
+// then cors, then compress, then orders.API.
 type ordersPipeline struct {
 	scope     gen.Scope
 	requests  reply.Requests
-	codec     http1.Codec
+	codec     http2.Codec
 	requestID *requestid.RequestID
 	cors      *cors.CORS
 	compress  *compress.Compress
@@ -322,6 +323,16 @@ type ordersPipeline struct {
 	admin     auth.Admin
 	api       orders.API
 	document  openapi.Document
+}
+
+// newOrdersConnection has a pipeline built for each stream of HTTP/2, or one
+// for a connection of HTTP/1.
+func (s *Server) newOrdersConnection(l loop.Loop) (*gen.Scope, error) {
+	var codec http2.Codec
+	codec.AccessLog = true
+	return codec.Accept(func() (*gen.Scope, error) {
+		return s.newOrdersPipeline(l)
+	}), nil
 }
 
 var ordersReplies = reply.Config{InFlight: 1, ShedsLoad: true}
@@ -694,7 +705,7 @@ func (p *ordersPipeline) rawConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*ordersRawWriter)(p))
 }
 
-// ordersCodecWriter writes through http1.
+// ordersCodecWriter writes through http.
 type ordersCodecWriter ordersPipeline
 
 func (p *ordersCodecWriter) Write(msg http1.Response) error {
