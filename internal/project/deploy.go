@@ -70,7 +70,7 @@ func AddDeployment(ctx context.Context, dir string) (*Project, error) {
 // deployable returns a scaffold with what a deployment needs in its spec, and
 // the deployment's files.
 func (s *site) deployable(files []scaffold.File, p *Project) ([]scaffold.File, error) {
-	f := &files[slices.IndexFunc(files, func(f scaffold.File) bool { return f.Path == spec.FileName })]
+	f := specIn(files)
 	const (
 		shutdown = "\nshutdown: {"
 		delayed  = "\n# After SIGTERM it serves on for drain_delay, while load balancers turn away.\n" +

@@ -9,7 +9,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/loopgen/loopgen/internal/plan"
+	"github.com/loopgen/loopgen/spec"
 	"github.com/loopgen/loopgen/templates/scaffold"
 )
 
@@ -51,8 +54,9 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 		files = append(files, scaffold.File{Path: ".gitignore", Content: []byte("/" + s.binary() + "\n")})
 	}
 	p := &Project{Try: source.Try}
+	s.imports = grpcImports(files)
 	if o.Deploy {
-		s.imports = []string{loopgenModule + "/runtime/admin"}
+		s.imports = append(s.imports, loopgenModule+"/runtime/admin")
 		if files, err = s.deployable(files, p); err != nil {
 			return nil, err
 		}
@@ -86,6 +90,20 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 		s.noteReplacements(p)
 	}
 	return p, nil
+}
+
+// grpcImports lists the packages that the output of a scaffold imports for its gRPC, if it has any.
+func grpcImports(files []scaffold.File) (paths []string) {
+	if s, err := spec.Parse(spec.FileName, specIn(files).Content); err == nil { // generating reports it otherwise
+		for _, g := range s.GRPC() {
+			paths = append(paths, plan.GRPCPackages(g)...)
+		}
+	}
+	return paths
+}
+
+func specIn(files []scaffold.File) *scaffold.File {
+	return &files[slices.IndexFunc(files, func(f scaffold.File) bool { return f.Path == spec.FileName })]
 }
 
 // build is all that the journal can take back.

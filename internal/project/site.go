@@ -122,7 +122,7 @@ func (s *site) binary() string {
 
 func (s *site) data() scaffold.Data {
 	d := scaffold.Data{Name: s.binary(), Package: s.pkg}
-	if name := strings.ToLower(d.Name); name == "handler" || name == "generated" {
+	if name := strings.ToLower(d.Name); name == "handler" || name == "generated" || name == "proto" {
 		d.Below = "internal" // go build cannot write over a directory
 	}
 	return d

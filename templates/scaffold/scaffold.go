@@ -7,7 +7,9 @@ package scaffold
 import (
 	"bytes"
 	"embed"
+	"encoding/binary"
 	"path"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -17,7 +19,7 @@ import (
 )
 
 // Names lists the templates. The first is the default.
-var Names = []string{"line", "frames", "resp", "http", "udp", "proxy"}
+var Names = []string{"line", "frames", "resp", "http", "grpc", "udp", "proxy"}
 
 // SchemaFile is what the first line of each spec points an editor at.
 const SchemaFile = "loopgen.schema.json"
@@ -38,6 +40,19 @@ func (d Data) Dir(pkg string) string { return "./" + path.Join(d.Below, pkg) }
 
 // Import returns the import path of a package.
 func (d Data) Import(pkg string) string { return path.Join(d.Package, d.Below, pkg) }
+
+// FileOptions returns the part of a .proto file's descriptor that has its go_package, as it
+// is within a string of Go. So a .pb.go file is what its generator would write for any module.
+func (d Data) FileOptions(goPackage string) string {
+	const options, goPackageOption = 8, 11 // the numbers of the fields
+	quoted := strconv.Quote(field(options, field(goPackageOption, d.Import(goPackage))))
+	return quoted[1 : len(quoted)-1]
+}
+
+// field encodes one of protobuf that has a length.
+func field(number byte, value string) string {
+	return string(binary.AppendUvarint([]byte{number<<3 | 2}, uint64(len(value)))) + value
+}
 
 // A File is one to write.
 type File struct {
