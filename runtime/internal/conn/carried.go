@@ -54,6 +54,9 @@ func (t *Transport) DecodeStash() {
 	}
 }
 
+// NoteDeparture ends the contexts of a Carried whose peer wants no more, and leaves it open.
+func (t *Transport) NoteDeparture() { t.noteHangup() }
+
 // Dismiss ends a Carried that its peer has given up, so that what is discarded is no loss.
 func (t *Transport) Dismiss(cause error) {
 	t.hungUp, t.reset = true, true

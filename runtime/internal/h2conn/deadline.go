@@ -98,6 +98,10 @@ func (s *Stream) checkDeadlines(r *review) {
 	backlog, silence := s.state != nil && s.state.AllowsBacklog(), s.state != nil && s.state.AllowsSilence()
 	switch {
 	case s.Ended() || s.stopping:
+	case s.framing == bodiless && s.wire.Closed(): // see noteSatisfied
+		if r.passed(c.now()-s.since, c.config.IdleTimeout) {
+			scope.Close(conn.ErrIdle)
+		}
 	case s.Unsent() > 0 && s.window() <= 0:
 		if !backlog && r.passed(s.Stalled(), c.config.IdleTimeout) {
 			s.Abort(conn.ErrIdle)

@@ -108,10 +108,23 @@ func (s *Stream) encodeHead(dst []byte, r *httpmsg.Response) (_ []byte, err erro
 	}
 	whole := r.Part == httpmsg.Whole
 	s.sendHead(&head, framing == bodiless || whole && len(r.Body) == 0)
+	if framing == bodiless && !whole {
+		s.noteSatisfied()
+	}
 	if given.Close {
 		s.session.leave(nil)
 	}
 	return s.encodeBody(dst, r.Body, whole, nil), nil
+}
+
+// noteSatisfied follows a head that is all of a response whose handler goes on writing. The client has
+// no stream left to reset, so an endless one would keep its place for good. The end of a
+// HEAD's context is as in net/http.
+func (s *Stream) noteSatisfied() {
+	s.since = s.session.now()
+	if s.state.Head().Method == "HEAD" {
+		s.NoteDeparture()
+	}
 }
 
 // plan completes the head of a final response.

@@ -63,9 +63,9 @@ func (s *Stream) window() int {
 
 // Flush implements conn.Channel.
 func (s *Stream) Flush() {
-	if s.Unsent() > 0 {
-		s.queue()
-		s.session.takeTurns()
+	s.queue()
+	if c := s.session; s.queued && !c.due { // or it would fill the socket before the streams that wait have started
+		c.takeTurns()
 	}
 	if s.Out != nil {
 		s.EndFlush()

@@ -148,6 +148,7 @@ func (s *Stream) decode() {
 		if !scope.Held() {
 			s.Undecoded = false
 			s.DecodeStash()
+			scope.Release(conn.HoldPressure)
 			s.Undecoded = s.Undecoded || scope.Held()
 		}
 	}
