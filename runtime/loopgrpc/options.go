@@ -16,7 +16,7 @@ type Options struct {
 	UnaryInterceptors []grpc.UnaryServerInterceptor
 	// StreamInterceptors do the same for streaming calls.
 	StreamInterceptors []grpc.StreamServerInterceptor
-	// StatsHandlers are told of each connection and call, as with grpc.StatsHandler.
+	// StatsHandlers are told of each call and its connection, as with grpc.StatsHandler.
 	StatsHandlers []stats.Handler
 	// MaxStreams is how many streaming calls the server runs at once, each on a goroutine.
 	// One more fails with RESOURCE_EXHAUSTED. Unary calls count in the blocking pool instead.

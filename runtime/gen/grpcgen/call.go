@@ -3,6 +3,7 @@ package grpcgen
 import (
 	"context"
 	"io"
+	"math"
 	"sync"
 
 	"google.golang.org/grpc/codes"
@@ -14,8 +15,12 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// uncounted is the size up to which a buffer is not worth asking the budget for.
-const uncounted = 64 << 10
+const (
+	// uncounted is the size up to which a buffer is not worth asking the budget for.
+	uncounted = 64 << 10
+	// maxSend is grpc-go's limit. The budget's is likely to come first.
+	maxSend = math.MaxInt32
+)
 
 var (
 	errHeaderSent = status.Error(codes.Internal, "transport: SendHeader called multiple times")
@@ -171,8 +176,8 @@ func (c *call) send(v any) error {
 		return err
 	}
 	sent := b.size() - prefixSize
-	if limit := c.link.maxSend; sent > limit {
-		return status.Errorf(codes.ResourceExhausted, "trying to send message larger than max (%d vs. %d)", sent, limit)
+	if sent > maxSend {
+		return status.Errorf(codes.ResourceExhausted, "trying to send message larger than max (%d vs. %d)", sent, maxSend)
 	}
 
 	c.mu.Lock()

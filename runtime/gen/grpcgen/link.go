@@ -3,7 +3,6 @@ package grpcgen
 import (
 	"context"
 	"crypto/tls"
-	"math"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -19,10 +18,9 @@ import (
 
 // A link is what the calls of one connection share. Its first call makes it.
 type link struct {
-	server  *Server
-	peer    peer.Peer
-	maxSend int
-	plain   context.Context // has the peer
+	server *Server
+	peer   peer.Peer
+	plain  context.Context // has the peer
 
 	tagging sync.Once
 	tagged  atomic.Pointer[context.Context] // by the stats handlers
@@ -42,9 +40,6 @@ func (s *Server) linkOf(x *exchange.Exchange, c responder) *link {
 		}
 	}
 	l.plain = peer.NewContext(context.Background(), &l.peer)
-	// A message is written whole, behind as much as the watermark lets wait.
-	options := &x.Scope().Transport().Site.Options
-	l.maxSend = min(max(options.MaxWriteBuffer-options.HighWatermark, options.MaxWriteBuffer/2)-prefixSize, math.MaxInt32)
 	if len(s.options.StatsHandlers) > 0 {
 		s.links.Add(1)
 	}

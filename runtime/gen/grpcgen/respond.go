@@ -62,7 +62,7 @@ func (m *Method) Serve(to responder, r http1.Request, withContext func(context.C
 	}
 	c.watchDeadline()
 	if err := s.start(request); err != nil {
-		c.request.CancelContext()
+		x.EndStream(err)
 		return err
 	}
 	return nil

@@ -1,13 +1,13 @@
 package exchange
 
 import (
-	"errors"
+	"context"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
-	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // A Translator tells which requests are calls of gRPC, and says in gRPC's terms whatever they are
@@ -112,12 +112,14 @@ func (x *Exchange) endCall(cause error) {
 	case c.hasCode && cause == nil:
 	case x.head.deadline != 0 && x.scope.Transport().Loop.Clock() >= x.head.deadline:
 		c.code = httpmsg.CodeDeadlineExceeded
-	case errors.Is(cause, loop.ErrShutdownTimeout), errors.Is(cause, loop.ErrOverBudget):
+	case conn.Wraps(cause, conn.ErrShutdown):
 		c.code = httpmsg.CodeUnavailable
-	case IsPanic(cause):
-		c.code = httpmsg.CodeInternal
-	default:
+	case conn.Wraps(cause, conn.ErrOverBudget):
+		c.code = httpmsg.CodeResourceExhausted
+	case conn.Wraps(cause, context.Canceled), conn.Wraps(cause, conn.ErrIdle), conn.IsNetworkError(cause):
 		c.code = httpmsg.CodeCanceled
+	default:
+		c.code = httpmsg.CodeInternal
 	}
 	if c.code == httpmsg.CodeDeadlineExceeded { // what is still unsent is not worth waiting for
 		c.patient = false

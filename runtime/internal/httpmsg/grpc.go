@@ -18,18 +18,19 @@ type Code uint8
 
 // The codes that the shared code has to tell apart.
 const (
-	CodeOK               Code = 0
-	CodeCanceled         Code = 1
-	CodeUnknown          Code = 2
-	CodeDeadlineExceeded Code = 4
-	CodeUnimplemented    Code = 12
-	CodeInternal         Code = 13
-	CodeUnavailable      Code = 14
-	CodeDataLoss         Code = 15
+	CodeOK                Code = 0
+	CodeCanceled          Code = 1
+	CodeUnknown           Code = 2
+	CodeDeadlineExceeded  Code = 4
+	CodeResourceExhausted Code = 8
+	CodeUnimplemented     Code = 12
+	CodeInternal          Code = 13
+	CodeUnavailable       Code = 14
+	CodeDataLoss          Code = 15
 )
 
 var codeNames = [...]string{
-	"OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS", //nolint:misspell // as gRPC spells it
+	"OK", "CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS",
 	"PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE",
 	"UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED",
 }
