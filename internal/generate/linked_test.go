@@ -39,3 +39,14 @@ func TestTheScopeIsInlinedOnAMessagesPath(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyCodecHTTPLinksHTTP2(t *testing.T) {
+	for fixture, want := range map[string]bool{"http/fixture": false, "stages/fixture": false, "http2/fixture": true} {
+		imports := testkit.Go(t, "", "list", "-deps", gotype.Module+"/internal/e2e/"+fixture)
+		for _, path := range []string{"/h2wire\n", "/h2conn\n", "\ngolang.org/x/net/http2/hpack\n"} { // net/http has a copy of its own
+			if strings.Contains(imports, path) != want {
+				t.Errorf("%s imports %s: %t", fixture, strings.TrimSpace(path), !want)
+			}
+		}
+	}
+}

@@ -88,9 +88,11 @@ func (c *checker) isHarmless(u use, depth int) bool {
 	return false
 }
 
-func (c *checker) isLoopState(t types.Type) bool {
+func (c *checker) isLoopState(t types.Type) bool { return c.isState(t, spec.ScopeLoop) }
+
+func (c *checker) isState(t types.Type, scope spec.Scope) bool {
 	elem, pointer := gotype.Deref(t)
 	return (pointer || is[*types.Map](t)) && slices.ContainsFunc(c.plan.State, func(s *plan.State) bool {
-		return s.Scope == spec.ScopeLoop && types.Identical(s.Type, elem)
+		return s.Scope == scope && types.Identical(s.Type, elem)
 	})
 }

@@ -16,18 +16,19 @@ import (
 // A poolWalk visits the code that runs off the loop for a connection, each body once.
 type poolWalk struct {
 	*flow
-	holders map[types.Object]bool // the fields in which handlers keep their loop's state
+	holders map[types.Object]bool // the fields in which handlers keep their loop's state, or that of streams
 	seen    map[*ast.BlockStmt]bool
 	queue   []visit
 }
 
 // checkOffLoop reports state of loop scope that blocking code uses. That is a
-// data race with the loop, and with the other connections' work.
+// data race with the loop, and with the other connections' work. So it is for the state of
+// a connection that has streams.
 func (f *flow) checkOffLoop() {
 	w := &poolWalk{flow: f, holders: map[types.Object]bool{}, seen: map[*ast.BlockStmt]bool{}}
 	for _, p := range f.plan.Pipelines() {
 		for _, h := range p.All() {
-			w.findHolders(h.Type, map[types.Type]bool{})
+			w.findHolders(p, h.Type, map[types.Type]bool{})
 			for _, call := range h.Calls() {
 				if method := f.functions[f.method(h.Type, call.Method)]; method != nil && call.Blocks {
 					w.add(method, &step{pos: method.pos, text: method.name + " runs off the loop"})
@@ -52,10 +53,12 @@ func (f *flow) checkOffLoop() {
 }
 
 // findHolders looks through t, and all that it has but other state.
-func (w *poolWalk) findHolders(t types.Type, seen map[types.Type]bool) {
+func (w *poolWalk) findHolders(p *plan.Pipeline, t types.Type, seen map[types.Type]bool) {
 	t, _ = gotype.Deref(t)
 	fields, ok := t.Underlying().(*types.Struct)
-	isShared := func(s *plan.State) bool { return s.Scope != spec.ScopeConnection && types.Identical(s.Type, t) }
+	isShared := func(s *plan.State) bool {
+		return (s.Scope != spec.ScopeConnection || p.Traits.Multiplexes) && types.Identical(s.Type, t)
+	}
 	if !ok || seen[t] || slices.ContainsFunc(w.plan.State, isShared) {
 		return
 	}
@@ -63,8 +66,8 @@ func (w *poolWalk) findHolders(t types.Type, seen map[types.Type]bool) {
 	for field := range fields.Fields() {
 		switch {
 		case !w.isOwn(field.Pkg()):
-		case !w.isLoopState(field.Type()):
-			w.findHolders(field.Type(), seen)
+		case !w.isLoopState(field.Type()) && (!p.Traits.Multiplexes || !w.isState(field.Type(), spec.ScopeConnection)):
+			w.findHolders(p, field.Type(), seen)
 		case slices.ContainsFunc(w.sources[field.Origin()], w.isGiven):
 			w.holders[field.Origin()] = true
 		}
@@ -114,10 +117,16 @@ func (w *poolWalk) check(v visit) {
 }
 
 func (w *poolWalk) checkUse(u use, chain *step) {
-	if state, races := w.racingState(u); races {
-		d := w.describe(u.Node(), chain, fmt.Sprintf("%s is state of loop scope, but is used off the loop", gotype.String(state)))
-		w.fail(d.Hintf("use it on the loop, as before Await or in its then, or give it server scope and a lock; or if it is safe, end the line with //%s", directive))
+	state, races := w.racingState(u)
+	if !races {
+		return
 	}
+	what, fix := "is state of loop scope", "give it server scope and a lock"
+	if w.isState(types.NewPointer(state), spec.ScopeConnection) {
+		what, fix = "is shared by the streams of a connection of HTTP/2", "guard it with a mutex or an atomic"
+	}
+	d := w.describe(u.Node(), chain, fmt.Sprintf("%s %s, but is used off the loop", gotype.String(state), what))
+	w.fail(d.Hintf("use it on the loop, as before Await or in its then, or %s; or if it is safe, end the line with //%s", fix, directive))
 }
 
 // racingState returns the type of the state that u is, or is a promoted member

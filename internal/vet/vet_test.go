@@ -77,7 +77,7 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "unbuilt", "overlap", "closes"} {
+	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "streams", "unbuilt", "overlap", "closes"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := "testdata/" + name

@@ -132,6 +132,7 @@ func TestADrainServesWhatWasOnItsWay(t *testing.T) {
 		warned := 0
 		w.Hooks.Shutdown = func(fixture.Conn) error { warned++; return nil }
 		c, idle, deaf, fresh := w.greet(0), w.greet(0), w.greet(0), w.connect()
+		silent := w.connect()
 		c.get("/blocking")
 		c.get("/ok")
 		c.post("/conn")
@@ -149,6 +150,7 @@ func TestADrainServesWhatWasOnItsWay(t *testing.T) {
 		fresh.get("/ok")
 		fresh.expect(warning + "; 1: 200 2B end")
 		w.Advance(time.Second)
+		silent.expect("closed")
 		deaf.expect(warning + " GOAWAY 0 NO_ERROR; closed")
 
 		release()

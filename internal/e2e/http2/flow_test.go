@@ -2,6 +2,8 @@ package http2_test
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/http2/fixture"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 func TestAResponseKeepsToBothWindows(t *testing.T) {
@@ -218,4 +221,47 @@ func TestUploadsTakeTurnsInASmallBudget(t *testing.T) {
 	if served == 0 {
 		t.Error("none was served")
 	}
+}
+
+func TestAWriteThatOverflowsTheSocketEndsEveryStream(t *testing.T) {
+	long := []http1.Field{{Name: "X-Long", Value: strings.Repeat("x", 60<<10)}}
+	each(t, map[string][]http1.Response{
+		"head":     {{Header: long, Body: make([]byte, 1<<20)}},
+		"hints":    {{Status: 103, Header: long}, sized(1)},
+		"trailers": {{Part: http1.First}, {Part: http1.Last, Header: long}},
+	}, func(w *world, parts []http1.Response) {
+		var failed error
+		w.Conn = func(c fixture.Conn, _ http1.Request) error {
+			c.After(time.Second, func(c fixture.Conn) error { failed = cmp.Or(failed, writeAll(c, parts...)); return nil })
+			c.Ref()
+			return nil
+		}
+		c := w.greet(wide)
+		for range 5 {
+			c.get("/conn")
+		}
+		c.post("/std")
+		c.post("/conn")
+		c.flush()
+		c.Stall()
+		w.Advance(time.Second)
+		if c.expect("aborted"); !errors.Is(failed, loop.ErrClosed) || w.Live.Load() != 0 {
+			w.t.Errorf("the write gave %v, and %d handlers are open", failed, w.Live.Load())
+		}
+	}, "MAX_WRITE_BUFFER=128KiB", "MAX_STREAMS=8")
+}
+
+func TestAnEndlessWriterIsStoppedThoughHEADNeverFillsItsOutput(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.Conn = func(c fixture.Conn, _ http1.Request) (err error) {
+			for err = c.Write(first); c.Writable(); {
+				err = c.Write(http1.Response{Part: http1.More, Body: make([]byte, 64<<10)})
+			}
+			return err
+		}
+		c := w.greet(wide)
+		c.open("HEAD", "/conn", true)
+		c.expect("1: 200 end")
+		w.closedWith(nil)
+	})
 }

@@ -76,6 +76,12 @@ func respond(r http1.Request) (http1.Response, error) {
 		return http1.Response{Header: []http1.Field{{Name: "not a token"}}}, nil
 	case "fields":
 		return http1.Response{Header: []http1.Field{{Name: "Set-Cookie", Value: "a=1"}, {Name: "Set-Cookie", Value: "b=2"}, {Name: "X-Long", Value: prose[:40_000] + "."}}}, nil
+	case "status":
+		return http1.Response{Status: 42}, nil
+	case "length":
+		return http1.Response{Header: []http1.Field{{Name: "Content-Length", Value: "1"}}}, nil
+	case "orphan":
+		return last, nil
 	case "large":
 		return http1.Text(200, prose), nil
 	}
@@ -93,6 +99,10 @@ func respondOnLoop(c fixture.Conn, r http1.Request) error {
 		return writeAll(c, head, part, part, http1.Response{Part: http1.Last, Body: []byte("."), Header: []http1.Field{{Name: "X-Sum", Value: "1"}}})
 	case "cut":
 		return cmp.Or(writeAll(c, head, part), errBroken)
+	case "twice":
+		return writeAll(c, head, head)
+	case "trailer":
+		return writeAll(c, head, http1.Response{Part: http1.Last, Header: []http1.Field{{Name: "not a token"}}})
 	case "hints":
 		_ = c.Write(http1.Response{Status: 103, Header: []http1.Field{{Name: "Link", Value: "</a>"}}})
 	}
@@ -148,7 +158,7 @@ func parityCases() []parityCase {
 		{"GET", "/std?large", 0, http.Header{"Range": {"bytes=100-199999"}}}, {"CONNECT", "", 0, http.Header{"X-Deny": {"1"}}},
 	}
 	for _, path := range []string{"/conn", "/reply", "/blocking", "/timed", "/std", "/zipped", "/api/wrapped", "/api/std"} {
-		for query := range strings.FieldsSeq("plain error refuse late panic 204 field fields large stream cut hints") {
+		for query := range strings.FieldsSeq("plain error refuse late panic 204 field fields status length orphan large stream cut twice trailer hints") {
 			cases = append(cases, parityCase{"GET", path + "?" + query, 0, nil})
 		}
 		cases = append(cases,

@@ -58,6 +58,10 @@ func TestRandomClientsGetTheirAnswersAndLeaveNothing(t *testing.T) {
 				for range 400 {
 					c.step(w)
 				}
+				if seed%5 == 0 {
+					c.look()
+					w.Network.Shutdown()
+				}
 				if seed%4 != 0 { // or else it leaves in the midst of it all
 					c.finish(w)
 				}
@@ -105,7 +109,7 @@ func (c *randomClient) step(w *world) {
 	case op == 24:
 		c.cancel(s.id)
 		s.over = true
-	case op == 25 && !c.stalled:
+	case op == 25 && !c.stalled && !c.troubled: // or the budget may put off the reading of it
 		c.look()
 		c.resize(n)
 		c.look()
@@ -175,9 +179,10 @@ func (c *randomClient) finish(w *world) {
 			s.ended = true
 		}
 	}
-	c.look()
-	w.Advance(15 * time.Second)
-	c.look()
+	for range 12 {
+		c.look()
+		w.Advance(time.Second)
+	}
 	for _, s := range c.streams {
 		if !s.over && !(c.troubled && c.Closed()) {
 			c.t.Errorf("no answer: %+v", *s)

@@ -291,6 +291,12 @@ func TestAPrefaceCanArriveAByteAtATime(t *testing.T) {
 		c.Trickle(string(c.out.Next(c.out.Len())))
 		c.expect("1: 200 5B end")
 
+		short := w.connect()
+		short.Send("PRI")
+		if short.CloseWrite(); !strings.HasPrefix(short.Output(), "HTTP/1.1 400") {
+			t.Error("no answer to half a request")
+		}
+
 		old := w.connect()
 		old.Trickle("PRI /ok HTTP/1.1\r\nHost: h\r\n\r\n")
 		if got := old.Output(); !strings.HasPrefix(got, "HTTP/1.1 200") {
