@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,20 @@ func patterns(p *plan.Pipeline, h *httpplan.Pipeline) (all []route) {
 			row.Blocks, row.Adapter = true, "net/http"
 		}
 		all = append(all, row)
+	}
+	return all
+}
+
+// services lists the state whose methods are routes of p.
+func services(p *plan.Pipeline) (all []*plan.State) {
+	h := httpplan.Of(p)
+	if h == nil {
+		return nil
+	}
+	for _, r := range h.RPCs() {
+		if s := r.RPC.Service.State; s != nil && !slices.Contains(all, s) {
+			all = append(all, s)
+		}
 	}
 	return all
 }

@@ -104,6 +104,9 @@ func (c *chart) ties(s section) {
 	for _, h := range p.Delegates { // which the last handler's node stands for
 		c.uses(fmt.Sprint(id, "h", len(p.Handlers)-1), &h.Value, p)
 	}
+	for _, state := range services(p) {
+		c.printf("  %s -.->|calls| %s\n", fmt.Sprint(id, "h", len(p.Handlers)-1), c.state[state])
+	}
 	for _, state := range p.State {
 		if state.Constructor == nil {
 			continue

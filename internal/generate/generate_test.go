@@ -145,9 +145,10 @@ func expectRuntimeVendored(t *testing.T, dir string) {
 	testkit.Must(t, err)
 	for pkg := range strings.FieldsSeq(string(out)) {
 		_, err := os.Stat(filepath.Join(dir, "vendor", pkg))
-		if builtin.Imports(pkg) && err == nil {
+		needsModules := builtin.Imports(pkg) || strings.HasPrefix(pkg, gotype.GRPCGen)
+		if needsModules && err == nil {
 			t.Errorf("%s is vendored, so every user needs its modules", pkg)
-		} else if err != nil && !strings.Contains(pkg, "/internal/") && !builtin.Imports(pkg) {
+		} else if err != nil && !strings.Contains(pkg, "/internal/") && !needsModules {
 			t.Errorf("%s is not vendored: import it in cmd/loopgen/vendoring.go", pkg)
 		}
 	}

@@ -73,7 +73,7 @@ func (p planner) checkModule(g *spec.GRPC) bool {
 	for _, path := range plan.GRPCPackages(g) {
 		if missing := p.Source().Lacks(path); missing != "" {
 			p.Errors().Errorf(g.Pos, "grpc needs the package %s, which the module lacks", missing).Once().
-				Hintf("run go get %s; if the module is vendored, import that as _, and run go mod tidy and go mod vendor", path)
+				Hintf("run go get %s; if the module is vendored, import %s as _, and run go mod tidy and go mod vendor", gotype.GRPC, path)
 			return false
 		}
 	}

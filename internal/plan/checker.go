@@ -61,9 +61,6 @@ func (c *Checker) Value(ref spec.TypeRef) *Value {
 	return new(c.b.valueOf(ref, t))
 }
 
-// CheckService reports an error if the type of a gRPC service is missing.
-func (c *Checker) CheckService(ref spec.TypeRef) { c.b.lacksService(ref) }
-
 // NamesFunc reports whether ref names a function, and so no type.
 func (c *Checker) NamesFunc(ref spec.TypeRef) bool { return c.b.lookupFunc(ref) != nil }
 

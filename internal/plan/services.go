@@ -15,9 +15,9 @@ import (
 // GRPCField is the field of Config that a spec with grpc: has.
 const GRPCField = "GRPC"
 
-// GRPCPackages lists the packages of the runtime that the code for g imports.
+// GRPCPackages lists those that the module must have before g can be planned.
 func GRPCPackages(g *spec.GRPC) []string {
-	paths := []string{gotype.GRPCGen}
+	paths := []string{gotype.GRPC}
 	if g.Health.IsValid() {
 		paths = append(paths, gotype.GRPCHealth)
 	}

@@ -89,6 +89,7 @@ func copySource(to string) error {
 	const format = `{{if and .Module .Module.Main}}{{$p := .ImportPath}}
 		{{range .GoFiles}} {{$p}}/{{.}}{{end}}{{range .IgnoredGoFiles}} {{$p}}/{{.}}{{end}}{{range .EmbedFiles}} {{$p}}/{{.}}{{end}}{{end}}`
 	list, err := shell{dir: "../.."}.try("go", "list", "-deps", "-tags=vendoring", "-f", format, "./cmd/loopgen", "./runtime/looptest", "./runtime/admin",
+		"./runtime/gen/grpcgen/...",
 		"./runtime/internal/poll/kqueue", "./runtime/internal/sys/bsd") // which only the BSDs import, but go mod tidy wants
 	if err != nil {
 		return err
@@ -115,12 +116,16 @@ func fillCache(scratch string) error {
 	if err != nil {
 		return err
 	}
-	for _, imported := range []string{"looptest", "admin"} {
-		user := shell{filepath.Join(scratch, imported), []string{"GOWORK=off"}}
+	const grpc = " gen/grpcgen/grpchealth gen/grpcgen/grpcreflection"
+	for i, imported := range []string{"looptest", "admin", "looptest" + grpc, "admin" + grpc} {
+		user, source := shell{filepath.Join(scratch, fmt.Sprint("user", i)), []string{"GOWORK=off"}}, "package user\n"
+		for pkg := range strings.FieldsSeq(imported) {
+			source += fmt.Sprintf("import _ %q\n", loopgenModule+"/runtime/"+pkg)
+		}
 		for name, content := range map[string]string{
 			"go.mod":  fmt.Sprintf("module user\ngo 1.26.2\ntool %[1]s/cmd/loopgen\nreplace %[1]s => ../clone\n", loopgenModule),
 			"go.sum":  string(sums),
-			"user.go": fmt.Sprintf("package user\nimport _ %q\n", loopgenModule+"/runtime/"+imported),
+			"user.go": source,
 		} {
 			if err := new(journal).create(filepath.Join(user.dir, name), []byte(content)); err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
 	"github.com/loopgen/loopgen/templates/scaffold"
@@ -96,7 +97,7 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 func grpcImports(files []scaffold.File) (paths []string) {
 	if s, err := spec.Parse(spec.FileName, specIn(files).Content); err == nil { // generating reports it otherwise
 		for _, g := range s.GRPC() {
-			paths = append(paths, plan.GRPCPackages(g)...)
+			paths = append(append(paths, gotype.GRPCGen), plan.GRPCPackages(g)...)
 		}
 	}
 	return paths

@@ -42,11 +42,11 @@ func findMissing(c *plan.Checker) []*declaration {
 		Checker: c, newTypes: map[*types.TypeName]*declaration{}, newMethods: map[*types.TypeName][]string{},
 		packages: map[string]*types.Package{}, dirs: map[string]string{}, imports: map[string][]string{},
 	}
-	for _, s := range c.Spec.Services() { // only the user knows what one is to serve
-		c.CheckService(s.Type)
-	}
+	services := c.Spec.Services() // only the user knows what one is to serve
 	for _, ref := range plan.TypeRefs(c.Spec) {
-		f.declareRef(*ref)
+		if !slices.ContainsFunc(services, func(s *spec.State) bool { return ref == &s.Type }) {
+			f.declareRef(*ref)
+		}
 	}
 	f.describeState()
 	f.completeHelpers()

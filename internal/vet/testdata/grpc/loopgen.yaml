@@ -1,0 +1,7 @@
+version: 1
+name: app
+listeners:
+  - address: 0
+    handlers:
+      - codec: http
+      - grpc: {services: [Test], health: true}
