@@ -1,7 +1,6 @@
 package conn
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -28,7 +27,7 @@ type Pool struct {
 	rejected       atomic.Int64
 
 	mu            sync.Mutex
-	queue         list.List // of *Request
+	first, last   *Request // of the queue
 	running, idle int
 	waking        bool          // a worker is on its way to the queue
 	wake          chan struct{} // that the idle wait on; closed to dismiss them
@@ -51,17 +50,38 @@ func (p *Pool) Submit(r *Request) {
 		p.report(r, context.Canceled)
 		return
 	}
-	r.queued = p.queue.PushBack(r)
+	r.scope.transport.Loop.NoteJob()
+	r.queued, r.prev = true, p.last
+	if p.last == nil {
+		p.first = r
+	} else {
+		p.last.next = r
+	}
+	p.last = r
 	p.rouse()
+}
+
+// dequeue is written out since container/list would allocate for each job.
+func (p *Pool) dequeue(r *Request) {
+	if r.prev == nil {
+		p.first = r.next
+	} else {
+		r.prev.next = r.next
+	}
+	if r.next == nil {
+		p.last = r.prev
+	} else {
+		r.next.prev = r.prev
+	}
+	r.prev, r.next, r.queued = nil, nil, false
 }
 
 // withdraw drops a job, unless a worker has taken it.
 func (p *Pool) withdraw(r *Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if r.queued != nil {
-		p.queue.Remove(r.queued)
-		r.queued = nil
+	if r.queued {
+		p.dequeue(r)
 		p.report(r, context.Canceled)
 	}
 }
@@ -69,7 +89,7 @@ func (p *Pool) withdraw(r *Request) {
 func (p *Pool) isQueued(r *Request) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return r.queued != nil
+	return r.queued
 }
 
 func (p *Pool) report(r *Request, err error) {
@@ -78,7 +98,7 @@ func (p *Pool) report(r *Request, err error) {
 	r.scope.transport.Worker.Tell(func() { r.finish(err) })
 }
 
-func (p *Pool) hasWork() bool { return p.queue.Len() > 0 && p.running < p.Workers }
+func (p *Pool) hasWork() bool { return p.first != nil && p.running < p.Workers }
 
 func (p *Pool) rouse() {
 	if p.waking || !p.hasWork() {
@@ -125,8 +145,8 @@ func (p *Pool) next(roused bool) *Request {
 		}
 		p.waking = false
 	}
-	r := p.queue.Remove(p.queue.Front()).(*Request)
-	r.queued = nil
+	r := p.first
+	p.dequeue(r)
 	p.running++
 	p.rouse()
 	return r

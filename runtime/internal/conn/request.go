@@ -1,7 +1,6 @@
 package conn
 
 import (
-	"container/list"
 	"context"
 	"sync/atomic"
 	"time"
@@ -16,15 +15,16 @@ type Request struct {
 	Deadline time.Duration // on the loop's clock; 0 for none
 	Answers  bool          // it is to give the answer, so it is canceled if another does
 
-	scope   *Scope
-	place   int32 // in the scope's list, from 1; 0 unless it is open
-	context atomic.Pointer[madeContext]
-	values  context.Context // of the Subject; nil for none
+	submitted bool  // to the pool
+	waited    bool  // there, since no worker was free
+	queued    bool  // under the pool's lock, as are prev and next
+	place     int32 // in the scope's list, from 1; 0 unless it is open
 
-	job       Job           // for the worker, since the loop may wrap Owner meanwhile
-	submitted bool          // to the pool
-	waited    bool          // there, since no worker was free
-	queued    *list.Element // under the pool's lock
+	scope      *Scope
+	context    atomic.Pointer[madeContext]
+	values     context.Context // of the Subject; nil for none
+	job        Job             // for the worker, since the loop may wrap Owner meanwhile
+	prev, next *Request
 }
 
 // An Owner is what a Request is part of.

@@ -30,6 +30,7 @@ type Loop struct {
 
 	registry
 	lag
+	batch
 	Timers  Timers
 	Now     time.Duration // when this turn began, on the group's clock
 	Journal               // for lines that are no server's
@@ -91,7 +92,7 @@ func (l *Loop) run() {
 	defer l.refuseGoexit()
 	for l.Poller != nil && !l.mayStop() {
 		timeout := l.timeout()
-		busy := l.dispatch(l.wait(timeout))
+		busy := l.serveSockets(timeout)
 		busy = l.Timers.fire(l.Now) || busy
 		busy = l.runTasks() || busy
 		worked := busy || len(l.due) > 0
@@ -168,8 +169,25 @@ func (l *Loop) endTurn(worked bool) {
 	}
 }
 
+func (l *Loop) serveSockets(timeout time.Duration) (busy bool) {
+	if busy = len(l.unserved) > 0; busy {
+		l.beginTurn()
+		l.resume()
+	} else {
+		busy = l.dispatch(l.wait(timeout))
+	}
+	if l.batchIsFull() {
+		l.yieldToWorkers()
+	}
+	return busy
+}
+
 func (l *Loop) dispatch(events []poll.Event) (busy bool) {
-	for _, e := range events {
+	for i, e := range events {
+		if l.batchIsFull() {
+			l.postpone(events[i:])
+			return true
+		}
 		if c := l.Channels[e.Token]; c != nil {
 			c.Ready(e.Ready)
 			busy = true
