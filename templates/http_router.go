@@ -45,6 +45,7 @@ func (p *pipeline) routeEntry(r *httpplan.Route, speaksJSON bool) jen.Code {
 		setIf(r.Prefix != "", "Prefix", jen.Lit(r.Prefix)),
 		setIf(r.Subtree > 0, "Subtree", jen.Lit(r.Subtree)),
 		p.setRefuse(r.Typed() || r.Method == "" && speaksJSON),
+		setIf(p.unseen(r), "Unseen", jen.True()),
 		setIf(outlastsInput(r), "Cloned", jen.True()),
 	}
 	if r.Timeout != nil && r.Timeout.Var("timeout") == nil {

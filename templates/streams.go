@@ -2,9 +2,12 @@ package templates
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -63,4 +66,17 @@ func (p *pipeline) connection() {
 			build := jen.Func().Params().Params(results...).Block(jen.Return(p.s(p.constructor).Call(args...)))
 			g.Return(p.v("codec").Dot("Accept").Call(build), jen.Nil())
 		}))
+}
+
+// unseen reports whether a route is a method of gRPC whose stream no handler of the user's can
+// tell from another, so that its pipeline can serve the next.
+func (p *pipeline) unseen(r *httpplan.Route) bool {
+	if r.RPC == nil || r.Guards != nil || len(p.State) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(p.all, func(h *plan.Handler) bool {
+		traits := builtin.OfType(h.Type)
+		meets := h.Decodes || len(h.Events) > 0 || slices.Contains(p.Handlers, h) && h != p.Last()
+		return meets && !traits.Multiplexes && !traits.Common
+	})
 }

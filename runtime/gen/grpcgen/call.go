@@ -37,7 +37,7 @@ type call struct {
 	link    *link
 	stream  *stream         // nil for a unary call
 	ctx     context.Context // what the service is given: the call, or something made of it
-	head    head
+	head    *head
 
 	// The loop's own.
 	conn       responder

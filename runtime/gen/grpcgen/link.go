@@ -18,9 +18,10 @@ import (
 
 // A link is what the calls of one connection share. Its first call makes it.
 type link struct {
-	server *Server
-	peer   peer.Peer
-	plain  context.Context // has the peer
+	server   *Server
+	peer     peer.Peer
+	plain    context.Context // has the peer
+	lastHead *head           // the loop's own
 
 	tagging sync.Once
 	tagged  atomic.Pointer[context.Context] // by the stats handlers

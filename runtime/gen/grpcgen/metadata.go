@@ -17,6 +17,8 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
+const timeoutField = "grpc-timeout"
+
 // reserved reports whether a field is the protocol's own, and so is not sent as metadata.
 func reserved(name string) bool {
 	switch name {
@@ -45,21 +47,43 @@ func appendBinary(values []string, field []byte) ([]string, error) {
 
 // A head is what a call keeps of its request, in case the service asks for metadata.
 type head struct {
-	version           *httpmsg.Version
-	authority, fields []byte
+	version *httpmsg.Version
+	fields  []byte
 }
 
-func headOf(r exchange.Request) head {
-	text := slices.Concat(r.Host(), r.Fields())
-	return head{r.Head().Version, text[:len(r.Host())], text[len(r.Host()):]}
+// sharedHead is the size up to which a connection keeps the head of its last call.
+const sharedHead = 1 << 10
+
+// headOf spares a call its copy if it has the metadata of the one before, as most do.
+func (l *link) headOf(r exchange.Request) *head {
+	version := r.Head().Version
+	before, after := r.Fields(), []byte(nil)
+	for rest := before; len(rest) > 0 && r.Head().MayHave(timeoutField); {
+		name, _, next := version.CutField(rest)
+		if string(name) == timeoutField { // which differs each time
+			before, after = before[:len(before)-len(rest)], next
+			break
+		}
+		rest = next
+	}
+	if h := l.lastHead; h != nil && len(h.fields) == len(before)+len(after) && bytes.HasPrefix(h.fields, before) && bytes.HasSuffix(h.fields, after) {
+		return h
+	}
+	h := &head{version, slices.Concat(before, after)}
+	if len(h.fields) <= sharedHead {
+		l.lastHead = h
+	}
+	return h
 }
 
 // metadata has the keys that grpc-go gives a service.
 func (h *head) metadata() metadata.MD {
-	md := metadata.MD{":authority": {string(h.authority)}}
+	md := metadata.MD{":authority": {""}}
 	for field, value, rest := h.version.CutField(h.fields); field != nil; field, value, rest = h.version.CutField(rest) {
 		switch name := string(field); {
-		case name == "host", reserved(name) && name != "content-type" && name != "content-length" && name != "user-agent":
+		case name == "host":
+			md[":authority"][0] = string(value)
+		case reserved(name) && name != "content-type" && name != "content-length" && name != "user-agent":
 		case isBinary(name):
 			md[name], _ = appendBinary(md[name], value) // the call would not have begun
 		default:

@@ -49,7 +49,8 @@ func (m *Method) Serve(to responder, r http1.Request, withContext func(context.C
 		c, s, t.request, t.stream, t.changed.L = &t.call, t, &t.task.Request, t, &t.mu
 	}
 	c.method, c.format, c.conn, c.exchange, c.ctx = m, f, to, x, c
-	c.link, c.head = m.server.linkOf(x, to), headOf(request)
+	c.link = m.server.linkOf(x, to)
+	c.head = c.link.headOf(request)
 	x.Scope().Inherit(c.request, c.tag())
 	if c.request.Deadline != 0 && c.request.Deadline <= x.Scope().Transport().Loop.Now {
 		return refuse(to, http.StatusOK, status.Convert(errDeadline))

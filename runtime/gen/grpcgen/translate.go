@@ -53,7 +53,7 @@ func (Translator) Recognize(r exchange.Request) (kind exchange.CallKind, timeout
 		case "content-type":
 			isCall = isCall || httpmsg.IsGRPC(value)
 			plain = plain && string(value) == httpmsg.GRPCType
-		case "grpc-timeout":
+		case timeoutField:
 			timeout = parseTimeout(value)
 			plain = plain && timeout >= 0
 		case "grpc-encoding":

@@ -17,12 +17,43 @@ var noScope Scope
 // Carry puts the transport that c embeds on the loop of its carrier.
 func (t *Transport) Carry(c Carried) {
 	carrier := c.Carrier()
-	t.Place, t.Local, t.channel, t.scope, t.fd = carrier.Place, carrier.Local, c, &noScope, carriedFD
+	if t.Place == nil { // or it is recycled, and the context of an earlier request may be reading this
+		t.Place, t.channel, t.scope, t.fd = carrier.Place, c, &noScope, carriedFD
+	}
+	t.Local = carrier.Local
 	t.token = t.Loop.Register(c)
 }
 
 // Attach gives a Carried its handlers.
-func (t *Transport) Attach(s *Scope) { t.scope, s.transport = s, t }
+func (t *Transport) Attach(s *Scope) {
+	t.scope = s
+	if s.transport == nil { // as above
+		s.transport = t
+	}
+}
+
+// Recycle takes a Carried off its loop, to be given to Carry again, and returns its scope, which is still
+// open. If anything is left of the last request, or may yet come for it, it returns nil and does nothing.
+func (t *Transport) Recycle() *Scope {
+	s := t.scope
+	switch a := s.arranged; {
+	case t.extras != nil || t.Out != nil || t.life != live || t.pressure != writable || t.in.Len() > 0:
+		return nil
+	case s.state != serving || s.holds != 0 || s.WritesShut() || s.refs.Load() != 0 || s.Busy() || s.Cause() != nil || s.Warned():
+		return nil
+	case a != nil && (len(a.timers) > 0 || a.idle != nil || a.kept != 0):
+		return nil
+	}
+	t.scope, t.Undecoded, t.due = &noScope, false, false
+	t.vacate()
+	return s
+}
+
+func (t *Transport) vacate() {
+	t.dropInput()
+	t.recount()
+	t.Loop.Deregister(t.token)
+}
 
 // Channel returns what embeds t.
 func (t *Transport) Channel() Channel { return t.channel }
@@ -69,9 +100,7 @@ func (t *Transport) Dismiss(cause error) {
 		return
 	}
 	t.life = gone
-	t.dropInput()
-	t.recount()
-	t.Loop.Deregister(t.token)
+	t.vacate()
 }
 
 // Roomy reports whether the budget is far from its limit.

@@ -92,6 +92,9 @@ func (w *Worker) holders() (all []holder) {
 		}
 		if h.size > 0 || h.hasPass {
 			all = append(all, h)
+			if s.fd == carriedFD {
+				s.extra() // which keeps it from being recycled, and dropped in another request's place
+			}
 		}
 	}
 	return all

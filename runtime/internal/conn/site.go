@@ -150,7 +150,8 @@ type Place struct {
 	Loop   *executor.Loop
 	Site   *Site
 	Worker *Worker
-	Meter  Meter // nil without admin
+	Meter  Meter     // nil without admin
+	Spare  []Carried // that have been recycled
 	Traffic
 	siteID uint32
 }

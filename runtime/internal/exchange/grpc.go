@@ -41,6 +41,7 @@ type call struct {
 	code    httpmsg.Code
 	hasCode bool
 	ended   bool
+	streams bool
 	patient bool
 	quiet   bool
 }
@@ -64,7 +65,20 @@ func (x *Exchange) Call() CallKind { return x.call.kind }
 
 // Prolong is for a call that streams. Its client may then read as slowly as it likes, and
 // if it streams too, be silent for as long as it likes.
-func (x *Exchange) Prolong(clientStreams bool) { x.call.patient, x.call.quiet = true, clientStreams }
+func (x *Exchange) Prolong(clientStreams bool) {
+	x.call.streams, x.call.patient, x.call.quiet = true, true, clientStreams
+}
+
+// Reusable reports whether the request in hand is a unary call that only the runtime has had a handle on.
+func (x *Exchange) Reusable() bool {
+	return x.call.kind != NoCall && !x.call.streams && x.head.entry().Unseen
+}
+
+// Reopen makes such an exchange ready for another head.
+func (x *Exchange) Reopen() {
+	x.NextHead()
+	x.call = call{}
+}
 
 // AllowsSilence reports whether body_timeout does not apply.
 func (x *Exchange) AllowsSilence() bool { return x.call.quiet }

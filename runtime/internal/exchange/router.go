@@ -40,6 +40,7 @@ type Route struct {
 	Timeout time.Duration // 0 for none
 	MaxBody int           // 0 for the codec's
 	Cloned  bool          // its requests own their memory, and so does what the stages borrow from them
+	Unseen  bool          // by the handlers of the user's, none of which has events or connection state
 	Guards  []int         // a number for each stage and middleware that it has of its own
 }
 

@@ -214,5 +214,5 @@ func (s *Stream) finishIfComplete() {
 	s.phase, s.wanted = answered, false
 	s.state.Finished()
 	s.state.End(nil)
-	s.Scope().Drain()
+	s.Wake()
 }

@@ -24,10 +24,15 @@ const largestWindow = 1 << 20
 // Its input is the text of the head, then the body, and then the text of any trailers.
 type Stream struct {
 	conn.Transport
-	session *session
-	wire    h2wire.Stream[*Stream]
-	state   *exchange.State[http1.Response] // nil until the handlers open
+	session  *session
+	wire     h2wire.Stream[*Stream]
+	state    *exchange.State[http1.Response] // nil until the handlers open
+	handlers *conn.Scope                     // that have served another call, or nil; see spare.go
+	request
+}
 
+// request is the part of a Stream that is for one request only.
+type request struct {
 	head      httpmsg.Head
 	refusal   *httpmsg.Error
 	body      *exchange.Body   // that is pending
@@ -64,7 +69,14 @@ func Of(scope *conn.Scope) *Stream {
 }
 
 func newStream(c *session, e *event) *Stream {
-	s := &Stream{session: c, head: e.Head, refusal: e.Refusal, wanted: true}
+	var s *Stream
+	if e.GRPC {
+		s = takeSpare(c.socket().Place)
+	}
+	if s == nil {
+		s = new(Stream)
+	}
+	s.session, s.head, s.refusal, s.wanted = c, e.Head, e.Refusal, true
 	s.wire.Owner = s
 	c.wire.Open(&s.wire, e)
 	s.Carry(s)
@@ -75,7 +87,10 @@ func newStream(c *session, e *event) *Stream {
 // start gives a stream that has waited its handlers.
 func (s *Stream) start() {
 	c := s.session
-	scope, err := build(&c.scope, c.config.Build)
+	scope, err := s.handlers, error(nil)
+	if scope == nil {
+		scope, err = build(&c.scope, c.config.Build)
+	}
 	if err != nil {
 		s.reset(h2wire.InternalError)
 		s.life = released
@@ -86,7 +101,11 @@ func (s *Stream) start() {
 	c.running = append(c.running, s)
 	s.Attach(scope)
 	s.Notice(0) // so that what the handlers do needs no second Settle
-	scope.Open()
+	if scope == s.handlers {
+		s.reopen()
+	} else {
+		scope.Open()
+	}
 	s.Settle()
 }
 
@@ -122,6 +141,12 @@ func (s *Stream) Settle() {
 	}
 	if scope.HeldBy(conn.HoldAwait) {
 		scope.StartAwaited()
+	}
+	if s.phase == answered && !scope.Draining() && !scope.Closing() {
+		if s.state.Reusable() && s.keepAsSpare() {
+			return
+		}
+		scope.Drain()
 	}
 	if scope.Draining() && s.drained() && scope.TasksDone() {
 		scope.Close(nil)

@@ -52,6 +52,7 @@ type fieldReader struct {
 	seen            pseudo
 	regular         bool // a field has come that is no pseudo-header
 	hasHost         bool
+	grpc            bool
 
 	mistake *Error
 	refusal *httpmsg.Error
@@ -152,6 +153,8 @@ func (r *fieldReader) addRegular(name, value string) {
 		return
 	case name == "content-length":
 		r.setLength(value)
+	case name == "content-type":
+		r.grpc = httpmsg.IsGRPC(value)
 	case name == "expect":
 		r.setExpect(value)
 	}

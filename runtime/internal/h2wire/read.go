@@ -32,6 +32,7 @@ type Event[T any] struct {
 	// Bytes are the Data, or the text of a Head or of Trailers. They last until the next Read.
 	Bytes []byte
 	Head  httpmsg.Head
+	GRPC  bool // the Head has that content type
 	// Refusal is the answer to a Head that is well formed and cannot be served, or nil.
 	Refusal *httpmsg.Error
 

@@ -117,7 +117,7 @@ func (c *Conn[T]) readHead(h header, block []byte, parent uint32, e *Event[T]) e
 	if r.mistake != nil {
 		return c.refuse(h.id, nil, r.mistake, e)
 	}
-	e.Kind, e.Bytes, e.Refusal, e.End = Head, r.text, r.refusal, h.has(flagEndStream)
+	e.Kind, e.Bytes, e.GRPC, e.Refusal, e.End = Head, r.text, r.grpc, r.refusal, h.has(flagEndStream)
 	return nil
 }
 
