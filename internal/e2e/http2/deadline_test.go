@@ -194,3 +194,25 @@ func TestConnectionCloseInAResponseDrainsTheConnection(t *testing.T) {
 		c.expect("GOAWAY 3 NO_ERROR GOAWAY 3 NO_ERROR; 1: 200 1B end; closed")
 	})
 }
+
+func TestAStreamThatWaitsItsTurnHasNotStalled(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.writes(sized(1 << 20))
+		c := w.connect()
+		c.out.WriteString(http2.ClientPreface)
+		c.setWindow(wide)
+		for range 4 {
+			c.get("/conn")
+		}
+		c.take()
+		for range 8 {
+			w.Advance(time.Minute)
+			_ = c.WriteWindowUpdate(0, 16<<10)
+			if got := c.take(); !strings.HasSuffix(got, ": 16384B") || strings.Contains(got, ";") {
+				t.Fatalf("got %q", got)
+			}
+		}
+		w.Advance(2*time.Minute + time.Second)
+		c.expect("1: CANCEL; 3: CANCEL; 5: CANCEL; 7: CANCEL")
+	})
+}

@@ -103,7 +103,7 @@ func (s *Stream) checkDeadlines(r *review) {
 			scope.Close(conn.ErrIdle)
 		}
 	case s.Unsent() > 0 && s.window() <= 0:
-		if !backlog && r.passed(s.Stalled(), c.config.IdleTimeout) {
+		if !backlog && r.passed(s.starved(), c.config.IdleTimeout) {
 			s.Abort(conn.ErrIdle)
 		}
 		s.since = c.now()
@@ -113,4 +113,13 @@ func (s *Stream) checkDeadlines(r *review) {
 		s.reject()
 		scope.Refuse(errSlowBody)
 	}
+}
+
+// starved returns how long the client has given no window for the stream's output. One that waits
+// its turn for the connection's window is not at fault while the others get theirs.
+func (s *Stream) starved() time.Duration {
+	if s.queued {
+		return min(s.Stalled(), s.Loop.Waited(s.session.widened))
+	}
+	return s.Stalled()
 }

@@ -47,6 +47,7 @@ type session struct {
 	fires   time.Duration // these are on the loop's clock
 	since   time.Duration // when the last stream ended, or the client was warned
 	headAt  time.Duration // when the head that is incomplete began
+	widened time.Duration // when the client last added to the connection's window
 }
 
 // leaving is how far an orderly close has got.
@@ -157,6 +158,8 @@ func (c *session) handle(e *event) {
 	case h2wire.Unblocked:
 		if e.Stream != nil {
 			e.Stream.Owner.queue()
+		} else {
+			c.widened = c.now()
 		}
 	case h2wire.Resized:
 		for _, s := range c.running {
