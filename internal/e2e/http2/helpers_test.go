@@ -164,9 +164,7 @@ func (c *client) open(method, path string, end bool, fields ...string) uint32 {
 	return c.last
 }
 
-func (c *client) get(path string, fields ...string) uint32 {
-	return c.open("GET", path, true, fields...)
-}
+func (c *client) get(path string) uint32 { return c.open("GET", path, true) }
 func (c *client) post(path string, fields ...string) uint32 {
 	return c.open("POST", path, false, fields...)
 }

@@ -184,7 +184,7 @@ func (c *randomClient) finish(w *world) {
 		w.Advance(time.Second)
 	}
 	for _, s := range c.streams {
-		if !s.over && !(c.troubled && c.Closed()) {
+		if !s.over && (!c.troubled || !c.Closed()) {
 			c.t.Errorf("no answer: %+v", *s)
 		}
 	}

@@ -234,9 +234,10 @@ func (c *session) noteVacancy() {
 	c.busy.End()
 	c.scope.Work().Running--
 	c.scope.Wake()
-	if c.leaving == staying {
+	switch c.leaving {
+	case staying:
 		c.since = c.now()
-	} else if c.leaving == closed {
+	case closed:
 		c.scope.Close(nil)
 	}
 }
