@@ -4,8 +4,8 @@ package grpc_test
 
 import "testing"
 
-// Of these, three are the request's message and two are package grpcgen's.
-const unaryAllocations = 12
+// Three are the request's message, one is the call, and one takes its result to the loop.
+const unaryAllocations = 5
 
 func TestWhatAUnaryCallAllocates(t *testing.T) {
 	const inFlight = 100

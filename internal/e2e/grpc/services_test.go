@@ -100,3 +100,18 @@ func TestReflectionListsTheListenersServices(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOpenReflectionStreamDoesNotHoldUpADrain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := simulate(t, fixture.Config{Hooks: new(hooks)})
+		stream, err := reflectionpb.NewServerReflectionClient(s.plain.conn).ServerReflectionInfo(t.Context())
+		testkit.Must(t, err)
+		testkit.Must(t, stream.Send(&reflectionpb.ServerReflectionRequest{MessageRequest: new(reflectionpb.ServerReflectionRequest_ListServices)}))
+		_, err = stream.Recv()
+		testkit.Must(t, err)
+		s.Shutdown()
+		_, err = stream.Recv()
+		expectStatus(t, err, codes.Unavailable, "the server is stopping")
+		testkit.Must(t, s.Wait())
+	})
+}

@@ -22,6 +22,9 @@ const (
 	maxSend = math.MaxInt32
 )
 
+// ErrStopping ends a stream of a built-in service that would hold up a shutdown.
+var ErrStopping = status.Error(codes.Unavailable, "the server is stopping")
+
 var (
 	errHeaderSent = status.Error(codes.Internal, "transport: SendHeader called multiple times")
 	errNoMemory   = status.Error(codes.ResourceExhausted, noMemory)

@@ -109,12 +109,6 @@ type Listener struct {
 // GetServiceInfo is that of a grpc.Server.
 func (l *Listener) GetServiceInfo() map[string]grpc.ServiceInfo { return maps.Clone(l.services) }
 
-// Has reports whether l has a service of that name.
-func (l *Listener) Has(service string) bool {
-	_, ok := l.services[service]
-	return ok
-}
-
 // A Service is what a generated RegisterXServer gives to a grpc.Server.
 type Service struct {
 	Desc *grpc.ServiceDesc

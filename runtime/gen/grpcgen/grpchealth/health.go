@@ -1,13 +1,12 @@
-// Package grpchealth is gRPC's health service, with the verdict of /readyz. It is for generated code.
+// Package grpchealth is grpc-go's health service, with the verdict of /readyz. It is for generated code.
 package grpchealth
 
 import (
 	"context"
 	"time"
 
-	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
-	"google.golang.org/grpc/status"
 
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/grpcgen"
@@ -24,70 +23,90 @@ type Check = ready.Check
 
 // Service returns the health service of a listener. The checks are all the server's.
 func Service(core *gen.Server, l *grpcgen.Listener, checks ...Check) grpcgen.Service {
-	h := &health{core: core, listener: l, states: ready.Of(core, checks)}
+	h := &follower{Server: health.NewServer(), core: core, listener: l, states: ready.Of(core, checks)}
 	core.On(server.Bound, func(running context.Context) { h.stopping = running.Done() })
 	return grpcgen.Service{Desc: &healthpb.Health_ServiceDesc, Impl: h}
 }
 
-// health gives one verdict for the server, which has the empty name, and for each of its services.
-type health struct {
-	healthpb.UnimplementedHealthServer
+// A follower is grpc-go's service, which it brings up to date whenever that is asked. The server,
+// which has the empty name, and each of its services have the same status.
+type follower struct {
+	*health.Server
 	core     *gen.Server
 	listener *grpcgen.Listener
 	states   *ready.States
 	stopping <-chan struct{} // closed as soon as a stop is asked for, before any drain delay
 }
 
-func (h *health) verdict(service string) healthpb.HealthCheckResponse_ServingStatus {
-	switch {
-	case service != "" && !h.listener.Has(service):
-		return healthpb.HealthCheckResponse_SERVICE_UNKNOWN
-	case !h.core.Ready(), h.states.Unready() != nil, !h.core.Ready(): // a stop may begin during the states' calls
-		return healthpb.HealthCheckResponse_NOT_SERVING
+func (h *follower) update() {
+	verdict := healthpb.HealthCheckResponse_SERVING
+	if !h.core.Ready() || h.states.Unready() != nil {
+		verdict = healthpb.HealthCheckResponse_NOT_SERVING
 	}
-	return healthpb.HealthCheckResponse_SERVING
-}
-
-func (h *health) Check(_ context.Context, r *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
-	verdict := h.verdict(r.GetService())
-	if verdict == healthpb.HealthCheckResponse_SERVICE_UNKNOWN {
-		return nil, status.Error(codes.NotFound, "unknown service")
-	}
-	return &healthpb.HealthCheckResponse{Status: verdict}, nil
-}
-
-func (h *health) List(context.Context, *healthpb.HealthListRequest) (*healthpb.HealthListResponse, error) {
-	verdict := h.verdict("")
-	all := map[string]*healthpb.HealthCheckResponse{"": {Status: verdict}}
+	h.SetServingStatus("", verdict)
 	for name := range h.listener.GetServiceInfo() {
-		all[name] = &healthpb.HealthCheckResponse{Status: verdict}
+		h.SetServingStatus(name, verdict)
 	}
-	return &healthpb.HealthListResponse{Statuses: all}, nil
+	select {
+	case <-h.stopping: // for good, so that an update which began before the stop cannot undo it
+		h.Shutdown()
+	default:
+	}
+}
+
+func (h *follower) Check(ctx context.Context, r *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
+	h.update()
+	return h.Server.Check(ctx, r)
+}
+
+func (h *follower) List(ctx context.Context, r *healthpb.HealthListRequest) (*healthpb.HealthListResponse, error) {
+	h.update()
+	return h.Server.List(ctx, r)
 }
 
 // Watch ends when the drain begins, which would otherwise wait for it.
-func (h *health) Watch(r *healthpb.HealthCheckRequest, stream healthpb.Health_WatchServer) error {
-	ctx, stopping, draining := stream.Context(), h.stopping, false
+func (h *follower) Watch(r *healthpb.HealthCheckRequest, stream healthpb.Health_WatchServer) error {
+	h.update()
+	ctx, cancel := context.WithCancel(stream.Context())
+	defer cancel()
+	w, ended := &watch{Health_WatchServer: stream, ctx: ctx}, make(chan error, 1)
+	go func() { ended <- h.Server.Watch(r, w) }()
+
 	tick := time.NewTicker(watchPeriod)
 	defer tick.Stop()
-	for last := healthpb.HealthCheckResponse_UNKNOWN; ; {
-		if verdict := h.verdict(r.GetService()); verdict != last {
-			last = verdict
-			if err := stream.Send(&healthpb.HealthCheckResponse{Status: verdict}); err != nil {
-				return err
-			}
-		}
-		if draining {
-			return status.Error(codes.Unavailable, "the server is stopping")
-		}
+	for stopping := h.stopping; ; h.update() {
 		select {
 		case <-tick.C:
 		case <-stopping:
 			stopping = nil
+		case err := <-ended:
+			return err
 		case <-loop.Stopping(ctx):
-			draining = true
-		case <-ctx.Done():
-			return ctx.Err()
+			cancel()
+			<-ended
+			return w.end()
 		}
 	}
+}
+
+// A watch is a stream whose context can be ended.
+type watch struct {
+	healthpb.Health_WatchServer
+	ctx  context.Context
+	last healthpb.HealthCheckResponse_ServingStatus
+}
+
+func (w *watch) Context() context.Context { return w.ctx }
+
+func (w *watch) Send(r *healthpb.HealthCheckResponse) error {
+	w.last = r.GetStatus()
+	return w.Health_WatchServer.Send(r)
+}
+
+// end first tells a client that has yet to hear of the stop.
+func (w *watch) end() error {
+	if w.last == healthpb.HealthCheckResponse_SERVING || w.last == healthpb.HealthCheckResponse_UNKNOWN {
+		_ = w.Send(&healthpb.HealthCheckResponse{Status: healthpb.HealthCheckResponse_NOT_SERVING}) // the stream ends either way
+	}
+	return grpcgen.ErrStopping
 }
