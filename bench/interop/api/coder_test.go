@@ -13,6 +13,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/loopgen/loopgen/bench/interop/internal/rig"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
@@ -80,8 +81,8 @@ func TestCoderWebSocket(t *testing.T) {
 		expectClose(t, c, websocket.StatusMessageTooBig)
 	})
 	t.Run("subprotocols", func(t *testing.T) {
-		equal(t, dial(t, &websocket.DialOptions{Subprotocols: []string{"chat", "echo"}}).Subprotocol(), "echo")
-		equal(t, dial(t, &websocket.DialOptions{Subprotocols: []string{"chat"}}).Subprotocol(), "")
+		rig.Equal(t, dial(t, &websocket.DialOptions{Subprotocols: []string{"chat", "echo"}}).Subprotocol(), "echo")
+		rig.Equal(t, dial(t, &websocket.DialOptions{Subprotocols: []string{"chat"}}).Subprotocol(), "")
 	})
 	t.Run("another origin", func(t *testing.T) {
 		_, response, err := websocket.Dial(ctx, url+"/ws", &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"https://other.example"}}})

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loopgen/loopgen/bench/interop/internal/rig"
 	"github.com/loopgen/loopgen/internal/e2e/stages/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
@@ -51,16 +52,16 @@ func TestCORSAndGzipInChromium(t *testing.T) {
 	testkit.Start(t, s)
 	api := `("http://` + s.WebAddr().String()
 
-	b := openBrowser(t, listed)
-	b.await("p", strings.TrimPrefix(listed, "http://"))
-	equal(t, b.eval(call+api+`/conn")`), "200,36,500000")
-	equal(t, b.eval(call+api+`/blocking", "PUT", {"X-Tenant": "a", "Authorization": "b", "Content-Type": "application/json"})`), "200,36,500000")
-	equal(t, b.eval(call+api+`/none")`), "404,36,21")
-	equal(t, b.eval(call+api+`/conn", "DELETE")`), "blocked")
-	equal(t, b.eval(call+api+`/conn", "GET", {"X-Other": "a"})`), "blocked")
-	equal(t, b.eval(firstEvent+api+`/std")`), "hello")
+	b := rig.OpenBrowser(t, listed)
+	b.Await("p", strings.TrimPrefix(listed, "http://"))
+	rig.Equal(t, b.Eval(call+api+`/conn")`), "200,36,500000")
+	rig.Equal(t, b.Eval(call+api+`/blocking", "PUT", {"X-Tenant": "a", "Authorization": "b", "Content-Type": "application/json"})`), "200,36,500000")
+	rig.Equal(t, b.Eval(call+api+`/none")`), "404,36,21")
+	rig.Equal(t, b.Eval(call+api+`/conn", "DELETE")`), "blocked")
+	rig.Equal(t, b.Eval(call+api+`/conn", "GET", {"X-Other": "a"})`), "blocked")
+	rig.Equal(t, b.Eval(firstEvent+api+`/std")`), "hello")
 
-	b.call("Page.navigate", object{"url": other})
-	b.await("p", strings.TrimPrefix(other, "http://"))
-	equal(t, b.eval(call+api+`/conn")`), "blocked")
+	b.Navigate(other)
+	b.Await("p", strings.TrimPrefix(other, "http://"))
+	rig.Equal(t, b.Eval(call+api+`/conn")`), "blocked")
 }

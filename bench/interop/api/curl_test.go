@@ -19,28 +19,6 @@ func start(t *testing.T) (*testkit.Process, string) {
 	return p, "http://" + p.Addr("api").String()
 }
 
-// curl ignores the machine's configuration and proxies.
-func curl(t *testing.T, input string, args ...string) string {
-	t.Helper()
-	return rig.Output(t, input, "curl", append([]string{"--disable", "--noproxy", "*", "--silent", "--show-error"}, args...)...)
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %.300q (%d bytes), want %.300q (%d bytes)", got, len(got), want, len(want))
-	}
-}
-
-func contains(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("no %q in %.1000q", part, got)
-		}
-	}
-}
-
 func TestCurl(t *testing.T) {
 	_, url := start(t)
 	const summary = " %{response_code} %{num_connects}\n"
@@ -56,32 +34,32 @@ func TestCurl(t *testing.T) {
 	}
 
 	t.Run("keep-alive", func(t *testing.T) {
-		equal(t, curl(t, "", "-w", summary, url+"/plaintext", url+"/other", url+"/download?lines=1", url+"/json"),
+		rig.Equal(t, rig.Curl(t, "", "-w", summary, url+"/plaintext", url+"/other", url+"/download?lines=1", url+"/json"),
 			"Hello, World! 200 1\n"+`{"error":"Not Found"}`+" 404 0\nline 1\n 200 0\n"+`{"message":"Hello, World!"} 200 0`+"\n")
 	})
 	t.Run("HTTP 1.0", func(t *testing.T) {
-		equal(t, curl(t, "", "--http1.0", "-w", summary, url+"/plaintext", url+"/plaintext"), strings.Repeat("Hello, World! 200 1\n", 2))
-		equal(t, curl(t, "", "--http1.0", "--raw", url+"/download"), lines.String())
+		rig.Equal(t, rig.Curl(t, "", "--http1.0", "-w", summary, url+"/plaintext", url+"/plaintext"), strings.Repeat("Hello, World! 200 1\n", 2))
+		rig.Equal(t, rig.Curl(t, "", "--http1.0", "--raw", url+"/download"), lines.String())
 	})
 	t.Run("chunked upload", func(t *testing.T) {
-		contains(t, curl(t, large, "-v", "-X", "POST", "-T", "-", "-H", "Expect:", "-o", saved, url+"/echo"), "> Transfer-Encoding: chunked", "< HTTP/1.1 200 OK")
-		equal(t, body(t), large)
+		rig.Contains(t, rig.Curl(t, large, "-v", "-X", "POST", "-T", "-", "-H", "Expect:", "-o", saved, url+"/echo"), "> Transfer-Encoding: chunked", "< HTTP/1.1 200 OK")
+		rig.Equal(t, body(t), large)
 	})
 	t.Run("Expect", func(t *testing.T) {
 		upload := []string{"-H", "Expect: 100-continue", "--expect100-timeout", "600", "--data-binary", "@-"}
-		contains(t, curl(t, large, append(upload, "-D", "-", "-o", saved, url+"/echo")...), "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n")
-		equal(t, body(t), large)
-		equal(t, curl(t, large, append(upload, "-w", " %{response_code} %{size_upload}", url+"/notes")...), `{"error":"Unauthorized"} 401 0`)
+		rig.Contains(t, rig.Curl(t, large, append(upload, "-D", "-", "-o", saved, url+"/echo")...), "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n")
+		rig.Equal(t, body(t), large)
+		rig.Equal(t, rig.Curl(t, large, append(upload, "-w", " %{response_code} %{size_upload}", url+"/notes")...), `{"error":"Unauthorized"} 401 0`)
 	})
 	t.Run("HEAD", func(t *testing.T) {
-		out := curl(t, "", "--head", "-w", summary, url+"/plaintext", url+"/download", url+"/plaintext")
-		contains(t, out, "Content-Length: 13\r\n\r\n 200 1\n", `filename="lines.txt"`, "Content-Length: 13\r\n\r\n 200 0\n")
+		out := rig.Curl(t, "", "--head", "-w", summary, url+"/plaintext", url+"/download", url+"/plaintext")
+		rig.Contains(t, out, "Content-Length: 13\r\n\r\n 200 1\n", `filename="lines.txt"`, "Content-Length: 13\r\n\r\n 200 0\n")
 	})
 	t.Run("download", func(t *testing.T) {
-		contains(t, curl(t, "", "-D", "-", "-o", saved, url+"/download"), "Transfer-Encoding: chunked\r\n")
-		equal(t, body(t), lines.String())
+		rig.Contains(t, rig.Curl(t, "", "-D", "-", "-o", saved, url+"/download"), "Transfer-Encoding: chunked\r\n")
+		rig.Equal(t, body(t), lines.String())
 	})
 	t.Run("notes", func(t *testing.T) {
-		equal(t, curl(t, "", "-w", summary, "--oauth2-bearer", "demo", "--json", `{"text": "hello"}`, url+"/notes"), `{"id":"1","text":"hello"} 201 1`+"\n")
+		rig.Equal(t, rig.Curl(t, "", "-w", summary, "--oauth2-bearer", "demo", "--json", `{"text": "hello"}`, url+"/notes"), `{"id":"1","text":"hello"} 201 1`+"\n")
 	})
 }

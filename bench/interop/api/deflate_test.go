@@ -5,6 +5,7 @@ package api_test
 import (
 	"testing"
 
+	"github.com/loopgen/loopgen/bench/interop/internal/rig"
 	"github.com/loopgen/loopgen/internal/e2e/websocket/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
@@ -17,7 +18,7 @@ func TestABrowserCompresses(t *testing.T) {
 	s, err := fixture.New(fixture.Config{Hooks: &hooks, Logger: testkit.NewLog(t).Logger()})
 	testkit.Must(t, err)
 	testkit.Start(t, s)
-	got := openBrowser(t, "about:blank").eval(`new Promise(resolve => {
+	got := rig.OpenBrowser(t, "about:blank").Eval(`new Promise(resolve => {
 		const texts = [0, 0, 1, 1, 500, 500, 400000, 400000].map(n => Array.from({length: n}, (_, i) => "é" + i).join());
 		const ws = new WebSocket("ws://` + s.PlainAddr().String() + `");
 		ws.onopen = () => texts.forEach(text => ws.send(text));

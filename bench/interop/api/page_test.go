@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/loopgen/loopgen/bench/interop/internal/rig"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
@@ -26,20 +27,20 @@ const echoOf = `(size => new Promise(done => {
 
 func TestThePageInChromium(t *testing.T) {
 	server, url := start(t)
-	b := openBrowser(t, url)
-	b.await("#state", "Connected.")
+	b := rig.OpenBrowser(t, url)
+	b.Await("#state", "Connected.")
 
 	const markup = `<b>bold</b> &amp; "😀"`
-	b.enter("hello")
-	b.enter(markup)
-	b.await("li:nth-child(1)", "hello")
-	b.await("li:nth-child(2)", markup)
+	b.Enter("hello")
+	b.Enter(markup)
+	b.Await("li:nth-child(1)", "hello")
+	b.Await("li:nth-child(2)", markup)
 
-	equal(t, b.eval(echoOf+"(16 << 20)"), "echo,true,4000,größe,true")
-	equal(t, b.eval(echoOf+"((16 << 20) + 1)"), "echo,false,1009,the message is too big,true")
+	rig.Equal(t, b.Eval(echoOf+"(16 << 20)"), "echo,true,4000,größe,true")
+	rig.Equal(t, b.Eval(echoOf+"((16 << 20) + 1)"), "echo,false,1009,the message is too big,true")
 
 	testkit.Must(t, server.Process.Signal(syscall.SIGTERM))
-	b.await("#state", "Closed with 1001: the server is shutting down. Reload to connect again.")
+	b.Await("#state", "Closed with 1001: the server is shutting down. Reload to connect again.")
 	if code := server.ExitCode(); code != 0 {
 		t.Errorf("the server exited with %d", code)
 	}

@@ -80,3 +80,15 @@ func Output(t testing.TB, input, program string, args ...string) string {
 	}
 	return string(out)
 }
+
+// Curl ignores the machine's configuration and proxies.
+func Curl(t testing.TB, input string, args ...string) string {
+	t.Helper()
+	return Output(t, input, "curl", append([]string{"--disable", "--noproxy", "*", "--silent", "--show-error"}, args...)...)
+}
+
+// Tool builds a tool of bench/go.mod, or finds it in Go's cache, and returns its path.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	return strings.TrimSpace(testkit.Go(t, ".", "tool", "-n", name))
+}

@@ -1,6 +1,4 @@
-//go:build interop
-
-package api_test
+package rig
 
 import (
 	"bufio"
@@ -10,12 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopgen/loopgen/bench/interop/internal/rig"
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
-// A browser is one tab of headless Chromium, driven by the DevTools protocol on a pipe.
-type browser struct {
+// A Browser is one tab of headless Chromium, driven by the DevTools protocol on a pipe.
+type Browser struct {
 	t       *testing.T
 	to      *os.File
 	from    *bufio.Reader
@@ -32,8 +29,9 @@ type result struct {
 	ExceptionDetails    json.RawMessage
 }
 
-func openBrowser(t *testing.T, url string) *browser {
-	rig.Need(t, "chromium")
+// OpenBrowser runs Chromium, with any further flags, until the end of the test.
+func OpenBrowser(t *testing.T, url string, flags ...string) *Browser {
+	Need(t, "chromium")
 	commands, to, err := os.Pipe()
 	testkit.Must(t, err)
 	from, replies, err := os.Pipe()
@@ -48,6 +46,7 @@ func openBrowser(t *testing.T, url string) *browser {
 		// It has nothing to do but the test, and can reach nothing but loopback.
 		"--disable-background-networking", "--disable-component-update", "--disable-extensions", "--disable-sync",
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "about:blank")
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
 	cmd.ExtraFiles = []*os.File{commands, replies}
 	process := testkit.RunCommand(t, cmd)
@@ -58,14 +57,17 @@ func openBrowser(t *testing.T, url string) *browser {
 		process.ExitCode()
 	})
 
-	b := &browser{t: t, to: to, from: bufio.NewReader(from)}
+	b := &Browser{t: t, to: to, from: bufio.NewReader(from)}
 	tab := b.call("Target.createTarget", object{"url": "about:blank"})
 	b.session = b.call("Target.attachToTarget", object{"targetId": tab.TargetID, "flatten": true}).SessionID
-	b.call("Page.navigate", object{"url": url})
+	b.Navigate(url)
 	return b
 }
 
-func (b *browser) call(method string, params object) result {
+// Navigate starts to load a page.
+func (b *Browser) Navigate(url string) { b.call("Page.navigate", object{"url": url}) }
+
+func (b *Browser) call(method string, params object) result {
 	b.t.Helper()
 	b.lastID++
 	command := object{"id": b.lastID, "method": method, "params": params}
@@ -93,24 +95,24 @@ func (b *browser) call(method string, params object) result {
 	}
 }
 
-// eval returns the string that an expression, or its promise, yields.
-func (b *browser) eval(expression string) string {
+// Eval returns the string that an expression, or its promise, yields.
+func (b *Browser) Eval(expression string) string {
 	b.t.Helper()
 	return b.call("Runtime.evaluate", object{"expression": expression, "awaitPromise": true}).Result.Value
 }
 
-// await waits until an element has that text.
-func (b *browser) await(selector, text string) {
+// Await waits until an element has that text.
+func (b *Browser) Await(selector, text string) {
 	b.t.Helper()
 	testkit.Eventually(b.t, selector+" to say "+text, func() bool {
-		return b.eval(`document.querySelector("`+selector+`")?.textContent`) == text
+		return b.Eval(`document.querySelector("`+selector+`")?.textContent`) == text
 	})
 }
 
-// enter types a line.
-func (b *browser) enter(text string) {
+// Enter types a line.
+func (b *Browser) Enter(text string) {
 	b.t.Helper()
-	b.eval(`document.querySelector("input").focus()`)
+	b.Eval(`document.querySelector("input").focus()`)
 	b.call("Input.insertText", object{"text": text})
 	b.call("Input.dispatchKeyEvent", object{"type": "keyDown", "key": "Enter", "text": "\r"})
 }
