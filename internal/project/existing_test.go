@@ -201,3 +201,14 @@ func TestFailureLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestInModuleWithOutputThatNeedsMoreModules(t *testing.T) {
+	t.Parallel()
+	app := newHome(t)
+	app.write(t, "go.mod", oldModule, "app.go", "package app\n")
+	server := app.cd("cmd/server")
+	o := options(t, server.dir)
+	o.Template, o.Deploy = "grpc", true
+	create(t, o)
+	server.works(t)
+}

@@ -99,10 +99,10 @@ func requirements(f *modfile.File) map[string]string {
 	return versions
 }
 
-// download completes go.mod and go.sum for the tool and the handlers, and unlike
+// download completes go.mod and go.sum for the tool and some packages, and unlike
 // go mod tidy looks at nothing else. The runtime imports nothing on Windows.
-func (s *site) download(ctx context.Context) error {
-	args := append([]string{"list", "-mod=mod", loopgenTool, s.data().Import("handler")}, s.imports...)
+func (s *site) download(ctx context.Context, packages ...string) error {
+	args := append([]string{"list", "-mod=mod", loopgenTool}, packages...)
 	_, err := goCommand(ctx, s.root, append([]string{"GOOS=linux"}, alone...), args...)
 	if err != nil {
 		return fmt.Errorf("cannot get loopgen and its dependencies: %w\n"+

@@ -123,7 +123,7 @@ func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, mod
 			return err
 		}
 	}
-	if err := s.download(ctx); err != nil {
+	if err := s.download(ctx, append(s.imports, s.data().Import("handler"))...); err != nil {
 		return err
 	}
 	if err := s.joinWorkspace(ctx, p); err != nil {
@@ -136,6 +136,10 @@ func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, mod
 		return err
 	}
 	p.Files = append(p.Files, s.output())
+	// The go command requires the modules of a package only once the module's own code imports it.
+	if err := s.download(ctx, s.data().Import("generated")); err != nil {
+		return err
+	}
 	if err := s.tidy(ctx); err != nil {
 		return err
 	}
