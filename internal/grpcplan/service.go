@@ -112,7 +112,7 @@ func (c candidate) checkDescriptor(d *Descriptor, server *types.TypeName) bool {
 // checkMethods reports each method of the interface that the type lacks. Package vet finds
 // an embedded field that would be nil.
 func (c candidate) checkMethods(s *Service, server *types.TypeName) {
-	of := server.Pkg().Name()+"."+server.Name()
+	of := server.Pkg().Name() + "." + server.Name()
 	for want := range s.Server.Methods() {
 		found, index, _ := types.LookupFieldOrMethod(c.state.Type, true, want.Pkg(), want.Name())
 		has, _ := found.(*types.Func)
