@@ -100,9 +100,10 @@ func requirements(f *modfile.File) map[string]string {
 }
 
 // download completes go.mod and go.sum for the tool and some packages, and unlike
-// go mod tidy looks at nothing else. The runtime imports nothing on Windows.
+// go mod tidy looks at nothing else. The runtime imports nothing on Windows. The tag
+// adds what go mod vendor would copy.
 func (s *site) download(ctx context.Context, packages ...string) error {
-	args := append([]string{"list", "-mod=mod", loopgenTool}, packages...)
+	args := append([]string{"list", "-mod=mod", "-tags=vendoring", loopgenTool}, packages...)
 	_, err := goCommand(ctx, s.root, append([]string{"GOOS=linux"}, alone...), args...)
 	if err != nil {
 		return fmt.Errorf("cannot get loopgen and its dependencies: %w\n"+
