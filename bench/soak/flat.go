@@ -11,7 +11,11 @@ type gauge struct {
 const heap = 1 // its index in gauges
 
 // The heap rises in steps while the loops gather their spare buffers.
-var gauges = [...]gauge{{"resident KiB", 8 << 10}, {"heap KiB", 1 << 10}, {"fds", 0}, {"goroutines", 2}}
+var gauges = [...]gauge{{"resident KiB", 8 << 10}, {"heap KiB", 1 << 10}, {"objects", 2000}, {"fds", 0}, {"goroutines", 2}}
+
+// streamSlack is the heap's where there are streams. With so many buffers of every size in use,
+// the spare ones rise and fall by megabytes from round to round. A small leak shows in the objects.
+const streamSlack = 4 << 10
 
 // judge compares the median of the five samples after the warm-up with the least
 // of the last three. A leak raises that floor, and a late close does not.

@@ -23,17 +23,20 @@ type example struct {
 	args           []string // in which $NAME is the address of an earlier example
 	dialects       []dialect
 	aside          func(*worker) error // what does not fit a dialect
+	streams        *protocol           // nil for none
 }
 
 var examples = []example{
-	{"echo", "echo", nil, []dialect{lines}, nil},
-	{"proxy", "proxy", []string{"-upstream", "$echo"}, []dialect{lines}, nil},
-	{"chat", "chat", nil, []dialect{chat}, overhear},
-	{"kv", "kv", []string{"-admin", "127.0.0.1:0"}, []dialect{redis}, publish},
-	{"shard", "shard", []string{"-upstream", "$kv"}, []dialect{sharded}, nil},
-	{"gateway", "devices", []string{"-tokens", ".", "-listen", "operators=127.0.0.1:0"}, []dialect{device}, command},
-	{"statsd", "statsd", []string{"-interval", "100ms"}, nil, count},
-	{"api", "api", []string{"-admin", "127.0.0.1:0", "-token", token}, []dialect{web, webSocket}, scrape},
+	{"echo", "echo", nil, []dialect{lines}, nil, nil},
+	{"proxy", "proxy", []string{"-upstream", "$echo"}, []dialect{lines}, nil, nil},
+	{"chat", "chat", nil, []dialect{chat}, overhear, nil},
+	{"kv", "kv", []string{"-admin", "127.0.0.1:0"}, []dialect{redis}, publish, nil},
+	{"shard", "shard", []string{"-upstream", "$kv"}, []dialect{sharded}, nil, nil},
+	{"gateway", "devices", []string{"-tokens", ".", "-listen", "operators=127.0.0.1:0"}, []dialect{device}, command, nil},
+	{"statsd", "statsd", []string{"-interval", "100ms"}, nil, count, nil},
+	{"api", "api", []string{"-admin", "127.0.0.1:0", "-token", token}, []dialect{web, webSocket}, scrape, nil},
+	{"api", "api", []string{"-admin", "127.0.0.1:0", "-token", token}, nil, scrape, &http2},
+	{"grpc", "stock", []string{"-admin", "127.0.0.1:0", "-token", token}, nil, scrape, &stock},
 }
 
 // A fleet is all the examples and their clients.
@@ -87,6 +90,14 @@ func (f *fleet) start() error {
 			add(d, (*worker).stand)
 			for range clients {
 				add(d, (*worker).visit)
+			}
+		}
+		if p := e.streams; p != nil {
+			s.name += "/h2"
+			s.gauges[heap].slack = streamSlack
+			add(dialect{}, p.stand)
+			for range clients {
+				add(dialect{}, p.visit)
 			}
 		}
 		if e.aside != nil {

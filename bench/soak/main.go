@@ -104,7 +104,7 @@ func report(servers []*server) (err error) {
 		if s.checked.Load() == 0 {
 			err = errors.Join(err, fmt.Errorf("%s: no reply was checked", s.name))
 		}
-		for i, g := range gauges {
+		for i, g := range s.gauges {
 			from, to, flat := g.judge(s.samples[i])
 			text += fmt.Sprintf("\t%d -> %d", from, to)
 			if !flat {

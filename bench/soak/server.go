@@ -20,7 +20,8 @@ import (
 const patience = 30 * time.Second
 
 // probe is added to each example's main package as it is built, since most have
-// no admin endpoints. The second collection empties each sync.Pool.
+// no admin endpoints. The second collection empties each sync.Pool. Idle workers
+// are not counted, since they stay for longer than a round's pause.
 const probe = `package main
 
 import (
@@ -29,10 +30,13 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
+	"strings"
 	"syscall"
 )
 
 func init() {
+	runtime.MemProfileRate = 0 // which importing pprof would turn on
 	asked := make(chan os.Signal, 1)
 	signal.Notify(asked, syscall.SIGUSR1)
 	go func() {
@@ -41,7 +45,10 @@ func init() {
 			debug.FreeOSMemory()
 			var m runtime.MemStats
 			runtime.ReadMemStats(&m)
-			fmt.Println("probe", m.HeapAlloc>>10, runtime.NumGoroutine())
+			var stacks strings.Builder
+			_ = pprof.Lookup("goroutine").WriteTo(&stacks, 2)
+			goroutines := 1 + strings.Count(stacks.String(), "\n\ngoroutine ") - strings.Count(stacks.String(), "/conn.(*Pool).sleep(")
+			fmt.Println("probe", m.HeapAlloc>>10, m.HeapObjects, goroutines)
 		}
 	}()
 }
@@ -52,6 +59,7 @@ type server struct {
 	name    string
 	cmd     *exec.Cmd
 	exited  chan struct{}
+	gauges  [len(gauges)]gauge
 	samples [len(gauges)][]int
 
 	connections, checked, bytes atomic.Int64
@@ -71,7 +79,7 @@ var (
 )
 
 func startServer(name string, cmd *exec.Cmd) (*server, error) {
-	s := &server{name: name, cmd: cmd, exited: make(chan struct{}), addrs: map[string]string{}, counters: map[string]int{}}
+	s := &server{name: name, cmd: cmd, gauges: gauges, exited: make(chan struct{}), addrs: map[string]string{}, counters: map[string]int{}}
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -101,13 +109,13 @@ func (s *server) note(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var name string
-	var n, m int
+	var n, objects, goroutines int
 	if _, err := fmt.Sscanf(line, "counter %s %d\n", &name, &n); err == nil {
 		s.counters[name] += n
 		return
 	}
-	if _, err := fmt.Sscanf(line, "probe %d %d\n", &n, &m); err == nil {
-		s.probed = []int{n, m}
+	if _, err := fmt.Sscanf(line, "probe %d %d %d\n", &n, &objects, &goroutines); err == nil {
+		s.probed = []int{n, objects, goroutines}
 		return
 	}
 	if match := listening.FindStringSubmatch(line); match != nil {
@@ -161,7 +169,7 @@ func (s *server) sample() error {
 		return errors.Join(err, io.ErrUnexpectedEOF)
 	}
 	rss, err := strconv.Atoi(string(match[1]))
-	for i, value := range [len(gauges)]int{rss, probed[0], len(fds), probed[1]} {
+	for i, value := range [len(gauges)]int{rss, probed[0], probed[1], len(fds), probed[2]} {
 		s.samples[i] = append(s.samples[i], value)
 	}
 	return err

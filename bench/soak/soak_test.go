@@ -2,6 +2,12 @@ package main
 
 import (
 	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
 	"os/exec"
 	"strings"
 	"testing"
@@ -55,6 +61,29 @@ func TestWrongRepliesFail(t *testing.T) {
 	} {
 		if err := c.check(bufio.NewReader(strings.NewReader(c.reply))); (err == nil) != c.right {
 			t.Errorf("%q: %v", c.reply, err)
+		}
+	}
+}
+
+// A fakeSession's calls all end with one error, if they get past midway.
+type fakeSession struct {
+	io.Closer
+	err error
+}
+
+func (s fakeSession) next(*worker, int) call {
+	return func(_ context.Context, midway func() error) error { return cmp.Or(midway(), s.err) }
+}
+
+func TestOnlyCallsThatAreGivenUpGoUnchecked(t *testing.T) {
+	for treatment, want := range map[treatment]int64{{}: 4, {reset: true}: 2, {slow: true}: 4, {cutOff: true}: 0} {
+		for _, wrong := range []error{nil, errors.New("wrong")} {
+			near, _ := net.Pipe()
+			w := &worker{server: new(server), rand: rand.New(rand.NewPCG(0, 0))}
+			err := (&link{fakeSession{err: wrong}, &socket{Conn: near}, w}).play(treatment, 4, 64)
+			if checked := w.server.checked.Load(); wrong == nil && checked != want || (err != nil) != (wrong != nil && want > 0) {
+				t.Errorf("%+v, with calls that return %v: %d checked, and %v", treatment, wrong, checked, err)
+			}
 		}
 	}
 }

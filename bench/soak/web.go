@@ -30,6 +30,15 @@ func ok(request, want string) exchange {
 	return response(request, 200, func(_ *http.Response, body string) error { return same(strings.TrimSpace(body), want) })
 }
 
+// download is what /download sends.
+func download(lines int) string {
+	var text []byte
+	for i := range lines {
+		text = append(strconv.AppendInt(append(text, "line "...), int64(i+1), 10), '\n')
+	}
+	return string(text)
+}
+
 var web = dialect{largest: 1_000_000, next: func(w *worker, size int) exchange {
 	const post = "POST /echo HTTP/1.1\r\nHost: soak\r\n"
 	kinds := 6
@@ -42,12 +51,9 @@ var web = dialect{largest: 1_000_000, next: func(w *worker, size int) exchange {
 	case 1:
 		return ok(fmt.Sprintf(post+"Transfer-Encoding: chunked\r\n\r\n1\r\n%s\r\n%x\r\n%s\r\n0\r\n\r\n", body[:1], size-1, body[1:]), body)
 	case 2:
-		var want []byte
-		for i := range size / 10 {
-			want = append(strconv.AppendInt(append(want, "line "...), int64(i+1), 10), '\n')
-		}
+		want := download(size / 10)
 		w.unpaid += len(want)
-		return ok(get(fmt.Sprint("/download?lines=", size/10)), strings.TrimSpace(string(want)))
+		return ok(get(fmt.Sprint("/download?lines=", size/10)), strings.TrimSpace(want))
 	case 3:
 		return ok(get("/plaintext"), "Hello, World!")
 	case 4:

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	pause    = 20 * time.Millisecond // between a worker's steps
-	byteRate = 4 << 20               // a second, of one worker
-	backlog  = 6 << 20               // more than the system buffers for a reader that sleeps
+	pause    = 20 * time.Millisecond  // between a worker's steps
+	slowness = 300 * time.Millisecond // of a slow reader
+	byteRate = 4 << 20                // a second, of one worker
+	backlog  = 6 << 20                // more than the system buffers for a reader that sleeps
 )
 
 // A dialect is how to talk to one kind of listener.
@@ -39,10 +40,11 @@ type worker struct {
 	step     func(*worker) error
 	rand     *rand.Rand
 	standing *conn
-	serial   int  // for names that must not repeat
-	unpaid   int  // bytes that it has not yet paused for
-	total    int  // of its statsd counter
-	pinged   bool // its WebSocket owes a pong
+	lasting  *link // in its place, for a protocol of streams
+	serial   int   // for names that must not repeat
+	unpaid   int   // bytes that it has not yet paused for
+	total    int   // of its statsd counter
+	pinged   bool  // its WebSocket owes a pong
 }
 
 func (w *worker) run(ctx context.Context) error {
@@ -177,7 +179,7 @@ func (c *conn) play(m manner, batch ...exchange) error {
 	sent := make(chan error, 1)
 	go func() { sent <- c.send(out, piece, m.halfClose) }()
 	if m.slow {
-		time.Sleep(300 * time.Millisecond)
+		time.Sleep(slowness)
 	}
 	for i, e := range batch {
 		if err := e.check(c.in); err != nil {
@@ -197,6 +199,13 @@ func (c *conn) play(m manner, batch ...exchange) error {
 }
 
 func (c *conn) send(out []byte, piece int, halfClose bool) error {
+	if err := writeInPieces(c, out, piece); err != nil || !halfClose {
+		return err
+	}
+	return c.CloseWrite()
+}
+
+func writeInPieces(c net.Conn, out []byte, piece int) error {
 	for len(out) > 0 {
 		n, err := c.Write(out[:min(piece, len(out))])
 		if err != nil {
@@ -205,9 +214,6 @@ func (c *conn) send(out []byte, piece int, halfClose bool) error {
 		if out = out[n:]; len(out) > 0 {
 			time.Sleep(time.Millisecond) // for the server to read the piece alone
 		}
-	}
-	if halfClose {
-		return c.CloseWrite()
 	}
 	return nil
 }
