@@ -71,3 +71,12 @@ func (b *buffer) with(data []byte) *buffer {
 	b.data = append(b.data, data...)
 	return b
 }
+
+// withPart is with for a message whose payload is to have that size. Once an eighth of that has
+// arrived it makes room for all, which spares most of the copying that doubling would do.
+func (b *buffer) withPart(data []byte, size int64) *buffer {
+	if arrived := int64(b.size() + len(data)); arrived > int64(b.memory()) && size > arrived && size <= 8*arrived {
+		b = b.grown(prefixSize + int(size) - b.size())
+	}
+	return b.with(data)
+}

@@ -20,7 +20,11 @@ type inbox struct {
 }
 
 func (in *inbox) add(data []byte, limit int) {
-	in.arrived = in.arrived.with(data)
+	if in.whole == 0 {
+		in.arrived = in.arrived.withPart(data, announced(in.arrived.bytes()))
+	} else {
+		in.arrived = in.arrived.with(data)
+	}
 	for {
 		rest := in.arrived.bytes()[in.whole:]
 		size := announced(rest)

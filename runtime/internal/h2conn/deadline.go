@@ -58,6 +58,9 @@ func (c *session) checkDeadlines() error {
 	t, r := c.socket(), review{c.config.IdleTimeout}
 	if c.occupied {
 		r.next = c.shortestWait()
+	} else { // the room for a burst of streams
+		c.running, c.waiting = nil, nil
+		c.wire.Shrink()
 	}
 	if t.Flow == conn.Blocked && r.passed(t.Stalled(), c.config.IdleTimeout) {
 		c.scope.Ask(conn.Abort, conn.Tag{}, conn.ErrIdle)

@@ -131,6 +131,9 @@ func (c *Conn[T]) Owners(yield func(T) bool) {
 	}
 }
 
+// Shrink lets go of the room for streams that have closed.
+func (c *Conn[T]) Shrink() { c.streams = append([]*Stream[T](nil), c.streams...) }
+
 // InHead reports whether the client owes the rest of its preface, or of a block of fields.
 func (c *Conn[T]) InHead() bool { return c.phase != established || c.block.begun }
 
