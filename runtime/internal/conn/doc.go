@@ -8,5 +8,5 @@
 //
 // What a handler calls only records what is to happen, and makes the transport due.
 // Callbacks and system calls come from Ready and Settle, so no callback runs inside
-// another. Neither half is ever reused, which makes a stale handle harmless.
+// another. Neither half is reused once a handler has seen it, which makes a stale handle harmless.
 package conn
