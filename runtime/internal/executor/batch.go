@@ -44,6 +44,7 @@ func (l *Loop) postpone(events []poll.Event) {
 
 // resume serves the next batch of what was postponed.
 func (l *Loop) resume() {
+	l.jobs = 0 // or those that tasks start could fill every batch, and no socket would be served
 	for l.served < len(l.unserved) && !l.batchIsFull() {
 		u := l.unserved[l.served]
 		l.served++
