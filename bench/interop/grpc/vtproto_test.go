@@ -3,6 +3,7 @@
 package grpc_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -16,15 +17,16 @@ func TestVtprotobuf(t *testing.T) {
 	program := buildServer(t, "vtproto", protos{dir: "testdata/vtproto", files: []string{"shelf.proto"}, plugin: "protoc-gen-go-vtproto"})
 	addr := testkit.Run(t, program).Addr("shelf")
 
-	// A box's label is on the wire as these bytes are. Package proto would neither read nor
-	// write one that is not UTF-8, so its return shows that vtprotobuf's methods do both.
+	// A box's label is on the wire as these bytes are.
 	c, last := dial(t, addr), ""
-	for _, label := range []string{"\xff", strings.Repeat("a", 3<<20), strings.Repeat("b", 3<<20), "c", "d", ""} {
+	for _, label := range []string{"é", strings.Repeat("a", 3<<20), strings.Repeat("b", 3<<20), "c", "d", ""} {
 		var box wrapperspb.BytesValue
 		testkit.Must(t, c.Invoke(t.Context(), "/shelf.Shelf/Swap", wrapperspb.Bytes([]byte(label)), &box))
 		rig.Equal(t, string(box.Value), last)
 		last = label
 	}
+	err := c.Invoke(t.Context(), "/shelf.Shelf/Swap", wrapperspb.Bytes([]byte("\xff")), new(wrapperspb.BytesValue))
+	rig.Contains(t, fmt.Sprint(err), "invalid UTF-8")
 
 	const first, second = `{"label":"größe","things":["AQID",""],"inner":{"a":{"things":["BA=="]}}}`, `{"things":["BQ=="]}`
 	out := rig.Output(t, "", rig.Tool(t, "grpcurl"), "-plaintext", "-d", first+second+"{}", addr.String(), "shelf.Shelf/Reverse")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
-	"sync"
 
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
@@ -69,48 +68,10 @@ func (c codecV2) unmarshal(data []byte, v any) error {
 // the messages of the old API, and what is no message.
 type protobuf struct{ registered codecV2 }
 
-// A vtMessage has the methods that vtprotobuf generates.
-type vtMessage interface {
-	Reset()
-	SizeVT() int
-	MarshalToSizedBufferVT([]byte) (int, error)
-	UnmarshalVT([]byte) error
-}
-
 var errChanged = errors.New("the message changed while it was being marshaled")
 
-var ownsMethods sync.Map // from a reflect.Type to a bool
-
-// asVT refuses a type that may have the methods only by embedding a message, since
-// those would miss its other fields.
-func asVT(v any) (vtMessage, bool) {
-	m, ok := v.(vtMessage)
-	if !ok {
-		return nil, false
-	}
-	t := reflect.TypeOf(v)
-	owns, known := ownsMethods.Load(t)
-	if !known {
-		owns = embedsNothing(t)
-		ownsMethods.Store(t, owns)
-	}
-	return m, owns.(bool)
-}
-
-func embedsNothing(t reflect.Type) bool {
-	if t.Kind() != reflect.Pointer || t.Elem().Kind() != reflect.Struct {
-		return false
-	}
-	for f := range t.Elem().Fields() {
-		if f.Anonymous {
-			return false
-		}
-	}
-	return true
-}
-
 func (c *protobuf) marshal(v any) (b *buffer, err error) {
-	if m, ok := asVT(v); ok {
+	if m, vt := asVT(v); vt != nil {
 		size := m.SizeVT()
 		b = newMessage(size)
 		b.data = b.data[:prefixSize+size]
@@ -130,7 +91,7 @@ func (c *protobuf) marshal(v any) (b *buffer, err error) {
 }
 
 func (c *protobuf) unmarshal(data []byte, v any) error {
-	if m, ok := asVT(v); ok {
+	if m, vt := asVT(v); vt != nil && vt.mayRead(data) {
 		m.Reset() // since UnmarshalVT merges
 		return m.UnmarshalVT(data)
 	}
