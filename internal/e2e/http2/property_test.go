@@ -22,16 +22,17 @@ var seeds = flag.Uint64("seeds", 60, "how many random clients to run")
 type randomClient struct {
 	*client
 	*rand.Rand
-	streams      []*randomStream
-	window, base int  // what the server may send on the connection, and on a new stream
-	stalled      bool // so the windows cannot shrink, since frames may be on their way
-	troubled     bool // the server has reason to give up on streams
+	streams  []*randomStream
+	window   int   // what the server may send on the connection
+	bases    []int // the same for a new stream: the setting that it has acknowledged, and any since
+	stalled  bool
+	troubled bool // the server has reason to give up on streams
 }
 
 type randomStream struct {
 	id                         uint32
 	sent, received             int
-	allowed, window            int // what the client may send, and the server
+	allowed, window            int // what the client may send, and the server beyond the base
 	ended, over, broken, fails bool
 }
 
@@ -52,7 +53,7 @@ func TestRandomClientsGetTheirAnswersAndLeaveNothing(t *testing.T) {
 					}
 				}
 				w.Stage = misbehave
-				c := &randomClient{client: w.connect(), Rand: rand.New(rand.NewPCG(seed, 0)), window: 65535, base: 65535, troubled: budget != "1GiB"}
+				c := &randomClient{client: w.connect(), Rand: rand.New(rand.NewPCG(seed, 0)), window: 65535, bases: []int{65535, 65535}, troubled: budget != "1GiB"}
 				c.out.WriteString(http2.ClientPreface)
 				_ = c.WriteSettings()
 				for range 400 {
@@ -94,7 +95,7 @@ func (c *randomClient) step(w *world) {
 	if op < 4 || len(c.streams) == 0 {
 		path := []string{"/conn", "/reply", "/blocking", "/std", "/api/wrapped"}[c.IntN(5)]
 		query := []string{"", "", "", "", "pause", "await", "panic", "abort"}[c.IntN(8)]
-		s := &randomStream{id: c.post(path + "?" + query), allowed: 128 << 10, window: c.base, fails: query == "panic" || query == "abort"}
+		s := &randomStream{id: c.post(path + "?" + query), allowed: 128 << 10, fails: query == "panic" || query == "abort"}
 		c.streams = append(c.streams, s)
 		return
 	}
@@ -109,10 +110,8 @@ func (c *randomClient) step(w *world) {
 	case op == 24:
 		c.cancel(s.id)
 		s.over = true
-	case op == 25 && !c.stalled && !c.troubled: // or the budget may put off the reading of it
-		c.look()
+	case op == 25:
 		c.resize(n)
-		c.look()
 	case op == 26:
 		if c.stalled = !c.stalled; c.stalled {
 			c.Stall()
@@ -130,14 +129,15 @@ func (c *randomClient) step(w *world) {
 
 func (c *randomClient) resize(base int) {
 	c.setWindow(uint32(base))
-	for _, s := range c.streams {
-		s.window += base - c.base
-	}
-	c.base = base
+	c.bases = append(c.bases, base)
 }
 
 func (c *randomClient) look() {
 	c.frames(func(f http2.Frame) {
+		// Until it acknowledges a setting, the server has not read it, as when the budget holds its socket.
+		if f, ok := f.(*http2.SettingsFrame); ok && f.IsAck() {
+			c.bases = c.bases[1:]
+		}
 		if f.Header().StreamID == 0 {
 			return
 		}
@@ -148,8 +148,8 @@ func (c *randomClient) look() {
 		case *http2.DataFrame:
 			n := len(f.Data())
 			s.received, s.window, c.window = s.received+n, s.window-n, c.window-n
-			if n > 0 && min(s.window, c.window) < 0 {
-				c.t.Fatalf("past a window: %+v, and %d", *s, c.window)
+			if n > 0 && min(c.bases[0]+s.window, c.window) < 0 {
+				c.t.Fatalf("past a window: %+v from %d, and %d", *s, c.bases, c.window)
 			}
 		case *http2.WindowUpdateFrame:
 			s.allowed += int(f.Increment)
