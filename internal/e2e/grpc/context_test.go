@@ -5,7 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
+	"runtime"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,6 +19,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
 
 	"github.com/loopgen/loopgen/internal/e2e/grpc/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -192,4 +197,112 @@ func TestADrainFinishesTheCalls(t *testing.T) {
 		}
 		testkit.Must(t, n.Wait())
 	})
+}
+
+// A foreign parent would cost each child a goroutine, and end it a moment late.
+func TestDerivedContextsEndWithTheCallAndNeedNoGoroutine(t *testing.T) {
+	const children = 1000
+	for _, want := range []error{context.Canceled, context.DeadlineExceeded} {
+		synctest.Test(t, func(t *testing.T) {
+			derive := func(ctx context.Context) error {
+				before, after := runtime.NumGoroutine(), make(chan struct{})
+				context.AfterFunc(ctx, func() { close(after) })
+				all := []context.Context{ctx}
+				for range children {
+					plain, cancel := context.WithCancel(metadata.AppendToOutgoingContext(ctx, "k", "v"))
+					defer cancel()
+					timed, cancel := context.WithTimeout(ctx, time.Hour)
+					defer cancel()
+					all = append(all, plain, timed)
+				}
+				if more := runtime.NumGoroutine() - before; more > children/2 || ctx.Err() != nil || context.Cause(ctx) != nil {
+					t.Errorf("%d more goroutines, and %v", more, ctx.Err())
+				}
+				<-after
+				for _, child := range all {
+					if <-child.Done(); !errors.Is(child.Err(), want) || !errors.Is(context.Cause(child), want) {
+						t.Errorf("got %v and %v, want %v", child.Err(), context.Cause(child), want)
+						break
+					}
+				}
+				return ctx.Err()
+			}
+			n := simulate(t, fixture.Config{Hooks: &hooks{
+				Unary:  func(ctx context.Context, _ *request) (*response, error) { return nil, derive(ctx) },
+				Duplex: func(s duplex) error { return derive(s.Context()) },
+			}})
+			for _, method := range []string{unaryMethod, duplexMethod} {
+				ctx, cancel := context.WithCancel(t.Context())
+				if errors.Is(want, context.Canceled) { // or else the route's timeout ends it
+					time.AfterFunc(time.Second, cancel)
+				}
+				_ = n.staged.conn.Invoke(ctx, method, new(request), new(response))
+				synctest.Wait()
+				cancel()
+			}
+		})
+	}
+}
+
+func TestAnOutgoingCallInheritsTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var n simulation
+		left := make(chan time.Duration, 1)
+		n = simulate(t, fixture.Config{Hooks: &hooks{
+			Unary: func(ctx context.Context, r *request) (*response, error) {
+				time.Sleep(time.Second)
+				return nil, n.plain.conn.Invoke(ctx, duplexMethod, r, new(response))
+			},
+			Duplex: func(s duplex) error {
+				at, _ := s.Context().Deadline()
+				left <- time.Until(at)
+				<-s.Context().Done()
+				return nil
+			},
+		}})
+		_, err := n.staged.UnaryCall(t.Context(), new(request))
+		if got := <-left; status.Code(err) != codes.DeadlineExceeded || got != 59*time.Second {
+			t.Errorf("got %v, with %v left", err, got)
+		}
+	})
+}
+
+func TestADrainUnderLoadLosesNoCall(t *testing.T) {
+	var handled, answered atomic.Int64
+	s := start(t, fixture.Config{Hooks: &hooks{
+		Unary:  func(ctx context.Context, r *request) (*response, error) { handled.Add(1); return echo(ctx, r) },
+		Duplex: func(s duplex) error { handled.Add(1); return echoEach(s) },
+	}})
+	var all sync.WaitGroup
+	for range 4 {
+		sockets := make(chan net.Conn, 1)
+		sockets <- testkit.Dial(t, s.PlainAddr()).Conn
+		close(sockets)
+		c := dial(t, s.PlainAddr(), grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
+			if socket, ok := <-sockets; ok {
+				return socket, nil
+			}
+			return nil, errors.New("no second socket")
+		}))
+		for i := range 16 {
+			all.Go(func() {
+				call := func() error { _, err := c.UnaryCall(t.Context(), &request{Payload: payload(i * i * 500)}); return err }
+				if i%4 == 0 {
+					call = func() error { return c.conn.Invoke(t.Context(), duplexMethod, new(ask), new(tell)) }
+				}
+				err := call()
+				for ; err == nil; err = call() {
+					answered.Add(1)
+				}
+				if status.Code(err) != codes.Unavailable || !strings.Contains(err.Error(), "no second socket") {
+					t.Error(err)
+				}
+			})
+		}
+	}
+	testkit.Eventually(t, "load", func() bool { return answered.Load() > 500 })
+	testkit.Must(t, s.Shutdown(t.Context()))
+	if all.Wait(); handled.Load() != answered.Load() {
+		t.Errorf("%d were handled, and %d answered", handled.Load(), answered.Load())
+	}
 }
