@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"google.golang.org/grpc/codes"
 	testpb "google.golang.org/grpc/interop/grpc_testing"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/loopgen/loopgen/internal/e2e/grpc/fixture"
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -119,39 +121,43 @@ func TestMessagesAreHeldToTheBudget(t *testing.T) {
 	})
 }
 
-func TestUploadsPastTheBudgetWaitOrAreRefused(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var most atomic.Int64
-		var n simulation
-		note := func() { most.Store(max(most.Load(), n.Server.Stats().Memory.Used)) }
-		n = simulate(t, fixture.Config{
+func TestUploadsPastTheBudgetWaitTheirTurn(t *testing.T) {
+	config := func() fixture.Config {
+		return fixture.Config{
 			LookupEnv: variables("MAX_BUFFERED", "16MiB", "MAX_MESSAGE", "4MiB"),
 			Hooks: &hooks{
-				Unary:  func(context.Context, *request) (*response, error) { note(); return new(response), nil },
-				Duplex: func(s duplex) error { _, err := s.Recv(); note(); return err },
+				Unary:  func(context.Context, *request) (*response, error) { return new(response), nil },
+				Duplex: func(s duplex) error { _, err := s.Recv(); return errors.Join(err, s.Send(new(tell))) },
 			},
+		}
+	}
+	large := &request{Payload: payload(3 << 20)}
+	upload := func(t *testing.T, s *fixture.Server, streams bool, clients ...client) {
+		var all sync.WaitGroup
+		for i := range 20 {
+			all.Go(func() {
+				var err error
+				if c := clients[i%len(clients)]; streams {
+					err = c.conn.Invoke(t.Context(), duplexMethod, large, new(tell))
+				} else {
+					_, err = c.UnaryCall(t.Context(), large)
+				}
+				if err != nil {
+					t.Errorf("streams %t: %v", streams, err)
+				}
+			})
+		}
+		all.Wait()
+		testkit.Eventually(t, "all is let go", func() bool { return s.Stats().Memory.Used <= 128<<10 })
+	}
+	for _, streams := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			n := simulate(t, config())
+			upload(t, n.Server, streams, n.plain)
 		})
-		large := &request{Payload: payload(3 << 20)}
-		results := make(chan error)
-		const calls = 20
-		for range calls / 2 {
-			go func() { _, err := n.plain.UnaryCall(t.Context(), large); results <- err }()
-			s := open(t, n.plain)
-			go func() { _ = s.SendMsg(large); _, err := drain(s); results <- err }()
-		}
-		served := 0
-		for range calls {
-			if err := <-results; err == nil {
-				served++
-			} else if status.Code(err) != codes.ResourceExhausted {
-				t.Errorf("got %v", err)
-			}
-		}
-		synctest.Wait()
-		if used := n.Server.Stats().Memory.Used; served == 0 || most.Load() > 32<<20 || used > 128<<10 {
-			t.Errorf("%d calls were served with up to %d bytes, and %d are still counted", served, most.Load(), used)
-		}
-	})
+		s := start(t, config())
+		upload(t, s, streams, dial(t, s.PlainAddr()), dial(t, s.PlainAddr()), dial(t, s.PlainAddr()))
+	}
 }
 
 func TestMessagesMayBeLargerThanTheWriteBuffer(t *testing.T) {
@@ -242,4 +248,20 @@ func converse(ctx context.Context, c client, random *rand.Rand) error {
 		return errors.Join(errors.New("the stream did not end"), err)
 	}
 	return nil
+}
+
+func TestTheSummaryOfAShutdownHasWhatStreamsHadYetToSend(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := simulate(t, fixture.Config{Hooks: &hooks{Output: func(_ *ask, s output) error {
+			return s.Send(&tell{Payload: payload(1_000_000)})
+		}}})
+		for range 2 {
+			_, err := n.plain.StreamingOutputCall(t.Context(), new(ask))
+			testkit.Must(t, err)
+		}
+		want := 2 * (5 + proto.Size(&tell{Payload: payload(1_000_000)}) - 64<<10)
+		if err := n.Wait(); !strings.Contains(fmt.Sprint(err), fmt.Sprint(want, " bytes of output unsent")) {
+			t.Errorf("got %v, want %d bytes", err, want)
+		}
+	})
 }

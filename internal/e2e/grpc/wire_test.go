@@ -11,10 +11,12 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/metadata"
 
 	"github.com/loopgen/loopgen/internal/e2e/grpc/fixture"
@@ -166,9 +168,9 @@ func TestAnAnnouncedLengthTakesNoMemory(t *testing.T) {
 			r, w := io.Pipe()
 			got := make(chan string)
 			go func() { got <- rawCall{path: path, body: r}.send(t, n) }()
-			_, _ = io.WriteString(w, "\x00\x00\x10\x00\x00"+strings.Repeat("x", 200_000))
+			_, _ = io.WriteString(w, "\x00\x00\x10\x00\x00"+strings.Repeat("x", 120_000)) // less than the eighth that gets room for all
 			synctest.Wait()
-			if used := n.Server.Stats().Memory.Used; used < 130_000 || used > 500_000 {
+			if used := n.Server.Stats().Memory.Used; used < 120_000 || used > 300_000 {
 				t.Errorf("%s: %d bytes are counted", path, used)
 			}
 			if path == duplexMethod {
@@ -179,6 +181,35 @@ func TestAnAnnouncedLengthTakesNoMemory(t *testing.T) {
 			if got := <-got; got != want {
 				t.Errorf("%s: got %s, want %s", path, got, want)
 			}
+		}
+	})
+}
+
+// A gated is a compressor that waits to begin, and then yields zeros for ever.
+type gated struct {
+	encoding.Compressor
+	gate chan struct{}
+	read atomic.Int64
+}
+
+var endless = func() *gated { g := new(gated); encoding.RegisterCompressor(g); return g }()
+
+func (*gated) Name() string                              { return "endless" }
+func (g *gated) Decompress(io.Reader) (io.Reader, error) { <-g.gate; return g, nil }
+func (g *gated) Read(b []byte) (int, error)              { clear(b); g.read.Add(int64(len(b))); return len(b), nil }
+
+// The budget cannot count for a stream that has closed.
+func TestInflatingStopsOnceTheClientHasLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		endless.gate = make(chan struct{})
+		endless.read.Store(0)
+		n := simulate(t, fixture.Config{Hooks: new(hooks)})
+		got := rawCall{header: []string{"Grpc-Encoding", "endless", "Grpc-Timeout", "1S"}, body: strings.NewReader("\x01\x00\x00\x00\x01x")}.send(t, n)
+		synctest.Wait()
+		close(endless.gate)
+		synctest.Wait()
+		if read := endless.read.Load(); read == 0 || read > 64<<10 {
+			t.Errorf("%d bytes were inflated after %s", read, got)
 		}
 	})
 }

@@ -73,9 +73,10 @@ func (b *buffer) with(data []byte) *buffer {
 }
 
 // withPart is with for a message whose payload is to have that size. Once an eighth of that has
-// arrived it makes room for all, which spares most of the copying that doubling would do.
-func (b *buffer) withPart(data []byte, size int64) *buffer {
-	if arrived := int64(b.size() + len(data)); arrived > int64(b.memory()) && size > arrived && size <= 8*arrived {
+// arrived it makes room for all, which spares most of the copying that doubling would do. That
+// takes memory to spare, since the budget holds a reader in time only if it no more than doubles.
+func (b *buffer) withPart(data []byte, size, spare int64) *buffer {
+	if arrived := int64(b.size() + len(data)); arrived > int64(b.memory()) && size > arrived && size <= min(8*arrived, spare/2) {
 		b = b.grown(prefixSize + int(size) - b.size())
 	}
 	return b.with(data)

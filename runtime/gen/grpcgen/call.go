@@ -2,6 +2,7 @@ package grpcgen
 
 import (
 	"context"
+	"errors"
 	"io"
 	"math"
 	"sync"
@@ -238,7 +239,9 @@ func (c *call) unpack(m message, v any) error {
 		room := reservation{scope: c.scope()}
 		defer room.release()
 		b, err := c.format.inflate(m, c.method.maxMessage, room.grow)
-		if err != nil {
+		if errors.Is(err, errNoMemory) && c.Err() != nil {
+			return c.gone()
+		} else if err != nil {
 			return err
 		}
 		defer b.free()
@@ -298,10 +301,7 @@ func (r *reservation) grow(to int) error {
 	}
 	s, more := r.scope, to-r.size
 	err := <-s.Transport().Loop.Ask(func() error {
-		if s.Closing() { // the budget has no more to do with it
-			return nil
-		}
-		if !s.Affords(more) {
+		if s.Closing() || !s.Affords(more) { // the budget no longer counts for one that has closed
 			return loop.ErrOverBudget
 		}
 		s.Keep(more)

@@ -19,9 +19,9 @@ type inbox struct {
 	waiting  bool // the service is, for a message
 }
 
-func (in *inbox) add(data []byte, limit int) {
+func (in *inbox) add(data []byte, limit int, spare int64) {
 	if in.whole == 0 {
-		in.arrived = in.arrived.withPart(data, announced(in.arrived.bytes()))
+		in.arrived = in.arrived.withPart(data, announced(in.arrived.bytes()), spare)
 	} else {
 		in.arrived = in.arrived.with(data)
 	}
@@ -68,7 +68,7 @@ func (s *stream) Body(data []byte, last bool) (more bool, err error) {
 		return false, nil
 	}
 	in.complete = last
-	in.add(data, s.method.maxMessage)
+	in.add(data, s.method.maxMessage, s.spare())
 	in.flowing = in.hasRoom()
 	s.recount()
 	if in.waiting && (in.whole > 0 || in.complete) {

@@ -29,7 +29,7 @@ func FuzzInbox(f *testing.F) {
 		for rest := data; !in.complete; {
 			n := min(int(step)+1, len(rest))
 			in.complete = n == len(rest)
-			in.add(rest[:n], limit)
+			in.add(rest[:n], limit, limit)
 			rest = rest[n:]
 			for errors.Is(gotErr, io.EOF) && (in.whole > 0 || in.complete && in.arrived != nil) {
 				batch := in.take()

@@ -218,3 +218,5 @@ func (c *call) count(size int) {
 	kept.Resize(c.scope(), c.counted, size)
 	c.counted = size
 }
+
+func (c *call) spare() int64 { return c.scope().Transport().Site.Budget.Spare() }

@@ -35,7 +35,7 @@ func (u *unary) Body(data []byte, last bool) (more bool, err error) {
 	if u.submitted || u.over {
 		return false, nil
 	}
-	u.in = u.in.withPart(data, announced(u.in.bytes()))
+	u.in = u.in.withPart(data, announced(u.in.bytes()), u.spare())
 	u.count(u.in.memory())
 	size := announced(u.in.bytes())
 	if !last && size <= int64(u.method.maxMessage) && (size < 0 || int64(u.in.size()) <= prefixSize+size) {

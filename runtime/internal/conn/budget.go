@@ -23,6 +23,7 @@ const (
 
 // These are in eighths of a budget.
 const (
+	levelPromised = 1 // the most that promises add up to
 	levelRelieved = 4 // an eviction stops here, so that it need not run again at once
 	levelShort    = 6 // connections that hold more than SmallHolding stop reading
 	levelScarce   = 7 // and those with more than TinyHolding
@@ -40,6 +41,7 @@ type Budget struct {
 
 	counted   atomic.Int64
 	excused   atomic.Int64 // by the pass
+	promised  atomic.Int64 // see Promise
 	pass      atomic.Pointer[Transport]
 	passes    atomic.Uint32 // how often it has been given back
 	evicting  atomic.Bool
@@ -54,6 +56,12 @@ func (b *Budget) level(eighths int64) int64 { return b.Limit / 8 * eighths }
 // above reports whether more bytes would take the budget past a level.
 func (b *Budget) above(eighths int64, more int) bool {
 	return b.counted.Load()+int64(more) > b.level(eighths)
+}
+
+// boundFor is above for the levels at which reading stops. That does not stop what is
+// promised, whose buffers may take twice as much.
+func (b *Budget) boundFor(eighths int64, more int) bool {
+	return b.above(eighths, more+2*int(b.promised.Load()))
 }
 
 // An account is one loop's part of a budget. It counts with plain writes, so a
@@ -128,7 +136,7 @@ func (t *Transport) hasPass() bool { return t.extras != nil && t.extras.excused 
 // whose count, have just changed. Only one that can be evicted may have it.
 func (t *Transport) excuse(message, change int) int {
 	b, w, before := &t.Site.Budget, t.Worker, t.extras.excused
-	if _, ok := t.channel.(evictable); ok && message > w.allowance() && b.above(levelShort, change+message) {
+	if _, ok := t.channel.(evictable); ok && message > w.allowance() && b.boundFor(levelShort, change+message) {
 		b.pass.CompareAndSwap(nil, t)
 	}
 	if b.pass.Load() != t {
@@ -167,7 +175,7 @@ func (w *Worker) publish() {
 	w.published = total
 	b := &w.resources.Budget
 	b.counted.Add(int64(change))
-	w.wasScarce = b.above(levelScarce, 0)
+	w.wasScarce = b.boundFor(levelScarce, 0)
 	if change > 0 && b.above(levelFull, 0) {
 		w.resources.evict()
 	}
@@ -175,7 +183,7 @@ func (w *Worker) publish() {
 
 // allowance is what a connection may read, and hold, without asking.
 func (w *Worker) allowance() int {
-	if w.wasScarce && w.resources.Budget.above(levelScarce, 0) {
+	if w.wasScarce && w.resources.Budget.boundFor(levelScarce, 0) {
 		return TinyHolding
 	}
 	return SmallHolding
@@ -225,7 +233,7 @@ func (t *Transport) mayGrow() bool {
 	}
 	u := &t.extra().usage
 	doubling := t.held - u.excused - u.backlog // what a message with no pass may need next
-	return t.hasPass() && u.backlog <= SmallHolding || !t.Site.Budget.above(levelShort, doubling)
+	return t.hasPass() && u.backlog <= SmallHolding || !t.Site.Budget.boundFor(levelShort, doubling)
 }
 
 // awaitMemory holds the transport if it may not grow now, and reports whether it is held.

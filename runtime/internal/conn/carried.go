@@ -103,5 +103,19 @@ func (t *Transport) Dismiss(cause error) {
 	t.vacate()
 }
 
-// Roomy reports whether the budget is far from its limit.
-func (b *Budget) Roomy() bool { return !b.above(levelRelieved, 0) }
+// Spare returns how much more leaves the budget far from its limit. It may be negative.
+func (b *Budget) Spare() int64 { return b.level(levelRelieved) - b.counted.Load() }
+
+// Promise changes how much the peer of a Carried may send whatever holds it, and returns as much of the
+// new amount as there is room for. A socket needs none, since its input can wait in the kernel.
+func (b *Budget) Promise(from, to int) int {
+	if over := b.promised.Add(int64(to-from)) - b.level(levelPromised); over > 0 && to > from {
+		refused := min(over, int64(to-from))
+		b.promised.Add(-refused)
+		return to - int(refused)
+	}
+	return to
+}
+
+// Rationed reports whether memory is so short that the budget will hold t before it holds much.
+func (t *Transport) Rationed() bool { return t.Site.Budget.boundFor(levelShort, 0) && !t.hasPass() }

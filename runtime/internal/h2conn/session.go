@@ -212,6 +212,9 @@ func (c *session) Settle() {
 
 // release follows the end of a stream that has run.
 func (c *session) release(s *Stream) {
+	if s.promised > 0 {
+		s.promise(0)
+	}
 	last := len(c.running) - 1
 	c.running[s.place] = c.running[last]
 	c.running[s.place].place = s.place
@@ -243,7 +246,14 @@ func (c *session) noteVacancy() {
 }
 
 // Canceled follows the close of the socket. It implements conn.Owner.
-func (c *session) Canceled() { c.dismissAll(cmp.Or(c.scope.Cause(), errLeft)) }
+func (c *session) Canceled() {
+	if t := c.socket(); t.Resetting() { // what waits in the streams is lost with its own output
+		for _, s := range c.running {
+			t.Lose(nil).Output += s.Unsent()
+		}
+	}
+	c.dismissAll(cmp.Or(c.scope.Cause(), errLeft))
+}
 
 func (c *session) dismissAll(cause error) {
 	waiting := c.waiting

@@ -14,10 +14,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/poll"
 )
 
-// largestWindow is what a stream's window grows to while its body is being read. It is
-// enough for 10 MB a second at a round trip of 100 ms.
-const largestWindow = 1 << 20
-
 // A Stream is one request. It is the conn.Channel of its handlers, the exchange.Driver of
 // their codec, and what that codec calls.
 //
@@ -41,6 +37,8 @@ type request struct {
 	next      *Stream          // in the session's turns
 
 	since    time.Duration // when the wait for more of the body began, or stopGrace
+	granted  time.Duration // when its window was last added to, or it started
+	promised int32         // of the window, by the budget
 	received int32         // of the body, up to largestWindow and a stride
 	trailers int32         // the size of their text
 	place    int32         // in the session's running
@@ -97,7 +95,7 @@ func (s *Stream) start() {
 		s.Dismiss(err)
 		return
 	}
-	s.life, s.place, s.since = running, int32(len(c.running)), c.now()
+	s.life, s.place, s.since, s.granted = running, int32(len(c.running)), c.now(), c.now()
 	c.running = append(c.running, s)
 	s.Attach(scope)
 	s.Notice(0) // so that what the handlers do needs no second Settle
@@ -177,15 +175,11 @@ func (s *Stream) decode() {
 			s.Undecoded = s.Undecoded || scope.Held()
 		}
 	}
-	if !s.wanted || scope.Held() || s.wire.InputEnded() {
-		return
+	if s.wanted && !scope.Held() && !s.wire.InputEnded() {
+		s.grant()
 	}
-	room := h2wire.StreamWindow
-	if s.Site.Budget.Roomy() {
-		room = min(max(room, 8*int(s.received)), largestWindow)
-	}
-	if c, more := s.session, s.wire.Grant(room); more > 0 && s.writes() {
-		c.commit(c.wire.AppendGrant(c.scope.Buffer(), &s.wire, more))
+	if s.promised > 0 {
+		s.promise(s.wire.Granted())
 	}
 }
 

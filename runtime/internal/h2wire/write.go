@@ -96,6 +96,9 @@ func (c *Conn[T]) Window() int { return int(c.sendWindow) }
 // StreamWindow returns the same for a stream. A setting can make it negative.
 func (c *Conn[T]) StreamWindow(s *Stream[T]) int { return int(c.initialWindow + s.sendDelta) }
 
+// Granted returns how much the stream's client may yet send.
+func (s *Stream[T]) Granted() int { return int(s.receiveWindow) }
+
 // Grant returns how much more a stream's client is to be allowed, so that it may send as much as
 // room. That is 0 while it would not be worth a frame.
 func (s *Stream[T]) Grant(room int) int {
