@@ -1,6 +1,7 @@
 package httpplan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ type RPC struct {
 	grpcplan.Method
 	Service *grpcplan.Service
 	Entry   *grpcplan.Entry
+	Hosts   []string // each has a catch-all that would come before the route, which has no host
 }
 
 // GoName returns the name of the method in Go, for one of the user's services.
@@ -53,12 +55,38 @@ func (s routing) addRPCs(patterns *patternSet) {
 			s.checkNotBeside(e, service)
 			for _, m := range service.Methods {
 				if key := (spec.Value{Text: "POST " + host + service.Path(m), Pos: service.Pos}); patterns.add(key) {
-					s.addRPC(key, &RPC{m, service, e})
+					s.addRPC(key, &RPC{Method: m, Service: service, Entry: e})
 				}
 			}
 		}
 	}
+	s.outrankCatchAlls(patterns)
 	s.LacksRPCs = s.last.Errors().Len() > before || slices.ContainsFunc(s.last.Entry.GRPC, s.lacksState)
+}
+
+// outrankCatchAlls gives the methods that have no host to each host whose catch-all would take
+// their paths. That never runs for a call, so it could only hide them.
+func (s routing) outrankCatchAlls(patterns *patternSet) {
+	hosts := map[string]bool{}
+	for _, r := range s.Routes[1:] {
+		if _, host, _ := r.Split(); host != "" {
+			hosts[host] = true
+		}
+	}
+	for _, host := range slices.Sorted(maps.Keys(hosts)) {
+		for _, r := range s.Routes[1:] {
+			method, own, path := r.Split()
+			if r.RPC != nil && own == "" && takesAnyService(patterns.match(method, host, path)) {
+				r.RPC.Hosts = append(r.RPC.Hosts, host)
+			}
+		}
+	}
+}
+
+// takesAnyService reports whether the path of a pattern or a prefix begins with no name.
+func takesAnyService(pattern string) bool {
+	first := firstSegment(pattern)
+	return first == "" || first[0] == '{'
 }
 
 func (s routing) lacksState(g *spec.GRPC) bool {
@@ -132,13 +160,14 @@ func (h *Pipeline) CatchesCalls(r *Route) bool {
 	if h.GRPC == nil || r.RPC != nil || r.Method == "" && r.Middleware == nil {
 		return false
 	}
-	first := firstSegment(r.Prefix)
+	paths := r.Prefix
 	if r.Pattern != "" {
 		method, _, path := r.Split()
 		if method != "" && method != "POST" {
 			return false
 		}
-		first = firstSegment(path)
+		paths = path
 	}
-	return first == "" || first[0] == '{' || slices.ContainsFunc(h.Routes, func(other *Route) bool { return other.RPC != nil && other.RPC.Service.Name == first })
+	return takesAnyService(paths) ||
+		slices.ContainsFunc(h.Routes, func(other *Route) bool { return other.RPC != nil && other.RPC.Service.Name == firstSegment(paths) })
 }

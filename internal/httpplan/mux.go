@@ -49,6 +49,11 @@ func compile(routes []*Route) (patterns, prefixes *Mux) {
 		if subtree {
 			r.Subtree = strings.Count(path, "/")
 		}
+		if r.RPC != nil {
+			for _, other := range r.RPC.Hosts {
+				patterns.tree(other, method).Root.insert(path, r.Number)
+			}
+		}
 		methods[method] = true
 		if method == "GET" {
 			methods["HEAD"] = true

@@ -3,6 +3,7 @@ package httpplan
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -54,6 +55,12 @@ func (s *patternSet) add(key spec.Value) bool {
 	}
 	s.keys = append(s.keys, key)
 	return true
+}
+
+// match returns the pattern that takes a request.
+func (s *patternSet) match(method, host, path string) string {
+	_, pattern := s.mux.Handler(&http.Request{Method: method, Host: host, URL: &url.URL{Path: path}})
+	return pattern
 }
 
 func (s *patternSet) conflict(key spec.Value) {
