@@ -5,8 +5,11 @@
 package grpcplan
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
@@ -52,10 +55,10 @@ type planner struct {
 // Plan returns the entries of a last handler, without the services that have a mistake.
 func Plan(last *plan.Draft) (entries []*Entry) {
 	p := planner{last, map[string]*Service{}}
+	if !p.checkModule(last.Entry.GRPC) {
+		return nil
+	}
 	for _, g := range last.Entry.GRPC {
-		if !p.checkModule(g) {
-			return nil
-		}
 		e := &Entry{GRPC: g}
 		for _, listed := range g.Services {
 			for _, s := range p.servicesOf(listed.Type) {
@@ -68,16 +71,22 @@ func Plan(last *plan.Draft) (entries []*Entry) {
 	return entries
 }
 
-// checkModule reports whether the code for g could be built, with an error if not.
-func (p planner) checkModule(g *spec.GRPC) bool {
-	for _, path := range plan.GRPCPackages(g) {
-		if missing := p.Source().Lacks(path); missing != "" {
-			p.Errors().Errorf(g.Pos, "grpc needs the package %s, which the module lacks", missing).Once().
-				Hintf("run go get %s; if the module is vendored, import %s as _, and run go mod tidy and go mod vendor", gotype.GRPC, path)
-			return false
+// checkModule reports whether the code for the entries could be built, with one error for all if not.
+func (p planner) checkModule(entries []*spec.GRPC) bool {
+	var lacking []string
+	var first *spec.GRPC
+	for _, g := range entries {
+		for _, path := range plan.GRPCPackages(g) {
+			if p.Source().Lacks(path) != "" && !slices.Contains(lacking, path) {
+				lacking, first = append(lacking, path), cmp.Or(first, g)
+			}
 		}
 	}
-	return true
+	if first != nil {
+		p.Errors().Errorf(first.Pos, "grpc needs the package %s, which the module lacks", p.Source().Lacks(lacking[0])).Once().
+			Hintf("run go get %s; if the module is vendored, import %s as _, and run go mod tidy and go mod vendor", gotype.GRPC, strings.Join(lacking, ", "))
+	}
+	return first == nil
 }
 
 // addBuiltins reads their methods too, since those depend on the module's version of grpc-go.

@@ -98,6 +98,11 @@ func (s routing) checkRepliesTimeout() {
 	if !pos.IsValid() {
 		return
 	}
+	if calls := s.last.Entry.GRPC; calls != nil {
+		s.last.Errors().Errorf(pos, "replies.timeout would not apply to gRPC calls").Notef(calls[0].Pos, "the services are here").
+			Hintf("move this timeout to the last handler, where it is the default for every route and call, or to a group")
+		return
+	}
 	i := slices.IndexFunc(s.last.Entry.Policies, func(p *spec.Policy) bool { return p.TimeoutPos.IsValid() || p.Middleware != nil })
 	if i >= 0 {
 		s.last.Errors().Errorf(pos, "replies.timeout cannot be combined with the timeout or the middleware of routes").

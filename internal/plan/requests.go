@@ -72,6 +72,9 @@ func (b *builder) checkNoReplies(last *Draft, replies spec.Replies) {
 	if last.lacksRoute || slices.ContainsFunc(last.RouteCalls, answersLater) || last.Entry.Delegates != nil && b.errs.Len() > 0 { // in a route that has a mistake
 		return
 	}
+	if last.Entry.GRPC != nil { // package httpplan says where that belongs
+		replies.TimeoutPos = token.Position{}
+	}
 	keys := []struct {
 		name string
 		pos  token.Position

@@ -30,7 +30,7 @@ func GRPCPackages(g *spec.GRPC) []string {
 // declareServices adds each to the state, unless it is there already.
 func (b *builder) declareServices() {
 	for _, s := range b.plan.Spec.Services() {
-		if b.lacksService(s.Type) {
+		if b.lacksService(s.Type) || b.hidesService(s.Type) {
 			b.stateLost = true
 			continue
 		}
@@ -63,6 +63,26 @@ func (b *builder) lacksService(ref spec.TypeRef) bool {
 	return true
 }
 
+// hidesService reports the interface of a service, or a function that returns it. Many packages
+// export no more of theirs than that.
+func (b *builder) hidesService(ref spec.TypeRef) bool {
+	pkg := b.plan.Source.Editable(ref.Package)
+	if pkg == nil {
+		return false
+	}
+	t, problem := pkg.Scope().Lookup(ref.Name).Type(), "is an interface"
+	if f, ok := t.(*types.Signature); ok && f.Results().Len() > 0 {
+		t, problem = f.Results().At(0).Type(), "is a function"
+	}
+	server := gotype.Named(t)
+	if server == nil || !types.IsInterface(server) || !strings.HasSuffix(server.Obj().Name(), "Server") {
+		return false
+	}
+	b.errs.Errorf(ref.Pos, "%s.%s %s, and a service is a struct", pkg.Name(), ref.Name, problem).Once().
+		Hintf("list the type that implements %s; or declare type Service struct{ %[1]s }, with a NewService that fills it in, and list that", gotype.String(server))
+	return true
+}
+
 // mergeService is for a service whose type is listed before. There is one value, so only
 // one place can say how it is built.
 func (b *builder) mergeService(e *stateEntry, s *spec.State) {
@@ -76,6 +96,16 @@ func (b *builder) mergeService(e *stateEntry, s *spec.State) {
 			Notef(e.Entry.Type.Pos, "the others are here").Hintf("keep one of them, and name only the type in the other place")
 	case hasSettings(s):
 		e.Entry = *s
+	}
+}
+
+// checkOffersHTTP2 refuses an alpn with which no client of gRPC could connect.
+func (b *builder) checkOffersHTTP2(l *Listener) {
+	if l.Pipeline == nil || !l.Pipeline.Traits.Multiplexes || l.TLS == nil || l.TLS.ALPN == nil || slices.Contains(l.TLS.ALPN, "h2") {
+		return
+	}
+	if entries := l.Pipeline.Last().Entry.GRPC; entries != nil {
+		b.errs.Errorf(entries[0].Pos, "gRPC needs HTTP/2, which the listener's alpn does not offer").Hintf("put h2 first in alpn, or remove alpn")
 	}
 }
 

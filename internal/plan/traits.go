@@ -24,6 +24,7 @@ func (b *builder) checkStream(l *Listener) {
 	b.checkFramed(l.Pipeline)
 	b.checkBuffered(l.Pipeline, l.Handlers, l.ChildOptions)
 	b.checkALPN("listener", l.TLS, l.Pipeline, l.Switchable)
+	b.checkOffersHTTP2(l)
 	for _, u := range l.Switchable {
 		b.checkServes(u.Pipeline)
 		b.checkSwitchable(u.Pipeline)
