@@ -36,6 +36,7 @@ Templates:
   frames   a binary protocol: length-prefixed frames, routed by their op
   resp     a key-value store for Redis clients
   http     an HTTP service, with a route on the loop and a JSON one off it
+  grpc     a gRPC service, with its .proto file, health and reflection
   udp      a reply to each datagram
   proxy    a TCP proxy with backpressure`,
 	example: `loopgen init hello

@@ -20,7 +20,7 @@ func TestInitMistakes(t *testing.T) {
 		"init":                   "init needs a directory",
 		"init a b":               `unexpected argument "b"`,
 		"init a -template htpp":  `unknown template "htpp"; did you mean http?`,
-		"init -template redis a": `unknown template "redis"; expected line, frames, resp, http, udp or proxy`,
+		"init -template redis a": `unknown template "redis"; expected line, frames, resp, http, grpc, udp or proxy`,
 		"init a -replace .":      "-replace: ",
 	} {
 		expect(t, args, 2, "", "loopgen: "+mistake)
