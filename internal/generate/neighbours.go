@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -20,11 +21,20 @@ func (in input) neighbours(wanted func(*spec.Spec) bool) (plans []*plan.Plan) {
 		if other.spec == nil || path == in.absolute() || !wanted(other.spec) {
 			continue
 		}
-		if source, err := plan.LoadSource(other.spec, other.paths); err == nil {
-			plans = append(plans, &plan.Plan{Spec: other.spec, Source: source})
+		if p, err := other.outline(); err == nil {
+			plans = append(plans, p)
 		}
 	}
 	return plans
+}
+
+// outline returns as much of a plan as tells its routes. Only a whole one has those of gRPC.
+func (in input) outline() (*plan.Plan, error) {
+	if in.spec.GRPC() != nil {
+		return plan.Build(in.spec, in.paths, planners, &diag.List{})
+	}
+	source, err := plan.LoadSource(in.spec, in.paths)
+	return &plan.Plan{Spec: in.spec, Source: source}, err
 }
 
 // candidates lists the files that may be specs, in the main modules as seen from dir.

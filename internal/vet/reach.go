@@ -61,7 +61,7 @@ func newRouteMap(f *flow) *routeMap {
 			startup = append(startup, m.declare(use{at, root.info})...)
 		}
 	}
-	for _, l := range m.plan.Listeners {
+	for _, l := range m.plan.Spec.Listeners {
 		m.addListener(l)
 	}
 	for _, obj := range startup {
@@ -129,8 +129,8 @@ func handlersOf(l spec.Listener) (handlers []spec.Handler) {
 	return handlers
 }
 
-func (m *routeMap) addListener(planned *plan.Listener) {
-	l, unmatched := planned.Listener, len(m.routes)
+func (m *routeMap) addListener(l spec.Listener) {
+	unmatched := len(m.routes)
 	m.routes = append(m.routes, route{})
 	var others []*types.Func
 	behind := map[spec.Identity]routeSet{} // for each entry of a use or a middleware
@@ -160,7 +160,11 @@ func (m *routeMap) addListener(planned *plan.Listener) {
 			}
 		}
 	}
-	m.addRPCs(planned, behind, unmatched)
+	for _, planned := range m.plan.Listeners { // which a neighbour with no gRPC lacks
+		if planned.Name == l.Name {
+			m.addRPCs(planned, behind, unmatched)
+		}
+	}
 	own := routesWhere(len(m.routes), func(i int) bool { return i >= unmatched })
 	m.listeners, m.all = append(m.listeners, own), m.all.or(own)
 	for _, h := range listedBy(l) {

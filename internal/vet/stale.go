@@ -16,7 +16,8 @@ import (
 )
 
 // Neighbours returns the code of the other specs that may share this one's, and
-// for which wanted is true. Of each Plan, only the Spec and the Source are needed.
+// for which wanted is true. Of each Plan, only the Spec and the Source are needed,
+// unless it serves gRPC.
 type Neighbours func(wanted func(*spec.Spec) bool) []*plan.Plan
 
 // A staleness finds the constants that are meant for routes, and fit none.
