@@ -83,7 +83,7 @@ func (h *follower) Watch(r *healthpb.HealthCheckRequest, stream healthpb.Health_
 			return err
 		case <-loop.Stopping(ctx):
 			cancel()
-			<-ended
+			<-ended //nolint:errcheck // it only says that ctx has ended
 			return w.end()
 		}
 	}
