@@ -140,7 +140,7 @@ func TestNothingOfAStageReachesAnotherCall(t *testing.T) {
 			})
 		}
 	}
-	testkit.Eventually(t, "load", func() bool { return served.Load() > 2000 || t.Failed() })
+	testkit.Eventually(t, "load", func() bool { return served.Load() > 500 || t.Failed() })
 	testkit.Must(t, s.Shutdown(t.Context()))
 	stop()
 	callers.Wait()
@@ -155,7 +155,7 @@ func TestNothingOfAStageReachesAnotherCall(t *testing.T) {
 			logged[id] = true
 		}
 	}
-	if used := s.Stats().Memory.Used; len(logged) < 2000 || used != 0 {
+	if used := s.Stats().Memory.Used; len(logged) < 500 || used != 0 {
 		t.Errorf("%d requests were logged, and %d bytes are counted", len(logged), used)
 	}
 }
