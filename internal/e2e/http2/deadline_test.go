@@ -216,3 +216,12 @@ func TestAStreamThatWaitsItsTurnHasNotStalled(t *testing.T) {
 		c.expect("1: CANCEL; 3: CANCEL; 5: CANCEL; 7: CANCEL")
 	})
 }
+
+func TestAClientThatHasLeftIsSentNothingMore(t *testing.T) {
+	simulate(t, func(w *world) {
+		c := w.greet(1 << 20)
+		c.works()
+		c.CloseWrite()
+		c.expect("closed")
+	})
+}

@@ -85,6 +85,7 @@ func (c *session) Event(e conn.Event, cause error) error {
 			c.leave(conn.ErrIdle)
 		}
 	case conn.EventEOF:
+		c.scope.SetFarewell(nil) // which nobody would read, and would be logged as lost
 		c.dismissAll(errLeft)
 		c.scope.Close(nil)
 	case conn.EventError: // the runtime has refused the input
