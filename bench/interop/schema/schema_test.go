@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -111,6 +112,10 @@ func specs(t *testing.T) map[string][]byte {
 		i := slices.IndexFunc(s.Files, func(f scaffold.File) bool { return f.Path == "loopgen.yaml" })
 		all["templates/scaffold/"+name+".txtar#loopgen.yaml"] = s.Files[i].Content
 	}
+	// These configure other programs.
+	maps.DeleteFunc(all, func(name string, _ []byte) bool {
+		return strings.HasSuffix(name, "buf.gen.yaml") || strings.Contains(name, "/testdata/conformance/")
+	})
 	// It routes both default and "default", which JSON cannot tell apart.
 	delete(all, "internal/generate/testdata/routes.txtar#loopgen.yaml")
 	return all
