@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"maps"
 	"os"
 	"path"
 	"regexp"
