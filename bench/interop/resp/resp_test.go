@@ -86,8 +86,14 @@ func TestRepliesAreConvertedAsRedisWritesThem(t *testing.T) {
 		commands = append(commands, []string{"EVAL", script, "0"})
 	}
 	for _, command := range commands {
-		reply2, frame2 := two.ask(command...)
-		reply3, frame3 := three.ask(command...)
+		var reply2, reply3 resp.Reply
+		var frame2, frame3 string
+		testkit.Eventually(t, "Redis to keep one order", func() bool { // which changes while it rehashes a table
+			_, before := two.ask(command...)
+			reply3, frame3 = three.ask(command...)
+			reply2, frame2 = two.ask(command...)
+			return frame2 == before
+		})
 		if encode(t, 2, reply2) != frame2 || encode(t, 3, reply3) != frame3 {
 			t.Errorf("%s: the reply changed in its own version", command)
 		}

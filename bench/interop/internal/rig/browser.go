@@ -60,7 +60,9 @@ func OpenBrowser(t *testing.T, url string, flags ...string) *Browser {
 	b := &Browser{t: t, to: to, from: bufio.NewReader(from)}
 	tab := b.call("Target.createTarget", object{"url": "about:blank"})
 	b.session = b.call("Target.attachToTarget", object{"targetId": tab.TargetID, "flatten": true}).SessionID
-	b.Navigate(url)
+	if url != "about:blank" { // or the tab's page would be replaced under a script that had begun
+		b.Navigate(url)
+	}
 	return b
 }
 
