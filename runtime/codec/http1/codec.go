@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// maxEager is the largest body that is waited for before the stages run.
-	maxEager = 64 << 10
 	// maxSkipped is the most of an unwanted body that is read to keep a connection.
 	maxSkipped = 256 << 10
 )

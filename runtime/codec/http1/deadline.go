@@ -8,14 +8,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-const (
-	// bodyStride is how much of a body earns another BodyTimeout. A deadline for
-	// the whole would refuse slow networks, and one for each byte would refuse nobody.
-	bodyStride = 16 << 10
-	// stoppingGrace lets a request that is on its way at a shutdown be answered.
-	stoppingGrace = 100 * time.Millisecond
-	leavingGrace  = time.Second
-)
+const leavingGrace = time.Second
 
 // One timer serves all the deadlines. A request that arrives whole never touches
 // it: the timer finds out when it fires whether it was early.
@@ -34,7 +27,7 @@ func (c *Codec) restartClock() {
 }
 
 func (c *Codec) noteProgress(received int64) {
-	if received/bodyStride > c.received/bodyStride {
+	if received/exchange.BodyStride > c.received/exchange.BodyStride {
 		c.since = c.conn().Now()
 	}
 	c.received = received
@@ -56,7 +49,7 @@ func (c *Codec) awaitsBody() bool {
 func (c *Codec) patience() time.Duration {
 	switch {
 	case c.dispensable():
-		return stoppingGrace
+		return exchange.StoppingGrace
 	case c.phase == leaving:
 		return leavingGrace
 	case c.phase == fresh || c.phase == inHead:

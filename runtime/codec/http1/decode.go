@@ -35,7 +35,7 @@ func (c *Codec) Decode(in []byte, atEOF bool) (r Request, n int, err error) {
 	n = int(h.Fields.End)
 	switch {
 	case h.Length == 0:
-	case h.Length < 0 || h.Length > int64(min(maxEager, c.maxBody())) || h.Continue:
+	case h.Length < 0 || h.Length > int64(min(exchange.MaxEager, c.maxBody())) || h.Continue:
 		c.body = &pendingBody{reader: httpwire.NewBodyReader(h), uninvited: h.Continue}
 	case len(in)-n < int(h.Length):
 		c.await(inBody)

@@ -3,6 +3,7 @@ package http1
 import (
 	"errors"
 
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/httpwire"
@@ -42,7 +43,7 @@ func (c *Codec) encodeAsIs(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if plan.Kind != httpwire.Final {
 		return c.encodeInterim(dst, &plan, r), nil
 	}
-	if len(r.Body) > maxEager && !c.affords(len(r.Body)) {
+	if len(r.Body) > exchange.MaxEager && !c.affords(len(r.Body)) {
 		return nil, loop.ErrOverBudget
 	}
 
@@ -86,7 +87,7 @@ func (c *Codec) encodeInterim(dst []byte, plan *httpwire.Plan, r *httpmsg.Respon
 }
 
 func (c *Codec) encodePart(dst []byte, r *httpmsg.Response) ([]byte, error) {
-	if len(r.Body) > maxEager && !c.affords(len(r.Body)) { // it is too late for a 503
+	if len(r.Body) > exchange.MaxEager && !c.affords(len(r.Body)) { // it is too late for a 503
 		c.conn().Report("aborting a response that has no room", loop.ErrOverBudget)
 		c.conn().Abort(loop.ErrOverBudget)
 		return nil, loop.ErrOverBudget

@@ -155,7 +155,7 @@ func (x *Exchange) End(cause error) {
 	x.release()
 }
 
-// Observed reports whether [Exchange.End] may have anything to do.
+// Observed reports whether [Exchange.End] may have anything to do for a request of HTTP/1.
 func (x *Exchange) Observed() bool {
-	return x.entry != nil || x.stream != nil || x.kept != 0 || x.Amends() || x.call.kind != NoCall
+	return x.entry != nil || x.stream != nil || x.kept != 0 || x.Amends()
 }

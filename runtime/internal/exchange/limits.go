@@ -18,6 +18,17 @@ const (
 	DefaultIdleTimeout   = 2 * time.Minute
 )
 
+// These are the same in every version.
+const (
+	// MaxEager is the largest body that is waited for before the stages run.
+	MaxEager = 64 << 10
+	// BodyStride is how much of a body earns another BodyTimeout. A deadline for
+	// the whole would refuse slow networks, and one for each byte would refuse nobody.
+	BodyStride = 16 << 10
+	// StoppingGrace lets a request that is on its way at a shutdown be answered.
+	StoppingGrace = 100 * time.Millisecond
+)
+
 var errTimeout = fmt.Errorf("no answer within the route's timeout: %w", context.DeadlineExceeded)
 
 // MaxBody returns the max_body of r's route, or else that of the codec that read it.

@@ -14,13 +14,11 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/internal/conn"
+	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/h2wire"
 	"github.com/loopgen/loopgen/runtime/internal/secure"
 )
-
-// stoppingGrace lets a request that is on its way at a shutdown be answered.
-const stoppingGrace = 100 * time.Millisecond
 
 // Config is what a connection needs of its listener.
 type Config struct {
@@ -61,7 +59,7 @@ func (g *greeter) Event(e conn.Event, _ error) error {
 	case conn.EventOpen:
 		g.open()
 	case conn.EventShutdown:
-		g.timer.Reset(stoppingGrace)
+		g.timer.Reset(exchange.StoppingGrace)
 	default:
 		return conn.ErrNoHandler
 	}

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// bodyStride is how much of a body earns another BodyTimeout, as in HTTP/1.
-	bodyStride = 16 << 10
 	// warningGrace is how long a client may take to confirm the warning, once that has reached it.
 	warningGrace = time.Second
 	// stopGrace is how long a client that is still sending has to read a whole response, before

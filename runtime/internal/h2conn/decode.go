@@ -12,9 +12,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// maxEager is the largest body that is waited for before the stages run, as in HTTP/1.
-const maxEager = 64 << 10
-
 // A phase is how far the request of a stream has got.
 type phase uint8
 
@@ -43,7 +40,7 @@ func (s *Stream) Decode(in []byte) (r http1.Request, n int, err error) {
 		return r, 0, httpmsg.CastError[http1.Error](s.refusal)
 	}
 	h, limit := s.state.Head(), s.session.config.MaxBody
-	if !s.wire.InputEnded() && h.Length >= 0 && h.Length <= int64(min(maxEager, limit)) && !h.Continue {
+	if !s.wire.InputEnded() && h.Length >= 0 && h.Length <= int64(min(exchange.MaxEager, limit)) && !h.Continue {
 		return r, 0, nil
 	}
 	s.phase, s.wanted = answering, false

@@ -204,7 +204,7 @@ func (s *Stream) encodeBody(dst, body []byte, last bool, trailers []httpmsg.Fiel
 
 // affords reports whether the budget would take a body of that size. Once it is
 // encoded, the only refusal left is a reset.
-func (s *Stream) affords(body int) bool { return body <= maxEager || s.Scope().Affords(body) }
+func (s *Stream) affords(body int) bool { return body <= exchange.MaxEager || s.Scope().Affords(body) }
 
 // finishIfComplete follows each write. After the last, the handlers close once their work is done.
 func (s *Stream) finishIfComplete() {

@@ -114,10 +114,10 @@ func (s *Stream) receive(data []byte) {
 	}
 	s.Stash(data)
 	after := s.received + int32(len(data))
-	if after/bodyStride > s.received/bodyStride {
+	if after/exchange.BodyStride > s.received/exchange.BodyStride {
 		s.since = s.session.now()
 	}
-	s.received = min(after, largestWindow+after%bodyStride)
+	s.received = min(after, largestWindow+after%exchange.BodyStride)
 	if s.life == running {
 		s.Scope().NoteTraffic(conn.EventReadIdle)
 		s.Wake()
