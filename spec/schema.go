@@ -13,7 +13,7 @@ func Schema() []byte {
 	s.Description, s.Type = "An event loop server for loopgen to generate.", []string{"object"}
 	s.AnyOf = []schema{requiring("listeners"), requiring("clients")}
 	s.Patterns = map[string]schema{extension.String(): {Description: "A key of your own, as for anchors. loopgen ignores it."}}
-	s.Definitions = map[string]schema{routeDefinition: routeSection.schema()}
+	s.Definitions = map[string]schema{routeDefinition: routeSection.schema(), fieldDefinition: fieldSchema()}
 	return append(marshal(s), '\n')
 }
 
@@ -36,6 +36,7 @@ type schema struct {
 	Patterns    map[string]schema `json:"patternProperties,omitempty"`
 	Others      json.RawMessage   `json:"additionalProperties,omitempty"` // false, or a schema
 	MinKeys     int               `json:"minProperties,omitempty"`
+	MaxKeys     int               `json:"maxProperties,omitempty"`
 	AnyOf       []schema          `json:"anyOf,omitempty"`
 	OneOf       []schema          `json:"oneOf,omitempty"`
 	Not         *schema           `json:"not,omitempty"`

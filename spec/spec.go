@@ -18,6 +18,7 @@ type Spec struct {
 	Blocking    Blocking
 	MaxBuffered int // 0 leaves it to the server
 	State       []State
+	Protocols   []Protocol
 	Listeners   []Listener
 	Clients     []Client
 	Shutdown    Shutdown

@@ -38,6 +38,10 @@ var topLevel = newSection("the top level", []key[draft]{{
 	doc:   "Values that constructors can ask for by type.",
 	value: bind(listOf(checked(stateSection, valueOf)), func(d *draft) *[]State { return &d.State }),
 }, {
+	name:  "protocols",
+	doc:   "Binary protocols, for each of which the generator writes a package with a codec.",
+	value: bind(listOf(checked(protocolSection, checkProtocol)), func(d *draft) *[]Protocol { return &d.Protocols }),
+}, {
 	name:  "listeners",
 	doc:   "The sockets that the server binds. A spec needs at least one listener or client.",
 	value: bind(listOf(listenerSection.form()), func(d *draft) *[]block[listenerDraft] { return &d.listeners }),

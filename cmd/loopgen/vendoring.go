@@ -21,6 +21,7 @@ import (
 	_ "github.com/loopgen/loopgen/runtime/codec/resp"
 	_ "github.com/loopgen/loopgen/runtime/codec/websocket"
 	_ "github.com/loopgen/loopgen/runtime/codec/websocket/deflate"
+	_ "github.com/loopgen/loopgen/runtime/codec/wire/wiregen"
 	_ "github.com/loopgen/loopgen/runtime/gen"
 	_ "github.com/loopgen/loopgen/runtime/gen/admit"
 	_ "github.com/loopgen/loopgen/runtime/gen/await"

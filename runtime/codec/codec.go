@@ -21,6 +21,7 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/codec/logstage"
 	"github.com/loopgen/loopgen/runtime/codec/varint"
+	"github.com/loopgen/loopgen/runtime/internal/verdict"
 )
 
 // The errors of the codecs wrap these.
@@ -29,6 +30,17 @@ var (
 	ErrTooLong = framing.ErrTooLong
 	// ErrMalformed is input that is no frame, or a message that cannot be made one.
 	ErrMalformed = framing.ErrMalformed
+)
+
+// A Decode wraps one of these, with n > 0, for bad input that the connection can survive.
+var (
+	// ErrBadMessage is a sound frame with bad content. It goes to OnError as a handler's
+	// error does, so the connection goes on if that returns nil.
+	ErrBadMessage = verdict.ErrBadMessage
+	// ErrNoise is bytes between frames, or a damaged frame, after which the codec can
+	// find the next. It goes to OnError too, and is logged if that does not return nil.
+	// The connection goes on either way.
+	ErrNoise = verdict.ErrNoise
 )
 
 // Line is codec: line, for lines that end in LF or CRLF. See [line.Line].

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"github.com/loopgen/loopgen/runtime/internal/verdict"
 )
 
 // Package loop describes these.
 var (
-	Drop                = errors.New("loop: drop") //nolint:staticcheck // no Err prefix, like fs.SkipDir
+	Drop                = verdict.Drop
 	ErrAwaiting         = errors.New("loop: the connection is already awaiting")
 	ErrAnswered         = errors.New("loop: the request has been answered, or has ended")
 	ErrIdle             = errors.New("loop: idle timeout")

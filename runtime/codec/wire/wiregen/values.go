@@ -1,0 +1,173 @@
+package wiregen
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+// Slice returns b[at:end], or nil for none. An append to it cannot reach what follows.
+func Slice(b []byte, at, end int) []byte {
+	if at == end {
+		return nil
+	}
+	return b[at:end:end]
+}
+
+// TrimPad returns b without the padding at its end.
+func TrimPad(b []byte, pad byte) []byte {
+	end := len(b)
+	for end > 0 && b[end-1] == pad {
+		end--
+	}
+	return Slice(b, 0, end)
+}
+
+// Pad appends n of a byte.
+func Pad(b []byte, pad byte, n int) []byte {
+	for range n {
+		b = append(b, pad)
+	}
+	return b
+}
+
+// Bit is 1 for true.
+func Bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// What a codec keeps of the memory of its lists.
+const (
+	maxKept     = 8 << 10  // bytes, for each type of item
+	maxPointsTo = 64 << 10 // the size of a message whose items are kept, since they keep its bytes too
+)
+
+// Keep returns the memory of items for the next message, unless that is too much to hold
+// while the connection is idle. They were read from n bytes.
+func Keep[T any](items []T, n int) []T {
+	var item T
+	if uintptr(cap(items))*unsafe.Sizeof(item) > maxKept || n > maxPointsTo {
+		return nil
+	}
+	return items[:0]
+}
+
+// Take adds n items to a codec's memory, and returns them to be filled, or nil for none.
+func Take[T any](items *[]T, n int) []T {
+	from := len(*items)
+	if cap(*items)-from < n {
+		*items = slices.Grow(*items, n)
+	}
+	*items = (*items)[:from+n]
+	return Since(*items, from)
+}
+
+// Since returns the items that were added after the first from, or nil for none.
+func Since[T any](items []T, from int) []T {
+	if from == len(items) {
+		return nil
+	}
+	return items[from:len(items):len(items)]
+}
+
+// Present makes a nil list an empty one, where nil would mean that it is absent.
+func Present[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+// CloneEach copies a list, and each of its items with clone.
+func CloneEach[T any](items []T, clone func(T) T) []T {
+	items = slices.Clone(items)
+	for i, item := range items {
+		items[i] = clone(item)
+	}
+	return items
+}
+
+// CloneOwn copies a value of the user's type, with its Clone if it has one.
+func CloneOwn[T any](v T) T {
+	if cloner, ok := any(&v).(interface{ Clone() T }); ok {
+		return cloner.Clone()
+	}
+	return v
+}
+
+// ReadFlags fills flags from the bits of b, from the lowest of each byte or the highest.
+func ReadFlags(flags []bool, b []byte, lowestFirst bool) {
+	for i := range flags {
+		flags[i] = b[i/8]&flagMask(i, lowestFirst) != 0
+	}
+}
+
+// AppendFlags is the reverse of ReadFlags. It fills the last byte with zeros.
+func AppendFlags(b []byte, flags []bool, lowestFirst bool) []byte {
+	for eight := range slices.Chunk(flags, 8) {
+		var packed byte
+		for i, flag := range eight {
+			packed |= Bit(flag) * flagMask(i, lowestFirst)
+		}
+		b = append(b, packed)
+	}
+	return b
+}
+
+func flagMask(i int, lowestFirst bool) byte {
+	if lowestFirst {
+		return 1 << (i & 7)
+	}
+	return 0x80 >> (i & 7)
+}
+
+// BCD returns the number whose digits are the halves of the bytes of b. It fails if one
+// is no digit, or the number has more than 64 bits.
+func BCD(b []byte) (n uint64, ok bool) {
+	for _, pair := range b {
+		over, hundreds := bits.Mul64(n, 100)
+		sum, carry := bits.Add64(hundreds, uint64(pair>>4*10+pair&15), 0)
+		if pair>>4 > 9 || pair&15 > 9 || over|carry != 0 {
+			return 0, false
+		}
+		n = sum
+	}
+	return n, true
+}
+
+// PutBCD fills b with the digits of n.
+func PutBCD(b []byte, n uint64) {
+	for i := len(b) - 1; i >= 0; i, n = i-1, n/100 {
+		b[i] = byte(n/10%10<<4 | n%10)
+	}
+}
+
+// AppendBCD appends the digits of n, in size bytes.
+func AppendBCD(b []byte, n uint64, size int) []byte {
+	b = Pad(b, 0, size)
+	PutBCD(b[len(b)-size:], n)
+	return b
+}
+
+// Widen inserts n bytes at an offset, for a size that turned out to need them.
+func Widen(b []byte, at, n int) []byte {
+	b = Pad(b, 0, n)
+	copy(b[at+n:], b[at:])
+	return b
+}
+
+// PutUvarint writes n over the one byte that was left for it, and returns how many more it took.
+func PutUvarint(b []byte, at int, n uint64) (_ []byte, extra int) {
+	if extra = (bits.Len64(n|1) - 1) / 7; extra > 0 {
+		b = Widen(b, at, extra)
+	}
+	binary.PutUvarint(b[at:], n)
+	return b, extra
+}
+
+// Zigzag is the form of n that a signed varint has.
+func Zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
