@@ -50,7 +50,7 @@ func (p *pipeline) read() {
 		p.copyInput(in, n),
 		jen.For(p.scope("More", in, n)).Block(
 			jen.List(p.v("msg"), p.v("size"), err).Op(":=").Add(p.call(codec, "Decode", jen.Add(in).Index(n, jen.Empty()), p.scope("AtEOF"))),
-			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.gen("DecodeFailed").Call(err))),
+			jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(jen.Add(n).Op("+").Add(p.v("size")), p.scope("DecodeFailed", p.v("size"), err))),
 			jen.If(p.v("size").Op("==").Lit(0)).Block(jen.Break()),
 			jen.Add(n).Op("+=").Add(p.v("size")),
 			p.countMessage(),

@@ -279,7 +279,7 @@ func (p *apiPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -644,7 +644,7 @@ func (p *apiWsPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break

@@ -249,7 +249,7 @@ func (p *devicesPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.lengthField.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -385,7 +385,7 @@ func (p *operatorsPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break

@@ -61,11 +61,3 @@ func NewConn[Out any](s *Scope, w conn.Writer[Out]) loop.Conn[Out] {
 
 // ScopeOf returns what c is a handle on.
 func ScopeOf[Out any](c loop.Conn[Out]) *Scope { return conn.Handle[Out](c).Scope() }
-
-// DecodeFailed marks an error as the decoder's.
-func DecodeFailed(err error) error {
-	if conn.IsDrop(err) {
-		return loop.Drop
-	}
-	return &loop.DecodeError{Err: err}
-}

@@ -244,7 +244,8 @@ type CodecHarness[Msg any] struct {
 }
 
 // Codec is [Handler] for a codec. Its Encode needs no connection, so call that
-// directly.
+// directly. Noise is skipped, and a bad message closes the connection unless the
+// codec's own OnError handles it.
 func Codec[Msg any](t testing.TB, codec interface {
 	Decode(in []byte, atEOF bool) (Msg, int, error)
 }, options ...Option) *CodecHarness[Msg] {
@@ -255,7 +256,7 @@ func Codec[Msg any](t testing.TB, codec interface {
 	p.read = func(in []byte) (int, error) {
 		msg, n, err := codec.Decode(in, p.scope.AtEOF())
 		if err != nil {
-			return n, gen.DecodeFailed(err)
+			return n, p.scope.DecodeFailed(n, err)
 		}
 		if n > 0 {
 			h.put(msg)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loopgen/loopgen/internal/testkit"
+	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -30,7 +31,8 @@ type Subject[M any] struct {
 	MaxHeld int
 }
 
-// A Result is the messages of a stream, and the error that ended it.
+// A Result is the messages of a stream, and the error that ended it. A bad message
+// is "bad: " and its error. Noise is left out, since a split may divide it.
 type Result struct {
 	Messages []string
 	Err      error
@@ -115,7 +117,9 @@ func (s Subject[M]) drain(t testing.TB, d Decoder[M], in []byte, atEOF bool, res
 		switch {
 		case n < 0 || n > len(in):
 			t.Fatalf("%+v took %d bytes of %d", d, n, len(in))
-		case n > 0 && errors.Is(err, loop.Drop):
+		case n > 0 && (errors.Is(err, loop.Drop) || errors.Is(err, codec.ErrNoise)):
+		case n > 0 && errors.Is(err, codec.ErrBadMessage):
+			result.Messages = append(result.Messages, "bad: "+err.Error())
 		case err != nil:
 			result.Err = err
 			return nil

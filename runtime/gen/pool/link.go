@@ -8,11 +8,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/loopgen/loopgen/runtime/codec/wire"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/internal/calls"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/opaque"
+	"github.com/loopgen/loopgen/runtime/internal/verdict"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -95,7 +97,7 @@ func (k *Link[Req, Rep]) OnMessage(_ loop.Conn[Req], reply Rep) error {
 		return errUnasked
 	}
 	if asked {
-		k.heard, k.answered, u.failures = u.loop.Now, true, 0
+		k.noteReply()
 	}
 	if c != nil {
 		u.count(calls.Answered, u.loop.Now-c.since)
@@ -109,6 +111,10 @@ func (k *Link[Req, Rep]) OnMessage(_ loop.Conn[Req], reply Rep) error {
 		m.ReplyIgnored()
 	}
 	return nil
+}
+
+func (k *Link[Req, Rep]) noteReply() {
+	k.heard, k.answered, k.upstream.failures = k.upstream.loop.Now, true, 0
 }
 
 // match returns the call that reply is for, which is nil if that has timed out.
@@ -153,13 +159,37 @@ func (k *Link[Req, Rep]) OnEOF(loop.Conn[Req]) error {
 	return nil
 }
 
-// OnError gives up a stream, where the next reply can no longer be found. A bad datagram
-// is only logged, but a refusal says that nothing listens there.
+// OnError gives up a stream where the next reply can no longer be found or, without ids,
+// told from one that was skipped. A bad datagram is only logged, but a refusal says that
+// nothing listens there.
 func (k *Link[Req, Rep]) OnError(_ loop.Conn[Req], err error) error {
-	if !k.upstream.datagrams || errors.Is(err, syscall.ECONNREFUSED) {
+	survives := k.upstream.pool.byID() && !conn.IsDecodeError(err)
+	switch {
+	case survives && errors.Is(err, verdict.ErrBadMessage):
+		k.badReply(err)
+		return nil
+	case survives && errors.Is(err, verdict.ErrNoise):
+	case !k.upstream.datagrams || errors.Is(err, syscall.ECONNREFUSED):
 		k.conn.Abort(err)
 	}
 	return err
+}
+
+// badReply fails the call that a bad message answers. If that has no id to go by, its
+// call is left to time out.
+func (k *Link[Req, Rep]) badReply(err error) {
+	u := k.upstream
+	if bad, ok := errors.AsType[*wire.MessageError[Rep]](err); ok {
+		if c, asked := k.match(&bad.Header); c != nil {
+			k.noteReply()
+			u.count(calls.Failed, 0)
+			k.end(c, new(Rep), u.failure("bad reply", nil, err))
+			return
+		} else if asked {
+			k.owed--
+		}
+	}
+	k.transport.Scope().Report("bad reply", err)
 }
 
 // OnShutdown keeps the connection open for its calls. The loop's local retires it.

@@ -46,7 +46,11 @@ func (t *Transport) reportLoss() {
 	}
 	lost.cause = cmp.Or(lost.cause, t.scope.Cause(), executor.ErrClosed)
 	t.CountLoss(lost.Input, lost.Output)
-	attrs := append(t.Identity(Sender{}), slog.Int("input_bytes", lost.Input), slog.Int("output_bytes", lost.Output))
+	t.logLoss(Sender{}, lost)
+}
+
+func (t *Transport) logLoss(from Sender, lost Loss) {
+	attrs := append(t.Identity(from), slog.Int("input_bytes", lost.Input), slog.Int("output_bytes", lost.Output))
 	if lost.work {
 		attrs = append(attrs, slog.Bool("work_canceled", true))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/loopgen/loopgen/runtime/internal/executor"
+	"github.com/loopgen/loopgen/runtime/internal/verdict"
 )
 
 // A Pipeline is the handlers of one scope.
@@ -142,6 +143,27 @@ func (s *Scope) Conclude(err error) {
 		s.fail(err)
 	}
 	s.Enter(0)
+}
+
+// DecodeFailed returns what Read is to, after a Decode that took n bytes and returned err.
+// Only here is noise told from other errors, since a handler's may wrap that of a pool.
+func (s *Scope) DecodeFailed(n int, err error) error {
+	s.origin = 0
+	switch {
+	case IsDrop(err):
+		return Drop
+	case n > 0 && Wraps(err, verdict.ErrBadMessage):
+		return err
+	case n > 0 && Wraps(err, verdict.ErrNoise):
+		s.transport.CountLoss(n, 0)
+		if left := s.offer(err); executor.AsPanic(left) != nil {
+			s.endInTurn(s.Tag(), left, func() { s.transport.channel.Fail(left, false, false) })
+		} else if IsFailure(left) {
+			s.transport.logLoss(s.Sender, Loss{Input: n, cause: left})
+		}
+		return Drop
+	}
+	return &DecodeError{err}
 }
 
 // Refuse is for input that the runtime cannot take, and not the codec.

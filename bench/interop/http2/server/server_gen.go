@@ -298,7 +298,7 @@ func (p *plainPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -587,7 +587,7 @@ func (p *plainWsPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -704,7 +704,7 @@ func (p *securePipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -994,7 +994,7 @@ func (p *secureWsPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break

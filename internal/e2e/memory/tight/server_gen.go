@@ -344,7 +344,7 @@ func (p *webPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -583,7 +583,7 @@ func (p *webWsPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -681,7 +681,7 @@ func (p *redisPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -779,7 +779,7 @@ func (p *hastyPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -1022,7 +1022,7 @@ func (p *hastyWsPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break

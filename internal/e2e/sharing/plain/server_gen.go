@@ -262,7 +262,7 @@ func (p *frontPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
@@ -321,7 +321,7 @@ func (p *spreadPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
 		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
-			return n + size, gen.DecodeFailed(err)
+			return n + size, p.scope.DecodeFailed(size, err)
 		}
 		if size == 0 {
 			break
