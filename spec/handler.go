@@ -10,7 +10,7 @@ import (
 
 var handlerSection = newSection("a handler", append([]key[routeTree]{{
 	name:  "codec",
-	doc:   "The short name of a built-in. A handler has either this or `type`.",
+	doc:   "The short name of a built-in, or the name of a protocol. A handler has either this or `type`.",
 	value: bind(codecForm, func(h *routeTree) *Text { return &h.Codec }),
 }, {
 	name:  "type",
@@ -93,7 +93,7 @@ func (r *reader) checkCodecOrType(b mentions, codec Text) {
 		r.Errorf(b.keys["type"].key, "a handler has either a codec or a type, not both").
 			Notef(b.keys["codec"].key, "the codec is set here").
 			Hintf(`make them two handlers, each starting with "- "`)
-	case b.set("codec") && strings.ContainsAny(strings.TrimSuffix(codec.Value, "."), "./"):
+	case b.set("codec") && isPath(codec.Value):
 		r.Errorf(b.keys["codec"].key, "codec takes the name of a built-in, but this is a Go type").Hintf("write type: in place of codec:")
 	case !b.has("codec") && !b.has("type"):
 		r.Errorf(b.pos, "a handler needs codec or type").
@@ -103,7 +103,7 @@ func (r *reader) checkCodecOrType(b mentions, codec Text) {
 
 func isBuiltin(name string) bool { return indexOfWord(builtin.Names(), name) >= 0 }
 
-var codecForm = single(shape{kind: "name", schema: schema{Enum: builtin.Names()}}, func(v Value) (Text, error) {
+var codecForm = single(shape{kind: "name", schema: anyOf(schema{Enum: builtin.Names()}, matching(`^[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)?$`))}, func(v Value) (Text, error) {
 	const want = "the name of a built-in, such as line"
 	t, err := v.line(want)
 	if t.Value = snakeCase(t.Value); err == nil && t.Value == "" {

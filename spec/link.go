@@ -14,7 +14,7 @@ func (r *reader) link(top block[draft]) *Spec {
 	if !top.has("output") {
 		s.Output.Pos = top.pos
 	}
-	if len(drafts)+len(s.Clients) == 0 && top.sound("listeners", "clients") {
+	if len(drafts)+len(s.Clients)+len(s.Protocols) == 0 && top.sound("listeners", "clients", "protocols") {
 		r.Errorf(top.pos, "the spec has no listeners and no clients").
 			Hintf("add listeners, with an address and handlers for each")
 	}
@@ -39,6 +39,9 @@ func (r *reader) link(top block[draft]) *Spec {
 	r.checkAddresses(drafts)
 	s.Admin = r.admin(top.val.admin, drafts)
 	r.checkState(s.State)
+	if top.sound("protocols") {
+		r.checkProtocols(&s, top.mentions)
+	}
 	s.Variables, s.Rules = r.variables, r.rules
 	return &s
 }

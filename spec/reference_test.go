@@ -107,9 +107,9 @@ func specKeys(path string, n *yaml.Node, keys map[string]bool) {
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
 		switch name := pair[0].Value; {
-		case path == ".groups":
+		case path == ".groups" || path == ".protocols.phases":
 			specKeys(path+".*", pair[1], keys)
-		case name == "with" || name == "routes":
+		case name == "with" || name == "routes" || name == "types" || name == "escapes":
 			keys[path+"."+name] = true
 		default:
 			keys[path+"."+name] = true
@@ -118,11 +118,11 @@ func specKeys(path string, n *yaml.Node, keys map[string]bool) {
 	}
 }
 
-// The specs are checked value by value in TestEveryKey, TestGroups and TestGRPC, so this
-// also fails for a new key that has no test.
+// The specs are checked value by value in TestEveryKey, TestGroups, TestGRPC and
+// TestProtocols, so this also fails for a new key that has no test.
 func TestSchemaHasTheKeysOfTheFullSpec(t *testing.T) {
 	used := map[string]bool{}
-	for _, name := range []string{"testdata/full.yaml", "testdata/groups.yaml", "testdata/grpc.yaml"} {
+	for _, name := range []string{"testdata/full.yaml", "testdata/groups.yaml", "testdata/grpc.yaml", "testdata/protocols.yaml"} {
 		var full yaml.Node
 		if err := yaml.Unmarshal([]byte(readFile(t, name)), &full); err != nil {
 			t.Fatal(err)

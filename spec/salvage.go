@@ -20,10 +20,15 @@ func Salvage(filename string, source []byte) *Spec {
 	}
 	root = r.withVariables("", withoutExtensions(root))
 	top, ok := topLevel.read(r, "the spec", root)
-	if !ok || !top.sound("output", "state", "listeners", "clients") || !namesTypesSoundly(root) {
+	if !ok || !top.sound("output", "state", "protocols", "listeners", "clients") || !namesTypesSoundly(root) {
 		return nil
 	}
 	s := r.link(top)
+	var linked reader
+	linked.checkProtocols(s, top.mentions)
+	if linked.Len() > 0 {
+		return nil
+	}
 	for i, l := range s.Listeners {
 		if len(l.Handlers) == 0 || !top.val.listeners[i].sound("upgrades") {
 			return nil
@@ -40,8 +45,8 @@ func Salvage(filename string, source []byte) *Spec {
 	return s
 }
 
-// namesTypesSoundly reports whether the state and each list of handlers in v have
-// no mistake.
+// namesTypesSoundly reports whether the state, the protocols and each list of handlers
+// in v have no mistake.
 func namesTypesSoundly(v Value) bool {
 	r := &reader{homes: homes()}
 	for _, e := range v.Entries {
@@ -51,6 +56,8 @@ func namesTypesSoundly(v Value) bool {
 			pipelineForm().read(r, key, e.Value)
 		case key == "state":
 			listOf(stateSection.form()).read(r, key, e.Value)
+		case key == "protocols":
+			listOf(checked(protocolSection, checkProtocol)).read(r, key, e.Value)
 		case !namesTypesSoundly(e.Value):
 			return false
 		}

@@ -11,7 +11,7 @@ func Schema() []byte {
 	s := topLevel.schema()
 	s.Dialect, s.Title = "http://json-schema.org/draft-07/schema#", "loopgen spec"
 	s.Description, s.Type = "An event loop server for loopgen to generate.", []string{"object"}
-	s.AnyOf = []schema{requiring("listeners"), requiring("clients")}
+	s.AnyOf = []schema{requiring("listeners"), requiring("clients"), requiring("protocols")}
 	s.Patterns = map[string]schema{extension.String(): {Description: "A key of your own, as for anchors. loopgen ignores it."}}
 	s.Definitions = map[string]schema{routeDefinition: routeSection.schema(), fieldDefinition: fieldSchema()}
 	return append(marshal(s), '\n')

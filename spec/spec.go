@@ -41,6 +41,33 @@ type TypeRef struct {
 	Pos     token.Position
 }
 
+// HasServer reports whether s has more than protocols.
+func (s *Spec) HasServer() bool { return len(s.Listeners)+len(s.Clients) > 0 }
+
+// A Pipeline is the handlers of a listener, a client or an upgrade. They are the spec's
+// own, and no copies.
+type Pipeline struct {
+	Handlers []Handler
+	Listener *Listener // nil on a client's side
+}
+
+// Pipelines lists them all.
+func (s *Spec) Pipelines() (all []Pipeline) {
+	add := func(l *Listener, own []Handler, upgrades []Upgrade) {
+		all = append(all, Pipeline{own, l})
+		for _, u := range upgrades {
+			all = append(all, Pipeline{u.Handlers, l})
+		}
+	}
+	for i, l := range s.Listeners {
+		add(&s.Listeners[i], l.Handlers, l.Upgrades)
+	}
+	for _, c := range s.Clients {
+		add(nil, c.Handlers, c.Upgrades)
+	}
+	return all
+}
+
 // A Group is a set of event loops.
 type Group struct {
 	Vars
@@ -183,11 +210,13 @@ type Client struct {
 // A Handler is one entry of a pipeline: a built-in or a Go type. One that has only
 // groups of routes, or gRPC, may be neither.
 type Handler struct {
-	Codec   Text     // a built-in's short name, in lower snake case, or empty
-	Type    *TypeRef // nil for a built-in
+	Codec   Text     // the short name of a built-in or of a protocol's codec, in lower snake case, or empty
+	Type    *TypeRef // nil with a Codec
 	With    []Entry
 	RouteBy Text
 	Routes  []Route // whose methods are its own, those in groups included
+
+	CodecType *TypeRef // of a protocol's codec, once the generator has named it
 
 	Delegates []Handler // the other types that its groups name, each with its routes
 	Policies  []*Policy // each after the one that it is within

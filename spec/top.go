@@ -43,7 +43,7 @@ var topLevel = newSection("the top level", []key[draft]{{
 	value: bind(listOf(checked(protocolSection, checkProtocol)), func(d *draft) *[]Protocol { return &d.Protocols }),
 }, {
 	name:  "listeners",
-	doc:   "The sockets that the server binds. A spec needs at least one listener or client.",
+	doc:   "The sockets that the server binds. A spec needs at least one listener, client or protocol.",
 	value: bind(listOf(listenerSection.form()), func(d *draft) *[]block[listenerDraft] { return &d.listeners }),
 }, {
 	name:  "clients",

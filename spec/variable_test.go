@@ -36,9 +36,10 @@ func TestEveryKeyTakesAVariableOrRefusesIt(t *testing.T) {
 			}
 		}
 	}
+	described := protocolSection.outlines() // a protocol is code, and has no variables
 	for _, o := range topLevel.outlines() {
 		for _, k := range o.keys {
-			switch fixed := slices.Contains(fixedKeys, k.name); {
+			switch fixed := slices.Contains(fixedKeys, k.name) || slices.Contains(described, o); {
 			case k.section != nil:
 			case fixed && k.varies:
 				t.Errorf("%s of %s takes a variable, and is listed as fixed", k.name, o.title)
