@@ -39,6 +39,10 @@ func Server(p *plan.Plan, specPath string) ([]byte, error) {
 	first := render(p, specPath, newNamer(p.Output, nil))
 	f := render(p, specPath, newNamer(p.Output, first.namer))
 	f.nameImports(f.File)
+	return format(f.File)
+}
+
+func format(f *jen.File) ([]byte, error) {
 	f.NoFormat = true // Process does that, and groups the imports too
 	var source bytes.Buffer
 	if err := f.Render(&source); err != nil {

@@ -52,9 +52,25 @@ func WrongBytes[T ~[]byte | ~string](field string, at int, expected string, foun
 	return Wrong(field, at, expected, shown)
 }
 
-// TooLong is a size or a count that is over its limit.
-func TooLong[T Integer](field string, at int, expected string, found T) error {
-	return &wire.Error{Field: field, Offset: at, Expected: expected, Found: fmt.Sprintf("%d", found), Err: framing.ErrTooLong}
+// WrongLength is a size or a count that is not from low to high.
+func WrongLength[T Integer](field string, at int, found, low, high T) error {
+	err := &wire.Error{Field: field, Offset: at, Found: fmt.Sprintf("%d", found), Err: framing.ErrMalformed}
+	if err.Expected = fmt.Sprintf("a length from %d to %d", low, high); low == high {
+		err.Expected = fmt.Sprintf("a length of %d", low)
+	}
+	if found > high {
+		err.Err = framing.ErrTooLong
+	}
+	return err
+}
+
+// Unended is a field whose terminator is not within its most bytes, or is not there at all.
+func Unended(b []byte, at int, field, terminator string, most int) error {
+	err := &wire.Error{Field: field, Offset: at, Expected: "an end of " + showBytes([]byte(terminator)), Found: "none", Err: framing.ErrMalformed}
+	if len(b)-at >= most+len(terminator) {
+		err.Expected, err.Err = err.Expected+" after at most "+count(most), framing.ErrTooLong
+	}
+	return err
 }
 
 // WrongSum is a checksum that is not that of its bytes.
@@ -106,6 +122,15 @@ func Contained(err error) error {
 		return contained{cause}
 	}
 	return err
+}
+
+// Contain is Contained, for a reader that goes on. It returns the graver of the result and
+// an earlier mistake, or else the earlier. Either may be nil.
+func Contain(earlier, err error) error {
+	if err = Contained(err); earlier == nil || err != nil && !IsContained(err) {
+		return err
+	}
+	return earlier
 }
 
 // IsContained reports whether err is a mistake that leaves the frame sound.

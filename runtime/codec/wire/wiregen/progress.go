@@ -15,15 +15,15 @@ type Progress struct {
 type mark struct{ at, items int }
 
 // Waits is Stream.Waits, which also asks measure if there is an unfinished message. That
-// returns the offset of its end, or one past len(in) that it has to reach, or 0 if it is bad.
-func (p *Progress) Waits(s *Stream, in []byte, atEOF bool, limit int, measure func(*Progress, []byte, int) (int, bool)) bool {
+// has the results of reading one.
+func (p *Progress) Waits(s *Stream, in []byte, atEOF bool, limit int, measure func(*Progress, []byte, int) (int, error)) bool {
 	begun := s.need > 0
 	if s.Waits(in, atEOF) {
 		return true
 	}
 	if begun && !atEOF {
 		p.next = 0
-		if need, _ := measure(p, in, 0); need > len(in) && need <= limit {
+		if need, err := measure(p, in[:min(len(in), limit)], 0); err == ErrMore && need <= limit { //nolint:errorlint // never wrapped
 			s.need = need
 			return true
 		}

@@ -32,6 +32,8 @@ func (s *Stream) Failed(message string, in []byte, atEOF bool, limit, n int, err
 	switch {
 	case err != ErrMore: //nolint:errorlint // never wrapped
 		return taken(n, err)
+	case len(in) == 0:
+		return 0, nil
 	case n > limit:
 		return 0, overLimit(message, limit, n)
 	case atEOF:

@@ -1,8 +1,10 @@
 package wiregen
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"reflect"
 	"slices"
 	"unsafe"
 )
@@ -160,14 +162,29 @@ func Widen(b []byte, at, n int) []byte {
 	return b
 }
 
-// PutUvarint writes n over the one byte that was left for it, and returns how many more it took.
-func PutUvarint(b []byte, at int, n uint64) (_ []byte, extra int) {
-	if extra = (bits.Len64(n|1) - 1) / 7; extra > 0 {
-		b = Widen(b, at, extra)
+// Extra is the bytes that a varint has after its first.
+func Extra(n uint64) int { return (bits.Len64(n|1) - 1) / 7 }
+
+// PutUvarint writes n over the one byte that was left for it, and moves what follows if need be.
+func PutUvarint(b []byte, at int, n uint64) []byte {
+	if n >= 0x80 {
+		b = Widen(b, at, Extra(n))
 	}
 	binary.PutUvarint(b[at:], n)
-	return b, extra
+	return b
 }
 
-// Zigzag is the form of n that a signed varint has.
-func Zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
+// Before returns how many bytes come before a terminator, from at on, or -1 if that is more than most.
+func Before(b []byte, at int, terminator string, most int) int {
+	return bytes.Index(b[at:min(len(b), at+most+len(terminator))], []byte(terminator))
+}
+
+// AppendUntil appends content and its terminator. It fails if a reader would find that sooner.
+func AppendUntil[T []byte | string](b []byte, content T, terminator string) (_ []byte, ok bool) {
+	from := len(b)
+	b = append(append(b, content...), terminator...)
+	return b, Before(b, from, terminator, len(content)) == len(content)
+}
+
+// IsZero reports whether v is the zero value of its type.
+func IsZero[T any](v *T) bool { return reflect.ValueOf(v).Elem().IsZero() }

@@ -1,0 +1,266 @@
+package templates
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/loopgen/loopgen/internal/protoplan"
+)
+
+func goType(v *protoplan.Value) *jen.Statement {
+	switch v.Kind {
+	case protoplan.KindNumber:
+		return jen.Id(numberType(v.Number))
+	case protoplan.KindList:
+		return jen.Index().Add(goType(v.Item))
+	case protoplan.KindStruct:
+		return jen.Id(v.Struct.Name)
+	case protoplan.KindUnion:
+		return jen.Id(v.Union.Name)
+	case protoplan.KindOwn:
+		return jen.Qual(v.Own.Path, v.Own.Ref.Name)
+	}
+	if v.String {
+		return jen.String()
+	}
+	return jen.Index().Byte()
+}
+
+// cloned is a copy of src that shares no memory with it.
+func cloned(v *protoplan.Value, src jen.Code) jen.Code {
+	switch {
+	case v.Kind == protoplan.KindBytes:
+		return jen.Qual("bytes", "Clone").Call(src)
+	case v.Kind == protoplan.KindOwn:
+		return wiregen("CloneOwn").Call(src)
+	case v.Kind != protoplan.KindList:
+		return code("$.Clone()", src)
+	case !v.Item.Borrows:
+		return jen.Qual("slices", "Clone").Call(src)
+	case v.Item.Kind == protoplan.KindBytes:
+		return wiregen("CloneEach").Call(src, jen.Qual("bytes", "Clone"))
+	case v.Item.Kind == protoplan.KindStruct:
+		return wiregen("CloneEach").Call(src, goType(v.Item).Dot("Clone"))
+	}
+	item := goType(v.Item)
+	return wiregen("CloneEach").Call(src, code("func(m $) $ { return $ }", item, item, cloned(v.Item, jen.Id("m"))))
+}
+
+func (f *wireFile) structType(s *protoplan.Struct) {
+	data := slices.DeleteFunc(slices.Clone(s.Fields), func(field *protoplan.Field) bool { return field.Role != protoplan.Data })
+	unions := slices.DeleteFunc(slices.Clone(data), func(field *protoplan.Field) bool { return field.Kind != protoplan.KindUnion })
+	f.declare(f.structDoc(s), jen.Type().Id(s.Name).StructFunc(func(g *jen.Group) {
+		for _, field := range data {
+			line := g.Add(comments(prose(field.Doc))).Id(field.GoName).Add(goType(field.Value))
+			if len(unions) == 1 && unions[0] == field {
+				line.Tag(map[string]string{"loopgen": "route"})
+			}
+			if remark := remarkOn(field, s); remark != "" {
+				line.Comment("// " + prose(remark))
+			}
+		}
+	}))
+	f.commonMethods(s.Name, func(g *jen.Group) {
+		for _, field := range data {
+			if member := jen.Id("m").Dot(field.GoName); field.Borrows {
+				g.Add(code("$ = $", member, cloned(field.Value, member)))
+			}
+		}
+	})
+	for _, one := range s.Cases {
+		u := one.Union.Name
+		f.declare(fmt.Sprintf("%s returns a %[1]s that is m.", u), code(fmt.Sprintf("func (m %s) %s() %[2]s", s.Name, u)).Block(
+			jen.Return(jen.Id(u).Values(set("Case", jen.Id(one.Const())), set(s.Name, jen.Id("m"))))))
+	}
+	for _, field := range unions {
+		f.unionType(s, field)
+	}
+}
+
+func (f *wireFile) structDoc(s *protoplan.Struct) string {
+	var is []string
+	if slices.ContainsFunc(f.Phases, func(p protoplan.Phase) bool { return p.Request == s }) {
+		is = append(is, "a message from a client")
+	}
+	if slices.ContainsFunc(f.Phases, func(p protoplan.Phase) bool { return p.Reply == s }) {
+		is = append(is, "a message from a server")
+	}
+	if len(is) == 2 {
+		is = []string{"a message in either direction"}
+	}
+	for _, one := range s.Cases {
+		is = append(is, "a case of "+one.Union.Name)
+	}
+	doc := cmp.Or(prose(s.Doc), fmt.Sprintf("%s is %s.", s.Name, cmp.Or(strings.Join(is, ", and "), "a part of a message")))
+	if s.Borrows {
+		doc += " One that was read is valid only until the next is: to keep it, call Clone."
+	}
+	return doc
+}
+
+// remarkOn says what a field's Go type does not.
+func remarkOn(field *protoplan.Field, s *protoplan.Struct) string {
+	words := field.Describe(s)
+	if n := field.Number; n != nil && (n.Bool || n.Bits == n.GoBits() && n.Encoding != protoplan.BCD) {
+		words = strings.TrimPrefix(strings.TrimPrefix(words, n.Name), ", ")
+	} else if field.Kind == protoplan.KindStruct {
+		words = strings.TrimPrefix(strings.TrimPrefix(words, field.Struct.Name), ", ")
+	}
+	var filled string
+	switch {
+	case field.Sizes != nil:
+		filled = "writing fills it in, unless the size fits the width that it selects"
+	case len(field.Unions) == 0:
+		return words
+	case slices.ContainsFunc(field.Unions[0].Union.Cases, func(c *protoplan.Case) bool { return c.Only() == nil }):
+		filled = "writing fills it in, unless the case of " + field.Unions[0].GoName + " has several values"
+	default:
+		filled = "writing fills it in from " + field.Unions[0].GoName
+	}
+	return strings.TrimPrefix(words+"; "+filled, "; ")
+}
+
+func (f *wireFile) commonMethods(name string, clone func(*jen.Group)) {
+	f.declare("Clone returns a copy that shares no memory with m.", code(fmt.Sprintf("func (m %s) Clone() %[1]s", name)).BlockFunc(func(g *jen.Group) {
+		clone(g)
+		g.Return(jen.Id("m"))
+	}))
+	f.declare("String returns m on one line, for logs and tests.", code("func (m "+name+") String() string { return $(m) }", wiregen("Show")))
+}
+
+func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
+	u := field.Union
+	caseType := u.Name + "Case"
+	doc := fmt.Sprintf("%s is the %s of a %s. Only the field that Case names has a value. To make one, call the method %[1]s of that value.", u.Name, field.Name, s.Name)
+	f.declare(doc, jen.Type().Id(u.Name).StructFunc(func(g *jen.Group) {
+		g.Id("Case").Id(caseType).Tag(map[string]string{"loopgen": "case"})
+		for i, one := range u.Cases {
+			line := g.Null()
+			if i == 0 {
+				line.Line()
+			}
+			if line.Id(one.Name); one.Struct != nil {
+				line.Id(one.Struct.Name)
+			} else {
+				line.Index().Byte()
+			}
+		}
+	}))
+	f.commonMethods(u.Name, func(g *jen.Group) {
+		var cases []jen.Code
+		for _, one := range u.Cases {
+			if member := jen.Id("m").Dot(one.Name); one.Struct == nil {
+				cases = append(cases, jen.Case(jen.Id(one.Const())).Block(code("$ = $($)", member, jen.Qual("bytes", "Clone"), member)))
+			} else if one.Struct.Borrows {
+				cases = append(cases, jen.Case(jen.Id(one.Const())).Block(code("$ = $.Clone()", member, member)))
+			}
+		}
+		if cases != nil {
+			g.Switch(code("m.Case")).Block(cases...)
+		}
+	})
+	f.declare(fmt.Sprintf("%s says which of its fields a %s has.", caseType, u.Name), jen.Type().Id(caseType).Id(unsigned(max(8, len(fmt.Sprintf("%b", len(u.Cases)))))))
+	var names []protoplan.EnumValue
+	f.declare(fmt.Sprintf("The cases of a %s, each with its %s.", u.Name, field.Tag.Name), jen.Const().DefsFunc(func(g *jen.Group) {
+		for i, one := range u.Cases {
+			line := g.Id(one.Const())
+			if i == 0 {
+				line.Id(caseType).Op("= iota + 1")
+			}
+			line.Comment("// " + one.Describe(field.Tag.Number))
+			names = append(names, protoplan.EnumValue{Name: one.Name, Const: one.Const()})
+		}
+	}))
+	f.namesMethod(caseType, names)
+}
+
+func (f *wireFile) enumType(e *protoplan.Enum) {
+	f.declare(cmp.Or(prose(e.Doc), fmt.Sprintf("%s is a %s on the wire.", e.Name, e.Number.Name)), jen.Type().Id(e.Name).Id(e.Number.GoType()))
+	if len(e.Values) == 0 {
+		return
+	}
+	var distinct []protoplan.EnumValue
+	var constants []jen.Code
+	f.declare(fmt.Sprintf("The values of %s.", e.Name), jen.Const().DefsFunc(func(g *jen.Group) {
+		for _, v := range e.Values {
+			g.Id(v.Const).Id(e.Name).Op("=").Op(e.Number.Literal(v.Value))
+			if e.Named(v.Value).Const == v.Const {
+				distinct, constants = append(distinct, v), append(constants, jen.Id(v.Const))
+			}
+		}
+	}))
+	f.namesMethod(e.Name, distinct)
+	if e.Strict {
+		f.declare("", code("func (m "+e.Name+") known() bool").Block(
+			jen.Switch(jen.Id("m")).Block(jen.Case(constants...).Block(jen.Return(jen.True()))), jen.Return(jen.False())))
+	}
+}
+
+func (f *wireFile) namesMethod(typeName string, values []protoplan.EnumValue) {
+	f.declare("String returns the name of m, or else its number.", code("func (m "+typeName+") String() string").Block(
+		jen.Switch(jen.Id("m")).BlockFunc(func(g *jen.Group) {
+			for _, v := range values {
+				g.Case(jen.Id(v.Const)).Block(jen.Return(jen.Lit(v.Name)))
+			}
+		}),
+		jen.Return(jen.Qual("fmt", "Sprintf").Call(jen.Lit(typeName+"(%d)"), jen.Id("m")))))
+}
+
+// An arena is the memory of the lists that have one type of item.
+type arena struct {
+	key, name string
+	item      jen.Code
+}
+
+// arena returns the field of s that holds items of v's.
+func (f *wireFile) arena(item *protoplan.Value) jen.Code {
+	key, name := arenaName(item)
+	i := slices.IndexFunc(f.arenas, func(a arena) bool { return a.key == key })
+	if i < 0 {
+		taken := newScope("used", "release")
+		for _, a := range f.arenas {
+			taken[a.name] = true
+		}
+		i, f.arenas = len(f.arenas), append(f.arenas, arena{key, taken.claim(name), goType(item)})
+	}
+	return jen.Id("s").Dot(f.arenas[i].name)
+}
+
+func arenaName(item *protoplan.Value) (key, name string) {
+	switch item.Kind {
+	case protoplan.KindNumber:
+		key = numberType(item.Number)
+	case protoplan.KindStruct:
+		key = item.Struct.Name
+	case protoplan.KindOwn:
+		return item.Own.Path + "." + item.Own.Ref.Name, "ownValues"
+	case protoplan.KindList:
+		key, name = arenaName(item.Item)
+		return "[]" + key, "listsOf" + protoplan.GoName(name)
+	default:
+		key = map[bool]string{true: "string", false: "byteSlice"}[item.String]
+	}
+	return key, strings.ToLower(key[:1]) + key[1:] + "s"
+}
+
+func (f *wireFile) arenaType() {
+	if f.arenas == nil {
+		return
+	}
+	f.declare("lists is the memory of a message's lists, which a codec uses again for the next.", jen.Type().Id("lists").StructFunc(func(g *jen.Group) {
+		g.Id("used").Bool()
+		for _, a := range f.arenas {
+			g.Id(a.name).Index().Add(a.item)
+		}
+	}))
+	f.declare("release follows a message of n bytes.", code("func (s *lists) release(n int)").BlockFunc(func(g *jen.Group) {
+		g.Add(code("s.used = false"))
+		for _, a := range f.arenas {
+			g.Add(code(fmt.Sprintf("s.%s = $(s.%[1]s, n)", a.name), wiregen("Keep")))
+		}
+	}))
+}
