@@ -28,6 +28,19 @@ func (p Protocol) codecs() (names []string) {
 	return names
 }
 
+// GoRefs lists the Go types and functions that p's fields name.
+func (p Protocol) GoRefs() []*TypeRef { return goRefs(p.Types) }
+
+func goRefs(fields []Field) (refs []*TypeRef) {
+	for _, f := range fields {
+		refs = append(append(refs, f.GoType, f.GoSum), goRefs(f.Fields)...)
+		if f.List != nil {
+			refs = append(refs, goRefs([]Field{*f.List})...)
+		}
+	}
+	return slices.DeleteFunc(refs, func(ref *TypeRef) bool { return ref == nil })
+}
+
 // checkProtocols checks the protocols against each other, and against the rest of s.
 func (r *reader) checkProtocols(s *Spec, top mentions) {
 	names := map[string]token.Position{}

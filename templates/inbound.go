@@ -34,7 +34,7 @@ func (p *pipeline) invoke(c plan.Call, msg jen.Code) *jen.Statement {
 	if c.OneWay {
 		serve = "ServeOneWay"
 	}
-	return p.part("reply", serve).Call(p.requests(), p.conn(h), p.m(p.handlers[h]).Dot(c.Method), p.clone(p.Requests.Clone, msg))
+	return p.part("reply", serve).Call(p.requests(), p.conn(h), p.methodValue(c), p.clone(p.Requests.Clone, msg))
 }
 
 func (p *pipeline) read() {
@@ -105,12 +105,15 @@ func (p *pipeline) last() {
 		if r.IsMethod {
 			key.Call()
 		}
+		if r.Union != nil {
+			key.Dot(r.Union.Tag.Name())
+		}
 		if r.IsBytes {
 			key = jen.String().Call(key)
 		}
 		body = jen.Switch(key).BlockFunc(func(g *jen.Group) {
 			for _, route := range r.Routes {
-				g.Case(p.literal(route.Key)).Block(jen.Return(p.invoke(route.Call, msg)))
+				g.Case(p.literal(route.Key)).Block(p.bindEarly(route.Call), jen.Return(p.invoke(route.Call, msg)))
 			}
 			g.Default().Block(jen.Return(fallback))
 		})

@@ -63,9 +63,9 @@ func (f *file) variedReplies() (varied []*pipeline) {
 func (p *pipeline) invokeOnLoop(c plan.Call, msg jen.Code) *jen.Statement {
 	h := p.Last()
 	if c.Replies {
-		return p.part("reply", "Call").Call(p.requests(), p.conn(h), p.m(p.handlers[h]).Dot(c.Method), msg)
+		return p.part("reply", "Call").Call(p.requests(), p.conn(h), p.methodValue(c), msg)
 	}
-	return p.call(h, c.Method, p.conn(h), msg)
+	return p.call(h, c.Method, p.conn(h), msg, caseOf(c, msg))
 }
 
 // clone is a copy of msg that shares no memory with it, if there is a way.

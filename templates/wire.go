@@ -31,7 +31,7 @@ type wireFile struct {
 func Protocol(p *protoplan.Protocol, importPath, specPath string) ([]byte, error) {
 	f := &wireFile{File: jen.NewFilePathName(importPath, p.Name), Protocol: p, readers: map[readerOf]jen.Code{}}
 	f.nameImports(importPath)
-	f.HeaderComment(Marker + " from " + plain(specPath) + ". DO NOT EDIT.")
+	f.HeaderComment(Header(specPath))
 	f.PackageComment(fmt.Sprintf("Package %s reads and writes the messages of the protocol %[1]s.", p.Name))
 	f.declare("If this does not compile, the runtime is not of the generator's version.",
 		code("const _ = $", wiregen("RunGoGenerateIfThisIsUndefinedV1")))

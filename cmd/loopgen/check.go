@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/loopgen/loopgen/internal/generate"
 )
 
 var checkCommand = &command{
@@ -18,9 +20,9 @@ var checkCommand = &command{
 	args:    "[-tags LIST] [SPEC]",
 	maxArgs: 1,
 	summary: "fail with a diff if the generated server is stale",
-	about: `Check does all that generate does, but writes nothing. If server_gen.go is missing
-or would change, it prints a unified diff and the exit code is 1. CRLF line ends
-are no difference.`,
+	about: `Check does all that generate does, but writes nothing. If server_gen.go or a
+protocol_gen.go is missing or would change, it prints a unified diff and the exit
+code is 1. CRLF line ends are no difference.`,
 	example: `loopgen check
 go tool loopgen check services/gateway    (in CI)`,
 	setup: func(flags *flag.FlagSet) action {
@@ -34,25 +36,41 @@ func check(args, tags []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	name := relative(file.Path)
-	label := filepath.ToSlash(name)
-	oldLabel, state := label, "stale"
-	content, err := os.ReadFile(file.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		oldLabel, state = "/dev/null", "missing"
-	} else if err != nil {
-		return err
+	var faults []string
+	for _, o := range file.Outputs() {
+		fault, err := compare(o, stdout)
+		if err != nil {
+			return err
+		}
+		if fault != "" {
+			faults = append(faults, fault)
+		}
 	}
-	old := strings.ReplaceAll(string(content), "\r\n", "\n")
-	if old == string(file.Content) {
+	if faults == nil {
 		return nil
-	}
-	if _, err := io.WriteString(stdout, udiff.Unified(oldLabel, label, old, string(file.Content))); err != nil {
-		return err
 	}
 	fix := []string{"loopgen generate"}
 	if len(tags) > 0 {
 		fix = append(fix, "-tags", strings.Join(tags, ","))
 	}
-	return fmt.Errorf("%s is %s: run %s", name, state, strings.Join(append(fix, args...), " "))
+	return fmt.Errorf("%s: run %s", strings.Join(faults, ", and "), strings.Join(append(fix, args...), " "))
+}
+
+// compare prints how a file on disk differs from o, and says in words that it does.
+func compare(o generate.Output, stdout io.Writer) (fault string, err error) {
+	name := relative(o.Path)
+	label := filepath.ToSlash(name)
+	oldLabel, state := label, "stale"
+	content, err := os.ReadFile(o.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		oldLabel, state = "/dev/null", "missing"
+	} else if err != nil {
+		return "", err
+	}
+	old := strings.ReplaceAll(string(content), "\r\n", "\n")
+	if old == string(o.Content) {
+		return "", nil
+	}
+	_, err = io.WriteString(stdout, udiff.Unified(oldLabel, label, old, string(o.Content)))
+	return name + " is " + state, err
 }

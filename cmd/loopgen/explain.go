@@ -15,7 +15,8 @@ var explainCommand = &command{
 	summary: "show what the generator decides",
 	about: `Explain shows the server that generate would write: its groups and choosers, its
 state, and each pipeline with its message types both ways, its routes and what
-runs off the loop. It writes no file.`,
+runs off the loop. For a protocol it draws the layout of each message. It writes
+no file.`,
 	example: `loopgen explain
 loopgen explain -mermaid services/gateway > gateway.mmd`,
 	setup: func(flags *flag.FlagSet) action {
@@ -30,7 +31,7 @@ loopgen explain -mermaid services/gateway > gateway.mmd`,
 			if *mermaid {
 				render = explain.Mermaid
 			}
-			_, err = io.WriteString(stdout, render(file.Plan))
+			_, err = io.WriteString(stdout, render(file))
 			return err
 		}
 	},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"io"
 	"os"
@@ -16,7 +17,8 @@ var generateCommand = &command{
 	maxArgs: 1,
 	summary: "write the server that a spec describes",
 	about: `Generate checks the spec against its handlers, and writes server_gen.go beside
-the spec, or into its output: directory. A failure leaves the old file as it was.`,
+the spec, or into its output: directory. A failure leaves the old file as it was.
+Each protocol gets a package, which is written even if the handlers have errors.`,
 	example: `loopgen generate
 loopgen generate services/gateway
 loopgen generate -watch
@@ -29,10 +31,7 @@ loopgen generate -watch
 				return watch(specPath(args), *tags, stderr)
 			}
 			file, err := compile(specPath(args), *tags, stderr)
-			if err != nil {
-				return err
-			}
-			return file.Write()
+			return errors.Join(err, file.Write())
 		}
 	},
 }
@@ -69,14 +68,15 @@ func relative(path string) string {
 	return path
 }
 
-// compile is the step that generate and check share.
+// compile is the step that generate and check share. Beside an error, it may return
+// protocols to write.
 func compile(spec string, tags []string, stderr io.Writer) (*generate.File, error) {
 	file, err := generate.Generate(spec, tags...)
-	if err != nil {
+	if file == nil {
 		return nil, err
 	}
 	for _, warning := range file.Warnings {
 		_, _ = io.WriteString(stderr, warning+"\n")
 	}
-	return file, nil
+	return file, err
 }

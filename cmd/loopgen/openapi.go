@@ -42,6 +42,9 @@ loopgen openapi -o openapi.json -version 1.4.0 -server https://api.example.com`,
 			if err != nil {
 				return err
 			}
+			if file.Plan == nil {
+				return errors.New("the spec has only protocols, and so no HTTP routes to describe")
+			}
 			document, omitted, err := openapi.Describe(file.Plan, options)
 			if err != nil {
 				return err

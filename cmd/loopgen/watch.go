@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,17 +30,20 @@ func watch(path string, tags []string, stderr io.Writer) error {
 	_, _ = fmt.Fprintf(stderr, "watching %s and its handlers; press Ctrl-C to stop\n", spec)
 	generate.Watch(ctx, spec, tags, func() *generate.File {
 		file, err := compile(spec, tags, stderr)
-		if err == nil {
-			err = file.Write()
+		if failure := file.Write(); failure != nil {
+			file, err = nil, errors.Join(err, failure)
 		}
 		switch now := time.Now().Format(time.TimeOnly); {
 		case err == nil:
-			_, _ = fmt.Fprintf(stderr, "%s generated %s\n", now, relative(file.Path))
-			return file
+			var names []string
+			for _, o := range file.Outputs() {
+				names = append(names, relative(o.Path))
+			}
+			_, _ = fmt.Fprintf(stderr, "%s generated %s\n", now, strings.Join(names, ", "))
 		case ctx.Err() == nil: // Ctrl-C reaches the go command too, and fails it
 			_, _ = fmt.Fprintf(stderr, "%v\n%s failed; waiting for a change\n", err, now)
 		}
-		return nil
+		return file
 	})
 	return nil
 }

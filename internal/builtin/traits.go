@@ -34,6 +34,7 @@ type Traits struct {
 	AlwaysReplies bool     // a message gets a reply even if its method gives none
 	ReadAhead     bool     // its clients may write a whole pipeline before they read
 	Scratch       bool     // a message may point into memory of its own, which it reuses
+	Bounded       bool     // a setting that is left out has the max of its tag
 	CancelOnEOF   bool     // a client that ends its input has left
 	OneAtATime    bool     // a connection has at most one request open
 	Multiplexes   bool     // each stream of a connection gets a pipeline; its method Accept has the connection itself

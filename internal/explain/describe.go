@@ -258,6 +258,9 @@ func routeKey(p *plan.Pipeline, i int) string {
 	if r.IsMethod {
 		by += "()"
 	}
+	if r.Union != nil {
+		return by + " is " + r.Routes[i].Of
+	}
 	if key.Named != nil {
 		return by + " == " + key.Named.Name()
 	}

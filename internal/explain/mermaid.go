@@ -5,15 +5,26 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
-// Mermaid describes p as a flowchart. Solid arrows carry messages, and dotted
-// ones lead to what something runs on or is given.
-func Mermaid(p *plan.Plan) string {
+// Mermaid describes a server and its protocols as a flowchart. Solid arrows carry messages,
+// and dotted ones lead to what something runs on, is given or holds.
+func Mermaid(f *generate.File) string {
 	c := &chart{groups: map[*plan.Group]string{}, state: map[*plan.State]string{}, pipelines: map[*plan.Pipeline]string{}}
 	c.printf("flowchart LR\n")
+	if f.Plan != nil {
+		c.server(f.Plan)
+	}
+	for i, p := range f.Protocols {
+		c.protocol(fmt.Sprint("m", i), p)
+	}
+	return c.String()
+}
+
+func (c *chart) server(p *plan.Plan) {
 	for i, g := range p.Groups {
 		c.groups[g] = fmt.Sprint("g", i)
 		c.printf("  %s{{%s}}\n", c.groups[g], label(append([]string{"group " + text(g.Name.Value)}, groupFacts(g)...)...))
@@ -34,7 +45,6 @@ func Mermaid(p *plan.Plan) string {
 	for _, s := range all {
 		c.ties(s)
 	}
-	return c.String()
 }
 
 // A chart numbers its nodes, so that no name of the user's is ever an id.

@@ -7,13 +7,25 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/httpplan"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
-// Text describes p for a terminal.
-func Text(p *plan.Plan) string {
+// Text describes a server and its protocols for a terminal.
+func Text(f *generate.File) string {
+	var parts []string
+	if f.Plan != nil {
+		parts = append(parts, serverText(f.Plan))
+	}
+	for _, p := range f.Protocols {
+		parts = append(parts, protocolText(p))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func serverText(p *plan.Plan) string {
 	var out page
 	out.printf("server %s, in package %s\n", text(p.Spec.Name.Value), p.Output.Path)
 

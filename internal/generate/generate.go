@@ -22,43 +22,63 @@ const FileName = "server_gen.go"
 // planners has one for each thing that needs planning of its own.
 var planners = []plan.Planner{httpplan.Planner{}}
 
-// A File is a generated server that is not yet written.
+// A File is a generated server that is not yet written, with the files that it needs.
+// For a spec with only protocols, it has no Path, Content or Plan.
 type File struct {
-	Path    string // absolute
-	Content []byte
-	Plan    *plan.Plan
+	Path      string // absolute
+	Content   []byte
+	Plan      *plan.Plan
+	Protocols []*Protocol
 	// Warnings are likely mistakes in the handlers, each as text for the user.
 	Warnings []string
 }
 
 // Generate returns the server that the spec at specPath describes. The build
 // tags select the Go files, as they do for go build.
+//
+// Beside an error, the File is nil or has only the protocols that are sound. They
+// are worth writing, since the handlers that are yet to be mended import them.
 func Generate(specPath string, tags ...string) (*File, error) {
 	in, err := open(specPath, tags)
 	if err != nil {
 		if in.spec != nil {
-			if p, mistakes := in.build(); p != nil {
-				err = errors.Join(err, mistakes)
-			}
+			err = errors.Join(err, in.otherMistakes())
 		}
 		return nil, err
 	}
+	protocols, err := in.describe()
+	file := &File{Protocols: protocols, Warnings: in.leftovers()}
+	if err != nil || !in.spec.HasServer() {
+		return file, err
+	}
 	p, err := in.build()
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	fromOutput, err := filepath.Rel(filepath.Dir(in.paths.Output), in.absolute())
+	content, err := templates.Server(p, in.specFrom(in.paths.Output))
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	content, err := templates.Server(p, filepath.ToSlash(fromOutput))
-	return &File{in.paths.Output, content, p, vet.Warnings(p)}, err
+	file.Path, file.Content, file.Plan = in.paths.Output, content, p
+	file.Warnings = append(file.Warnings, vet.Warnings(p)...)
+	return file, nil
+}
+
+// otherMistakes returns those that can be found in a spec that Parse has refused.
+func (in input) otherMistakes() error {
+	if _, err := in.describe(); err != nil || !in.spec.HasServer() && len(in.spec.Protocols) > 0 {
+		return err
+	}
+	if p, mistakes := in.build(); p != nil {
+		return mistakes
+	}
+	return nil
 }
 
 // build returns a plan and its mistakes, or no plan if the code cannot be loaded.
 func (in input) build() (*plan.Plan, error) {
 	var errs diag.List
-	checkOverwrite(in.paths.Output, in.spec, &errs)
+	checkOverwrite(in.paths.Output, in.spec.Output, &errs)
 	p, err := plan.Build(in.spec, in.paths, planners, &errs)
 	if err != nil {
 		return nil, err
@@ -77,6 +97,9 @@ func (in input) build() (*plan.Plan, error) {
 func Inspect(specPath string, tags []string, inspect func(*plan.Checker)) error {
 	in, err := open(specPath, tags)
 	if err != nil {
+		return err
+	}
+	if _, err := in.describe(); err != nil {
 		return err
 	}
 	var errs diag.List
@@ -106,6 +129,15 @@ type input struct {
 
 func (in input) absolute() string { return filepath.Join(in.paths.Dir, filepath.Base(in.path)) }
 
+// specFrom returns the path of the spec as the header of a generated file has it.
+func (in input) specFrom(file string) string {
+	rel, err := filepath.Rel(filepath.Dir(file), in.absolute())
+	if err != nil { // both are absolute, and on one volume
+		rel = in.absolute()
+	}
+	return filepath.ToSlash(rel)
+}
+
 // open reads a spec. Beside an error, the input has what could be read of it, or
 // a nil spec.
 func open(specPath string, tags []string) (in input, err error) {
@@ -128,7 +160,8 @@ func open(specPath string, tags []string) (in input, err error) {
 	if err != nil {
 		return in, errors.Join(mistakes, err)
 	}
-	in.spec, in.paths.Tags = s, tags
+	nameCodecs(s)
+	in.spec, in.paths.Tags, in.paths.Unwritten = s, tags, map[string][]byte{}
 	return in, mistakes
 }
 

@@ -30,6 +30,9 @@ func (in input) neighbours(wanted func(*spec.Spec) bool) (plans []*plan.Plan) {
 
 // outline returns as much of a plan as tells its routes. Only a whole one has those of gRPC.
 func (in input) outline() (*plan.Plan, error) {
+	if _, err := in.describe(); err != nil {
+		return nil, err
+	}
 	if in.spec.GRPC() != nil {
 		return plan.Build(in.spec, in.paths, planners, &diag.List{})
 	}

@@ -17,8 +17,8 @@ import (
 const pollInterval = 150 * time.Millisecond
 
 // Watch calls run at once, and again whenever the spec or the Go files that it
-// depends on have changed and come to rest, until ctx ends. Run returns the file
-// that it wrote, if any, which is no change.
+// depends on have changed and come to rest, until ctx ends. Run returns what it
+// wrote, if anything, which is no change.
 func Watch(ctx context.Context, specPath string, tags []string, run func() *File) {
 	w := watched{spec: specPath, tags: tags}
 	ticker := time.NewTicker(pollInterval)
@@ -27,10 +27,10 @@ func Watch(ctx context.Context, specPath string, tags []string, run func() *File
 		// The stamps are taken before run, so that an edit during it is seen.
 		w.survey()
 		handled := w.stamps()
-		if file := run(); file != nil {
-			handled[w.output] = stampOf(w.output)
-			if !file.onDisk() { // that stamp is of someone else's change
-				delete(handled, w.output)
+		for _, o := range run().Outputs() {
+			handled[o.Path] = stampOf(o.Path)
+			if !o.onDisk() { // that stamp is of someone else's change
+				delete(handled, o.Path)
 			}
 		}
 
@@ -50,15 +50,19 @@ func Watch(ctx context.Context, specPath string, tags []string, run func() *File
 }
 
 type watched struct {
-	spec, output string
-	tags, dirs   []string
+	spec                string
+	tags, dirs, outputs []string
 }
 
 // survey finds what to watch. The errors are left for run to report: a spec that
 // cannot be read keeps the directories that it had.
 func (w *watched) survey() {
 	if in, _ := open(w.spec, w.tags); in.spec != nil {
-		w.output = in.paths.Output
+		w.outputs = []string{in.paths.Output}
+		for _, p := range in.spec.Protocols {
+			w.outputs = append(w.outputs, in.protocolPath(p))
+			in.paths.Also = append(in.paths.Also, packagesOf(p)...)
+		}
 		w.dirs, _ = plan.Dirs(in.spec, in.paths)
 	}
 }
@@ -75,7 +79,10 @@ func stampOf(path string) stamp {
 }
 
 func (w *watched) stamps() map[string]stamp {
-	stamps := map[string]stamp{w.spec: stampOf(w.spec), w.output: stampOf(w.output)}
+	stamps := map[string]stamp{w.spec: stampOf(w.spec)}
+	for _, path := range w.outputs {
+		stamps[path] = stampOf(path)
+	}
 	for _, dir := range w.dirs {
 		entries, _ := os.ReadDir(dir) // it may be yet to be made
 		for _, e := range entries {

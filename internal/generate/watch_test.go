@@ -2,12 +2,15 @@ package generate_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"golang.org/x/tools/txtar"
 
 	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -54,5 +57,35 @@ func TestWatchRunsOnlyForAChange(t *testing.T) {
 		expect("two edits at once, and one during their run", 3)
 		write("three.go", "package main\n")
 		expect("an edit, and the output removed and then edited as soon as it is written", 6)
+	})
+}
+
+func TestWatchKnowsProtocols(t *testing.T) {
+	const source = "version: 1\nname: s\nprotocols: [{name: p, request: A, types: {A: [id: u8, _: {type: u8, checksum: ./sums.Sum}]}}]\n"
+	dir := testkit.Module(t, txtar.File{Name: "loopgen.yaml", Data: []byte(source)})
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		outcomes := make(chan error, 100)
+		go generate.Watch(ctx, filepath.Join(dir, "loopgen.yaml"), nil, func() *generate.File {
+			file, err := generate.Generate(dir)
+			outcomes <- errors.Join(err, file.Write())
+			return file
+		})
+		expect := func(after string, fails bool) {
+			t.Helper()
+			time.Sleep(time.Minute)
+			if len(outcomes) != 1 {
+				t.Fatalf("after %s: %d runs", after, len(outcomes))
+			}
+			if err := <-outcomes; (err != nil) != fails {
+				t.Fatalf("after %s: %v", after, err)
+			}
+		}
+		expect("the start", true)
+		testkit.WriteFile(t, filepath.Join(dir, "sums/sums.go"), []byte("package sums\n\nfunc Sum([]byte) uint8 { return 0 }\n"))
+		expect("the checksum was written", false)
+		testkit.Must(t, os.RemoveAll(filepath.Join(dir, "p")))
+		expect("the package was removed", false)
 	})
 }

@@ -16,30 +16,55 @@ import (
 
 // checkOverwrite refuses to replace a file that loopgen did not write. One of
 // ours may be cut short, or have merge markers above its header.
-func checkOverwrite(output string, s *spec.Spec, errs *diag.List) {
+func checkOverwrite(output string, dir spec.Text, errs *diag.List) {
 	old, err := os.ReadFile(output)
 	if err != nil {
 		return // if it is there, Write will say what is wrong
 	}
 	text := strings.TrimPrefix(string(old), "\ufeff")
 	if !strings.Contains("\n"+text, "\n"+templates.Marker) && !strings.HasPrefix(templates.Marker, strings.TrimSpace(text)) {
-		errs.Errorf(s.Output.Pos, "%s is there already, and loopgen did not write it", path.Join(s.Output.Value, FileName)).
+		errs.Errorf(dir.Pos, "%s is there already, and loopgen did not write it", path.Join(dir.Value, filepath.Base(output))).
 			Hintf("rename that file, or set output: to another directory")
 	}
 }
 
-// Write replaces the file in one step, so that no reader and no crash sees half
-// of it. A file that is up to date keeps its time.
-func (f *File) Write() error {
-	if f.onDisk() {
-		return nil
-	}
-	return Replace(f.Path, f.Content, 0o644)
+// An Output is one file to write.
+type Output struct {
+	Path    string // absolute
+	Content []byte
 }
 
-func (f *File) onDisk() bool {
-	stored, err := os.ReadFile(f.Path)
-	return err == nil && bytes.Equal(stored, f.Content)
+// Outputs lists the protocols' files, and then the server's. f may be nil.
+func (f *File) Outputs() (all []Output) {
+	if f == nil {
+		return nil
+	}
+	for _, p := range f.Protocols {
+		all = append(all, p.Output)
+	}
+	if f.Path != "" {
+		all = append(all, Output{f.Path, f.Content})
+	}
+	return all
+}
+
+// Write replaces each output in one step, so that no reader and no crash sees half
+// of it. A file that is up to date keeps its time.
+func (f *File) Write() error {
+	for _, o := range f.Outputs() {
+		if o.onDisk() {
+			continue
+		}
+		if err := Replace(o.Path, o.Content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o Output) onDisk() bool {
+	stored, err := os.ReadFile(o.Path)
+	return err == nil && bytes.Equal(stored, o.Content)
 }
 
 // Replace writes a file in one step, and makes its directory if need be.

@@ -48,7 +48,7 @@ func (c *Checker) AssumeMethod(owner *types.TypeName, f *types.Func) {
 }
 
 func (b *builder) assumedType(ref spec.TypeRef) *types.Named {
-	path, _ := b.resolve(ref.Package) // reported with the package
+	path, _ := b.Resolve(ref.Package) // reported with the package
 	return b.assumed.types[path+"."+ref.Name]
 }
 

@@ -14,8 +14,8 @@ import (
 func Dirs(s *spec.Spec, paths Paths) ([]string, error) {
 	p := &program{Paths: paths}
 	dirs := []string{filepath.Dir(paths.Output)}
-	for _, ref := range TypeRefs(s) {
-		dirs = append(dirs, p.dirOf(ref.Package))
+	for _, pkg := range p.named(s) {
+		dirs = append(dirs, p.dirOf(pkg))
 	}
 	config, done, err := paths.config()
 	if err != nil {

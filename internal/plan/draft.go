@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
@@ -37,6 +38,9 @@ const groupsLabel = "the handler"
 
 // handlerRef returns the type of h, or nil for a built-in that does not exist.
 func handlerRef(h spec.Handler) *spec.TypeRef {
+	if h.CodecType != nil {
+		return h.CodecType
+	}
 	for name, b := range builtin.Types {
 		if h.Type == nil && spec.Fold(name) == spec.Fold(h.Codec.Value) {
 			return &spec.TypeRef{Package: b.Path, Name: b.Name, Pos: h.Codec.Pos}
@@ -56,9 +60,7 @@ func handlerRef(h spec.Handler) *spec.TypeRef {
 func (b *builder) newDraft(entry spec.Handler, before []*Draft, last bool) *Draft {
 	ref := handlerRef(entry)
 	if ref == nil {
-		b.errs.Errorf(entry.Codec.Pos, "there is no built-in codec %s", entry.Codec.Value).
-			Hintf("expected %s; name a handler of your own with type:", diag.OneOf(builtin.Names())).
-			Suggest(entry.Codec.Value, nearest(entry.Codec.Value, builtin.Names()))
+		b.noCodec(entry.Codec)
 		return nil
 	}
 	t := b.lookup(*ref)
@@ -78,6 +80,21 @@ func (b *builder) newDraft(entry spec.Handler, before []*Draft, last bool) *Draf
 	}
 	d.router, d.routeShapes = b.routing(codec, entry)
 	return d
+}
+
+func (b *builder) noCodec(name spec.Text) {
+	own := b.plan.Spec.Codecs()
+	if slices.Contains(own, name.Value) {
+		b.errs.Errorf(name.Pos, "%s is a codec, so it must be the first handler", name.Value).Hintf("list it under handlers:")
+		return
+	}
+	names, what := append(own, builtin.Names()...), "built-in codec"
+	if len(b.plan.Spec.Protocols) > 0 {
+		what = "protocol or built-in codec"
+	}
+	b.errs.Errorf(name.Pos, "there is no %s %s", what, name.Value).
+		Hintf("expected %s; name a handler of your own with type:", diag.OneOf(names)).
+		Suggest(name.Value, nearest(name.Value, names))
 }
 
 // Method returns the handler's method of that name, which may be promoted, or nil.

@@ -30,6 +30,10 @@ type Paths struct {
 	Output  string   // the file to generate, absolute
 	Display string   // Dir as the user gave it, for positions in messages
 	Tags    []string // build tags, which select the files
+	// Also has packages to load beside those of the spec's server, as a spec gives them.
+	Also []string
+	// Unwritten has generated files, by absolute path, to read in place of what is on disk.
+	Unwritten map[string][]byte
 }
 
 // A program is the Go packages that a spec names.
@@ -104,18 +108,26 @@ func (p *program) loadTypes(config packages.Config, patterns []string) error {
 
 // config says how to run the go command. Call done after the last run.
 func (p Paths) config() (config packages.Config, done func(), err error) {
-	overlay, err := hide(p.Output)
-	if err != nil {
-		return config, nil, err
+	config, done = packages.Config{Dir: p.Dir}, func() {}
+	if len(p.Unwritten) > 0 { // only Config.Overlay gives the parser a file that is not on disk
+		config.Overlay = maps.Clone(p.Unwritten)
+		if _, err := os.Stat(p.Output); err == nil {
+			config.Overlay[p.Output] = []byte("//go:build ignore\n\npackage hidden\n")
+		}
+	} else {
+		overlay, err := hide(p.Output)
+		if err != nil {
+			return config, nil, err
+		}
+		config.BuildFlags, done = []string{"-overlay=" + overlay}, func() { _ = os.Remove(overlay) }
 	}
-	config = packages.Config{Dir: p.Dir, BuildFlags: []string{"-overlay=" + overlay}}
 	if len(p.Tags) > 0 { // an empty flag would override GOFLAGS
 		config.BuildFlags = append(config.BuildFlags, "-tags="+strings.Join(p.Tags, ","))
 	}
 	if runtime.GOOS == "windows" && os.Getenv("GOOS") == "" {
 		config.Env = append(os.Environ(), "GOOS=linux") // the runtime does not build for Windows
 	}
-	return config, func() { _ = os.Remove(overlay) }, nil
+	return config, done, nil
 }
 
 // patterns returns also, and the packages of the handlers and the other types of s.
@@ -124,13 +136,22 @@ func (p *program) patterns(s *spec.Spec, also string) []string {
 	if slices.ContainsFunc(s.Clients, func(c spec.Client) bool { return c.Pool != nil }) {
 		patterns = append(patterns, gotype.Pool)
 	}
-	for _, ref := range TypeRefs(s) {
-		if path, err := p.resolve(ref.Package); err == nil { // reported with the type otherwise
+	for _, pkg := range p.named(s) {
+		if path, err := p.Resolve(pkg); err == nil { // reported with the type otherwise
 			patterns = append(patterns, path)
 		}
 	}
 	slices.Sort(patterns)
 	return slices.Compact(patterns)
+}
+
+// named lists the packages to load for s, as it gives them.
+func (p Paths) named(s *spec.Spec) []string {
+	named := slices.Clone(p.Also)
+	for _, ref := range TypeRefs(s) {
+		named = append(named, ref.Package)
+	}
+	return named
 }
 
 // list returns the packages and all that they import, by path, without types.
@@ -183,8 +204,8 @@ func hide(file string) (overlay string, err error) {
 	return f.Name(), errors.Join(err, f.Close())
 }
 
-// resolve returns the import path of a package as a spec gives it.
-func (p *program) resolve(pkg string) (string, error) {
+// Resolve returns the import path of a package as a spec gives it.
+func (p Paths) Resolve(pkg string) (string, error) {
 	if !strings.HasPrefix(pkg, ".") {
 		return pkg, nil
 	}
@@ -212,11 +233,12 @@ func moduleOf(dir string) (module, below string, err error) {
 // position is relative to where the user is, if pos is in the user's module.
 func (p *program) position(pos token.Pos) token.Position {
 	position := p.fset.Position(pos)
-	position.Filename = p.display(position.Filename)
+	position.Filename = p.Shown(position.Filename)
 	return position
 }
 
-func (p *program) display(file string) string {
+// Shown returns the path of a file as a message has it.
+func (p Paths) Shown(file string) string {
 	if rel, err := filepath.Rel(p.Dir, file); err == nil && strings.Count(rel, "..") <= 2 {
 		return filepath.Join(p.Display, rel)
 	}
@@ -227,7 +249,7 @@ func (p *program) display(file string) string {
 func (p *program) syntaxError(pkg *packages.Package) string {
 	for _, err := range pkg.Errors {
 		if err.Kind == packages.ParseError {
-			return p.display(err.Pos) + ": " + err.Msg
+			return p.Shown(err.Pos) + ": " + err.Msg
 		}
 	}
 	return ""
@@ -289,17 +311,8 @@ func TypeRefs(s *spec.Spec) []*spec.TypeRef {
 
 // Entries lists the handlers of every pipeline of s, and all that their routes name.
 func Entries(s *spec.Spec) (all []spec.Handler) {
-	for _, l := range s.Listeners {
-		all = append(all, l.Handlers...)
-		for _, u := range l.Upgrades {
-			all = append(all, u.Handlers...)
-		}
-	}
-	for _, c := range s.Clients {
-		all = append(all, c.Handlers...)
-		for _, u := range c.Upgrades {
-			all = append(all, u.Handlers...)
-		}
+	for _, p := range s.Pipelines() {
+		all = append(all, p.Handlers...)
 	}
 	for _, h := range all {
 		all = append(all, h.Parts()[1:]...)

@@ -59,7 +59,7 @@ func (b *builder) lookup(ref spec.TypeRef) *types.Named {
 }
 
 func (b *builder) lookupPackage(ref spec.TypeRef) *packages.Package {
-	path, err := b.resolve(ref.Package)
+	path, err := b.Resolve(ref.Package)
 	if err != nil {
 		b.errs.Errorf(ref.Pos, "%s is outside any Go module", ref.Package).Once().Hintf("the path is relative to the spec")
 		return nil

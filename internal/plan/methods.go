@@ -50,12 +50,20 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape.Shape) i
 		m.invalid(pos, f)
 		return -1
 	}
-	var want []string
 	for i, s := range shapes {
 		if facts, ok := s.Match(f, pos); ok {
 			m.facts = append(m.facts, facts...)
 			return i
 		}
+	}
+	m.wrongSignature(f, pos, shapes)
+	return -1
+}
+
+func (m *methods) wrongSignature(f *types.Func, pos token.Position, shapes []shape.Shape) {
+	name := f.Name()
+	var want []string
+	for _, s := range shapes {
 		if s.Text != "" {
 			want = append(want, name+s.Text)
 		}
@@ -67,7 +75,6 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape.Shape) i
 	m.errs.Errorf(pos, "%s.%s %s", m.label, name, problem).Once().
 		Notef(m.position(f.Pos()), "it is %s%s", name, strings.TrimPrefix(gotype.String(f.Signature()), "func")).
 		Hintf("it must be %s", strings.Join(want, ", or "))
-	return -1
 }
 
 // optional reports whether the type has the method, in that shape.

@@ -17,7 +17,7 @@ func (s Source) Missing(by *spec.Spec, pkgPath string) map[string]bool {
 	for _, ref := range TypeRefs(by) {
 		t := s.Lookup(*ref)
 		if t == nil {
-			path, _ := s.program.resolve(ref.Package) // reported with the type
+			path, _ := s.program.Resolve(ref.Package) // reported with the type
 			missing[ref.Name] = missing[ref.Name] || path == pkgPath
 			continue
 		}

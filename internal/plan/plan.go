@@ -205,19 +205,24 @@ type Call struct {
 	// the method is written for, from which a Planner's code calls it.
 	Adapter string
 	Branch  *Branch // that its messages come by
+	// Case is set if the method also takes the value of a union's case. It is the fields
+	// that lead there from the message, with a dot between them.
+	Case string
 }
 
 // A Router switches on a key of the message. One from a RoutePlanner has only Routes.
 type Router struct {
 	Key      string // a field or a method
 	IsMethod bool
-	IsBytes  bool // the key is switched on as a string
+	IsBytes  bool   // the key is switched on as a string
+	Union    *Union // that the field is, if it is one; the switch is then on its Tag
 	Routes   []Route
 }
 
 // A Route is one case of a Router.
 type Route struct {
 	Key Literal // unless a RoutePlanner matches it
+	Of  string  // the name of its case, for a union
 	Call
 }
 

@@ -61,7 +61,7 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 		r.CopiesInput = r.Clone == CloneNothing && p.borrowsInput()
 	}
 	copyable := !slices.ContainsFunc(p.Writers, (*Writer).CannotCopy)
-	r.HoldsMessages = r.Ordered && copyable && slices.ContainsFunc(p.Writers[1:], (*Writer).mayKeepState)
+	r.HoldsMessages = r.Ordered && copyable && slices.ContainsFunc(p.Writers[1:], b.mayKeepState)
 	p.Requests = r
 }
 
@@ -113,14 +113,14 @@ func (p *Pipeline) borrowsInput() bool {
 func (w *Writer) CannotCopy() bool { return w.Conn && w.Clone == CloneNothing && gotype.Shares(w.Type) }
 
 // mayKeepState reports whether what w makes of a message may depend on those before
-// it, as when it numbers or encrypts them. No built-in's does.
-func (w *Writer) mayKeepState() bool {
+// it, as when it numbers or encrypts them. No built-in's does, nor a protocol's.
+func (b *builder) mayKeepState(w *Writer) bool {
 	name := "OnWrite"
 	if w.Handler.Decodes {
 		name = "Encode"
 	}
 	f := gotype.Method(w.Handler.Type, name)
-	if f == nil || builtin.Declares(f) {
+	if f == nil || builtin.Declares(f) || builtin.IsDescribed(b.fset, f) {
 		return false
 	}
 	receiver, pointer := gotype.Deref(f.Signature().Recv().Type())

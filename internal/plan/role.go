@@ -111,6 +111,9 @@ func (d *Draft) readCodec() {
 		if d.Decodes {
 			d.Traits = builtin.OfCodec(d.Type)
 		}
+		if builtin.IsDescribed(m.fset, m.byName["Decode"]) {
+			d.Traits = builtin.Described
+		}
 		m.optional(shape.Encode)
 		d.forbid("a codec", "move it to a handler after the codec", "OnMessage", "OnWrite", "Serve")
 	}

@@ -17,12 +17,12 @@ import (
 )
 
 // keyedShapes are those of the routes that switch on a key.
-var keyedShapes = []RouteShape{
+var keyedShapes = withCases([]RouteShape{
 	{Shape: shape.Last},
 	{Shape: shape.Replying, Call: Call{Replies: true}},
 	{Shape: shape.Serve, Call: Call{Blocks: true}},
 	{Shape: shape.OneWay, Call: Call{Blocks: true, OneWay: true}},
-}
+})
 
 // RoutesByKey reports whether the handler has routes that switch on a key of the
 // message. Any others are a RoutePlanner's.
@@ -91,8 +91,15 @@ func (d *Draft) route() {
 	if router == nil {
 		return
 	}
+	if router.Union != nil {
+		d.routeCases(router)
+		return
+	}
 	seen := map[string]spec.Route{}
 	for i, r := range d.Entry.Routes {
+		if d.caseParam(i) != nil {
+			m.wrongSignature(d.Method(r.Method.Value), r.Method.Pos, d.routeSignatures())
+		}
 		if r.Default {
 			d.DropDefault(r.Key.Pos)
 			d.Default = &d.RouteCalls[i]
@@ -151,12 +158,24 @@ func upperASCII(s string) string {
 // KeyType returns the type of the key by which the handler would route a message, or
 // nil if that has none. It reports no errors.
 func (d *Draft) KeyType(message types.Type) types.Type {
+	_, key := d.tryKey(message)
+	return key
+}
+
+// KeyUnion is KeyType for a key that is a union. It returns nil for any other.
+func (d *Draft) KeyUnion(message types.Type) *Union {
+	if router, _ := d.tryKey(message); router != nil {
+		return router.Union
+	}
+	return nil
+}
+
+func (d *Draft) tryKey(message types.Type) (*Router, types.Type) {
 	b, m, trial := *d.methods.builder, *d.methods, *d
 	b.errs = new(diag.List)
 	m.builder = &b
 	trial.methods, trial.In = &m, message
-	_, key := trial.routeKey()
-	return key
+	return trial.routeKey()
 }
 
 // KeyConstants lists the constants that a route can name, for a key of that type.
@@ -172,8 +191,11 @@ func (d *Draft) routeKey() (*Router, types.Type) {
 		by = spec.Text{Value: marked[0], Pos: m.pos}
 	}
 	if by.Value == "" {
-		m.errs.Errorf(m.pos, "%s has routes, but no route_by", d.Label).
+		e := m.errs.Errorf(m.pos, "%s has routes, but no route_by", d.Label).
 			Hintf("add route_by with a field or method of %s", message)
+		if unions := unionsIn(d.In); unions != nil {
+			e.Hint += ", such as the union " + diag.OneOf(unions)
+		}
 		return nil, nil
 	}
 	names := slices.Sorted(maps.Keys(keys))
@@ -195,6 +217,10 @@ func (d *Draft) routeKey() (*Router, types.Type) {
 	router, key := &Router{Key: name}, obj.Type()
 	if f, ok := obj.(*types.Func); ok {
 		router.IsMethod, key = true, f.Signature().Results().At(0).Type()
+	}
+	if u := unionOf(key); u != nil && !router.IsMethod {
+		router.Union = u
+		return router, u.Tag.Type()
 	}
 	if types.Identical(key.Underlying(), gotype.Bytes) {
 		router.IsBytes = true

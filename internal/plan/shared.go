@@ -56,7 +56,7 @@ func (t *Tree) IsShared(entry spec.Handler, method shape.Shape) bool {
 
 // lookupFunc returns the function that ref names, or nil. It reports no errors.
 func (p *program) lookupFunc(ref spec.TypeRef) *types.Func {
-	path, _ := p.resolve(ref.Package) // reported with the type
+	path, _ := p.Resolve(ref.Package) // reported with the type
 	if pkg := p.packages[path]; pkg != nil && pkg.Types != nil {
 		return function(pkg.Types, ref.Name)
 	}

@@ -50,6 +50,24 @@ func (s Source) Names(by *spec.Spec, pkg *types.Package) bool {
 // Lookup returns the type that ref names, or nil.
 func (s Source) Lookup(ref spec.TypeRef) *types.TypeName { return s.program.typeName(ref) }
 
+// Package returns a package that was asked for, or nil if it has no files, and its first syntax error.
+func (s Source) Package(path string) (pkg *types.Package, syntaxError string) {
+	loaded := s.program.packages[path]
+	if loaded == nil || len(loaded.Syntax) == 0 {
+		return nil, ""
+	}
+	return loaded.Types, s.program.syntaxError(loaded)
+}
+
+// ImportChain returns the packages by which one of the user's own imports another, or nil.
+func (s Source) ImportChain(from, to string) []string { return s.program.importChain(from, to) }
+
+// Hidden says why the output cannot name obj, or returns "".
+func (s Source) Hidden(obj types.Object) string {
+	why, _ := s.program.output.hides(obj.Pkg(), obj.Name())
+	return why
+}
+
 // Dir returns the directory of a package as a spec gives it, whether or not it
 // exists. It is "" if the package is not the user's own.
 func (s Source) Dir(pkg string) string { return s.program.dirOf(pkg) }
@@ -57,7 +75,7 @@ func (s Source) Dir(pkg string) string { return s.program.dirOf(pkg) }
 // Editable returns a package of the user's own as a spec gives it, which is a new one
 // if it has no files. It is nil for another's, and for one with a syntax error.
 func (s Source) Editable(pkg string) *types.Package {
-	path, err := s.program.resolve(pkg)
+	path, err := s.program.Resolve(pkg)
 	if err != nil || s.Dir(pkg) == "" {
 		return nil
 	}
@@ -111,7 +129,7 @@ func (s Source) Setting(t types.Type, key string) *types.Var {
 }
 
 func (p *program) typeName(ref spec.TypeRef) *types.TypeName {
-	path, err := p.resolve(ref.Package)
+	path, err := p.Resolve(ref.Package)
 	if err != nil || p.packages[path] == nil {
 		return nil
 	}

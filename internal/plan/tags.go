@@ -11,7 +11,7 @@ import (
 // tagWords are all that a loopgen tag may hold, and valueWords those with =VALUE.
 var (
 	valueWords = []string{"min", "max", "oneof", "default"}
-	tagWords   = append([]string{"required", "buffered", "route", "upper"}, valueWords...)
+	tagWords   = append([]string{"required", "buffered", "route", "case", "upper"}, valueWords...)
 )
 
 // rulesOf returns the rules under the key loopgen of a field's tag.

@@ -4,6 +4,8 @@ import (
 	"go/constant"
 	"go/types"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/gotype"
@@ -173,6 +175,9 @@ func (b *builder) checkBuffered(p *Pipeline, handlers []spec.Handler, o spec.Con
 		return
 	}
 	for _, f := range fieldsOf(p.Handlers[0].Type) {
+		if p.Traits.Bounded && slices.Contains(f.rules, "buffered") && !slices.ContainsFunc(handlers[0].With, namedAs(f.Name())) {
+			b.checkLongest(p.Handlers[0], f, o)
+		}
 		for _, e := range handlers[0].With {
 			if !slices.Contains(f.rules, "buffered") || spec.Fold(f.Name()) != spec.Fold(e.Key.Value) || !isInteger(f.Type()) {
 				continue
@@ -187,6 +192,26 @@ func (b *builder) checkBuffered(p *Pipeline, handlers []spec.Handler, o spec.Con
 				b.errs.Errorf(e.Value.Pos, "%s is over max_read_buffer, which is %d bytes", e.Key.Value, o.MaxReadBuffer).
 					Hintf("a frame has to fit there: raise max_read_buffer in the connection's options, or lower %s", e.Key.Value)
 			}
+		}
+	}
+}
+
+// checkLongest is checkBuffered for a setting that is left at its max.
+func (b *builder) checkLongest(codec *Handler, f field, o spec.ConnOptions) {
+	for _, rule := range f.rules {
+		text, isMax := strings.CutPrefix(rule, "max=")
+		n, err := strconv.ParseInt(text, 10, 64)
+		if !isMax || err != nil {
+			continue
+		}
+		known := b.checksNow(spec.Rule{
+			Text:  "the longest message of " + codec.Label + " must be at most max_read_buffer",
+			Terms: []spec.Term{{Value: constant.MakeInt64(n)}},
+			Limit: []spec.Term{o.Term("max_read_buffer", 0, int64(o.MaxReadBuffer))},
+		})
+		if known && n > int64(o.MaxReadBuffer) {
+			b.errs.Errorf(codec.Pos(), "a message of %s can have %d bytes, which is over max_read_buffer, %d", codec.Label, n, o.MaxReadBuffer).
+				Hintf("a message has to fit there: raise max_read_buffer in the connection's options, or add with: {%s: %d}", snakeCase(f.Name()), o.MaxReadBuffer)
 		}
 	}
 }

@@ -39,6 +39,13 @@ var (
 	Handler = append([]Shape{Decode, Encode, Last, Write, Serve}, Events...)
 )
 
+// The methods of a type of the user's in a protocol's message.
+var (
+	AppendBinary    = Shape{"AppendBinary", "(b []byte) ([]byte, error)", []Slot{bytes}, []Slot{bytes, Error}}
+	UnmarshalBinary = Shape{"UnmarshalBinary", "(b []byte) error", []Slot{bytes}, []Slot{Error}}
+	UnmarshalAt     = Shape{"UnmarshalAt", "(message []byte, at int) (end int, err error)", []Slot{bytes, integer}, []Slot{integer, Error}}
+)
+
 // The methods of state, and of the other types that a spec names.
 var (
 	Run     = Shape{"Run", "(ctx context.Context) error", []Slot{Context}, []Slot{Error}}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/generate"
 )
 
@@ -49,7 +50,7 @@ func readFolder(dir string, pkg *types.Package) (*folder, error) {
 	for _, e := range entries {
 		name, path := e.Name(), filepath.Join(dir, e.Name())
 		f.taken[strings.ToLower(name)] = true
-		if filepath.Ext(name) != ".go" || e.IsDir() || name == generate.FileName || name[0] == '.' || name[0] == '_' {
+		if filepath.Ext(name) != ".go" || e.IsDir() || name == generate.FileName || name == builtin.ProtocolFile || name[0] == '.' || name[0] == '_' {
 			continue
 		}
 		source, err := os.ReadFile(path)

@@ -105,7 +105,7 @@ func (p *pipeline) keyType(home *types.Package, name string) types.Type {
 // the protocol's, so all it can do is to keep them apart.
 func (p *pipeline) declareConstants() {
 	h := p.last()
-	if !h.RoutesByKey() {
+	if !h.RoutesByKey() || h.KeyUnion(h.In) != nil { // whose cases are the protocol's to name
 		return
 	}
 	key := p.last().KeyType(h.In)

@@ -89,6 +89,9 @@ func (p *pipeline) completeLast(h *handler) {
 		if keys[name] != nil {
 			doc = "handles " + strings.Join(keys[name], " and ") + "."
 		}
+		if body := caseType(h, routes[name]); body != nil && name != "OnMessage" && name != "Serve" {
+			params = append(params, variable("body", body))
+		}
 		switch {
 		case name == "Serve", wrapped, blocks && name != "OnMessage":
 			params[0], results = variable("ctx", placeholder("context", "Context")), []types.Type{h.Writer.Type, gotype.Error}
@@ -100,6 +103,23 @@ func (p *pipeline) completeLast(h *handler) {
 		}
 		p.declareMethod(h.Type, h.Pos(), name, doc, params, results...).codec = p.handlers[0].Traits
 	}
+}
+
+// caseType returns the type of the value of a union's case, if the routes are for one case
+// and that has anything in it.
+func caseType(h *handler, routes []spec.Route) types.Type {
+	if len(routes) != 1 || !h.RoutesByKey() {
+		return nil
+	}
+	u := h.KeyUnion(h.In)
+	if u == nil || u.Case(routes[0]) == nil {
+		return nil
+	}
+	t := u.Case(routes[0]).Type()
+	if fields, ok := t.Underlying().(*types.Struct); ok && fields.NumFields() == 0 {
+		return nil
+	}
+	return t
 }
 
 // answersLater reports whether the spec has settings for requests that outlast a callback, and

@@ -211,7 +211,7 @@ func (a *activation) foreign(e *ast.CallExpr, obj *types.Func, on methodCall, ar
 		return on.receiver
 	case slicers.has(obj), builtin.OfFunc(obj).Wraps:
 		return nthOf(args, 0)
-	case obj.Name() == "Decode" && builtin.OfMethod(obj).Scratch:
+	case a.reusesMemory(obj):
 		return a.scratchOf(obj, operand{e, a.info}, a.chain)
 	}
 	return nil

@@ -106,13 +106,14 @@ func (t *tracer) enterRoutes(p *plan.Pipeline, msg value) {
 	}
 	for h, call := range p.OwnedCalls() {
 		if call.Adapter == "" {
-			t.enterRoute(t.method(h.Type, call.Method), p.Message(call.Branch), after[call.Branch])
+			t.enterRoute(t.method(h.Type, call.Method), call.Case, p.Message(call.Branch), after[call.Branch])
 		}
 	}
 }
 
-// enterRoute lends a message of that type, or the part of it that the method takes.
-func (t *tracer) enterRoute(method *types.Func, message types.Type, msg value) {
+// enterRoute lends a message of that type, or the part of it that the method takes, and then
+// the value of the case at that path, if any.
+func (t *tracer) enterRoute(method *types.Func, casePath string, message types.Type, msg value) {
 	args := []value{{lasting: true}}
 	for param := range method.Signature().Params().Variables() {
 		part := value{}
@@ -122,6 +123,9 @@ func (t *tracer) enterRoute(method *types.Func, message types.Type, msg value) {
 			part = msg.field(strings.Join(fields, ".") + ".")
 		}
 		args = append(args, part)
+	}
+	if casePath != "" {
+		args[len(args)-1] = msg.field(casePath + ".")
 	}
 	t.enter(method, args...)
 }
@@ -150,6 +154,8 @@ func (t *tracer) enterCallbacks(of types.Type, reply value) {
 func (t *tracer) pass(obj *types.Func, next types.Type, args ...value) value {
 	in, traits := args[len(args)-1], builtin.OfMethod(obj)
 	switch {
+	case t.isDescribed(obj):
+		return listsBorrowed
 	case !builtin.Declares(obj):
 		return t.enter(obj, append([]value{{lasting: true}}, args...)...).result().parked(false)
 	case !in.isBorrowed(), traits.Copies:
@@ -230,6 +236,10 @@ func (f *frame) keep(at ast.Node, v value, format string, args ...any) {
 		what, fix = name+" is borrowed", fmt.Sprintf("copy it with bytes.Clone(%s) or string(%[1]s)", name)
 	case t != nil && f.method(t, "Clone") != nil:
 		fix = "copy it with " + name + ".Clone()"
+	case is[*types.Slice](t) && !v.asItemsOf(t).isBorrowed():
+		what, fix = name+" is borrowed", "copy it with slices.Clone("+name+")"
+	case !canHold(t, false, map[types.Type]bool{}):
+		what, fix = name+" holds a borrowed list", "copy the lists in it with slices.Clone"
 	}
 	if inLiteral(at, v.from) {
 		fix += " outside the function literal"

@@ -59,12 +59,12 @@ func (f *frame) call(e *ast.CallExpr) []value {
 func (f *frame) builtin(e *ast.CallExpr) (v value) {
 	args := f.evalAll(e.Args, len(e.Args))
 	// Appended bytes are copies. So are those appended to, as frames have no room.
-	if name := types.ExprString(e.Fun); name == "new" || name == "append" && !isBytes(f.info.TypeOf(e)) {
+	if name := types.ExprString(e.Fun); name == "new" || name == "append" {
 		for _, arg := range slices.Backward(args) {
 			v = v.plus("", arg)
 		}
 	}
-	return v
+	return v.asItemsOf(f.info.TypeOf(e))
 }
 
 // receiverOf returns x and its selection for a call of the method x.m.
@@ -146,12 +146,12 @@ func (f *frame) foreign(e *ast.CallExpr, obj *types.Func, args []value) []value 
 		if f.isSentAsItIs(e) {
 			f.keep(e, args[len(args)-1], "%s copies only a []byte or a message with a Clone method", spell(e.Fun))
 		}
+	case f.isDescribed(obj):
+		return described(obj, receiver, first)
 	case wraps, builtin.Declares(obj) && obj.Name() == "Decode":
 		source = first
 	case shallow.has(obj):
-		if !isBytes(f.info.TypeOf(e)) {
-			return []value{{borrowed: first.borrowed}}
-		}
+		return []value{value{borrowed: first.borrowed}.asItemsOf(f.info.TypeOf(e))}
 	case builtin.Declares(obj):
 		if obj.Name() != "Clone" {
 			source = receiver
@@ -171,6 +171,19 @@ func (f *frame) foreign(e *ast.CallExpr, obj *types.Func, args []value) []value 
 		}
 	}
 	return results
+}
+
+// described is foreign for a method that was generated for a protocol. Those that do not
+// copy are Decode, and the one that makes a union of a case.
+func described(obj *types.Func, receiver, first value) []value {
+	results := obj.Signature().Results()
+	switch {
+	case obj.Name() == "Decode" && first.isBorrowed():
+		return []value{listsBorrowed}
+	case obj.Name() != "Clone" && results.Len() == 1 && is[*types.Struct](results.At(0).Type()) && receiver.isBorrowed():
+		return []value{listsBorrowed}
+	}
+	return nil
 }
 
 // isSentAsItIs reports whether the Ref of a call of Send takes ownership.

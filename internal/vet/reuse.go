@@ -48,7 +48,7 @@ func (s *survey) pass(h *plan.Handler, next types.Type, msg pointers) pointers {
 	const reason = "makes the message"
 	decode, stage := s.method(h.Type, "Decode"), s.method(h.Type, "OnMessage")
 	switch traits := builtin.OfMethod(stage); {
-	case h.Decodes && builtin.OfMethod(decode).Scratch:
+	case h.Decodes && s.reusesMemory(decode):
 		return s.scratchOf(decode, operand{}, nil)
 	case h.Decodes:
 		return s.enter(h.Type, "Decode", reason)

@@ -7,6 +7,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/loopgen/loopgen/internal/gotype"
 )
 
 // maxDepth bounds the paths of a value, which recursion would grow for ever.
@@ -29,9 +31,14 @@ type loan struct {
 	// parked is set for scratch, which counts only once it is read: a handler
 	// that has some may still be stored, or used by a timer.
 	parked bool
+	// lists is set if a list of any type is borrowed, and not only one of bytes.
+	lists bool
 }
 
-var allBorrowed = value{borrowed: []loan{{}}}
+var (
+	allBorrowed   = value{borrowed: []loan{{}}}
+	listsBorrowed = value{borrowed: []loan{{lists: true}}} // as in a protocol's message
+)
 
 func (v value) isBorrowed() bool {
 	return slices.ContainsFunc(v.borrowed, func(l loan) bool { return !l.parked })
@@ -95,14 +102,24 @@ func (v value) with(path string, part value) value {
 
 // as drops what a t cannot hold.
 func (v value) as(t types.Type) value {
-	if len(v.borrowed) > 0 && !holdsBytes(t, map[types.Type]bool{}) {
-		v.borrowed = nil
+	if len(v.borrowed) == 0 || canHold(t, false, map[types.Type]bool{}) {
+		return v
+	}
+	lists := canHold(t, true, map[types.Type]bool{})
+	return v.without(func(l loan) bool { return !lists || !l.lists })
+}
+
+// asItemsOf drops what a copy of the items of the list t does not hold.
+func (v value) asItemsOf(t types.Type) value {
+	if list, ok := under(t).(*types.Slice); ok {
+		return v.as(list.Elem())
 	}
 	return v
 }
 
-func holdsBytes(t types.Type, seen map[types.Type]bool) bool {
-	if t == nil || seen[t] {
+// canHold reports whether a t can point to bytes, or with lists to items of any type.
+func canHold(t types.Type, lists bool, seen map[types.Type]bool) bool {
+	if t == nil || seen[t] || !gotype.Shares(t) {
 		return false
 	}
 	seen[t] = true
@@ -110,9 +127,9 @@ func holdsBytes(t types.Type, seen map[types.Type]bool) bool {
 	case *types.Interface, *types.Signature:
 		return true
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return holdsBytes(f.Type(), seen) })
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return canHold(f.Type(), lists, seen) })
 	case interface{ Elem() types.Type }:
-		return isBytes(t) || holdsBytes(u.Elem(), seen)
+		return isBytes(t) || lists && is[*types.Slice](t) || canHold(u.Elem(), lists, seen)
 	}
 	return false
 }

@@ -25,6 +25,7 @@ import (
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
@@ -153,10 +154,12 @@ func newChecker(p *plan.Plan) *checker {
 		uses: map[types.Object][]use{},
 	}
 	for _, pkg := range c.Packages {
-		for _, file := range pkg.Syntax {
+		// A protocol's code is known by its traits, as a built-in is.
+		files := slices.DeleteFunc(slices.Clone(pkg.Syntax), func(f *ast.File) bool { return builtin.InProtocolFile(c.Fset, f.Pos()) })
+		for _, file := range files {
 			c.index(pkg.TypesInfo, file)
 		}
-		c.indexUses(pkg.TypesInfo, pkg.Syntax)
+		c.indexUses(pkg.TypesInfo, files)
 	}
 	return c
 }
@@ -280,6 +283,14 @@ func (c *checker) method(t types.Type, name string) *types.Func {
 
 func (c *checker) isOwn(pkg *types.Package) bool {
 	return slices.ContainsFunc(c.Packages, func(p *packages.Package) bool { return p.Types == pkg })
+}
+
+// isDescribed reports whether f, which may be nil, was generated for a protocol.
+func (c *checker) isDescribed(f *types.Func) bool { return builtin.IsDescribed(c.Fset, f) }
+
+// reusesMemory reports whether f is a Decode whose messages point into its codec.
+func (c *checker) reusesMemory(f *types.Func) bool {
+	return f != nil && f.Name() == "Decode" && (builtin.OfMethod(f).Scratch || c.isDescribed(f))
 }
 
 // cursor returns the place of f's body.

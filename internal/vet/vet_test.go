@@ -67,7 +67,7 @@ func expect(t *testing.T, dir string, reports []string) {
 }
 
 func TestWarnings(t *testing.T) {
-	for _, name := range []string{"blocking", "borrowing", "state", "excluded", "racing", "replies", "lifecycle", "typed", "grpc"} {
+	for _, name := range []string{"blocking", "borrowing", "state", "excluded", "racing", "replies", "lifecycle", "typed", "grpc", "protocol"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := "testdata/" + name
