@@ -29,7 +29,7 @@ func (f *wireFile) codecs() {
 		f.declare("", code("var delimiter = $", wiregen("Delimiter").Add(lines(
 			setIf(d.HasStart, "HasStart", jen.True()), setIf(d.HasStart, "Start", hexByte(d.Start)), set("End", hexByte(d.End)),
 			setIf(d.Escaped != nil, "Escape", hexByte(d.Escape)),
-			setIf(d.Escaped != nil, "Escaped", rawString(d.Escaped)), setIf(d.Escaped != nil, "Codes", rawString(d.Codes))))))
+			setIf(d.Escaped != nil, "Escaped", hexString(d.Escaped)), setIf(d.Escaped != nil, "Codes", hexString(d.Codes))))))
 	}
 }
 
@@ -96,7 +96,7 @@ func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
 			failed = code("c.resync.Failed").CallFunc(func(g *jen.Group) {
 				g.Add(code("in, n, took, cause"))
 				for _, magic := range s.Magics {
-					g.Add(rawString(magic))
+					g.Add(hexString(magic))
 				}
 			})
 		}

@@ -113,6 +113,9 @@ func (f *wireFile) reader(of readerOf) jen.Code {
 
 func (r *wireReader) fields(g *jen.Group, in input, of protoplan.Range) {
 	for i := of.First; ; {
+		if i > of.First && i < of.End {
+			g.Line()
+		}
 		if i < of.End {
 			r.boundary(g, in, i)
 		}
@@ -175,9 +178,9 @@ func (r *wireReader) needFor(g *jen.Group, in input, label string, size jen.Code
 }
 
 // take returns the end of the next size bytes.
-func (r *wireReader) take(g *jen.Group, in input, label string, size jen.Code) jen.Code {
+func (r *wireReader) take(g *jen.Group, in input, label, name string, size jen.Code) jen.Code {
 	r.needFor(g, in, label, size)
-	end := r.local("end")
+	end := r.local(name)
 	g.Add(code("$ := at + $", end, size))
 	return end
 }
@@ -202,7 +205,7 @@ func takesAll(v *protoplan.Value) bool {
 }
 
 func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
-	end := r.take(g, in, region.By.Label, r.held[region.By])
+	end := r.take(g, in, region.By.Label, "end", r.held[region.By])
 	content := func(of protoplan.Range, kept int) func(*jen.Group, input) {
 		return func(g *jen.Group, inner input) {
 			inner.kept = kept
@@ -333,7 +336,7 @@ func (r *wireReader) present(g *jen.Group, in input, f *protoplan.Field) {
 		if tail > 0 {
 			r.needFor(g, in, r.s.Fields[f.Index+1].Label, jen.Lit(tail))
 		}
-		end := r.local("end")
+		end := r.local(t.name + "End")
 		g.Add(code("$ := $", end, offset(in.end(), int64(-tail))))
 		r.upTo(g, in, t, end)
 	default:

@@ -94,8 +94,15 @@ func (r *wireReader) group(g *jen.Group, in input, fields []*protoplan.Field) {
 		}
 	}
 	if taken > 0 {
-		g.Add(code("at += $", decimal(taken)))
+		g.Add(pass(taken))
 	}
+}
+
+func pass(bytes int64) jen.Code {
+	if bytes == 1 {
+		return code("at++")
+	}
+	return code("at += $", decimal(bytes))
 }
 
 func bitField(f *protoplan.Field, word jen.Code) jen.Code {
@@ -139,7 +146,7 @@ func (r *wireReader) fetch(g *jen.Group, in input, n *protoplan.Number, t target
 		if r.needFor(g, in, t.label, size); wanted {
 			value = r.fixed(g, in, n, spot{slice: in.b, fromAt: true}, t, cursor)
 		}
-		return value, code("at += $", size)
+		return value, pass(int64(n.Bits / 8))
 	}
 	v, size, most := jen.Code(jen.Id("_")), r.local("n"), jen.Lit(n.MaxBytes())
 	if wanted {

@@ -39,7 +39,7 @@ func (r *wireReader) value(g *jen.Group, in input, t target) {
 		}
 		g.Add(advance)
 	case end.By == protoplan.BySize:
-		amount(func(g *jen.Group, size jen.Code) { r.upTo(g, in, t, r.take(g, in, t.label, size)) })
+		amount(func(g *jen.Group, size jen.Code) { r.upTo(g, in, t, r.take(g, in, t.label, t.name+"End", size)) })
 	case end.By == protoplan.ByCount:
 		amount(func(g *jen.Group, count jen.Code) { r.list(g, in, t, count) })
 	case end.By == protoplan.ByUntil && t.v.Kind == protoplan.KindBytes:
@@ -122,7 +122,7 @@ func (r *wireReader) until(g *jen.Group, in input, t target) {
 		g.If(code("at = p.Find(b, at, $); at > len(b)", rawString(until))).Block(more)
 		return
 	}
-	end, most := r.local("end"), min(t.v.Bounds.Max, int64(r.MaxFrame))
+	end, most := r.local(t.name+"End"), min(t.v.Bounds.Max, int64(r.MaxFrame))
 	g.Add(code("$ := at + $($, at, $, $)", end, wiregen("Before"), in.b(), rawString(until), decimal(most)))
 	g.If(code("$ < at", end)).BlockFunc(func(g *jen.Group) {
 		if in.open {
@@ -205,11 +205,7 @@ func (r *wireReader) union(g *jen.Group, in input, t target) {
 
 // anyCase puts the values that a union's tag can have into words.
 func anyCase(v *protoplan.Value) string {
-	var all protoplan.Case
-	for _, one := range v.Union.Cases {
-		all.Values = append(all.Values, one.Values...)
-	}
-	if words := all.Describe(v.Tag.Number); len(words) <= 80 {
+	if words := v.Union.DescribeTags(v.Tag.Number); len(words) <= 80 {
 		return words
 	}
 	return "a case of " + v.Union.Name
@@ -226,7 +222,7 @@ func (r *wireReader) own(g *jen.Group, in input, t target) {
 		g.Add(code("at = $", in.end()))
 		return
 	}
-	end := r.local("end")
+	end := r.local(t.name + "End")
 	g.Add(code("var $ int", end))
 	g.If(code("$, err = $.UnmarshalAt($($), at); err != nil", end, t.into, jen.Qual("slices", "Clip"), in.b())).Block(refused)
 	g.If(code("$ <= at || $ > $", end, end, in.end())).Block(
@@ -294,7 +290,7 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 		g.For(code("$ := range $", i, list)).BlockFunc(func(g *jen.Group) {
 			each := target{item, code("$[$]", list, i), t.label, "item"}
 			r.number(g, in, each, r.fixed(g, in, item.Number, spot{slice: in.b, fromAt: true}, each, cursor), cursor)
-			g.Add(code("at += $", decimal(item.Size.Min)))
+			g.Add(pass(item.Size.Min))
 		})
 	}
 	g.Add(code("$ = $", t.into, list))
@@ -328,7 +324,7 @@ func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 		if until := v.End.Until; until != nil {
 			size := jen.Lit(len(until))
 			r.needFor(g, in, t.label, size)
-			g.If(code("string($[at:at+$]) == $", in.b(), size, rawString(until))).Block(code("at += $", size), jen.Break())
+			g.If(code("string($[at:at+$]) == $", in.b(), size, rawString(until))).Block(pass(int64(len(until))), jen.Break())
 		}
 		if limited {
 			g.If(code("$ == $", i, decimal(v.Bounds.Max))).Block(

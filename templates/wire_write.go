@@ -14,7 +14,6 @@ type wireWriter struct {
 	wireFunc
 	tags  map[*protoplan.Field]jen.Code // that have been filled in
 	ahead map[*protoplan.Field]bool     // sizes that were known before their regions
-	lead  jen.Code                      // the byte that the struct shares, until it is written again
 }
 
 var writing = wiregen("Writing")
@@ -26,11 +25,13 @@ func (f *wireFile) writer(s *protoplan.Struct) jen.Code {
 	return code("func (m *" + s.Name + ") write(b []byte) (_ []byte, err error)").BlockFunc(func(g *jen.Group) {
 		w.fillTags(g)
 		if s.Lead > 0 && s.Fields[0].Word != nil {
-			w.lead = w.local("shared")
-			g.Add(code("b, $ := b[:len(b)-1], b[len(b)-1]", w.lead))
+			w.anchor(g, 0, code("len(b) - 1"))
 		}
 		for i := 0; ; {
 			w.closeRegions(g, i)
+			if i > 0 && i < len(s.Fields) {
+				g.Line()
+			}
 			if i == 0 || !simple(s.Fields[i-1]) {
 				w.anchor(g, i, code("len(b)"))
 			}

@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -87,13 +88,22 @@ func checkWritten(g *jen.Group, n *protoplan.Number, v jen.Code, label string) {
 func (w *wireWriter) known(g *jen.Group, f *protoplan.Field) (jen.Code, string) {
 	switch {
 	case f.Role == protoplan.Data && f.Sizes == nil:
-		checkWritten(g, f.Number, w.valueOf(f), f.Label)
+		if !alwaysFilled(f) {
+			checkWritten(g, f.Number, w.valueOf(f), f.Label)
+		}
 		return bitsOf(f.Number, w.valueOf(f))
 	case f.Role == protoplan.CountOf:
 		checkLength(g, w.count(f), f.Length.Span, f.Label, writing, refuse)
 		return offset(w.count(f), -f.Length.Adjust), "int"
 	}
 	return nil, ""
+}
+
+// alwaysFilled reports whether f is a tag that can only have the one value of some case.
+func alwaysFilled(f *protoplan.Field) bool {
+	return slices.ContainsFunc(f.Unions, func(u *protoplan.Field) bool {
+		return u.If == nil && !slices.ContainsFunc(u.Union.Cases, func(c *protoplan.Case) bool { return c.Only() == nil })
+	})
 }
 
 // group writes simple fields.
@@ -138,8 +148,11 @@ func inWord(f *protoplan.Field, v jen.Code, typ string) jen.Code {
 func (w *wireWriter) word(a *appender, word *protoplan.Word) {
 	size, typ := word.Bytes(), unsigned(8*word.Bytes())
 	var parts []jen.Code
-	if w.lead != nil {
-		parts, w.lead = append(parts, shifted(asType(typ, "uint8", w.lead), "<<", byteShift(0, size, word.Little))), nil
+	shared := word.Fields[0].Bit > 0 // its first byte is there already
+	if shared && size > 1 {
+		first := w.local("shared")
+		a.statement(code("b, $ := b[:len(b)-1], b[len(b)-1]", first))
+		parts = append(parts, shifted(asType(typ, "uint8", first), "<<", byteShift(0, size, word.Little)))
 	}
 	var constants uint64
 	for _, f := range word.Fields {
@@ -150,7 +163,7 @@ func (w *wireWriter) word(a *appender, word *protoplan.Word) {
 			constants |= bits.Uint64() << word.Shift(f)
 		}
 	}
-	if parts == nil {
+	if parts == nil && !shared {
 		a.constant((&protoplan.Number{Bits: 8 * size, Little: word.Little}).Encode(new(big.Int).SetUint64(constants)))
 		return
 	}
@@ -158,6 +171,12 @@ func (w *wireWriter) word(a *appender, word *protoplan.Word) {
 		parts = append(parts, jen.Op(fmt.Sprintf("%#x", constants)))
 	}
 	value := jen.Code(jen.Custom(jen.Options{Separator: " | "}, parts...))
+	if shared && size == 1 {
+		if parts != nil {
+			a.statement(code("b[len(b)-1] |= $", value))
+		}
+		return
+	}
 	if size != protoplan.Holding(8*size)/8 {
 		bits := w.local("bits")
 		a.g.Add(code("$ := $", bits, value))

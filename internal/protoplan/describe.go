@@ -3,6 +3,7 @@ package protoplan
 import (
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -62,14 +63,16 @@ func (n *Number) Literal(v *big.Int) string {
 // ShowBytes returns b as text if it is that, and otherwise in hexadecimal.
 func ShowBytes(b []byte) string {
 	if IsText(b) {
-		return fmt.Sprintf("%q", b)
+		return fmt.Sprintf("%+q", b)
 	}
 	return fmt.Sprintf("%#x", b)
 }
 
-// IsText reports whether b is lines of ASCII.
+var word = regexp.MustCompile(`[A-Za-z]{4}`)
+
+// IsText reports whether b is lines of ASCII, or has a word in it.
 func IsText(b []byte) bool {
-	return !slices.ContainsFunc(b, func(c byte) bool { return c > unicode.MaxASCII || !unicode.IsPrint(rune(c)) && c != '\r' && c != '\n' })
+	return word.Match(b) || !slices.ContainsFunc(b, func(c byte) bool { return c > unicode.MaxASCII || !unicode.IsPrint(rune(c)) && c != '\r' && c != '\n' })
 }
 
 // Describe puts the values of a case's tag, which is an n, into words.
@@ -84,6 +87,24 @@ func (c *Case) Describe(n *Number) string {
 		all = append(all, "any other")
 	}
 	return strings.Join(all, ", ")
+}
+
+// DescribeTags puts the values that have a case into words.
+func (u *Union) DescribeTags(n *Number) string {
+	var all []Values
+	for _, one := range u.Cases {
+		all = append(all, one.Values...)
+	}
+	slices.SortFunc(all, func(a, b Values) int { return a.Low.Cmp(b.Low) })
+	var joined Case
+	for _, v := range all {
+		if last := len(joined.Values) - 1; last >= 0 && !n.characters && n.Enum == nil && plus(joined.Values[last].High, 1).Cmp(v.Low) == 0 {
+			joined.Values[last].High = v.High
+		} else {
+			joined.Values = append(joined.Values, v)
+		}
+	}
+	return joined.Describe(n)
 }
 
 // Describe says what f is on the wire, as in "u16, 1 to 125". It is a field of s.
