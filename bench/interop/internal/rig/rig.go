@@ -92,3 +92,8 @@ func Tool(t testing.TB, name string) string {
 	t.Helper()
 	return strings.TrimSpace(testkit.Go(t, ".", "tool", "-n", name))
 }
+
+// Isolate gives cmd an empty home, and of the user's variables only PATH.
+func Isolate(t testing.TB, cmd *exec.Cmd) {
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "LC_ALL=C.UTF-8"}
+}
