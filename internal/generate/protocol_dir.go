@@ -17,6 +17,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 	"github.com/loopgen/loopgen/templates"
 )
@@ -69,45 +70,29 @@ type names struct {
 
 func namesOf(file *ast.File) *names {
 	n := &names{map[string]token.Pos{}, map[string]token.Pos{}, map[string]bool{}}
-	for _, id := range file.Unresolved { //nolint:staticcheck // exact enough for the predeclared names
+	for _, id := range file.Unresolved {
 		n.used[id.Name] = true
 	}
-	declare := func(prefix string, ids ...*ast.Ident) {
-		for _, id := range ids {
-			if id.Name != "_" && id.Name != "init" {
-				n.declared[prefix+id.Name] = id.Pos()
+	for _, d := range gotype.Declarations(file) {
+		if d.Name != "_" && d.Name != "init" {
+			n.declared[d.Key()] = d.Pos()
+		}
+		if s, ok := d.Type.(*ast.StructType); ok {
+			for _, f := range s.Fields.List {
+				for _, id := range f.Names {
+					n.declared[d.Name+"."+id.Name] = id.Pos()
+				}
 			}
 		}
 	}
-	ast.Inspect(file, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.File, *ast.GenDecl:
-			return true
-		case *ast.FuncDecl:
-			if node.Recv.NumFields() > 0 {
-				declare(strings.Trim(types.ExprString(node.Recv.List[0].Type), "(*)")+".", node.Name)
-			} else {
-				declare("", node.Name)
-			}
-		case *ast.TypeSpec:
-			declare("", node.Name)
-			if s, ok := node.Type.(*ast.StructType); ok {
-				for _, f := range s.Fields.List {
-					declare(node.Name.Name+".", f.Names...)
-				}
-			}
-		case *ast.ValueSpec:
-			declare("", node.Names...)
-		case *ast.ImportSpec:
-			path, _ := strconv.Unquote(node.Path.Value)
-			name := filepath.Base(path)
-			if node.Name != nil {
-				name = node.Name.Name
-			}
-			n.imported[name] = node.Pos()
+	for _, s := range file.Imports {
+		path, _ := strconv.Unquote(s.Path.Value)
+		name := filepath.Base(path)
+		if s.Name != nil {
+			name = s.Name.Name
 		}
-		return false
-	})
+		n.imported[name] = s.Pos()
+	}
 	return n
 }
 

@@ -51,32 +51,18 @@ func (p *program) describeOutput() {
 // noteNames records the names that a file of the output's package takes.
 func (p *program) noteNames(file *ast.File) {
 	o := &p.output
-	declare := func(names ...*ast.Ident) {
-		for _, id := range names {
-			o.Declared = append(o.Declared, id.Name)
-			o.places[id.Name] = id.Pos()
+	for _, d := range gotype.Declarations(file) {
+		if d.Receiver == "" {
+			o.Declared = append(o.Declared, d.Name)
+			o.places[d.Name] = d.Pos()
 		}
 	}
-	ast.Inspect(file, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.File, *ast.GenDecl:
-			return true
-		case *ast.FuncDecl:
-			if n.Recv == nil {
-				declare(n.Name)
-			}
-		case *ast.TypeSpec:
-			declare(n.Name)
-		case *ast.ValueSpec:
-			declare(n.Names...)
-		case *ast.ImportSpec:
-			for _, name := range p.importedNames(n) {
-				o.Imported = append(o.Imported, name)
-				o.places[name] = n.Pos()
-			}
+	for _, s := range file.Imports {
+		for _, name := range p.importedNames(s) {
+			o.Imported = append(o.Imported, name)
+			o.places[name] = s.Pos()
 		}
-		return false
-	})
+	}
 }
 
 // importedNames returns the names that an import takes in its file.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/generate"
+	"github.com/loopgen/loopgen/internal/gotype"
 )
 
 // A folder is every file of a package. The planner has not seen its tests or the
@@ -71,30 +72,14 @@ func readFolder(dir string, pkg *types.Package) (*folder, error) {
 
 // note records the names that a file takes.
 func (f *folder) note(syntax *ast.File) {
-	for _, decl := range syntax.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			name, pos := decl.Name.Name, f.fset.Position(decl.Name.Pos())
-			if decl.Recv.NumFields() > 0 {
-				receiver := strings.Trim(types.ExprString(decl.Recv.List[0].Type), "(*)")
-				receiver, _, _ = strings.Cut(receiver, "[")
-				name, f.methods[receiver] = receiver+"."+name, pos
-			}
-			f.declared[name] = pos
-		case *ast.GenDecl:
-			for _, spec := range decl.Specs {
-				switch spec := spec.(type) {
-				case *ast.ImportSpec:
-					f.imported[importName(spec)] = f.fset.Position(spec.Pos())
-				case *ast.TypeSpec:
-					f.declared[spec.Name.Name] = f.fset.Position(spec.Pos())
-				case *ast.ValueSpec:
-					for _, name := range spec.Names {
-						f.declared[name.Name] = f.fset.Position(name.Pos())
-					}
-				}
-			}
+	for _, d := range gotype.Declarations(syntax) {
+		f.declared[d.Key()] = f.fset.Position(d.Pos())
+		if d.Receiver != "" {
+			f.methods[d.Receiver] = f.fset.Position(d.Pos())
 		}
+	}
+	for _, spec := range syntax.Imports {
+		f.imported[importName(spec)] = f.fset.Position(spec.Pos())
 	}
 }
 

@@ -124,8 +124,9 @@ func (t *tracer) enterRoute(method *types.Func, casePath string, message types.T
 		}
 		args = append(args, part)
 	}
-	if casePath != "" {
-		args[len(args)-1] = msg.field(casePath + ".")
+	if union, name, ok := strings.Cut(casePath, "."); ok {
+		_, indexes, _ := types.LookupFieldOrMethod(message, true, nil, union) // which may be promoted
+		args[len(args)-1] = msg.field(pathAlong(message, indexes) + name + ".")
 	}
 	t.enter(method, args...)
 }

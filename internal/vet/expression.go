@@ -91,11 +91,15 @@ func isEmptied(info *types.Info, e *ast.SliceExpr) bool {
 }
 
 // pathOf returns the fields that a selection goes through, embedded ones too.
-func pathOf(s *types.Selection) (path string) {
-	indexes, t := s.Index(), s.Recv()
+func pathOf(s *types.Selection) string {
+	indexes := s.Index()
 	if s.Kind() != types.FieldVal {
 		indexes = indexes[:len(indexes)-1]
 	}
+	return pathAlong(s.Recv(), indexes)
+}
+
+func pathAlong(t types.Type, indexes []int) (path string) {
 	for _, i := range indexes {
 		t, _ = gotype.Deref(t.Underlying())
 		fields, ok := t.Underlying().(*types.Struct)

@@ -62,7 +62,7 @@ type Copies struct{ store }
 func (k *Copies) Write(c conn, m plc.Request, body plc.Write) error {
 	k.start = body.Start + body.Values[0]
 	k.values = slices.Clone(body.Values)
-	k.values = append(k.values[:0], body.Values...)
+	k.values = append([]uint16(nil), body.Values...)
 	k.values = []uint16{body.Values[0]}
 	k.write, k.last, k.body = body.Clone(), m.Clone(), body.Clone().RequestBody()
 	k.writes = append(k.writes, plc.Write{Start: body.Start})
