@@ -2,6 +2,7 @@ package dgram
 
 import (
 	"net/netip"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -9,15 +10,28 @@ import (
 	"github.com/loopgen/loopgen/runtime/internal/sys"
 )
 
+// sockaddrs are pooled, since package unix makes the one that it is given escape.
+type sockaddrs struct {
+	v4 unix.SockaddrInet4
+	v6 unix.SockaddrInet6
+}
+
+var spareSockaddrs = sync.Pool{New: func() any { return new(sockaddrs) }}
+
 // Send implements Kernel.
 func (Host) Send(fd int, b []byte, to sys.Route) syscall.Errno {
-	switch addr, port := to.Remote.Addr(), int(to.Remote.Port()); {
-	case addr.Is4():
-		return send(fd, b, to.Local, &unix.SockaddrInet4{Port: port, Addr: addr.As4()})
-	case addr.Is6():
-		return send(fd, b, to.Local, &unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: sys.ZoneIndex(addr.Zone())})
+	addr, port := to.Remote.Addr(), int(to.Remote.Port())
+	if !addr.IsValid() {
+		return sys.ErrnoOf(unix.Send(fd, b, unix.MSG_DONTWAIT))
 	}
-	return sys.ErrnoOf(unix.Send(fd, b, unix.MSG_DONTWAIT))
+	s := spareSockaddrs.Get().(*sockaddrs)
+	defer spareSockaddrs.Put(s)
+	if addr.Is4() {
+		s.v4 = unix.SockaddrInet4{Port: port, Addr: addr.As4()}
+		return send(fd, b, to.Local, &s.v4)
+	}
+	s.v6 = unix.SockaddrInet6{Port: port, Addr: addr.As16(), ZoneId: sys.ZoneIndex(addr.Zone())}
+	return send(fd, b, to.Local, &s.v6)
 }
 
 func send(fd int, b []byte, from netip.Addr, to unix.Sockaddr) syscall.Errno {
