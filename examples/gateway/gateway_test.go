@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/loopgen/loopgen/examples/gateway/handler"
+	"github.com/loopgen/loopgen/examples/gateway/packet"
 	"github.com/loopgen/loopgen/generated/gateway"
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/looptest"
@@ -17,27 +17,37 @@ import (
 
 // These tests have no sockets, and a fake clock.
 
-func frame(op handler.Op, body string) string {
-	return string(binary.BigEndian.AppendUint16(nil, uint16(1+len(body)))) + string([]byte{byte(op)}) + body
+// The frames are built by hand, so that they do not share a mistake with the spec.
+const (
+	opLogin = iota + 1
+	opWelcome
+	opPing
+	opPong
+	opCommand
+	opBye
+)
+
+func frame(op byte, body string) string {
+	return string(binary.BigEndian.AppendUint16(nil, uint16(1+len(body)))) + string([]byte{op}) + body
 }
 
 func login(id uint32, token string) string {
-	return frame(handler.OpLogin, string(binary.BigEndian.AppendUint32(nil, id))+token)
+	return frame(opLogin, string(binary.BigEndian.AppendUint32(nil, id))+token)
 }
 
-func command(text string) string { return frame(handler.OpCommand, text) }
-func bye(why string) string      { return frame(handler.OpBye, why) }
+func command(text string) string { return frame(opCommand, text) }
+func bye(why string) string      { return frame(opBye, why) }
 
 var (
-	welcome = frame(handler.OpWelcome, "")
-	ping    = frame(handler.OpPing, "1")
-	pong    = frame(handler.OpPong, "1")
+	welcome = frame(opWelcome, "")
+	ping    = frame(opPing, "1")
+	pong    = frame(opPong, "1")
 )
 
 // accounts does what each token says.
-type accounts struct{ canceled chan<- handler.ID }
+type accounts struct{ canceled chan<- packet.ID }
 
-func (a accounts) Check(ctx context.Context, id handler.ID, token []byte) (bool, error) {
+func (a accounts) Check(ctx context.Context, id packet.ID, token []byte) (bool, error) {
 	switch string(token) {
 	case "slow":
 		time.Sleep(3 * time.Second)
@@ -54,12 +64,12 @@ func (a accounts) Check(ctx context.Context, id handler.ID, token []byte) (bool,
 
 type network struct {
 	*looptest.Network[*gateway.Server]
-	canceled chan handler.ID
+	canceled chan packet.ID
 }
 
 func simulate(t *testing.T, threads int, test func(*testing.T, network)) {
 	synctest.Test(t, func(t *testing.T) {
-		canceled := make(chan handler.ID, 64+1024)
+		canceled := make(chan packet.ID, 64+1024)
 		config := gateway.Config{Threads: threads, Accounts: accounts{canceled}}
 		test(t, network{looptest.Start(t, gateway.New, config), canceled})
 	})
@@ -112,20 +122,22 @@ func TestRefusedLoginDisplacesNobody(t *testing.T) {
 	simulate(t, 2, func(_ *testing.T, n network) {
 		rightful := n.device(1)
 		for sent, why := range map[string]string{
-			login(1, "bad"):               "wrong ID or token",
-			login(1, "broken"):            "try again later",
-			ping:                          "expected a login",
-			frame(handler.OpLogin, "abc"): "expected a login",
-			"\x00\x00":                    "bad frame",
-			"\xff\xff":                    "bad frame",
+			login(1, "bad"):       "wrong ID or token",
+			login(1, "broken"):    "try again later",
+			ping:                  "expected a login",
+			frame(opLogin, "abc"): "expected a login",
+			"\x00\x00":            "bad frame",
+			"\xff\xff":            "bad frame",
 		} {
 			c := n.Dial()
 			c.Send(sent + login(1, "good") + ping)
 			expectBye(c, why)
 		}
-		c := n.device(2)
-		c.Send(login(1, "good"))
-		expectBye(c, "unexpected op")
+		for _, sent := range []string{login(1, "good"), frame(opLogin, "abc"), welcome} {
+			c := n.device(2)
+			c.Send(sent)
+			expectBye(c, "unexpected op")
+		}
 
 		n.operate("1 hello\n", "queued\n")
 		rightful.Expect(command("hello"))

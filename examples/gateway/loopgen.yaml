@@ -4,6 +4,28 @@ output: ../../generated/gateway
 
 blocking: {workers: 64, queue: 1024} # logins being checked, and waiting; more are refused
 
+protocols:
+  - name: packet # writes the package ./packet
+    request: Request
+    reply: Reply
+    max_frame: 8KiB
+    types:
+      Request:
+        - _: {type: u16, size_of: rest, min: 1}
+        - op: u8
+        - body: {switch: op, cases: {1: Login, 3: Ping}, default: bytes}
+      Reply:
+        - _: {type: u16, size_of: rest, min: 1}
+        - op: u8
+        - body: {switch: op, cases: {2: Welcome, 4: Pong, 5: Command, 6: Bye}}
+      ID: {type: u32, doc: An ID names a device.}
+      Login: [id: ID, token: bytes]
+      Welcome: {doc: A Welcome answers a good Login., fields: []}
+      Ping: [data: bytes]
+      Pong: {doc: A Pong answers a Ping with its data., fields: [data: bytes]}
+      Command: {doc: A Command is an operator's text., fields: [text: bytes]}
+      Bye: {doc: A Bye says why the gateway is closing the connection., fields: [reason: string]}
+
 state:
   - {type: ./handler.Session, scope: connection}
   - {type: ./handler.Registry, scope: server}
@@ -15,16 +37,13 @@ listeners:
       read_idle: 90s # three heartbeats
       max_write_buffer: 1MiB # a device that falls this far behind is dropped
     handlers:
-      - codec: length_field
-        with: {size: 2, max_frame: 8KiB}
-      - codec: binary
+      - codec: packet
       - type: ./handler.Auth
         with: {timeout: 10s}
       - type: ./handler.Device
-        route_by: Op
         routes:
-          OpLogin: Login
-          OpPing: Ping
+          Login: Login
+          Ping: Ping
           default: Unexpected
 
   - name: operators

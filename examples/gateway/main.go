@@ -6,7 +6,7 @@
 //	echo 7 reboot | nc 127.0.0.1 9001
 //
 // A device's frame is a big-endian length of two bytes, then an op and a body,
-// which [handler.Op] lists. A device has 10 seconds to log in, and then pings
+// as the spec describes. A device has 10 seconds to log in, and then pings
 // every 30. A second login with its ID displaces it.
 //
 // An operator sends lines of "ID COMMAND". Each is answered with "queued",
@@ -27,7 +27,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/loopgen/loopgen/examples/gateway/handler"
+	"github.com/loopgen/loopgen/examples/gateway/packet"
 	"github.com/loopgen/loopgen/generated/gateway"
 )
 
@@ -47,7 +47,7 @@ func main() {
 // tokenFiles is a directory where a real gateway would have a database.
 type tokenFiles string
 
-func (dir tokenFiles) Check(_ context.Context, id handler.ID, token []byte) (bool, error) {
+func (dir tokenFiles) Check(_ context.Context, id packet.ID, token []byte) (bool, error) {
 	want, err := os.ReadFile(filepath.Join(string(dir), fmt.Sprint(id)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil

@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/examples/gateway/handler"
-	"github.com/loopgen/loopgen/runtime/codec/binarystage"
-	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
+	"github.com/loopgen/loopgen/examples/gateway/packet"
 	"github.com/loopgen/loopgen/runtime/codec/line"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
@@ -223,21 +222,18 @@ func Main(configure ...func(*Config) error) {
 	})
 }
 
-// devicesPipeline is one connection of devices: length_field, then binary, then
-// handler.Auth, then handler.Device.
+// devicesPipeline is one connection of devices: packet, then handler.Auth, then
+// handler.Device.
 type devicesPipeline struct {
-	scope       gen.Scope
-	session     handler.Session
-	lengthField lengthfield.LengthField
-	binary      binarystage.Binary[handler.Packet, *handler.Packet, handler.Packet]
-	auth        handler.Auth
-	device      handler.Device
+	scope   gen.Scope
+	session handler.Session
+	codec   packet.Codec
+	auth    handler.Auth
+	device  handler.Device
 }
 
 func (s *Server) newDevicesPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(devicesPipeline)
-	p.lengthField.Size = 2
-	p.lengthField.MaxFrame = 8192
 	p.auth = handler.NewAuth(&p.session, s.config.Accounts, s.config.Logger)
 	p.auth.Timeout = 10 * time.Second
 	p.device = handler.NewDevice(&p.session, s.registry)
@@ -247,7 +243,7 @@ func (s *Server) newDevicesPipeline(l loop.Loop) (*gen.Scope, error) {
 // Read decodes and handles every whole message in in.
 func (p *devicesPipeline) Read(in []byte) (n int, err error) {
 	for p.scope.More(in, n) {
-		msg, size, err := p.lengthField.Decode(in[n:], p.scope.AtEOF())
+		msg, size, err := p.codec.Decode(in[n:], p.scope.AtEOF())
 		if err != nil {
 			return n + size, p.scope.DecodeFailed(size, err)
 		}
@@ -255,28 +251,16 @@ func (p *devicesPipeline) Read(in []byte) (n int, err error) {
 			break
 		}
 		n += size
-		if err := p.toBinary(msg); err != nil {
+		if err := p.toAuth(msg); err != nil {
 			return n, err
 		}
 	}
 	return n, nil
 }
 
-func (p *devicesPipeline) toBinary(msg []byte) error {
+func (p *devicesPipeline) toAuth(msg packet.Request) error {
 	p.scope.Enter(2)
-	next, err := p.binary.OnMessage(p.lengthFieldConn(), msg)
-	if p.scope.Interrupted() {
-		return await.Replay(&p.scope, p.toBinary, msg, err)
-	}
-	if err != nil {
-		return err
-	}
-	return p.toAuth(next)
-}
-
-func (p *devicesPipeline) toAuth(msg handler.Packet) error {
-	p.scope.Enter(3)
-	next, err := p.auth.OnMessage(p.binaryConn(), msg)
+	next, err := p.auth.OnMessage(p.codecConn(), msg)
 	if p.scope.Interrupted() {
 		return await.Replay(&p.scope, p.toAuth, msg, err)
 	}
@@ -286,15 +270,15 @@ func (p *devicesPipeline) toAuth(msg handler.Packet) error {
 	return p.toDevice(next)
 }
 
-func (p *devicesPipeline) toDevice(msg handler.Packet) error {
+func (p *devicesPipeline) toDevice(msg packet.Request) error {
 	p.scope.Enter(gen.LastHandler)
-	switch msg.Op {
-	case handler.OpLogin:
-		return p.device.Login(p.binaryConn(), msg)
-	case handler.OpPing:
-		return p.device.Ping(p.binaryConn(), msg)
+	switch msg.Body.Case {
+	case packet.RequestBodyLogin:
+		return p.device.Login(p.codecConn(), msg)
+	case packet.RequestBodyPing:
+		return p.device.Ping(p.codecConn(), msg, msg.Body.Ping)
 	default:
-		return p.device.Unexpected(p.binaryConn(), msg)
+		return p.device.Unexpected(p.codecConn(), msg)
 	}
 }
 
@@ -302,67 +286,44 @@ func (p *devicesPipeline) toDevice(msg handler.Packet) error {
 func (p *devicesPipeline) Event(e gen.Event, cause error) error {
 	switch e {
 	case gen.EventOpen:
-		p.scope.Enter(3)
-		return p.auth.OnOpen(p.binaryConn())
+		p.scope.Enter(2)
+		return p.auth.OnOpen(p.codecConn())
 	case gen.EventReadIdle, gen.EventWriteIdle, gen.EventAllIdle:
 		p.scope.Enter(gen.LastHandler)
-		return p.device.OnIdle(p.binaryConn(), loop.Idle(e))
+		return p.device.OnIdle(p.codecConn(), loop.Idle(e))
 	case gen.EventError:
-		if p.scope.Reaches(3) {
-			cause = p.auth.OnError(p.binaryConn(), cause)
+		if p.scope.Reaches(2) {
+			cause = p.auth.OnError(p.codecConn(), cause)
 		}
 		return cause
 	case gen.EventClose:
-		p.device.OnClose(p.binaryConn(), cause)
+		p.device.OnClose(p.codecConn(), cause)
 		return nil
 	}
 	return gen.ErrNoHandler
 }
 
-// devicesLengthFieldWriter writes through length_field.
-type devicesLengthFieldWriter devicesPipeline
+// devicesCodecWriter writes through packet.
+type devicesCodecWriter devicesPipeline
 
-func (p *devicesLengthFieldWriter) Write(msg []byte) error {
-	out, err := p.lengthField.Encode(p.scope.Buffer(), msg)
+func (p *devicesCodecWriter) Write(msg packet.Reply) error {
+	out, err := p.codec.Encode(p.scope.Buffer(), msg)
 	if err != nil {
 		return err
 	}
 	return p.scope.Commit(out)
 }
 
-func (*devicesLengthFieldWriter) Clone(msg []byte) []byte {
-	return bytes.Clone(msg)
-}
-
-func (p *devicesLengthFieldWriter) Scope() *gen.Scope {
-	return &p.scope
-}
-
-func (p *devicesPipeline) lengthFieldConn() loop.Conn[[]byte] {
-	return gen.NewConn(&p.scope, (*devicesLengthFieldWriter)(p))
-}
-
-// devicesBinaryWriter writes through binary.
-type devicesBinaryWriter devicesPipeline
-
-func (p *devicesBinaryWriter) Write(msg handler.Packet) error {
-	out, err := p.binary.OnWrite(msg)
-	if err != nil {
-		return err
-	}
-	return (*devicesLengthFieldWriter)(p).Write(out)
-}
-
-func (*devicesBinaryWriter) Clone(msg handler.Packet) handler.Packet {
+func (*devicesCodecWriter) Clone(msg packet.Reply) packet.Reply {
 	return msg.Clone()
 }
 
-func (p *devicesBinaryWriter) Scope() *gen.Scope {
+func (p *devicesCodecWriter) Scope() *gen.Scope {
 	return &p.scope
 }
 
-func (p *devicesPipeline) binaryConn() loop.Conn[handler.Packet] {
-	return gen.NewConn(&p.scope, (*devicesBinaryWriter)(p))
+func (p *devicesPipeline) codecConn() loop.Conn[packet.Reply] {
+	return gen.NewConn(&p.scope, (*devicesCodecWriter)(p))
 }
 
 // operatorsPipeline is one connection of operators: line, then

@@ -2,23 +2,23 @@ package handler
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"log/slog"
 	"time"
 
+	"github.com/loopgen/loopgen/examples/gateway/packet"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 // Accounts knows the devices' tokens.
 type Accounts interface {
 	// Check may block, and is called from many goroutines. It must not keep token.
-	Check(ctx context.Context, id ID, token []byte) (ok bool, err error)
+	Check(ctx context.Context, id packet.ID, token []byte) (ok bool, err error)
 }
 
 // A Session is what the handlers of one connection share.
 type Session struct {
-	id      ID
+	id      packet.ID
 	checked bool
 }
 
@@ -47,20 +47,20 @@ func (a *Auth) OnOpen(c conn) error {
 
 // OnMessage checks the first packet off the loop, while later ones wait. A good
 // login then comes here a second time, and passes.
-func (a *Auth) OnMessage(c conn, p Packet) (Packet, error) {
+func (a *Auth) OnMessage(c conn, m packet.Request) (packet.Request, error) {
 	if a.session.checked {
-		return p, nil
+		return m, nil
 	}
-	if p.Op != OpLogin || len(p.Body) < 4 {
-		return p, dismiss(c, "expected a login")
+	if m.Body.Case != packet.RequestBodyLogin {
+		return m, dismiss(c, "expected a login")
 	}
-	id, token := ID(binary.BigEndian.Uint32(p.Body)), p.Body[4:]
+	id, token := m.Body.Login.ID, m.Body.Login.Token
 	var ok bool
 	check := func(ctx context.Context) (err error) {
 		ok, err = a.accounts.Check(ctx, id, token)
 		return err
 	}
-	return p, c.Await(check, func(c conn, err error) error {
+	return m, c.Await(check, func(c conn, err error) error {
 		switch {
 		case err != nil:
 			a.logger.Error("cannot check a login", "device", id, "error", err)
@@ -78,6 +78,12 @@ func (a *Auth) OnMessage(c conn, p Packet) (Packet, error) {
 func (a *Auth) OnError(c conn, err error) error {
 	if _, bad := errors.AsType[*loop.DecodeError](err); bad {
 		return dismiss(c, "bad frame")
+	}
+	if _, short := errors.AsType[*packet.RequestError](err); short { // only a login can be
+		if a.session.checked {
+			return dismiss(c, "unexpected op")
+		}
+		return dismiss(c, "expected a login")
 	}
 	if errors.Is(err, loop.ErrFull) {
 		return dismiss(c, "try again later")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/loopgen/loopgen/examples/gateway/packet"
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -27,7 +28,7 @@ func (o Operator) OnMessage(c loop.Conn[[]byte], line []byte) error {
 		defer c.Close(nil)
 		return c.Write([]byte("error: expected ID COMMAND"))
 	}
-	switch err := o.registry.send(ID(id), Packet{OpCommand, command}); {
+	switch err := o.registry.send(packet.ID(id), packet.Command{Text: command}); {
 	case errors.Is(err, loop.ErrFull):
 		return c.Write([]byte("busy"))
 	case err != nil:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/loopgen/loopgen/examples/gateway/packet"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
@@ -12,15 +13,15 @@ import (
 // so it can be used under the lock.
 type Registry struct {
 	mu      sync.Mutex
-	devices map[ID]loop.Ref[Packet]
+	devices map[packet.ID]loop.Ref[packet.Reply]
 }
 
 // NewRegistry runs once for the server.
-func NewRegistry() *Registry { return &Registry{devices: map[ID]loop.Ref[Packet]{}} }
+func NewRegistry() *Registry { return &Registry{devices: map[packet.ID]loop.Ref[packet.Reply]{}} }
 
 // add displaces the connection that had id. If that one's loop is too busy to be
 // told, it fails with loop.ErrFull, so that no ID is left with two.
-func (r *Registry) add(id ID, device loop.Ref[Packet]) error {
+func (r *Registry) add(id packet.ID, device loop.Ref[packet.Reply]) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if old, ok := r.devices[id]; ok {
@@ -34,7 +35,7 @@ func (r *Registry) add(id ID, device loop.Ref[Packet]) error {
 }
 
 // remove leaves id alone if another connection has it by now.
-func (r *Registry) remove(id ID, device loop.Ref[Packet]) {
+func (r *Registry) remove(id packet.ID, device loop.Ref[packet.Reply]) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.devices[id] == device {
@@ -42,13 +43,13 @@ func (r *Registry) remove(id ID, device loop.Ref[Packet]) {
 	}
 }
 
-// send queues a copy of p. It fails with loop.ErrClosed or loop.ErrFull.
-func (r *Registry) send(id ID, p Packet) error {
+// send queues a copy of command. It fails with loop.ErrClosed or loop.ErrFull.
+func (r *Registry) send(id packet.ID, command packet.Command) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	device, ok := r.devices[id]
 	if !ok {
 		return loop.ErrClosed
 	}
-	return device.Send(p)
+	return device.Send(packet.Reply{Body: command.ReplyBody()})
 }
