@@ -73,7 +73,7 @@ func (f *wireFile) structType(s *protoplan.Struct) {
 	})
 	for _, one := range s.Cases {
 		u := one.Union.Name
-		f.declare(fmt.Sprintf("%s returns a %[1]s that is m.", u), code(fmt.Sprintf("func (m %s) %s() %[2]s", s.Name, u)).Block(
+		f.declare(fmt.Sprintf("%s returns m as %s.", u, protoplan.A(u)), code(fmt.Sprintf("func (m %s) %s() %[2]s", s.Name, u)).Block(
 			jen.Return(jen.Id(u).Values(set("Case", jen.Id(one.Const())), set(s.Name, jen.Id("m"))))))
 	}
 	for _, field := range unions {
@@ -135,7 +135,7 @@ func (f *wireFile) commonMethods(name string, clone func(*jen.Group)) {
 func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 	u := field.Union
 	caseType := u.Name + "Case"
-	doc := fmt.Sprintf("%s is the %s of a %s. Only the field that Case names has a value. To make one, call the method %[1]s of that value.", u.Name, field.Name, s.Name)
+	doc := fmt.Sprintf("%s is the %s of %s. Only the field that Case names has a value. To make one, call the method %[1]s of that value.", u.Name, field.Name, protoplan.A(s.Name))
 	f.declare(doc, jen.Type().Id(u.Name).StructFunc(func(g *jen.Group) {
 		g.Id("Case").Id(caseType).Tag(map[string]string{"loopgen": "case"})
 		for i, one := range u.Cases {
@@ -163,9 +163,9 @@ func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 			g.Switch(code("m.Case")).Block(cases...)
 		}
 	})
-	f.declare(fmt.Sprintf("%s says which of its fields a %s has.", caseType, u.Name), jen.Type().Id(caseType).Id(unsigned(max(8, len(fmt.Sprintf("%b", len(u.Cases)))))))
+	f.declare(fmt.Sprintf("%s says which of its fields %s has.", caseType, protoplan.A(u.Name)), jen.Type().Id(caseType).Id(unsigned(max(8, len(fmt.Sprintf("%b", len(u.Cases)))))))
 	var names []protoplan.EnumValue
-	f.declare(fmt.Sprintf("The cases of a %s, each with its %s.", u.Name, field.Tag.Name), jen.Const().DefsFunc(func(g *jen.Group) {
+	f.declare(fmt.Sprintf("The cases of %s, each with its %s.", protoplan.A(u.Name), field.Tag.Name), jen.Const().DefsFunc(func(g *jen.Group) {
 		for i, one := range u.Cases {
 			line := g.Id(one.Const())
 			if i == 0 {
@@ -179,7 +179,7 @@ func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 }
 
 func (f *wireFile) enumType(e *protoplan.Enum) {
-	f.declare(cmp.Or(prose(e.Doc), fmt.Sprintf("%s is a %s on the wire.", e.Name, e.Number.Name)), jen.Type().Id(e.Name).Id(e.Number.GoType()))
+	f.declare(cmp.Or(prose(e.Doc), fmt.Sprintf("%s is %s on the wire.", e.Name, protoplan.A(e.Number.Name))), jen.Type().Id(e.Name).Id(e.Number.GoType()))
 	if len(e.Values) == 0 {
 		return
 	}

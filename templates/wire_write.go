@@ -120,7 +120,7 @@ func (w *wireWriter) matchTag(g *jen.Group, f *protoplan.Field, fill, check bool
 			}
 		}
 		if check {
-			g.Default().Block(refuse(wiregen("Wrong").Call(jen.Lit(f.Label), writing, jen.Lit("a "+f.Union.Name+" with a Case"), jen.Lit("none"))))
+			g.Default().Block(refuse(wiregen("Wrong").Call(jen.Lit(f.Label), writing, jen.Lit(protoplan.A(f.Union.Name)+" with a Case"), jen.Lit("none"))))
 		}
 	})
 }

@@ -185,7 +185,7 @@ func (v *Value) Describe() string {
 	switch end := v.End; {
 	case end.Prefix != nil:
 		what := map[By]string{BySize: "size", ByCount: "count"}[end.By]
-		words += fmt.Sprintf(", after its %s%s as a %s", what, end.Prefix.adjustment(), end.Prefix.Number.Name)
+		words += fmt.Sprintf(", after its %s%s as %s", what, end.Prefix.adjustment(), A(end.Prefix.Number.Name))
 		if end.Prefix.Absent != nil {
 			words += fmt.Sprintf(" (%v for nil)", end.Prefix.Absent)
 		}
@@ -211,4 +211,12 @@ func (n *Number) describe() string {
 		words += ", " + Between(n.Min, n.Max)
 	}
 	return words
+}
+
+// A returns a name with its indefinite article.
+func A(name string) string {
+	if strings.ContainsAny(name[:1], "AEIOaeio") || len(name) > 2 && name[0] == 'U' && name[2] != 'e' && name[2] != 'i' {
+		return "an " + name
+	}
+	return "a " + name
 }

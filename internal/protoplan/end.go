@@ -162,6 +162,12 @@ func (c *checker) ended(f spec.Field, v *Value) *Value {
 func (c *checker) sized(f spec.Field, v *Value) bool {
 	allowed := exactly(v.End.N)
 	if v.End.Prefix != nil {
+		if v.Kind == KindStruct || v.Kind == KindUnion {
+			if !c.bounds(f, v) {
+				return false
+			}
+			v.End.Prefix.Span = v.End.Prefix.Span.both(v.Bounds)
+		}
 		allowed = v.End.Prefix.Span
 	} else if has(f, "pad") {
 		pad, ok := c.byteLiteral(f.Pad)
@@ -175,7 +181,7 @@ func (c *checker) sized(f spec.Field, v *Value) bool {
 		c.errs.Errorf(f.Size.Pos, "the size is %s, but what it holds has %s", Amount(allowed, "byte"), Amount(v.Size, "byte"))
 		return false
 	}
-	if content.Max < v.Size.Max {
+	if allowed.Max <= v.Size.Max {
 		v.longest = f.Size.Pos
 	}
 	v.Size, v.Greedy = exactly(v.End.N), false
@@ -186,4 +192,12 @@ func (c *checker) sized(f spec.Field, v *Value) bool {
 		}
 	}
 	return true
+}
+
+// sizeKeys are those that end a struct or a union. With a size before it, min and max bound that.
+func sizeKeys(f spec.Field) []string {
+	if _, err := f.Size.Int(); has(f, "size") && err != nil {
+		return []string{"size", "adjust", "min", "max"}
+	}
+	return []string{"size", "adjust"}
 }

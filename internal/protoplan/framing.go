@@ -28,14 +28,14 @@ func (c *checker) frame(p spec.Protocol) {
 		}
 		switch limit := int64(cmp.Or(p.MaxFrame, maxImplied)); {
 		case s.Greedy && c.Streams():
-			c.errs.Errorf(s.longest, "nothing says where this ends, and so where a %s does", s.Name).
+			c.errs.Errorf(s.longest, "nothing says where this ends, and so where %s does", A(s.Name)).
 				Hintf("give it a size, a count or until, or put a field with size_of before it; on UDP, write framing: datagram")
 		case s.Size.Min == 0:
-			c.errs.Errorf(s.Pos, "a %s can have no bytes, so it could not be told from none", s.Name).Hintf("give it a field that is always there, or a min")
+			c.errs.Errorf(s.Pos, "%s can have no bytes, so it could not be told from none", A(s.Name)).Hintf("give it a field that is always there, or a min")
 		case s.Size.Min > limit || p.MaxFrame == 0 && s.Size.Min > size:
 			c.errs.Errorf(cmp.Or(p.MaxFramePos, s.Pos), "the shortest %s has %d bytes, which is over max_frame", s.Name, s.Size.Min).Hintf("give the protocol a higher max_frame")
 		case size > limit && p.MaxFrame == 0:
-			c.errs.Errorf(s.longest, "with this, a %s has no bound on its size below 64 MiB, and a peer could make the server hold all of one", s.Name).
+			c.errs.Errorf(s.longest, "with this, %s has no bound on its size below 64 MiB, and a peer could make the server hold all of one", A(s.Name)).
 				Hintf("add a max here, or give the protocol a max_frame such as 1MiB")
 		}
 		longest = max(longest, size)
@@ -50,7 +50,7 @@ func (c *checker) frame(p spec.Protocol) {
 		w.weigh(s, false)
 		if p.Framing == spec.FramingResync {
 			if s.Magics = magics(s); s.Magics == nil {
-				c.errs.Errorf(s.Fields[0].Pos, "resync needs something to look for at the start of a %s", s.Name).
+				c.errs.Errorf(s.Fields[0].Pos, "resync needs something to look for at the start of %s", A(s.Name)).
 					Hintf("begin it with whole bytes that are a const, or the tag of a switch with no range or default")
 			}
 		}

@@ -69,7 +69,7 @@ func (b *structBuilder) layOut() bool {
 	}
 	const maxMemory = 64 << 10
 	if b.memory > maxMemory {
-		b.errs.Errorf(b.Pos, "a %s would take more than 64 KiB in Go, and is passed by value", b.Name).Hintf("make its repeated parts a list")
+		b.errs.Errorf(b.Pos, "%s would take more than 64 KiB in Go, and is passed by value", A(b.Name)).Hintf("make its repeated parts a list")
 		return false
 	}
 	var ok bool
@@ -189,7 +189,7 @@ func (b *structBuilder) span(of Range, regions *[]*Region) (total Span, longest 
 			b.errs.Errorf(r.By.Pos, "this size is %s, but what it measures has %s", Amount(allowed, "byte"), Amount(content, "byte")).Hintf("check its type, min, max and adjust")
 			return total, pos, false
 		}
-		if allowed.Max < content.Max {
+		if allowed.Max <= content.Max {
 			pos = r.By.Pos
 		}
 		add(content.both(allowed), pos)

@@ -116,7 +116,7 @@ func (c *checker) collect(p spec.Protocol) {
 	for _, t := range p.Types {
 		e := c.entries[t.Name.Value]
 		if !e.used {
-			c.errs.Errorf(e.Name.Pos, "no message has a %s", e.Name.Value).Hintf("name it in a field or a case, or remove it")
+			c.errs.Errorf(e.Name.Pos, "no message has %s", A(e.Name.Value)).Hintf("name it in a field or a case, or remove it")
 		}
 		if e.enum != nil && (inGo[e.enum] || len(e.enum.Values) > 0) {
 			c.Enums = append(c.Enums, e.enum)

@@ -1,6 +1,7 @@
 package protoplan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -125,7 +126,11 @@ func (c *checker) expandEntry(e *entry) (spec.Field, *Enum, bool) {
 	base, enum, ok := c.expand(without(e.Field, "values", "strict"))
 	n := builtinNumber(base.Type.Value, c.little)
 	if isInteger := n != nil && n.integer(); !ok || !isInteger {
-		return base, nil, ok && c.onlyKeys(e.Field, "a type that is no integer", slices.Collect(maps.Keys(without(e.Field, "values", "strict").Keys))...)
+		if pos := cmp.Or(e.Keys["values"], e.Keys["strict"]); ok && pos.IsValid() {
+			c.errs.Errorf(pos, "only an integer can have values").Hintf("give %s a type such as u8, or remove this", e.Name.Value)
+			ok = false
+		}
+		return base, nil, ok
 	}
 	if enum != nil && !has(e.Field, "values") && !has(e.Field, "strict") {
 		return base, enum, true
@@ -146,11 +151,11 @@ func (c *checker) enum(e *entry, base spec.Field, n *Number) *Enum {
 		return nil
 	}
 	for _, arm := range e.Values {
-		value, name := c.literal(arm.Value, n), GoName(arm.Key.Text)
 		if !fieldName.MatchString(arm.Key.Text) {
 			c.errs.Errorf(arm.Key.Pos, "%q cannot be the name of a value", arm.Key.Text).Hintf("write the name first, as in {Low: 1}")
 			return nil
 		}
+		value, name := c.literal(arm.Value, n), GoName(arm.Key.Text)
 		if value == nil {
 			return nil
 		}

@@ -29,7 +29,7 @@ func (c *checker) tag(f spec.Field, at place) *Field {
 
 func (c *checker) union(f spec.Field, at place) *Value {
 	tag := c.tag(f, at)
-	if tag == nil || !c.onlyKeys(f, "a switch", "switch", "cases", "default", "size", "adjust") {
+	if tag == nil || !c.onlyKeys(f, "a switch", append(sizeKeys(f), "switch", "cases", "default")...) {
 		return nil
 	}
 	u := &Union{Name: at.name}

@@ -69,7 +69,7 @@ func (c *checker) midByte(pos position, bits int) {
 
 func (c *checker) nested(f spec.Field, at place) *Value {
 	s := c.structNamed(f.Type, at.lead)
-	if s == nil || !c.onlyKeys(f, "a struct", "size", "adjust") {
+	if s == nil || !c.onlyKeys(f, "a struct", sizeKeys(f)...) {
 		return nil
 	}
 	return c.ended(f, &Value{Kind: KindStruct, Struct: s, Shape: s.Shape})
