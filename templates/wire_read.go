@@ -6,6 +6,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/protoplan"
+	"github.com/loopgen/loopgen/spec"
 )
 
 // A readMode is one of the functions that a struct may need to be read. It is its name.
@@ -98,7 +99,15 @@ func (f *wireFile) reader(of readerOf) jen.Code {
 	return code("func (m *"+r.s.Name+") "+string(r.mode)+"($ b []byte, at int) (_ int, err error)", first).BlockFunc(func(g *jen.Group) {
 		r.bad = &lazy{name: func() string { return "bad" }}
 		r.bad.when(g, func(v jen.Code) jen.Code { return code("var $ error", v) })
-		r.fields(g, in, protoplan.Range{End: len(r.s.Fields)})
+		all := protoplan.Range{End: len(r.s.Fields)}
+		if whole && f.Framing == spec.FramingDatagram && r.s.Sums == nil { // then it is a size, for all but its header
+			all.First = r.headerEnd()
+			r.fields(g, in, protoplan.Range{End: all.First})
+			g.Line()
+			in.guards, in.guarded = false, true
+			in.fail = func(_, err jen.Code) jen.Code { return jen.Return(cursor, wiregen("Contained").Call(err)) }
+		}
+		r.fields(g, in, all)
 		r.boundary(g, in, len(r.s.Fields))
 		if whole {
 			r.exact(g, in, r.s.Name, in.end())
@@ -109,6 +118,14 @@ func (f *wireFile) reader(of readerOf) jen.Code {
 			g.Return(cursor, jen.Nil())
 		}
 	})
+}
+
+// headerEnd returns the end of the simple fields that the struct begins with.
+func (r *wireReader) headerEnd() (i int) {
+	for i < len(r.s.Fields) && simple(r.s.Fields[i]) && r.s.Innermost(i) == nil {
+		i++
+	}
+	return i
 }
 
 func (r *wireReader) fields(g *jen.Group, in input, of protoplan.Range) {

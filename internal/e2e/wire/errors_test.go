@@ -12,6 +12,7 @@ import (
 	"testing/iotest"
 
 	"github.com/loopgen/loopgen/internal/e2e/wire/mixed"
+	"github.com/loopgen/loopgen/internal/e2e/wire/query"
 	"github.com/loopgen/loopgen/runtime/codec"
 	"github.com/loopgen/loopgen/runtime/codec/wire"
 	"github.com/loopgen/loopgen/runtime/codec/wire/wiregen"
@@ -50,6 +51,15 @@ func TestReadErrors(t *testing.T) {
 		}
 		if bad, ok := errors.AsType[*mixed.RecordError](err); ok && (bad.Header.ID != 7 || errors.Is(err, wire.ErrChecksum)) {
 			t.Errorf("%q is a sound frame with the header %v", c.in, bad.Header)
+		}
+	}
+}
+
+func TestADatagramIsSoundAfterItsHeader(t *testing.T) {
+	for in, sound := range map[string]bool{"\x00\x07\x02\x01a": true, "\x00\x07\x00!": true, "\x00\x07": false} {
+		_, n, err := new(query.Codec).Decode([]byte(in), true)
+		if bad, ok := errors.AsType[*query.QueryError](err); err == nil || ok != sound || ok && (bad.Header.ID != 7 || n != len(in)) {
+			t.Errorf("%q: got %d and %v", in, n, err)
 		}
 	}
 }

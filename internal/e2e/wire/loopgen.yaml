@@ -33,3 +33,8 @@ protocols:
       Host: [name: {type: text, size: 8, pad: 0}, port: {type: u16, min: 1}]
       Readings: [values: {list: u64, count: u32}]
       Names: [names: {list: {type: bytes, size: i16, absent: -1}, count: u32, max: 1000000}]
+  - name: query
+    request: Query
+    framing: datagram
+    types:
+      Query: [id: u16, _: {type: u8, count_of: names}, names: {list: {type: text, size: u8}}]

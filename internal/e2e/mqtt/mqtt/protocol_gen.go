@@ -167,7 +167,7 @@ func (m Connect) Clone() Connect {
 // String returns m on one line, for logs and tests.
 func (m Connect) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m Connect) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyConnect, Connect: m}
 }
@@ -186,7 +186,7 @@ func (m ConnAck) Clone() ConnAck {
 // String returns m on one line, for logs and tests.
 func (m ConnAck) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m ConnAck) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyConnAck, ConnAck: m}
 }
@@ -212,7 +212,7 @@ func (m Publish) Clone() Publish {
 // String returns m on one line, for logs and tests.
 func (m Publish) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m Publish) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPublish, Publish: m}
 }
@@ -230,7 +230,7 @@ func (m PubAck) Clone() PubAck {
 // String returns m on one line, for logs and tests.
 func (m PubAck) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m PubAck) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPubAck, PubAck: m}
 }
@@ -248,7 +248,7 @@ func (m PubRec) Clone() PubRec {
 // String returns m on one line, for logs and tests.
 func (m PubRec) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m PubRec) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPubRec, PubRec: m}
 }
@@ -266,7 +266,7 @@ func (m PubRel) Clone() PubRel {
 // String returns m on one line, for logs and tests.
 func (m PubRel) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m PubRel) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPubRel, PubRel: m}
 }
@@ -284,7 +284,7 @@ func (m PubComp) Clone() PubComp {
 // String returns m on one line, for logs and tests.
 func (m PubComp) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m PubComp) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPubComp, PubComp: m}
 }
@@ -305,7 +305,7 @@ func (m Subscribe) Clone() Subscribe {
 // String returns m on one line, for logs and tests.
 func (m Subscribe) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m Subscribe) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodySubscribe, Subscribe: m}
 }
@@ -342,7 +342,7 @@ func (m SubAck) Clone() SubAck {
 // String returns m on one line, for logs and tests.
 func (m SubAck) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m SubAck) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodySubAck, SubAck: m}
 }
@@ -363,7 +363,7 @@ func (m Unsubscribe) Clone() Unsubscribe {
 // String returns m on one line, for logs and tests.
 func (m Unsubscribe) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m Unsubscribe) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyUnsubscribe, Unsubscribe: m}
 }
@@ -381,7 +381,7 @@ func (m UnsubAck) Clone() UnsubAck {
 // String returns m on one line, for logs and tests.
 func (m UnsubAck) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m UnsubAck) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyUnsubAck, UnsubAck: m}
 }
@@ -397,7 +397,7 @@ func (m PingReq) Clone() PingReq {
 // String returns m on one line, for logs and tests.
 func (m PingReq) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m PingReq) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPingReq, PingReq: m}
 }
@@ -413,7 +413,7 @@ func (m PingResp) Clone() PingResp {
 // String returns m on one line, for logs and tests.
 func (m PingResp) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m PingResp) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyPingResp, PingResp: m}
 }
@@ -429,7 +429,7 @@ func (m Disconnect) Clone() Disconnect {
 // String returns m on one line, for logs and tests.
 func (m Disconnect) String() string { return wiregen.Show(m) }
 
-// PacketBody returns a PacketBody that is m.
+// PacketBody returns m as a PacketBody.
 func (m Disconnect) PacketBody() PacketBody {
 	return PacketBody{Case: PacketBodyDisconnect, Disconnect: m}
 }
@@ -607,6 +607,7 @@ func (m *Packet) decode(s *lists, b []byte, at int) (_ int, err error) {
 	bits := b[at]
 	m.Kind = bits >> 4
 	kindAt := at
+
 	switch m.Kind {
 	case 1:
 		m.Body.Case = PacketBodyConnect
@@ -651,7 +652,7 @@ func (m *Packet) decode(s *lists, b []byte, at int) (_ int, err error) {
 		m.Body.Case = PacketBodyDisconnect
 		at, err = m.Body.Disconnect.decode(b, at)
 	default:
-		return at, wiregen.WrongNumber("Packet.kind", kindAt, "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14", m.Kind)
+		return at, wiregen.WrongNumber("Packet.kind", kindAt, "1 to 14", m.Kind)
 	}
 	if err != nil {
 		return at, err
@@ -693,10 +694,8 @@ func (m *Packet) write(b []byte) (_ []byte, err error) {
 	default:
 		return nil, wiregen.Wrong("Packet.body", wiregen.Writing, "a PacketBody with a Case", "none")
 	}
-	if kind > 15 {
-		return nil, wiregen.WrongNumber("Packet.kind", wiregen.Writing, "0 to 15", kind)
-	}
 	b = append(b, kind<<4)
+
 	switch m.Body.Case {
 	case PacketBodyConnect:
 		b, err = m.Body.Connect.write(b)
@@ -742,7 +741,8 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 	if v := bits & 0xf; v != 0 {
 		return at, wiregen.WrongNumber("Connect.flags", at, "0", v)
 	}
-	at += 1
+	at++
+
 	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
 	if n <= 0 {
 		if len(b)-at < 4 {
@@ -754,6 +754,7 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Connect.length", at, length, 0, 268435455)
 	}
 	at += n
+
 	if len(b)-at < int(length) {
 		return at + int(length), wiregen.ErrMore
 	}
@@ -763,8 +764,8 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		return end, wiregen.Contained(wiregen.CutAmong(body, at, []string{"Connect.protocol", "Connect.level", "Connect.has_user", "Connect.keep_alive"}, 6, 1, 1, 2))
 	}
 	h := body[at : at+10]
-	if string(h[0:6]) != "\x00\x04\x4d\x51\x54\x54" {
-		return end, wiregen.Contained(wiregen.WrongBytes("Connect.protocol", at, "0x00044d515454", h[0:6]))
+	if string(h[0:6]) != "\x00\x04MQTT" {
+		return end, wiregen.Contained(wiregen.WrongBytes("Connect.protocol", at, "\"\\x00\\x04MQTT\"", h[0:6]))
 	}
 	m.Level = h[6]
 	bits2 := h[7]
@@ -782,6 +783,7 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 	}
 	m.KeepAlive = binary.BigEndian.Uint16(h[8:])
 	at += 10
+
 	if len(body)-at < 2 {
 		return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.client_id", 2))
 	}
@@ -790,12 +792,13 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 	if len(body)-at < int(clientIDSize) {
 		return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.client_id", int(clientIDSize)))
 	}
-	end2 := at + int(clientIDSize)
-	m.ClientID = wiregen.Slice(body, at, end2)
+	clientIDEnd := at + int(clientIDSize)
+	m.ClientID = wiregen.Slice(body, at, clientIDEnd)
 	if !utf8.Valid(m.ClientID) {
 		return end, wiregen.Contained(wiregen.WrongBytes("Connect.client_id", at, "UTF-8", m.ClientID))
 	}
-	at = end2
+	at = clientIDEnd
+
 	if m.HasWill {
 		if len(body)-at < 2 {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.will_topic", 2))
@@ -808,13 +811,14 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		if len(body)-at < int(willTopicSize) {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.will_topic", int(willTopicSize)))
 		}
-		end3 := at + int(willTopicSize)
-		m.WillTopic = wiregen.Slice(body, at, end3)
+		willTopicEnd := at + int(willTopicSize)
+		m.WillTopic = wiregen.Slice(body, at, willTopicEnd)
 		if !utf8.Valid(m.WillTopic) {
 			return end, wiregen.Contained(wiregen.WrongBytes("Connect.will_topic", at, "UTF-8", m.WillTopic))
 		}
-		at = end3
+		at = willTopicEnd
 	}
+
 	if m.HasWill {
 		if len(body)-at < 2 {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.will_message", 2))
@@ -824,10 +828,11 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		if len(body)-at < int(willMessageSize) {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.will_message", int(willMessageSize)))
 		}
-		end4 := at + int(willMessageSize)
-		m.WillMessage = wiregen.Slice(body, at, end4)
-		at = end4
+		willMessageEnd := at + int(willMessageSize)
+		m.WillMessage = wiregen.Slice(body, at, willMessageEnd)
+		at = willMessageEnd
 	}
+
 	if m.HasUser {
 		if len(body)-at < 2 {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.user", 2))
@@ -837,13 +842,14 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		if len(body)-at < int(userSize) {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.user", int(userSize)))
 		}
-		end5 := at + int(userSize)
-		m.User = wiregen.Slice(body, at, end5)
+		userEnd := at + int(userSize)
+		m.User = wiregen.Slice(body, at, userEnd)
 		if !utf8.Valid(m.User) {
 			return end, wiregen.Contained(wiregen.WrongBytes("Connect.user", at, "UTF-8", m.User))
 		}
-		at = end5
+		at = userEnd
 	}
+
 	if m.HasPassword {
 		if len(body)-at < 2 {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.password", 2))
@@ -853,9 +859,9 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		if len(body)-at < int(passwordSize) {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Connect.password", int(passwordSize)))
 		}
-		end6 := at + int(passwordSize)
-		m.Password = wiregen.Slice(body, at, end6)
-		at = end6
+		passwordEnd := at + int(passwordSize)
+		m.Password = wiregen.Slice(body, at, passwordEnd)
+		at = passwordEnd
 	}
 	if at != end {
 		return end, wiregen.Contained(wiregen.LeftOver("Connect", at, end))
@@ -864,8 +870,7 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *Connect) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	b = append(b, shared)
+
 	length := 12 + len(m.ClientID)
 	if m.HasWill {
 		length += len(m.WillTopic) + 2
@@ -883,12 +888,14 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongLength("Connect.length", wiregen.Writing, length, 0, 268435455)
 	}
 	b = binary.AppendUvarint(b, uint64(length))
-	b = append(b, "\x00\x04\x4d\x51\x54\x54"...)
+
+	b = append(b, "\x00\x04MQTT"...)
 	if m.WillQoS > 2 {
 		return nil, wiregen.WrongNumber("Connect.will_qos", wiregen.Writing, "0 to 2", m.WillQoS)
 	}
 	b = append(b, m.Level, wiregen.Bit(m.HasUser)<<7|wiregen.Bit(m.HasPassword)<<6|wiregen.Bit(m.WillRetain)<<5|m.WillQoS<<3|wiregen.Bit(m.HasWill)<<2|wiregen.Bit(m.CleanSession)<<1)
 	b = binary.BigEndian.AppendUint16(b, m.KeepAlive)
+
 	if len(m.ClientID) > 65535 {
 		return nil, wiregen.WrongLength("Connect.client_id", wiregen.Writing, len(m.ClientID), 0, 65535)
 	}
@@ -897,6 +904,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongBytes("Connect.client_id", wiregen.Writing, "UTF-8", m.ClientID)
 	}
 	b = append(b, m.ClientID...)
+
 	if m.HasWill {
 		if len(m.WillTopic) < 1 || len(m.WillTopic) > 65535 {
 			return nil, wiregen.WrongLength("Connect.will_topic", wiregen.Writing, len(m.WillTopic), 1, 65535)
@@ -909,6 +917,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 	} else if len(m.WillTopic) > 0 {
 		return nil, wiregen.Wrong("Connect.will_topic", wiregen.Writing, "no value unless has_will", "one")
 	}
+
 	if m.HasWill {
 		if len(m.WillMessage) > 65535 {
 			return nil, wiregen.WrongLength("Connect.will_message", wiregen.Writing, len(m.WillMessage), 0, 65535)
@@ -918,6 +927,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 	} else if len(m.WillMessage) > 0 {
 		return nil, wiregen.Wrong("Connect.will_message", wiregen.Writing, "no value unless has_will", "one")
 	}
+
 	if m.HasUser {
 		if len(m.User) > 65535 {
 			return nil, wiregen.WrongLength("Connect.user", wiregen.Writing, len(m.User), 0, 65535)
@@ -930,6 +940,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 	} else if len(m.User) > 0 {
 		return nil, wiregen.Wrong("Connect.user", wiregen.Writing, "no value unless has_user", "one")
 	}
+
 	if m.HasPassword {
 		if len(m.Password) > 65535 {
 			return nil, wiregen.WrongLength("Connect.password", wiregen.Writing, len(m.Password), 0, 65535)
@@ -969,11 +980,10 @@ func (m *ConnAck) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *ConnAck) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
 	if !m.Code.known() {
 		return nil, wiregen.WrongNumber("ConnAck.code", wiregen.Writing, "a value of ConnectCode", m.Code)
 	}
-	b = append(b, shared, 2, wiregen.Bit(m.SessionPresent), uint8(m.Code))
+	b = append(b, 2, wiregen.Bit(m.SessionPresent), uint8(m.Code))
 	return b, nil
 }
 
@@ -989,7 +999,8 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongNumber("Publish.qos", at, "0 to 2", m.QoS)
 	}
 	m.Retain = bits&0x1 != 0
-	at += 1
+	at++
+
 	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
 	if n <= 0 {
 		if len(b)-at < 4 {
@@ -1001,6 +1012,7 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Publish.length", at, length, 0, 268435455)
 	}
 	at += n
+
 	if len(b)-at < int(length) {
 		return at + int(length), wiregen.ErrMore
 	}
@@ -1017,12 +1029,13 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 	if len(body)-at < int(topicSize) {
 		return end, wiregen.Contained(wiregen.Cut(body, at, "Publish.topic", int(topicSize)))
 	}
-	end2 := at + int(topicSize)
-	m.Topic = wiregen.Slice(body, at, end2)
+	topicEnd := at + int(topicSize)
+	m.Topic = wiregen.Slice(body, at, topicEnd)
 	if !utf8.Valid(m.Topic) {
 		return end, wiregen.Contained(wiregen.WrongBytes("Publish.topic", at, "UTF-8", m.Topic))
 	}
-	at = end2
+	at = topicEnd
+
 	if m.QoS > 0 {
 		if len(body)-at < 2 {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Publish.id", 2))
@@ -1033,17 +1046,18 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 		}
 		at += 2
 	}
+
 	m.Payload = wiregen.Slice(body, at, len(body))
 	at = len(body)
 	return at, nil
 }
 
 func (m *Publish) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
 	if m.QoS > 2 {
 		return nil, wiregen.WrongNumber("Publish.qos", wiregen.Writing, "0 to 2", m.QoS)
 	}
-	b = append(b, shared|wiregen.Bit(m.Dup)<<3|m.QoS<<1|wiregen.Bit(m.Retain))
+	b[len(b)-1] |= wiregen.Bit(m.Dup)<<3 | m.QoS<<1 | wiregen.Bit(m.Retain)
+
 	length := 2 + len(m.Topic) + len(m.Payload)
 	if m.QoS > 0 {
 		length += 2
@@ -1052,6 +1066,7 @@ func (m *Publish) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongLength("Publish.length", wiregen.Writing, length, 0, 268435455)
 	}
 	b = binary.AppendUvarint(b, uint64(length))
+
 	if len(m.Topic) < 1 || len(m.Topic) > 65535 {
 		return nil, wiregen.WrongLength("Publish.topic", wiregen.Writing, len(m.Topic), 1, 65535)
 	}
@@ -1060,6 +1075,7 @@ func (m *Publish) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongBytes("Publish.topic", wiregen.Writing, "UTF-8", m.Topic)
 	}
 	b = append(b, m.Topic...)
+
 	if m.QoS > 0 {
 		if m.ID < 1 {
 			return nil, wiregen.WrongNumber("Publish.id", wiregen.Writing, "1 to 65535", m.ID)
@@ -1068,6 +1084,7 @@ func (m *Publish) write(b []byte) (_ []byte, err error) {
 	} else if m.ID != 0 {
 		return nil, wiregen.Wrong("Publish.id", wiregen.Writing, "no value unless qos > 0", "one")
 	}
+
 	b = append(b, m.Payload...)
 	return b, nil
 }
@@ -1094,11 +1111,10 @@ func (m *PubAck) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *PubAck) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubAck.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, shared, 2)
+	b = append(b, 2)
 	b = binary.BigEndian.AppendUint16(b, m.ID)
 	return b, nil
 }
@@ -1125,11 +1141,10 @@ func (m *PubRec) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *PubRec) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubRec.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, shared, 2)
+	b = append(b, 2)
 	b = binary.BigEndian.AppendUint16(b, m.ID)
 	return b, nil
 }
@@ -1156,11 +1171,11 @@ func (m *PubRel) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *PubRel) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
+	b[len(b)-1] |= 0x2
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubRel.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, shared|0x2, 2)
+	b = append(b, 2)
 	b = binary.BigEndian.AppendUint16(b, m.ID)
 	return b, nil
 }
@@ -1187,11 +1202,10 @@ func (m *PubComp) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *PubComp) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubComp.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, shared, 2)
+	b = append(b, 2)
 	b = binary.BigEndian.AppendUint16(b, m.ID)
 	return b, nil
 }
@@ -1205,7 +1219,8 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	if v := bits & 0xf; v != 2 {
 		return at, wiregen.WrongNumber("Subscribe.flags", at, "2", v)
 	}
-	at += 1
+	at++
+
 	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
 	if n <= 0 {
 		if len(b)-at < 4 {
@@ -1217,6 +1232,7 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Subscribe.length", at, length, 0, 268435455)
 	}
 	at += n
+
 	if len(b)-at < int(length) {
 		return at + int(length), wiregen.ErrMore
 	}
@@ -1230,6 +1246,7 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return end, wiregen.Contained(wiregen.WrongNumber("Subscribe.id", at, "1 to 65535", m.ID))
 	}
 	at += 2
+
 	s.used = true
 	from := len(s.subscriptions)
 	for at < len(body) {
@@ -1247,15 +1264,17 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 }
 
 func (m *Subscribe) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	start := len(b)
-	b = append(b, shared|0x2)
+	start := len(b) - 1
+	b[len(b)-1] |= 0x2
+
 	b = append(b, 0)
+
 	idAt := len(b)
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("Subscribe.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
 	b = binary.BigEndian.AppendUint16(b, m.ID)
+
 	if len(m.Subscriptions) < 1 {
 		return nil, wiregen.WrongLength("Subscribe.subscriptions", wiregen.Writing, len(m.Subscriptions), 1, math.MaxInt32)
 	}
@@ -1284,12 +1303,13 @@ func (m *Subscription) read(b []byte, at int) (_ int, err error) {
 	if len(b)-at < int(filterSize) {
 		return at, wiregen.Cut(b, at, "Subscription.filter", int(filterSize))
 	}
-	end := at + int(filterSize)
-	m.Filter = wiregen.Slice(b, at, end)
+	filterEnd := at + int(filterSize)
+	m.Filter = wiregen.Slice(b, at, filterEnd)
 	if !utf8.Valid(m.Filter) {
-		return end, wiregen.WrongBytes("Subscription.filter", at, "UTF-8", m.Filter)
+		return filterEnd, wiregen.WrongBytes("Subscription.filter", at, "UTF-8", m.Filter)
 	}
-	at = end
+	at = filterEnd
+
 	if len(b)-at < 1 {
 		return at, wiregen.Cut(b, at, "Subscription.reserved", 1)
 	}
@@ -1301,7 +1321,7 @@ func (m *Subscription) read(b []byte, at int) (_ int, err error) {
 	if m.QoS > 2 {
 		return at, wiregen.WrongNumber("Subscription.qos", at, "0 to 2", m.QoS)
 	}
-	at += 1
+	at++
 	return at, nil
 }
 
@@ -1314,6 +1334,7 @@ func (m *Subscription) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongBytes("Subscription.filter", wiregen.Writing, "UTF-8", m.Filter)
 	}
 	b = append(b, m.Filter...)
+
 	if m.QoS > 2 {
 		return nil, wiregen.WrongNumber("Subscription.qos", wiregen.Writing, "0 to 2", m.QoS)
 	}
@@ -1330,7 +1351,8 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 	if v := bits & 0xf; v != 0 {
 		return at, wiregen.WrongNumber("SubAck.flags", at, "0", v)
 	}
-	at += 1
+	at++
+
 	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
 	if n <= 0 {
 		if len(b)-at < 4 {
@@ -1342,6 +1364,7 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("SubAck.length", at, length, 0, 268435455)
 	}
 	at += n
+
 	if len(b)-at < int(length) {
 		return at + int(length), wiregen.ErrMore
 	}
@@ -1355,6 +1378,7 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return end, wiregen.Contained(wiregen.WrongNumber("SubAck.id", at, "1 to 65535", m.ID))
 	}
 	at += 2
+
 	s.used = true
 	n2 := len(body) - at
 	if n2 < 1 {
@@ -1366,24 +1390,25 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 		if !grants[i].known() {
 			return end, wiregen.Contained(wiregen.WrongNumber("SubAck.grants", at, "a value of Grant", grants[i]))
 		}
-		at += 1
+		at++
 	}
 	m.Grants = grants
 	return at, nil
 }
 
 func (m *SubAck) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	b = append(b, shared)
+
 	length := 2 + len(m.Grants)
 	if length > 268435455 {
 		return nil, wiregen.WrongLength("SubAck.length", wiregen.Writing, length, 0, 268435455)
 	}
 	b = binary.AppendUvarint(b, uint64(length))
+
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("SubAck.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
 	b = binary.BigEndian.AppendUint16(b, m.ID)
+
 	if len(m.Grants) < 1 {
 		return nil, wiregen.WrongLength("SubAck.grants", wiregen.Writing, len(m.Grants), 1, math.MaxInt32)
 	}
@@ -1405,7 +1430,8 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	if v := bits & 0xf; v != 2 {
 		return at, wiregen.WrongNumber("Unsubscribe.flags", at, "2", v)
 	}
-	at += 1
+	at++
+
 	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
 	if n <= 0 {
 		if len(b)-at < 4 {
@@ -1417,6 +1443,7 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Unsubscribe.length", at, length, 0, 268435455)
 	}
 	at += n
+
 	if len(b)-at < int(length) {
 		return at + int(length), wiregen.ErrMore
 	}
@@ -1430,6 +1457,7 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return end, wiregen.Contained(wiregen.WrongNumber("Unsubscribe.id", at, "1 to 65535", m.ID))
 	}
 	at += 2
+
 	s.used = true
 	from := len(s.byteSlices)
 	for at < len(body) {
@@ -1445,12 +1473,12 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		if len(body)-at < int(itemSize) {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Unsubscribe.filters", int(itemSize)))
 		}
-		end2 := at + int(itemSize)
-		item = wiregen.Slice(body, at, end2)
+		itemEnd := at + int(itemSize)
+		item = wiregen.Slice(body, at, itemEnd)
 		if !utf8.Valid(item) {
 			return end, wiregen.Contained(wiregen.WrongBytes("Unsubscribe.filters", at, "UTF-8", item))
 		}
-		at = end2
+		at = itemEnd
 		s.byteSlices = append(s.byteSlices, item)
 	}
 	m.Filters = wiregen.Since(s.byteSlices, from)
@@ -1461,15 +1489,17 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 }
 
 func (m *Unsubscribe) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	start := len(b)
-	b = append(b, shared|0x2)
+	start := len(b) - 1
+	b[len(b)-1] |= 0x2
+
 	b = append(b, 0)
+
 	idAt := len(b)
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("Unsubscribe.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
 	b = binary.BigEndian.AppendUint16(b, m.ID)
+
 	if len(m.Filters) < 1 {
 		return nil, wiregen.WrongLength("Unsubscribe.filters", wiregen.Writing, len(m.Filters), 1, math.MaxInt32)
 	}
@@ -1513,11 +1543,10 @@ func (m *UnsubAck) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *UnsubAck) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("UnsubAck.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, shared, 2)
+	b = append(b, 2)
 	b = binary.BigEndian.AppendUint16(b, m.ID)
 	return b, nil
 }
@@ -1540,8 +1569,7 @@ func (m *PingReq) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *PingReq) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	b = append(b, shared, 0)
+	b = append(b, 0)
 	return b, nil
 }
 
@@ -1563,8 +1591,7 @@ func (m *PingResp) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *PingResp) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	b = append(b, shared, 0)
+	b = append(b, 0)
 	return b, nil
 }
 
@@ -1586,7 +1613,6 @@ func (m *Disconnect) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *Disconnect) write(b []byte) (_ []byte, err error) {
-	b, shared := b[:len(b)-1], b[len(b)-1]
-	b = append(b, shared, 0)
+	b = append(b, 0)
 	return b, nil
 }

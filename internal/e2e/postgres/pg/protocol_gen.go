@@ -105,7 +105,7 @@ func (m Login) Clone() Login {
 // String returns m on one line, for logs and tests.
 func (m Login) String() string { return wiregen.Show(m) }
 
-// StartupBody returns a StartupBody that is m.
+// StartupBody returns m as a StartupBody.
 func (m Login) StartupBody() StartupBody {
 	return StartupBody{Case: StartupBodyLogin, Login: m}
 }
@@ -127,7 +127,7 @@ func (m Parameter) Clone() Parameter {
 // String returns m on one line, for logs and tests.
 func (m Parameter) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m Parameter) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyParameter, Parameter: m}
 }
@@ -146,7 +146,7 @@ func (m CancelRequest) Clone() CancelRequest {
 // String returns m on one line, for logs and tests.
 func (m CancelRequest) String() string { return wiregen.Show(m) }
 
-// StartupBody returns a StartupBody that is m.
+// StartupBody returns m as a StartupBody.
 func (m CancelRequest) StartupBody() StartupBody {
 	return StartupBody{Case: StartupBodyCancelRequest, CancelRequest: m}
 }
@@ -162,7 +162,7 @@ func (m SSLRequest) Clone() SSLRequest {
 // String returns m on one line, for logs and tests.
 func (m SSLRequest) String() string { return wiregen.Show(m) }
 
-// StartupBody returns a StartupBody that is m.
+// StartupBody returns m as a StartupBody.
 func (m SSLRequest) StartupBody() StartupBody {
 	return StartupBody{Case: StartupBodySSLRequest, SSLRequest: m}
 }
@@ -178,7 +178,7 @@ func (m GSSENCRequest) Clone() GSSENCRequest {
 // String returns m on one line, for logs and tests.
 func (m GSSENCRequest) String() string { return wiregen.Show(m) }
 
-// StartupBody returns a StartupBody that is m.
+// StartupBody returns m as a StartupBody.
 func (m GSSENCRequest) StartupBody() StartupBody {
 	return StartupBody{Case: StartupBodyGSSENCRequest, GSSENCRequest: m}
 }
@@ -199,7 +199,7 @@ func (m Answer) Clone() Answer {
 // String returns m on one line, for logs and tests.
 func (m Answer) String() string { return wiregen.Show(m) }
 
-// AnswerBody is the body of a Answer. Only the field that Case names has a
+// AnswerBody is the body of an Answer. Only the field that Case names has a
 // value. To make one, call the method AnswerBody of that value.
 type AnswerBody struct {
 	Case AnswerBodyCase `loopgen:"case"`
@@ -221,10 +221,10 @@ func (m AnswerBody) Clone() AnswerBody {
 // String returns m on one line, for logs and tests.
 func (m AnswerBody) String() string { return wiregen.Show(m) }
 
-// AnswerBodyCase says which of its fields a AnswerBody has.
+// AnswerBodyCase says which of its fields an AnswerBody has.
 type AnswerBodyCase uint8
 
-// The cases of a AnswerBody, each with its kind.
+// The cases of an AnswerBody, each with its kind.
 const (
 	AnswerBodyAccepted AnswerBodyCase = iota + 1 // 'S'
 	AnswerBodyDeclined                           // 'N'
@@ -255,7 +255,7 @@ func (m Accepted) Clone() Accepted {
 // String returns m on one line, for logs and tests.
 func (m Accepted) String() string { return wiregen.Show(m) }
 
-// AnswerBody returns a AnswerBody that is m.
+// AnswerBody returns m as an AnswerBody.
 func (m Accepted) AnswerBody() AnswerBody {
 	return AnswerBody{Case: AnswerBodyAccepted, Accepted: m}
 }
@@ -271,7 +271,7 @@ func (m Declined) Clone() Declined {
 // String returns m on one line, for logs and tests.
 func (m Declined) String() string { return wiregen.Show(m) }
 
-// AnswerBody returns a AnswerBody that is m.
+// AnswerBody returns m as an AnswerBody.
 func (m Declined) AnswerBody() AnswerBody {
 	return AnswerBody{Case: AnswerBodyDeclined, Declined: m}
 }
@@ -291,7 +291,7 @@ func (m Refusal) Clone() Refusal {
 // String returns m on one line, for logs and tests.
 func (m Refusal) String() string { return wiregen.Show(m) }
 
-// AnswerBody returns a AnswerBody that is m.
+// AnswerBody returns m as an AnswerBody.
 func (m Refusal) AnswerBody() AnswerBody {
 	return AnswerBody{Case: AnswerBodyRefusal, Refusal: m}
 }
@@ -380,7 +380,7 @@ func (m Password) Clone() Password {
 // String returns m on one line, for logs and tests.
 func (m Password) String() string { return wiregen.Show(m) }
 
-// FrontendBody returns a FrontendBody that is m.
+// FrontendBody returns m as a FrontendBody.
 func (m Password) FrontendBody() FrontendBody {
 	return FrontendBody{Case: FrontendBodyPassword, Password: m}
 }
@@ -400,7 +400,7 @@ func (m Query) Clone() Query {
 // String returns m on one line, for logs and tests.
 func (m Query) String() string { return wiregen.Show(m) }
 
-// FrontendBody returns a FrontendBody that is m.
+// FrontendBody returns m as a FrontendBody.
 func (m Query) FrontendBody() FrontendBody {
 	return FrontendBody{Case: FrontendBodyQuery, Query: m}
 }
@@ -416,7 +416,7 @@ func (m Terminate) Clone() Terminate {
 // String returns m on one line, for logs and tests.
 func (m Terminate) String() string { return wiregen.Show(m) }
 
-// FrontendBody returns a FrontendBody that is m.
+// FrontendBody returns m as a FrontendBody.
 func (m Terminate) FrontendBody() FrontendBody {
 	return FrontendBody{Case: FrontendBodyTerminate, Terminate: m}
 }
@@ -538,7 +538,7 @@ func (m Authentication) Clone() Authentication {
 // String returns m on one line, for logs and tests.
 func (m Authentication) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m Authentication) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyAuthentication, Authentication: m}
 }
@@ -557,7 +557,7 @@ func (m BackendKey) Clone() BackendKey {
 // String returns m on one line, for logs and tests.
 func (m BackendKey) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m BackendKey) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyBackendKey, BackendKey: m}
 }
@@ -575,7 +575,7 @@ func (m ReadyForQuery) Clone() ReadyForQuery {
 // String returns m on one line, for logs and tests.
 func (m ReadyForQuery) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m ReadyForQuery) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyReadyForQuery, ReadyForQuery: m}
 }
@@ -595,7 +595,7 @@ func (m RowDescription) Clone() RowDescription {
 // String returns m on one line, for logs and tests.
 func (m RowDescription) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m RowDescription) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyRowDescription, RowDescription: m}
 }
@@ -626,7 +626,7 @@ func (m Column) String() string { return wiregen.Show(m) }
 // next is: to keep it, call Clone.
 type DataRow struct {
 	// Values has nil for NULL.
-	Values [][]byte // list of (bytes, after its size as a i32 (-1 for nil)), after its count as a u16, at most 65535 items
+	Values [][]byte // list of (bytes, after its size as an i32 (-1 for nil)), after its count as a u16, at most 65535 items
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -638,7 +638,7 @@ func (m DataRow) Clone() DataRow {
 // String returns m on one line, for logs and tests.
 func (m DataRow) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m DataRow) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyDataRow, DataRow: m}
 }
@@ -658,7 +658,7 @@ func (m CommandComplete) Clone() CommandComplete {
 // String returns m on one line, for logs and tests.
 func (m CommandComplete) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m CommandComplete) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyCommandComplete, CommandComplete: m}
 }
@@ -674,7 +674,7 @@ func (m EmptyQuery) Clone() EmptyQuery {
 // String returns m on one line, for logs and tests.
 func (m EmptyQuery) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m EmptyQuery) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyEmptyQuery, EmptyQuery: m}
 }
@@ -694,7 +694,7 @@ func (m ErrorResponse) Clone() ErrorResponse {
 // String returns m on one line, for logs and tests.
 func (m ErrorResponse) String() string { return wiregen.Show(m) }
 
-// BackendBody returns a BackendBody that is m.
+// BackendBody returns m as a BackendBody.
 func (m ErrorResponse) BackendBody() BackendBody {
 	return BackendBody{Case: BackendBodyErrorResponse, ErrorResponse: m}
 }
@@ -1104,6 +1104,7 @@ func (m *Startup) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Startup.length", at, length, 8, 10000)
 	}
 	at += 4
+
 	if len(b)-at < int(length)-4 {
 		return at + int(length) - 4, wiregen.ErrMore
 	}
@@ -1114,6 +1115,7 @@ func (m *Startup) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	m.Code = binary.BigEndian.Uint32(body[at:])
 	at += 4
+
 	switch m.Code {
 	case 0x30000:
 		m.Body.Case = StartupBodyLogin
@@ -1158,7 +1160,9 @@ func (m *Startup) write(b []byte) (_ []byte, err error) {
 	}
 	start := len(b)
 	b = append(b, 0, 0, 0, 0)
+
 	b = binary.BigEndian.AppendUint32(b, code)
+
 	switch m.Body.Case {
 	case StartupBodyLogin:
 		b, err = m.Body.Login.write(b)
@@ -1186,7 +1190,7 @@ func (m *Login) read(s *lists, b []byte, at int) (_ int, err error) {
 			return at, wiregen.Cut(b, at, "Login.parameters", 1)
 		}
 		if string(b[at:at+1]) == "\x00" {
-			at += 1
+			at++
 			break
 		}
 		var item Parameter
@@ -1214,24 +1218,25 @@ func (m *Login) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *Parameter) read(b []byte, at int) (_ int, err error) {
-	end := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end < at {
+	nameEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if nameEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "Parameter.name", "\x00", 1048577)
 	}
-	m.Name = wiregen.Slice(b, at, end)
+	m.Name = wiregen.Slice(b, at, nameEnd)
 	if !utf8.Valid(m.Name) {
-		return end, wiregen.WrongBytes("Parameter.name", at, "UTF-8", m.Name)
+		return nameEnd, wiregen.WrongBytes("Parameter.name", at, "UTF-8", m.Name)
 	}
-	at = end + 1
-	end2 := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end2 < at {
+	at = nameEnd + 1
+
+	valueEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if valueEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "Parameter.value", "\x00", 1048577)
 	}
-	m.Value = wiregen.Slice(b, at, end2)
+	m.Value = wiregen.Slice(b, at, valueEnd)
 	if !utf8.Valid(m.Value) {
-		return end2, wiregen.WrongBytes("Parameter.value", at, "UTF-8", m.Value)
+		return valueEnd, wiregen.WrongBytes("Parameter.value", at, "UTF-8", m.Value)
 	}
-	at = end2 + 1
+	at = valueEnd + 1
 	return at, nil
 }
 
@@ -1243,6 +1248,7 @@ func (m *Parameter) write(b []byte) (_ []byte, err error) {
 	if b, ok = wiregen.AppendUntil(b, m.Name, "\x00"); !ok {
 		return nil, wiregen.WrongBytes("Parameter.name", wiregen.Writing, "no 0x00 before its end", m.Name)
 	}
+
 	if !utf8.Valid(m.Value) {
 		return nil, wiregen.WrongBytes("Parameter.value", wiregen.Writing, "UTF-8", m.Value)
 	}
@@ -1277,7 +1283,8 @@ func (m *Answer) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	m.Kind = b[at]
 	kindAt := at
-	at += 1
+	at++
+
 	switch m.Kind {
 	case 'S':
 		m.Body.Case = AnswerBodyAccepted
@@ -1287,7 +1294,7 @@ func (m *Answer) decode(s *lists, b []byte, at int) (_ int, err error) {
 		m.Body.Case = AnswerBodyRefusal
 		at, err = m.Body.Refusal.decode(s, b, at)
 	default:
-		return at, wiregen.WrongNumber("Answer.kind", kindAt, "'S', 'N', 'E'", m.Kind)
+		return at, wiregen.WrongNumber("Answer.kind", kindAt, "'E', 'N', 'S'", m.Kind)
 	}
 	if err != nil {
 		return at, err
@@ -1305,9 +1312,10 @@ func (m *Answer) write(b []byte) (_ []byte, err error) {
 	case AnswerBodyRefusal:
 		kind = 'E'
 	default:
-		return nil, wiregen.Wrong("Answer.body", wiregen.Writing, "a AnswerBody with a Case", "none")
+		return nil, wiregen.Wrong("Answer.body", wiregen.Writing, "an AnswerBody with a Case", "none")
 	}
 	b = append(b, kind)
+
 	switch m.Body.Case {
 	case AnswerBodyRefusal:
 		b, err = m.Body.Refusal.write(b)
@@ -1328,6 +1336,7 @@ func (m *Refusal) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Refusal.length", at, length, 4, 1048576)
 	}
 	at += 4
+
 	if len(b)-at < int(length)-4 {
 		return at + int(length) - 4, wiregen.ErrMore
 	}
@@ -1345,6 +1354,7 @@ func (m *Refusal) decode(s *lists, b []byte, at int) (_ int, err error) {
 func (m *Refusal) write(b []byte) (_ []byte, err error) {
 	start := len(b)
 	b = append(b, 0, 0, 0, 0)
+
 	if b, err = m.Reason.write(b); err != nil {
 		return nil, err
 	}
@@ -1368,6 +1378,7 @@ func (m *Frontend) decode(b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Frontend.length", at+1, length, 4, 1048576)
 	}
 	at += 5
+
 	if len(b)-at < int(length)-4 {
 		return at + int(length) - 4, wiregen.ErrMore
 	}
@@ -1413,6 +1424,7 @@ func (m *Frontend) write(b []byte) (_ []byte, err error) {
 	}
 	start := len(b)
 	b = append(b, kind, 0, 0, 0, 0)
+
 	switch m.Body.Case {
 	case FrontendBodyPassword:
 		b, err = m.Body.Password.write(b)
@@ -1433,15 +1445,15 @@ func (m *Frontend) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *Password) read(b []byte, at int) (_ int, err error) {
-	end := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end < at {
+	textEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if textEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "Password.text", "\x00", 1048577)
 	}
-	m.Text = wiregen.Slice(b, at, end)
+	m.Text = wiregen.Slice(b, at, textEnd)
 	if !utf8.Valid(m.Text) {
-		return end, wiregen.WrongBytes("Password.text", at, "UTF-8", m.Text)
+		return textEnd, wiregen.WrongBytes("Password.text", at, "UTF-8", m.Text)
 	}
-	at = end + 1
+	at = textEnd + 1
 	return at, nil
 }
 
@@ -1457,15 +1469,15 @@ func (m *Password) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *Query) read(b []byte, at int) (_ int, err error) {
-	end := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end < at {
+	textEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if textEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "Query.text", "\x00", 1048577)
 	}
-	m.Text = wiregen.Slice(b, at, end)
+	m.Text = wiregen.Slice(b, at, textEnd)
 	if !utf8.Valid(m.Text) {
-		return end, wiregen.WrongBytes("Query.text", at, "UTF-8", m.Text)
+		return textEnd, wiregen.WrongBytes("Query.text", at, "UTF-8", m.Text)
 	}
-	at = end + 1
+	at = textEnd + 1
 	return at, nil
 }
 
@@ -1492,6 +1504,7 @@ func (m *Backend) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Backend.length", at+1, length, 4, 1048576)
 	}
 	at += 5
+
 	if len(b)-at < int(length)-4 {
 		return at + int(length) - 4, wiregen.ErrMore
 	}
@@ -1567,6 +1580,7 @@ func (m *Backend) write(b []byte) (_ []byte, err error) {
 	}
 	start := len(b)
 	b = append(b, kind, 0, 0, 0, 0)
+
 	switch m.Body.Case {
 	case BackendBodyAuthentication:
 		b, err = m.Body.Authentication.write(b)
@@ -1604,6 +1618,7 @@ func (m *Authentication) read(b []byte, at int) (_ int, err error) {
 	}
 	m.Method = Method(binary.BigEndian.Uint32(b[at:]))
 	at += 4
+
 	m.Data = wiregen.Slice(b, at, len(b))
 	at = len(b)
 	return at, nil
@@ -1611,6 +1626,7 @@ func (m *Authentication) read(b []byte, at int) (_ int, err error) {
 
 func (m *Authentication) write(b []byte) (_ []byte, err error) {
 	b = binary.BigEndian.AppendUint32(b, uint32(m.Method))
+
 	b = append(b, m.Data...)
 	return b, nil
 }
@@ -1640,7 +1656,7 @@ func (m *ReadyForQuery) read(b []byte, at int) (_ int, err error) {
 	if !m.Status.known() {
 		return at, wiregen.WrongNumber("ReadyForQuery.status", at, "a value of Status", m.Status)
 	}
-	at += 1
+	at++
 	return at, nil
 }
 
@@ -1688,15 +1704,16 @@ func (m *RowDescription) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *Column) read(b []byte, at int) (_ int, err error) {
-	end := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end < at {
+	nameEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if nameEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "Column.name", "\x00", 1048577)
 	}
-	m.Name = wiregen.Slice(b, at, end)
+	m.Name = wiregen.Slice(b, at, nameEnd)
 	if !utf8.Valid(m.Name) {
-		return end, wiregen.WrongBytes("Column.name", at, "UTF-8", m.Name)
+		return nameEnd, wiregen.WrongBytes("Column.name", at, "UTF-8", m.Name)
 	}
-	at = end + 1
+	at = nameEnd + 1
+
 	if len(b)-at < 18 {
 		return at, wiregen.CutAmong(b, at, []string{"Column.table", "Column.number", "Column.type", "Column.size", "Column.modifier", "Column.format"}, 4, 2, 4, 2, 4, 2)
 	}
@@ -1722,6 +1739,7 @@ func (m *Column) write(b []byte) (_ []byte, err error) {
 	if b, ok = wiregen.AppendUntil(b, m.Name, "\x00"); !ok {
 		return nil, wiregen.WrongBytes("Column.name", wiregen.Writing, "no 0x00 before its end", m.Name)
 	}
+
 	b = binary.BigEndian.AppendUint32(b, m.Table)
 	b = binary.BigEndian.AppendUint16(b, uint16(m.Number))
 	b = binary.BigEndian.AppendUint32(b, m.Type)
@@ -1758,9 +1776,9 @@ func (m *DataRow) read(s *lists, b []byte, at int) (_ int, err error) {
 			if len(b)-at < int(itemSize) {
 				return at, wiregen.Cut(b, at, "DataRow.values", int(itemSize))
 			}
-			end := at + int(itemSize)
-			item = b[at:end:end]
-			at = end
+			itemEnd := at + int(itemSize)
+			item = b[at:itemEnd:itemEnd]
+			at = itemEnd
 		}
 		s.byteSlices = append(s.byteSlices, item)
 	}
@@ -1788,15 +1806,15 @@ func (m *DataRow) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *CommandComplete) read(b []byte, at int) (_ int, err error) {
-	end := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end < at {
+	tagEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if tagEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "CommandComplete.tag", "\x00", 1048577)
 	}
-	m.Tag = wiregen.Slice(b, at, end)
+	m.Tag = wiregen.Slice(b, at, tagEnd)
 	if !utf8.Valid(m.Tag) {
-		return end, wiregen.WrongBytes("CommandComplete.tag", at, "UTF-8", m.Tag)
+		return tagEnd, wiregen.WrongBytes("CommandComplete.tag", at, "UTF-8", m.Tag)
 	}
-	at = end + 1
+	at = tagEnd + 1
 	return at, nil
 }
 
@@ -1819,7 +1837,7 @@ func (m *ErrorResponse) read(s *lists, b []byte, at int) (_ int, err error) {
 			return at, wiregen.Cut(b, at, "ErrorResponse.fields", 1)
 		}
 		if string(b[at:at+1]) == "\x00" {
-			at += 1
+			at++
 			break
 		}
 		var item ErrorField
@@ -1851,21 +1869,23 @@ func (m *ErrorField) read(b []byte, at int) (_ int, err error) {
 		return at, wiregen.Cut(b, at, "ErrorField.code", 1)
 	}
 	m.Code = FieldCode(b[at])
-	at += 1
-	end := at + wiregen.Before(b, at, "\x00", 1048577)
-	if end < at {
+	at++
+
+	valueEnd := at + wiregen.Before(b, at, "\x00", 1048577)
+	if valueEnd < at {
 		return at + 1048577, wiregen.Unended(b, at, "ErrorField.value", "\x00", 1048577)
 	}
-	m.Value = wiregen.Slice(b, at, end)
+	m.Value = wiregen.Slice(b, at, valueEnd)
 	if !utf8.Valid(m.Value) {
-		return end, wiregen.WrongBytes("ErrorField.value", at, "UTF-8", m.Value)
+		return valueEnd, wiregen.WrongBytes("ErrorField.value", at, "UTF-8", m.Value)
 	}
-	at = end + 1
+	at = valueEnd + 1
 	return at, nil
 }
 
 func (m *ErrorField) write(b []byte) (_ []byte, err error) {
 	b = append(b, uint8(m.Code))
+
 	if !utf8.Valid(m.Value) {
 		return nil, wiregen.WrongBytes("ErrorField.value", wiregen.Writing, "UTF-8", m.Value)
 	}

@@ -112,7 +112,7 @@ func (m Login) Clone() Login {
 // String returns m on one line, for logs and tests.
 func (m Login) String() string { return wiregen.Show(m) }
 
-// ReportBody returns a ReportBody that is m.
+// ReportBody returns m as a ReportBody.
 func (m Login) ReportBody() ReportBody {
 	return ReportBody{Case: ReportBodyLogin, Login: m}
 }
@@ -142,7 +142,7 @@ func (m Location) Clone() Location {
 // String returns m on one line, for logs and tests.
 func (m Location) String() string { return wiregen.Show(m) }
 
-// ReportBody returns a ReportBody that is m.
+// ReportBody returns m as a ReportBody.
 func (m Location) ReportBody() ReportBody {
 	return ReportBody{Case: ReportBodyLocation, Location: m}
 }
@@ -203,7 +203,7 @@ func (m Heartbeat) Clone() Heartbeat {
 // String returns m on one line, for logs and tests.
 func (m Heartbeat) String() string { return wiregen.Show(m) }
 
-// ReportBody returns a ReportBody that is m.
+// ReportBody returns m as a ReportBody.
 func (m Heartbeat) ReportBody() ReportBody {
 	return ReportBody{Case: ReportBodyHeartbeat, Heartbeat: m}
 }
@@ -257,7 +257,7 @@ func (c *Codec) Decode(in []byte, atEOF bool) (m Report, n int, err error) {
 	n, err = m.decode(in[:min(len(in), limit)], 0)
 	if err != nil {
 		took, cause := c.stream.Failed("Report", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, n, took, cause, "xx", "yy")
+		n, err = c.resync.Failed(in, n, took, cause, "\x78\x78", "\x79\x79")
 		return Report{}, n, err
 	}
 	c.resync.Took(n)
@@ -293,7 +293,7 @@ func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Ack, n int, err error) {
 	n, err = m.decode(in[:min(len(in), limit)], 0)
 	if err != nil {
 		took, cause := c.stream.Failed("Ack", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, n, took, cause, "xx")
+		n, err = c.resync.Failed(in, n, took, cause, "\x78\x78")
 		return Ack{}, n, err
 	}
 	c.resync.Took(n)
@@ -385,6 +385,7 @@ func (m *Report) decode(b []byte, at int) (_ int, err error) {
 	m.Magic = binary.BigEndian.Uint16(b[at:])
 	magicAt := at
 	at += 2
+
 	lengthAt := at
 	var length int
 	switch m.Magic {
@@ -394,7 +395,7 @@ func (m *Report) decode(b []byte, at int) (_ int, err error) {
 		}
 		n := b[at]
 		length = int(n)
-		at += 1
+		at++
 	case 0x7979:
 		if len(b)-at < 2 {
 			return at + 2, wiregen.ErrMore
@@ -408,6 +409,7 @@ func (m *Report) decode(b []byte, at int) (_ int, err error) {
 	default:
 		return at, wiregen.WrongNumber("Report.magic", magicAt, "0x7878, 0x7979", m.Magic)
 	}
+
 	if len(b)-at < length {
 		return at + length, wiregen.ErrMore
 	}
@@ -422,7 +424,8 @@ func (m *Report) decode(b []byte, at int) (_ int, err error) {
 			return wiregen.Cut(body, at, "Report.protocol", 1)
 		}
 		m.Protocol = body[at]
-		at += 1
+		at++
+
 		switch m.Protocol {
 		case 0x1:
 			m.Body.Case = ReportBodyLogin
@@ -454,6 +457,7 @@ func (m *Report) decode(b []byte, at int) (_ int, err error) {
 	m.Serial = binary.BigEndian.Uint16(h)
 	crc := binary.BigEndian.Uint16(h[2:])
 	at += 4
+
 	if want := wiregen.CRC16X25(b[lengthAt : serialAt+2]); crc != want {
 		return at, wiregen.WrongSum("Report.crc", serialAt+2, want, crc)
 	}
@@ -485,8 +489,10 @@ func (m *Report) write(b []byte) (_ []byte, err error) {
 	}
 	start := len(b)
 	b = append(b, 0, 0)
+
 	protocolAt := len(b)
 	b = append(b, protocol)
+
 	switch m.Body.Case {
 	case ReportBodyLogin:
 		b, err = m.Body.Login.write(b)
@@ -500,6 +506,7 @@ func (m *Report) write(b []byte) (_ []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
+
 	serialAt := len(b)
 	b = binary.BigEndian.AppendUint16(b, m.Serial)
 	b = append(b, 0, 0)
@@ -527,6 +534,7 @@ func (m *Report) write(b []byte) (_ []byte, err error) {
 	}
 	serialAt += width
 	binary.BigEndian.PutUint16(b[start:], magic)
+
 	b = append(b, 0x0d, 0x0a)
 	binary.BigEndian.PutUint16(b[serialAt+2:], wiregen.CRC16X25(b[start+2:serialAt+2]))
 	return b, nil
@@ -592,6 +600,7 @@ func (m *Location) read(b []byte, at int) (_ int, err error) {
 	if at, err = m.Time.read(b, at); err != nil {
 		return at, err
 	}
+
 	if len(b)-at < 12 {
 		return at, wiregen.CutAmong(b, at, []string{"Location.gps_length", "Location.latitude", "Location.longitude", "Location.speed", "Location.padding"}, 1, 4, 4, 1, 2)
 	}
@@ -618,6 +627,7 @@ func (m *Location) read(b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongNumber("Location.course", at+10, "0 to 360", m.Course)
 	}
 	at += 12
+
 	if at, err = m.Cell.read(b, at); err != nil {
 		return at, err
 	}
@@ -628,6 +638,7 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 	if b, err = m.Time.write(b); err != nil {
 		return nil, err
 	}
+
 	if m.GPSLength > 15 {
 		return nil, wiregen.WrongNumber("Location.gps_length", wiregen.Writing, "0 to 15", m.GPSLength)
 	}
@@ -648,6 +659,7 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 	}
 	b = append(b, m.Speed)
 	b = binary.BigEndian.AppendUint16(b, uint16(wiregen.Bit(m.Differential))<<13|uint16(wiregen.Bit(m.Fixed))<<12|uint16(wiregen.Bit(m.West))<<11|uint16(wiregen.Bit(m.North))<<10|m.Course)
+
 	if b, err = m.Cell.write(b); err != nil {
 		return nil, err
 	}

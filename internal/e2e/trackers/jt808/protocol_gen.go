@@ -190,7 +190,7 @@ func (m Heartbeat) Clone() Heartbeat {
 // String returns m on one line, for logs and tests.
 func (m Heartbeat) String() string { return wiregen.Show(m) }
 
-// TerminalBody returns a TerminalBody that is m.
+// TerminalBody returns m as a TerminalBody.
 func (m Heartbeat) TerminalBody() TerminalBody {
 	return TerminalBody{Case: TerminalBodyHeartbeat, Heartbeat: m}
 }
@@ -220,7 +220,7 @@ func (m Register) Clone() Register {
 // String returns m on one line, for logs and tests.
 func (m Register) String() string { return wiregen.Show(m) }
 
-// TerminalBody returns a TerminalBody that is m.
+// TerminalBody returns m as a TerminalBody.
 func (m Register) TerminalBody() TerminalBody {
 	return TerminalBody{Case: TerminalBodyRegister, Register: m}
 }
@@ -240,7 +240,7 @@ func (m Authenticate) Clone() Authenticate {
 // String returns m on one line, for logs and tests.
 func (m Authenticate) String() string { return wiregen.Show(m) }
 
-// TerminalBody returns a TerminalBody that is m.
+// TerminalBody returns m as a TerminalBody.
 func (m Authenticate) TerminalBody() TerminalBody {
 	return TerminalBody{Case: TerminalBodyAuthenticate, Authenticate: m}
 }
@@ -270,7 +270,7 @@ func (m Location) Clone() Location {
 // String returns m on one line, for logs and tests.
 func (m Location) String() string { return wiregen.Show(m) }
 
-// TerminalBody returns a TerminalBody that is m.
+// TerminalBody returns m as a TerminalBody.
 func (m Location) TerminalBody() TerminalBody {
 	return TerminalBody{Case: TerminalBodyLocation, Location: m}
 }
@@ -291,7 +291,7 @@ func (m Extra) Clone() Extra {
 // String returns m on one line, for logs and tests.
 func (m Extra) String() string { return wiregen.Show(m) }
 
-// ExtraValue is the value of a Extra. Only the field that Case names has a
+// ExtraValue is the value of an Extra. Only the field that Case names has a
 // value. To make one, call the method ExtraValue of that value.
 type ExtraValue struct {
 	Case ExtraValueCase `loopgen:"case"`
@@ -314,10 +314,10 @@ func (m ExtraValue) Clone() ExtraValue {
 // String returns m on one line, for logs and tests.
 func (m ExtraValue) String() string { return wiregen.Show(m) }
 
-// ExtraValueCase says which of its fields a ExtraValue has.
+// ExtraValueCase says which of its fields an ExtraValue has.
 type ExtraValueCase uint8
 
-// The cases of a ExtraValue, each with its id.
+// The cases of an ExtraValue, each with its id.
 const (
 	ExtraValueMileage    ExtraValueCase = iota + 1 // 0x1
 	ExtraValueFuel                                 // 0x2
@@ -353,7 +353,7 @@ func (m Mileage) Clone() Mileage {
 // String returns m on one line, for logs and tests.
 func (m Mileage) String() string { return wiregen.Show(m) }
 
-// ExtraValue returns a ExtraValue that is m.
+// ExtraValue returns m as an ExtraValue.
 func (m Mileage) ExtraValue() ExtraValue {
 	return ExtraValue{Case: ExtraValueMileage, Mileage: m}
 }
@@ -371,7 +371,7 @@ func (m Fuel) Clone() Fuel {
 // String returns m on one line, for logs and tests.
 func (m Fuel) String() string { return wiregen.Show(m) }
 
-// ExtraValue returns a ExtraValue that is m.
+// ExtraValue returns m as an ExtraValue.
 func (m Fuel) ExtraValue() ExtraValue {
 	return ExtraValue{Case: ExtraValueFuel, Fuel: m}
 }
@@ -389,7 +389,7 @@ func (m Satellites) Clone() Satellites {
 // String returns m on one line, for logs and tests.
 func (m Satellites) String() string { return wiregen.Show(m) }
 
-// ExtraValue returns a ExtraValue that is m.
+// ExtraValue returns m as an ExtraValue.
 func (m Satellites) ExtraValue() ExtraValue {
 	return ExtraValue{Case: ExtraValueSatellites, Satellites: m}
 }
@@ -409,7 +409,7 @@ func (m GeneralReply) Clone() GeneralReply {
 // String returns m on one line, for logs and tests.
 func (m GeneralReply) String() string { return wiregen.Show(m) }
 
-// PlatformBody returns a PlatformBody that is m.
+// PlatformBody returns m as a PlatformBody.
 func (m GeneralReply) PlatformBody() PlatformBody {
 	return PlatformBody{Case: PlatformBodyGeneralReply, GeneralReply: m}
 }
@@ -431,7 +431,7 @@ func (m RegisterReply) Clone() RegisterReply {
 // String returns m on one line, for logs and tests.
 func (m RegisterReply) String() string { return wiregen.Show(m) }
 
-// PlatformBody returns a PlatformBody that is m.
+// PlatformBody returns m as a PlatformBody.
 func (m RegisterReply) PlatformBody() PlatformBody {
 	return PlatformBody{Case: PlatformBodyRegisterReply, RegisterReply: m}
 }
@@ -617,7 +617,7 @@ var delimiter = wiregen.Delimiter{
 	Start:    0x7e,
 	End:      0x7e,
 	Escape:   0x7d,
-	Escaped:  "~}",
+	Escaped:  "\x7e\x7d",
 	Codes:    "\x02\x01",
 }
 
@@ -659,11 +659,13 @@ func (m *Terminal) decode(s *lists, b []byte, at int) (_ int, err error) {
 	m.Phone = phone
 	m.Serial = binary.BigEndian.Uint16(h[10:])
 	at += 12
+
 	if m.Split {
 		if at, err = m.Part.read(b, at); err != nil {
 			return at, err
 		}
 	}
+
 	if len(b)-at < int(length) {
 		return at, wiregen.Cut(b, at, "Terminal.length", int(length))
 	}
@@ -691,6 +693,7 @@ func (m *Terminal) decode(s *lists, b []byte, at int) (_ int, err error) {
 				return err
 			}
 		}
+
 		if m.Split {
 			m.Fragment = wiregen.Slice(body, at, len(body))
 			at = len(body)
@@ -701,12 +704,13 @@ func (m *Terminal) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return nil
 	}())
 	at = end
+
 	checksumAt := at
 	if len(b)-at < 1 {
 		return at, wiregen.Cut(b, at, "Terminal.checksum", 1)
 	}
 	checksum := b[at]
-	at += 1
+	at++
 	if want := wiregen.XOR8(b[start:checksumAt]); checksum != want {
 		return at, wiregen.WrongSum("Terminal.checksum", checksumAt, want, checksum)
 	}
@@ -744,6 +748,7 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 	}
 	b = wiregen.AppendBCD(b, m.Phone, 6)
 	b = binary.BigEndian.AppendUint16(b, m.Serial)
+
 	if m.Split {
 		if b, err = m.Part.write(b); err != nil {
 			return nil, err
@@ -751,6 +756,7 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 	} else if !wiregen.IsZero(&m.Part) {
 		return nil, wiregen.Wrong("Terminal.part", wiregen.Writing, "no value unless split", "one")
 	}
+
 	bodyAt := len(b)
 	if !m.Split {
 		switch m.Body.Case {
@@ -769,6 +775,7 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 	} else if m.Body.Case != 0 {
 		return nil, wiregen.Wrong("Terminal.body", wiregen.Writing, "no value unless not split", "one")
 	}
+
 	if m.Split {
 		b = append(b, m.Fragment...)
 	} else if len(m.Fragment) > 0 {
@@ -781,6 +788,7 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 	bits := uint16(length)
 	b[start+2] |= uint8(bits >> 8)
 	b[start+3] |= uint8(bits)
+
 	checksumAt := len(b)
 	b = append(b, 0)
 	b[checksumAt] = wiregen.XOR8(b[start:checksumAt])
@@ -808,6 +816,7 @@ func (m *Platform) decode(b []byte, at int) (_ int, err error) {
 	m.Phone = phone
 	m.Serial = binary.BigEndian.Uint16(h[10:])
 	at += 12
+
 	if len(b)-at < int(length) {
 		return at, wiregen.Cut(b, at, "Platform.length", int(length))
 	}
@@ -834,12 +843,13 @@ func (m *Platform) decode(b []byte, at int) (_ int, err error) {
 		return nil
 	}())
 	at = end
+
 	checksumAt := at
 	if len(b)-at < 1 {
 		return at, wiregen.Cut(b, at, "Platform.checksum", 1)
 	}
 	checksum := b[at]
-	at += 1
+	at++
 	if want := wiregen.XOR8(b[start:checksumAt]); checksum != want {
 		return at, wiregen.WrongSum("Platform.checksum", checksumAt, want, checksum)
 	}
@@ -871,6 +881,7 @@ func (m *Platform) write(b []byte) (_ []byte, err error) {
 	b = append(b, 0, 0)
 	b = wiregen.AppendBCD(b, m.Phone, 6)
 	b = binary.BigEndian.AppendUint16(b, m.Serial)
+
 	switch m.Body.Case {
 	case PlatformBodyGeneralReply:
 		b, err = m.Body.GeneralReply.write(b)
@@ -889,6 +900,7 @@ func (m *Platform) write(b []byte) (_ []byte, err error) {
 	bits := uint16(length)
 	b[start+2] |= uint8(bits >> 8)
 	b[start+3] |= uint8(bits)
+
 	checksumAt := len(b)
 	b = append(b, 0)
 	b[checksumAt] = wiregen.XOR8(b[start:checksumAt])
@@ -932,29 +944,34 @@ func (m *Register) read(b []byte, at int) (_ int, err error) {
 	m.Province = binary.BigEndian.Uint16(h)
 	m.City = binary.BigEndian.Uint16(h[2:])
 	at += 4
+
 	if len(b)-at < 5 {
 		return at, wiregen.Cut(b, at, "Register.maker", 5)
 	}
-	end := at + 5
-	m.Maker = b[at:end:end]
-	at = end
+	makerEnd := at + 5
+	m.Maker = b[at:makerEnd:makerEnd]
+	at = makerEnd
+
 	if len(b)-at < 20 {
 		return at, wiregen.Cut(b, at, "Register.model", 20)
 	}
-	end2 := at + 20
-	m.Model = wiregen.TrimPad(b[at:end2], 0x00)
-	at = end2
+	modelEnd := at + 20
+	m.Model = wiregen.TrimPad(b[at:modelEnd], 0x00)
+	at = modelEnd
+
 	if len(b)-at < 7 {
 		return at, wiregen.Cut(b, at, "Register.device", 7)
 	}
-	end3 := at + 7
-	m.Device = wiregen.TrimPad(b[at:end3], 0x00)
-	at = end3
+	deviceEnd := at + 7
+	m.Device = wiregen.TrimPad(b[at:deviceEnd], 0x00)
+	at = deviceEnd
+
 	if len(b)-at < 1 {
 		return at, wiregen.Cut(b, at, "Register.plate_color", 1)
 	}
 	m.PlateColor = b[at]
-	at += 1
+	at++
+
 	m.Plate = wiregen.Slice(b, at, len(b))
 	at = len(b)
 	return at, nil
@@ -963,10 +980,12 @@ func (m *Register) read(b []byte, at int) (_ int, err error) {
 func (m *Register) write(b []byte) (_ []byte, err error) {
 	b = binary.BigEndian.AppendUint16(b, m.Province)
 	b = binary.BigEndian.AppendUint16(b, m.City)
+
 	if len(m.Maker) != 5 {
 		return nil, wiregen.WrongLength("Register.maker", wiregen.Writing, len(m.Maker), 5, 5)
 	}
 	b = append(b, m.Maker...)
+
 	if len(m.Model) > 20 {
 		return nil, wiregen.WrongLength("Register.model", wiregen.Writing, len(m.Model), 0, 20)
 	}
@@ -975,6 +994,7 @@ func (m *Register) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongBytes("Register.model", wiregen.Writing, "no padding at its end, which reading would trim", m.Model)
 	}
 	b = wiregen.Pad(b, 0x00, 20-len(m.Model))
+
 	if len(m.Device) > 7 {
 		return nil, wiregen.WrongLength("Register.device", wiregen.Writing, len(m.Device), 0, 7)
 	}
@@ -983,7 +1003,9 @@ func (m *Register) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongBytes("Register.device", wiregen.Writing, "no padding at its end, which reading would trim", m.Device)
 	}
 	b = wiregen.Pad(b, 0x00, 7-len(m.Device))
+
 	b = append(b, m.PlateColor)
+
 	b = append(b, m.Plate...)
 	return b, nil
 }
@@ -1026,6 +1048,7 @@ func (m *Location) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	m.Time = time
 	at += 28
+
 	s.used = true
 	from := len(s.extras)
 	for at < len(b) {
@@ -1060,6 +1083,7 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongNumber("Location.time", wiregen.Writing, "0 to 999999999999", m.Time)
 	}
 	b = wiregen.AppendBCD(b, m.Time, 6)
+
 	for i := range m.Extras {
 		if b, err = m.Extras[i].write(b); err != nil {
 			return nil, err
@@ -1076,6 +1100,7 @@ func (m *Extra) read(b []byte, at int) (_ int, err error) {
 	m.ID = h[0]
 	length := h[1]
 	at += 2
+
 	if len(b)-at < int(length) {
 		return at, wiregen.Cut(b, at, "Extra.length", int(length))
 	}
@@ -1118,10 +1143,11 @@ func (m *Extra) write(b []byte) (_ []byte, err error) {
 			return nil, wiregen.WrongNumber("Extra.id", wiregen.Writing, "a value that only the default has", id)
 		}
 	default:
-		return nil, wiregen.Wrong("Extra.value", wiregen.Writing, "a ExtraValue with a Case", "none")
+		return nil, wiregen.Wrong("Extra.value", wiregen.Writing, "an ExtraValue with a Case", "none")
 	}
 	start := len(b)
 	b = append(b, id, 0)
+
 	switch m.Value.Case {
 	case ExtraValueMileage:
 		b, err = m.Value.Mileage.write(b)
@@ -1176,7 +1202,7 @@ func (m *Satellites) read(b []byte, at int) (_ int, err error) {
 		return at, wiregen.Cut(b, at, "Satellites.count", 1)
 	}
 	m.Count = b[at]
-	at += 1
+	at++
 	return at, nil
 }
 
@@ -1212,6 +1238,7 @@ func (m *RegisterReply) read(b []byte, at int) (_ int, err error) {
 	m.Serial = binary.BigEndian.Uint16(h)
 	m.Refusal = h[2]
 	at += 3
+
 	if m.Refusal == 0 {
 		m.Token = wiregen.Slice(b, at, len(b))
 		at = len(b)
@@ -1222,6 +1249,7 @@ func (m *RegisterReply) read(b []byte, at int) (_ int, err error) {
 func (m *RegisterReply) write(b []byte) (_ []byte, err error) {
 	b = binary.BigEndian.AppendUint16(b, m.Serial)
 	b = append(b, m.Refusal)
+
 	if m.Refusal == 0 {
 		b = append(b, m.Token...)
 	} else if len(m.Token) > 0 {
