@@ -22,7 +22,7 @@ func TestAnEchoServerImportsOnlyTheCore(t *testing.T) {
 	}
 	slices.Sort(got)
 	want := strings.Fields(`codec/internal/framing codec/line gen gen/bind internal/buffer internal/conn internal/executor
-		internal/opaque internal/poll internal/server internal/supervisor internal/sys loop program`)
+		internal/opaque internal/poll internal/server internal/supervisor internal/sys internal/verdict loop program`)
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
