@@ -94,7 +94,7 @@ func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
 		if resync {
 			g.Add(code("took, cause := $", failed))
 			failed = code("c.resync.Failed").CallFunc(func(g *jen.Group) {
-				g.Add(code("in, n, took, cause"))
+				g.Add(code("in, atEOF, n, took, cause"))
 				for _, magic := range s.Magics {
 					g.Add(hexString(magic))
 				}
@@ -104,7 +104,7 @@ func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
 		g.Add(code("return " + s.Name + "{}, n, err"))
 	})
 	if resync {
-		g.Add(code("c.resync.Took(n)"))
+		g.Add(code("c.resync.Took(in, atEOF, n)"))
 	}
 	g.Add(code("return m, n, nil"))
 }

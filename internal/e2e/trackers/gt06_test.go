@@ -113,6 +113,35 @@ func TestGT06Garbage(t *testing.T) {
 	}
 }
 
+func TestGT06ManyFalseStarts(t *testing.T) {
+	for _, garbage := range []string{strings.Repeat("\x78", 1000), strings.Repeat("\x79\x79\x03\xf0", 100)} {
+		s := gt06Stream()
+		s.garbage(garbage)
+		for range 100 {
+			s.frame(loginFrame, login, loginAck)
+		}
+		s.overSocket(t, true)
+	}
+}
+
+// A flood of false starts is skipped in strides, which must end with its datagram.
+func TestGT06FloodCostsTheNextDatagramNothing(t *testing.T) {
+	var c gt06.Codec
+	messages := func(datagram string) (count int) {
+		for in := []byte(datagram); len(in) > 0; {
+			_, n, err := c.Decode(in, true)
+			if in = in[n:]; err == nil {
+				count++
+			}
+		}
+		return count
+	}
+	messages(strings.Repeat("\x78", 10_000))
+	if got := messages(strings.Repeat("\x78", 200) + strings.Repeat(loginFrame, 10)); got != 10 {
+		t.Errorf("got %d messages of 10", got)
+	}
+}
+
 func TestGT06BadBodies(t *testing.T) {
 	s := gt06Stream()
 	s.frame(short(hex("01 012345678901234f 0001")), "Login.imei at byte 4: expected a number in BCD, but found 0x012345678901234f", "")

@@ -257,10 +257,10 @@ func (c *Codec) Decode(in []byte, atEOF bool) (m Report, n int, err error) {
 	n, err = m.decode(in[:min(len(in), limit)], 0)
 	if err != nil {
 		took, cause := c.stream.Failed("Report", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, n, took, cause, "\x78\x78", "\x79\x79")
+		n, err = c.resync.Failed(in, atEOF, n, took, cause, "\x78\x78", "\x79\x79")
 		return Report{}, n, err
 	}
-	c.resync.Took(n)
+	c.resync.Took(in, atEOF, n)
 	return m, n, nil
 }
 
@@ -293,10 +293,10 @@ func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Ack, n int, err error) {
 	n, err = m.decode(in[:min(len(in), limit)], 0)
 	if err != nil {
 		took, cause := c.stream.Failed("Ack", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, n, took, cause, "\x78\x78")
+		n, err = c.resync.Failed(in, atEOF, n, took, cause, "\x78\x78")
 		return Ack{}, n, err
 	}
-	c.resync.Took(n)
+	c.resync.Took(in, atEOF, n)
 	return m, n, nil
 }
 

@@ -53,10 +53,10 @@ func (c *Codec) Decode(in []byte, atEOF bool) (m Frame, n int, err error) {
 	n, err = m.decode(in[:min(len(in), limit)], 0)
 	if err != nil {
 		took, cause := c.stream.Failed("Frame", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, n, took, cause, "\xaa")
+		n, err = c.resync.Failed(in, atEOF, n, took, cause, "\xaa")
 		return Frame{}, n, err
 	}
-	c.resync.Took(n)
+	c.resync.Took(in, atEOF, n)
 	return m, n, nil
 }
 

@@ -47,35 +47,39 @@ func (s *Stream) Failed(message string, in []byte, atEOF bool, limit, n int, err
 type Resync struct {
 	lost bool // garbage has been reported since the last message
 	// Each false start costs the bytes that it read, and each byte that is passed pays
-	// for rereads of them. The debt can be a few times the costliest start.
+	// for rereads of them. The debt can be leastCredit, or a few times the costliest start.
 	debt, costliest int64
 }
 
 const (
 	rereads         = 8
 	falseStartsOwed = 4
+	leastCredit     = 256 << 10 // so that a mere run of the magic's byte loses no message
 )
 
-// Took notes a message of n bytes.
-func (r *Resync) Took(n int) {
+// Took notes that a message was the first n bytes of in.
+func (r *Resync) Took(in []byte, atEOF bool, n int) {
 	r.lost = false
-	r.pay(n)
+	r.pass(in, atEOF, n)
 }
 
-func (r *Resync) pay(n int) {
+func (r *Resync) pass(in []byte, atEOF bool, n int) {
 	if r.debt -= rereads * int64(n); r.debt <= 0 {
 		r.debt, r.costliest = 0, 0
+	}
+	if atEOF && n == len(in) {
+		*r = Resync{} // the next datagram may be another sender's
 	}
 }
 
 // Failed turns the results of Stream.Failed into those of Decode. Reading got as far as
 // reached, and every message begins with one of the magics.
-func (r *Resync) Failed(in []byte, reached, n int, err error, magics ...string) (int, error) {
+func (r *Resync) Failed(in []byte, atEOF bool, reached, n int, err error, magics ...string) (int, error) {
 	switch {
 	case err == nil:
 		return 0, nil
 	case n > 0:
-		r.Took(n)
+		r.Took(in, atEOF, n)
 		return n, err
 	}
 	skip, started := 1, false
@@ -85,18 +89,19 @@ func (r *Resync) Failed(in []byte, reached, n int, err error, magics ...string) 
 	if started {
 		cost := min(reached, len(in))
 		r.debt, r.costliest = r.debt+int64(cost), max(r.costliest, int64(cost))
-		if r.debt > falseStartsOwed*max(r.costliest, 1024) {
+		if r.debt > max(falseStartsOwed*r.costliest, leastCredit) {
 			skip = max(cost, 1)
 		}
 	}
 	for skip < len(in) && !mayBegin(in[skip:], magics) {
 		skip++
 	}
-	r.pay(skip)
-	if r.lost && !started {
+	reported := r.lost && !started
+	r.lost = true
+	r.pass(in, atEOF, skip)
+	if reported {
 		return skip, verdict.Drop
 	}
-	r.lost = true
 	return skip, noise(err)
 }
 
