@@ -12,6 +12,9 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    misspell:
+      ignore-rules: [mosquitto]
 formatters:
   enable:
     - gofmt
