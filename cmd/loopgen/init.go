@@ -33,7 +33,7 @@ If DIR has a spec already, it writes only those, to match that spec.
 Templates:
 
   line     lines of text, echoed
-  frames   a binary protocol: length-prefixed frames, routed by their op
+  frames   a binary protocol that the spec describes, with a route for each op
   resp     a key-value store for Redis clients
   http     an HTTP service, with a route on the loop and a JSON one off it
   grpc     a gRPC service, with its .proto file, health and reflection

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
+	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
@@ -55,7 +58,9 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 		files = append(files, scaffold.File{Path: ".gitignore", Content: []byte("/" + s.binary() + "\n")})
 	}
 	p := &Project{Try: source.Try}
-	s.imports = grpcImports(files)
+	if err := s.readSpec(files); err != nil {
+		return nil, err
+	}
 	if o.Deploy {
 		s.imports = append(s.imports, loopgenModule+"/runtime/admin")
 		if files, err = s.deployable(files, p); err != nil {
@@ -93,14 +98,23 @@ func Create(ctx context.Context, o Options) (*Project, error) {
 	return p, nil
 }
 
-// grpcImports lists the packages that the output of a scaffold imports for its gRPC, if it has any.
-func grpcImports(files []scaffold.File) (paths []string) {
-	if s, err := spec.Parse(spec.FileName, specIn(files).Content); err == nil { // generating reports it otherwise
-		for _, g := range s.GRPC() {
-			paths = append(append(paths, gotype.GRPCGen), plan.GRPCPackages(g)...)
-		}
+// readSpec notes what generating a scaffold will write, and what it needs first.
+func (s *site) readSpec(files []scaffold.File) error {
+	parsed, err := spec.Parse(spec.FileName, specIn(files).Content)
+	if err != nil {
+		return err
 	}
-	return paths
+	for _, p := range parsed.Protocols {
+		s.generated = append(s.generated, path.Join(p.Output.Value, builtin.ProtocolFile))
+	}
+	s.generated = append(s.generated, path.Join(parsed.Output.Value, generate.FileName))
+	if len(parsed.Protocols) == 0 { // or the go command would look for their packages on the network
+		s.imports = append(s.imports, s.data().Import("handler"))
+	}
+	for _, g := range parsed.GRPC() {
+		s.imports = append(append(s.imports, gotype.GRPCGen), plan.GRPCPackages(g)...)
+	}
+	return nil
 }
 
 func specIn(files []scaffold.File) *scaffold.File {
@@ -123,7 +137,7 @@ func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, mod
 			return err
 		}
 	}
-	if err := s.download(ctx, append(s.imports, s.data().Import("handler"))...); err != nil {
+	if err := s.download(ctx, s.imports...); err != nil {
 		return err
 	}
 	if err := s.joinWorkspace(ctx, p); err != nil {
@@ -135,7 +149,7 @@ func (s *site) build(ctx context.Context, j *journal, files []scaffold.File, mod
 	if _, err := goCommand(ctx, s.dir, env, "run", loopgenTool, "generate"); err != nil {
 		return err
 	}
-	p.Files = append(p.Files, s.output())
+	p.Files = append(p.Files, s.generated...)
 	// The go command requires the modules of a package only once the module's own code imports it.
 	if err := s.download(ctx, s.data().Import("generated")); err != nil {
 		return err

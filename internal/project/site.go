@@ -14,21 +14,21 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
-	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/spec"
 	"github.com/loopgen/loopgen/templates/scaffold"
 )
 
 // A site is where a server is to go, as it was found.
 type site struct {
-	given   string        // the directory as the user wrote it
-	dir     string        // the same, absolute and without links
-	root    string        // the directory of its module
-	module  string        // the path of its module
-	pkg     string        // the import path of dir
-	old     *modfile.File // the module's go.mod; nil for a new module
-	imports []string      // of the output, where they need more modules than the tool does
-	env     struct{ GOROOT, GOFLAGS, GOWORK string }
+	given     string        // the directory as the user wrote it
+	dir       string        // the same, absolute and without links
+	root      string        // the directory of its module
+	module    string        // the path of its module
+	pkg       string        // the import path of dir
+	old       *modfile.File // the module's go.mod; nil for a new module
+	imports   []string      // that may need more modules than the tool does
+	generated []string      // the files that the generator writes, relative to dir
+	env       struct{ GOROOT, GOFLAGS, GOWORK string }
 }
 
 func survey(ctx context.Context, dir, modulePath string) (*site, error) {
@@ -122,21 +122,21 @@ func (s *site) binary() string {
 
 func (s *site) data() scaffold.Data {
 	d := scaffold.Data{Name: s.binary(), Package: s.pkg}
-	if name := strings.ToLower(d.Name); name == "handler" || name == "generated" || name == "proto" {
+	if slices.Contains([]string{"handler", "generated", "proto", "packet"}, strings.ToLower(d.Name)) {
 		d.Below = "internal" // go build cannot write over a directory
 	}
 	return d
 }
-
-// output is the generated file, relative to dir.
-func (s *site) output() string { return path.Join(s.data().Dir("generated"), generate.FileName) }
 
 func (s *site) goMod() string { return filepath.Join(s.root, "go.mod") }
 func (s *site) goSum() string { return filepath.Join(s.root, "go.sum") }
 
 // outputs lists the files that the go command and the generator may write.
 func (s *site) outputs() []string {
-	files := []string{filepath.Join(s.dir, filepath.FromSlash(s.output())), s.goMod(), s.goSum()}
+	files := []string{s.goMod(), s.goSum()}
+	for _, name := range s.generated {
+		files = append(files, filepath.Join(s.dir, filepath.FromSlash(name)))
+	}
 	if s.env.GOWORK != "" {
 		files = append(files, s.env.GOWORK, s.env.GOWORK+".sum")
 	}
@@ -146,7 +146,7 @@ func (s *site) outputs() []string {
 // checkRoom refuses a directory that has one of files, or Go files that theirs
 // would have to share a package with.
 func (s *site) checkRoom(files []scaffold.File) error {
-	names := []string{s.output()}
+	names := slices.Clone(s.generated)
 	for _, f := range files {
 		names = append(names, f.Path)
 	}

@@ -17,7 +17,7 @@ func TestTemplates(t *testing.T) {
 	t.Parallel()
 	cases := map[string]struct{ dir, module, program, send, expect string }{
 		"line":   {"My Größe (2)", "", "my-grosse-2", "hello\n", "hello\n"},
-		"frames": {"a/b/c", "example.com/Handler/v2", "Handler", "\x00\x03\x02hi", "\x00\x03\x02HI"},
+		"frames": {"a/b/c", "example.com/Packet/v2", "Packet", "\x00\x03\x02hi", "\x00\x03\x02HI"},
 		"resp":   {"generated", "", "generated", "PING\r\n", "+PONG\r\n"},
 		"http":   {"http", "", "http", "GET /hello/world HTTP/1.1\r\nHost: h\r\n\r\n", "HTTP/1.1 200 OK\r\n"},
 		"grpc":   {"proto", "example.com/" + strings.Repeat("long/", 25) + "proto", "proto", "GET / HTTP/1.1\r\nHost: h\r\n\r\n", "HTTP/1.1 404 Not Found\r\n"},
