@@ -20,6 +20,7 @@ type Field struct {
 	Switch    Text
 	Cases     []Arm
 	Default   Text
+	ByPointer []Text
 	If        Text
 	Min, Max  Value
 	Values    []Arm
@@ -62,6 +63,10 @@ var fieldSection = newSection("a field", []key[Field]{{
 	name:  "default",
 	doc:   "The type for any other value, or `bytes`.",
 	value: bind(typeNameForm, func(f *Field) *Text { return &f.Default }),
+}, {
+	name:  "by_pointer",
+	doc:   "The cases that the union holds by pointer, to keep it small.",
+	value: bind(listOf(typeNameForm), func(f *Field) *[]Text { return &f.ByPointer }),
 }, {
 	name:  "fields",
 	doc:   "The fields of an entry of `types` that also has `doc`.",

@@ -42,7 +42,7 @@ func TestProtocols(t *testing.T) {
 			{Name: blank, Type: text("u8"), CountOf: text("flags")},
 			{Name: text("flags"), List: &Field{Type: text("flag")}, Order: BigEndian},
 			{Name: text("kind"), Type: text("Kind")},
-			{Name: text("body"), Switch: text("kind"), Cases: []Arm{arm("1", "Hello"), arm("2", "Hello"), arm("4..9", "Ack")}, Default: text("bytes")},
+			{Name: text("body"), Switch: text("kind"), Cases: []Arm{arm("1", "Hello"), arm("2", "Hello"), arm("4..9", "Ack")}, Default: text("bytes"), ByPointer: []Text{text("Hello")}},
 			{Name: text("peer"), GoType: &TypeRef{Package: "net/netip", Name: "Addr"}, Size: word("4"), If: text("kind > 1"), Doc: text("Who sent it.")},
 			{Name: blank, Type: text("u16"), Checksum: text("crc16_x25"), SumsRange: text("size..peer")},
 			{Name: blank, Type: text("u8"), GoSum: &TypeRef{Package: "./sums", Name: "Own"}},

@@ -50,7 +50,10 @@ func (f *wireFile) codec(name, side string, in, out *protoplan.Struct) {
 		field(in.HasLists, "lists", jen.Id("lists"))
 	}))
 	f.declare("Decode returns the first message of in, which took n bytes. If n is 0 and there is no error, call it again with the same bytes and more.",
-		code(fmt.Sprintf("func (c *%s) Decode(in []byte, atEOF bool) (m %s, n int, err error)", name, in.Name)).BlockFunc(func(g *jen.Group) {
+		code(fmt.Sprintf("func (c *%s) Decode(in []byte, atEOF bool) (m %s, n int, err error)", name, in.Name)).Block(
+			code("n, err = c.decode(&m, in, atEOF)"), code("return m, n, err")))
+	f.declare("decode is apart so that Decode is inlined, which saves a copy of m.",
+		code(fmt.Sprintf("func (c *%s) decode(m *%s, in []byte, atEOF bool) (n int, err error)", name, in.Name)).BlockFunc(func(g *jen.Group) {
 			g.Add(code("limit := $(c.MaxFrame, MaxFrame)", wiregen("Limit")))
 			if f.Streams() {
 				f.decodeStream(g, in)
@@ -73,11 +76,11 @@ func (f *wireFile) encode(g *jen.Group, s *protoplan.Struct) {
 
 // decode reads m from b, and sets err and the variable named end.
 func (f *wireFile) decode(g *jen.Group, s *protoplan.Struct, end, b string) {
+	if s.HasLists {
+		g.Add(code("c.lists.reset()"))
+	}
 	call := f.callReader(readerOf{s, asFrame}, jen.Id("m"), code("&c.lists"), jen.Op(b), jen.Lit(0))
 	g.Add(code(end+", err = $", call))
-	if s.HasLists {
-		g.If(code("c.lists.used")).Block(code("c.lists.release(n)"))
-	}
 }
 
 func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
@@ -86,11 +89,11 @@ func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
 		f.want(readerOf{s, measuring})
 		waits = code("c.progress.Waits(&c.stream, in, atEOF, limit, new(" + s.Name + ").measure)")
 	}
-	g.If(waits).Block(code("return m, 0, nil"))
+	g.If(waits).Block(code("return 0, nil"))
 	f.decode(g, s, "n", "in[:min(len(in), limit)]")
 	resync := f.Framing == spec.FramingResync
 	g.If(code("err != nil")).BlockFunc(func(g *jen.Group) {
-		failed := code("c.stream.Failed($, in, atEOF, limit, n, m.withHeader(err))", jen.Lit(s.Name))
+		failed := code("c.stream.Failed($, in, atEOF, limit, n, m.abandon(err))", jen.Lit(s.Name))
 		if resync {
 			g.Add(code("took, cause := $", failed))
 			failed = code("c.resync.Failed").CallFunc(func(g *jen.Group) {
@@ -100,35 +103,35 @@ func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
 				}
 			})
 		}
-		g.Add(code("n, err = $", failed))
-		g.Add(code("return " + s.Name + "{}, n, err"))
+		g.Return(failed)
 	})
 	if resync {
 		g.Add(code("c.resync.Took(in, atEOF, n)"))
 	}
-	g.Add(code("return m, n, nil"))
+	g.Add(code("return n, nil"))
 }
 
 func (f *wireFile) decodeFrame(g *jen.Group, s *protoplan.Struct) {
 	if f.Framing == spec.FramingDatagram {
-		g.If(code("whole, err := $($, in, atEOF, limit); !whole", wiregen("Datagram"), jen.Lit(s.Name))).Block(code("return m, 0, err"))
+		g.If(code("whole, err := $($, in, atEOF, limit); !whole", wiregen("Datagram"), jen.Lit(s.Name))).Block(code("return 0, err"))
 		f.decode(g, s, "n", "in")
-		g.If(code("err != nil")).Block(code("n, err = $(in, m.withHeader(err))", wiregen("DatagramFailed")), code("return "+s.Name+"{}, n, err"))
+		g.If(code("err != nil")).Block(code("return $(in, m.abandon(err))", wiregen("DatagramFailed")))
 	} else {
 		g.Add(code("frame, n, err := c.frames.Next(&delimiter, $, in, atEOF, limit)", jen.Lit(s.Name)))
-		g.If(code("frame == nil")).Block(code("return m, n, err"))
+		g.If(code("frame == nil")).Block(code("return n, err"))
 		f.decode(g, s, "_", "frame")
-		g.If(code("err != nil")).Block(code("return "+s.Name+"{}, n, $(m.withHeader(err))", wiregen("FrameFailed")))
+		g.If(code("err != nil")).Block(code("return n, $(m.abandon(err))", wiregen("FrameFailed")))
 	}
-	g.Add(code("return m, n, nil"))
+	g.Add(code("return n, nil"))
 }
 
 func (f *wireFile) rootMethods(s *protoplan.Struct, codec string) {
 	name := s.Name
 	f.declare(fmt.Sprintf("%sError is a bad %[1]s in a sound frame, after which the connection can go on.", name),
 		code("type "+name+"Error = $["+name+"]", jen.Qual(protoplan.Wire, "MessageError")))
-	f.declare("", code("func (m *"+name+") withHeader(err error) error").Block(
-		jen.If(wiregen("IsContained").Call(jen.Id("err"))).Block(code("return $(m.Clone(), err)", wiregen("WithHeader"))),
+	f.declare("abandon clears m, and gives what it had to an error that leaves the frame sound.", code("func (m *"+name+") abandon(err error) error").Block(
+		jen.If(wiregen("IsContained").Call(jen.Id("err"))).Block(code("err = $(m.Clone(), err)", wiregen("WithHeader"))),
+		code("*m = "+name+"{}"),
 		code("return err")))
 	f.declare("AppendBinary appends m as it is sent. After an error it returns dst as it was.",
 		code("func (m "+name+") AppendBinary(dst []byte) ([]byte, error)").BlockFunc(func(g *jen.Group) { f.encode(g, s) }))

@@ -35,6 +35,9 @@ type readerOf struct {
 	mode readMode
 }
 
+// fromStart reports whether the struct always begins at 0, which makes its header's offsets constants.
+func (r readerOf) fromStart() bool { return r.mode == asFrame && !r.s.Nested }
+
 func (f *wireFile) want(r readerOf) {
 	if _, wanted := f.readers[r]; !wanted {
 		f.readers[r], f.unread = nil, append(f.unread, r)
@@ -44,6 +47,9 @@ func (f *wireFile) want(r readerOf) {
 func (f *wireFile) callReader(r readerOf, into, lists, b, at jen.Code) jen.Code {
 	f.want(r)
 	args := []jen.Code{b, at}
+	if r.fromStart() {
+		args = args[:1]
+	}
 	if r.mode == measuring {
 		args = slices.Insert(args, 0, jen.Code(jen.Id("p")))
 	} else if r.s.HasLists {
@@ -81,6 +87,14 @@ func (in input) lastIf(last bool) input {
 
 func (in input) end() jen.Code { return code("len($)", in.b()) }
 
+// size is how long the message is known to be.
+func (in input) size() jen.Code {
+	if in.open {
+		return cursor
+	}
+	return in.end()
+}
+
 var cursor = jen.Id("at")
 
 func (f *wireFile) reader(of readerOf) jen.Code {
@@ -91,12 +105,16 @@ func (f *wireFile) reader(of readerOf) jen.Code {
 	} else if r.s.HasLists {
 		first = code("s *lists,")
 	}
+	rest := "b []byte, at int) (_ int, err error)"
+	if of.fromStart() {
+		rest = "b []byte) (at int, err error)"
+	}
 	whole := r.mode == asFrame && !f.Streams()
 	in := input{
 		b: func() jen.Code { return jen.Id("b") }, open: r.mode != inSize && !whole, guards: r.mode == asFrame, last: !whole,
 		fail: func(reach, err jen.Code) jen.Code { return jen.Return(reach, err) },
 	}
-	return code("func (m *"+r.s.Name+") "+string(r.mode)+"($ b []byte, at int) (_ int, err error)", first).BlockFunc(func(g *jen.Group) {
+	return code("func (m *"+r.s.Name+") "+string(r.mode)+"($ "+rest, first).BlockFunc(func(g *jen.Group) {
 		r.bad = &lazy{name: func() string { return "bad" }}
 		r.bad.when(g, func(v jen.Code) jen.Code { return code("var $ error", v) })
 		all := protoplan.Range{End: len(r.s.Fields)}

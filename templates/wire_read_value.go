@@ -167,6 +167,11 @@ func (r *wireReader) union(g *jen.Group, in input, t target) {
 		return func(g *jen.Group) {
 			into := jen.Add(t.into).Dot(one.Name)
 			g.Add(code("$.Case = $", t.into, jen.Id(one.Const())))
+			if one.ByPointer && r.mode == measuring {
+				g.Add(code("$ = new("+one.Name+")", into))
+			} else if one.ByPointer {
+				g.Add(code("$ = $(&$, $)", into, wiregen("New"), r.arena(&protoplan.Value{Kind: protoplan.KindStruct, Struct: one.Struct}), in.size()))
+			}
 			if one.Struct == nil {
 				g.Add(code("$, at = $($, at, $), $", into, wiregen("Slice"), in.b(), in.end(), in.end()))
 			} else if call := r.nested(in, one.Struct, into); call != nil {
@@ -233,9 +238,6 @@ func (r *wireReader) own(g *jen.Group, in input, t target) {
 
 // list reads count items, or if that is nil, those up to its end.
 func (r *wireReader) list(g *jen.Group, in input, t target, count jen.Code) {
-	if t.into != nil {
-		g.Add(code("s.used = true"))
-	}
 	if t.v.Packed() {
 		r.packed(g, in, t, count)
 	} else {
@@ -259,6 +261,13 @@ func packedSize(v *protoplan.Value, count jen.Code) jen.Code {
 		return code("($ + 7) / 8", count)
 	}
 	return times(count, v.Item.Size.Min)
+}
+
+// anyWords reports whether v is a list of big-endian numbers of 16 bits that can have any
+// value. Industrial protocols are made of those, and they are converted four at a time.
+func anyWords(v *protoplan.Value) bool {
+	n := v.Item.Number
+	return v.Packed() && n.Encoding == protoplan.Binary && n.Bits == 16 && !n.Little && n.Min.Cmp(n.Low) == 0 && n.Max.Cmp(n.High) == 0 && (n.Enum == nil || !n.Enum.Strict)
 }
 
 // packed takes memory for all the items at once, since their bytes are known to be there.
@@ -285,6 +294,9 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 	if t.v.Flags() {
 		g.Add(wiregen("ReadFlags").Call(list, code("$[at:]", in.b()), jen.Lit(t.v.LowestFirst)))
 		g.Add(code("at += $", packedSize(t.v, count)))
+	} else if anyWords(t.v) {
+		g.Add(wiregen("ReadWords").Call(list, code("$[at:]", in.b())))
+		g.Add(code("at += $", packedSize(t.v, count)))
 	} else {
 		i := r.local("i")
 		g.For(code("$ := range $", i, list)).BlockFunc(func(g *jen.Group) {
@@ -299,14 +311,14 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 // items takes memory for each item once it has been read.
 func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 	v, i := t.v, r.local("i")
-	var from, mark jen.Code
+	var list, mark jen.Code
 	start := code("$ := 0", i)
 	if r.mode == measuring {
 		mark, start = r.local("mark"), jen.Null()
 		g.Add(code("var $, $ int", mark, i))
 		g.Add(code("$, at, $ = p.Resume(at)", mark, i))
 	} else {
-		from = r.hold(g, "from", jen.Len(r.arena(v.Item)))
+		list = r.hold(g, t.name, code("$[len($):]", r.arena(v.Item), r.arena(v.Item)))
 	}
 	limited := count == nil && r.mode != measuring && v.Bounds.Max < protoplan.Unbounded
 	var more jen.Code = jen.Null()
@@ -339,13 +351,13 @@ func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 		if r.mode == measuring {
 			g.Add(code("p.Save($, at, $+1)", mark, i))
 		} else {
-			g.Add(code("$ = append($, $)", r.arena(v.Item), r.arena(v.Item), each.into))
+			g.Add(code("$ = append($, $)", list, list, each.into))
 		}
 	})
 	if r.mode == measuring {
 		return
 	}
-	g.Add(code("$ = $($, $)", t.into, wiregen("Since"), r.arena(v.Item), from))
+	g.Add(code("$ = $(&$, $, $)", t.into, wiregen("Keep"), r.arena(v.Item), list, in.size()))
 	if count == nil && v.Bounds.Min > 0 {
 		g.If(code("len($) < $", t.into, decimal(v.Bounds.Min))).Block(
 			in.fail(cursor, wiregen("WrongNumber").Call(jen.Lit(t.label), cursor, jen.Lit(protoplan.Amount(v.Bounds, "item")), jen.Len(t.into))))

@@ -74,7 +74,7 @@ func (f *wireFile) structType(s *protoplan.Struct) {
 	for _, one := range s.Cases {
 		u := one.Union.Name
 		f.declare(fmt.Sprintf("%s returns m as %s.", u, protoplan.A(u)), code(fmt.Sprintf("func (m %s) %s() %[2]s", s.Name, u)).Block(
-			jen.Return(jen.Id(u).Values(set("Case", jen.Id(one.Const())), set(s.Name, jen.Id("m"))))))
+			jen.Return(jen.Id(u).Values(set("Case", jen.Id(one.Const())), set(s.Name, jen.Op(map[bool]string{false: "m", true: "&m"}[one.ByPointer]))))))
 	}
 	for _, field := range unions {
 		f.unionType(s, field)
@@ -132,22 +132,28 @@ func (f *wireFile) commonMethods(name string, clone func(*jen.Group)) {
 	f.declare("String returns m on one line, for logs and tests.", code("func (m "+name+") String() string { return $(m) }", wiregen("Show")))
 }
 
+func caseType(one *protoplan.Case) string {
+	switch {
+	case one.Struct == nil:
+		return "[]byte"
+	case one.ByPointer:
+		return "*" + one.Name
+	}
+	return one.Name
+}
+
 func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 	u := field.Union
-	caseType := u.Name + "Case"
+	tagType := u.Name + "Case"
 	doc := fmt.Sprintf("%s is the %s of %s. Only the field that Case names has a value. To make one, call the method %[1]s of that value.", u.Name, field.Name, protoplan.A(s.Name))
 	f.declare(doc, jen.Type().Id(u.Name).StructFunc(func(g *jen.Group) {
-		g.Id("Case").Id(caseType).Tag(map[string]string{"loopgen": "case"})
+		g.Id("Case").Id(tagType).Tag(map[string]string{"loopgen": "case"})
 		for i, one := range u.Cases {
 			line := g.Null()
 			if i == 0 {
 				line.Line()
 			}
-			if line.Id(one.Name); one.Struct != nil {
-				line.Id(one.Struct.Name)
-			} else {
-				line.Index().Byte()
-			}
+			line.Id(one.Name).Op(caseType(one))
 		}
 	}))
 	f.commonMethods(u.Name, func(g *jen.Group) {
@@ -155,6 +161,8 @@ func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 		for _, one := range u.Cases {
 			if member := jen.Id("m").Dot(one.Name); one.Struct == nil {
 				cases = append(cases, jen.Case(jen.Id(one.Const())).Block(code("$ = $($)", member, jen.Qual("bytes", "Clone"), member)))
+			} else if one.ByPointer {
+				cases = append(cases, jen.Case(jen.Id(one.Const())).Block(jen.If(code("$ != nil", member)).Block(code("$ = new($.Clone())", member, member))))
 			} else if one.Struct.Borrows {
 				cases = append(cases, jen.Case(jen.Id(one.Const())).Block(code("$ = $.Clone()", member, member)))
 			}
@@ -163,19 +171,19 @@ func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 			g.Switch(code("m.Case")).Block(cases...)
 		}
 	})
-	f.declare(fmt.Sprintf("%s says which of its fields %s has.", caseType, protoplan.A(u.Name)), jen.Type().Id(caseType).Id(unsigned(max(8, len(fmt.Sprintf("%b", len(u.Cases)))))))
+	f.declare(fmt.Sprintf("%s says which of its fields %s has.", tagType, protoplan.A(u.Name)), jen.Type().Id(tagType).Id(unsigned(max(8, len(fmt.Sprintf("%b", len(u.Cases)))))))
 	var names []protoplan.EnumValue
 	f.declare(fmt.Sprintf("The cases of %s, each with its %s.", protoplan.A(u.Name), field.Tag.Name), jen.Const().DefsFunc(func(g *jen.Group) {
 		for i, one := range u.Cases {
 			line := g.Id(one.Const())
 			if i == 0 {
-				line.Id(caseType).Op("= iota + 1")
+				line.Id(tagType).Op("= iota + 1")
 			}
 			line.Comment("// " + one.Describe(field.Tag.Number))
 			names = append(names, protoplan.EnumValue{Name: one.Name, Const: one.Const()})
 		}
 	}))
-	f.namesMethod(caseType, names)
+	f.namesMethod(tagType, names)
 }
 
 func (f *wireFile) enumType(e *protoplan.Enum) {
@@ -221,7 +229,7 @@ func (f *wireFile) arena(item *protoplan.Value) jen.Code {
 	key, name := arenaName(item)
 	i := slices.IndexFunc(f.arenas, func(a arena) bool { return a.key == key })
 	if i < 0 {
-		taken := newScope("used", "release")
+		taken := newScope("reset")
 		for _, a := range f.arenas {
 			taken[a.name] = true
 		}
@@ -251,16 +259,14 @@ func (f *wireFile) arenaType() {
 	if f.arenas == nil {
 		return
 	}
-	f.declare("lists is the memory of a message's lists, which a codec uses again for the next.", jen.Type().Id("lists").StructFunc(func(g *jen.Group) {
-		g.Id("used").Bool()
+	f.declare("lists is the memory of a message's lists and pointers, which a codec uses again for the next.", jen.Type().Id("lists").StructFunc(func(g *jen.Group) {
 		for _, a := range f.arenas {
 			g.Id(a.name).Index().Add(a.item)
 		}
 	}))
-	f.declare("release follows a message of n bytes.", code("func (s *lists) release(n int)").BlockFunc(func(g *jen.Group) {
-		g.Add(code("s.used = false"))
+	f.declare("", code("func (s *lists) reset()").BlockFunc(func(g *jen.Group) {
 		for _, a := range f.arenas {
-			g.Add(code(fmt.Sprintf("s.%s = $(s.%[1]s, n)", a.name), wiregen("Keep")))
+			g.Add(code(fmt.Sprintf("s.%s = s.%[1]s[:0]", a.name)))
 		}
 	}))
 }

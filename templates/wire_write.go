@@ -107,17 +107,22 @@ func (w *wireWriter) matchTag(g *jen.Group, f *protoplan.Field, fill, check bool
 					others = append(others, other.Values...)
 				}
 			}
-			switch label := jen.Id(one.Const()); {
-			case fill && one.Only() != nil:
-				g.Case(label).Block(code("$ = $", tag, wireValue(n, one.Only())))
-			case !check:
-			case !one.Default:
-				g.Case(label).Block(jen.If(code("!($)", among(tag, n, one.Values))).Block(refuse(wrongTag(f.Tag, tag, writing, one.Describe(n)+" for "+one.Name))))
-			case others != nil:
-				g.Case(label).Block(jen.If(among(tag, n, others)).Block(refuse(wrongTag(f.Tag, tag, writing, "a value that only the default has"))))
-			default:
-				g.Case(label)
+			var body []jen.Code
+			if check && one.ByPointer {
+				body = append(body, jen.If(code("$ == nil", member(f).Dot(one.Name))).Block(
+					refuse(wiregen("Wrong").Call(jen.Lit(f.Label), writing, jen.Lit(protoplan.A(one.Name)), jen.Lit("nil")))))
 			}
+			switch {
+			case fill && one.Only() != nil:
+				body = append(body, code("$ = $", tag, wireValue(n, one.Only())))
+			case !check:
+				continue
+			case !one.Default:
+				body = append(body, jen.If(code("!($)", among(tag, n, one.Values))).Block(refuse(wrongTag(f.Tag, tag, writing, one.Describe(n)+" for "+one.Name))))
+			case others != nil:
+				body = append(body, jen.If(among(tag, n, others)).Block(refuse(wrongTag(f.Tag, tag, writing, "a value that only the default has"))))
+			}
+			g.Case(jen.Id(one.Const())).Block(body...)
 		}
 		if check {
 			g.Default().Block(refuse(wiregen("Wrong").Call(jen.Lit(f.Label), writing, jen.Lit(protoplan.A(f.Union.Name)+" with a Case"), jen.Lit("none"))))

@@ -112,7 +112,7 @@ func (w *wireWriter) group(g *jen.Group, fields []*protoplan.Field) {
 	defer a.flush()
 	for _, f := range fields {
 		switch {
-		case f.ConstBytes != nil && len(f.ConstBytes) > 4:
+		case len(f.ConstBytes) > 4:
 			a.statement(code("b = append(b, $...)", rawString(f.ConstBytes)))
 		case f.ConstBytes != nil:
 			a.constant(f.ConstBytes)

@@ -129,6 +129,10 @@ func (w *wireWriter) list(g *jen.Group, t target) {
 		g.Add(code("b = $(b, $, $)", wiregen("AppendFlags"), t.into, jen.Lit(t.v.LowestFirst)))
 		return
 	}
+	if anyWords(t.v) {
+		g.Add(code("b = $(b, $)", wiregen("AppendWords"), t.into))
+		return
+	}
 	until := t.v.End.Until
 	each := target{v: t.v.Item, label: t.label, name: "item"}
 	var header jen.Code

@@ -53,8 +53,8 @@ type Shape struct {
 	Size   Span // in bytes; a byte that is shared counts for the type that ends it
 	Greedy bool // it ends only with the size that it is inside of
 
-	Borrows  bool // its value may point into the input or the codec
-	HasLists bool
+	Borrows  bool           // its value may point into the input or the codec
+	HasLists bool           // or anything else that is read into the codec's memory
 	memory   int64          // about the size of its Go value
 	longest  token.Position // of the field that adds most to Size.Max
 }
@@ -69,6 +69,7 @@ type Struct struct {
 	Sums      []*Field  // its checksums, each after those that it covers
 	Lead      int       // the bits of its first byte that belong to the fields before it
 	Cases     []*Case   // that it is
+	Nested    bool      // it is a part of another
 
 	// Of a request or a reply.
 	Root   bool
@@ -287,11 +288,12 @@ type Union struct {
 
 // A Case is one of a union's types.
 type Case struct {
-	Union   *Union
-	Name    string  // of its field in the union
-	Struct  *Struct // nil for a default of bytes
-	Values  []Values
-	Default bool
+	Union     *Union
+	Name      string  // of its field in the union
+	Struct    *Struct // nil for a default of bytes
+	Values    []Values
+	Default   bool
+	ByPointer bool
 }
 
 // Const is the name of the case's constant.

@@ -29,7 +29,7 @@ func (c *checker) tag(f spec.Field, at place) *Field {
 
 func (c *checker) union(f spec.Field, at place) *Value {
 	tag := c.tag(f, at)
-	if tag == nil || !c.onlyKeys(f, "a switch", append(sizeKeys(f), "switch", "cases", "default")...) {
+	if tag == nil || !c.onlyKeys(f, "a switch", append(sizeKeys(f), "switch", "cases", "default", "by_pointer")...) {
 		return nil
 	}
 	u := &Union{Name: at.name}
@@ -52,10 +52,27 @@ func (c *checker) union(f spec.Field, at place) *Value {
 			one.Default = true
 		}
 	}
-	if !ok || !c.distinct(all) {
+	if !ok || !c.distinct(all) || !c.byPointer(f, v) {
 		return nil
 	}
 	return c.ended(f, v)
+}
+
+// byPointer marks the cases that are read into the codec's memory, as the items of a list are.
+func (c *checker) byPointer(f spec.Field, v *Value) bool {
+	var names []string
+	for _, s := range v.structs() {
+		names = append(names, s.Name)
+	}
+	for _, name := range f.ByPointer {
+		if !slices.Contains(names, name.Value) {
+			c.errs.Errorf(name.Pos, "%s is not a type among the cases", name.Value).Suggest(name.Value, names)
+			return false
+		}
+		v.Union.Cases[slices.IndexFunc(v.Union.Cases, func(one *Case) bool { return one.Name == name.Value })].ByPointer = true
+		v.Borrows, v.HasLists = true, true
+	}
+	return true
 }
 
 // caseOf returns the case of v that has the named type, and adds it if need be.
@@ -81,7 +98,7 @@ func (c *checker) caseOf(v *Value, name spec.Text, lead int, isDefault bool) *Ca
 		if one.Struct = c.structNamed(name, lead); one.Struct == nil {
 			return nil
 		}
-		shape, one.Struct.Cases = one.Struct.Shape, append(one.Struct.Cases, one)
+		shape, one.Struct.Cases, one.Struct.Nested = one.Struct.Shape, append(one.Struct.Cases, one), true
 	}
 	if shape.Size.Max >= v.Size.Max && !v.Greedy || shape.Greedy {
 		v.longest = shape.longest

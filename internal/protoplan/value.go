@@ -72,6 +72,7 @@ func (c *checker) nested(f spec.Field, at place) *Value {
 	if s == nil || !c.onlyKeys(f, "a struct", sizeKeys(f)...) {
 		return nil
 	}
+	s.Nested = true
 	return c.ended(f, &Value{Kind: KindStruct, Struct: s, Shape: s.Shape})
 }
 

@@ -18,7 +18,7 @@ protocols:
         - _: {type: u8, count_of: flags}
         - flags: {list: flag, order: big_endian}
         - kind: Kind
-        - body: {switch: kind, cases: {[1, 2]: Hello, 4..9: Ack}, default: bytes}
+        - body: {switch: kind, cases: {[1, 2]: Hello, 4..9: Ack}, default: bytes, by_pointer: [Hello]}
         - peer: {type: net/netip.Addr, size: 4, if: kind > 1, doc: Who sent it.}
         - _: {type: u16, checksum: crc16_x25, over: size..peer}
         - _: {type: u8, checksum: ./sums.Own}

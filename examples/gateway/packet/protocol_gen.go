@@ -167,7 +167,7 @@ func (m Login) Clone() Login {
 // String returns m on one line, for logs and tests.
 func (m Login) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m Login) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyLogin, Login: m}
 }
@@ -183,7 +183,7 @@ func (m Welcome) Clone() Welcome {
 // String returns m on one line, for logs and tests.
 func (m Welcome) String() string { return wiregen.Show(m) }
 
-// ReplyBody returns a ReplyBody that is m.
+// ReplyBody returns m as a ReplyBody.
 func (m Welcome) ReplyBody() ReplyBody {
 	return ReplyBody{Case: ReplyBodyWelcome, Welcome: m}
 }
@@ -203,7 +203,7 @@ func (m Ping) Clone() Ping {
 // String returns m on one line, for logs and tests.
 func (m Ping) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m Ping) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyPing, Ping: m}
 }
@@ -223,7 +223,7 @@ func (m Pong) Clone() Pong {
 // String returns m on one line, for logs and tests.
 func (m Pong) String() string { return wiregen.Show(m) }
 
-// ReplyBody returns a ReplyBody that is m.
+// ReplyBody returns m as a ReplyBody.
 func (m Pong) ReplyBody() ReplyBody {
 	return ReplyBody{Case: ReplyBodyPong, Pong: m}
 }
@@ -243,7 +243,7 @@ func (m Command) Clone() Command {
 // String returns m on one line, for logs and tests.
 func (m Command) String() string { return wiregen.Show(m) }
 
-// ReplyBody returns a ReplyBody that is m.
+// ReplyBody returns m as a ReplyBody.
 func (m Command) ReplyBody() ReplyBody {
 	return ReplyBody{Case: ReplyBodyCommand, Command: m}
 }
@@ -261,7 +261,7 @@ func (m Bye) Clone() Bye {
 // String returns m on one line, for logs and tests.
 func (m Bye) String() string { return wiregen.Show(m) }
 
-// ReplyBody returns a ReplyBody that is m.
+// ReplyBody returns m as a ReplyBody.
 func (m Bye) ReplyBody() ReplyBody {
 	return ReplyBody{Case: ReplyBodyBye, Bye: m}
 }
@@ -281,16 +281,21 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Request, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Request, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(in[:min(len(in), limit)], 0)
+	n, err = m.decode(in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Request", in, atEOF, limit, n, m.withHeader(err))
-		return Request{}, n, err
+		return c.stream.Failed("Request", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -314,16 +319,21 @@ type ClientCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Reply, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *ClientCodec) decode(m *Reply, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(in[:min(len(in), limit)], 0)
+	n, err = m.decode(in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Reply", in, atEOF, limit, n, m.withHeader(err))
-		return Reply{}, n, err
+		return c.stream.Failed("Reply", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -339,10 +349,13 @@ func (*ClientCodec) Encode(dst []byte, m Request) ([]byte, error) {
 // can go on.
 type RequestError = wire.MessageError[Request]
 
-func (m *Request) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Request) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Request{}
 	return err
 }
 
@@ -373,10 +386,13 @@ func (m *Request) UnmarshalBinary(data []byte) error {
 // on.
 type ReplyError = wire.MessageError[Reply]
 
-func (m *Reply) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Reply) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Reply{}
 	return err
 }
 
@@ -404,7 +420,7 @@ func (m *Reply) UnmarshalBinary(data []byte) error {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Request) decode(b []byte, at int) (_ int, err error) {
+func (m *Request) decode(b []byte) (at int, err error) {
 	if len(b)-at < 2 {
 		return at + 2, wiregen.ErrMore
 	}
@@ -484,7 +500,7 @@ func (m *Request) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Reply) decode(b []byte, at int) (_ int, err error) {
+func (m *Reply) decode(b []byte) (at int, err error) {
 	if len(b)-at < 2 {
 		return at + 2, wiregen.ErrMore
 	}

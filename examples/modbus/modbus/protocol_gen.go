@@ -220,7 +220,7 @@ func (m ReadCoils) Clone() ReadCoils {
 // String returns m on one line, for logs and tests.
 func (m ReadCoils) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m ReadCoils) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyReadCoils, ReadCoils: m}
 }
@@ -239,7 +239,7 @@ func (m ReadInputs) Clone() ReadInputs {
 // String returns m on one line, for logs and tests.
 func (m ReadInputs) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m ReadInputs) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyReadInputs, ReadInputs: m}
 }
@@ -260,7 +260,7 @@ func (m Coils) Clone() Coils {
 // String returns m on one line, for logs and tests.
 func (m Coils) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m Coils) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyCoils, Coils: m}
 }
@@ -281,7 +281,7 @@ func (m Inputs) Clone() Inputs {
 // String returns m on one line, for logs and tests.
 func (m Inputs) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m Inputs) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyInputs, Inputs: m}
 }
@@ -300,7 +300,7 @@ func (m ReadRegisters) Clone() ReadRegisters {
 // String returns m on one line, for logs and tests.
 func (m ReadRegisters) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m ReadRegisters) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyReadRegisters, ReadRegisters: m}
 }
@@ -319,7 +319,7 @@ func (m ReadInputRegisters) Clone() ReadInputRegisters {
 // String returns m on one line, for logs and tests.
 func (m ReadInputRegisters) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m ReadInputRegisters) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyReadInputRegisters, ReadInputRegisters: m}
 }
@@ -339,7 +339,7 @@ func (m Registers) Clone() Registers {
 // String returns m on one line, for logs and tests.
 func (m Registers) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m Registers) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyRegisters, Registers: m}
 }
@@ -359,7 +359,7 @@ func (m InputRegisters) Clone() InputRegisters {
 // String returns m on one line, for logs and tests.
 func (m InputRegisters) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m InputRegisters) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyInputRegisters, InputRegisters: m}
 }
@@ -378,12 +378,12 @@ func (m WriteCoil) Clone() WriteCoil {
 // String returns m on one line, for logs and tests.
 func (m WriteCoil) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m WriteCoil) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyWriteCoil, WriteCoil: m}
 }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m WriteCoil) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyWriteCoil, WriteCoil: m}
 }
@@ -402,12 +402,12 @@ func (m WriteRegister) Clone() WriteRegister {
 // String returns m on one line, for logs and tests.
 func (m WriteRegister) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m WriteRegister) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyWriteRegister, WriteRegister: m}
 }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m WriteRegister) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyWriteRegister, WriteRegister: m}
 }
@@ -428,7 +428,7 @@ func (m WriteCoils) Clone() WriteCoils {
 // String returns m on one line, for logs and tests.
 func (m WriteCoils) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m WriteCoils) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyWriteCoils, WriteCoils: m}
 }
@@ -449,7 +449,7 @@ func (m WriteRegisters) Clone() WriteRegisters {
 // String returns m on one line, for logs and tests.
 func (m WriteRegisters) String() string { return wiregen.Show(m) }
 
-// RequestBody returns a RequestBody that is m.
+// RequestBody returns m as a RequestBody.
 func (m WriteRegisters) RequestBody() RequestBody {
 	return RequestBody{Case: RequestBodyWriteRegisters, WriteRegisters: m}
 }
@@ -468,7 +468,7 @@ func (m CoilsWritten) Clone() CoilsWritten {
 // String returns m on one line, for logs and tests.
 func (m CoilsWritten) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m CoilsWritten) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyCoilsWritten, CoilsWritten: m}
 }
@@ -487,7 +487,7 @@ func (m RegistersWritten) Clone() RegistersWritten {
 // String returns m on one line, for logs and tests.
 func (m RegistersWritten) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m RegistersWritten) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyRegistersWritten, RegistersWritten: m}
 }
@@ -505,7 +505,7 @@ func (m Exception) Clone() Exception {
 // String returns m on one line, for logs and tests.
 func (m Exception) String() string { return wiregen.Show(m) }
 
-// ResponseBody returns a ResponseBody that is m.
+// ResponseBody returns m as a ResponseBody.
 func (m Exception) ResponseBody() ResponseBody {
 	return ResponseBody{Case: ResponseBodyException, Exception: m}
 }
@@ -574,19 +574,22 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Request, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Request, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Request", in, atEOF, limit, n, m.withHeader(err))
-		return Request{}, n, err
+		return c.stream.Failed("Request", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -611,19 +614,22 @@ type ClientCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Response, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *ClientCodec) decode(m *Response, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Response", in, atEOF, limit, n, m.withHeader(err))
-		return Response{}, n, err
+		return c.stream.Failed("Response", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -639,10 +645,13 @@ func (*ClientCodec) Encode(dst []byte, m Request) ([]byte, error) {
 // can go on.
 type RequestError = wire.MessageError[Request]
 
-func (m *Request) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Request) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Request{}
 	return err
 }
 
@@ -673,10 +682,13 @@ func (m *Request) UnmarshalBinary(data []byte) error {
 // can go on.
 type ResponseError = wire.MessageError[Response]
 
-func (m *Response) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Response) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Response{}
 	return err
 }
 
@@ -703,23 +715,20 @@ func (m *Response) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used    bool
 	bools   []bool
 	uint16s []uint16
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.bools = wiregen.Keep(s.bools, n)
-	s.uint16s = wiregen.Keep(s.uint16s, n)
+func (s *lists) reset() {
+	s.bools = s.bools[:0]
+	s.uint16s = s.uint16s[:0]
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Request) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Request) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 6 {
 		return at + 6, wiregen.ErrMore
 	}
@@ -849,7 +858,7 @@ func (m *Request) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Response) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Response) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 6 {
 		return at + 6, wiregen.ErrMore
 	}
@@ -1038,7 +1047,6 @@ func (m *Coils) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
-	s.used = true
 	n := (len(body) - at) * 8
 	values := wiregen.Take(&s.bools, n)
 	wiregen.ReadFlags(values, body[at:], true)
@@ -1067,7 +1075,6 @@ func (m *Inputs) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
-	s.used = true
 	n := (len(body) - at) * 8
 	values := wiregen.Take(&s.bools, n)
 	wiregen.ReadFlags(values, body[at:], true)
@@ -1142,13 +1149,10 @@ func (m *Registers) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
-	s.used = true
 	n := (len(body) - at) / 2
 	values := wiregen.Take(&s.uint16s, n)
-	for i := range values {
-		values[i] = binary.BigEndian.Uint16(body[at:])
-		at += 2
-	}
+	wiregen.ReadWords(values, body[at:])
+	at += n * 2
 	m.Values = values
 	if at != valuesEnd {
 		return at, wiregen.LeftOver("Registers.values", at, valuesEnd)
@@ -1161,9 +1165,7 @@ func (m *Registers) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongLength("Registers.values", wiregen.Writing, len(m.Values)*2, 0, 255)
 	}
 	b = append(b, uint8(len(m.Values)*2))
-	for _, item := range m.Values {
-		b = binary.BigEndian.AppendUint16(b, item)
-	}
+	b = wiregen.AppendWords(b, m.Values)
 	return b, nil
 }
 
@@ -1178,13 +1180,10 @@ func (m *InputRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
-	s.used = true
 	n := (len(body) - at) / 2
 	values := wiregen.Take(&s.uint16s, n)
-	for i := range values {
-		values[i] = binary.BigEndian.Uint16(body[at:])
-		at += 2
-	}
+	wiregen.ReadWords(values, body[at:])
+	at += n * 2
 	m.Values = values
 	if at != valuesEnd {
 		return at, wiregen.LeftOver("InputRegisters.values", at, valuesEnd)
@@ -1197,9 +1196,7 @@ func (m *InputRegisters) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongLength("InputRegisters.values", wiregen.Writing, len(m.Values)*2, 0, 255)
 	}
 	b = append(b, uint8(len(m.Values)*2))
-	for _, item := range m.Values {
-		b = binary.BigEndian.AppendUint16(b, item)
-	}
+	b = wiregen.AppendWords(b, m.Values)
 	return b, nil
 }
 
@@ -1261,7 +1258,6 @@ func (m *WriteCoils) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	end := at + int(size)
 	body := b[:end]
-	s.used = true
 	n := int(count)
 	if len(body)-at < (n+7)/8 {
 		return at, wiregen.Cut(body, at, "WriteCoils.values", (n+7)/8)
@@ -1312,16 +1308,13 @@ func (m *WriteRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	end := at + int(size)
 	body := b[:end]
-	s.used = true
 	n := int(count)
 	if len(body)-at < n*2 {
 		return at, wiregen.Cut(body, at, "WriteRegisters.values", n*2)
 	}
 	values := wiregen.Take(&s.uint16s, n)
-	for i := range values {
-		values[i] = binary.BigEndian.Uint16(body[at:])
-		at += 2
-	}
+	wiregen.ReadWords(values, body[at:])
+	at += n * 2
 	m.Values = values
 	if at != end {
 		return at, wiregen.LeftOver("WriteRegisters", at, end)
@@ -1338,9 +1331,7 @@ func (m *WriteRegisters) write(b []byte) (_ []byte, err error) {
 	b = binary.BigEndian.AppendUint16(b, uint16(len(m.Values)))
 	b = append(b, 0)
 
-	for _, item := range m.Values {
-		b = binary.BigEndian.AppendUint16(b, item)
-	}
+	b = wiregen.AppendWords(b, m.Values)
 	size := len(b[start+5:])
 	if size > 255 {
 		return nil, wiregen.WrongLength("WriteRegisters.size(values)", wiregen.Writing, size, 0, 255)

@@ -27,6 +27,7 @@ protocols:
                 12: PingReq
                 13: PingResp
                 14: Disconnect
+              by_pointer: [Connect, Subscribe, SubAck, Unsubscribe] # rare and large
       Text: {type: text, size: u16}
       Topic: {type: text, size: u16, min: 1}
       Connect:

@@ -48,7 +48,7 @@ func NewSession(here *Subscribers, all loop.Each[Subscribers]) *Session {
 }
 
 // Connect checks the rules that relate one field to another.
-func (s *Session) Connect(c conn, _ mqtt.Packet, m mqtt.Connect) error {
+func (s *Session) Connect(c conn, _ mqtt.Packet, m *mqtt.Connect) error {
 	switch {
 	case m.Level != level:
 		return refuse(c, mqtt.ConnectCodeBadVersion)
@@ -83,7 +83,7 @@ func (s *Session) broadcast(c conn, m mqtt.Publish) error {
 }
 
 // Subscribe grants QoS 0, whatever was asked for.
-func (s *Session) Subscribe(c conn, _ mqtt.Packet, m mqtt.Subscribe) error {
+func (s *Session) Subscribe(c conn, _ mqtt.Packet, m *mqtt.Subscribe) error {
 	grants := make([]mqtt.Grant, len(m.Subscriptions))
 	for i, wanted := range m.Subscriptions {
 		if !validFilter(wanted.Filter) {
@@ -97,7 +97,7 @@ func (s *Session) Subscribe(c conn, _ mqtt.Packet, m mqtt.Subscribe) error {
 }
 
 // Unsubscribe answers even if the client had none of the filters.
-func (s *Session) Unsubscribe(c conn, _ mqtt.Packet, m mqtt.Unsubscribe) error {
+func (s *Session) Unsubscribe(c conn, _ mqtt.Packet, m *mqtt.Unsubscribe) error {
 	for _, filter := range m.Filters {
 		delete(s.here.filters[c], string(filter))
 	}
@@ -119,7 +119,7 @@ func (*Session) Unexpected(_ conn, p mqtt.Packet) error { return fmt.Errorf("une
 
 // OnError answers the CONNECT of MQTT 5, whose fields differ after its level.
 func (s *Session) OnError(c conn, err error) error {
-	if bad, ok := errors.AsType[*mqtt.PacketError](err); ok && !s.connected && bad.Header.Body.Connect.Level > level {
+	if bad, ok := errors.AsType[*mqtt.PacketError](err); ok && !s.connected && bad.Header.Body.Connect != nil && bad.Header.Body.Connect.Level > level {
 		return refuse(c, mqtt.ConnectCodeBadVersion)
 	}
 	return err

@@ -42,16 +42,16 @@ func (m Packet) String() string { return wiregen.Show(m) }
 type PacketBody struct {
 	Case PacketBodyCase `loopgen:"case"`
 
-	Connect     Connect
+	Connect     *Connect
 	ConnAck     ConnAck
 	Publish     Publish
 	PubAck      PubAck
 	PubRec      PubRec
 	PubRel      PubRel
 	PubComp     PubComp
-	Subscribe   Subscribe
-	SubAck      SubAck
-	Unsubscribe Unsubscribe
+	Subscribe   *Subscribe
+	SubAck      *SubAck
+	Unsubscribe *Unsubscribe
 	UnsubAck    UnsubAck
 	PingReq     PingReq
 	PingResp    PingResp
@@ -62,15 +62,23 @@ type PacketBody struct {
 func (m PacketBody) Clone() PacketBody {
 	switch m.Case {
 	case PacketBodyConnect:
-		m.Connect = m.Connect.Clone()
+		if m.Connect != nil {
+			m.Connect = new(m.Connect.Clone())
+		}
 	case PacketBodyPublish:
 		m.Publish = m.Publish.Clone()
 	case PacketBodySubscribe:
-		m.Subscribe = m.Subscribe.Clone()
+		if m.Subscribe != nil {
+			m.Subscribe = new(m.Subscribe.Clone())
+		}
 	case PacketBodySubAck:
-		m.SubAck = m.SubAck.Clone()
+		if m.SubAck != nil {
+			m.SubAck = new(m.SubAck.Clone())
+		}
 	case PacketBodyUnsubscribe:
-		m.Unsubscribe = m.Unsubscribe.Clone()
+		if m.Unsubscribe != nil {
+			m.Unsubscribe = new(m.Unsubscribe.Clone())
+		}
 	}
 	return m
 }
@@ -169,7 +177,7 @@ func (m Connect) String() string { return wiregen.Show(m) }
 
 // PacketBody returns m as a PacketBody.
 func (m Connect) PacketBody() PacketBody {
-	return PacketBody{Case: PacketBodyConnect, Connect: m}
+	return PacketBody{Case: PacketBodyConnect, Connect: &m}
 }
 
 // ConnAck is a case of PacketBody.
@@ -307,7 +315,7 @@ func (m Subscribe) String() string { return wiregen.Show(m) }
 
 // PacketBody returns m as a PacketBody.
 func (m Subscribe) PacketBody() PacketBody {
-	return PacketBody{Case: PacketBodySubscribe, Subscribe: m}
+	return PacketBody{Case: PacketBodySubscribe, Subscribe: &m}
 }
 
 // Subscription is a part of a message. One that was read is valid only until
@@ -344,7 +352,7 @@ func (m SubAck) String() string { return wiregen.Show(m) }
 
 // PacketBody returns m as a PacketBody.
 func (m SubAck) PacketBody() PacketBody {
-	return PacketBody{Case: PacketBodySubAck, SubAck: m}
+	return PacketBody{Case: PacketBodySubAck, SubAck: &m}
 }
 
 // Unsubscribe is a case of PacketBody. One that was read is valid only until
@@ -365,7 +373,7 @@ func (m Unsubscribe) String() string { return wiregen.Show(m) }
 
 // PacketBody returns m as a PacketBody.
 func (m Unsubscribe) PacketBody() PacketBody {
-	return PacketBody{Case: PacketBodyUnsubscribe, Unsubscribe: m}
+	return PacketBody{Case: PacketBodyUnsubscribe, Unsubscribe: &m}
 }
 
 // UnsubAck is a case of PacketBody.
@@ -521,19 +529,22 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Packet, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Packet, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Packet", in, atEOF, limit, n, m.withHeader(err))
-		return Packet{}, n, err
+		return c.stream.Failed("Packet", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -552,10 +563,13 @@ type ClientCodec = Codec
 // go on.
 type PacketError = wire.MessageError[Packet]
 
-func (m *Packet) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Packet) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Packet{}
 	return err
 }
 
@@ -582,25 +596,30 @@ func (m *Packet) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used          bool
+	connects      []Connect
+	subscribes    []Subscribe
+	subAcks       []SubAck
+	unsubscribes  []Unsubscribe
 	subscriptions []Subscription
 	grants        []Grant
 	byteSlices    [][]byte
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.subscriptions = wiregen.Keep(s.subscriptions, n)
-	s.grants = wiregen.Keep(s.grants, n)
-	s.byteSlices = wiregen.Keep(s.byteSlices, n)
+func (s *lists) reset() {
+	s.connects = s.connects[:0]
+	s.subscribes = s.subscribes[:0]
+	s.subAcks = s.subAcks[:0]
+	s.unsubscribes = s.unsubscribes[:0]
+	s.subscriptions = s.subscriptions[:0]
+	s.grants = s.grants[:0]
+	s.byteSlices = s.byteSlices[:0]
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Packet) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Packet) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 1 {
 		return at + 1, wiregen.ErrMore
 	}
@@ -611,6 +630,7 @@ func (m *Packet) decode(s *lists, b []byte, at int) (_ int, err error) {
 	switch m.Kind {
 	case 1:
 		m.Body.Case = PacketBodyConnect
+		m.Body.Connect = wiregen.New(&s.connects, at)
 		at, err = m.Body.Connect.decode(b, at)
 	case 2:
 		m.Body.Case = PacketBodyConnAck
@@ -632,12 +652,15 @@ func (m *Packet) decode(s *lists, b []byte, at int) (_ int, err error) {
 		at, err = m.Body.PubComp.decode(b, at)
 	case 8:
 		m.Body.Case = PacketBodySubscribe
+		m.Body.Subscribe = wiregen.New(&s.subscribes, at)
 		at, err = m.Body.Subscribe.decode(s, b, at)
 	case 9:
 		m.Body.Case = PacketBodySubAck
+		m.Body.SubAck = wiregen.New(&s.subAcks, at)
 		at, err = m.Body.SubAck.decode(s, b, at)
 	case 10:
 		m.Body.Case = PacketBodyUnsubscribe
+		m.Body.Unsubscribe = wiregen.New(&s.unsubscribes, at)
 		at, err = m.Body.Unsubscribe.decode(s, b, at)
 	case 11:
 		m.Body.Case = PacketBodyUnsubAck
@@ -664,6 +687,9 @@ func (m *Packet) write(b []byte) (_ []byte, err error) {
 	kind := m.Kind
 	switch m.Body.Case {
 	case PacketBodyConnect:
+		if m.Body.Connect == nil {
+			return nil, wiregen.Wrong("Packet.body", wiregen.Writing, "a Connect", "nil")
+		}
 		kind = 1
 	case PacketBodyConnAck:
 		kind = 2
@@ -678,10 +704,19 @@ func (m *Packet) write(b []byte) (_ []byte, err error) {
 	case PacketBodyPubComp:
 		kind = 7
 	case PacketBodySubscribe:
+		if m.Body.Subscribe == nil {
+			return nil, wiregen.Wrong("Packet.body", wiregen.Writing, "a Subscribe", "nil")
+		}
 		kind = 8
 	case PacketBodySubAck:
+		if m.Body.SubAck == nil {
+			return nil, wiregen.Wrong("Packet.body", wiregen.Writing, "a SubAck", "nil")
+		}
 		kind = 9
 	case PacketBodyUnsubscribe:
+		if m.Body.Unsubscribe == nil {
+			return nil, wiregen.Wrong("Packet.body", wiregen.Writing, "an Unsubscribe", "nil")
+		}
 		kind = 10
 	case PacketBodyUnsubAck:
 		kind = 11
@@ -1247,16 +1282,15 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at += 2
 
-	s.used = true
-	from := len(s.subscriptions)
+	subscriptions := s.subscriptions[len(s.subscriptions):]
 	for at < len(body) {
 		var item Subscription
 		if at, err = item.read(body, at); err != nil {
 			return end, wiregen.Contained(err)
 		}
-		s.subscriptions = append(s.subscriptions, item)
+		subscriptions = append(subscriptions, item)
 	}
-	m.Subscriptions = wiregen.Since(s.subscriptions, from)
+	m.Subscriptions = wiregen.Keep(&s.subscriptions, subscriptions, len(body))
 	if len(m.Subscriptions) < 1 {
 		return end, wiregen.Contained(wiregen.WrongNumber("Subscribe.subscriptions", at, "at least 1 item", len(m.Subscriptions)))
 	}
@@ -1379,7 +1413,6 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at += 2
 
-	s.used = true
 	n2 := len(body) - at
 	if n2 < 1 {
 		return end, wiregen.Contained(wiregen.WrongLength("SubAck.grants", at, n2, 1, math.MaxInt32))
@@ -1458,8 +1491,7 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at += 2
 
-	s.used = true
-	from := len(s.byteSlices)
+	filters := s.byteSlices[len(s.byteSlices):]
 	for at < len(body) {
 		var item []byte
 		if len(body)-at < 2 {
@@ -1479,9 +1511,9 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 			return end, wiregen.Contained(wiregen.WrongBytes("Unsubscribe.filters", at, "UTF-8", item))
 		}
 		at = itemEnd
-		s.byteSlices = append(s.byteSlices, item)
+		filters = append(filters, item)
 	}
-	m.Filters = wiregen.Since(s.byteSlices, from)
+	m.Filters = wiregen.Keep(&s.byteSlices, filters, len(body))
 	if len(m.Filters) < 1 {
 		return end, wiregen.Contained(wiregen.WrongNumber("Unsubscribe.filters", at, "at least 1 item", len(m.Filters)))
 	}

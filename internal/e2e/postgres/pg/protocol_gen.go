@@ -807,16 +807,21 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Frontend, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Frontend, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(in[:min(len(in), limit)], 0)
+	n, err = m.decode(in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Frontend", in, atEOF, limit, n, m.withHeader(err))
-		return Frontend{}, n, err
+		return c.stream.Failed("Frontend", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -841,19 +846,22 @@ type ClientCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Backend, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *ClientCodec) decode(m *Backend, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Backend", in, atEOF, limit, n, m.withHeader(err))
-		return Backend{}, n, err
+		return c.stream.Failed("Backend", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -878,19 +886,22 @@ type StartupCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *StartupCodec) Decode(in []byte, atEOF bool) (m Startup, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *StartupCodec) decode(m *Startup, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Startup", in, atEOF, limit, n, m.withHeader(err))
-		return Startup{}, n, err
+		return c.stream.Failed("Startup", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -915,19 +926,22 @@ type StartupClientCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *StartupClientCodec) Decode(in []byte, atEOF bool) (m Answer, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *StartupClientCodec) decode(m *Answer, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Answer", in, atEOF, limit, n, m.withHeader(err))
-		return Answer{}, n, err
+		return c.stream.Failed("Answer", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -943,10 +957,13 @@ func (*StartupClientCodec) Encode(dst []byte, m Startup) ([]byte, error) {
 // can go on.
 type StartupError = wire.MessageError[Startup]
 
-func (m *Startup) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Startup) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Startup{}
 	return err
 }
 
@@ -977,10 +994,13 @@ func (m *Startup) UnmarshalBinary(data []byte) error {
 // go on.
 type AnswerError = wire.MessageError[Answer]
 
-func (m *Answer) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Answer) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Answer{}
 	return err
 }
 
@@ -1011,10 +1031,13 @@ func (m *Answer) UnmarshalBinary(data []byte) error {
 // can go on.
 type FrontendError = wire.MessageError[Frontend]
 
-func (m *Frontend) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Frontend) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Frontend{}
 	return err
 }
 
@@ -1045,10 +1068,13 @@ func (m *Frontend) UnmarshalBinary(data []byte) error {
 // can go on.
 type BackendError = wire.MessageError[Backend]
 
-func (m *Backend) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Backend) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Backend{}
 	return err
 }
 
@@ -1075,27 +1101,24 @@ func (m *Backend) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used        bool
 	columns     []Column
 	byteSlices  [][]byte
 	errorFields []ErrorField
 	parameters  []Parameter
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.columns = wiregen.Keep(s.columns, n)
-	s.byteSlices = wiregen.Keep(s.byteSlices, n)
-	s.errorFields = wiregen.Keep(s.errorFields, n)
-	s.parameters = wiregen.Keep(s.parameters, n)
+func (s *lists) reset() {
+	s.columns = s.columns[:0]
+	s.byteSlices = s.byteSlices[:0]
+	s.errorFields = s.errorFields[:0]
+	s.parameters = s.parameters[:0]
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Startup) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Startup) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 4 {
 		return at + 4, wiregen.ErrMore
 	}
@@ -1183,8 +1206,7 @@ func (m *Startup) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *Login) read(s *lists, b []byte, at int) (_ int, err error) {
-	s.used = true
-	from := len(s.parameters)
+	parameters := s.parameters[len(s.parameters):]
 	for {
 		if len(b)-at < 1 {
 			return at, wiregen.Cut(b, at, "Login.parameters", 1)
@@ -1197,9 +1219,9 @@ func (m *Login) read(s *lists, b []byte, at int) (_ int, err error) {
 		if at, err = item.read(b, at); err != nil {
 			return at, err
 		}
-		s.parameters = append(s.parameters, item)
+		parameters = append(parameters, item)
 	}
-	m.Parameters = wiregen.Since(s.parameters, from)
+	m.Parameters = wiregen.Keep(&s.parameters, parameters, len(b))
 	return at, nil
 }
 
@@ -1277,7 +1299,7 @@ func (m *CancelRequest) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Answer) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Answer) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 1 {
 		return at + 1, wiregen.ErrMore
 	}
@@ -1367,7 +1389,7 @@ func (m *Refusal) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Frontend) decode(b []byte, at int) (_ int, err error) {
+func (m *Frontend) decode(b []byte) (at int, err error) {
 	if len(b)-at < 5 {
 		return at + 5, wiregen.ErrMore
 	}
@@ -1493,7 +1515,7 @@ func (m *Query) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Backend) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Backend) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 5 {
 		return at + 5, wiregen.ErrMore
 	}
@@ -1677,16 +1699,15 @@ func (m *RowDescription) read(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("RowDescription.columns", at, columnsCount, 0, 55188)
 	}
 	at += 2
-	s.used = true
-	from := len(s.columns)
+	columns := s.columns[len(s.columns):]
 	for i := 0; i < int(columnsCount); i++ {
 		var item Column
 		if at, err = item.read(b, at); err != nil {
 			return at, err
 		}
-		s.columns = append(s.columns, item)
+		columns = append(columns, item)
 	}
-	m.Columns = wiregen.Since(s.columns, from)
+	m.Columns = wiregen.Keep(&s.columns, columns, len(b))
 	return at, nil
 }
 
@@ -1758,8 +1779,7 @@ func (m *DataRow) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	valuesCount := binary.BigEndian.Uint16(b[at:])
 	at += 2
-	s.used = true
-	from := len(s.byteSlices)
+	values := s.byteSlices[len(s.byteSlices):]
 	for i := 0; i < int(valuesCount); i++ {
 		var item []byte
 		if len(b)-at < 4 {
@@ -1780,9 +1800,9 @@ func (m *DataRow) read(s *lists, b []byte, at int) (_ int, err error) {
 			item = b[at:itemEnd:itemEnd]
 			at = itemEnd
 		}
-		s.byteSlices = append(s.byteSlices, item)
+		values = append(values, item)
 	}
-	m.Values = wiregen.Since(s.byteSlices, from)
+	m.Values = wiregen.Keep(&s.byteSlices, values, len(b))
 	return at, nil
 }
 
@@ -1830,8 +1850,7 @@ func (m *CommandComplete) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *ErrorResponse) read(s *lists, b []byte, at int) (_ int, err error) {
-	s.used = true
-	from := len(s.errorFields)
+	fields := s.errorFields[len(s.errorFields):]
 	for {
 		if len(b)-at < 1 {
 			return at, wiregen.Cut(b, at, "ErrorResponse.fields", 1)
@@ -1844,9 +1863,9 @@ func (m *ErrorResponse) read(s *lists, b []byte, at int) (_ int, err error) {
 		if at, err = item.read(b, at); err != nil {
 			return at, err
 		}
-		s.errorFields = append(s.errorFields, item)
+		fields = append(fields, item)
 	}
-	m.Fields = wiregen.Since(s.errorFields, from)
+	m.Fields = wiregen.Keep(&s.errorFields, fields, len(b))
 	return at, nil
 }
 

@@ -250,18 +250,23 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Report, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Report, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(in[:min(len(in), limit)], 0)
+	n, err = m.decode(in[:min(len(in), limit)])
 	if err != nil {
-		took, cause := c.stream.Failed("Report", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, atEOF, n, took, cause, "\x78\x78", "\x79\x79")
-		return Report{}, n, err
+		took, cause := c.stream.Failed("Report", in, atEOF, limit, n, m.abandon(err))
+		return c.resync.Failed(in, atEOF, n, took, cause, "\x78\x78", "\x79\x79")
 	}
 	c.resync.Took(in, atEOF, n)
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -286,18 +291,23 @@ type ClientCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Ack, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *ClientCodec) decode(m *Ack, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(in[:min(len(in), limit)], 0)
+	n, err = m.decode(in[:min(len(in), limit)])
 	if err != nil {
-		took, cause := c.stream.Failed("Ack", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, atEOF, n, took, cause, "\x78\x78")
-		return Ack{}, n, err
+		took, cause := c.stream.Failed("Ack", in, atEOF, limit, n, m.abandon(err))
+		return c.resync.Failed(in, atEOF, n, took, cause, "\x78\x78")
 	}
 	c.resync.Took(in, atEOF, n)
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -313,10 +323,13 @@ func (*ClientCodec) Encode(dst []byte, m Report) ([]byte, error) {
 // go on.
 type ReportError = wire.MessageError[Report]
 
-func (m *Report) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Report) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Report{}
 	return err
 }
 
@@ -346,10 +359,13 @@ func (m *Report) UnmarshalBinary(data []byte) error {
 // AckError is a bad Ack in a sound frame, after which the connection can go on.
 type AckError = wire.MessageError[Ack]
 
-func (m *Ack) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Ack) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Ack{}
 	return err
 }
 
@@ -377,7 +393,7 @@ func (m *Ack) UnmarshalBinary(data []byte) error {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Report) decode(b []byte, at int) (_ int, err error) {
+func (m *Report) decode(b []byte) (at int, err error) {
 	var bad error
 	if len(b)-at < 2 {
 		return at + 2, wiregen.ErrMore
@@ -541,7 +557,7 @@ func (m *Report) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Ack) decode(b []byte, at int) (_ int, err error) {
+func (m *Ack) decode(b []byte) (at int, err error) {
 	start := at
 	if len(b)-at < 10 {
 		return at + 10, wiregen.ErrMore

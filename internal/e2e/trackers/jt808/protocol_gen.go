@@ -475,19 +475,23 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Terminal, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Terminal, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	frame, n, err := c.frames.Next(&delimiter, "Terminal", in, atEOF, limit)
 	if frame == nil {
-		return m, n, err
+		return n, err
 	}
-	_, err = m.decode(&c.lists, frame, 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	_, err = m.decode(&c.lists, frame)
 	if err != nil {
-		return Terminal{}, n, wiregen.FrameFailed(m.withHeader(err))
+		return n, wiregen.FrameFailed(m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -514,16 +518,22 @@ type ClientCodec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *ClientCodec) Decode(in []byte, atEOF bool) (m Platform, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *ClientCodec) decode(m *Platform, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	frame, n, err := c.frames.Next(&delimiter, "Platform", in, atEOF, limit)
 	if frame == nil {
-		return m, n, err
+		return n, err
 	}
-	_, err = m.decode(frame, 0)
+	_, err = m.decode(frame)
 	if err != nil {
-		return Platform{}, n, wiregen.FrameFailed(m.withHeader(err))
+		return n, wiregen.FrameFailed(m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -542,10 +552,13 @@ func (*ClientCodec) Encode(dst []byte, m Terminal) ([]byte, error) {
 // can go on.
 type TerminalError = wire.MessageError[Terminal]
 
-func (m *Terminal) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Terminal) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Terminal{}
 	return err
 }
 
@@ -579,10 +592,13 @@ func (m *Terminal) UnmarshalBinary(data []byte) error {
 // can go on.
 type PlatformError = wire.MessageError[Platform]
 
-func (m *Platform) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Platform) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Platform{}
 	return err
 }
 
@@ -621,21 +637,18 @@ var delimiter = wiregen.Delimiter{
 	Codes:    "\x02\x01",
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used   bool
 	extras []Extra
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.extras = wiregen.Keep(s.extras, n)
+func (s *lists) reset() {
+	s.extras = s.extras[:0]
 }
 
 // decode reads m from the whole of b.
-func (m *Terminal) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Terminal) decode(s *lists, b []byte) (at int, err error) {
 	var bad error
 	start := at
 	if len(b)-at < 12 {
@@ -796,7 +809,7 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 }
 
 // decode reads m from the whole of b.
-func (m *Platform) decode(b []byte, at int) (_ int, err error) {
+func (m *Platform) decode(b []byte) (at int, err error) {
 	var bad error
 	start := at
 	if len(b)-at < 12 {
@@ -1049,16 +1062,15 @@ func (m *Location) read(s *lists, b []byte, at int) (_ int, err error) {
 	m.Time = time
 	at += 28
 
-	s.used = true
-	from := len(s.extras)
+	extras := s.extras[len(s.extras):]
 	for at < len(b) {
 		var item Extra
 		if at, err = item.read(b, at); err != nil {
 			return at, err
 		}
-		s.extras = append(s.extras, item)
+		extras = append(extras, item)
 	}
-	m.Extras = wiregen.Since(s.extras, from)
+	m.Extras = wiregen.Keep(&s.extras, extras, len(b))
 	return at, nil
 }
 

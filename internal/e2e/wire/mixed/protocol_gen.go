@@ -202,19 +202,22 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Record, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Record, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Record", in, atEOF, limit, n, m.withHeader(err))
-		return Record{}, n, err
+		return c.stream.Failed("Record", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -233,10 +236,13 @@ type ClientCodec = Codec
 // go on.
 type RecordError = wire.MessageError[Record]
 
-func (m *Record) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Record) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Record{}
 	return err
 }
 
@@ -263,23 +269,20 @@ func (m *Record) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used       bool
 	uint64s    []uint64
 	byteSlices [][]byte
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.uint64s = wiregen.Keep(s.uint64s, n)
-	s.byteSlices = wiregen.Keep(s.byteSlices, n)
+func (s *lists) reset() {
+	s.uint64s = s.uint64s[:0]
+	s.byteSlices = s.byteSlices[:0]
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Record) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Record) decode(s *lists, b []byte) (at int, err error) {
 	var bad error
 	start := at
 	if len(b)-at < 3 {
@@ -489,7 +492,6 @@ func (m *Readings) read(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Readings.values", at, valuesCount, 0, 8388608)
 	}
 	at += 4
-	s.used = true
 	n := int(valuesCount)
 	if len(b)-at < n*8 {
 		return at, wiregen.Cut(b, at, "Readings.values", n*8)
@@ -523,8 +525,7 @@ func (m *Names) read(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Names.names", at, namesCount, 0, 1000000)
 	}
 	at += 4
-	s.used = true
-	from := len(s.byteSlices)
+	names := s.byteSlices[len(s.byteSlices):]
 	for i := 0; i < int(namesCount); i++ {
 		var item []byte
 		if len(b)-at < 2 {
@@ -545,9 +546,9 @@ func (m *Names) read(s *lists, b []byte, at int) (_ int, err error) {
 			item = b[at:itemEnd:itemEnd]
 			at = itemEnd
 		}
-		s.byteSlices = append(s.byteSlices, item)
+		names = append(names, item)
 	}
-	m.Names = wiregen.Since(s.byteSlices, from)
+	m.Names = wiregen.Keep(&s.byteSlices, names, len(b))
 	return at, nil
 }
 

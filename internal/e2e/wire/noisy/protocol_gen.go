@@ -46,18 +46,23 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Frame, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Frame, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.stream.Waits(in, atEOF) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(in[:min(len(in), limit)], 0)
+	n, err = m.decode(in[:min(len(in), limit)])
 	if err != nil {
-		took, cause := c.stream.Failed("Frame", in, atEOF, limit, n, m.withHeader(err))
-		n, err = c.resync.Failed(in, atEOF, n, took, cause, "\xaa")
-		return Frame{}, n, err
+		took, cause := c.stream.Failed("Frame", in, atEOF, limit, n, m.abandon(err))
+		return c.resync.Failed(in, atEOF, n, took, cause, "\xaa")
 	}
 	c.resync.Took(in, atEOF, n)
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -76,10 +81,13 @@ type ClientCodec = Codec
 // on.
 type FrameError = wire.MessageError[Frame]
 
-func (m *Frame) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Frame) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Frame{}
 	return err
 }
 
@@ -107,7 +115,7 @@ func (m *Frame) UnmarshalBinary(data []byte) error {
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Frame) decode(b []byte, at int) (_ int, err error) {
+func (m *Frame) decode(b []byte) (at int, err error) {
 	start := at
 	if len(b)-at < 1 {
 		return at + 1, wiregen.ErrMore

@@ -46,19 +46,22 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Query, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Query, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if whole, err := wiregen.Datagram("Query", in, atEOF, limit); !whole {
-		return m, 0, err
+		return 0, err
 	}
-	n, err = m.decode(&c.lists, in, 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in)
 	if err != nil {
-		n, err = wiregen.DatagramFailed(in, m.withHeader(err))
-		return Query{}, n, err
+		return wiregen.DatagramFailed(in, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -77,10 +80,13 @@ type ClientCodec = Codec
 // on.
 type QueryError = wire.MessageError[Query]
 
-func (m *Query) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Query) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Query{}
 	return err
 }
 
@@ -107,21 +113,18 @@ func (m *Query) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used       bool
 	byteSlices [][]byte
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.byteSlices = wiregen.Keep(s.byteSlices, n)
+func (s *lists) reset() {
+	s.byteSlices = s.byteSlices[:0]
 }
 
 // decode reads m from the whole of b.
-func (m *Query) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Query) decode(s *lists, b []byte) (at int, err error) {
 	if len(b)-at < 3 {
 		return at, wiregen.CutAmong(b, at, []string{"Query.id", "Query.count(names)"}, 2, 1)
 	}
@@ -130,8 +133,7 @@ func (m *Query) decode(s *lists, b []byte, at int) (_ int, err error) {
 	count := h[2]
 	at += 3
 
-	s.used = true
-	from := len(s.byteSlices)
+	names := s.byteSlices[len(s.byteSlices):]
 	for i := 0; i < int(count); i++ {
 		var item []byte
 		if len(b)-at < 1 {
@@ -148,9 +150,9 @@ func (m *Query) decode(s *lists, b []byte, at int) (_ int, err error) {
 			return at, wiregen.Contained(wiregen.WrongBytes("Query.names", at, "UTF-8", item))
 		}
 		at = itemEnd
-		s.byteSlices = append(s.byteSlices, item)
+		names = append(names, item)
 	}
-	m.Names = wiregen.Since(s.byteSlices, from)
+	m.Names = wiregen.Keep(&s.byteSlices, names, len(b))
 	if at != len(b) {
 		return at, wiregen.Contained(wiregen.LeftOver("Query", at, len(b)))
 	}

@@ -63,19 +63,22 @@ type Codec struct {
 // Decode returns the first message of in, which took n bytes. If n is 0 and
 // there is no error, call it again with the same bytes and more.
 func (c *Codec) Decode(in []byte, atEOF bool) (m Table, n int, err error) {
+	n, err = c.decode(&m, in, atEOF)
+	return m, n, err
+}
+
+// decode is apart so that Decode is inlined, which saves a copy of m.
+func (c *Codec) decode(m *Table, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	if c.progress.Waits(&c.stream, in, atEOF, limit, new(Table).measure) {
-		return m, 0, nil
+		return 0, nil
 	}
-	n, err = m.decode(&c.lists, in[:min(len(in), limit)], 0)
-	if c.lists.used {
-		c.lists.release(n)
-	}
+	c.lists.reset()
+	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
-		n, err = c.stream.Failed("Table", in, atEOF, limit, n, m.withHeader(err))
-		return Table{}, n, err
+		return c.stream.Failed("Table", in, atEOF, limit, n, m.abandon(err))
 	}
-	return m, n, nil
+	return n, nil
 }
 
 // Encode appends m. After an error it returns dst as it was.
@@ -94,10 +97,13 @@ type ClientCodec = Codec
 // on.
 type TableError = wire.MessageError[Table]
 
-func (m *Table) withHeader(err error) error {
+// abandon clears m, and gives what it had to an error that leaves the frame
+// sound.
+func (m *Table) abandon(err error) error {
 	if wiregen.IsContained(err) {
-		return wiregen.WithHeader(m.Clone(), err)
+		err = wiregen.WithHeader(m.Clone(), err)
 	}
+	*m = Table{}
 	return err
 }
 
@@ -124,23 +130,20 @@ func (m *Table) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// lists is the memory of a message's lists, which a codec uses again for the
-// next.
+// lists is the memory of a message's lists and pointers, which a codec uses
+// again for the next.
 type lists struct {
-	used       bool
 	rows       []Row
 	byteSlices [][]byte
 }
 
-// release follows a message of n bytes.
-func (s *lists) release(n int) {
-	s.used = false
-	s.rows = wiregen.Keep(s.rows, n)
-	s.byteSlices = wiregen.Keep(s.byteSlices, n)
+func (s *lists) reset() {
+	s.rows = s.rows[:0]
+	s.byteSlices = s.byteSlices[:0]
 }
 
 // decode reads m where b may be only the start of it.
-func (m *Table) decode(s *lists, b []byte, at int) (_ int, err error) {
+func (m *Table) decode(s *lists, b []byte) (at int, err error) {
 	var bad error
 	titleEnd := at + wiregen.Before(b, at, "\r\n", 4194304)
 	if titleEnd < at {
@@ -160,8 +163,7 @@ func (m *Table) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Table.rows", at, rowsCount, 0, 4194304)
 	}
 	at += 4
-	s.used = true
-	from := len(s.rows)
+	rows := s.rows[len(s.rows):]
 	for i := 0; i < int(rowsCount); i++ {
 		var item Row
 		if at, err = item.decode(s, b, at); err != nil {
@@ -170,9 +172,9 @@ func (m *Table) decode(s *lists, b []byte, at int) (_ int, err error) {
 			}
 			bad, err = wiregen.Contain(bad, err), nil
 		}
-		s.rows = append(s.rows, item)
+		rows = append(rows, item)
 	}
-	m.Rows = wiregen.Since(s.rows, from)
+	m.Rows = wiregen.Keep(&s.rows, rows, at)
 	return at, bad
 }
 
@@ -222,8 +224,7 @@ func (m *Table) write(b []byte) (_ []byte, err error) {
 
 // decode reads m where b may be only the start of it.
 func (m *Row) decode(s *lists, b []byte, at int) (_ int, err error) {
-	s.used = true
-	from := len(s.byteSlices)
+	cells := s.byteSlices[len(s.byteSlices):]
 	for {
 		if len(b)-at < 1 {
 			return at + 1, wiregen.ErrMore
@@ -242,9 +243,9 @@ func (m *Row) decode(s *lists, b []byte, at int) (_ int, err error) {
 		}
 		item = wiregen.Slice(b, at, itemEnd)
 		at = itemEnd + 2
-		s.byteSlices = append(s.byteSlices, item)
+		cells = append(cells, item)
 	}
-	m.Cells = wiregen.Since(s.byteSlices, from)
+	m.Cells = wiregen.Keep(&s.byteSlices, cells, at)
 	return at, nil
 }
 

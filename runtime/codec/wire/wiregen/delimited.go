@@ -117,7 +117,9 @@ func (f *Frames) unescape(d *Delimiter, message string, frame []byte) ([]byte, e
 		plain, frame = append(plain, d.Escaped[code]), frame[i+2:]
 	}
 	plain = append(plain, frame...)
-	f.plain = Keep(plain, 0)
+	if cap(plain) <= maxKept {
+		f.plain = plain[:0]
+	}
 	return slices.Clip(plain), nil
 }
 

@@ -25,6 +25,8 @@ func show(out *strings.Builder, v reflect.Value, own string) {
 	switch unnamed := t.PkgPath() == ""; {
 	case t.Kind() == reflect.Struct && t.PkgPath() == own:
 		showStruct(out, v, own)
+	case unnamed && t.Kind() == reflect.Pointer && !v.IsNil():
+		show(out, v.Elem(), own)
 	case unnamed && t.Kind() == reflect.String:
 		s := v.String()
 		out.WriteString(strconv.Quote(s[:min(len(s), maxShown)]) + omitted([]byte(s)))

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
-	"unsafe"
 )
 
 // Slice returns b[at:end], or nil for none. An append to it cannot reach what follows.
@@ -40,40 +39,6 @@ func Bit(set bool) uint8 {
 		return 1
 	}
 	return 0
-}
-
-// What a codec keeps of the memory of its lists.
-const (
-	maxKept     = 8 << 10  // bytes, for each type of item
-	maxPointsTo = 64 << 10 // the size of a message whose items are kept, since they keep its bytes too
-)
-
-// Keep returns the memory of items for the next message, unless that is too much to hold
-// while the connection is idle. They were read from n bytes.
-func Keep[T any](items []T, n int) []T {
-	var item T
-	if uintptr(cap(items))*unsafe.Sizeof(item) > maxKept || n > maxPointsTo {
-		return nil
-	}
-	return items[:0]
-}
-
-// Take adds n items to a codec's memory, and returns them to be filled, or nil for none.
-func Take[T any](items *[]T, n int) []T {
-	from := len(*items)
-	if cap(*items)-from < n {
-		*items = slices.Grow(*items, n)
-	}
-	*items = (*items)[:from+n]
-	return Since(*items, from)
-}
-
-// Since returns the items that were added after the first from, or nil for none.
-func Since[T any](items []T, from int) []T {
-	if from == len(items) {
-		return nil
-	}
-	return items[from:len(items):len(items)]
 }
 
 // Present makes a nil list an empty one, where nil would mean that it is absent.
@@ -125,6 +90,28 @@ func flagMask(i int, lowestFirst bool) byte {
 		return 1 << (i & 7)
 	}
 	return 0x80 >> (i & 7)
+}
+
+// ReadWords fills words from b, in which they are big-endian.
+func ReadWords[T ~uint16 | ~int16](words []T, b []byte) {
+	for ; len(words) >= 4 && len(b) >= 8; words, b = words[4:], b[8:] {
+		four := binary.BigEndian.Uint64(b)
+		words[0], words[1], words[2], words[3] = T(four>>48), T(four>>32), T(four>>16), T(four)
+	}
+	for i := range words {
+		words[i] = T(binary.BigEndian.Uint16(b[2*i:]))
+	}
+}
+
+// AppendWords is the reverse of ReadWords.
+func AppendWords[T ~uint16 | ~int16](b []byte, words []T) []byte {
+	for ; len(words) >= 4; words = words[4:] {
+		b = binary.BigEndian.AppendUint64(b, uint64(uint16(words[0]))<<48|uint64(uint16(words[1]))<<32|uint64(uint16(words[2]))<<16|uint64(uint16(words[3])))
+	}
+	for _, word := range words {
+		b = binary.BigEndian.AppendUint16(b, uint16(word))
+	}
+	return b
 }
 
 // BCD returns the number whose digits are the halves of the bytes of b. It fails if one
