@@ -142,10 +142,11 @@ func TestJT808Garbage(t *testing.T) {
 			s := jt808Stream()
 			s.garbage(garbage)
 			s.accepted(whole(0x0200, 0x7e7d, positionBody), position)
+			garbage = garbage[:min(len(garbage), 60)] // each byte is another split to try
 			s.garbage(garbage)
 			s.accepted(beat(1))
 			s.accepted(beat(2))
-			s.garbage(garbage[:min(len(garbage), 60)])
+			s.garbage(garbage)
 			s.overSocket(t, true).Await(t, "Terminal")
 			s.inEverySplit(t)
 		})
