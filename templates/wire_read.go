@@ -65,17 +65,20 @@ type wireReader struct {
 	regions []*protoplan.Region           // that it has yet to enter
 	held    map[*protoplan.Field]jen.Code // each size and count as an int, and each checksum that is not verified
 	tags    map[*protoplan.Field]*lazy    // the offset of each number, for an error about it as a tag
+	checked *protoplan.Field              // a trailer, ahead of its turn
 	bad     *lazy                         // the first contained mistake, where reading goes on after one
 }
 
 // An input is the bytes that some fields are read from, and what a mistake in them does.
 type input struct {
 	b       func() jen.Code
-	open    bool // more may come after them
-	guards  bool // a mistake inside a size that begins here is contained
-	guarded bool // they are inside such a size
-	last    bool // nothing follows these fields in the function
-	kept    int  // bytes that have been cut from their end, for fields that follow them
+	open    bool  // more may come after them
+	guards  bool  // a mistake inside a size that begins here is contained
+	guarded bool  // they are inside such a size
+	last    bool  // nothing follows these fields in the function
+	kept    int   // bytes that have been cut from their end, for fields that follow them
+	have    int64 // bytes that are known to be there for the first of them
+	next    int   // the field after the one in hand, if that is always there and inside no size; or 0
 	// fail returns err. The offset is how far the bytes have been looked at.
 	fail func(reach, err jen.Code) jen.Code
 }
@@ -149,6 +152,7 @@ func (r *wireReader) headerEnd() (i int) {
 func (r *wireReader) fields(g *jen.Group, in input, of protoplan.Range) {
 	for i := of.First; ; {
 		if i > of.First && i < of.End {
+			in.have = 0
 			g.Line()
 		}
 		if i < of.End {
@@ -217,7 +221,33 @@ func (r *wireReader) take(g *jen.Group, in input, label, name string, size jen.C
 	r.needFor(g, in, label, size)
 	end := r.local(name)
 	g.Add(code("$ := at + $", end, size))
+	if in.next > 0 && r.mode == asFrame && r.Framing == spec.FramingResync {
+		r.trailer(g, in, end)
+	}
 	return end
+}
+
+// trailer checks a constant at the end of the struct as soon as its place is known, so
+// that most false starts cost nothing. The field in.next is at end.
+func (r *wireReader) trailer(g *jen.Group, in input, end jen.Code) {
+	rest, last := r.s.Fields[in.next:], r.s.Fields[len(r.s.Fields)-1]
+	want := last.ConstBytes
+	if last.Const != nil && last.Word != nil && last.Number.Bits == 8*last.Word.Bytes() {
+		want = last.Number.Encode(last.Const)
+	}
+	if want == nil || len(rest) == 0 || r.s.Innermost(last.Index) != nil || slices.ContainsFunc(rest, func(f *protoplan.Field) bool { return !simple(f) }) {
+		return
+	}
+	var size int64
+	for _, f := range rest {
+		size += f.Bytes.Min
+	}
+	at := offset(end, size-int64(len(want)))
+	found := code("b[$:$]", at, offset(end, size))
+	g.If(code("len(b) < $", offset(end, size))).Block(jen.Return(offset(end, size), wiregen("ErrMore")))
+	g.If(code("string($) != $", found, rawString(want))).Block(
+		in.fail(cursor, wiregen("WrongBytes").Call(jen.Lit(last.Label), at, jen.Lit(protoplan.ShowBytes(want)), found)))
+	r.checked = last
 }
 
 func (r *wireReader) exact(g *jen.Group, in input, label string, end jen.Code) {
@@ -240,10 +270,13 @@ func takesAll(v *protoplan.Value) bool {
 }
 
 func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
+	if in.open {
+		in.next = region.End
+	}
 	end := r.take(g, in, region.By.Label, "end", r.held[region.By])
 	content := func(of protoplan.Range, kept int) func(*jen.Group, input) {
 		return func(g *jen.Group, inner input) {
-			inner.kept = kept
+			inner.kept, inner.have = kept, region.By.Length.Span.Min-int64(kept)
 			r.fields(g, inner, of)
 		}
 	}
@@ -252,7 +285,7 @@ func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
 	}
 	cut := r.guardedEnd(region)
 	if in.guards = in.guards && cut >= 0; !in.guards || cut == region.End {
-		r.inside(g, in, r.s.Name, end, r.fills(region.Range), content(region.Range, 0))
+		r.inside(g, in, r.lastLabel(region.Range), end, r.fills(region.Range), content(region.Range, 0))
 		return
 	}
 	// The checksum says whether the frame is sound, so it is read even after a mistake.
@@ -263,8 +296,17 @@ func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
 	tailAt := r.local("tail")
 	g.Add(code("$ := $ - $", tailAt, end, jen.Lit(tail)))
 	g.If(code("$ < at", tailAt)).Block(in.fail(cursor, wiregen("Cut").Call(code("$[:$]", in.b(), end), cursor, jen.Lit(r.s.Fields[cut].Label), jen.Lit(tail))))
-	r.inside(g, in.lastIf(false), r.s.Name, tailAt, r.fills(head), content(head, tail))
+	r.inside(g, in.lastIf(false), r.lastLabel(head), tailAt, r.fills(head), content(head, tail))
+	in.have = int64(tail)
 	r.fields(g, in, protoplan.Range{First: cut, End: region.End})
+}
+
+// lastLabel is what an error calls the end of some fields.
+func (r *wireReader) lastLabel(of protoplan.Range) string {
+	if of.First == of.End || r.s.Fields[of.End-1].If != nil {
+		return r.s.Name
+	}
+	return r.s.Fields[of.End-1].Label
 }
 
 // guardedEnd returns the end of the fields of a region that can be given up after a
@@ -325,7 +367,7 @@ func (r *wireReader) inside(g *jen.Group, in input, label string, end jen.Code, 
 // wanted reports whether anything will ask for the value of a field that is filled in.
 func (r *wireReader) wanted(f *protoplan.Field) bool {
 	switch {
-	case f.Role == protoplan.Padding:
+	case f.Role == protoplan.Padding || f == r.checked:
 		return false
 	case r.mode != measuring:
 		return true
@@ -341,6 +383,9 @@ func (r *wireReader) wanted(f *protoplan.Field) bool {
 // field reads one that is not simple.
 func (r *wireReader) field(g *jen.Group, in input, f *protoplan.Field) {
 	if f.If == nil {
+		if in.open && f.End.By == protoplan.BySize {
+			in.next = f.Index + 1
+		}
 		r.present(g, in, f)
 		return
 	}

@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -63,7 +64,7 @@ func (r *wireReader) group(g *jen.Group, in input, fields []*protoplan.Field) {
 		if f.Word != nil {
 			size = int64(f.Word.Bytes())
 		}
-		if f.Word == nil || f.Word.Fields[0] == f {
+		if f.Word == nil || f == nameGiver(f.Word) {
 			labels, sizes, touched = append(labels, jen.Lit(f.Label)), append(sizes, decimal(size)), touched+size
 		}
 	}
@@ -71,7 +72,9 @@ func (r *wireReader) group(g *jen.Group, in input, fields []*protoplan.Field) {
 	if len(labels) > 1 {
 		cut = wiregen("CutAmong").Call(in.b(), cursor, jen.Index().String().Values(labels...), jen.List(sizes...))
 	}
-	r.need(g, in, decimal(touched), cut)
+	if ahead := r.checked != nil && r.checked == fields[len(fields)-1]; touched > in.have && !ahead {
+		r.need(g, in, decimal(touched), cut)
+	}
 	from := spot{slice: in.b, fromAt: true}
 	if len(labels) > 1 {
 		from = spot{slice: r.lazy(g, "h", func() jen.Code { return code("$[at:at+$]", in.b(), decimal(touched)) }).use}
@@ -96,6 +99,11 @@ func (r *wireReader) group(g *jen.Group, in input, fields []*protoplan.Field) {
 	if taken > 0 {
 		g.Add(pass(taken))
 	}
+}
+
+// nameGiver is the field by which an error calls a word.
+func nameGiver(w *protoplan.Word) *protoplan.Field {
+	return w.Fields[max(0, slices.IndexFunc(w.Fields, func(f *protoplan.Field) bool { return f.Name != "_" }))]
 }
 
 func pass(bytes int64) jen.Code {
@@ -209,7 +217,7 @@ func (r *wireReader) number(g *jen.Group, in input, t target, value, at jen.Code
 		value = code("$ == 1", value)
 	}
 	g.Add(code("$ = $", t.into, asType(numberType(n), n.GoType(), value)))
-	checkNumber(g, n, t.into, n.Low, n.High, func(expected string) jen.Code { return wrong(expected, t.into) })
+	checkNumber(g, n, t.into, n.Low, n.HighestRead(), func(expected string) jen.Code { return wrong(expected, t.into) })
 }
 
 // length checks the value of a size or a count, and returns what it stands for. That
@@ -217,7 +225,7 @@ func (r *wireReader) number(g *jen.Group, in input, t target, value, at jen.Code
 func (r *wireReader) length(g *jen.Group, in input, l *protoplan.Length, label string, value, at jen.Code) jen.Code {
 	most := max(l.Span.Min, min(l.Span.Max, int64(r.MaxFrame)*8/l.Unit, spec.MaxFrame))
 	low, high := big.NewInt(l.Span.Min-l.Adjust), big.NewInt(most-l.Adjust)
-	if test := outside(value, low, high, l.Number.Low, l.Number.High); test != nil {
+	if test := outside(value, low, high, l.Number.Low, l.Number.HighestRead()); test != nil {
 		g.If(test).Block(in.fail(cursor, wiregen("WrongLength").Call(jen.Lit(label), at, value, jen.Op(low.String()), jen.Op(high.String()))))
 	}
 	return offset(code("int($)", value), l.Adjust)

@@ -117,7 +117,7 @@ func remarkOn(field *protoplan.Field, s *protoplan.Struct) string {
 	case len(field.Unions) == 0:
 		return words
 	case slices.ContainsFunc(field.Unions[0].Union.Cases, func(c *protoplan.Case) bool { return c.Only() == nil }):
-		filled = "writing fills it in, unless the case of " + field.Unions[0].GoName + " has several values"
+		filled = "writing fills it in from " + field.Unions[0].GoName + ", if that case has only one"
 	default:
 		filled = "writing fills it in from " + field.Unions[0].GoName
 	}

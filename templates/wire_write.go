@@ -137,7 +137,7 @@ func (w *wireWriter) field(g *jen.Group, f *protoplan.Field) {
 		return
 	}
 	statement.Else().If(isSet(f.Value, member(f))).Block(
-		refuse(wiregen("Wrong").Call(jen.Lit(f.Label), writing, jen.Lit("no value unless "+f.If.Text), jen.Lit("one"))))
+		refuse(wiregen("Wrong").Call(jen.Lit(f.Label), writing, jen.Lit("no value (if: "+f.If.Text+")"), jen.Lit("one"))))
 }
 
 func isSet(v *protoplan.Value, src jen.Code) jen.Code {

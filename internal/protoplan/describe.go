@@ -55,7 +55,7 @@ func (n *Number) Literal(v *big.Int) string {
 		return fmt.Sprintf("%q", rune(v.Int64()))
 	}
 	if n.hex && v.Sign() >= 0 {
-		return fmt.Sprintf("%#02x", v)
+		return fmt.Sprintf("0x%0*x", min(n.GoBits(), 16)/4, v)
 	}
 	return v.String()
 }
@@ -135,7 +135,7 @@ func (f *Field) Describe(s *Struct) string {
 		words += ", " + f.Sum.Name + " of " + of()
 	}
 	if f.Greedy {
-		if r := s.Innermost(f.Index); r == nil || r.End-r.First > 1 {
+		if r := s.Innermost(f.Index); f.Tail == 0 && f.Kind != KindUnion && (r == nil || r.End-r.First > 1) {
 			words += ", to the end"
 		}
 	}

@@ -117,6 +117,15 @@ func (n *Number) MaxBytes() int {
 	return max(1, (bits+6)/7)
 }
 
+// HighestRead is the most that reading can give, before it checks n's max.
+func (n *Number) HighestRead() *big.Int {
+	if n.Encoding != Varint || n.Signed {
+		return n.High
+	}
+	_, high := capacity(min(7*n.MaxBytes(), 64), false)
+	return high
+}
+
 // magnitude is the bits of v without its sign.
 func magnitude(v *big.Int) int {
 	if v.Sign() < 0 {

@@ -22,8 +22,8 @@ const MaxFrame = 8192
 // Request is a message from a client. One that was read is valid only until the
 // next is: to keep it, call Clone.
 type Request struct {
-	Op   uint8       // writing fills it in, unless the case of Body has several values
-	Body RequestBody `loopgen:"route"` // chosen by op, to the end
+	Op   uint8       // writing fills it in from Body, if that case has only one
+	Body RequestBody `loopgen:"route"` // chosen by op
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -88,7 +88,7 @@ func (m RequestBodyCase) String() string {
 // next is: to keep it, call Clone.
 type Reply struct {
 	Op   uint8     // writing fills it in from Body
-	Body ReplyBody `loopgen:"route"` // chosen by op, to the end
+	Body ReplyBody `loopgen:"route"` // chosen by op
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -435,9 +435,6 @@ func (m *Request) decode(b []byte) (at int, err error) {
 	}
 	end := at + int(size)
 	body := b[:end]
-	if len(body)-at < 1 {
-		return end, wiregen.Contained(wiregen.Cut(body, at, "Request.op", 1))
-	}
 	m.Op = body[at]
 	at++
 
@@ -456,7 +453,7 @@ func (m *Request) decode(b []byte) (at int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Request", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Request.body", at, end))
 	}
 	return at, nil
 }
@@ -515,9 +512,6 @@ func (m *Reply) decode(b []byte) (at int, err error) {
 	}
 	end := at + int(size)
 	body := b[:end]
-	if len(body)-at < 1 {
-		return end, wiregen.Contained(wiregen.Cut(body, at, "Reply.op", 1))
-	}
 	m.Op = body[at]
 	opAt := at
 	at++
@@ -541,7 +535,7 @@ func (m *Reply) decode(b []byte) (at int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Reply", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Reply.body", at, end))
 	}
 	return at, nil
 }

@@ -26,8 +26,8 @@ type Request struct {
 	Txn uint16
 	// The device behind a gateway.
 	Unit     uint8
-	Function uint8       // writing fills it in, unless the case of Body has several values
-	Body     RequestBody `loopgen:"route"` // chosen by function, to the end
+	Function uint8       // writing fills it in from Body, if that case has only one
+	Body     RequestBody `loopgen:"route"` // chosen by function
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -118,7 +118,7 @@ type Response struct {
 	Txn  uint16
 	Unit uint8
 	// The request's, with 0x80 set for an Exception.
-	Function uint8        // writing fills it in, unless the case of Body has several values
+	Function uint8        // writing fills it in from Body, if that case has only one
 	Body     ResponseBody `loopgen:"route"` // chosen by function
 }
 
@@ -170,13 +170,13 @@ type ResponseBodyCase uint8
 
 // The cases of a ResponseBody, each with its function.
 const (
-	ResponseBodyCoils            ResponseBodyCase = iota + 1 // 0x1
-	ResponseBodyInputs                                       // 0x2
-	ResponseBodyRegisters                                    // 0x3
-	ResponseBodyInputRegisters                               // 0x4
-	ResponseBodyWriteCoil                                    // 0x5
-	ResponseBodyWriteRegister                                // 0x6
-	ResponseBodyCoilsWritten                                 // 0xf
+	ResponseBodyCoils            ResponseBodyCase = iota + 1 // 0x01
+	ResponseBodyInputs                                       // 0x02
+	ResponseBodyRegisters                                    // 0x03
+	ResponseBodyInputRegisters                               // 0x04
+	ResponseBodyWriteCoil                                    // 0x05
+	ResponseBodyWriteRegister                                // 0x06
+	ResponseBodyCoilsWritten                                 // 0x0f
 	ResponseBodyRegistersWritten                             // 0x10
 	ResponseBodyException                                    // 0x80 to 0xff
 )
@@ -515,7 +515,7 @@ type Coil uint16
 
 // The values of Coil.
 const (
-	CoilOff Coil = 0x0
+	CoilOff Coil = 0x0000
 	CoilOn  Coil = 0xff00
 )
 
@@ -748,9 +748,6 @@ func (m *Request) decode(s *lists, b []byte) (at int, err error) {
 	}
 	end := at + int(size)
 	body := b[:end]
-	if len(body)-at < 2 {
-		return end, wiregen.Contained(wiregen.CutAmong(body, at, []string{"Request.unit", "Request.function"}, 1, 1))
-	}
 	h2 := body[at : at+2]
 	m.Unit = h2[0]
 	m.Function = h2[1]
@@ -789,7 +786,7 @@ func (m *Request) decode(s *lists, b []byte) (at int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Request", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Request.body", at, end))
 	}
 	return at, nil
 }
@@ -878,9 +875,6 @@ func (m *Response) decode(s *lists, b []byte) (at int, err error) {
 	}
 	end := at + int(size)
 	body := b[:end]
-	if len(body)-at < 2 {
-		return end, wiregen.Contained(wiregen.CutAmong(body, at, []string{"Response.unit", "Response.function"}, 1, 1))
-	}
 	h2 := body[at : at+2]
 	m.Unit = h2[0]
 	m.Function = h2[1]
@@ -888,25 +882,25 @@ func (m *Response) decode(s *lists, b []byte) (at int, err error) {
 	at += 2
 
 	switch {
-	case m.Function == 0x1:
+	case m.Function == 0x01:
 		m.Body.Case = ResponseBodyCoils
 		at, err = m.Body.Coils.read(s, body, at)
-	case m.Function == 0x2:
+	case m.Function == 0x02:
 		m.Body.Case = ResponseBodyInputs
 		at, err = m.Body.Inputs.read(s, body, at)
-	case m.Function == 0x3:
+	case m.Function == 0x03:
 		m.Body.Case = ResponseBodyRegisters
 		at, err = m.Body.Registers.read(s, body, at)
-	case m.Function == 0x4:
+	case m.Function == 0x04:
 		m.Body.Case = ResponseBodyInputRegisters
 		at, err = m.Body.InputRegisters.read(s, body, at)
-	case m.Function == 0x5:
+	case m.Function == 0x05:
 		m.Body.Case = ResponseBodyWriteCoil
 		at, err = m.Body.WriteCoil.read(body, at)
-	case m.Function == 0x6:
+	case m.Function == 0x06:
 		m.Body.Case = ResponseBodyWriteRegister
 		at, err = m.Body.WriteRegister.read(body, at)
-	case m.Function == 0xf:
+	case m.Function == 0x0f:
 		m.Body.Case = ResponseBodyCoilsWritten
 		at, err = m.Body.CoilsWritten.read(body, at)
 	case m.Function == 0x10:
@@ -916,13 +910,13 @@ func (m *Response) decode(s *lists, b []byte) (at int, err error) {
 		m.Body.Case = ResponseBodyException
 		at, err = m.Body.Exception.read(body, at)
 	default:
-		return end, wiregen.Contained(wiregen.WrongNumber("Response.function", functionAt, "0x1 to 0x6, 0xf to 0x10, 0x80 to 0xff", m.Function))
+		return end, wiregen.Contained(wiregen.WrongNumber("Response.function", functionAt, "0x01 to 0x06, 0x0f to 0x10, 0x80 to 0xff", m.Function))
 	}
 	if err != nil {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Response", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Response.body", at, end))
 	}
 	return at, nil
 }
@@ -931,19 +925,19 @@ func (m *Response) write(b []byte) (_ []byte, err error) {
 	function := m.Function
 	switch m.Body.Case {
 	case ResponseBodyCoils:
-		function = 0x1
+		function = 0x01
 	case ResponseBodyInputs:
-		function = 0x2
+		function = 0x02
 	case ResponseBodyRegisters:
-		function = 0x3
+		function = 0x03
 	case ResponseBodyInputRegisters:
-		function = 0x4
+		function = 0x04
 	case ResponseBodyWriteCoil:
-		function = 0x5
+		function = 0x05
 	case ResponseBodyWriteRegister:
-		function = 0x6
+		function = 0x06
 	case ResponseBodyCoilsWritten:
-		function = 0xf
+		function = 0x0f
 	case ResponseBodyRegistersWritten:
 		function = 0x10
 	case ResponseBodyException:
@@ -1267,7 +1261,7 @@ func (m *WriteCoils) read(s *lists, b []byte, at int) (_ int, err error) {
 	at += (n + 7) / 8
 	m.Values = values
 	if at != end {
-		return at, wiregen.LeftOver("WriteCoils", at, end)
+		return at, wiregen.LeftOver("WriteCoils.values", at, end)
 	}
 	return at, nil
 }
@@ -1317,7 +1311,7 @@ func (m *WriteRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	at += n * 2
 	m.Values = values
 	if at != end {
-		return at, wiregen.LeftOver("WriteRegisters", at, end)
+		return at, wiregen.LeftOver("WriteRegisters.values", at, end)
 	}
 	return at, nil
 }

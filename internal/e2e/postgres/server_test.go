@@ -57,7 +57,7 @@ func TestSession(t *testing.T) {
 		{query, planets},
 		{message("Q", "\x00"), message("I") + ready},
 		{message("Q", "DROP\x00"), problem("ERROR", "42601", `cannot run "DROP"`) + ready},
-		{message("Q", "a\x00b"), problem("ERROR", "08P01", "Frontend at byte 7: expected its end, but found 1 byte more") + ready},
+		{message("Q", "a\x00b"), problem("ERROR", "08P01", "Frontend.body at byte 7: expected its end, but found 1 byte more") + ready},
 		{query, planets},
 	} {
 		c.Send(step[0])

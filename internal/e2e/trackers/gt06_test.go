@@ -114,7 +114,7 @@ func TestGT06Garbage(t *testing.T) {
 }
 
 func TestGT06ManyFalseStarts(t *testing.T) {
-	for _, garbage := range []string{strings.Repeat("\x78", 1000), strings.Repeat("\x79\x79\x03\xf0", 100)} {
+	for _, garbage := range []string{strings.Repeat("\x78", 5000), strings.Repeat("\x79\x79\x03\xf0", 1000)} {
 		s := gt06Stream()
 		s.garbage(garbage)
 		for range 100 {
@@ -136,8 +136,9 @@ func TestGT06FloodCostsTheNextDatagramNothing(t *testing.T) {
 		}
 		return count
 	}
-	messages(strings.Repeat("\x78", 10_000))
-	if got := messages(strings.Repeat("\x78", 200) + strings.Repeat(loginFrame, 10)); got != 10 {
+	const falseStart = "\x78\x78\xfa\r\n" // among others, it has a trailer too
+	messages(strings.Repeat(falseStart, 10_000))
+	if got := messages(strings.Repeat(falseStart, 100) + strings.Repeat(loginFrame, 10)); got != 10 {
 		t.Errorf("got %d messages of 10", got)
 	}
 }

@@ -487,9 +487,9 @@ type Grant uint8
 
 // The values of Grant.
 const (
-	GrantAtMostOnce  Grant = 0x0
-	GrantAtLeastOnce Grant = 0x1
-	GrantExactlyOnce Grant = 0x2
+	GrantAtMostOnce  Grant = 0x00
+	GrantAtLeastOnce Grant = 0x01
+	GrantExactlyOnce Grant = 0x02
 	GrantFailure     Grant = 0x80
 )
 
@@ -785,9 +785,6 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 		}
 		return at, wiregen.WrongBytes("Connect.length", at, "a varint of at most 4 bytes", b[at:min(len(b), at+4)])
 	}
-	if length > 268435455 {
-		return at, wiregen.WrongLength("Connect.length", at, length, 0, 268435455)
-	}
 	at += n
 
 	if len(b)-at < int(length) {
@@ -950,7 +947,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 		}
 		b = append(b, m.WillTopic...)
 	} else if len(m.WillTopic) > 0 {
-		return nil, wiregen.Wrong("Connect.will_topic", wiregen.Writing, "no value unless has_will", "one")
+		return nil, wiregen.Wrong("Connect.will_topic", wiregen.Writing, "no value (if: has_will)", "one")
 	}
 
 	if m.HasWill {
@@ -960,7 +957,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 		b = binary.BigEndian.AppendUint16(b, uint16(len(m.WillMessage)))
 		b = append(b, m.WillMessage...)
 	} else if len(m.WillMessage) > 0 {
-		return nil, wiregen.Wrong("Connect.will_message", wiregen.Writing, "no value unless has_will", "one")
+		return nil, wiregen.Wrong("Connect.will_message", wiregen.Writing, "no value (if: has_will)", "one")
 	}
 
 	if m.HasUser {
@@ -973,7 +970,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 		}
 		b = append(b, m.User...)
 	} else if len(m.User) > 0 {
-		return nil, wiregen.Wrong("Connect.user", wiregen.Writing, "no value unless has_user", "one")
+		return nil, wiregen.Wrong("Connect.user", wiregen.Writing, "no value (if: has_user)", "one")
 	}
 
 	if m.HasPassword {
@@ -983,7 +980,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 		b = binary.BigEndian.AppendUint16(b, uint16(len(m.Password)))
 		b = append(b, m.Password...)
 	} else if len(m.Password) > 0 {
-		return nil, wiregen.Wrong("Connect.password", wiregen.Writing, "no value unless has_password", "one")
+		return nil, wiregen.Wrong("Connect.password", wiregen.Writing, "no value (if: has_password)", "one")
 	}
 	return b, nil
 }
@@ -1042,9 +1039,6 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 			return len(b) + 1, wiregen.ErrMore
 		}
 		return at, wiregen.WrongBytes("Publish.length", at, "a varint of at most 4 bytes", b[at:min(len(b), at+4)])
-	}
-	if length > 268435455 {
-		return at, wiregen.WrongLength("Publish.length", at, length, 0, 268435455)
 	}
 	at += n
 
@@ -1117,7 +1111,7 @@ func (m *Publish) write(b []byte) (_ []byte, err error) {
 		}
 		b = binary.BigEndian.AppendUint16(b, m.ID)
 	} else if m.ID != 0 {
-		return nil, wiregen.Wrong("Publish.id", wiregen.Writing, "no value unless qos > 0", "one")
+		return nil, wiregen.Wrong("Publish.id", wiregen.Writing, "no value (if: qos > 0)", "one")
 	}
 
 	b = append(b, m.Payload...)
@@ -1263,9 +1257,6 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		}
 		return at, wiregen.WrongBytes("Subscribe.length", at, "a varint of at most 4 bytes", b[at:min(len(b), at+4)])
 	}
-	if length > 268435455 {
-		return at, wiregen.WrongLength("Subscribe.length", at, length, 0, 268435455)
-	}
 	at += n
 
 	if len(b)-at < int(length) {
@@ -1394,9 +1385,6 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 		}
 		return at, wiregen.WrongBytes("SubAck.length", at, "a varint of at most 4 bytes", b[at:min(len(b), at+4)])
 	}
-	if length > 268435455 {
-		return at, wiregen.WrongLength("SubAck.length", at, length, 0, 268435455)
-	}
 	at += n
 
 	if len(b)-at < int(length) {
@@ -1471,9 +1459,6 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 			return len(b) + 1, wiregen.ErrMore
 		}
 		return at, wiregen.WrongBytes("Unsubscribe.length", at, "a varint of at most 4 bytes", b[at:min(len(b), at+4)])
-	}
-	if length > 268435455 {
-		return at, wiregen.WrongLength("Unsubscribe.length", at, length, 0, 268435455)
 	}
 	at += n
 

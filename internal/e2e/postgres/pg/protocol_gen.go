@@ -22,8 +22,8 @@ const MaxFrame = 1048577
 // A Startup is a client's first message, which has no kind before its length.
 // One that was read is valid only until the next is: to keep it, call Clone.
 type Startup struct {
-	Code uint32      // writing fills it in, unless the case of Body has several values
-	Body StartupBody `loopgen:"route"` // chosen by code, to the end
+	Code uint32      // writing fills it in from Body, if that case has only one
+	Body StartupBody `loopgen:"route"` // chosen by code
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -299,7 +299,7 @@ func (m Refusal) AnswerBody() AnswerBody {
 // Frontend is a message from a client. One that was read is valid only until
 // the next is: to keep it, call Clone.
 type Frontend struct {
-	Kind uint8        // writing fills it in, unless the case of Body has several values
+	Kind uint8        // writing fills it in from Body, if that case has only one
 	Body FrontendBody `loopgen:"route"` // chosen by kind
 }
 
@@ -424,7 +424,7 @@ func (m Terminate) FrontendBody() FrontendBody {
 // Backend is a message from a server. One that was read is valid only until the
 // next is: to keep it, call Clone.
 type Backend struct {
-	Kind uint8       // writing fills it in, unless the case of Body has several values
+	Kind uint8       // writing fills it in from Body, if that case has only one
 	Body BackendBody `loopgen:"route"` // chosen by kind
 }
 
@@ -1133,9 +1133,6 @@ func (m *Startup) decode(s *lists, b []byte) (at int, err error) {
 	}
 	end := at + int(length) - 4
 	body := b[:end]
-	if len(body)-at < 4 {
-		return end, wiregen.Contained(wiregen.Cut(body, at, "Startup.code", 4))
-	}
 	m.Code = binary.BigEndian.Uint32(body[at:])
 	at += 4
 
@@ -1158,7 +1155,7 @@ func (m *Startup) decode(s *lists, b []byte) (at int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Startup", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Startup.body", at, end))
 	}
 	return at, nil
 }
@@ -1368,7 +1365,7 @@ func (m *Refusal) decode(s *lists, b []byte, at int) (_ int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Refusal", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Refusal.reason", at, end))
 	}
 	return at, nil
 }
@@ -1423,7 +1420,7 @@ func (m *Frontend) decode(b []byte) (at int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Frontend", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Frontend.body", at, end))
 	}
 	return at, nil
 }
@@ -1567,7 +1564,7 @@ func (m *Backend) decode(s *lists, b []byte) (at int, err error) {
 		return end, wiregen.Contained(err)
 	}
 	if at != end {
-		return end, wiregen.Contained(wiregen.LeftOver("Backend", at, end))
+		return end, wiregen.Contained(wiregen.LeftOver("Backend.body", at, end))
 	}
 	return at, nil
 }

@@ -22,8 +22,8 @@ const MaxFrame = 1024
 // next is: to keep it, call Clone.
 type Report struct {
 	Magic    uint16     // writing fills it in, unless the size fits the width that it selects
-	Protocol uint8      // writing fills it in, unless the case of Body has several values
-	Body     ReportBody `loopgen:"route"` // chosen by protocol, to the end
+	Protocol uint8      // writing fills it in from Body, if that case has only one
+	Body     ReportBody `loopgen:"route"` // chosen by protocol
 	Serial   uint16
 }
 
@@ -64,7 +64,7 @@ type ReportBodyCase uint8
 
 // The cases of a ReportBody, each with its protocol.
 const (
-	ReportBodyLogin     ReportBodyCase = iota + 1 // 0x1
+	ReportBodyLogin     ReportBodyCase = iota + 1 // 0x01
 	ReportBodyLocation                            // 0x12
 	ReportBodyHeartbeat                           // 0x13
 	ReportBodyDefault                             // any other
@@ -430,6 +430,12 @@ func (m *Report) decode(b []byte) (at int, err error) {
 		return at + length, wiregen.ErrMore
 	}
 	end := at + length
+	if len(b) < end+2 {
+		return end + 2, wiregen.ErrMore
+	}
+	if string(b[end:end+2]) != "\r\n" {
+		return at, wiregen.WrongBytes("Report.stop", end, "\"\\r\\n\"", b[end:end+2])
+	}
 	tail := end - 4
 	if tail < at {
 		return at, wiregen.Cut(b[:end], at, "Report.serial", 4)
@@ -443,7 +449,7 @@ func (m *Report) decode(b []byte) (at int, err error) {
 		at++
 
 		switch m.Protocol {
-		case 0x1:
+		case 0x01:
 			m.Body.Case = ReportBodyLogin
 			at, err = m.Body.Login.read(body, at)
 		case 0x12:
@@ -460,15 +466,12 @@ func (m *Report) decode(b []byte) (at int, err error) {
 			return err
 		}
 		if at != tail {
-			return wiregen.LeftOver("Report", at, tail)
+			return wiregen.LeftOver("Report.body", at, tail)
 		}
 		return nil
 	}())
 	at = tail
 	serialAt := at
-	if len(b)-at < 4 {
-		return at + 4, wiregen.ErrMore
-	}
 	h := b[at : at+4]
 	m.Serial = binary.BigEndian.Uint16(h)
 	crc := binary.BigEndian.Uint16(h[2:])
@@ -476,12 +479,6 @@ func (m *Report) decode(b []byte) (at int, err error) {
 
 	if want := wiregen.CRC16X25(b[lengthAt : serialAt+2]); crc != want {
 		return at, wiregen.WrongSum("Report.crc", serialAt+2, want, crc)
-	}
-	if len(b)-at < 2 {
-		return at + 2, wiregen.ErrMore
-	}
-	if string(b[at:at+2]) != "\r\n" {
-		return at, wiregen.WrongBytes("Report.stop", at, "\"\\r\\n\"", b[at:at+2])
 	}
 	at += 2
 	return at, bad
@@ -491,13 +488,13 @@ func (m *Report) write(b []byte) (_ []byte, err error) {
 	protocol := m.Protocol
 	switch m.Body.Case {
 	case ReportBodyLogin:
-		protocol = 0x1
+		protocol = 0x01
 	case ReportBodyLocation:
 		protocol = 0x12
 	case ReportBodyHeartbeat:
 		protocol = 0x13
 	case ReportBodyDefault:
-		if protocol == 0x1 || protocol == 0x12 || protocol == 0x13 {
+		if protocol == 0x01 || protocol == 0x12 || protocol == 0x13 {
 			return nil, wiregen.WrongNumber("Report.protocol", wiregen.Writing, "a value that only the default has", protocol)
 		}
 	default:
@@ -618,7 +615,7 @@ func (m *Location) read(b []byte, at int) (_ int, err error) {
 	}
 
 	if len(b)-at < 12 {
-		return at, wiregen.CutAmong(b, at, []string{"Location.gps_length", "Location.latitude", "Location.longitude", "Location.speed", "Location.padding"}, 1, 4, 4, 1, 2)
+		return at, wiregen.CutAmong(b, at, []string{"Location.gps_length", "Location.latitude", "Location.longitude", "Location.speed", "Location.differential"}, 1, 4, 4, 1, 2)
 	}
 	h := b[at : at+12]
 	bits := h[0]

@@ -21,12 +21,12 @@ const MaxFrame = 1040
 // Terminal is a message from a client. One that was read is valid only until
 // the next is: to keep it, call Clone.
 type Terminal struct {
-	ID     uint16 // writing fills it in, unless the case of Body has several values
+	ID     uint16 // writing fills it in from Body, if that case has only one
 	Split  bool
 	Phone  uint64 // 12 BCD digits
 	Serial uint16
 	Part   Part         // if split
-	Body   TerminalBody `loopgen:"route"` // chosen by id, to the end, if not split
+	Body   TerminalBody `loopgen:"route"` // chosen by id, if not split
 	// Fragment is a piece of a body, which cannot be read alone.
 	Fragment []byte // bytes, to the end, if split
 }
@@ -76,10 +76,10 @@ type TerminalBodyCase uint8
 
 // The cases of a TerminalBody, each with its id.
 const (
-	TerminalBodyHeartbeat    TerminalBodyCase = iota + 1 // 0x2
-	TerminalBodyRegister                                 // 0x100
-	TerminalBodyAuthenticate                             // 0x102
-	TerminalBodyLocation                                 // 0x200
+	TerminalBodyHeartbeat    TerminalBodyCase = iota + 1 // 0x0002
+	TerminalBodyRegister                                 // 0x0100
+	TerminalBodyAuthenticate                             // 0x0102
+	TerminalBodyLocation                                 // 0x0200
 	TerminalBodyDefault                                  // any other
 )
 
@@ -103,7 +103,7 @@ func (m TerminalBodyCase) String() string {
 // Platform is a message from a server. One that was read is valid only until
 // the next is: to keep it, call Clone.
 type Platform struct {
-	ID     uint16 // writing fills it in, unless the case of Body has several values
+	ID     uint16 // writing fills it in from Body, if that case has only one
 	Phone  uint64 // 12 BCD digits
 	Serial uint16
 	Body   PlatformBody `loopgen:"route"` // chosen by id
@@ -278,7 +278,7 @@ func (m Location) TerminalBody() TerminalBody {
 // Extra is a part of a message. One that was read is valid only until the next
 // is: to keep it, call Clone.
 type Extra struct {
-	ID    uint8      // writing fills it in, unless the case of Value has several values
+	ID    uint8      // writing fills it in from Value, if that case has only one
 	Value ExtraValue `loopgen:"route"` // chosen by id
 }
 
@@ -319,8 +319,8 @@ type ExtraValueCase uint8
 
 // The cases of an ExtraValue, each with its id.
 const (
-	ExtraValueMileage    ExtraValueCase = iota + 1 // 0x1
-	ExtraValueFuel                                 // 0x2
+	ExtraValueMileage    ExtraValueCase = iota + 1 // 0x01
+	ExtraValueFuel                                 // 0x02
 	ExtraValueSatellites                           // 0x31
 	ExtraValueDefault                              // any other
 )
@@ -687,15 +687,15 @@ func (m *Terminal) decode(s *lists, b []byte) (at int, err error) {
 		body := b[:end]
 		if !m.Split {
 			switch m.ID {
-			case 0x2:
+			case 0x0002:
 				m.Body.Case = TerminalBodyHeartbeat
-			case 0x100:
+			case 0x0100:
 				m.Body.Case = TerminalBodyRegister
 				at, err = m.Body.Register.read(body, at)
-			case 0x102:
+			case 0x0102:
 				m.Body.Case = TerminalBodyAuthenticate
 				at, err = m.Body.Authenticate.read(body, at)
-			case 0x200:
+			case 0x0200:
 				m.Body.Case = TerminalBodyLocation
 				at, err = m.Body.Location.read(s, body, at)
 			default:
@@ -738,15 +738,15 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 	if !m.Split {
 		switch m.Body.Case {
 		case TerminalBodyHeartbeat:
-			id = 0x2
+			id = 0x0002
 		case TerminalBodyRegister:
-			id = 0x100
+			id = 0x0100
 		case TerminalBodyAuthenticate:
-			id = 0x102
+			id = 0x0102
 		case TerminalBodyLocation:
-			id = 0x200
+			id = 0x0200
 		case TerminalBodyDefault:
-			if id == 0x2 || id == 0x100 || id == 0x102 || id == 0x200 {
+			if id == 0x0002 || id == 0x0100 || id == 0x0102 || id == 0x0200 {
 				return nil, wiregen.WrongNumber("Terminal.id", wiregen.Writing, "a value that only the default has", id)
 			}
 		default:
@@ -767,7 +767,7 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 			return nil, err
 		}
 	} else if !wiregen.IsZero(&m.Part) {
-		return nil, wiregen.Wrong("Terminal.part", wiregen.Writing, "no value unless split", "one")
+		return nil, wiregen.Wrong("Terminal.part", wiregen.Writing, "no value (if: split)", "one")
 	}
 
 	bodyAt := len(b)
@@ -786,13 +786,13 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 			return nil, err
 		}
 	} else if m.Body.Case != 0 {
-		return nil, wiregen.Wrong("Terminal.body", wiregen.Writing, "no value unless not split", "one")
+		return nil, wiregen.Wrong("Terminal.body", wiregen.Writing, "no value (if: not split)", "one")
 	}
 
 	if m.Split {
 		b = append(b, m.Fragment...)
 	} else if len(m.Fragment) > 0 {
-		return nil, wiregen.Wrong("Terminal.fragment", wiregen.Writing, "no value unless split", "one")
+		return nil, wiregen.Wrong("Terminal.fragment", wiregen.Writing, "no value (if: split)", "one")
 	}
 	length := len(b[bodyAt:])
 	if length > 1023 {
@@ -851,7 +851,7 @@ func (m *Platform) decode(b []byte) (at int, err error) {
 			return err
 		}
 		if at != end {
-			return wiregen.LeftOver("Platform", at, end)
+			return wiregen.LeftOver("Platform.body", at, end)
 		}
 		return nil
 	}())
@@ -1119,10 +1119,10 @@ func (m *Extra) read(b []byte, at int) (_ int, err error) {
 	end := at + int(length)
 	body := b[:end]
 	switch m.ID {
-	case 0x1:
+	case 0x01:
 		m.Value.Case = ExtraValueMileage
 		at, err = m.Value.Mileage.read(body, at)
-	case 0x2:
+	case 0x02:
 		m.Value.Case = ExtraValueFuel
 		at, err = m.Value.Fuel.read(body, at)
 	case 0x31:
@@ -1136,7 +1136,7 @@ func (m *Extra) read(b []byte, at int) (_ int, err error) {
 		return at, err
 	}
 	if at != end {
-		return at, wiregen.LeftOver("Extra", at, end)
+		return at, wiregen.LeftOver("Extra.value", at, end)
 	}
 	return at, nil
 }
@@ -1145,13 +1145,13 @@ func (m *Extra) write(b []byte) (_ []byte, err error) {
 	id := m.ID
 	switch m.Value.Case {
 	case ExtraValueMileage:
-		id = 0x1
+		id = 0x01
 	case ExtraValueFuel:
-		id = 0x2
+		id = 0x02
 	case ExtraValueSatellites:
 		id = 0x31
 	case ExtraValueDefault:
-		if id == 0x1 || id == 0x2 || id == 0x31 {
+		if id == 0x01 || id == 0x02 || id == 0x31 {
 			return nil, wiregen.WrongNumber("Extra.id", wiregen.Writing, "a value that only the default has", id)
 		}
 	default:
@@ -1265,7 +1265,7 @@ func (m *RegisterReply) write(b []byte) (_ []byte, err error) {
 	if m.Refusal == 0 {
 		b = append(b, m.Token...)
 	} else if len(m.Token) > 0 {
-		return nil, wiregen.Wrong("RegisterReply.token", wiregen.Writing, "no value unless refusal == 0", "one")
+		return nil, wiregen.Wrong("RegisterReply.token", wiregen.Writing, "no value (if: refusal == 0)", "one")
 	}
 	return b, nil
 }

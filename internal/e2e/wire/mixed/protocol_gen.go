@@ -436,7 +436,7 @@ func (m *Peer) write(b []byte) (_ []byte, err error) {
 			return nil, err
 		}
 	} else if !wiregen.IsZero(&m.Host) {
-		return nil, wiregen.Wrong("Peer.host", wiregen.Writing, "no value unless named", "one")
+		return nil, wiregen.Wrong("Peer.host", wiregen.Writing, "no value (if: named)", "one")
 	}
 	return b, nil
 }
