@@ -48,7 +48,7 @@ func Protocol(p *protoplan.Protocol, importPath, specPath string) ([]byte, error
 	}
 	f.arenaType()
 	for _, s := range p.Structs {
-		for _, mode := range []readMode{asFrame, measuring, inSize} {
+		for _, mode := range []readMode{asFrame, asPart, measuring, inSize} {
 			if reader := f.readers[readerOf{s, mode}]; reader != nil {
 				f.declare(mode.comment(p), reader)
 			}

@@ -13,15 +13,18 @@ import (
 type readMode string
 
 const (
-	inSize    readMode = "read"    // all of it has come
-	asFrame   readMode = "decode"  // no size is around it
-	measuring readMode = "measure" // only to learn whether all of it has come
+	inSize    readMode = "read"     // all of it has come
+	asFrame   readMode = "decode"   // no size is around it
+	asPart    readMode = "readPart" // all of it has come, between delimiters or in a datagram, and no size is around it
+	measuring readMode = "measure"  // only to learn whether all of it has come
 )
 
 func (m readMode) comment(p *protoplan.Protocol) string {
 	switch {
 	case m == measuring:
 		return "measure is decode without the contents, and skips what p has seen."
+	case m == asPart:
+		return "readPart reads m from a whole frame, and goes on after a mistake inside a size."
 	case m == inSize:
 		return ""
 	case p.Streams():
@@ -114,7 +117,7 @@ func (f *wireFile) reader(of readerOf) jen.Code {
 	}
 	whole := r.mode == asFrame && !f.Streams()
 	in := input{
-		b: func() jen.Code { return jen.Id("b") }, open: r.mode != inSize && !whole, guards: r.mode == asFrame, last: !whole,
+		b: func() jen.Code { return jen.Id("b") }, open: r.mode != inSize && f.Streams(), guards: r.mode == asFrame || r.mode == asPart, last: !whole,
 		fail: func(reach, err jen.Code) jen.Code { return jen.Return(reach, err) },
 	}
 	return code("func (m *"+r.s.Name+") "+string(r.mode)+"($ "+rest, first).BlockFunc(func(g *jen.Group) {
@@ -284,15 +287,15 @@ func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
 		r.regions = slices.DeleteFunc(slices.Clone(r.regions), func(inner *protoplan.Region) bool { return region.Has(inner.By.Index) || region.Has(inner.First) })
 	}
 	cut := r.guardedEnd(region)
-	if in.guards = in.guards && cut >= 0; !in.guards || cut == region.End {
+	if in.guards = in.guards && cut >= 0; in.guards {
+		r.holdsSums(g, in, region, cut, end)
+	}
+	if !in.guards || cut == region.End {
 		r.inside(g, in, r.lastLabel(region.Range), end, r.fills(region.Range), content(region.Range, 0))
 		return
 	}
 	// The checksum says whether the frame is sound, so it is read even after a mistake.
-	head, tail := protoplan.Range{First: region.First, End: cut}, 0
-	for _, f := range r.s.Fields[cut:region.End] {
-		tail += int(f.Bytes.Min)
-	}
+	head, tail := protoplan.Range{First: region.First, End: cut}, fixedBytes(r.s.Fields[cut:region.End])
 	tailAt := r.local("tail")
 	g.Add(code("$ := $ - $", tailAt, end, jen.Lit(tail)))
 	g.If(code("$ < at", tailAt)).Block(in.fail(cursor, wiregen("Cut").Call(code("$[:$]", in.b(), end), cursor, jen.Lit(r.s.Fields[cut].Label), jen.Lit(tail))))
@@ -307,6 +310,30 @@ func (r *wireReader) lastLabel(of protoplan.Range) string {
 		return r.s.Name
 	}
 	return r.s.Fields[of.End-1].Label
+}
+
+func fixedBytes(fields []*protoplan.Field) (n int) {
+	for _, f := range fields {
+		n += int(f.Bytes.Min)
+	}
+	return n
+}
+
+// holdsSums makes sure that a region is long enough for the ranges of checksums that begin
+// or end among its fields before cut, since those are verified even if these cannot be read.
+func (r *wireReader) holdsSums(g *jen.Group, in input, region *protoplan.Region, cut int, end jen.Code) {
+	last := region.First
+	for _, f := range r.s.Sums {
+		for _, i := range []int{f.Over.First, f.Over.End} {
+			if i < cut {
+				last = max(last, i)
+			}
+		}
+	}
+	if last > region.First {
+		size := jen.Lit(fixedBytes(r.s.Fields[region.First:last]) + fixedBytes(r.s.Fields[cut:region.End]))
+		g.If(code("$ - at < $", end, size)).Block(in.fail(cursor, wiregen("Cut").Call(code("$[:$]", in.b(), end), cursor, jen.Lit(region.By.Label), size)))
+	}
 }
 
 // guardedEnd returns the end of the fields of a region that can be given up after a

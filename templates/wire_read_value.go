@@ -141,6 +141,8 @@ func (r *wireReader) nested(in input, s *protoplan.Struct, into jen.Code) jen.Co
 	of := readerOf{s, inSize}
 	if in.open {
 		of.mode = r.mode
+	} else if in.guards {
+		of.mode = asPart
 	}
 	return code("at, err = $", r.callReader(of, into, jen.Id("s"), in.b(), cursor))
 }
@@ -148,7 +150,7 @@ func (r *wireReader) nested(in input, s *protoplan.Struct, into jen.Code) jen.Co
 // afterNested deals with err, which statement sets unless that is nil.
 func (r *wireReader) afterNested(g *jen.Group, in input, statement jen.Code) {
 	failed := in.fail(cursor, jen.Id("err"))
-	if !in.open || !in.guards || r.ends(in) {
+	if !in.guards || r.ends(in) {
 		g.If(statement, code("err != nil")).Block(failed)
 		return
 	}

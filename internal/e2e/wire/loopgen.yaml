@@ -38,3 +38,13 @@ protocols:
     framing: datagram
     types:
       Query: [id: u16, _: {type: u8, count_of: names}, names: {list: {type: text, size: u8}}]
+  - name: nested # its sizes are not the message's own
+    request: Frame
+    framing: {end: 0x7e}
+    types:
+      Frame: [inner: Inner, serial: u8]
+      Inner:
+        - _: {type: u8, checksum: xor8, over: data}
+        - _: {type: u8, size_of: rest}
+        - level: {type: u16, max: 9}
+        - data: bytes

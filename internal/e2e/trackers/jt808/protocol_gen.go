@@ -674,8 +674,11 @@ func (m *Terminal) decode(s *lists, b []byte) (at int, err error) {
 	at += 12
 
 	if m.Split {
-		if at, err = m.Part.read(b, at); err != nil {
-			return at, err
+		if at, err = m.Part.readPart(b, at); err != nil {
+			if !wiregen.IsContained(err) {
+				return at, err
+			}
+			bad, err = wiregen.Contain(bad, err), nil
 		}
 	}
 
@@ -920,7 +923,9 @@ func (m *Platform) write(b []byte) (_ []byte, err error) {
 	return b, nil
 }
 
-func (m *Part) read(b []byte, at int) (_ int, err error) {
+// readPart reads m from a whole frame, and goes on after a mistake inside a
+// size.
+func (m *Part) readPart(b []byte, at int) (_ int, err error) {
 	if len(b)-at < 4 {
 		return at, wiregen.CutAmong(b, at, []string{"Part.total", "Part.number"}, 2, 2)
 	}
