@@ -1,7 +1,6 @@
 package templates
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -76,12 +75,10 @@ func simple(f *protoplan.Field) bool {
 	return f.Word != nil || f.If == nil && f.Role != protoplan.Data && f.Kind == protoplan.KindBytes && f.End.N > 0
 }
 
-// groupEnd returns the end of the simple fields from the ith on, which no region begins or ends among.
+// groupEnd returns the end of the simple fields from the ith on, or limit if that is sooner.
 func (w *wireFunc) groupEnd(i, limit int) int {
-	for i++; i < limit && simple(w.s.Fields[i]); i++ {
-		if slices.ContainsFunc(w.s.Regions, func(r *protoplan.Region) bool { return r.First == i || r.End == i }) {
-			break
-		}
+	for i < limit && simple(w.s.Fields[i]) {
+		i++
 	}
 	return i
 }

@@ -171,6 +171,9 @@ func (r *wireReader) fields(g *jen.Group, in input, of protoplan.Range) {
 			return
 		case simple(r.s.Fields[i]):
 			end := r.groupEnd(i, of.End)
+			if len(r.regions) > 0 {
+				end = min(end, r.regions[0].First)
+			}
 			r.group(g, in, r.s.Fields[i:end])
 			i = end
 		default:

@@ -292,12 +292,14 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 		g.Add(code("at += $", packedSize(t.v, count)))
 		return
 	}
+	if size := packedSize(t.v, count); anyWords(t.v) {
+		g.Add(code("$ = $(&$, $[at:at+$])", t.into, wiregen("ReadWords"), r.arena(item), in.b(), size))
+		g.Add(code("at += $", size))
+		return
+	}
 	list := r.hold(g, t.name, wiregen("Take").Call(code("&$", r.arena(item)), count))
 	if t.v.Flags() {
 		g.Add(wiregen("ReadFlags").Call(list, code("$[at:]", in.b()), jen.Lit(t.v.LowestFirst)))
-		g.Add(code("at += $", packedSize(t.v, count)))
-	} else if anyWords(t.v) {
-		g.Add(wiregen("ReadWords").Call(list, code("$[at:]", in.b())))
 		g.Add(code("at += $", packedSize(t.v, count)))
 	} else {
 		i := r.local("i")
@@ -310,7 +312,7 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 	g.Add(code("$ = $", t.into, list))
 }
 
-// items takes memory for each item once it has been read.
+// items takes memory for one item at a time.
 func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 	v, i := t.v, r.local("i")
 	var list, mark jen.Code
@@ -345,7 +347,14 @@ func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 				in.fail(cursor, wiregen("WrongLength").Call(jen.Lit(t.label), cursor, offset(i, 1), decimal(v.Bounds.Min), decimal(v.Bounds.Max))))
 		}
 		each := target{v: v.Item, label: t.label, name: "item"}
-		if walked := v.Item.Kind == protoplan.KindStruct && v.Item.End.By == protoplan.ByItself; r.mode != measuring || walked {
+		isStruct := v.Item.Kind == protoplan.KindStruct
+		if isStruct && r.mode != measuring { // in place, which saves a copy
+			g.Add(code("$ = append($, ${})", list, list, goType(v.Item)))
+			each.into = code("$[len($)-1]", list, list)
+			r.value(g, in, each)
+			return
+		}
+		if r.mode != measuring || isStruct && v.Item.End.By == protoplan.ByItself {
 			each.into = r.local("item")
 			g.Var().Add(each.into, goType(v.Item))
 		}

@@ -39,7 +39,7 @@ func (f *wireFile) writer(s *protoplan.Struct) jen.Code {
 				break
 			}
 			if simple(s.Fields[i]) {
-				end := w.groupEnd(i, len(s.Fields))
+				end := w.groupEnd(i, w.nextEnd(i))
 				w.group(g, s.Fields[i:end])
 				i = end
 			} else {
@@ -53,6 +53,17 @@ func (f *wireFile) writer(s *protoplan.Struct) jen.Code {
 		}
 		g.Add(code("return b, nil"))
 	})
+}
+
+// nextEnd returns where the first region ends after the ith field, or else the struct.
+func (w *wireWriter) nextEnd(i int) int {
+	end := len(w.s.Fields)
+	for _, r := range w.s.Regions {
+		if r.End > i {
+			end = min(end, r.End)
+		}
+	}
+	return end
 }
 
 // valueOf returns what is written for a field of Data.

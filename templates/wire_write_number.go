@@ -12,8 +12,9 @@ import (
 
 // An appender joins the single bytes that follow each other into one append.
 type appender struct {
-	g     *jen.Group
-	bytes []jen.Code
+	g       *jen.Group
+	bytes   []jen.Code
+	several bool // so a number of two bytes is among them
 }
 
 func (a *appender) flush() {
@@ -38,12 +39,17 @@ func (a *appender) constant(b []byte) {
 	}
 }
 
+// bytewise reports whether an integer of several bytes is appended one by one.
+func (a *appender) bytewise(size int) bool {
+	return size == 2 && a.several || size != protoplan.Holding(8*size)/8
+}
+
 // integer appends the lowest size bytes of v, which has the type typ and is cheap to repeat.
 func (a *appender) integer(v jen.Code, typ string, size int, little bool) {
-	switch size {
-	case 1:
+	switch {
+	case size == 1:
 		a.bytes = append(a.bytes, asType("uint8", typ, v))
-	case 2, 4, 8:
+	case !a.bytewise(size):
 		a.statement(code("b = $(b, $)", byteOrder(little).Dot(fmt.Sprint("AppendUint", 8*size)), asType(unsigned(8*size), typ, v)))
 	default:
 		for i := range size {
@@ -108,7 +114,7 @@ func alwaysFilled(f *protoplan.Field) bool {
 
 // group writes simple fields.
 func (w *wireWriter) group(g *jen.Group, fields []*protoplan.Field) {
-	a := appender{g: g}
+	a := appender{g: g, several: fields[0].Word != fields[len(fields)-1].Word}
 	defer a.flush()
 	for _, f := range fields {
 		switch {
@@ -177,7 +183,7 @@ func (w *wireWriter) word(a *appender, word *protoplan.Word) {
 		}
 		return
 	}
-	if size != protoplan.Holding(8*size)/8 {
+	if a.bytewise(size) {
 		bits := w.local("bits")
 		a.g.Add(code("$ := $", bits, value))
 		value = bits

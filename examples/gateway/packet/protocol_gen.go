@@ -473,9 +473,7 @@ func (m *Request) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.Wrong("Request.body", wiregen.Writing, "a RequestBody with a Case", "none")
 	}
 	start := len(b)
-	b = append(b, 0, 0)
-
-	b = append(b, op)
+	b = append(b, 0, 0, op)
 
 	switch m.Body.Case {
 	case RequestBodyLogin:
@@ -555,9 +553,7 @@ func (m *Reply) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.Wrong("Reply.body", wiregen.Writing, "a ReplyBody with a Case", "none")
 	}
 	start := len(b)
-	b = append(b, 0, 0)
-
-	b = append(b, op)
+	b = append(b, 0, 0, op)
 
 	switch m.Body.Case {
 	case ReplyBodyPong:

@@ -818,10 +818,7 @@ func (m *Request) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.Wrong("Request.body", wiregen.Writing, "a RequestBody with a Case", "none")
 	}
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, m.Txn)
-	b = append(b, 0, 0, 0, 0)
-
-	b = append(b, m.Unit, function)
+	b = append(b, byte(m.Txn>>8), byte(m.Txn), 0, 0, 0, 0, m.Unit, function)
 
 	switch m.Body.Case {
 	case RequestBodyReadCoils:
@@ -948,10 +945,7 @@ func (m *Response) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.Wrong("Response.body", wiregen.Writing, "a ResponseBody with a Case", "none")
 	}
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, m.Txn)
-	b = append(b, 0, 0, 0, 0)
-
-	b = append(b, m.Unit, function)
+	b = append(b, byte(m.Txn>>8), byte(m.Txn), 0, 0, 0, 0, m.Unit, function)
 
 	switch m.Body.Case {
 	case ResponseBodyCoils:
@@ -999,11 +993,10 @@ func (m *ReadCoils) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *ReadCoils) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Start)
 	if m.Count < 1 || m.Count > 2000 {
 		return nil, wiregen.WrongNumber("ReadCoils.count", wiregen.Writing, "1 to 2000", m.Count)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Count)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(m.Count>>8), byte(m.Count))
 	return b, nil
 }
 
@@ -1022,11 +1015,10 @@ func (m *ReadInputs) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *ReadInputs) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Start)
 	if m.Count < 1 || m.Count > 2000 {
 		return nil, wiregen.WrongNumber("ReadInputs.count", wiregen.Writing, "1 to 2000", m.Count)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Count)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(m.Count>>8), byte(m.Count))
 	return b, nil
 }
 
@@ -1101,11 +1093,10 @@ func (m *ReadRegisters) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *ReadRegisters) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Start)
 	if m.Count < 1 || m.Count > 125 {
 		return nil, wiregen.WrongNumber("ReadRegisters.count", wiregen.Writing, "1 to 125", m.Count)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Count)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(m.Count>>8), byte(m.Count))
 	return b, nil
 }
 
@@ -1124,11 +1115,10 @@ func (m *ReadInputRegisters) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *ReadInputRegisters) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Start)
 	if m.Count < 1 || m.Count > 125 {
 		return nil, wiregen.WrongNumber("ReadInputRegisters.count", wiregen.Writing, "1 to 125", m.Count)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Count)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(m.Count>>8), byte(m.Count))
 	return b, nil
 }
 
@@ -1144,10 +1134,8 @@ func (m *Registers) read(s *lists, b []byte, at int) (_ int, err error) {
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
 	n := (len(body) - at) / 2
-	values := wiregen.Take(&s.uint16s, n)
-	wiregen.ReadWords(values, body[at:])
+	m.Values = wiregen.ReadWords(&s.uint16s, body[at:at+n*2])
 	at += n * 2
-	m.Values = values
 	if at != valuesEnd {
 		return at, wiregen.LeftOver("Registers.values", at, valuesEnd)
 	}
@@ -1175,10 +1163,8 @@ func (m *InputRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
 	n := (len(body) - at) / 2
-	values := wiregen.Take(&s.uint16s, n)
-	wiregen.ReadWords(values, body[at:])
+	m.Values = wiregen.ReadWords(&s.uint16s, body[at:at+n*2])
 	at += n * 2
-	m.Values = values
 	if at != valuesEnd {
 		return at, wiregen.LeftOver("InputRegisters.values", at, valuesEnd)
 	}
@@ -1209,11 +1195,10 @@ func (m *WriteCoil) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *WriteCoil) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Address)
 	if !m.Value.known() {
 		return nil, wiregen.WrongNumber("WriteCoil.value", wiregen.Writing, "a value of Coil", m.Value)
 	}
-	b = binary.BigEndian.AppendUint16(b, uint16(m.Value))
+	b = append(b, byte(m.Address>>8), byte(m.Address), byte(uint16(m.Value)>>8), byte(uint16(m.Value)))
 	return b, nil
 }
 
@@ -1229,8 +1214,7 @@ func (m *WriteRegister) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *WriteRegister) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Address)
-	b = binary.BigEndian.AppendUint16(b, m.Value)
+	b = append(b, byte(m.Address>>8), byte(m.Address), byte(m.Value>>8), byte(m.Value))
 	return b, nil
 }
 
@@ -1268,12 +1252,10 @@ func (m *WriteCoils) read(s *lists, b []byte, at int) (_ int, err error) {
 
 func (m *WriteCoils) write(b []byte) (_ []byte, err error) {
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, m.Start)
 	if len(m.Values) < 1 || len(m.Values) > 1968 {
 		return nil, wiregen.WrongLength("WriteCoils.count(values)", wiregen.Writing, len(m.Values), 1, 1968)
 	}
-	b = binary.BigEndian.AppendUint16(b, uint16(len(m.Values)))
-	b = append(b, 0)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(uint16(len(m.Values))>>8), byte(uint16(len(m.Values))), 0)
 
 	b = wiregen.AppendFlags(b, m.Values, true)
 	size := len(b[start+5:])
@@ -1306,10 +1288,8 @@ func (m *WriteRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	if len(body)-at < n*2 {
 		return at, wiregen.Cut(body, at, "WriteRegisters.values", n*2)
 	}
-	values := wiregen.Take(&s.uint16s, n)
-	wiregen.ReadWords(values, body[at:])
+	m.Values = wiregen.ReadWords(&s.uint16s, body[at:at+n*2])
 	at += n * 2
-	m.Values = values
 	if at != end {
 		return at, wiregen.LeftOver("WriteRegisters.values", at, end)
 	}
@@ -1318,12 +1298,10 @@ func (m *WriteRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 
 func (m *WriteRegisters) write(b []byte) (_ []byte, err error) {
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, m.Start)
 	if len(m.Values) < 1 || len(m.Values) > 123 {
 		return nil, wiregen.WrongLength("WriteRegisters.count(values)", wiregen.Writing, len(m.Values), 1, 123)
 	}
-	b = binary.BigEndian.AppendUint16(b, uint16(len(m.Values)))
-	b = append(b, 0)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(uint16(len(m.Values))>>8), byte(uint16(len(m.Values))), 0)
 
 	b = wiregen.AppendWords(b, m.Values)
 	size := len(b[start+5:])
@@ -1346,8 +1324,7 @@ func (m *CoilsWritten) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *CoilsWritten) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Start)
-	b = binary.BigEndian.AppendUint16(b, m.Count)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(m.Count>>8), byte(m.Count))
 	return b, nil
 }
 
@@ -1363,8 +1340,7 @@ func (m *RegistersWritten) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *RegistersWritten) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Start)
-	b = binary.BigEndian.AppendUint16(b, m.Count)
+	b = append(b, byte(m.Start>>8), byte(m.Start), byte(m.Count>>8), byte(m.Count))
 	return b, nil
 }
 

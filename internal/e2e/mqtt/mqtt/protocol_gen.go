@@ -925,8 +925,7 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 	if m.WillQoS > 2 {
 		return nil, wiregen.WrongNumber("Connect.will_qos", wiregen.Writing, "0 to 2", m.WillQoS)
 	}
-	b = append(b, m.Level, wiregen.Bit(m.HasUser)<<7|wiregen.Bit(m.HasPassword)<<6|wiregen.Bit(m.WillRetain)<<5|m.WillQoS<<3|wiregen.Bit(m.HasWill)<<2|wiregen.Bit(m.CleanSession)<<1)
-	b = binary.BigEndian.AppendUint16(b, m.KeepAlive)
+	b = append(b, m.Level, wiregen.Bit(m.HasUser)<<7|wiregen.Bit(m.HasPassword)<<6|wiregen.Bit(m.WillRetain)<<5|m.WillQoS<<3|wiregen.Bit(m.HasWill)<<2|wiregen.Bit(m.CleanSession)<<1, byte(m.KeepAlive>>8), byte(m.KeepAlive))
 
 	if len(m.ClientID) > 65535 {
 		return nil, wiregen.WrongLength("Connect.client_id", wiregen.Writing, len(m.ClientID), 0, 65535)
@@ -1143,8 +1142,7 @@ func (m *PubAck) write(b []byte) (_ []byte, err error) {
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubAck.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, 2)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
+	b = append(b, 2, byte(m.ID>>8), byte(m.ID))
 	return b, nil
 }
 
@@ -1173,8 +1171,7 @@ func (m *PubRec) write(b []byte) (_ []byte, err error) {
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubRec.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, 2)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
+	b = append(b, 2, byte(m.ID>>8), byte(m.ID))
 	return b, nil
 }
 
@@ -1204,8 +1201,7 @@ func (m *PubRel) write(b []byte) (_ []byte, err error) {
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubRel.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, 2)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
+	b = append(b, 2, byte(m.ID>>8), byte(m.ID))
 	return b, nil
 }
 
@@ -1234,8 +1230,7 @@ func (m *PubComp) write(b []byte) (_ []byte, err error) {
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("PubComp.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, 2)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
+	b = append(b, 2, byte(m.ID>>8), byte(m.ID))
 	return b, nil
 }
 
@@ -1275,11 +1270,10 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 
 	subscriptions := s.subscriptions[len(s.subscriptions):]
 	for at < len(body) {
-		var item Subscription
-		if at, err = item.read(body, at); err != nil {
+		subscriptions = append(subscriptions, Subscription{})
+		if at, err = subscriptions[len(subscriptions)-1].read(body, at); err != nil {
 			return end, wiregen.Contained(err)
 		}
-		subscriptions = append(subscriptions, item)
 	}
 	m.Subscriptions = wiregen.Keep(&s.subscriptions, subscriptions, len(body))
 	if len(m.Subscriptions) < 1 {
@@ -1563,8 +1557,7 @@ func (m *UnsubAck) write(b []byte) (_ []byte, err error) {
 	if m.ID < 1 {
 		return nil, wiregen.WrongNumber("UnsubAck.id", wiregen.Writing, "1 to 65535", m.ID)
 	}
-	b = append(b, 2)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
+	b = append(b, 2, byte(m.ID>>8), byte(m.ID))
 	return b, nil
 }
 

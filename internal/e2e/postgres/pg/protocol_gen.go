@@ -1180,7 +1180,6 @@ func (m *Startup) write(b []byte) (_ []byte, err error) {
 	}
 	start := len(b)
 	b = append(b, 0, 0, 0, 0)
-
 	b = binary.BigEndian.AppendUint32(b, code)
 
 	switch m.Body.Case {
@@ -1212,11 +1211,10 @@ func (m *Login) read(s *lists, b []byte, at int) (_ int, err error) {
 			at++
 			break
 		}
-		var item Parameter
-		if at, err = item.read(b, at); err != nil {
+		parameters = append(parameters, Parameter{})
+		if at, err = parameters[len(parameters)-1].read(b, at); err != nil {
 			return at, err
 		}
-		parameters = append(parameters, item)
 	}
 	m.Parameters = wiregen.Keep(&s.parameters, parameters, len(b))
 	return at, nil
@@ -1698,11 +1696,10 @@ func (m *RowDescription) read(s *lists, b []byte, at int) (_ int, err error) {
 	at += 2
 	columns := s.columns[len(s.columns):]
 	for i := 0; i < int(columnsCount); i++ {
-		var item Column
-		if at, err = item.read(b, at); err != nil {
+		columns = append(columns, Column{})
+		if at, err = columns[len(columns)-1].read(b, at); err != nil {
 			return at, err
 		}
-		columns = append(columns, item)
 	}
 	m.Columns = wiregen.Keep(&s.columns, columns, len(b))
 	return at, nil
@@ -1759,14 +1756,14 @@ func (m *Column) write(b []byte) (_ []byte, err error) {
 	}
 
 	b = binary.BigEndian.AppendUint32(b, m.Table)
-	b = binary.BigEndian.AppendUint16(b, uint16(m.Number))
+	b = append(b, byte(uint16(m.Number)>>8), byte(uint16(m.Number)))
 	b = binary.BigEndian.AppendUint32(b, m.Type)
-	b = binary.BigEndian.AppendUint16(b, uint16(m.Size))
+	b = append(b, byte(uint16(m.Size)>>8), byte(uint16(m.Size)))
 	b = binary.BigEndian.AppendUint32(b, uint32(m.Modifier))
 	if m.Format > 1 {
 		return nil, wiregen.WrongNumber("Column.format", wiregen.Writing, "0 to 1", m.Format)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Format)
+	b = append(b, byte(m.Format>>8), byte(m.Format))
 	return b, nil
 }
 
@@ -1856,11 +1853,10 @@ func (m *ErrorResponse) read(s *lists, b []byte, at int) (_ int, err error) {
 			at++
 			break
 		}
-		var item ErrorField
-		if at, err = item.read(b, at); err != nil {
+		fields = append(fields, ErrorField{})
+		if at, err = fields[len(fields)-1].read(b, at); err != nil {
 			return at, err
 		}
-		fields = append(fields, item)
 	}
 	m.Fields = wiregen.Keep(&s.errorFields, fields, len(b))
 	return at, nil

@@ -521,8 +521,7 @@ func (m *Report) write(b []byte) (_ []byte, err error) {
 	}
 
 	serialAt := len(b)
-	b = binary.BigEndian.AppendUint16(b, m.Serial)
-	b = append(b, 0, 0)
+	b = append(b, byte(m.Serial>>8), byte(m.Serial), 0, 0)
 	length := len(b[protocolAt:])
 	magic := m.Magic
 	switch {
@@ -581,9 +580,7 @@ func (m *Ack) decode(b []byte) (at int, err error) {
 
 func (m *Ack) write(b []byte) (_ []byte, err error) {
 	start := len(b)
-	b = append(b, 0x78, 0x78, 5, m.Protocol)
-	b = binary.BigEndian.AppendUint16(b, m.Serial)
-	b = append(b, 0, 0, 0x0d, 0x0a)
+	b = append(b, 0x78, 0x78, 5, m.Protocol, byte(m.Serial>>8), byte(m.Serial), 0, 0, 0x0d, 0x0a)
 	binary.BigEndian.PutUint16(b[start+6:], wiregen.CRC16X25(b[start+2:start+6]))
 	return b, nil
 }
@@ -670,8 +667,8 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 	if m.Course > 360 {
 		return nil, wiregen.WrongNumber("Location.course", wiregen.Writing, "0 to 360", m.Course)
 	}
-	b = append(b, m.Speed)
-	b = binary.BigEndian.AppendUint16(b, uint16(wiregen.Bit(m.Differential))<<13|uint16(wiregen.Bit(m.Fixed))<<12|uint16(wiregen.Bit(m.West))<<11|uint16(wiregen.Bit(m.North))<<10|m.Course)
+	bits := uint16(wiregen.Bit(m.Differential))<<13 | uint16(wiregen.Bit(m.Fixed))<<12 | uint16(wiregen.Bit(m.West))<<11 | uint16(wiregen.Bit(m.North))<<10 | m.Course
+	b = append(b, m.Speed, byte(bits>>8), byte(bits))
 
 	if b, err = m.Cell.write(b); err != nil {
 		return nil, err
@@ -713,13 +710,10 @@ func (m *Cell) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *Cell) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Country)
-	b = append(b, m.Network)
-	b = binary.BigEndian.AppendUint16(b, m.Area)
 	if m.ID > 16777215 {
 		return nil, wiregen.WrongNumber("Cell.id", wiregen.Writing, "0 to 16777215", m.ID)
 	}
-	b = append(b, byte(m.ID>>16), byte(m.ID>>8), byte(m.ID))
+	b = append(b, byte(m.Country>>8), byte(m.Country), m.Network, byte(m.Area>>8), byte(m.Area), byte(m.ID>>16), byte(m.ID>>8), byte(m.ID))
 	return b, nil
 }
 

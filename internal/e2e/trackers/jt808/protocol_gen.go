@@ -757,13 +757,13 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 		}
 	}
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, id)
-	b = binary.BigEndian.AppendUint16(b, uint16(wiregen.Bit(m.Split))<<13)
+	bits := uint16(wiregen.Bit(m.Split)) << 13
 	if m.Phone > 999999999999 {
 		return nil, wiregen.WrongNumber("Terminal.phone", wiregen.Writing, "0 to 999999999999", m.Phone)
 	}
+	b = append(b, byte(id>>8), byte(id), byte(bits>>8), byte(bits))
 	b = wiregen.AppendBCD(b, m.Phone, 6)
-	b = binary.BigEndian.AppendUint16(b, m.Serial)
+	b = append(b, byte(m.Serial>>8), byte(m.Serial))
 
 	if m.Split {
 		if b, err = m.Part.write(b); err != nil {
@@ -801,9 +801,9 @@ func (m *Terminal) write(b []byte) (_ []byte, err error) {
 	if length > 1023 {
 		return nil, wiregen.WrongLength("Terminal.length", wiregen.Writing, length, 0, 1023)
 	}
-	bits := uint16(length)
-	b[start+2] |= uint8(bits >> 8)
-	b[start+3] |= uint8(bits)
+	bits2 := uint16(length)
+	b[start+2] |= uint8(bits2 >> 8)
+	b[start+3] |= uint8(bits2)
 
 	checksumAt := len(b)
 	b = append(b, 0)
@@ -890,13 +890,12 @@ func (m *Platform) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.Wrong("Platform.body", wiregen.Writing, "a PlatformBody with a Case", "none")
 	}
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, id)
 	if m.Phone > 999999999999 {
 		return nil, wiregen.WrongNumber("Platform.phone", wiregen.Writing, "0 to 999999999999", m.Phone)
 	}
-	b = append(b, 0, 0)
+	b = append(b, byte(id>>8), byte(id), 0, 0)
 	b = wiregen.AppendBCD(b, m.Phone, 6)
-	b = binary.BigEndian.AppendUint16(b, m.Serial)
+	b = append(b, byte(m.Serial>>8), byte(m.Serial))
 
 	switch m.Body.Case {
 	case PlatformBodyGeneralReply:
@@ -946,11 +945,10 @@ func (m *Part) write(b []byte) (_ []byte, err error) {
 	if m.Total < 1 {
 		return nil, wiregen.WrongNumber("Part.total", wiregen.Writing, "1 to 65535", m.Total)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Total)
 	if m.Number < 1 {
 		return nil, wiregen.WrongNumber("Part.number", wiregen.Writing, "1 to 65535", m.Number)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Number)
+	b = append(b, byte(m.Total>>8), byte(m.Total), byte(m.Number>>8), byte(m.Number))
 	return b, nil
 }
 
@@ -996,8 +994,7 @@ func (m *Register) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *Register) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Province)
-	b = binary.BigEndian.AppendUint16(b, m.City)
+	b = append(b, byte(m.Province>>8), byte(m.Province), byte(m.City>>8), byte(m.City))
 
 	if len(m.Maker) != 5 {
 		return nil, wiregen.WrongLength("Register.maker", wiregen.Writing, len(m.Maker), 5, 5)
@@ -1069,11 +1066,10 @@ func (m *Location) read(s *lists, b []byte, at int) (_ int, err error) {
 
 	extras := s.extras[len(s.extras):]
 	for at < len(b) {
-		var item Extra
-		if at, err = item.read(b, at); err != nil {
+		extras = append(extras, Extra{})
+		if at, err = extras[len(extras)-1].read(b, at); err != nil {
 			return at, err
 		}
-		extras = append(extras, item)
 	}
 	m.Extras = wiregen.Keep(&s.extras, extras, len(b))
 	return at, nil
@@ -1090,15 +1086,13 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.WrongNumber("Location.longitude", wiregen.Writing, "0 to 180000000", m.Longitude)
 	}
 	b = binary.BigEndian.AppendUint32(b, m.Longitude)
-	b = binary.BigEndian.AppendUint16(b, m.Altitude)
-	b = binary.BigEndian.AppendUint16(b, m.Speed)
 	if m.Direction > 359 {
 		return nil, wiregen.WrongNumber("Location.direction", wiregen.Writing, "0 to 359", m.Direction)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Direction)
 	if m.Time > 999999999999 {
 		return nil, wiregen.WrongNumber("Location.time", wiregen.Writing, "0 to 999999999999", m.Time)
 	}
+	b = append(b, byte(m.Altitude>>8), byte(m.Altitude), byte(m.Speed>>8), byte(m.Speed), byte(m.Direction>>8), byte(m.Direction))
 	b = wiregen.AppendBCD(b, m.Time, 6)
 
 	for i := range m.Extras {
@@ -1241,9 +1235,7 @@ func (m *GeneralReply) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *GeneralReply) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Serial)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
-	b = append(b, uint8(m.Result))
+	b = append(b, byte(m.Serial>>8), byte(m.Serial), byte(m.ID>>8), byte(m.ID), uint8(m.Result))
 	return b, nil
 }
 
@@ -1264,8 +1256,7 @@ func (m *RegisterReply) read(b []byte, at int) (_ int, err error) {
 }
 
 func (m *RegisterReply) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.Serial)
-	b = append(b, m.Refusal)
+	b = append(b, byte(m.Serial>>8), byte(m.Serial), m.Refusal)
 
 	if m.Refusal == 0 {
 		b = append(b, m.Token...)

@@ -356,8 +356,7 @@ func (m *Record) write(b []byte) (_ []byte, err error) {
 		return nil, wiregen.Wrong("Record.body", wiregen.Writing, "a RecordBody with a Case", "none")
 	}
 	start := len(b)
-	b = binary.BigEndian.AppendUint16(b, m.ID)
-	b = append(b, uint8(kind))
+	b = append(b, byte(m.ID>>8), byte(m.ID), uint8(kind))
 
 	from := len(b)
 	b = append(b, 0, 0, 0, 0)

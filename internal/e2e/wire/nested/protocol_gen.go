@@ -214,12 +214,10 @@ func (m *Inner) readPart(b []byte, at int) (_ int, err error) {
 
 func (m *Inner) write(b []byte) (_ []byte, err error) {
 	start := len(b)
-	b = append(b, 0, 0)
-
 	if m.Level > 9 {
 		return nil, wiregen.WrongNumber("Inner.level", wiregen.Writing, "0 to 9", m.Level)
 	}
-	b = binary.BigEndian.AppendUint16(b, m.Level)
+	b = append(b, 0, 0, byte(m.Level>>8), byte(m.Level))
 
 	b = append(b, m.Data...)
 	size := len(b[start+2:])

@@ -160,11 +160,10 @@ func (m *Query) decode(s *lists, b []byte) (at int, err error) {
 }
 
 func (m *Query) write(b []byte) (_ []byte, err error) {
-	b = binary.BigEndian.AppendUint16(b, m.ID)
 	if len(m.Names) > 255 {
 		return nil, wiregen.WrongLength("Query.count(names)", wiregen.Writing, len(m.Names), 0, 255)
 	}
-	b = append(b, uint8(len(m.Names)))
+	b = append(b, byte(m.ID>>8), byte(m.ID), uint8(len(m.Names)))
 
 	for _, item := range m.Names {
 		if len(item) > 255 {

@@ -165,14 +165,13 @@ func (m *Table) decode(s *lists, b []byte) (at int, err error) {
 	at += 4
 	rows := s.rows[len(s.rows):]
 	for i := 0; i < int(rowsCount); i++ {
-		var item Row
-		if at, err = item.decode(s, b, at); err != nil {
+		rows = append(rows, Row{})
+		if at, err = rows[len(rows)-1].decode(s, b, at); err != nil {
 			if !wiregen.IsContained(err) {
 				return at, err
 			}
 			bad, err = wiregen.Contain(bad, err), nil
 		}
-		rows = append(rows, item)
 	}
 	m.Rows = wiregen.Keep(&s.rows, rows, at)
 	return at, bad

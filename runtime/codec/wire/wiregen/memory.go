@@ -45,7 +45,11 @@ func New[T any](memory *[]T, size int) *T {
 	if size > maxPointsTo {
 		return new(T)
 	}
-	item := &Take(memory, 1)[0]
+	if len(*memory) == cap(*memory) {
+		return &grow(memory, 1)[0]
+	}
+	*memory = (*memory)[:len(*memory)+1]
+	item := &(*memory)[len(*memory)-1]
 	*item = *new(T)
 	return item
 }

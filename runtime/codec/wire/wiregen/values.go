@@ -92,28 +92,6 @@ func flagMask(i int, lowestFirst bool) byte {
 	return 0x80 >> (i & 7)
 }
 
-// ReadWords fills words from b, in which they are big-endian.
-func ReadWords[T ~uint16 | ~int16](words []T, b []byte) {
-	for ; len(words) >= 4 && len(b) >= 8; words, b = words[4:], b[8:] {
-		four := binary.BigEndian.Uint64(b)
-		words[0], words[1], words[2], words[3] = T(four>>48), T(four>>32), T(four>>16), T(four)
-	}
-	for i := range words {
-		words[i] = T(binary.BigEndian.Uint16(b[2*i:]))
-	}
-}
-
-// AppendWords is the reverse of ReadWords.
-func AppendWords[T ~uint16 | ~int16](b []byte, words []T) []byte {
-	for ; len(words) >= 4; words = words[4:] {
-		b = binary.BigEndian.AppendUint64(b, uint64(uint16(words[0]))<<48|uint64(uint16(words[1]))<<32|uint64(uint16(words[2]))<<16|uint64(uint16(words[3])))
-	}
-	for _, word := range words {
-		b = binary.BigEndian.AppendUint16(b, uint16(word))
-	}
-	return b
-}
-
 // BCD returns the number whose digits are the halves of the bytes of b. It fails if one
 // is no digit, or the number has more than 64 bits.
 func BCD(b []byte) (n uint64, ok bool) {
