@@ -181,6 +181,9 @@ func (c *checker) sized(f spec.Field, v *Value) bool {
 		c.errs.Errorf(f.Size.Pos, "the size is %s, but what it holds has %s", Amount(allowed, "byte"), Amount(v.Size, "byte"))
 		return false
 	}
+	if v.Kind == KindStruct && !c.canFill(f.Size.Pos, allowed, v.Struct.written) {
+		return false
+	}
 	if allowed.Max <= v.Size.Max {
 		v.longest = f.Size.Pos
 	}

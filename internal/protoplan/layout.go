@@ -72,6 +72,7 @@ func (b *structBuilder) layOut() bool {
 		b.errs.Errorf(b.Pos, "%s would take more than 64 KiB in Go, and is passed by value", A(b.Name)).Hintf("make its repeated parts a list")
 		return false
 	}
+	b.written = written(b.Fields)
 	var ok bool
 	regions := b.Regions
 	b.Size, b.longest, ok = b.span(Range{0, len(b.Fields)}, &regions)
@@ -189,12 +190,38 @@ func (b *structBuilder) span(of Range, regions *[]*Region) (total Span, longest 
 			b.errs.Errorf(r.By.Pos, "this size is %s, but what it measures has %s", Amount(allowed, "byte"), Amount(content, "byte")).Hintf("check its type, min, max and adjust")
 			return total, pos, false
 		}
+		if !b.canFill(r.By.Pos, allowed, written(b.Fields[r.First:r.End])) {
+			return total, pos, false
+		}
 		if allowed.Max <= content.Max {
 			pos = r.By.Pos
 		}
 		add(content.both(allowed), pos)
 		i = r.End
 	}
+}
+
+// written returns the most bytes that writing gives for some fields. Padding to the end has none.
+func written(fields []*Field) (most int64) {
+	for _, f := range fields {
+		switch {
+		case f.Greedy && f.Role == Padding:
+		case f.Greedy && f.Kind == KindStruct:
+			most += f.Struct.written
+		default:
+			most += f.Bytes.Max
+		}
+	}
+	return min(most, Unbounded)
+}
+
+// canFill refuses a size that only padding to its end could reach.
+func (c *checker) canFill(pos position, allowed Span, most int64) bool {
+	if most < allowed.Min {
+		c.errs.Errorf(pos, "this size is %s, but writing could fill only %d, since it leaves out _: bytes", Amount(allowed, "byte"), most).
+			Hintf("give that padding a size, or a name")
+	}
+	return most >= allowed.Min
 }
 
 // excludes reports whether other is the opposite of c. Either may be nil.

@@ -69,6 +69,7 @@ type Struct struct {
 	Sums      []*Field  // its checksums, each after those that it covers
 	Lead      int       // the bits of its first byte that belong to the fields before it
 	Cases     []*Case   // that it is
+	written   int64     // the most bytes that writing gives
 	Nested    bool      // it is a part of another
 
 	// Of a request or a reply.
