@@ -413,7 +413,7 @@ func (r *wireReader) wanted(f *protoplan.Field) bool {
 // field reads one that is not simple.
 func (r *wireReader) field(g *jen.Group, in input, f *protoplan.Field) {
 	if f.If == nil {
-		if in.open && f.End.By == protoplan.BySize {
+		if prefix := f.End.Prefix; in.open && f.End.By == protoplan.BySize && (prefix == nil || prefix.Absent == nil) {
 			in.next = f.Index + 1
 		}
 		r.present(g, in, f)

@@ -48,3 +48,11 @@ protocols:
         - _: {type: u8, size_of: rest}
         - level: {type: u16, max: 9}
         - data: bytes
+  - name: trailed
+    request: Frame
+    framing: resync
+    types:
+      Frame:
+        - _: {type: u8, const: 0xaa}
+        - data: {type: bytes, size: i8, absent: -1}
+        - _: {type: u8, const: 0x55}

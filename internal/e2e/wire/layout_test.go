@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/loopgen/loopgen/internal/e2e/wire/nested"
+	"github.com/loopgen/loopgen/internal/e2e/wire/trailed"
 	"github.com/loopgen/loopgen/runtime/codec"
 )
 
@@ -20,5 +21,14 @@ func TestSizeThatEndsBeforeAChecksumsRangeBegins(t *testing.T) {
 	in := []byte{0, 1, 0, 42, 0x7e}
 	if _, n, err := new(nested.Codec).Decode(in, false); n != len(in) || !errors.Is(err, codec.ErrNoise) {
 		t.Errorf("got %d and %v", n, err)
+	}
+}
+
+func TestTrailerAfterAnAbsentValue(t *testing.T) {
+	if _, n, err := new(trailed.Codec).Decode([]byte{0xaa, 0xff}, false); n != 0 || err != nil {
+		t.Errorf("with no trailer yet, got %d and %v", n, err)
+	}
+	if _, _, err := new(trailed.Codec).Decode([]byte{0xaa, 0xff, 0}, false); !errors.Is(err, codec.ErrNoise) {
+		t.Errorf("with a wrong trailer, got %v", err)
 	}
 }
