@@ -81,6 +81,14 @@ func (f *wireFile) decode(g *jen.Group, s *protoplan.Struct, end, b string) {
 	}
 	call := f.callReader(readerOf{s, asFrame}, jen.Id("m"), code("&c.lists"), jen.Op(b), jen.Lit(0))
 	g.Add(code(end+", err = $", call))
+	f.release(g, s)
+}
+
+// release leaves a place for what keeps the lists from holding the input, once their items are known.
+func (f *wireFile) release(g *jen.Group, s *protoplan.Struct) {
+	if s.HasLists {
+		f.releases = append(f.releases, g.Null())
+	}
 }
 
 func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
@@ -118,7 +126,10 @@ func (f *wireFile) decodeFrame(g *jen.Group, s *protoplan.Struct) {
 		g.If(code("err != nil")).Block(code("return $(in, m.abandon(err))", wiregen("DatagramFailed")))
 	} else {
 		g.Add(code("frame, n, err := c.frames.Next(&delimiter, $, in, atEOF, limit)", jen.Lit(s.Name)))
-		g.If(code("frame == nil")).Block(code("return n, err"))
+		g.If(code("frame == nil")).BlockFunc(func(g *jen.Group) {
+			f.release(g, s)
+			g.Add(code("return n, err"))
+		})
 		f.decode(g, s, "_", "frame")
 		g.If(code("err != nil")).Block(code("return n, $(m.abandon(err))", wiregen("FrameFailed")))
 	}

@@ -93,14 +93,6 @@ func (in input) lastIf(last bool) input {
 
 func (in input) end() jen.Code { return code("len($)", in.b()) }
 
-// size is how long the message is known to be.
-func (in input) size() jen.Code {
-	if in.open {
-		return cursor
-	}
-	return in.end()
-}
-
 var cursor = jen.Id("at")
 
 func (f *wireFile) reader(of readerOf) jen.Code {

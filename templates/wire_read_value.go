@@ -172,7 +172,7 @@ func (r *wireReader) union(g *jen.Group, in input, t target) {
 			if one.ByPointer && r.mode == measuring {
 				g.Add(code("$ = new("+one.Name+")", into))
 			} else if one.ByPointer {
-				g.Add(code("$ = $(&$, $)", into, wiregen("New"), r.arena(&protoplan.Value{Kind: protoplan.KindStruct, Struct: one.Struct}), in.size()))
+				g.Add(code("$ = $(&$)", into, wiregen("New"), r.arena(&protoplan.Value{Kind: protoplan.KindStruct, Struct: one.Struct})))
 			}
 			if one.Struct == nil {
 				g.Add(code("$, at = $($, at, $), $", into, wiregen("Slice"), in.b(), in.end(), in.end()))
@@ -368,7 +368,7 @@ func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 	if r.mode == measuring {
 		return
 	}
-	g.Add(code("$ = $(&$, $, $)", t.into, wiregen("Keep"), r.arena(v.Item), list, in.size()))
+	g.Add(code("$ = $(&$, $)", t.into, wiregen("Keep"), r.arena(v.Item), list))
 	if count == nil && v.Bounds.Min > 0 {
 		g.If(code("len($) < $", t.into, decimal(v.Bounds.Min))).Block(
 			in.fail(cursor, wiregen("WrongNumber").Call(jen.Lit(t.label), cursor, jen.Lit(protoplan.Amount(v.Bounds, "item")), jen.Len(t.into))))

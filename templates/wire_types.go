@@ -222,6 +222,7 @@ func (f *wireFile) namesMethod(typeName string, values []protoplan.EnumValue) {
 type arena struct {
 	key, name string
 	item      jen.Code
+	points    bool // its items may, to the input or to memory of their own
 }
 
 // arena returns the field of s that holds items of v's.
@@ -229,11 +230,11 @@ func (f *wireFile) arena(item *protoplan.Value) jen.Code {
 	key, name := arenaName(item)
 	i := slices.IndexFunc(f.arenas, func(a arena) bool { return a.key == key })
 	if i < 0 {
-		taken := newScope("reset")
+		taken := newScope("reset", "pins")
 		for _, a := range f.arenas {
 			taken[a.name] = true
 		}
-		i, f.arenas = len(f.arenas), append(f.arenas, arena{key, taken.claim(name), goType(item)})
+		i, f.arenas = len(f.arenas), append(f.arenas, arena{key, taken.claim(name), goType(item), item.Kind != protoplan.KindNumber})
 	}
 	return jen.Id("s").Dot(f.arenas[i].name)
 }
@@ -259,14 +260,25 @@ func (f *wireFile) arenaType() {
 	if f.arenas == nil {
 		return
 	}
+	points := slices.ContainsFunc(f.arenas, func(a arena) bool { return a.points })
+	for i := 0; points && i < len(f.releases); i++ {
+		f.releases[i].If(code("c.lists.pins.TooMuch(in, n, err)")).Block(code("c.lists = lists{pins: c.lists.pins}"))
+	}
 	f.declare("lists is the memory of a message's lists and pointers, which a codec uses again for the next.", jen.Type().Id("lists").StructFunc(func(g *jen.Group) {
 		for _, a := range f.arenas {
 			g.Id(a.name).Index().Add(a.item)
 		}
+		if points {
+			g.Id("pins").Add(wiregen("Pins"))
+		}
 	}))
 	f.declare("", code("func (s *lists) reset()").BlockFunc(func(g *jen.Group) {
 		for _, a := range f.arenas {
-			g.Add(code(fmt.Sprintf("s.%s = s.%[1]s[:0]", a.name)))
+			if a.points {
+				g.Add(code(fmt.Sprintf("s.%s = $(s.%[1]s)", a.name), wiregen("Emptied")))
+			} else {
+				g.Add(code(fmt.Sprintf("s.%s = s.%[1]s[:0]", a.name)))
+			}
 		}
 	}))
 }

@@ -541,6 +541,9 @@ func (c *Codec) decode(m *Packet, in []byte, atEOF bool) (n int, err error) {
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return c.stream.Failed("Packet", in, atEOF, limit, n, m.abandon(err))
 	}
@@ -606,16 +609,17 @@ type lists struct {
 	subscriptions []Subscription
 	grants        []Grant
 	byteSlices    [][]byte
+	pins          wiregen.Pins
 }
 
 func (s *lists) reset() {
-	s.connects = s.connects[:0]
-	s.subscribes = s.subscribes[:0]
-	s.subAcks = s.subAcks[:0]
-	s.unsubscribes = s.unsubscribes[:0]
-	s.subscriptions = s.subscriptions[:0]
+	s.connects = wiregen.Emptied(s.connects)
+	s.subscribes = wiregen.Emptied(s.subscribes)
+	s.subAcks = wiregen.Emptied(s.subAcks)
+	s.unsubscribes = wiregen.Emptied(s.unsubscribes)
+	s.subscriptions = wiregen.Emptied(s.subscriptions)
 	s.grants = s.grants[:0]
-	s.byteSlices = s.byteSlices[:0]
+	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
 
 // decode reads m where b may be only the start of it.
@@ -630,7 +634,7 @@ func (m *Packet) decode(s *lists, b []byte) (at int, err error) {
 	switch m.Kind {
 	case 1:
 		m.Body.Case = PacketBodyConnect
-		m.Body.Connect = wiregen.New(&s.connects, at)
+		m.Body.Connect = wiregen.New(&s.connects)
 		at, err = m.Body.Connect.decode(b, at)
 	case 2:
 		m.Body.Case = PacketBodyConnAck
@@ -652,15 +656,15 @@ func (m *Packet) decode(s *lists, b []byte) (at int, err error) {
 		at, err = m.Body.PubComp.decode(b, at)
 	case 8:
 		m.Body.Case = PacketBodySubscribe
-		m.Body.Subscribe = wiregen.New(&s.subscribes, at)
+		m.Body.Subscribe = wiregen.New(&s.subscribes)
 		at, err = m.Body.Subscribe.decode(s, b, at)
 	case 9:
 		m.Body.Case = PacketBodySubAck
-		m.Body.SubAck = wiregen.New(&s.subAcks, at)
+		m.Body.SubAck = wiregen.New(&s.subAcks)
 		at, err = m.Body.SubAck.decode(s, b, at)
 	case 10:
 		m.Body.Case = PacketBodyUnsubscribe
-		m.Body.Unsubscribe = wiregen.New(&s.unsubscribes, at)
+		m.Body.Unsubscribe = wiregen.New(&s.unsubscribes)
 		at, err = m.Body.Unsubscribe.decode(s, b, at)
 	case 11:
 		m.Body.Case = PacketBodyUnsubAck
@@ -1275,7 +1279,7 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 			return end, wiregen.Contained(err)
 		}
 	}
-	m.Subscriptions = wiregen.Keep(&s.subscriptions, subscriptions, len(body))
+	m.Subscriptions = wiregen.Keep(&s.subscriptions, subscriptions)
 	if len(m.Subscriptions) < 1 {
 		return end, wiregen.Contained(wiregen.WrongNumber("Subscribe.subscriptions", at, "at least 1 item", len(m.Subscriptions)))
 	}
@@ -1492,7 +1496,7 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 		at = itemEnd
 		filters = append(filters, item)
 	}
-	m.Filters = wiregen.Keep(&s.byteSlices, filters, len(body))
+	m.Filters = wiregen.Keep(&s.byteSlices, filters)
 	if len(m.Filters) < 1 {
 		return end, wiregen.Contained(wiregen.WrongNumber("Unsubscribe.filters", at, "at least 1 item", len(m.Filters)))
 	}

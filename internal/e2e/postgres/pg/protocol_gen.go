@@ -858,6 +858,9 @@ func (c *ClientCodec) decode(m *Backend, in []byte, atEOF bool) (n int, err erro
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return c.stream.Failed("Backend", in, atEOF, limit, n, m.abandon(err))
 	}
@@ -898,6 +901,9 @@ func (c *StartupCodec) decode(m *Startup, in []byte, atEOF bool) (n int, err err
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return c.stream.Failed("Startup", in, atEOF, limit, n, m.abandon(err))
 	}
@@ -938,6 +944,9 @@ func (c *StartupClientCodec) decode(m *Answer, in []byte, atEOF bool) (n int, er
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return c.stream.Failed("Answer", in, atEOF, limit, n, m.abandon(err))
 	}
@@ -1108,13 +1117,14 @@ type lists struct {
 	byteSlices  [][]byte
 	errorFields []ErrorField
 	parameters  []Parameter
+	pins        wiregen.Pins
 }
 
 func (s *lists) reset() {
-	s.columns = s.columns[:0]
-	s.byteSlices = s.byteSlices[:0]
-	s.errorFields = s.errorFields[:0]
-	s.parameters = s.parameters[:0]
+	s.columns = wiregen.Emptied(s.columns)
+	s.byteSlices = wiregen.Emptied(s.byteSlices)
+	s.errorFields = wiregen.Emptied(s.errorFields)
+	s.parameters = wiregen.Emptied(s.parameters)
 }
 
 // decode reads m where b may be only the start of it.
@@ -1216,7 +1226,7 @@ func (m *Login) read(s *lists, b []byte, at int) (_ int, err error) {
 			return at, err
 		}
 	}
-	m.Parameters = wiregen.Keep(&s.parameters, parameters, len(b))
+	m.Parameters = wiregen.Keep(&s.parameters, parameters)
 	return at, nil
 }
 
@@ -1701,7 +1711,7 @@ func (m *RowDescription) read(s *lists, b []byte, at int) (_ int, err error) {
 			return at, err
 		}
 	}
-	m.Columns = wiregen.Keep(&s.columns, columns, len(b))
+	m.Columns = wiregen.Keep(&s.columns, columns)
 	return at, nil
 }
 
@@ -1796,7 +1806,7 @@ func (m *DataRow) read(s *lists, b []byte, at int) (_ int, err error) {
 		}
 		values = append(values, item)
 	}
-	m.Values = wiregen.Keep(&s.byteSlices, values, len(b))
+	m.Values = wiregen.Keep(&s.byteSlices, values)
 	return at, nil
 }
 
@@ -1858,7 +1868,7 @@ func (m *ErrorResponse) read(s *lists, b []byte, at int) (_ int, err error) {
 			return at, err
 		}
 	}
-	m.Fields = wiregen.Keep(&s.errorFields, fields, len(b))
+	m.Fields = wiregen.Keep(&s.errorFields, fields)
 	return at, nil
 }
 

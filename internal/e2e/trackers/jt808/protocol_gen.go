@@ -484,10 +484,16 @@ func (c *Codec) decode(m *Terminal, in []byte, atEOF bool) (n int, err error) {
 	limit := wiregen.Limit(c.MaxFrame, MaxFrame)
 	frame, n, err := c.frames.Next(&delimiter, "Terminal", in, atEOF, limit)
 	if frame == nil {
+		if c.lists.pins.TooMuch(in, n, err) {
+			c.lists = lists{pins: c.lists.pins}
+		}
 		return n, err
 	}
 	c.lists.reset()
 	_, err = m.decode(&c.lists, frame)
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return n, wiregen.FrameFailed(m.abandon(err))
 	}
@@ -641,10 +647,11 @@ var delimiter = wiregen.Delimiter{
 // again for the next.
 type lists struct {
 	extras []Extra
+	pins   wiregen.Pins
 }
 
 func (s *lists) reset() {
-	s.extras = s.extras[:0]
+	s.extras = wiregen.Emptied(s.extras)
 }
 
 // decode reads m from the whole of b.
@@ -1071,7 +1078,7 @@ func (m *Location) read(s *lists, b []byte, at int) (_ int, err error) {
 			return at, err
 		}
 	}
-	m.Extras = wiregen.Keep(&s.extras, extras, len(b))
+	m.Extras = wiregen.Keep(&s.extras, extras)
 	return at, nil
 }
 

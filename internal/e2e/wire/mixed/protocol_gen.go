@@ -214,6 +214,9 @@ func (c *Codec) decode(m *Record, in []byte, atEOF bool) (n int, err error) {
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return c.stream.Failed("Record", in, atEOF, limit, n, m.abandon(err))
 	}
@@ -274,11 +277,12 @@ func (m *Record) UnmarshalBinary(data []byte) error {
 type lists struct {
 	uint64s    []uint64
 	byteSlices [][]byte
+	pins       wiregen.Pins
 }
 
 func (s *lists) reset() {
 	s.uint64s = s.uint64s[:0]
-	s.byteSlices = s.byteSlices[:0]
+	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
 
 // decode reads m where b may be only the start of it.
@@ -547,7 +551,7 @@ func (m *Names) read(s *lists, b []byte, at int) (_ int, err error) {
 		}
 		names = append(names, item)
 	}
-	m.Names = wiregen.Keep(&s.byteSlices, names, len(b))
+	m.Names = wiregen.Keep(&s.byteSlices, names)
 	return at, nil
 }
 

@@ -58,6 +58,9 @@ func (c *Codec) decode(m *Query, in []byte, atEOF bool) (n int, err error) {
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in)
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return wiregen.DatagramFailed(in, m.abandon(err))
 	}
@@ -117,10 +120,11 @@ func (m *Query) UnmarshalBinary(data []byte) error {
 // again for the next.
 type lists struct {
 	byteSlices [][]byte
+	pins       wiregen.Pins
 }
 
 func (s *lists) reset() {
-	s.byteSlices = s.byteSlices[:0]
+	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
 
 // decode reads m from the whole of b.
@@ -152,7 +156,7 @@ func (m *Query) decode(s *lists, b []byte) (at int, err error) {
 		at = itemEnd
 		names = append(names, item)
 	}
-	m.Names = wiregen.Keep(&s.byteSlices, names, len(b))
+	m.Names = wiregen.Keep(&s.byteSlices, names)
 	if at != len(b) {
 		return at, wiregen.Contained(wiregen.LeftOver("Query", at, len(b)))
 	}

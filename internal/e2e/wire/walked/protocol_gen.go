@@ -75,6 +75,9 @@ func (c *Codec) decode(m *Table, in []byte, atEOF bool) (n int, err error) {
 	}
 	c.lists.reset()
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
+	if c.lists.pins.TooMuch(in, n, err) {
+		c.lists = lists{pins: c.lists.pins}
+	}
 	if err != nil {
 		return c.stream.Failed("Table", in, atEOF, limit, n, m.abandon(err))
 	}
@@ -135,11 +138,12 @@ func (m *Table) UnmarshalBinary(data []byte) error {
 type lists struct {
 	rows       []Row
 	byteSlices [][]byte
+	pins       wiregen.Pins
 }
 
 func (s *lists) reset() {
-	s.rows = s.rows[:0]
-	s.byteSlices = s.byteSlices[:0]
+	s.rows = wiregen.Emptied(s.rows)
+	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
 
 // decode reads m where b may be only the start of it.
@@ -173,7 +177,7 @@ func (m *Table) decode(s *lists, b []byte) (at int, err error) {
 			bad, err = wiregen.Contain(bad, err), nil
 		}
 	}
-	m.Rows = wiregen.Keep(&s.rows, rows, at)
+	m.Rows = wiregen.Keep(&s.rows, rows)
 	return at, bad
 }
 
@@ -244,7 +248,7 @@ func (m *Row) decode(s *lists, b []byte, at int) (_ int, err error) {
 		at = itemEnd + 2
 		cells = append(cells, item)
 	}
-	m.Cells = wiregen.Keep(&s.byteSlices, cells, at)
+	m.Cells = wiregen.Keep(&s.byteSlices, cells)
 	return at, nil
 }
 

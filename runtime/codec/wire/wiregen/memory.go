@@ -1,10 +1,14 @@
 package wiregen
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/loopgen/loopgen/runtime/internal/verdict"
+)
 
 // A codec has a slice for each type of item, whose length is what the message in hand
-// has taken. It outlives the message, so it is kept small, and so are the messages that
-// its old items still point to.
+// has taken. It outlives the message, so it is kept small, and so is the input that its
+// items still point to.
 const (
 	maxKept     = 8 << 10
 	maxPointsTo = 64 << 10
@@ -40,11 +44,8 @@ func grow[T any](memory *[]T, n int) []T {
 	return (*memory)[:n:n]
 }
 
-// New returns a zero T, for a message of about size bytes.
-func New[T any](memory *[]T, size int) *T {
-	if size > maxPointsTo {
-		return new(T)
-	}
+// New returns a zero T.
+func New[T any](memory *[]T) *T {
 	if len(*memory) == cap(*memory) {
 		return &grow(memory, 1)[0]
 	}
@@ -54,15 +55,13 @@ func New[T any](memory *[]T, size int) *T {
 	return item
 }
 
-// Keep returns items, which were appended to the end of memory, or nil for none. Their message
-// has about size bytes. If they outgrew the memory, it grows for the next.
-func Keep[T any](memory *[]T, items []T, size int) []T {
+// Keep returns items, which were appended to the end of memory, or nil for none.
+// If they outgrew the memory, it grows for the next message.
+func Keep[T any](memory *[]T, items []T) []T {
 	n := len(items)
 	switch {
 	case n == 0:
 		return nil
-	case size > maxPointsTo:
-		*memory = nil
 	case n <= cap(*memory)-len(*memory):
 		*memory = (*memory)[:len(*memory)+n]
 	case keepable[T](n):
@@ -71,4 +70,36 @@ func Keep[T any](memory *[]T, items []T, size int) []T {
 		*memory = nil // it has the first of them
 	}
 	return items[:n:n]
+}
+
+// Emptied returns memory with no items. It clears them, or each message with fewer than
+// the last would leave one more that points to its input.
+func Emptied[T any](memory []T) []T {
+	if len(memory) > 0 {
+		clear(memory)
+	}
+	return memory[:0]
+}
+
+// Pins keeps a codec's lists from holding a large input while its connection is idle.
+type Pins struct {
+	large bool // since the input was last used up, as a short message can end a long buffer
+}
+
+// TooMuch reports whether to give up the lists, after a reading of in had these results.
+// One that failed may have left items that Emptied does not reach.
+func (p *Pins) TooMuch(in []byte, n int, err error) bool {
+	if err == nil && !p.large && len(in) <= maxPointsTo {
+		return false
+	}
+	return p.tooMuch(len(in), n, err)
+}
+
+func (p *Pins) tooMuch(size, n int, err error) bool {
+	large := p.large || size > maxPointsTo
+	p.large = large && (err != nil || n < size)
+	if err != nil {
+		return large || err != ErrMore && err != verdict.Drop //nolint:errorlint // never wrapped
+	}
+	return n == 0 || n == size // or else another message is next
 }

@@ -32,15 +32,15 @@ func TestMemory(t *testing.T) {
 		memory = memory[:0]
 		var lists [][]int
 		for id := range random.IntN(8) {
-			n, size := random.IntN(1<<random.IntN(12)), random.IntN(maxPointsTo*5/4)
+			n := random.IntN(1 << random.IntN(12))
 			var list []int
 			switch random.IntN(3) {
 			case 0:
 				list = Take(&memory, n)
 			case 1:
-				list = Keep(&memory, append(memory[len(memory):], make([]int, n)...), size)
+				list = Keep(&memory, append(memory[len(memory):], make([]int, n)...))
 			default:
-				item := New(&memory, size)
+				item := New(&memory)
 				if *item != 0 {
 					t.Fatalf("a new item is %d", *item)
 				}
