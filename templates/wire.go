@@ -20,7 +20,7 @@ type wireFile struct {
 	*protoplan.Protocol
 	reserved scope // what no local variable may be called
 	arenas   []arena
-	releases []*jen.Statement // where a Decode may have to give up the arenas
+	releases []*jen.Statement      // where a Decode may have to give up the arenas
 	readers  map[readerOf]jen.Code // nil until it is written
 	unread   []readerOf
 }

@@ -87,8 +87,9 @@ func (c *checker) length(f spec.Field, n *Number, pos position) *Length {
 		c.errs.Errorf(pos, "%s cannot be a size or a count", n.Name).Hintf("write a plain integer, such as u16 or varint")
 		return nil
 	}
-	l, ok := &Length{Number: n, Unit: 8}, true
+	l := &Length{Number: n, Unit: 8}
 	if has(f, "adjust") {
+		var ok bool
 		if l.Adjust, ok = c.bounded(f.Adjust, pos, "adjust", -1<<20, 1<<20); !ok {
 			return nil
 		}

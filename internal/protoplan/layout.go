@@ -58,7 +58,7 @@ func (b *structBuilder) layOut() bool {
 		if f.Role == Data {
 			b.include(f.Shape)
 		}
-		if (f.Role == SizeOf || f.Role == Checksum) && !(b.onByte(f.Over.First) && b.onByte(f.Over.End)) {
+		if (f.Role == SizeOf || f.Role == Checksum) && (!b.onByte(f.Over.First) || !b.onByte(f.Over.End)) {
 			b.errs.Errorf(f.Pos, "the range of this field begins or ends inside a byte").Hintf("begin and end it with whole bytes")
 			return false
 		}

@@ -73,7 +73,7 @@ func TestWriteErrors(t *testing.T) {
 		"cannot write Host.port: expected 1 to 65535, but found 0":                                           named("a", 0),
 		"cannot write Host.name: expected a length from 0 to 8, but found 9":                                 named("123456789", 1),
 		"cannot write Host.name: expected no padding at its end, which reading would trim, but found 0x6100": named("a\x00", 1),
-		"cannot write Peer.host: expected no value (if: named), but found one":                              mixed.Peer{Host: mixed.Host{Port: 1}}.RecordBody(),
+		"cannot write Peer.host: expected no value (if: named), but found one":                               mixed.Peer{Host: mixed.Host{Port: 1}}.RecordBody(),
 		"cannot write Names.names: expected a length from 0 to 32767, but found 32768":                       mixed.Names{Names: [][]byte{make([]byte, 1<<15)}}.RecordBody(),
 	} {
 		if out, err := (mixed.Record{Body: body}).AppendBinary([]byte("before")); err == nil || err.Error() != want || string(out) != "before" {
