@@ -235,6 +235,8 @@ func (f *frame) keep(at ast.Node, v value, format string, args ...any) {
 	switch {
 	case isBytes(t):
 		what, fix = name+" is borrowed", fmt.Sprintf("copy it with bytes.Clone(%s) or string(%[1]s)", name)
+	case is[*types.Pointer](t) && f.isDescribed(f.method(t, "Clone")):
+		what, fix = name+" is borrowed", "copy it with new("+name+".Clone())"
 	case t != nil && f.method(t, "Clone") != nil:
 		fix = "copy it with " + name + ".Clone()"
 	case is[*types.Slice](t) && !v.asItemsOf(t).isBorrowed():

@@ -180,7 +180,7 @@ func described(obj *types.Func, receiver, first value) []value {
 	switch {
 	case obj.Name() == "Decode" && first.isBorrowed():
 		return []value{listsBorrowed}
-	case obj.Name() != "Clone" && results.Len() == 1 && is[*types.Struct](results.At(0).Type()) && receiver.isBorrowed():
+	case obj.Name() != "Clone" && results.Len() == 1 && is[*types.Struct](results.At(0).Type()) && receiver.as(obj.Signature().Recv().Type()).isBorrowed():
 		return []value{listsBorrowed}
 	}
 	return nil

@@ -31,7 +31,7 @@ type loan struct {
 	// parked is set for scratch, which counts only once it is read: a handler
 	// that has some may still be stored, or used by a timer.
 	parked bool
-	// lists is set if a list of any type is borrowed, and not only one of bytes.
+	// lists is set if any list or pointer is borrowed, and not only a list of bytes.
 	lists bool
 }
 
@@ -129,7 +129,7 @@ func canHold(t types.Type, lists bool, seen map[types.Type]bool) bool {
 	case *types.Struct:
 		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return canHold(f.Type(), lists, seen) })
 	case interface{ Elem() types.Type }:
-		return isBytes(t) || lists && is[*types.Slice](t) || canHold(u.Elem(), lists, seen)
+		return isBytes(t) || lists && (is[*types.Slice](t) || is[*types.Pointer](t)) || canHold(u.Elem(), lists, seen)
 	}
 	return false
 }

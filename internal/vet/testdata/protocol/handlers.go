@@ -17,6 +17,7 @@ type store struct {
 	body    plc.RequestBody
 	write   plc.Write
 	writes  []plc.Write
+	reset   *plc.Reset
 	held    held
 	values  []uint16
 	history [][]uint16
@@ -52,6 +53,12 @@ func (k *Keeps) Batch(c conn, _ plc.Request, body plc.Batch) error {
 	return nil
 }
 
+func (k *Keeps) Reset(c conn, m plc.Request, body *plc.Reset) error {
+	k.reset = body         // want new(body.Clone())
+	k.reset = m.Body.Reset // want is borrowed
+	return nil
+}
+
 func (k *Keeps) Other(c conn, _ plc.Request, body []byte) error {
 	k.data = body // want bytes.Clone(body)
 	return nil
@@ -71,6 +78,13 @@ func (k *Copies) Write(c conn, m plc.Request, body plc.Write) error {
 
 func (k *Copies) Label(c conn, _ plc.Request, body plc.Label) error {
 	k.name, k.data = body.Name, bytes.Clone(body.Note)
+	return nil
+}
+
+func (k *Copies) Reset(c conn, _ plc.Request, body *plc.Reset) error {
+	own := *body
+	k.reset, k.body = &own, body.RequestBody()
+	k.reset = new(body.Clone())
 	return nil
 }
 

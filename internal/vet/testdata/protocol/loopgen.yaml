@@ -7,8 +7,9 @@ protocols:
       Request:
         - op: u8
         - _: {type: u8, size_of: rest}
-        - body: {switch: op, cases: {1: Write, 2: Label, 3: Batch}, default: bytes}
+        - body: {switch: op, cases: {1: Write, 2: Label, 3: Batch, 4: Reset}, default: bytes, by_pointer: [Reset]}
       Write: [start: u16, values: {list: u16}]
+      Reset: [level: u8]
       Label: [name: {type: string, size: u8}, note: {type: text, size: u8}]
       Batch: [writes: {list: {type: Write, size: u8}}]
 listeners:
@@ -16,12 +17,12 @@ listeners:
     address: 1
     handlers:
       - codec: plc
-      - {type: Keeps, routes: {Write: Write, Label: Label, Batch: Batch, Default: Other}}
+      - {type: Keeps, routes: {Write: Write, Label: Label, Batch: Batch, Reset: Reset, Default: Other}}
   - name: copies
     address: 2
     handlers:
       - codec: plc
-      - {type: Copies, routes: {Write: Write, Label: Label, default: Other}}
+      - {type: Copies, routes: {Write: Write, Label: Label, Reset: Reset, default: Other}}
   - name: staged
     address: 3
     handlers:
