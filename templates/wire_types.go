@@ -58,6 +58,8 @@ func (f *wireFile) structType(s *protoplan.Struct) {
 			line := g.Add(comments(prose(field.Doc))).Id(field.GoName).Add(goType(field.Value))
 			if len(unions) == 1 && unions[0] == field {
 				line.Tag(map[string]string{"loopgen": "route"})
+			} else if bounds := idBounds(field); s.Root && bounds != "" {
+				line.Tag(map[string]string{"loopgen": bounds})
 			}
 			if remark := remarkOn(field, s); remark != "" {
 				line.Comment("// " + prose(remark))
@@ -79,6 +81,22 @@ func (f *wireFile) structType(s *protoplan.Struct) {
 	for _, field := range unions {
 		f.unionType(s, field)
 	}
+}
+
+// idBounds returns the rules by which a pool knows that not every id from 1 up fits an integer.
+func idBounds(field *protoplan.Field) string {
+	n := field.Number
+	if field.Kind != protoplan.KindNumber || n.Bool || n.Encoding == protoplan.Float || len(field.Unions) > 0 {
+		return ""
+	}
+	var rules []string
+	if n.Min.Sign() > 0 && n.Min.BitLen() > 1 {
+		rules = append(rules, "min="+n.Min.String())
+	}
+	if _, high := n.GoRange(); n.Max.Cmp(high) < 0 {
+		rules = append(rules, "max="+n.Max.String())
+	}
+	return strings.Join(rules, ",")
 }
 
 func (f *wireFile) structDoc(s *protoplan.Struct) string {

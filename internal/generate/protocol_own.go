@@ -143,6 +143,10 @@ func (c ownChecker) checkType(own *protoplan.Own, obj types.Object) {
 	for _, s := range []shape.Shape{shape.AppendBinary, read, clone} {
 		switch f := gotype.Method(t, s.Name); {
 		case f == nil && s.Name == clone.Name:
+			// Another module's UnmarshalBinary copies, as package encoding says, and could not be given one.
+			if (own.Self || strings.HasPrefix(own.Ref.Package, ".")) && hasBytes(t, map[types.Type]bool{}) {
+				c.at(own, obj, "%s has a []byte, which may point into the input, and no method Clone", label).Hintf("add Clone%s, which copies it", s.Text)
+			}
 		case f == nil && own.Self && s.Name == read.Name:
 			c.at(own, obj, "%s has no method %s, by which it would find its own end", label, s.Name).Hintf("add %s%s, or give the field another size", s.Name, s.Text)
 		case f == nil:
@@ -153,4 +157,19 @@ func (c ownChecker) checkType(own *protoplan.Own, obj types.Object) {
 			c.at(own, f, "%s.%s takes its receiver by value, so what it reads would be lost", label, s.Name).Hintf("declare it on *%s", obj.Name())
 		}
 	}
+}
+
+// hasBytes reports whether a value of type t is or can reach a []byte.
+func hasBytes(t types.Type, seen map[types.Type]bool) bool {
+	if seen[t] || !gotype.Shares(t) {
+		return false
+	}
+	seen[t] = true
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return hasBytes(f.Type(), seen) })
+	case interface{ Elem() types.Type }:
+		return types.Identical(t.Underlying(), gotype.Bytes) || hasBytes(u.Elem(), seen)
+	}
+	return false
 }

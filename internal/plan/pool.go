@@ -3,7 +3,10 @@ package plan
 import (
 	"go/types"
 	"maps"
+	"math/bits"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/shape"
@@ -79,51 +82,70 @@ func (b *builder) checkPoolFramed(c *Client) {
 // matchID returns nil after an error.
 func (b *builder) matchID(pool *Pool) *ID {
 	request := b.idField(pool.Match, "request", pool.Req)
-	if request == nil {
+	if request.Var == nil {
 		return nil
 	}
 	reply := b.idField(pool.Match, "reply", pool.Rep)
-	if reply == nil {
+	if reply.Var == nil {
 		return nil
 	}
 	b.checkType(pool.Match.Pos, request.Type())
-	return &ID{Request: request, Reply: reply, Bits: min(idBits(request.Type()), idBits(reply.Type()))}
+	return &ID{Request: request.Var, Reply: reply.Var, Bits: min(idBits(request), idBits(reply))}
 }
 
-// idField returns the field of a message that match names, or nil after an error.
-func (b *builder) idField(match spec.Text, role string, message types.Type) *types.Var {
+// idField returns the field of a message that match names, or none after an error.
+func (b *builder) idField(match spec.Text, role string, message types.Type) field {
 	elem, _ := gotype.Deref(message)
-	fields := map[string]*types.Var{}
-	for _, f := range gotype.Fields(elem) {
-		fields[f.Name()] = f.Var
+	fields := map[string]field{}
+	for _, f := range fieldsOf(elem) {
+		fields[f.Name()] = f
 	}
 	names := slices.Sorted(maps.Keys(fields))
-	field := fields[match.Value]
-	if i := slices.IndexFunc(names, func(n string) bool { return spec.Fold(n) == spec.Fold(match.Value) }); i >= 0 && field == nil {
-		field = fields[names[i]]
+	id := fields[match.Value]
+	if i := slices.IndexFunc(names, func(n string) bool { return spec.Fold(n) == spec.Fold(match.Value) }); i >= 0 && id.Var == nil {
+		id = fields[names[i]]
 	}
-	if field == nil {
+	if id.Var == nil {
 		b.errs.Errorf(match.Pos, "the %s, %s, has no field %s to match by", role, gotype.String(message), match.Value).
 			Hintf("name an exported integer field of both messages that is not behind an embedded pointer, or write match: order").
 			Suggest(match.Value, nearest(match.Value, append(names, "order")))
-		return nil
+		return field{}
 	}
-	if basic, ok := field.Type().Underlying().(*types.Basic); !ok || basic.Info()&types.IsInteger == 0 {
-		b.errs.Errorf(match.Pos, "cannot match by %s of %s, which is %s", field.Name(), gotype.String(message), gotype.String(field.Type())).
-			Notef(b.position(field.Pos()), "%s is declared here", field.Name()).
+	if basic, ok := id.Type().Underlying().(*types.Basic); !ok || basic.Info()&types.IsInteger == 0 {
+		b.errs.Errorf(match.Pos, "cannot match by %s of %s, which is %s", id.Name(), gotype.String(message), gotype.String(id.Type())).
+			Notef(b.position(id.Pos()), "%s is declared here", id.Name()).
 			Hintf("the pool numbers the requests, so make it an integer such as uint32")
-		return nil
+		return field{}
 	}
-	return field
+	if least, _ := id.bound("min"); least > 1 || idBits(id) == 0 {
+		b.errs.Errorf(match.Pos, "cannot match by %s of %s, which cannot be 1", id.Name(), gotype.String(message)).
+			Hintf("the pool numbers the requests from 1, so change its min or its max")
+		return field{}
+	}
+	return id
 }
 
-// idBits is the width of the numbers from 0 up that t holds on every platform.
-func idBits(t types.Type) int {
-	bits := 8 * int(types.SizesFor("gc", "386").Sizeof(t))
-	if basic, ok := t.Underlying().(*types.Basic); ok && basic.Info()&types.IsUnsigned == 0 {
-		return bits - 1
+// bound returns the value of a field's rule min or max, if that is a number from 0 up.
+func (f field) bound(word string) (uint64, bool) {
+	for _, rule := range f.rules {
+		if text, ok := strings.CutPrefix(rule, word+"="); ok {
+			n, err := strconv.ParseUint(text, 0, 64)
+			return n, err == nil
+		}
 	}
-	return bits
+	return 0, false
+}
+
+// idBits is the width of the numbers from 0 up that f holds on every platform.
+func idBits(f field) int {
+	width := 8 * int(types.SizesFor("gc", "386").Sizeof(f.Type()))
+	if basic, ok := f.Type().Underlying().(*types.Basic); ok && basic.Info()&types.IsUnsigned == 0 {
+		width--
+	}
+	if most, ok := f.bound("max"); ok && most+1 != 0 {
+		return min(width, bits.Len64(most+1)-1)
+	}
+	return width
 }
 
 // replyCopy plans how Do comes by a reply that its caller owns.

@@ -23,7 +23,7 @@ const MaxFrame = 1040
 type Terminal struct {
 	ID     uint16 // writing fills it in from Body, if that case has only one
 	Split  bool
-	Phone  uint64 // 12 BCD digits
+	Phone  uint64 `loopgen:"max=999999999999"` // 12 BCD digits
 	Serial uint16
 	Part   Part         // if split
 	Body   TerminalBody `loopgen:"route"` // chosen by id, if not split
@@ -104,7 +104,7 @@ func (m TerminalBodyCase) String() string {
 // the next is: to keep it, call Clone.
 type Platform struct {
 	ID     uint16 // writing fills it in from Body, if that case has only one
-	Phone  uint64 // 12 BCD digits
+	Phone  uint64 `loopgen:"max=999999999999"` // 12 BCD digits
 	Serial uint16
 	Body   PlatformBody `loopgen:"route"` // chosen by id
 }
