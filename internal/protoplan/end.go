@@ -62,7 +62,7 @@ func (c *checker) amount(f spec.Field, v spec.Value, end *End) bool {
 	}
 	if c.entries[v.Text] == nil && builtinNumber(v.Text, false) == nil {
 		c.errs.Errorf(v.Pos, "expected a number or an integer's type, but found %q", v.Text).
-			Hintf("if that is an earlier field, remove this key and give that field a size_of or a count_of")
+			Hintf("if that is an earlier field, remove this key and say it there, as in %s: {type: u16, size_of: THIS_FIELD}, or with count_of", v.Text)
 		return false
 	}
 	prefix := c.typeNamed(spec.Text{Value: v.Text, Pos: v.Pos})

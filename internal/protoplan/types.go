@@ -183,6 +183,10 @@ func (c *checker) fieldsOf(e *entry) *entry {
 // structNamed returns the struct that name refers to, which begins after lead bits of a byte.
 func (c *checker) structNamed(name spec.Text, lead int) *Struct {
 	e := c.entries[name.Value]
+	if name.Value == "" {
+		c.errs.Errorf(name.Pos, "expected the name of one of the protocol's types").Hintf("declare one and name it here; one with no fields is written as in Ping: []")
+		return nil
+	}
 	if e == nil {
 		c.errs.Errorf(name.Pos, "the protocol has no type %s", name.Value).Hintf("add it to types").Suggest(name.Value, c.typeNames())
 		return nil

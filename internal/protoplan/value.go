@@ -2,6 +2,7 @@ package protoplan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/loopgen/loopgen/spec"
 )
@@ -58,6 +59,10 @@ func (c *checker) unknownType(name spec.Text) {
 	d := c.errs.Errorf(name.Pos, "unknown type %q", name.Value).Hintf("write one such as u16, bytes or text, or add it to types")
 	if ours := usualNames[name.Value]; ours != "" {
 		d.Hintf("write %s", ours)
+		return
+	}
+	if strings.Contains(name.Value, "[") {
+		d.Hintf("write a list as in {list: u16, count: 4}, or {list: u16, count: u8} if a number before it says how many")
 		return
 	}
 	d.Suggest(name.Value, slices.Concat(c.typeNames(), builtinNames))
