@@ -108,8 +108,17 @@ func TestBadReplyByID(t *testing.T) {
 		same(t, testkit.Receive(t, "a result", results[i]), result{body: table(ids[i]).Body})
 	}
 	err := testkit.Receive(t, "a result", results[1]).err
-	if _, ok := errors.AsType[*tables.ResponseError](err); !ok || errors.Is(err, loop.ErrClosed) {
+	if _, ok := errors.AsType[*wire.Error](err); !ok || errors.Is(err, loop.ErrClosed) {
 		t.Errorf("got %v, want only a bad response", err)
+	}
+	hasNoHeader(t, err)
+}
+
+// A proxy's OnError would take one for its own client's.
+func hasNoHeader(t *testing.T, err error) {
+	t.Helper()
+	if bad, ok := errors.AsType[*tables.ResponseError](err); ok {
+		t.Errorf("a call's error has the header %v", bad.Header)
 	}
 }
 
@@ -119,9 +128,11 @@ func TestBadReplyByOrder(t *testing.T) {
 	peer.Send(marshal(t, table(0)) + cut(1) + marshal(t, table(2)))
 	same(t, testkit.Receive(t, "a result", results[0]), result{body: table(0).Body})
 	for _, done := range results[1:] {
-		if got := testkit.Receive(t, "a result", done); !errors.Is(got.err, loop.ErrClosed) || !errors.Is(got.err, codec.ErrBadMessage) {
+		got := testkit.Receive(t, "a result", done)
+		if !errors.Is(got.err, loop.ErrClosed) || !errors.Is(got.err, codec.ErrBadMessage) {
 			t.Errorf("got %v, want the end of the connection", got)
 		}
+		hasNoHeader(t, got.err)
 	}
 }
 

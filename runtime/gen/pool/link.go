@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"syscall"
@@ -170,7 +171,16 @@ func (k *Link[Req, Rep]) OnError(_ loop.Conn[Req], err error) error {
 		return nil
 	case survives && errors.Is(err, verdict.ErrNoise):
 	case !k.upstream.datagrams || errors.Is(err, syscall.ECONNREFUSED):
-		k.conn.Abort(err)
+		k.conn.Abort(withoutHeader(err))
+	}
+	return err
+}
+
+// withoutHeader keeps a bad reply from passing for a bad request. A caller may return its
+// call's error, and its OnError would then answer the client with the upstream's id.
+func withoutHeader(err error) error {
+	if cause, ok := errors.AsType[*wire.Error](err); ok && errors.Is(err, verdict.ErrBadMessage) {
+		return fmt.Errorf("%w: %w", verdict.ErrBadMessage, cause)
 	}
 	return err
 }
@@ -183,7 +193,7 @@ func (k *Link[Req, Rep]) badReply(err error) {
 		if c, asked := k.match(&bad.Header); c != nil {
 			k.noteReply()
 			u.count(calls.Failed, 0)
-			k.end(c, new(Rep), u.failure("bad reply", nil, err))
+			k.end(c, new(Rep), u.failure("bad reply", nil, withoutHeader(err)))
 			return
 		} else if asked {
 			k.owed--
