@@ -77,7 +77,7 @@ func (f *wireFile) encode(g *jen.Group, s *protoplan.Struct) {
 // decode reads m from b, and sets err and the variable named end.
 func (f *wireFile) decode(g *jen.Group, s *protoplan.Struct, end, b string) {
 	if s.HasLists {
-		g.Add(code("c.lists.reset()"))
+		g.If(code("c.lists.used")).Block(code("c.lists.reset()"))
 	}
 	call := f.callReader(readerOf{s, asFrame}, jen.Id("m"), code("&c.lists"), jen.Op(b), jen.Lit(0))
 	g.Add(code(end+", err = $", call))

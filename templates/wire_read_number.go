@@ -163,8 +163,8 @@ func (r *wireReader) fetch(g *jen.Group, in input, n *protoplan.Number, t target
 	}
 	read := map[bool]string{false: "Uvarint", true: "Varint"}[n.Signed]
 	window := code("$[at:min($, at+$)]", in.b(), in.end(), most)
-	g.Add(code("$, $ := $($)", v, size, jen.Qual("encoding/binary", read), window))
-	g.If(code("$ <= 0", size)).BlockFunc(func(g *jen.Group) {
+	g.Add(code("$, $ := $($)", v, size, jen.Qual("encoding/binary", read), code("$[at:]", in.b())))
+	g.If(code("$ <= 0 || $ > $", size, size, most)).BlockFunc(func(g *jen.Group) {
 		if in.open {
 			g.If(code("$ - at < $", in.end(), most)).Block(jen.Return(code("$ + 1", in.end()), wiregen("ErrMore")))
 		}

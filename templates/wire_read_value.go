@@ -172,7 +172,7 @@ func (r *wireReader) union(g *jen.Group, in input, t target) {
 			if one.ByPointer && r.mode == measuring {
 				g.Add(code("$ = new("+one.Name+")", into))
 			} else if one.ByPointer {
-				g.Add(code("$ = $(&$)", into, wiregen("New"), r.arena(&protoplan.Value{Kind: protoplan.KindStruct, Struct: one.Struct})))
+				g.Add(code("$ = $(&$)", into, wiregen("New"), r.arena(g, &protoplan.Value{Kind: protoplan.KindStruct, Struct: one.Struct})))
 			}
 			if one.Struct == nil {
 				g.Add(code("$, at = $($, at, $), $", into, wiregen("Slice"), in.b(), in.end(), in.end()))
@@ -293,11 +293,11 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 		return
 	}
 	if size := packedSize(t.v, count); anyWords(t.v) {
-		g.Add(code("$ = $(&$, $[at:at+$])", t.into, wiregen("ReadWords"), r.arena(item), in.b(), size))
+		g.Add(code("$ = $(&$, $[at:at+$])", t.into, wiregen("ReadWords"), r.arena(g, item), in.b(), size))
 		g.Add(code("at += $", size))
 		return
 	}
-	list := r.hold(g, t.name, wiregen("Take").Call(code("&$", r.arena(item)), count))
+	list := r.hold(g, t.name, wiregen("Take").Call(code("&$", r.arena(g, item)), count))
 	if t.v.Flags() {
 		g.Add(wiregen("ReadFlags").Call(list, code("$[at:]", in.b()), jen.Lit(t.v.LowestFirst)))
 		g.Add(code("at += $", packedSize(t.v, count)))
@@ -315,14 +315,15 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 // items takes memory for one item at a time.
 func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 	v, i := t.v, r.local("i")
-	var list, mark jen.Code
+	var memory, list, mark jen.Code
 	start := code("$ := 0", i)
 	if r.mode == measuring {
 		mark, start = r.local("mark"), jen.Null()
 		g.Add(code("var $, $ int", mark, i))
 		g.Add(code("$, at, $ = p.Resume(at)", mark, i))
 	} else {
-		list = r.hold(g, t.name, code("$[len($):]", r.arena(v.Item), r.arena(v.Item)))
+		memory = r.arena(g, v.Item)
+		list = r.hold(g, t.name, code("$[len($):]", memory, memory))
 	}
 	limited := count == nil && r.mode != measuring && v.Bounds.Max < protoplan.Unbounded
 	var more jen.Code = jen.Null()
@@ -368,7 +369,7 @@ func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
 	if r.mode == measuring {
 		return
 	}
-	g.Add(code("$ = $(&$, $)", t.into, wiregen("Keep"), r.arena(v.Item), list))
+	g.Add(code("$ = $(&$, $)", t.into, wiregen("Keep"), memory, list))
 	if count == nil && v.Bounds.Min > 0 {
 		g.If(code("len($) < $", t.into, decimal(v.Bounds.Min))).Block(
 			in.fail(cursor, wiregen("WrongNumber").Call(jen.Lit(t.label), cursor, jen.Lit(protoplan.Amount(v.Bounds, "item")), jen.Len(t.into))))

@@ -584,7 +584,9 @@ func (c *Codec) decode(m *Request, in []byte, atEOF bool) (n int, err error) {
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
 		return c.stream.Failed("Request", in, atEOF, limit, n, m.abandon(err))
@@ -624,7 +626,9 @@ func (c *ClientCodec) decode(m *Response, in []byte, atEOF bool) (n int, err err
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if err != nil {
 		return c.stream.Failed("Response", in, atEOF, limit, n, m.abandon(err))
@@ -720,9 +724,11 @@ func (m *Response) UnmarshalBinary(data []byte) error {
 type lists struct {
 	bools   []bool
 	uint16s []uint16
+	used    bool
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.bools = s.bools[:0]
 	s.uint16s = s.uint16s[:0]
 }
@@ -1034,6 +1040,7 @@ func (m *Coils) read(s *lists, b []byte, at int) (_ int, err error) {
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
 	n := (len(body) - at) * 8
+	s.used = true
 	values := wiregen.Take(&s.bools, n)
 	wiregen.ReadFlags(values, body[at:], true)
 	at += (n + 7) / 8
@@ -1062,6 +1069,7 @@ func (m *Inputs) read(s *lists, b []byte, at int) (_ int, err error) {
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
 	n := (len(body) - at) * 8
+	s.used = true
 	values := wiregen.Take(&s.bools, n)
 	wiregen.ReadFlags(values, body[at:], true)
 	at += (n + 7) / 8
@@ -1134,6 +1142,7 @@ func (m *Registers) read(s *lists, b []byte, at int) (_ int, err error) {
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
 	n := (len(body) - at) / 2
+	s.used = true
 	m.Values = wiregen.ReadWords(&s.uint16s, body[at:at+n*2])
 	at += n * 2
 	if at != valuesEnd {
@@ -1163,6 +1172,7 @@ func (m *InputRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	valuesEnd := at + int(valuesSize)
 	body := b[:valuesEnd]
 	n := (len(body) - at) / 2
+	s.used = true
 	m.Values = wiregen.ReadWords(&s.uint16s, body[at:at+n*2])
 	at += n * 2
 	if at != valuesEnd {
@@ -1240,6 +1250,7 @@ func (m *WriteCoils) read(s *lists, b []byte, at int) (_ int, err error) {
 	if len(body)-at < (n+7)/8 {
 		return at, wiregen.Cut(body, at, "WriteCoils.values", (n+7)/8)
 	}
+	s.used = true
 	values := wiregen.Take(&s.bools, n)
 	wiregen.ReadFlags(values, body[at:], true)
 	at += (n + 7) / 8
@@ -1288,6 +1299,7 @@ func (m *WriteRegisters) read(s *lists, b []byte, at int) (_ int, err error) {
 	if len(body)-at < n*2 {
 		return at, wiregen.Cut(body, at, "WriteRegisters.values", n*2)
 	}
+	s.used = true
 	m.Values = wiregen.ReadWords(&s.uint16s, body[at:at+n*2])
 	at += n * 2
 	if at != end {

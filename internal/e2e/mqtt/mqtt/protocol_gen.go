@@ -539,7 +539,9 @@ func (c *Codec) decode(m *Packet, in []byte, atEOF bool) (n int, err error) {
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -609,10 +611,12 @@ type lists struct {
 	subscriptions []Subscription
 	grants        []Grant
 	byteSlices    [][]byte
+	used          bool
 	pins          wiregen.Pins
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.connects = wiregen.Emptied(s.connects)
 	s.subscribes = wiregen.Emptied(s.subscribes)
 	s.subAcks = wiregen.Emptied(s.subAcks)
@@ -634,6 +638,7 @@ func (m *Packet) decode(s *lists, b []byte) (at int, err error) {
 	switch m.Kind {
 	case 1:
 		m.Body.Case = PacketBodyConnect
+		s.used = true
 		m.Body.Connect = wiregen.New(&s.connects)
 		at, err = m.Body.Connect.decode(b, at)
 	case 2:
@@ -656,14 +661,17 @@ func (m *Packet) decode(s *lists, b []byte) (at int, err error) {
 		at, err = m.Body.PubComp.decode(b, at)
 	case 8:
 		m.Body.Case = PacketBodySubscribe
+		s.used = true
 		m.Body.Subscribe = wiregen.New(&s.subscribes)
 		at, err = m.Body.Subscribe.decode(s, b, at)
 	case 9:
 		m.Body.Case = PacketBodySubAck
+		s.used = true
 		m.Body.SubAck = wiregen.New(&s.subAcks)
 		at, err = m.Body.SubAck.decode(s, b, at)
 	case 10:
 		m.Body.Case = PacketBodyUnsubscribe
+		s.used = true
 		m.Body.Unsubscribe = wiregen.New(&s.unsubscribes)
 		at, err = m.Body.Unsubscribe.decode(s, b, at)
 	case 11:
@@ -782,8 +790,8 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 	}
 	at++
 
-	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
-	if n <= 0 {
+	length, n := binary.Uvarint(b[at:])
+	if n <= 0 || n > 4 {
 		if len(b)-at < 4 {
 			return len(b) + 1, wiregen.ErrMore
 		}
@@ -1036,8 +1044,8 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 	m.Retain = bits&0x1 != 0
 	at++
 
-	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
-	if n <= 0 {
+	length, n := binary.Uvarint(b[at:])
+	if n <= 0 || n > 4 {
 		if len(b)-at < 4 {
 			return len(b) + 1, wiregen.ErrMore
 		}
@@ -1249,8 +1257,8 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at++
 
-	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
-	if n <= 0 {
+	length, n := binary.Uvarint(b[at:])
+	if n <= 0 || n > 4 {
 		if len(b)-at < 4 {
 			return len(b) + 1, wiregen.ErrMore
 		}
@@ -1272,6 +1280,7 @@ func (m *Subscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at += 2
 
+	s.used = true
 	subscriptions := s.subscriptions[len(s.subscriptions):]
 	for at < len(body) {
 		subscriptions = append(subscriptions, Subscription{})
@@ -1376,8 +1385,8 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at++
 
-	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
-	if n <= 0 {
+	length, n := binary.Uvarint(b[at:])
+	if n <= 0 || n > 4 {
 		if len(b)-at < 4 {
 			return len(b) + 1, wiregen.ErrMore
 		}
@@ -1403,6 +1412,7 @@ func (m *SubAck) decode(s *lists, b []byte, at int) (_ int, err error) {
 	if n2 < 1 {
 		return end, wiregen.Contained(wiregen.WrongLength("SubAck.grants", at, n2, 1, math.MaxInt32))
 	}
+	s.used = true
 	grants := wiregen.Take(&s.grants, n2)
 	for i := range grants {
 		grants[i] = Grant(body[at])
@@ -1451,8 +1461,8 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at++
 
-	length, n := binary.Uvarint(b[at:min(len(b), at+4)])
-	if n <= 0 {
+	length, n := binary.Uvarint(b[at:])
+	if n <= 0 || n > 4 {
 		if len(b)-at < 4 {
 			return len(b) + 1, wiregen.ErrMore
 		}
@@ -1474,6 +1484,7 @@ func (m *Unsubscribe) decode(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	at += 2
 
+	s.used = true
 	filters := s.byteSlices[len(s.byteSlices):]
 	for at < len(body) {
 		var item []byte

@@ -856,7 +856,9 @@ func (c *ClientCodec) decode(m *Backend, in []byte, atEOF bool) (n int, err erro
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -899,7 +901,9 @@ func (c *StartupCodec) decode(m *Startup, in []byte, atEOF bool) (n int, err err
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -942,7 +946,9 @@ func (c *StartupClientCodec) decode(m *Answer, in []byte, atEOF bool) (n int, er
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -1117,10 +1123,12 @@ type lists struct {
 	byteSlices  [][]byte
 	errorFields []ErrorField
 	parameters  []Parameter
+	used        bool
 	pins        wiregen.Pins
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.columns = wiregen.Emptied(s.columns)
 	s.byteSlices = wiregen.Emptied(s.byteSlices)
 	s.errorFields = wiregen.Emptied(s.errorFields)
@@ -1212,6 +1220,7 @@ func (m *Startup) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *Login) read(s *lists, b []byte, at int) (_ int, err error) {
+	s.used = true
 	parameters := s.parameters[len(s.parameters):]
 	for {
 		if len(b)-at < 1 {
@@ -1704,6 +1713,7 @@ func (m *RowDescription) read(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("RowDescription.columns", at, columnsCount, 0, 55188)
 	}
 	at += 2
+	s.used = true
 	columns := s.columns[len(s.columns):]
 	for i := 0; i < int(columnsCount); i++ {
 		columns = append(columns, Column{})
@@ -1783,6 +1793,7 @@ func (m *DataRow) read(s *lists, b []byte, at int) (_ int, err error) {
 	}
 	valuesCount := binary.BigEndian.Uint16(b[at:])
 	at += 2
+	s.used = true
 	values := s.byteSlices[len(s.byteSlices):]
 	for i := 0; i < int(valuesCount); i++ {
 		var item []byte
@@ -1854,6 +1865,7 @@ func (m *CommandComplete) write(b []byte) (_ []byte, err error) {
 }
 
 func (m *ErrorResponse) read(s *lists, b []byte, at int) (_ int, err error) {
+	s.used = true
 	fields := s.errorFields[len(s.errorFields):]
 	for {
 		if len(b)-at < 1 {

@@ -489,7 +489,9 @@ func (c *Codec) decode(m *Terminal, in []byte, atEOF bool) (n int, err error) {
 		}
 		return n, err
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	_, err = m.decode(&c.lists, frame)
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -647,10 +649,12 @@ var delimiter = wiregen.Delimiter{
 // again for the next.
 type lists struct {
 	extras []Extra
+	used   bool
 	pins   wiregen.Pins
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.extras = wiregen.Emptied(s.extras)
 }
 
@@ -1071,6 +1075,7 @@ func (m *Location) read(s *lists, b []byte, at int) (_ int, err error) {
 	m.Time = time
 	at += 28
 
+	s.used = true
 	extras := s.extras[len(s.extras):]
 	for at < len(b) {
 		extras = append(extras, Extra{})

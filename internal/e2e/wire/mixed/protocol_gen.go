@@ -212,7 +212,9 @@ func (c *Codec) decode(m *Record, in []byte, atEOF bool) (n int, err error) {
 	if c.stream.Waits(in, atEOF) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -277,10 +279,12 @@ func (m *Record) UnmarshalBinary(data []byte) error {
 type lists struct {
 	uint64s    []uint64
 	byteSlices [][]byte
+	used       bool
 	pins       wiregen.Pins
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.uint64s = s.uint64s[:0]
 	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
@@ -499,6 +503,7 @@ func (m *Readings) read(s *lists, b []byte, at int) (_ int, err error) {
 	if len(b)-at < n*8 {
 		return at, wiregen.Cut(b, at, "Readings.values", n*8)
 	}
+	s.used = true
 	values := wiregen.Take(&s.uint64s, n)
 	for i := range values {
 		values[i] = binary.BigEndian.Uint64(b[at:])
@@ -528,6 +533,7 @@ func (m *Names) read(s *lists, b []byte, at int) (_ int, err error) {
 		return at, wiregen.WrongLength("Names.names", at, namesCount, 0, 1000000)
 	}
 	at += 4
+	s.used = true
 	names := s.byteSlices[len(s.byteSlices):]
 	for i := 0; i < int(namesCount); i++ {
 		var item []byte

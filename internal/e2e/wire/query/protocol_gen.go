@@ -56,7 +56,9 @@ func (c *Codec) decode(m *Query, in []byte, atEOF bool) (n int, err error) {
 	if whole, err := wiregen.Datagram("Query", in, atEOF, limit); !whole {
 		return 0, err
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in)
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -120,10 +122,12 @@ func (m *Query) UnmarshalBinary(data []byte) error {
 // again for the next.
 type lists struct {
 	byteSlices [][]byte
+	used       bool
 	pins       wiregen.Pins
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
 
@@ -137,6 +141,7 @@ func (m *Query) decode(s *lists, b []byte) (at int, err error) {
 	count := h[2]
 	at += 3
 
+	s.used = true
 	names := s.byteSlices[len(s.byteSlices):]
 	for i := 0; i < int(count); i++ {
 		var item []byte

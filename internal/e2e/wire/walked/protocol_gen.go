@@ -73,7 +73,9 @@ func (c *Codec) decode(m *Table, in []byte, atEOF bool) (n int, err error) {
 	if c.progress.Waits(&c.stream, in, atEOF, limit, new(Table).measure) {
 		return 0, nil
 	}
-	c.lists.reset()
+	if c.lists.used {
+		c.lists.reset()
+	}
 	n, err = m.decode(&c.lists, in[:min(len(in), limit)])
 	if c.lists.pins.TooMuch(in, n, err) {
 		c.lists = lists{pins: c.lists.pins}
@@ -138,10 +140,12 @@ func (m *Table) UnmarshalBinary(data []byte) error {
 type lists struct {
 	rows       []Row
 	byteSlices [][]byte
+	used       bool
 	pins       wiregen.Pins
 }
 
 func (s *lists) reset() {
+	s.used = false
 	s.rows = wiregen.Emptied(s.rows)
 	s.byteSlices = wiregen.Emptied(s.byteSlices)
 }
@@ -167,6 +171,7 @@ func (m *Table) decode(s *lists, b []byte) (at int, err error) {
 		return at, wiregen.WrongLength("Table.rows", at, rowsCount, 0, 4194304)
 	}
 	at += 4
+	s.used = true
 	rows := s.rows[len(s.rows):]
 	for i := 0; i < int(rowsCount); i++ {
 		rows = append(rows, Row{})
@@ -227,6 +232,7 @@ func (m *Table) write(b []byte) (_ []byte, err error) {
 
 // decode reads m where b may be only the start of it.
 func (m *Row) decode(s *lists, b []byte, at int) (_ int, err error) {
+	s.used = true
 	cells := s.byteSlices[len(s.byteSlices):]
 	for {
 		if len(b)-at < 1 {
