@@ -10,7 +10,7 @@ import (
 // BenchmarkSmallGet parses, routes and answers, with no socket.
 func BenchmarkSmallGet(b *testing.B) {
 	var c http1.Codec
-	httpgen.UseRouter(&c, &httpgen.Router{Routes: []httpgen.Route{{Pattern: "/plaintext"}}, Match: func(_ []byte, _ string, path []byte) int {
+	httpgen.UseRouter(&c, &httpgen.Router{Routes: []httpgen.Route{{}, {Pattern: "/plaintext"}}, Match: func(_ []byte, _ string, path []byte) int {
 		if segment, rest := httpgen.Segment(path); string(segment) == "plaintext" && len(rest) == 0 {
 			return 1
 		}

@@ -33,6 +33,17 @@ func (c *Codec) encodeAsIs(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if c.phase != answering {
 		return nil, errUnasked
 	}
+	x := c.exchange()
+	t := x.Scope().Transport() // which spares two indirect calls of the Conn
+	now := t.Loop.Wall()
+	if !c.closing && c.body == nil && !x.Head().Close && t.Worker.Phase == executor.Serving && len(r.Body) <= exchange.MaxEager {
+		if out := c.wire.AppendPlain(dst, r, now); out != nil {
+			c.since = now
+			x.Answered(200)
+			x.Sent(len(r.Body))
+			return out, nil
+		}
+	}
 	if r.Part >= httpmsg.More {
 		return c.encodePart(dst, r)
 	}
@@ -47,9 +58,7 @@ func (c *Codec) encodeAsIs(dst []byte, r *httpmsg.Response) ([]byte, error) {
 		return nil, loop.ErrOverBudget
 	}
 
-	x := c.exchange()
-	t := x.Scope().Transport() // which spares two indirect calls of the Conn
-	c.since = t.Loop.Wall()
+	c.since = now
 	x.Answered(plan.Status)
 	if t.Worker.Phase != executor.Serving {
 		last := c.servedArrivals()

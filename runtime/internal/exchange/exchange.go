@@ -106,10 +106,11 @@ func (x *Exchange) Begin(raw []byte) Request {
 	x.makeCurrent()
 	if x.Router.hasPatterns() {
 		r.h.route = int32(x.route(r))
-		if timeout := x.Router.Routes[r.h.number()].Timeout; timeout > 0 {
-			x.startTimeout(timeout)
+		route := &x.Router.Routes[r.h.number()]
+		if route.Timeout > 0 {
+			x.startTimeout(route.Timeout)
 		}
-		if x.Router.Routes[r.h.number()].Cloned {
+		if route.Cloned {
 			r = r.Clone()
 		}
 		if x.Router.GRPC != nil {

@@ -65,6 +65,11 @@ func (t *Router) module() string {
 // route returns the number of r's route. If the router has a redirect, a 405 or a 400 for
 // it, that is the complement of the number of its fallback.
 func (x *Exchange) route(r Request) int {
+	if t, p := x.Router, r.EscapedPath(); !r.h.Unclean() && !t.ByHost && len(p) > 0 && p[0] == '/' {
+		if n := t.Match(nil, r.h.Method, p); n != Unmatched && t.Routes[n].Subtree == 0 && (!t.Guarded || !x.evades(r, n)) {
+			return n // as below, with none of the questions that only other requests raise
+		}
+	}
 	n, redirect := x.lookUp(r)
 	if redirect != nil {
 		return ^x.Router.fallback(x.hostName(r), redirect)

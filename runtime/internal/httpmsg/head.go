@@ -34,21 +34,30 @@ type Head struct {
 
 	unclean   bool
 	pathEnd   int32
-	names     uint64 // see NoteName
+	names     Names
 	target    Span
 	rewritten *rewritten
 }
 
+// Names is a rough set of fields' names.
+type Names uint64
+
+// With adds the name that has that length and first byte.
+func (n Names) With(length int, first byte) Names {
+	return n | 1<<(uint(length*7+int(first|0x20))%64)
+}
+
 // NoteName lets [Head.MayHave] answer without a look at the fields. A version calls it
 // with the length and the first byte of every field's name, or of none.
-func (h *Head) NoteName(length int, first byte) { h.names |= nameBit(length, first) }
+func (h *Head) NoteName(length int, first byte) { h.names = h.names.With(length, first) }
+
+// NoteNames is NoteName for several.
+func (h *Head) NoteNames(n Names) { h.names |= n }
 
 // MayHave is true if there is a field of that name, and seldom otherwise.
 func (h *Head) MayHave(name string) bool {
-	return h.names == 0 || name != "" && h.names&nameBit(len(name), name[0]) != 0
+	return h.names == 0 || name != "" && h.names.With(len(name), name[0]) == h.names
 }
-
-func nameBit(length int, first byte) uint64 { return 1 << (uint(length*7+int(first|0x20)) % 64) }
 
 // A Span is a range of a request's buffer.
 type Span struct{ Begin, End int32 }

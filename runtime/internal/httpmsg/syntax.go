@@ -37,6 +37,18 @@ func Prefix[S string | []byte](s S, class uint8) int {
 	return len(s)
 }
 
+// All reports whether every byte of b is of the class.
+func All(b []byte, class uint8) bool {
+	i := 0
+	for ; i < len(b)-3; i += 4 {
+		class &= classes[b[i]] & classes[b[i+1]] & classes[b[i+2]] & classes[b[i+3]]
+	}
+	for ; i < len(b); i++ {
+		class &= classes[b[i]]
+	}
+	return class != 0
+}
+
 // IsSpace reports whether b is a space or a tab.
 func IsSpace(b byte) bool { return b == ' ' || b == '\t' }
 

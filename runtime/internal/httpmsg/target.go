@@ -8,25 +8,41 @@ import (
 // rewritten is the parts of a target that was not a plain path.
 type rewritten struct{ host, path []byte }
 
-// SetTarget reads the target at s, which is not empty, and reports whether it is
-// valid for h.Method. It takes an ordinary path in place, and leaves the rest to net/url.
-func (h *Head) SetTarget(raw []byte, s Span) bool {
-	target := s.Of(raw)
-	end := len(target)
-	for i, b := range target {
+// A Path is the bytes at the start of a target that net/url would leave as they are.
+type Path struct {
+	End     int
+	unclean bool
+}
+
+// ScanPath finds the Path that begins at raw[i].
+func ScanPath(raw []byte, i int) (p Path) {
+	for ; uint(i) < uint(len(raw)); i++ {
+		b := raw[i]
 		if classes[b]&pathByte != 0 {
 			continue
 		}
-		if b != '/' && (b != '%' || !isEscape(target[i:])) {
-			end = i
+		if b != '/' && (b != '%' || !isEscape(raw[i:])) {
 			break
 		}
-		if b == '/' && i+1 < len(target) && (target[i+1] == '/' || target[i+1] == '.') {
-			h.unclean = true
+		if b == '/' && i+1 < len(raw) && (raw[i+1] == '/' || raw[i+1] == '.') {
+			p.unclean = true
 		}
 	}
-	h.target, h.pathEnd = s, s.Begin+int32(end)
-	switch rest := target[end:]; {
+	p.End = i
+	return p
+}
+
+// SetPath sets a target that is a Path with a leading slash, and perhaps a query with no blank.
+func (h *Head) SetPath(target Span, p Path) {
+	h.target, h.pathEnd, h.unclean = target, int32(p.End), p.unclean
+}
+
+// SetTarget reads the target at s, which is not empty, and reports whether it is
+// valid for h.Method. It takes an ordinary path in place, and leaves the rest to net/url.
+func (h *Head) SetTarget(raw []byte, s Span) bool {
+	target, path := s.Of(raw), ScanPath(raw[:s.End], int(s.Begin))
+	h.SetPath(s, path)
+	switch rest := raw[path.End:s.End]; {
 	case len(rest) > 0 && (bytes.IndexByte(rest, ' ') >= 0 || bytes.IndexByte(rest, '\t') >= 0):
 		return false
 	case target[0] == '/' && (len(rest) == 0 || rest[0] == '?'):
@@ -90,16 +106,16 @@ func Segment(path []byte) (segment, rest []byte) {
 	if len(path) == 1 {
 		return path, nil
 	}
-	end, escaped := len(path), false
-	for i, b := range path[1:] {
-		if b > '/' {
-			continue
+	end, escaped := 1, false
+	for {
+		for uint(end) < uint(len(path)) && path[end] > '/' {
+			end++
 		}
-		if b == '/' {
-			end = i + 1
+		if end >= len(path) || path[end] == '/' {
 			break
 		}
-		escaped = escaped || b == '%'
+		escaped = escaped || path[end] == '%'
+		end++
 	}
 	segment = path[1:end:end]
 	if escaped {

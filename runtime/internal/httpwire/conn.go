@@ -1,6 +1,6 @@
 // Package httpwire is the wire format of HTTP/1.1 and 1.0 for a server, to RFC 9112.
 // Bytes go in and the heads and bodies of requests come out; responses go in and
-// bytes come out. No input byte is scanned twice, however it is split.
+// bytes come out. The work is linear in the input, however it is split.
 //
 // It does no I/O, reads no clock, and keeps no input but a body's trailers. When to
 // read, how long to wait and when to close are up to package http1.

@@ -32,13 +32,16 @@ func (c *Conn) NextHead() { c.lines, c.traits, c.lengthDigits = lineScanner{}, 0
 // empty line in place of the request line is a whole head with no method.
 func (c *Conn) ReadHead(h *httpmsg.Head, in []byte) (whole bool, err error) {
 	s := &c.lines
+	if s.scanned == 0 {
+		c.skimRequestLine(h, in)
+	}
 	for {
 		if s.begin > 0 && s.scanned == s.begin {
 			err := c.skim(h, in)
 			if err != nil {
 				return false, err
 			}
-			if uint16(wordAt(in, int(s.begin))) == '\r'|'\n'<<8 {
+			if uint16(wordAt(in, int(s.begin))) == crlf {
 				h.Fields.End = s.begin + 2
 				return true, c.check(h)
 			}
@@ -152,8 +155,11 @@ func (c *Conn) setHost(h *httpmsg.Head, rest []byte, offset int32) error {
 	for len(rest) > 0 && httpmsg.IsSpace(rest[0]) {
 		rest, offset = rest[1:], offset+1
 	}
-	n := httpmsg.Prefix(rest, httpmsg.HostByte)
-	if c.is(hasHost) || len(httpmsg.Trim(rest[n:])) > 0 {
+	n := len(rest)
+	for n > 0 && httpmsg.IsSpace(rest[n-1]) {
+		n--
+	}
+	if c.is(hasHost) || !httpmsg.All(rest[:n], httpmsg.HostByte) {
 		return ErrHost
 	}
 	c.traits |= hasHost
