@@ -13,7 +13,7 @@ import (
 // suites is every suite, in the order in which they run.
 var suites = []suite{
 	echoSuite, idleSuite, acceptSuite, edgesSuite, schedulerSuite,
-	tlsSuite, httpSuite, jsonSuite, orderSuite, websocketSuite, kvSuite, shardSuite, tasksSuite, stagesSuite, metricsSuite,
+	tlsSuite, httpSuite, httpIdleSuite, jsonSuite, orderSuite, websocketSuite, kvSuite, shardSuite, tasksSuite, stagesSuite, metricsSuite,
 	h2Suite, grpcSuite, grpcStreamSuite, grpcEdgesSuite, grpcTLSSuite, grpcIdleSuite,
 }
 

@@ -16,6 +16,14 @@ var idleSuite = suite{
 	},
 }
 
+var httpIdleSuite = suite{
+	name:        "http-idle",
+	contestants: httpSuite.contestants,
+	trials: []trial{
+		footprint{Exchange: plaintext, Conns: 15000, Settle: time.Second, Watch: 3 * time.Second},
+	},
+}
+
 var grpcIdleSuite = suite{
 	name:        "grpc-idle",
 	contestants: grpcServers,
