@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
@@ -25,9 +26,9 @@ func (f *file) adminConfig(g *jen.Group) {
 	if !f.metered() {
 		return
 	}
-	g.Add(comments(plan.AdminAddr + ` is where the admin endpoints are served, or "off". With no host it is on loopback. Empty means ` +
-		plain(f.adminDefault()) + ".")).Id(plan.AdminAddr).String()
-	g.Add(comments(plan.MetricsRegistry + " has the server's metrics while it runs, and is what /metrics serves. " +
+	g.Add(gofile.Comments(plan.AdminAddr + ` is where the admin endpoints are served, or "off". With no host it is on loopback. Empty means ` +
+		gofile.Plain(f.adminDefault()) + ".")).Id(plan.AdminAddr).String()
+	g.Add(gofile.Comments(plan.MetricsRegistry + " has the server's metrics while it runs, and is what /metrics serves. " +
 		"Nil serves them together with Prometheus's default registry.")).Id(plan.MetricsRegistry).Add(f.admin("Registry"))
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -15,7 +16,7 @@ func (f *file) addBinders(g *jen.Group) {
 }
 
 func (f *file) bindMethod(l *plan.Listener) {
-	f.declare(fmt.Sprintf("%s binds listener %s to one more address while the server runs. Any goroutine may call it.", l.BindMethod, plain(l.Name.Value)),
+	f.declare(fmt.Sprintf("%s binds listener %s to one more address while the server runs. Any goroutine may call it.", l.BindMethod, gofile.Plain(l.Name.Value)),
 		f.serverMethod(l.BindMethod).Params(f.v("addr").String()).Params(f.loop("Binding"), jen.Error()).Block(
 			jen.Return(f.s(f.fields.binders[l]).Dot("Bind").Call(f.v("addr")))))
 }

@@ -61,7 +61,7 @@ func (f *file) copyName(c *plan.Copy) string {
 	if i := slices.IndexFunc(f.copies, func(other copyFunction) bool { return types.Identical(other.Type, c.Type) }); i >= 0 {
 		return f.copies[i].name
 	}
-	name := f.global.claim("clone" + typeWord(c.Type))
+	name := f.global.Claim("clone" + typeWord(c.Type))
 	f.copies = append(f.copies, copyFunction{c, name})
 	return name
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -19,8 +20,8 @@ func (f *file) groupFields(g *jen.Group) {
 	for _, group := range f.plan.Groups {
 		if f.canBeGiven(group) {
 			doc := fmt.Sprintf("%s is a running group to use in place of group %s and its settings. The server does not stop it. Nil means a new one.",
-				group.Method, plain(group.Name.Value))
-			g.Add(comments(doc)).Id(group.Method).Op("*").Add(f.loop("Group"))
+				group.Method, gofile.Plain(group.Name.Value))
+			g.Add(gofile.Comments(doc)).Id(group.Method).Op("*").Add(f.loop("Group"))
 		}
 	}
 }

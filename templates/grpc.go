@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/grpcplan"
 	"github.com/loopgen/loopgen/internal/httpplan"
@@ -38,16 +39,16 @@ func (f *file) grpcPipelines() (all []*pipeline) {
 	return all
 }
 
-func (p *pipeline) initGRPC(base string, serverMembers scope) {
+func (p *pipeline) initGRPC(base string, serverMembers gofile.Scope) {
 	if p.servesGRPC() {
-		p.members.claim(rpcsField)
-		p.grpc = grpcNames{serverMembers.claim(base + "RPCs"), serverMembers.claim("register" + gotype.Exported(p.Name))}
+		p.members.Claim(rpcsField)
+		p.grpc = grpcNames{serverMembers.Claim(base + "RPCs"), serverMembers.Claim("register" + gotype.Exported(p.Name))}
 	}
 }
 
 func (f *file) grpcConfig(g *jen.Group) {
 	if f.hasGRPC() {
-		g.Add(comments(plan.GRPCField + " has the interceptors and the stats handlers of the gRPC services.")).
+		g.Add(gofile.Comments(plan.GRPCField + " has the interceptors and the stats handlers of the gRPC services.")).
 			Id(plan.GRPCField).Add(f.qual(gotype.LoopGRPC, "Options"))
 	}
 }
@@ -98,7 +99,7 @@ func (p *pipeline) writeRegister() {
 		entries = append(entries, p.grpcEntry(e))
 	}
 	rpcs, err := p.s(p.grpc.rpcs), p.v("err")
-	p.declare(p.grpc.register+" adds the gRPC services of "+plain(p.Name)+". Their methods are in the order of their routes.",
+	p.declare(p.grpc.register+" adds the gRPC services of "+gofile.Plain(p.Name)+". Their methods are in the order of their routes.",
 		p.serverMethod(p.grpc.register).Params().Error().BlockFunc(func(g *jen.Group) {
 			g.Add(p.v("services")).Op(":=").Add(p.s(grpcField)).Dot("Listener").Call(jen.Lit(p.Name))
 			g.Add(p.v("entries")).Op(":=").Index().Add(p.grpcGen("Entry")).Values(entries...)

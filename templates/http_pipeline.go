@@ -1,6 +1,9 @@
 package templates
 
-import "github.com/loopgen/loopgen/internal/httpplan"
+import (
+	"github.com/loopgen/loopgen/internal/gofile"
+	"github.com/loopgen/loopgen/internal/httpplan"
+)
 
 // httpPipeline is the part of a pipeline that only HTTP has.
 type httpPipeline struct {
@@ -11,16 +14,16 @@ type httpPipeline struct {
 	grpc            grpcNames
 }
 
-func (p *pipeline) initHTTP(base string, serverMembers scope) {
+func (p *pipeline) initHTTP(base string, serverMembers gofile.Scope) {
 	p.HTTP = httpplan.Of(p.Pipeline)
 	if p.HTTP == nil {
 		return
 	}
-	p.router, p.matcher = p.global.claim(base+"Router"), p.global.claim(base+"Match")
-	p.members.claim(bridgeField)
+	p.router, p.matcher = p.global.Claim(base+"Router"), p.global.Claim(base+"Match")
+	p.members.Claim(bridgeField)
 	p.initGRPC(base, serverMembers)
 	if p.limits = variedLimits(p.HTTP); p.limits != nil {
-		p.ownRouter = serverMembers.claim(base + "Router")
+		p.ownRouter = serverMembers.Claim(base + "Router")
 	}
 }
 

@@ -20,7 +20,7 @@ func (p *pipeline) writeRouter() {
 	}
 	groups := ""
 	if h.Groups != nil {
-		groups = p.global.claim(p.matcher + "Group")
+		groups = p.global.Claim(p.matcher + "Group")
 	}
 	p.declare("", jen.Var().Id(p.router).Op("=").Add(p.httpGen("Router")).Add(lines(
 		set("Module", jen.Lit(p.plan.Output.Module)),
@@ -147,7 +147,7 @@ func (p *pipeline) matchPart(n *httpplan.Node, texts []string) jen.Code {
 	if !fitsMatcher(n, texts) {
 		return code
 	}
-	name, route, args := p.global.claim(p.matcher+"Part"), p.v("route"), jen.List(p.v("segment"), p.v("path"))
+	name, route, args := p.global.Claim(p.matcher+"Part"), p.v("route"), jen.List(p.v("segment"), p.v("path"))
 	p.declare("", jen.Func().Id(name).Params(jen.Add(args).Index().Byte()).Int().Block(code, jen.Return(jen.Lit(0))))
 	return jen.If(jen.Add(route).Op(":=").Id(name).Call(args), jen.Add(route).Op("!=").Lit(0)).Block(jen.Return(route))
 }

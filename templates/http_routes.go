@@ -46,7 +46,7 @@ func (p *pipeline) lastHTTP() {
 	for _, b := range p.Branches {
 		after := p.inbound[b.Stage]
 		if b.Stage.Stage {
-			after = p.members.claim("after" + gotype.Exported(p.handlers[b.Stage]))
+			after = p.members.Claim("after" + gotype.Exported(p.handlers[b.Stage]))
 			p.stage(b.Stage, func(msg jen.Code) *jen.Statement { return p.m(after).Call(msg) })
 		}
 		f.add(forkKey{b, root}, after)
@@ -60,7 +60,7 @@ func (p *pipeline) lastHTTP() {
 		if f.at[key] == nil {
 			name := p.inbound[r.Handler]
 			if named[r.Handler] {
-				name = p.members.claim(name)
+				name = p.members.Claim(name)
 			}
 			named[r.Handler] = true
 			f.add(key, name)
@@ -184,7 +184,7 @@ func (p *pipeline) routeCases(f *fork, site routeSite, cases []routeCase) (claus
 	}
 	route, msg := p.v("route"), p.v("msg")
 	for batch := range slices.Chunk(cases, maxRouteCases) {
-		name, routes := p.members.claim(f.method+"Routes"), []int(nil)
+		name, routes := p.members.Claim(f.method+"Routes"), []int(nil)
 		for _, c := range batch {
 			routes = append(routes, c.routes...)
 		}

@@ -36,7 +36,7 @@ func (f *file) typedGen(name string) *jen.Statement { return f.part("typed", nam
 // that beside the JSON functions, under a name made of the verb and of t.
 func typedFunction[K comparable](f *file, names map[K]string, key K, verb string, t types.Type, declare func(name string)) *jen.Statement {
 	if _, known := names[key]; !known {
-		name := f.global.claim(verb + nounFor(t))
+		name := f.global.Claim(verb + nounFor(t))
 		names[key] = name
 		f.json.pending = append(f.json.pending, func() { declare(name) })
 	}
@@ -62,7 +62,7 @@ func (p *pipeline) loopRoute(c httpplan.Call, site routeSite) *jen.Statement {
 	case !c.Returns:
 		return method.Call(site.conn, within(msg, c.Request))
 	}
-	name, err, result := p.members.claim("serve"+gotype.Exported(c.Method)), p.v("err"), p.v("result")
+	name, err, result := p.members.Claim("serve"+gotype.Exported(c.Method)), p.v("err"), p.v("result")
 	failed := jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err))
 	p.declare("", p.methodOf(p.typeName, name).Params(jen.Add(msg, p.typ(site.message))).Error().BlockFunc(func(g *jen.Group) {
 		call := p.callRoute(g, c, site, failed)

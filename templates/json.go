@@ -77,7 +77,7 @@ func (f *file) jsonName(verb string, t *jsonplan.Type) string {
 	if named, ok := types.Unalias(t.Go).(*types.Named); ok {
 		name = named.Obj().Name()
 	}
-	return f.global.claim(verb + gotype.Exported(name) + "JSON")
+	return f.global.Claim(verb + gotype.Exported(name) + "JSON")
 }
 
 func statements(list []jen.Code) jen.Code { return jen.Custom(jen.Options{Separator: "\n"}, list...) }

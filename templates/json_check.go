@@ -35,7 +35,7 @@ func (f *file) declareJSONTypes() {
 	if len(f.json.watched) == 0 {
 		return
 	}
-	name := f.global.claim("jsonTypes")
+	name := f.global.Claim("jsonTypes")
 	var entries []jen.Code
 	for i, sum := range jsonplan.Sums(f.json.watched) {
 		pointer := jen.Parens(jen.Op("*").Add(f.typ(f.json.watched[i]))).Call(jen.Nil())

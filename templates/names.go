@@ -1,59 +1,37 @@
 package templates
 
 import (
-	"go/token"
 	"go/types"
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
-
-// A scope is a set of names that must differ.
-type scope map[string]bool
-
-func newScope(taken ...string) scope {
-	s := scope{}
-	for _, name := range taken {
-		s[name] = true
-	}
-	return s
-}
-
-// claim returns want, or if that is not free, want with a number.
-func (s scope) claim(want string) string {
-	name := want
-	for i := 2; s[name] || token.IsKeyword(name); i++ {
-		name = want + strconv.Itoa(i)
-	}
-	s[name] = true
-	return name
-}
 
 // A namer allocates every name in a file. Jennifer would guess the names of
 // imports, and not check them against anything else.
 type namer struct {
 	output  plan.Output
-	global  scope             // what a package-level name must avoid
-	inFiles scope             // the part of that which only other files' imports take
+	global  gofile.Scope      // what a package-level name must avoid
+	inFiles gofile.Scope      // the part of that which only other files' imports take
 	imports map[string]string // the name of each package, by its path
-	own     scope             // the names of the output package that the code uses
-	hidden  scope             // those, as an earlier pass found them
-	locals  scope
+	own     gofile.Scope      // the names of the output package that the code uses
+	hidden  gofile.Scope      // those, as an earlier pass found them
+	locals  gofile.Scope
 
 	exported map[string]string // what each name of plan.API has become
 }
 
 func newNamer(output plan.Output, earlier *namer) *namer {
 	n := &namer{
-		output: output, global: newScope(slices.Concat(output.Declared, types.Universe.Names(), []string{"init"})...),
-		imports: map[string]string{}, own: scope{}, locals: scope{}, inFiles: scope{},
+		output: output, global: gofile.NewScope(slices.Concat(output.Declared, types.Universe.Names(), []string{"init"})...),
+		imports: map[string]string{}, own: gofile.Scope{}, locals: gofile.Scope{}, inFiles: gofile.Scope{},
 	}
 	for _, name := range output.Imported {
 		n.inFiles[name] = n.inFiles[name] || !n.global[name]
@@ -65,7 +43,7 @@ func newNamer(output plan.Output, earlier *namer) *namer {
 		if n.global[name] {
 			want = "Generated" + name
 		}
-		n.exported[name] = n.global.claim(want)
+		n.exported[name] = n.global.Claim(want)
 	}
 	if earlier != nil {
 		n.hidden = earlier.own
@@ -143,7 +121,7 @@ func (n *namer) nameImports(f *jen.File) {
 			}
 			want = strings.ToLower(gotype.Exported(parent)) + name
 		}
-		if alias := taken.claim(want); alias == name && name == path.Base(p) {
+		if alias := taken.Claim(want); alias == name && name == path.Base(p) {
 			f.ImportName(p, name)
 		} else {
 			f.ImportAlias(p, alias)

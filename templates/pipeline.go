@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 )
@@ -31,7 +32,7 @@ type pipeline struct {
 	accepts     string // the one that a listener calls: that, unless it is multiplexed
 	sharedType  string // of its connection state, if it is
 	replies     string // the variable with that part of the spec
-	members     scope
+	members     gofile.Scope
 	all         []*plan.Handler
 	numbers     map[*plan.Handler]int // in all, from 1
 	handlers    map[*plan.Handler]string
@@ -41,41 +42,41 @@ type pipeline struct {
 	conns       map[*plan.Writer]string // the method that makes each Conn
 }
 
-func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers scope) *pipeline {
+func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers gofile.Scope) *pipeline {
 	base := gotype.Unexported(planned.Name)
 	p := &pipeline{
 		file: f, Pipeline: planned, origin: from,
-		typeName:    f.global.claim(base + "Pipeline"),
-		constructor: serverMembers.claim("new" + gotype.Exported(planned.Name) + "Pipeline"),
+		typeName:    f.global.Claim(base + "Pipeline"),
+		constructor: serverMembers.Claim("new" + gotype.Exported(planned.Name) + "Pipeline"),
 		handlers:    map[*plan.Handler]string{}, inbound: map[*plan.Handler]string{}, state: map[*plan.State]string{},
 		views: map[*plan.Writer]string{}, conns: map[*plan.Writer]string{},
 	}
 	p.accepts = p.constructor
 	if p.multiplexed() {
-		p.accepts = serverMembers.claim("new" + gotype.Exported(planned.Name) + "Connection")
-		p.sharedType = f.global.claim(base + "Connection")
+		p.accepts = serverMembers.Claim("new" + gotype.Exported(planned.Name) + "Connection")
+		p.sharedType = f.global.Claim(base + "Connection")
 	}
-	members := newScope("scope")
+	members := gofile.NewScope("scope")
 	p.members = members
 	if p.Requests != nil {
-		members.claim(requestsField)
+		members.Claim(requestsField)
 		home := f.global
 		if p.Requests.HasVars() {
 			home = serverMembers
 		}
-		p.replies = home.claim(base + "Replies")
+		p.replies = home.Claim(base + "Replies")
 	}
 	p.initHTTP(base, serverMembers)
 	p.all, p.numbers = p.All(), map[*plan.Handler]int{}
 	for i, h := range p.all {
 		p.numbers[h] = i + 1
-		p.handlers[h] = members.claim(gotype.Unexported(h.Type.Obj().Name()))
+		p.handlers[h] = members.Claim(gotype.Unexported(h.Type.Obj().Name()))
 	}
 	for _, s := range p.State {
-		p.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
+		p.state[s] = members.Claim(gotype.Unexported(s.Type.Obj().Name()))
 	}
 	for _, h := range p.all {
-		p.inbound[h] = members.claim("to" + gotype.Exported(p.handlers[h]))
+		p.inbound[h] = members.Claim("to" + gotype.Exported(p.handlers[h]))
 	}
 	for _, w := range p.Writers {
 		name := "raw"
@@ -84,8 +85,8 @@ func (f *file) newPipeline(planned *plan.Pipeline, from origin, serverMembers sc
 		} else if w.ByRoute {
 			name = "route"
 		}
-		p.views[w] = f.global.claim(base + gotype.Exported(name) + "Writer")
-		p.conns[w] = members.claim(name + "Conn")
+		p.views[w] = f.global.Claim(base + gotype.Exported(name) + "Writer")
+		p.conns[w] = members.Claim(name + "Conn")
 	}
 	return p
 }
@@ -155,7 +156,7 @@ func (p *pipeline) structure() {
 	if p.multiplexed() {
 		what, own = "connection or stream", nil
 	}
-	p.declare(fmt.Sprintf("%s is one %s of %s: %s.", p.typeName, what, plain(p.Name), strings.Join(labels, ", then ")),
+	p.declare(fmt.Sprintf("%s is one %s of %s: %s.", p.typeName, what, gofile.Plain(p.Name), strings.Join(labels, ", then ")),
 		jen.Type().Id(p.typeName).StructFunc(func(g *jen.Group) {
 			g.Id("scope").Add(p.gen("Scope"))
 			p.declareRequests(g)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
@@ -12,7 +13,7 @@ import (
 // proxy_protocol.
 func (f *file) proxyField(g *jen.Group, l *plan.Listener) {
 	if l.Proxy != nil {
-		g.Add(comments(fmt.Sprintf("%s are the IP peers that listener %s takes a PROXY header from. Nil means the spec's.", l.ProxyField, plain(l.Name.Value)))).
+		g.Add(gofile.Comments(fmt.Sprintf("%s are the IP peers that listener %s takes a PROXY header from. Nil means the spec's.", l.ProxyField, gofile.Plain(l.Name.Value)))).
 			Id(l.ProxyField).Index().Add(f.qual("net/netip", "Prefix"))
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
@@ -52,28 +53,28 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 		map[*plan.State]string{}, map[*plan.Client]string{}, map[*plan.Upgrade]string{}, map[*plan.Pipeline]*pipeline{},
 		map[*plan.Listener]string{},
 	}
-	members := newScope("core", "config", bridgeField)
+	members := gofile.NewScope("core", "config", bridgeField)
 	if f.metered() {
-		members.claim(adminField)
+		members.Claim(adminField)
 	}
 	if f.hasGRPC() {
-		members.claim(grpcField)
+		members.Claim(grpcField)
 	}
 	f.nameVariables(members)
 	for _, g := range f.plan.Groups {
 		name := gotype.Unexported(g.Name.Value)
-		f.fields.groups[g] = members.claim(name + "Group")
-		f.fields.turns[g] = members.claim(name + "Turn")
-		f.fields.choose[g] = members.claim("choose" + gotype.Exported(g.Name.Value))
+		f.fields.groups[g] = members.Claim(name + "Group")
+		f.fields.turns[g] = members.Claim(name + "Turn")
+		f.fields.choose[g] = members.Claim("choose" + gotype.Exported(g.Name.Value))
 	}
 	for _, v := range f.helpers() {
-		f.fields.helpers[v] = members.claim(gotype.Unexported(v.Type.Obj().Name()))
+		f.fields.helpers[v] = members.Claim(gotype.Unexported(v.Type.Obj().Name()))
 	}
 	for _, c := range f.plan.Common {
-		f.fields.helpers[c.Value] = members.claim(gotype.Unexported(c.Type.Obj().Name()))
+		f.fields.helpers[c.Value] = members.Claim(gotype.Unexported(c.Type.Obj().Name()))
 	}
 	for _, s := range f.plan.State {
-		f.fields.state[s] = members.claim(gotype.Unexported(s.Type.Obj().Name()))
+		f.fields.state[s] = members.Claim(gotype.Unexported(s.Type.Obj().Name()))
 	}
 	add := func(p *plan.Pipeline, from origin) {
 		f.fields.pipelines[p] = f.newPipeline(p, from, members)
@@ -81,17 +82,17 @@ func (f *file) nameFields() (pipelines []*pipeline) {
 	}
 	addUpgrades := func(upgrades []*plan.Upgrade) {
 		for _, u := range upgrades {
-			f.fields.switchers[u] = members.claim(gotype.Unexported(u.Pipeline.Name) + "Switcher")
+			f.fields.switchers[u] = members.Claim(gotype.Unexported(u.Pipeline.Name) + "Switcher")
 			add(u.Pipeline, switched)
 		}
 	}
 	for _, l := range f.plan.Listeners {
-		f.fields.binders[l] = members.claim(gotype.Unexported(l.Name.Value) + "Binder")
+		f.fields.binders[l] = members.Claim(gotype.Unexported(l.Name.Value) + "Binder")
 		add(l.Pipeline, accepted)
 		addUpgrades(l.Switchable)
 	}
 	for _, c := range f.plan.Clients {
-		f.fields.clients[c] = members.claim(gotype.Unexported(c.Name.Value) + clientHandle(c))
+		f.fields.clients[c] = members.Claim(gotype.Unexported(c.Name.Value) + clientHandle(c))
 		add(c.Pipeline, dialed)
 		addUpgrades(c.Switchable)
 	}
@@ -110,32 +111,32 @@ func (f *file) config() {
 	f.declare(f.api("Config")+" is what differs between deployments, and what the constructors need.",
 		jen.Type().Id(f.api("Config")).StructFunc(func(g *jen.Group) {
 			for _, l := range f.plan.Listeners {
-				g.Add(comments(fmt.Sprintf("%s is where listener %s binds. Empty means %s.", l.Field, plain(l.Name.Value), plain(specAddress(l))))).
+				g.Add(gofile.Comments(fmt.Sprintf("%s is where listener %s binds. Empty means %s.", l.Field, gofile.Plain(l.Name.Value), gofile.Plain(specAddress(l))))).
 					Id(l.Field).String()
 				f.proxyField(g, l)
-				f.tlsField(g, l.TLS, l.TLSField, "listener "+plain(l.Name.Value))
+				f.tlsField(g, l.TLS, l.TLSField, "listener "+gofile.Plain(l.Name.Value))
 			}
 			for _, c := range f.plan.Clients {
-				f.tlsField(g, c.TLS, c.TLSField, "client "+plain(c.Name.Value))
+				f.tlsField(g, c.TLS, c.TLSField, "client "+gofile.Plain(c.Name.Value))
 			}
 			for _, u := range f.plan.Upgrades() {
-				f.tlsField(g, u.TLS, u.TLSField, "upgrade "+plain(u.Pipeline.Name))
+				f.tlsField(g, u.TLS, u.TLSField, "upgrade "+gofile.Plain(u.Pipeline.Name))
 			}
 			if f.overridesThreads() {
-				g.Add(comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).
+				g.Add(gofile.Comments("Threads is the number of loops in each worker group whose size the spec leaves open. 0 leaves it to the spec.")).
 					Id("Threads").Int()
 			}
 			f.groupFields(g)
 			f.adminConfig(g)
 			f.grpcConfig(g)
 			f.variablesConfig(g)
-			g.Add(comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
+			g.Add(gofile.Comments("Logger takes the server's log. Nil means slog.Default().")).Id("Logger").Op("*").Add(f.qual("log/slog", "Logger"))
 			for _, p := range f.plan.Params {
 				var users []string
 				for _, user := range p.Users {
 					users = append(users, user.Pkg().Name()+"."+user.Name())
 				}
-				g.Add(comments(p.Field + " is given to " + strings.Join(users, " and ") + ".")).Id(p.Field).Add(f.typ(p.Type))
+				g.Add(gofile.Comments(p.Field + " is given to " + strings.Join(users, " and ") + ".")).Id(p.Field).Add(f.typ(p.Type))
 			}
 		}))
 }
@@ -157,7 +158,7 @@ func (f *file) clientType(c *plan.Client) *jen.Statement {
 }
 
 func (f *file) server() {
-	f.declare(f.api("Server")+" is the "+plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id(f.api("Server")).StructFunc(func(g *jen.Group) {
+	f.declare(f.api("Server")+" is the "+gofile.Plain(f.plan.Spec.Name.Value)+" server.", jen.Type().Id(f.api("Server")).StructFunc(func(g *jen.Group) {
 		g.Id("core").Op("*").Add(f.gen("Server"))
 		g.Id("config").Id(f.api("Config"))
 		f.declareVariables(g)
@@ -206,7 +207,7 @@ func (f *file) lifeCycle() {
 	f.declare("Start binds the listeners and returns. If it fails, it has undone everything. A server starts once.",
 		f.serverMethod("Start").Params().Error().Block(forward("Start")))
 	for i, l := range f.plan.Listeners {
-		f.declare(fmt.Sprintf("%s returns the address that listener %s was bound to at the start. It is nil before that, and for the address none.", l.Field, plain(l.Name.Value)),
+		f.declare(fmt.Sprintf("%s returns the address that listener %s was bound to at the start. It is nil before that, and for the address none.", l.Field, gofile.Plain(l.Name.Value)),
 			f.serverMethod(l.Field).Params().Add(f.qual("net", "Addr")).Block(forward("Addr", jen.Lit(i))))
 		f.bindMethod(l)
 	}
@@ -216,11 +217,11 @@ func (f *file) lifeCycle() {
 	f.declare("Done returns a channel that is closed when the server has stopped.",
 		f.serverMethod("Done").Params().Op("<-").Chan().Struct().Block(forward("Done")))
 	for _, g := range f.plan.Groups {
-		f.declare(fmt.Sprintf("%s returns the loops of group %s.", g.Method, plain(g.Name.Value)),
+		f.declare(fmt.Sprintf("%s returns the loops of group %s.", g.Method, gofile.Plain(g.Name.Value)),
 			f.serverMethod(g.Method).Params().Op("*").Add(f.loop("Group")).Block(jen.Return(f.s(f.fields.groups[g]))))
 	}
 	for _, c := range f.plan.Clients {
-		f.declare(fmt.Sprintf("%s returns the %s of client %s.", c.Method, strings.ToLower(clientHandle(c)), plain(c.Name.Value)),
+		f.declare(fmt.Sprintf("%s returns the %s of client %s.", c.Method, strings.ToLower(clientHandle(c)), gofile.Plain(c.Name.Value)),
 			f.serverMethod(c.Method).Params().Add(f.clientType(c)).Block(jen.Return(f.s(f.fields.clients[c]))))
 		f.switcherMethods(c)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/builtin"
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -14,7 +15,7 @@ import (
 // tlsField adds to Config the field that overrides t, if there is a t.
 func (f *file) tlsField(g *jen.Group, t *spec.TLS, field, owner string) {
 	if t != nil {
-		g.Add(comments(fmt.Sprintf("%s secures %s. The spec's tls fills in what it leaves unset.", field, owner))).
+		g.Add(gofile.Comments(fmt.Sprintf("%s secures %s. The spec's tls fills in what it leaves unset.", field, owner))).
 			Id(field).Op("*").Add(f.qual("crypto/tls", "Config"))
 	}
 }

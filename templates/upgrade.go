@@ -3,6 +3,7 @@ package templates
 import (
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
 )
@@ -27,7 +28,7 @@ func (f *file) switcherType(u *plan.Upgrade) *jen.Statement {
 
 func (f *file) switcherMethods(c *plan.Client) {
 	for _, u := range c.Switchable {
-		f.declare(u.Method+" returns the switcher of upgrade "+plain(u.Pipeline.Name)+".",
+		f.declare(u.Method+" returns the switcher of upgrade "+gofile.Plain(u.Pipeline.Name)+".",
 			f.serverMethod(u.Method).Params().Add(f.switcherType(u)).Block(jen.Return(f.s(f.fields.switchers[u]))))
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/spec"
@@ -30,16 +31,16 @@ func (f *file) hasVariables() bool { return len(f.plan.Spec.Variables) > 0 }
 
 func (f *file) vars(name string) *jen.Statement { return f.part("vars", name) }
 
-func (f *file) nameVariables(members scope) {
+func (f *file) nameVariables(members gofile.Scope) {
 	if !f.hasVariables() {
 		return
 	}
-	members.claim(varsField)
-	members.claim(readVariables)
-	f.variables = variableNames{f.global.claim("variables"), map[*spec.Variable]string{}}
-	taken := newScope(redactField)
+	members.Claim(varsField)
+	members.Claim(readVariables)
+	f.variables = variableNames{f.global.Claim("variables"), map[*spec.Variable]string{}}
+	taken := gofile.NewScope(redactField)
 	for _, v := range f.plan.Spec.Variables {
-		f.variables.fields[v] = taken.claim(gotype.Unexported(strings.ToLower(v.References[0].Name)))
+		f.variables.fields[v] = taken.Claim(gotype.Unexported(strings.ToLower(v.References[0].Name)))
 	}
 }
 
@@ -104,7 +105,7 @@ func shown(v *spec.Variable, fixed string) string {
 
 func (f *file) variablesConfig(g *jen.Group) {
 	if f.hasVariables() {
-		g.Add(comments(plan.LookupEnv+" gives New the values of the spec's variables. Nil means os.LookupEnv.")).
+		g.Add(gofile.Comments(plan.LookupEnv+" gives New the values of the spec's variables. Nil means os.LookupEnv.")).
 			Id(plan.LookupEnv).Func().Params(jen.Id("name").String()).Params(jen.String(), jen.Bool())
 	}
 }
@@ -247,7 +248,7 @@ func (f *file) claimAddresses(g *jen.Group) {
 		}
 	}
 	for _, l := range f.plan.Listeners {
-		claim(l.Var("address"), l.Field, "listeners["+plain(l.Name.Value)+"]", specAddress(l))
+		claim(l.Var("address"), l.Field, "listeners["+gofile.Plain(l.Name.Value)+"]", specAddress(l))
 	}
 	if a := f.plan.Spec.Admin; a != nil {
 		claim(a.Var("address"), plan.AdminAddr, "admin", a.Address.Value)

@@ -14,7 +14,7 @@ import (
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/protoplan"
 	"github.com/loopgen/loopgen/spec"
-	"github.com/loopgen/loopgen/templates"
+	"github.com/loopgen/loopgen/templates/protocol"
 )
 
 // A Protocol is the generated file of a protocol's package.
@@ -117,7 +117,7 @@ func (in input) protocol(p spec.Protocol, earlier []spec.Protocol, errs *diag.Li
 		return nil, nil
 	}
 	made := &Protocol{Output{Path: in.protocolPath(p)}, p, described, importPath}
-	made.Content, err = templates.Protocol(described, importPath, in.specFrom(made.Path))
+	made.Content, err = protocol.Package(described, importPath, in.specFrom(made.Path))
 	if err != nil {
 		return nil, err
 	}

@@ -17,9 +17,9 @@ import (
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
-	"github.com/loopgen/loopgen/templates"
 )
 
 // checkOtherFiles refuses a file of the user's that could not be compiled with p's.
@@ -130,7 +130,7 @@ func (in input) leftovers() (warnings []string) {
 		case err != nil:
 		case entry.IsDir() && path != in.paths.Dir && isOutsideModule(path):
 			return fs.SkipDir
-		case entry.Name() == builtin.ProtocolFile && !slices.ContainsFunc(in.spec.Protocols, isOutput) && firstLine(path) == templates.Header(in.specFrom(path)):
+		case entry.Name() == builtin.ProtocolFile && !slices.ContainsFunc(in.spec.Protocols, isOutput) && firstLine(path) == gofile.Header(in.specFrom(path)):
 			d := diag.Diagnostic{Pos: token.Position{Filename: in.paths.Shown(path)}, Message: "this file is left from a protocol that the spec no longer writes here"}
 			warnings = append(warnings, d.Hintf("remove it, and mend any import of its package").Warning(nil))
 		}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/loopgen/loopgen/internal/generate"
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/testkit"
-	"github.com/loopgen/loopgen/templates"
 )
 
 var update = flag.Bool("update", false, "rewrite the want files of the scenarios")
@@ -49,7 +49,7 @@ func runScenario(t *testing.T, path string) {
 		if name, isSpec := strings.CutSuffix(f.Name, ".yaml"); isSpec {
 			result, ok := generateIn(t, dir, f.Name)
 			if ok && !slices.ContainsFunc(archive.Files, func(f txtar.File) bool {
-				return f.Name == "want/"+name && bytes.HasPrefix(f.Data, []byte(templates.Marker))
+				return f.Name == "want/"+name && bytes.HasPrefix(f.Data, []byte(gofile.Marker))
 			}) {
 				result = []byte("ok\n")
 			}

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/spec"
-	"github.com/loopgen/loopgen/templates"
 )
 
 // checkOverwrite refuses to replace a file that loopgen did not write. One of
@@ -22,7 +22,7 @@ func checkOverwrite(output string, dir spec.Text, errs *diag.List) {
 		return // if it is there, Write will say what is wrong
 	}
 	text := strings.TrimPrefix(string(old), "\ufeff")
-	if !strings.Contains("\n"+text, "\n"+templates.Marker) && !strings.HasPrefix(templates.Marker, strings.TrimSpace(text)) {
+	if !strings.Contains("\n"+text, "\n"+gofile.Marker) && !strings.HasPrefix(gofile.Marker, strings.TrimSpace(text)) {
 		errs.Errorf(dir.Pos, "%s is there already, and loopgen did not write it", path.Join(dir.Value, filepath.Base(output))).
 			Hintf("rename that file, or set output: to another directory")
 	}

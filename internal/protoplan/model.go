@@ -1,5 +1,5 @@
 // Package protoplan checks a protocol's description, and works out the layout of its
-// messages for templates to write as code. A description that it accepts has one
+// messages for templates/protocol to write as code. A description that it accepts has one
 // reading, a bound on its size, and can be written back.
 package protoplan
 

@@ -17,7 +17,7 @@ import (
 )
 
 // exemptPackages have nothing for programs.
-var exemptPackages = []string{"runtime/kerneltest", "runtime/nethttp", "runtime/program", "templates", "templates/scaffold"}
+var exemptPackages = []string{"runtime/kerneltest", "runtime/nethttp", "runtime/program", "templates", "templates/protocol", "templates/scaffold"}
 
 var notForPrograms = regexp.MustCompile(`for\s+(generated\s+code|package\s)`)
 

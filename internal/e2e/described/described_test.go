@@ -29,7 +29,7 @@ import (
 	"github.com/loopgen/loopgen/internal/protoplan"
 	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/spec"
-	"github.com/loopgen/loopgen/templates"
+	"github.com/loopgen/loopgen/templates/protocol"
 )
 
 var (
@@ -62,7 +62,7 @@ func generate(t *testing.T, yaml string) (source []byte, refusal error) {
 	if p == nil {
 		return nil, errs.Err("loopgen.yaml", []byte(yaml))
 	}
-	source, err = templates.Protocol(p, app+"/"+p.Name, "../loopgen.yaml")
+	source, err = protocol.Package(p, app+"/"+p.Name, "../loopgen.yaml")
 	if err == nil {
 		err = typeCheck(source)
 	}

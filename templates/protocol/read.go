@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"slices"
@@ -41,13 +41,13 @@ type readerOf struct {
 // fromStart reports whether the struct always begins at 0, which makes its header's offsets constants.
 func (r readerOf) fromStart() bool { return r.mode == asFrame && !r.s.Nested }
 
-func (f *wireFile) want(r readerOf) {
+func (f *file) want(r readerOf) {
 	if _, wanted := f.readers[r]; !wanted {
 		f.readers[r], f.unread = nil, append(f.unread, r)
 	}
 }
 
-func (f *wireFile) callReader(r readerOf, into, lists, b, at jen.Code) jen.Code {
+func (f *file) callReader(r readerOf, into, lists, b, at jen.Code) jen.Code {
 	f.want(r)
 	args := []jen.Code{b, at}
 	if r.fromStart() {
@@ -61,9 +61,9 @@ func (f *wireFile) callReader(r readerOf, into, lists, b, at jen.Code) jen.Code 
 	return jen.Add(into).Dot(string(r.mode)).Call(args...)
 }
 
-// A wireReader writes a function that reads a struct from b[at:], and returns the offset of its end.
-type wireReader struct {
-	wireFunc
+// A reader writes a function that reads a struct from b[at:], and returns the offset of its end.
+type reader struct {
+	function
 	mode    readMode
 	regions []*protoplan.Region           // that it has yet to enter
 	held    map[*protoplan.Field]jen.Code // each size and count as an int, and each checksum that is not verified
@@ -95,8 +95,8 @@ func (in input) end() jen.Code { return code("len($)", in.b()) }
 
 var cursor = jen.Id("at")
 
-func (f *wireFile) reader(of readerOf) jen.Code {
-	r := &wireReader{wireFunc: f.newFunc(of.s), mode: of.mode, regions: of.s.Regions, held: map[*protoplan.Field]jen.Code{}, tags: map[*protoplan.Field]*lazy{}}
+func (f *file) reader(of readerOf) jen.Code {
+	r := &reader{function: f.newFunc(of.s), mode: of.mode, regions: of.s.Regions, held: map[*protoplan.Field]jen.Code{}, tags: map[*protoplan.Field]*lazy{}}
 	first := jen.Null()
 	if r.mode == measuring {
 		first = code("p *$,", wiregen("Progress"))
@@ -137,14 +137,14 @@ func (f *wireFile) reader(of readerOf) jen.Code {
 }
 
 // headerEnd returns the end of the simple fields that the struct begins with.
-func (r *wireReader) headerEnd() (i int) {
+func (r *reader) headerEnd() (i int) {
 	for i < len(r.s.Fields) && simple(r.s.Fields[i]) && r.s.Innermost(i) == nil {
 		i++
 	}
 	return i
 }
 
-func (r *wireReader) fields(g *jen.Group, in input, of protoplan.Range) {
+func (r *reader) fields(g *jen.Group, in input, of protoplan.Range) {
 	for i := of.First; ; {
 		if i > of.First && i < of.End {
 			in.have = 0
@@ -176,7 +176,7 @@ func (r *wireReader) fields(g *jen.Group, in input, of protoplan.Range) {
 }
 
 // boundary is the place before the ith field. It verifies the checksums that are due.
-func (r *wireReader) boundary(g *jen.Group, in input, i int) {
+func (r *reader) boundary(g *jen.Group, in input, i int) {
 	if in.guarded {
 		return
 	}
@@ -194,15 +194,15 @@ func (r *wireReader) boundary(g *jen.Group, in input, i int) {
 	}
 }
 
-func (r *wireReader) sumsAreDue() bool {
+func (r *reader) sumsAreDue() bool {
 	return slices.ContainsFunc(r.s.Sums, func(f *protoplan.Field) bool { return r.held[f] != nil })
 }
 
 // ends reports whether a mistake at in can be returned at once.
-func (r *wireReader) ends(in input) bool { return in.last && r.bad.claimed == "" && !r.sumsAreDue() }
+func (r *reader) ends(in input) bool { return in.last && r.bad.claimed == "" && !r.sumsAreDue() }
 
 // need makes sure of size more bytes. cut is the error if none can come.
-func (r *wireReader) need(g *jen.Group, in input, size, cut jen.Code) {
+func (r *reader) need(g *jen.Group, in input, size, cut jen.Code) {
 	short := in.fail(cursor, cut)
 	if in.open {
 		short = jen.Return(code("at + $", size), wiregen("ErrMore"))
@@ -210,12 +210,12 @@ func (r *wireReader) need(g *jen.Group, in input, size, cut jen.Code) {
 	g.If(code("$ - at < $", in.end(), size)).Block(short)
 }
 
-func (r *wireReader) needFor(g *jen.Group, in input, label string, size jen.Code) {
+func (r *reader) needFor(g *jen.Group, in input, label string, size jen.Code) {
 	r.need(g, in, size, wiregen("Cut").Call(in.b(), cursor, jen.Lit(label), size))
 }
 
 // take returns the end of the next size bytes.
-func (r *wireReader) take(g *jen.Group, in input, label, name string, size jen.Code) jen.Code {
+func (r *reader) take(g *jen.Group, in input, label, name string, size jen.Code) jen.Code {
 	r.needFor(g, in, label, size)
 	end := r.local(name)
 	g.Add(code("$ := at + $", end, size))
@@ -227,7 +227,7 @@ func (r *wireReader) take(g *jen.Group, in input, label, name string, size jen.C
 
 // trailer checks a constant at the end of the struct as soon as its place is known, so
 // that most false starts cost nothing. The field in.next is at end.
-func (r *wireReader) trailer(g *jen.Group, in input, end jen.Code) {
+func (r *reader) trailer(g *jen.Group, in input, end jen.Code) {
 	rest, last := r.s.Fields[in.next:], r.s.Fields[len(r.s.Fields)-1]
 	want := last.ConstBytes
 	if last.Const != nil && last.Word != nil && last.Number.Bits == 8*last.Word.Bytes() {
@@ -248,12 +248,12 @@ func (r *wireReader) trailer(g *jen.Group, in input, end jen.Code) {
 	r.checked = last
 }
 
-func (r *wireReader) exact(g *jen.Group, in input, label string, end jen.Code) {
+func (r *reader) exact(g *jen.Group, in input, label string, end jen.Code) {
 	g.If(code("at != $", end)).Block(in.fail(cursor, wiregen("LeftOver").Call(jen.Lit(label), cursor, end)))
 }
 
 // fills reports whether the last of some fields takes all the bytes that are left.
-func (r *wireReader) fills(of protoplan.Range) bool {
+func (r *reader) fills(of protoplan.Range) bool {
 	if of.First == of.End {
 		return false
 	}
@@ -267,7 +267,7 @@ func takesAll(v *protoplan.Value) bool {
 	return v.Kind == protoplan.KindBytes || v.Kind == protoplan.KindOwn && !v.Own.Self || v.Kind == protoplan.KindList && (!v.Packed() || v.Item.Size.Max <= 1)
 }
 
-func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
+func (r *reader) region(g *jen.Group, in input, region *protoplan.Region) {
 	if in.open {
 		in.next = region.End
 	}
@@ -300,7 +300,7 @@ func (r *wireReader) region(g *jen.Group, in input, region *protoplan.Region) {
 }
 
 // lastLabel is what an error calls the end of some fields.
-func (r *wireReader) lastLabel(of protoplan.Range) string {
+func (r *reader) lastLabel(of protoplan.Range) string {
 	if of.First == of.End || r.s.Fields[of.End-1].If != nil {
 		return r.s.Name
 	}
@@ -316,7 +316,7 @@ func fixedBytes(fields []*protoplan.Field) (n int) {
 
 // holdsSums makes sure that a region is long enough for the ranges of checksums that begin
 // or end among its fields before cut, since those are verified even if these cannot be read.
-func (r *wireReader) holdsSums(g *jen.Group, in input, region *protoplan.Region, cut int, end jen.Code) {
+func (r *reader) holdsSums(g *jen.Group, in input, region *protoplan.Region, cut int, end jen.Code) {
 	last := region.First
 	for _, f := range r.s.Sums {
 		for _, i := range []int{f.Over.First, f.Over.End} {
@@ -333,7 +333,7 @@ func (r *wireReader) holdsSums(g *jen.Group, in input, region *protoplan.Region,
 
 // guardedEnd returns the end of the fields of a region that can be given up after a
 // mistake, and still leave every checksum to be verified. It is -1 if there are none.
-func (r *wireReader) guardedEnd(region *protoplan.Region) int {
+func (r *reader) guardedEnd(region *protoplan.Region) int {
 	cut := region.End
 	if i := slices.IndexFunc(r.s.Fields[region.First:region.End], func(f *protoplan.Field) bool { return f.Role == protoplan.Checksum }); i >= 0 {
 		first := region.First + i
@@ -360,7 +360,7 @@ func (r *wireReader) guardedEnd(region *protoplan.Region) int {
 }
 
 // inside reads content, which has to end at end unless it is sure to.
-func (r *wireReader) inside(g *jen.Group, in input, label string, end jen.Code, sure bool, content func(*jen.Group, input)) {
+func (r *reader) inside(g *jen.Group, in input, label string, end jen.Code, sure bool, content func(*jen.Group, input)) {
 	inner := input{fail: in.fail, guarded: in.guarded || in.guards}
 	read := func(g *jen.Group) {
 		inner.b = r.lazy(g, "body", func() jen.Code { return code("$[:$]", in.b(), end) }).use
@@ -387,7 +387,7 @@ func (r *wireReader) inside(g *jen.Group, in input, label string, end jen.Code, 
 }
 
 // wanted reports whether anything will ask for the value of a field that is filled in.
-func (r *wireReader) wanted(f *protoplan.Field) bool {
+func (r *reader) wanted(f *protoplan.Field) bool {
 	switch {
 	case f.Role == protoplan.Padding || f == r.checked:
 		return false
@@ -403,7 +403,7 @@ func (r *wireReader) wanted(f *protoplan.Field) bool {
 }
 
 // field reads one that is not simple.
-func (r *wireReader) field(g *jen.Group, in input, f *protoplan.Field) {
+func (r *reader) field(g *jen.Group, in input, f *protoplan.Field) {
 	if f.If == nil {
 		if prefix := f.End.Prefix; in.open && f.End.By == protoplan.BySize && (prefix == nil || prefix.Absent == nil) {
 			in.next = f.Index + 1
@@ -416,7 +416,7 @@ func (r *wireReader) field(g *jen.Group, in input, f *protoplan.Field) {
 
 func member(f *protoplan.Field) *jen.Statement { return jen.Id("m").Dot(f.GoName) }
 
-func (r *wireReader) present(g *jen.Group, in input, f *protoplan.Field) {
+func (r *reader) present(g *jen.Group, in input, f *protoplan.Field) {
 	t := target{v: f.Value, label: f.Label, name: nameOf(f)}
 	if f.Role == protoplan.Data {
 		t.into = member(f)

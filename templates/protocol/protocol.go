@@ -1,4 +1,6 @@
-package templates
+// Package protocol writes the description of a binary protocol down as a Go package.
+// It is for the generator: a server has no need to import it.
+package protocol
 
 import (
 	"fmt"
@@ -10,27 +12,28 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
-// A wireFile is the package of one protocol.
-type wireFile struct {
+// A file is the package of one protocol.
+type file struct {
 	*jen.File
 	*protoplan.Protocol
-	reserved scope // what no local variable may be called
+	reserved gofile.Scope // what no local variable may be called
 	arenas   []arena
 	releases []*jen.Statement      // where a Decode may have to give up the arenas
 	readers  map[readerOf]jen.Code // nil until it is written
 	unread   []readerOf
 }
 
-// Protocol returns the source of a protocol's package, which has that import path. The
+// Package returns the source of a protocol's package, which has that import path. The
 // spec's path, from the package's directory, goes in its header.
-func Protocol(p *protoplan.Protocol, importPath, specPath string) ([]byte, error) {
-	f := &wireFile{File: jen.NewFilePathName(importPath, p.Name), Protocol: p, readers: map[readerOf]jen.Code{}}
+func Package(p *protoplan.Protocol, importPath, specPath string) ([]byte, error) {
+	f := &file{File: jen.NewFilePathName(importPath, p.Name), Protocol: p, readers: map[readerOf]jen.Code{}}
 	f.nameImports(importPath)
-	f.HeaderComment(Header(specPath))
+	f.HeaderComment(gofile.Header(specPath))
 	f.PackageComment(fmt.Sprintf("Package %s reads and writes the messages of the protocol %[1]s.", p.Name))
 	f.declare("If this does not compile, the runtime is not of the generator's version.",
 		code("const _ = $", wiregen("RunGoGenerateIfThisIsUndefinedV1")))
@@ -58,26 +61,26 @@ func Protocol(p *protoplan.Protocol, importPath, specPath string) ([]byte, error
 			f.declare("", f.writer(s))
 		}
 	}
-	return format(f.File)
+	return gofile.Format(f.File)
 }
 
-func (f *wireFile) declare(comment string, declaration jen.Code) {
-	f.Add(comments(comment)).Add(declaration).Line()
+func (f *file) declare(comment string, declaration jen.Code) {
+	f.Add(gofile.Comments(comment)).Add(declaration).Line()
 }
 
 // nameImports gives each package of the user's an explicit name, since its own is not known yet.
-func (f *wireFile) nameImports(own string) {
-	f.reserved = newScope(slices.Concat(types.Universe.Names(), strings.Fields("m s b p c v at err bad lists delimiter init"))...)
+func (f *file) nameImports(own string) {
+	f.reserved = gofile.NewScope(slices.Concat(types.Universe.Names(), strings.Fields("m s b p c v at err bad lists delimiter init"))...)
 	ours := []string{"bytes", "encoding/binary", "fmt", "hash/adler32", "hash/crc32", "math", "slices", "unicode/utf8", protoplan.Wire, protoplan.Runtime}
 	for _, p := range ours {
-		f.ImportName(p, f.reserved.claim(path.Base(p)))
+		f.ImportName(p, f.reserved.Claim(path.Base(p)))
 	}
 	for _, use := range f.Own {
 		if use.Path == own {
 			f.reserved[use.Ref.Name] = true
 		} else if !slices.Contains(ours, use.Path) {
 			ours = append(ours, use.Path)
-			f.ImportAlias(use.Path, f.reserved.claim(strings.ToLower(gotype.Exported(path.Base(use.Path)))))
+			f.ImportAlias(use.Path, f.reserved.Claim(strings.ToLower(gotype.Exported(path.Base(use.Path)))))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
@@ -50,12 +51,12 @@ func cloned(v *protoplan.Value, src jen.Code) jen.Code {
 	return wiregen("CloneEach").Call(src, code("func(m $) $ { return $ }", item, item, cloned(v.Item, jen.Id("m"))))
 }
 
-func (f *wireFile) structType(s *protoplan.Struct) {
+func (f *file) structType(s *protoplan.Struct) {
 	data := slices.DeleteFunc(slices.Clone(s.Fields), func(field *protoplan.Field) bool { return field.Role != protoplan.Data })
 	unions := slices.DeleteFunc(slices.Clone(data), func(field *protoplan.Field) bool { return field.Kind != protoplan.KindUnion })
 	f.declare(f.structDoc(s), jen.Type().Id(s.Name).StructFunc(func(g *jen.Group) {
 		for _, field := range data {
-			line := g.Add(comments(prose(field.Doc))).Id(field.GoName).Add(goType(field.Value))
+			line := g.Add(gofile.Comments(prose(field.Doc))).Id(field.GoName).Add(goType(field.Value))
 			if len(unions) == 1 && unions[0] == field {
 				line.Tag(map[string]string{"loopgen": "route"})
 			} else if bounds := idBounds(field); s.Root && bounds != "" {
@@ -76,7 +77,7 @@ func (f *wireFile) structType(s *protoplan.Struct) {
 	for _, one := range s.Cases {
 		u := one.Union.Name
 		f.declare(fmt.Sprintf("%s returns m as %s.", u, protoplan.A(u)), code(fmt.Sprintf("func (m %s) %s() %[2]s", s.Name, u)).Block(
-			jen.Return(jen.Id(u).Values(set("Case", jen.Id(one.Const())), set(s.Name, jen.Op(map[bool]string{false: "m", true: "&m"}[one.ByPointer]))))))
+			code("return ${Case: $, $: $}", jen.Id(u), jen.Id(one.Const()), jen.Id(s.Name), jen.Op(map[bool]string{false: "m", true: "&m"}[one.ByPointer]))))
 	}
 	for _, field := range unions {
 		f.unionType(s, field)
@@ -99,7 +100,7 @@ func idBounds(field *protoplan.Field) string {
 	return strings.Join(rules, ",")
 }
 
-func (f *wireFile) structDoc(s *protoplan.Struct) string {
+func (f *file) structDoc(s *protoplan.Struct) string {
 	var is []string
 	if slices.ContainsFunc(f.Phases, func(p protoplan.Phase) bool { return p.Request == s }) {
 		is = append(is, "a message from a client")
@@ -142,7 +143,7 @@ func remarkOn(field *protoplan.Field, s *protoplan.Struct) string {
 	return strings.TrimPrefix(words+"; "+filled, "; ")
 }
 
-func (f *wireFile) commonMethods(name string, clone func(*jen.Group)) {
+func (f *file) commonMethods(name string, clone func(*jen.Group)) {
 	f.declare("Clone returns a copy that shares no memory with m.", code(fmt.Sprintf("func (m %s) Clone() %[1]s", name)).BlockFunc(func(g *jen.Group) {
 		clone(g)
 		g.Return(jen.Id("m"))
@@ -160,7 +161,7 @@ func caseType(one *protoplan.Case) string {
 	return one.Name
 }
 
-func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
+func (f *file) unionType(s *protoplan.Struct, field *protoplan.Field) {
 	u := field.Union
 	tagType := u.Name + "Case"
 	doc := fmt.Sprintf("%s is the %s of %s. Only the field that Case names has a value. To make one, call the method %[1]s of that value.", u.Name, field.Name, protoplan.A(s.Name))
@@ -204,7 +205,7 @@ func (f *wireFile) unionType(s *protoplan.Struct, field *protoplan.Field) {
 	f.namesMethod(tagType, names)
 }
 
-func (f *wireFile) enumType(e *protoplan.Enum) {
+func (f *file) enumType(e *protoplan.Enum) {
 	f.declare(cmp.Or(prose(e.Doc), fmt.Sprintf("%s is %s on the wire.", e.Name, protoplan.A(e.Number.Name))), jen.Type().Id(e.Name).Id(e.Number.GoType()))
 	if len(e.Values) == 0 {
 		return
@@ -226,7 +227,7 @@ func (f *wireFile) enumType(e *protoplan.Enum) {
 	}
 }
 
-func (f *wireFile) namesMethod(typeName string, values []protoplan.EnumValue) {
+func (f *file) namesMethod(typeName string, values []protoplan.EnumValue) {
 	f.declare("String returns the name of m, or else its number.", code("func (m "+typeName+") String() string").Block(
 		jen.Switch(jen.Id("m")).BlockFunc(func(g *jen.Group) {
 			for _, v := range values {

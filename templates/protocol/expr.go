@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"fmt"

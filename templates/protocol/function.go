@@ -1,10 +1,11 @@
-package templates
+package protocol
 
 import (
 	"strings"
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
@@ -32,30 +33,30 @@ func (l *lazy) use() jen.Code {
 	return jen.Id(l.claimed)
 }
 
-// A wireFunc is what the functions that read and write a struct have in common.
-type wireFunc struct {
-	*wireFile
+// A function is what the functions that read and write a struct have in common.
+type function struct {
+	*file
 	s       *protoplan.Struct
-	locals  scope
+	locals  gofile.Scope
 	anchors map[int]*lazy // the offsets of some fields, by their index
 }
 
-func (f *wireFile) newFunc(s *protoplan.Struct) wireFunc {
-	return wireFunc{f, s, scope{}, map[int]*lazy{}}
+func (f *file) newFunc(s *protoplan.Struct) function {
+	return function{f, s, gofile.Scope{}, map[int]*lazy{}}
 }
 
 // local returns a new variable.
-func (w *wireFunc) local(want string) jen.Code { return jen.Id(w.localName(want)) }
+func (w *function) local(want string) jen.Code { return jen.Id(w.localName(want)) }
 
-func (w *wireFunc) localName(want string) string {
-	name := w.locals.claim(want)
+func (w *function) localName(want string) string {
+	name := w.locals.Claim(want)
 	for w.reserved[name] {
-		name = w.locals.claim(want)
+		name = w.locals.Claim(want)
 	}
 	return name
 }
 
-func (w *wireFunc) lazy(g *jen.Group, want string, value func() jen.Code) *lazy {
+func (w *function) lazy(g *jen.Group, want string, value func() jen.Code) *lazy {
 	l := &lazy{name: func() string { return w.localName(want) }}
 	l.when(g, func(v jen.Code) jen.Code { return code("$ := $", v, value()) })
 	return l
@@ -76,7 +77,7 @@ func simple(f *protoplan.Field) bool {
 }
 
 // groupEnd returns the end of the simple fields from the ith on, or limit if that is sooner.
-func (w *wireFunc) groupEnd(i, limit int) int {
+func (w *function) groupEnd(i, limit int) int {
 	for i < limit && simple(w.s.Fields[i]) {
 		i++
 	}
@@ -84,7 +85,7 @@ func (w *wireFunc) groupEnd(i, limit int) int {
 }
 
 // anchor keeps the offset of the ith field, should anything ask for it.
-func (w *wireFunc) anchor(g *jen.Group, i int, now jen.Code) {
+func (w *function) anchor(g *jen.Group, i int, now jen.Code) {
 	name := "start"
 	if i == len(w.s.Fields) {
 		name = "end"
@@ -97,7 +98,7 @@ func (w *wireFunc) anchor(g *jen.Group, i int, now jen.Code) {
 }
 
 // position returns the offset of the ith field, or of its word, and then some bytes.
-func (w *wireFunc) position(i int, more int64) jen.Code {
+func (w *function) position(i int, more int64) jen.Code {
 	if i < len(w.s.Fields) && w.s.Fields[i].Word != nil {
 		i = w.s.Fields[i].Word.Fields[0].Index
 	}

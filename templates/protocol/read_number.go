@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"fmt"
@@ -56,7 +56,7 @@ func signed(n *protoplan.Number, u jen.Code) jen.Code {
 }
 
 // group reads simple fields, with one check for all their bytes.
-func (r *wireReader) group(g *jen.Group, in input, fields []*protoplan.Field) {
+func (r *reader) group(g *jen.Group, in input, fields []*protoplan.Field) {
 	var labels, sizes []jen.Code
 	var touched, taken int64
 	for _, f := range fields {
@@ -128,13 +128,13 @@ func bitField(f *protoplan.Field, word jen.Code) jen.Code {
 	return signed(n, u)
 }
 
-func (r *wireReader) constantBytes(g *jen.Group, in input, f *protoplan.Field, found, at jen.Code) {
+func (r *reader) constantBytes(g *jen.Group, in input, f *protoplan.Field, found, at jen.Code) {
 	g.If(code("string($) != $", found, rawString(f.ConstBytes))).Block(
 		in.fail(cursor, wiregen("WrongBytes").Call(jen.Lit(f.Label), at, jen.Lit(protoplan.ShowBytes(f.ConstBytes)), found)))
 }
 
 // fixed returns the value of a number of whole bytes. A bool is still its byte.
-func (r *wireReader) fixed(g *jen.Group, in input, n *protoplan.Number, p spot, t target, at jen.Code) jen.Code {
+func (r *reader) fixed(g *jen.Group, in input, n *protoplan.Number, p spot, t target, at jen.Code) jen.Code {
 	switch n.Encoding {
 	case protoplan.Float:
 		return jen.Qual("math", fmt.Sprintf("Float%dfrombits", n.Bits)).Call(p.load(n.Bits/8, n.Little))
@@ -148,7 +148,7 @@ func (r *wireReader) fixed(g *jen.Group, in input, n *protoplan.Number, p spot, 
 }
 
 // fetch returns the value of the number at the cursor, if that is wanted, and the statement that passes it.
-func (r *wireReader) fetch(g *jen.Group, in input, n *protoplan.Number, t target, wanted bool) (value, advance jen.Code) {
+func (r *reader) fetch(g *jen.Group, in input, n *protoplan.Number, t target, wanted bool) (value, advance jen.Code) {
 	if n.Encoding != protoplan.Varint {
 		size := jen.Lit(n.Bits / 8)
 		if r.needFor(g, in, t.label, size); wanted {
@@ -177,7 +177,7 @@ func (r *wireReader) fetch(g *jen.Group, in input, n *protoplan.Number, t target
 // A variable is an expression that needs no other to hold it.
 type variable struct{ jen.Code }
 
-func (r *wireReader) hold(g *jen.Group, name string, value jen.Code) jen.Code {
+func (r *reader) hold(g *jen.Group, name string, value jen.Code) jen.Code {
 	if _, ok := value.(variable); ok {
 		return value
 	}
@@ -187,7 +187,7 @@ func (r *wireReader) hold(g *jen.Group, name string, value jen.Code) jen.Code {
 }
 
 // store deals with the value of a field that is a number, which is nil if that is not wanted.
-func (r *wireReader) store(g *jen.Group, in input, f *protoplan.Field, value, at jen.Code) {
+func (r *reader) store(g *jen.Group, in input, f *protoplan.Field, value, at jen.Code) {
 	switch n := f.Number; {
 	case value == nil:
 	case f.Role == protoplan.Data:
@@ -207,7 +207,7 @@ func (r *wireReader) store(g *jen.Group, in input, f *protoplan.Field, value, at
 	}
 }
 
-func (r *wireReader) number(g *jen.Group, in input, t target, value, at jen.Code) {
+func (r *reader) number(g *jen.Group, in input, t target, value, at jen.Code) {
 	n := t.v.Number
 	wrong := func(expected string, found jen.Code) jen.Code {
 		return in.fail(cursor, wiregen("WrongNumber").Call(jen.Lit(t.label), at, jen.Lit(expected), found))
@@ -222,7 +222,7 @@ func (r *wireReader) number(g *jen.Group, in input, t target, value, at jen.Code
 
 // length checks the value of a size or a count, and returns what it stands for. That
 // fits an int on any platform, as do the bytes that it counts.
-func (r *wireReader) length(g *jen.Group, in input, l *protoplan.Length, label string, value, at jen.Code) jen.Code {
+func (r *reader) length(g *jen.Group, in input, l *protoplan.Length, label string, value, at jen.Code) jen.Code {
 	most := max(l.Span.Min, min(l.Span.Max, int64(r.MaxFrame)*8/l.Unit, spec.MaxFrame))
 	low, high := big.NewInt(l.Span.Min-l.Adjust), big.NewInt(most-l.Adjust)
 	if test := outside(value, low, high, l.Number.Low, l.Number.HighestRead()); test != nil {
@@ -232,7 +232,7 @@ func (r *wireReader) length(g *jen.Group, in input, l *protoplan.Length, label s
 }
 
 // prefixed reads the size or the count before a value, and then the value unless it is absent.
-func (r *wireReader) prefixed(g *jen.Group, in input, t target, content func(g *jen.Group, amount jen.Code)) {
+func (r *reader) prefixed(g *jen.Group, in input, t target, content func(g *jen.Group, amount jen.Code)) {
 	l, name := t.v.End.Prefix, map[protoplan.By]string{protoplan.BySize: "Size", protoplan.ByCount: "Count"}[t.v.End.By]
 	value, advance := r.fetch(g, in, l.Number, target{label: t.label, name: t.name + name}, true)
 	value = r.hold(g, t.name+name, value)
@@ -248,7 +248,7 @@ func (r *wireReader) prefixed(g *jen.Group, in input, t target, content func(g *
 	g.If(code("$ == $", value, jen.Op(l.Absent.String()))).Block(advance).Else().BlockFunc(present)
 }
 
-func (r *wireReader) widths(g *jen.Group, in input, f *protoplan.Field) {
+func (r *reader) widths(g *jen.Group, in input, f *protoplan.Field) {
 	size, tag := r.local(nameOf(f)), member(f.Tag)
 	if r.wanted(f) {
 		g.Add(code("var $ int", size))

@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"slices"
@@ -8,10 +8,10 @@ import (
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
-// A wireWriter writes a function that appends a struct to b. A size is left as zeros
+// A writer writes a function that appends a struct to b. A size is left as zeros
 // and filled in when its region ends, and a checksum when the struct does.
-type wireWriter struct {
-	wireFunc
+type writer struct {
+	function
 	tags  map[*protoplan.Field]jen.Code // that have been filled in
 	ahead map[*protoplan.Field]bool     // sizes that were known before their regions
 }
@@ -20,8 +20,8 @@ var writing = wiregen("Writing")
 
 func refuse(err jen.Code) jen.Code { return jen.Return(jen.Nil(), err) }
 
-func (f *wireFile) writer(s *protoplan.Struct) jen.Code {
-	w := &wireWriter{wireFunc: f.newFunc(s), tags: map[*protoplan.Field]jen.Code{}, ahead: map[*protoplan.Field]bool{}}
+func (f *file) writer(s *protoplan.Struct) jen.Code {
+	w := &writer{function: f.newFunc(s), tags: map[*protoplan.Field]jen.Code{}, ahead: map[*protoplan.Field]bool{}}
 	return code("func (m *" + s.Name + ") write(b []byte) (_ []byte, err error)").BlockFunc(func(g *jen.Group) {
 		w.fillTags(g)
 		if s.Lead > 0 && s.Fields[0].Word != nil {
@@ -56,7 +56,7 @@ func (f *wireFile) writer(s *protoplan.Struct) jen.Code {
 }
 
 // nextEnd returns where the first region ends after the ith field, or else the struct.
-func (w *wireWriter) nextEnd(i int) int {
+func (w *writer) nextEnd(i int) int {
 	end := len(w.s.Fields)
 	for _, r := range w.s.Regions {
 		if r.End > i {
@@ -67,14 +67,14 @@ func (w *wireWriter) nextEnd(i int) int {
 }
 
 // valueOf returns what is written for a field of Data.
-func (w *wireWriter) valueOf(f *protoplan.Field) jen.Code {
+func (w *writer) valueOf(f *protoplan.Field) jen.Code {
 	if tag := w.tags[f]; tag != nil {
 		return tag
 	}
 	return member(f)
 }
 
-func (w *wireWriter) when(g *jen.Group, f *protoplan.Field, then func(*jen.Group)) *jen.Statement {
+func (w *writer) when(g *jen.Group, f *protoplan.Field, then func(*jen.Group)) *jen.Statement {
 	if f.If == nil {
 		then(g)
 		return nil
@@ -84,7 +84,7 @@ func (w *wireWriter) when(g *jen.Group, f *protoplan.Field, then func(*jen.Group
 
 // fillTags gives each tag the value of its union's case. Where several unions or a
 // condition depend on one tag, all are checked once all have had their say.
-func (w *wireWriter) fillTags(g *jen.Group) {
+func (w *writer) fillTags(g *jen.Group) {
 	var later []*protoplan.Field
 	for _, f := range w.s.Fields {
 		if f.Kind != protoplan.KindUnion {
@@ -108,7 +108,7 @@ func (w *wireWriter) fillTags(g *jen.Group) {
 	}
 }
 
-func (w *wireWriter) matchTag(g *jen.Group, f *protoplan.Field, fill, check bool) {
+func (w *writer) matchTag(g *jen.Group, f *protoplan.Field, fill, check bool) {
 	tag, n := w.valueOf(f.Tag), f.Tag.Number
 	g.Switch(member(f).Dot("Case")).BlockFunc(func(g *jen.Group) {
 		for _, one := range f.Union.Cases {
@@ -142,7 +142,7 @@ func (w *wireWriter) matchTag(g *jen.Group, f *protoplan.Field, fill, check bool
 }
 
 // field writes one that is not simple.
-func (w *wireWriter) field(g *jen.Group, f *protoplan.Field) {
+func (w *writer) field(g *jen.Group, f *protoplan.Field) {
 	statement := w.when(g, f, func(g *jen.Group) { w.present(g, f) })
 	if statement == nil || f.Role != protoplan.Data {
 		return
@@ -165,7 +165,7 @@ func isSet(v *protoplan.Value, src jen.Code) jen.Code {
 	return code("!$(&$)", wiregen("IsZero"), src)
 }
 
-func (w *wireWriter) present(g *jen.Group, f *protoplan.Field) {
+func (w *writer) present(g *jen.Group, f *protoplan.Field) {
 	switch {
 	case f.Role == protoplan.Data:
 		w.value(g, target{f.Value, w.valueOf(f), f.Label, nameOf(f)})
@@ -183,12 +183,12 @@ func (w *wireWriter) present(g *jen.Group, f *protoplan.Field) {
 	}
 }
 
-func (w *wireWriter) count(f *protoplan.Field) jen.Code {
+func (w *writer) count(f *protoplan.Field) jen.Code {
 	return jen.Len(member(w.s.Fields[f.Over.First]))
 }
 
 // sizeAhead writes a varint before its region if a sum of lengths gives it, so that no bytes have to move.
-func (w *wireWriter) sizeAhead(g *jen.Group, size *protoplan.Field) bool {
+func (w *writer) sizeAhead(g *jen.Group, size *protoplan.Field) bool {
 	fields := w.s.Fields[size.Over.First:size.Over.End]
 	var always []jen.Code
 	var total int64
@@ -241,7 +241,7 @@ func sizeTerms(f *protoplan.Field) (fixed int64, varying jen.Code, ok bool) {
 }
 
 // closeRegions fills in the sizes of the regions that end before the ith field, the inner ones first.
-func (w *wireWriter) closeRegions(g *jen.Group, i int) {
+func (w *writer) closeRegions(g *jen.Group, i int) {
 	for _, r := range slices.Backward(w.s.Regions) {
 		f := r.By
 		if r.End != i || w.ahead[f] {
@@ -269,7 +269,7 @@ func (w *wireWriter) closeRegions(g *jen.Group, i int) {
 }
 
 // moved follows the insertion of some bytes in the place of f.
-func (w *wireWriter) moved(g *jen.Group, f *protoplan.Field, bytes jen.Code) {
+func (w *writer) moved(g *jen.Group, f *protoplan.Field, bytes jen.Code) {
 	for i := f.Index + 1; i <= len(w.s.Fields); i++ {
 		if anchor := w.anchors[i]; anchor != nil {
 			anchor.when(g, func(v jen.Code) jen.Code { return code("$ += $", v, bytes) })
@@ -278,7 +278,7 @@ func (w *wireWriter) moved(g *jen.Group, f *protoplan.Field, bytes jen.Code) {
 }
 
 // widths inserts a size in the width that its tag has chosen, or else the first that it fits, and fills in the tag.
-func (w *wireWriter) widths(g *jen.Group, f *protoplan.Field, size jen.Code) {
+func (w *writer) widths(g *jen.Group, f *protoplan.Field, size jen.Code) {
 	n, tag, width := f.Tag.Number, w.local(nameOf(f.Tag)), w.local("width")
 	fits := func(one protoplan.Width) jen.Code {
 		span := one.Length.Span

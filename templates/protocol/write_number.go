@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"fmt"
@@ -91,7 +91,7 @@ func checkWritten(g *jen.Group, n *protoplan.Number, v jen.Code, label string) {
 }
 
 // known returns the value of a field of a word and its type, or nil if that is a constant or is filled in later.
-func (w *wireWriter) known(g *jen.Group, f *protoplan.Field) (jen.Code, string) {
+func (w *writer) known(g *jen.Group, f *protoplan.Field) (jen.Code, string) {
 	switch {
 	case f.Role == protoplan.Data && f.Sizes == nil:
 		if !alwaysFilled(f) {
@@ -113,7 +113,7 @@ func alwaysFilled(f *protoplan.Field) bool {
 }
 
 // group writes simple fields.
-func (w *wireWriter) group(g *jen.Group, fields []*protoplan.Field) {
+func (w *writer) group(g *jen.Group, fields []*protoplan.Field) {
 	a := appender{g: g, several: fields[0].Word != fields[len(fields)-1].Word}
 	defer a.flush()
 	for _, f := range fields {
@@ -151,7 +151,7 @@ func inWord(f *protoplan.Field, v jen.Code, typ string) jen.Code {
 	return shifted(v, "<<", f.Word.Shift(f))
 }
 
-func (w *wireWriter) word(a *appender, word *protoplan.Word) {
+func (w *writer) word(a *appender, word *protoplan.Word) {
 	size, typ := word.Bytes(), unsigned(8*word.Bytes())
 	var parts []jen.Code
 	shared := word.Fields[0].Bit > 0 // its first byte is there already
@@ -191,7 +191,7 @@ func (w *wireWriter) word(a *appender, word *protoplan.Word) {
 	a.integer(value, typ, size, word.Little)
 }
 
-func (w *wireWriter) appendLength(g *jen.Group, l *protoplan.Length, label string, n jen.Code) {
+func (w *writer) appendLength(g *jen.Group, l *protoplan.Length, label string, n jen.Code) {
 	checkLength(g, n, l.Span, label, writing, refuse)
 	a := appender{g: g}
 	a.number(l.Number, offset(n, -l.Adjust), "int")
@@ -199,7 +199,7 @@ func (w *wireWriter) appendLength(g *jen.Group, l *protoplan.Length, label strin
 }
 
 // patch fills in a field of a word, which was written as zeros, with v of the type typ.
-func (w *wireWriter) patch(g *jen.Group, f *protoplan.Field, v jen.Code, typ string) {
+func (w *writer) patch(g *jen.Group, f *protoplan.Field, v jen.Code, typ string) {
 	at := func(more int64) jen.Code { return w.position(f.Index, more) }
 	size := f.Word.Bytes()
 	if f.Number.Bits == 8*size {
@@ -216,7 +216,7 @@ func (w *wireWriter) patch(g *jen.Group, f *protoplan.Field, v jen.Code, typ str
 }
 
 // put writes v, which has the type typ, as an n of whole bytes that are there already.
-func (w *wireWriter) put(g *jen.Group, n *protoplan.Number, at func(more int64) jen.Code, v jen.Code, typ string) {
+func (w *writer) put(g *jen.Group, n *protoplan.Number, at func(more int64) jen.Code, v jen.Code, typ string) {
 	size := n.Bits / 8
 	switch {
 	case n.Encoding == protoplan.BCD:

@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ type target struct {
 	name  string   // for variables that are about it
 }
 
-func (r *wireReader) value(g *jen.Group, in input, t target) {
+func (r *reader) value(g *jen.Group, in input, t target) {
 	if r.mode == measuring && t.v.Kind != protoplan.KindStruct && t.v.Kind != protoplan.KindUnion {
 		t.into = nil
 	}
@@ -50,7 +50,7 @@ func (r *wireReader) value(g *jen.Group, in input, t target) {
 }
 
 // upTo reads a value that ends at end.
-func (r *wireReader) upTo(g *jen.Group, in input, t target, end jen.Code) {
+func (r *reader) upTo(g *jen.Group, in input, t target, end jen.Code) {
 	if t.v.Kind == protoplan.KindBytes && (t.into == nil || !in.guards || !t.v.UTF8 && !lengthIsOpen(t.v)) {
 		r.bytes(g, in, t, end)
 		return
@@ -64,7 +64,7 @@ func lengthIsOpen(v *protoplan.Value) bool {
 }
 
 // content reads a value that ends by itself, or with the input.
-func (r *wireReader) content(g *jen.Group, in input, t target) {
+func (r *reader) content(g *jen.Group, in input, t target) {
 	switch t.v.Kind {
 	case protoplan.KindBytes:
 		r.bytes(g, in, t, in.end())
@@ -81,7 +81,7 @@ func (r *wireReader) content(g *jen.Group, in input, t target) {
 	}
 }
 
-func (r *wireReader) bytes(g *jen.Group, in input, t target, end jen.Code) {
+func (r *reader) bytes(g *jen.Group, in input, t target, end jen.Code) {
 	if v := t.v; t.into != nil {
 		value := wiregen("Slice").Call(in.b(), cursor, end)
 		switch {
@@ -115,7 +115,7 @@ func checkText(g *jen.Group, v *protoplan.Value, text jen.Code, label string, at
 	}
 }
 
-func (r *wireReader) until(g *jen.Group, in input, t target) {
+func (r *reader) until(g *jen.Group, in input, t target) {
 	until := t.v.End.Until
 	more := jen.Return(code("$ + 1", in.end()), wiregen("ErrMore"))
 	if r.mode == measuring {
@@ -134,7 +134,7 @@ func (r *wireReader) until(g *jen.Group, in input, t target) {
 }
 
 // nested returns the statement that reads a struct and sets err, or nil if it has no fields.
-func (r *wireReader) nested(in input, s *protoplan.Struct, into jen.Code) jen.Code {
+func (r *reader) nested(in input, s *protoplan.Struct, into jen.Code) jen.Code {
 	if len(s.Fields) == 0 {
 		return nil
 	}
@@ -148,7 +148,7 @@ func (r *wireReader) nested(in input, s *protoplan.Struct, into jen.Code) jen.Co
 }
 
 // afterNested deals with err, which statement sets unless that is nil.
-func (r *wireReader) afterNested(g *jen.Group, in input, statement jen.Code) {
+func (r *reader) afterNested(g *jen.Group, in input, statement jen.Code) {
 	failed := in.fail(cursor, jen.Id("err"))
 	if !in.guards || r.ends(in) {
 		g.If(statement, code("err != nil")).Block(failed)
@@ -159,7 +159,7 @@ func (r *wireReader) afterNested(g *jen.Group, in input, statement jen.Code) {
 		code("$, err = $(bad, err), nil", r.bad.use(), wiregen("Contain")))
 }
 
-func (r *wireReader) union(g *jen.Group, in input, t target) {
+func (r *reader) union(g *jen.Group, in input, t target) {
 	tag, n, cases := member(t.v.Tag), t.v.Tag.Number, t.v.Union.Cases
 	ranges := slices.ContainsFunc(cases, func(c *protoplan.Case) bool {
 		return !c.Default && slices.ContainsFunc(c.Values, func(v protoplan.Values) bool { return v.Low.Cmp(v.High) != 0 })
@@ -218,7 +218,7 @@ func anyCase(v *protoplan.Value) string {
 	return "a case of " + v.Union.Name
 }
 
-func (r *wireReader) own(g *jen.Group, in input, t target) {
+func (r *reader) own(g *jen.Group, in input, t target) {
 	refused := in.fail(in.end(), wiregen("Refused").Call(jen.Lit(t.label), cursor, jen.Id("err")))
 	fail := func(err jen.Code) jen.Code { return in.fail(in.end(), err) }
 	if !t.v.Own.Self {
@@ -239,7 +239,7 @@ func (r *wireReader) own(g *jen.Group, in input, t target) {
 }
 
 // list reads count items, or if that is nil, those up to its end.
-func (r *wireReader) list(g *jen.Group, in input, t target, count jen.Code) {
+func (r *reader) list(g *jen.Group, in input, t target, count jen.Code) {
 	if t.v.Packed() {
 		r.packed(g, in, t, count)
 	} else {
@@ -273,7 +273,7 @@ func anyWords(v *protoplan.Value) bool {
 }
 
 // packed takes memory for all the items at once, since their bytes are known to be there.
-func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
+func (r *reader) packed(g *jen.Group, in input, t target, count jen.Code) {
 	item := t.v.Item
 	if count != nil {
 		count = r.hold(g, "n", count)
@@ -313,7 +313,7 @@ func (r *wireReader) packed(g *jen.Group, in input, t target, count jen.Code) {
 }
 
 // items takes memory for one item at a time.
-func (r *wireReader) items(g *jen.Group, in input, t target, count jen.Code) {
+func (r *reader) items(g *jen.Group, in input, t target, count jen.Code) {
 	v, i := t.v, r.local("i")
 	var memory, list, mark jen.Code
 	start := code("$ := 0", i)

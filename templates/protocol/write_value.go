@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"github.com/dave/jennifer/jen"
@@ -7,7 +7,7 @@ import (
 )
 
 // value writes the variable of t, with whatever ends it.
-func (w *wireWriter) value(g *jen.Group, t target) {
+func (w *writer) value(g *jen.Group, t target) {
 	prefix := t.v.End.Prefix
 	if prefix == nil || prefix.Absent == nil {
 		w.ended(g, t)
@@ -17,7 +17,7 @@ func (w *wireWriter) value(g *jen.Group, t target) {
 		Else().BlockFunc(func(g *jen.Group) { w.ended(g, t) })
 }
 
-func (w *wireWriter) ended(g *jen.Group, t target) {
+func (w *writer) ended(g *jen.Group, t target) {
 	v, end := t.v, t.v.End
 	length := jen.Code(jen.Len(t.into))
 	counted := end.By == protoplan.ByCount && end.N == 0 // a count checks the bounds
@@ -53,7 +53,7 @@ func (w *wireWriter) ended(g *jen.Group, t target) {
 }
 
 // measured writes the content of t, and checks its size.
-func (w *wireWriter) measured(g *jen.Group, t target, allowed protoplan.Span) {
+func (w *writer) measured(g *jen.Group, t target, allowed protoplan.Span) {
 	if allowed == (protoplan.Span{Max: protoplan.Unbounded}) {
 		w.content(g, t)
 		return
@@ -65,7 +65,7 @@ func (w *wireWriter) measured(g *jen.Group, t target, allowed protoplan.Span) {
 }
 
 // prefixed writes the content of t, and then fills in the size before it.
-func (w *wireWriter) prefixed(g *jen.Group, t target) {
+func (w *writer) prefixed(g *jen.Group, t target) {
 	l := t.v.End.Prefix
 	from, size, width := w.local("from"), w.local(t.name+"Size"), max(l.Number.Bits/8, 1)
 	g.Add(code("$ := len(b)", from))
@@ -82,7 +82,7 @@ func (w *wireWriter) prefixed(g *jen.Group, t target) {
 	}
 }
 
-func (w *wireWriter) content(g *jen.Group, t target) {
+func (w *writer) content(g *jen.Group, t target) {
 	switch v := t.v; v.Kind {
 	case protoplan.KindNumber:
 		checkWritten(g, v.Number, t.into, t.label)
@@ -105,7 +105,7 @@ func (w *wireWriter) content(g *jen.Group, t target) {
 	}
 }
 
-func (w *wireWriter) bytes(g *jen.Group, t target) {
+func (w *writer) bytes(g *jen.Group, t target) {
 	end := t.v.End
 	wrong := func(expected string) jen.Code {
 		return refuse(wiregen("WrongBytes").Call(jen.Lit(t.label), writing, jen.Lit(expected), t.into))
@@ -124,7 +124,7 @@ func (w *wireWriter) bytes(g *jen.Group, t target) {
 	}
 }
 
-func (w *wireWriter) list(g *jen.Group, t target) {
+func (w *writer) list(g *jen.Group, t target) {
 	if t.v.Flags() {
 		g.Add(code("b = $(b, $, $)", wiregen("AppendFlags"), t.into, jen.Lit(t.v.LowestFirst)))
 		return
@@ -160,7 +160,7 @@ func (w *wireWriter) list(g *jen.Group, t target) {
 	}
 }
 
-func (w *wireWriter) union(g *jen.Group, t target) {
+func (w *writer) union(g *jen.Group, t target) {
 	var cases []jen.Code
 	calls := false
 	for _, one := range t.v.Union.Cases {

@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"github.com/loopgen/loopgen/spec"
 )
 
-func (f *wireFile) codecs() {
+func (f *file) codecs() {
 	codecOf := map[*protoplan.Struct]string{} // one that reads it
 	for _, phase := range f.Phases {
 		server, client := protoplan.CodecName(phase.Name, false), protoplan.CodecName(phase.Name, true)
@@ -26,14 +26,11 @@ func (f *wireFile) codecs() {
 	}
 	if f.Framing == spec.FramingDelimited {
 		d := f.Delimiter
-		f.declare("", code("var delimiter = $", wiregen("Delimiter").Add(lines(
-			setIf(d.HasStart, "HasStart", jen.True()), setIf(d.HasStart, "Start", hexByte(d.Start)), set("End", hexByte(d.End)),
-			setIf(d.Escaped != nil, "Escape", hexByte(d.Escape)),
-			setIf(d.Escaped != nil, "Escaped", hexString(d.Escaped)), setIf(d.Escaped != nil, "Codes", hexString(d.Codes))))))
+		f.declare("", code("var delimiter = $", delimiterLiteral(d)))
 	}
 }
 
-func (f *wireFile) codec(name, side string, in, out *protoplan.Struct) {
+func (f *file) codec(name, side string, in, out *protoplan.Struct) {
 	doc := fmt.Sprintf("%s reads each %s and writes each %s of one connection, as %s does. Its zero value is ready to use.", name, in.Name, out.Name, side)
 	f.declare(doc, jen.Type().Id(name).StructFunc(func(g *jen.Group) {
 		g.Comment("// MaxFrame lowers the limit on what is read; 0 leaves it at the package's.")
@@ -65,7 +62,7 @@ func (f *wireFile) codec(name, side string, in, out *protoplan.Struct) {
 		code(fmt.Sprintf("func (*%s) Encode(dst []byte, m %s) ([]byte, error)", name, out.Name)).BlockFunc(func(g *jen.Group) { f.encode(g, out) }))
 }
 
-func (f *wireFile) encode(g *jen.Group, s *protoplan.Struct) {
+func (f *file) encode(g *jen.Group, s *protoplan.Struct) {
 	g.Add(code("b, err := m.write(dst)"))
 	if f.Framing == spec.FramingDelimited {
 		g.If(code("err == nil")).Block(code("b, err = delimiter.Wrap($, b, len(dst))", jen.Lit(s.Name)))
@@ -75,7 +72,7 @@ func (f *wireFile) encode(g *jen.Group, s *protoplan.Struct) {
 }
 
 // decode reads m from b, and sets err and the variable named end.
-func (f *wireFile) decode(g *jen.Group, s *protoplan.Struct, end, b string) {
+func (f *file) decode(g *jen.Group, s *protoplan.Struct, end, b string) {
 	if s.HasLists {
 		g.If(code("c.lists.used")).Block(code("c.lists.reset()"))
 	}
@@ -85,13 +82,13 @@ func (f *wireFile) decode(g *jen.Group, s *protoplan.Struct, end, b string) {
 }
 
 // release leaves a place for what keeps the lists from holding the input, once their items are known.
-func (f *wireFile) release(g *jen.Group, s *protoplan.Struct) {
+func (f *file) release(g *jen.Group, s *protoplan.Struct) {
 	if s.HasLists {
 		f.releases = append(f.releases, g.Null())
 	}
 }
 
-func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
+func (f *file) decodeStream(g *jen.Group, s *protoplan.Struct) {
 	waits := code("c.stream.Waits(in, atEOF)")
 	if s.Scans {
 		f.want(readerOf{s, measuring})
@@ -119,7 +116,7 @@ func (f *wireFile) decodeStream(g *jen.Group, s *protoplan.Struct) {
 	g.Add(code("return n, nil"))
 }
 
-func (f *wireFile) decodeFrame(g *jen.Group, s *protoplan.Struct) {
+func (f *file) decodeFrame(g *jen.Group, s *protoplan.Struct) {
 	if f.Framing == spec.FramingDatagram {
 		g.If(code("whole, err := $($, in, atEOF, limit); !whole", wiregen("Datagram"), jen.Lit(s.Name))).Block(code("return 0, err"))
 		f.decode(g, s, "n", "in")
@@ -136,7 +133,7 @@ func (f *wireFile) decodeFrame(g *jen.Group, s *protoplan.Struct) {
 	g.Add(code("return n, nil"))
 }
 
-func (f *wireFile) rootMethods(s *protoplan.Struct, codec string) {
+func (f *file) rootMethods(s *protoplan.Struct, codec string) {
 	name := s.Name
 	f.declare(fmt.Sprintf("%sError is a bad %[1]s in a sound frame, after which the connection can go on.", name),
 		code("type "+name+"Error = $["+name+"]", jen.Qual(protoplan.Wire, "MessageError")))
@@ -156,4 +153,15 @@ func (f *wireFile) rootMethods(s *protoplan.Struct, codec string) {
 		jen.If(code("err := $($, n, len(data), err); err != nil", wiregen("Whole"), jen.Lit(name))).Block(code("return err")),
 		code("*m = got"),
 		code("return nil")))
+}
+
+func delimiterLiteral(d protoplan.Delimiter) jen.Code {
+	fields := code("End: $,\n", hexByte(d.End))
+	if d.HasStart {
+		fields = code("HasStart: true,\nStart: $,\n$", hexByte(d.Start), fields)
+	}
+	if d.Escaped != nil {
+		fields.Add(code("Escape: $,\nEscaped: $,\nCodes: $,\n", hexByte(d.Escape), hexString(d.Escaped), hexString(d.Codes)))
+	}
+	return code("${\n$}", wiregen("Delimiter"), fields)
 }

@@ -1,4 +1,4 @@
-package templates
+package protocol
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
@@ -18,16 +19,16 @@ type arena struct {
 }
 
 // arena returns the field of s that holds such items, which g is about to use.
-func (f *wireFile) arena(g *jen.Group, item *protoplan.Value) jen.Code {
+func (f *file) arena(g *jen.Group, item *protoplan.Value) jen.Code {
 	g.Add(code("s.used = true"))
 	key, name := arenaName(item)
 	i := slices.IndexFunc(f.arenas, func(a arena) bool { return a.key == key })
 	if i < 0 {
-		taken := newScope("reset", "used", "pins")
+		taken := gofile.NewScope("reset", "used", "pins")
 		for _, a := range f.arenas {
 			taken[a.name] = true
 		}
-		i, f.arenas = len(f.arenas), append(f.arenas, arena{key, taken.claim(name), goType(item), item.Kind != protoplan.KindNumber})
+		i, f.arenas = len(f.arenas), append(f.arenas, arena{key, taken.Claim(name), goType(item), item.Kind != protoplan.KindNumber})
 	}
 	return jen.Id("s").Dot(f.arenas[i].name)
 }
@@ -49,7 +50,7 @@ func arenaName(item *protoplan.Value) (key, name string) {
 	return key, strings.ToLower(key[:1]) + key[1:] + "s"
 }
 
-func (f *wireFile) arenaType() {
+func (f *file) arenaType() {
 	if f.arenas == nil {
 		return
 	}
