@@ -1,7 +1,3 @@
-// Package openapi describes the routes of a listener in OpenAPI 3.1.
-//
-// It says only what generated code makes true, and reads no tag: the types and their
-// rules come from the plans. What a route does by hand is left undescribed.
 package openapi
 
 import (

@@ -1,4 +1,3 @@
-// Package loopgrpc has the options of a server whose spec has a grpc handler.
 package loopgrpc
 
 import (

@@ -1,5 +1,3 @@
-// Package looptls runs the standard crypto/tls on event loops. Generated code
-// imports it for a spec with tls:, and handlers for [State].
 package looptls
 
 import (

@@ -1,9 +1,3 @@
-// Package nethttp runs the routes that are plain net/http handlers, each on a
-// goroutine of its own, with the bodies streamed both ways. So it does the routes of any
-// kind that have middleware. Only generated code imports it.
-//
-// It sees a request only through package exchange, and so works with any version of
-// HTTP. Hijack switches the connection to a pipeline of this package: see tunnel.go.
 package nethttp
 
 import (

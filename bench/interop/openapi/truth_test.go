@@ -137,7 +137,7 @@ func changesOf(v any, path string, parts []any) (all []change) {
 	return all
 }
 
-// excused reports whether docs/openapi.md lists the difference.
+// excused reports whether internal/openapi/doc.go lists the difference.
 func (c change) excused(valid bool, mayLack map[string]bool) bool {
 	_, isText := c.part.(string)
 	list, isList := c.part.([]any)

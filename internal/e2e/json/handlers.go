@@ -1,4 +1,9 @@
 // Package json tests generated JSON code, against encoding/json and in the json stage.
+//
+// To try more random types, or fuzzed input:
+//
+//	go test ./internal/e2e/json -run TestRandomTypes -seed 7 -types 200
+//	go test ./internal/e2e/json -run '^$' -fuzz FuzzRead -fuzztime 1m -fuzzminimizetime 0
 package json
 
 //go:generate go tool loopgen generate

@@ -1,4 +1,30 @@
 // Package compress implements codec: compress, which gzips responses.
+//
+// It acts on whatever response the request gets, after every OnWrite has seen that. A
+// request that an earlier stage refuses never reaches it, and nor does malformed input.
+//
+// A response is gzipped if Accept-Encoding gives gzip a weight above 0, and no less than
+// that of identity. The types are text/*, JSON, XML, YAML, TOML, JavaScript, WebAssembly,
+// and raw fonts and bitmaps.
+//
+//   - A whole response of up to 64 KiB is sent with its new Content-Length, or as it was if
+//     gzip does not shorten it.
+//   - A larger one, or a stream, is chunked, and for HTTP/1.0 not compressed. Each part can
+//     be read as soon as it arrives, so server-sent events work. MinSize does not apply to
+//     a stream of unknown length.
+//   - A response to HEAD gets the fields of a compressed one, with no length.
+//   - A 204, 206 or 304 is not compressed.
+//   - One of another type or none, or with Content-Encoding, Cache-Control: no-transform or
+//     a digest, is left alone. Such a file still goes out by sendfile.
+//
+// A response that could be compressed gets Vary: Accept-Encoding. One that is loses
+// Accept-Ranges, and its ETag becomes weak, so compare If-None-Match weakly, as
+// http.ServeContent does.
+//
+// A connection that has compressed 64 KiB waits for the loop's next turn, and is not
+// Writable meanwhile. What is written beyond that is copied and waits too, within
+// max_write_buffer and max_buffered. Between its parts, a stream keeps 4 KiB and no
+// compressor.
 package compress
 
 import (

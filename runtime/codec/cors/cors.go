@@ -1,4 +1,21 @@
 // Package cors implements codec: cors, which lets the pages of other origins call a server.
+//
+// It acts on whatever response the request gets, after every OnWrite has seen that. A
+// request that an earlier stage refuses never reaches it, and nor does malformed input.
+//
+// Upper case, a final slash and the default port make no difference to an origin.
+// https://*.example.com takes the subdomains at any depth, but not example.com. An origin
+// that could never match, such as one with a path or no scheme, is an error at generation,
+// or in New if it comes from a variable. With Credentials, so are the origins * and null,
+// and an Expose of *.
+//
+// Accept, Accept-Language, Content-Language and Range need no permission.
+//
+//   - The stage answers a preflight itself, so no later stage asks it for credentials. It
+//     is a 204, or a 403 whose body says which origin, method or field is not allowed.
+//   - Unless origins is "*", every response has Vary: Origin, merged with the route's Vary.
+//   - For an allowed origin, the stage's Access-Control-Allow-Origin replaces a route's
+//     own, such as that of a proxy's upstream.
 package cors
 
 import (

@@ -20,6 +20,15 @@ import (
 // Any other is logged, and its text stays on the server: the status is 503 for
 // [loop.ErrFull] and [loop.ErrOverBudget], 504 for [context.DeadlineExceeded], and
 // otherwise 500.
+//
+// The status must be from 300 to 599. The server's own module is the one that holds the
+// generated code, and package main. If an error quotes one of another module, the client
+// gets the status alone, or a 500 if it is the other error's status too.
+//
+// An OnError that returns nil and writes no response leaves the error unhandled, unless an
+// Await, a Reply, a route off the loop or a Ref taken for this request may still answer.
+// The codec's responses pass the stages' OnWrite, even where no OnMessage came before. The
+// router's 404 and 405 are JSON if any route is a typed one.
 type Error struct {
 	Status  int
 	Message string       // empty for the status's own text

@@ -31,7 +31,8 @@ type FormFile struct {
 //
 //   - 415 for another Content-Type, or for a Content-Encoding
 //   - 413 for over 10,000 urlencoded values, or over 1,000 parts
-//   - 400 for a multipart body that is malformed
+//   - 400 for a multipart body that is malformed, or has a part with over 16 KiB of
+//     header or in base64 or quoted-printable
 //
 // In a stage, it returns [NeedBody] while the body is pending.
 func (r Request) Form() (Form, error) {

@@ -18,13 +18,14 @@ func (r Request) data() exchange.Request { return exchange.Request(r) }
 // Method returns GET, POST and so on.
 func (r Request) Method() string { return r.data().Head().Method }
 
-// Proto returns HTTP/1.1 or HTTP/1.0.
+// Proto returns HTTP/2.0, HTTP/1.1 or HTTP/1.0.
 func (r Request) Proto() string { return r.data().Head().Version.Name }
 
 // Target returns the path and the query as they were sent.
 func (r Request) Target() []byte { return r.data().Target() }
 
-// Host returns the host that the request is for, with its port if it gave one.
+// Host returns the host that the request is for, with its port if it gave one. That of
+// an absolute target wins over the Host field.
 func (r Request) Host() []byte { return r.data().Host() }
 
 // Path returns the path, decoded. [Request.Pattern] tells which route takes it.

@@ -14,6 +14,8 @@ import (
 // The codec adds Date, Content-Length or Transfer-Encoding, and Connection, and
 // leaves out the body where the method or the status allows none. A status below
 // 200, other than 101, is informational: another Response must follow it.
+//
+// A bad name, status or Content-Length fails Write, and sends nothing.
 type Response struct {
 	Status      int    // 0 for 200
 	ContentType string // empty for none

@@ -1,9 +1,3 @@
-// Package http2 is codec: http, which serves HTTP/2, to RFC 9113, beside HTTP/1. With TLS the
-// version is chosen by ALPN, and otherwise by the client's first bytes.
-//
-// The messages are those of package http1 in both versions. To its handlers each stream is a
-// connection of its own, with one request: it has its own handler values, OnOpen and
-// OnClose. Only state of connection scope is shared by the streams.
 package http2
 
 import (

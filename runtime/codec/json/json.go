@@ -1,9 +1,3 @@
-// Package json is codec: json, a stage that reads each frame as one JSON value
-// and writes each reply as one. It is a package of its own so that other servers
-// do not link it.
-//
-// A generated server has code for the stage's types, which it runs in place of
-// OnMessage and OnWrite. Those give the same results, with encoding/json.
 package json
 
 import (

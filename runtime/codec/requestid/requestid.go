@@ -1,5 +1,13 @@
 // Package requestid implements codec: request_id. Programs read the id with
 // [http1.Request.ID] or [http1.RequestID].
+//
+// It acts on whatever response the request gets, after every OnWrite has seen that. A
+// request that an earlier stage refuses never reaches it, and nor does malformed input. The
+// id replaces a route's own field of that name, and is in the access log and in the log
+// line of an error or a panic.
+//
+// An incoming id is kept if it has 1 to 128 characters, all of them ASCII letters, digits
+// or among -_.:=+/;|@. Otherwise the id is a random UUID.
 package requestid
 
 import (

@@ -1,5 +1,20 @@
 // Package trace implements codec: trace, which gives each request a server span of
 // OpenTelemetry. It uses only that project's API: the program sets up the SDK.
+//
+//   - The parent comes from W3C's traceparent and tracestate, with no propagator set. A
+//     global one is asked first, for baggage and other formats.
+//   - The name is the method and the route, as in GET /orders/{id}, or the method alone if
+//     there is no route.
+//   - The span ends when the last byte of the response is written, or when the connection
+//     has closed. It is an error for a 5xx or a response that was cut short, unless the
+//     client had left.
+//   - A gRPC call also has rpc.system.name and rpc.status_code. It is an error for UNKNOWN,
+//     DEADLINE_EXCEEDED, UNIMPLEMENTED, INTERNAL, UNAVAILABLE and DATA_LOSS.
+//
+// Its attributes are http.request.method, http.route, http.response.status_code,
+// url.scheme, url.path, server.address, server.port, client.address, network.peer.address,
+// network.peer.port, network.protocol.version, user_agent.original and error.type. The
+// query is left out, since it may hold secrets. A client's text is cut at 1 KiB.
 package trace
 
 import (

@@ -18,8 +18,9 @@ import (
 type Options struct {
 	// Origins are the other sites whose pages may connect, such as
 	// "https://app.example.com". One * in each stands for any text, as in
-	// "https://*.example.com". A browser sends its cookies with the handshake, so
-	// such a page acts as the user. An entry that can never match fails [Upgrade].
+	// "https://*.example.com", "http://localhost:*" or "*"; "file://" is an origin too.
+	// A browser sends its cookies with the handshake, so such a page acts as the user.
+	// An entry that can never match fails [Upgrade].
 	Origins []string
 	// Subprotocols are those that the server speaks, the best first.
 	Subprotocols []string
@@ -52,6 +53,10 @@ var (
 // Origins that can never match is the server's own error.
 //
 // r is borrowed, so h must have copies of what it needs from it.
+//
+// 426 is for a request that is no upgrade, as any in HTTP/2, or for a version other than
+// 13. 400 is for a bad key, a body, or anything but a GET in HTTP/1.1. 403 is for an origin
+// that is not allowed. One with the host and port of the request's Host always is.
 func Upgrade[H any](c loop.Conn[http1.Response], r http1.Request, to loop.Switcher[H], h H, o Options) error {
 	if err := o.checkOrigins(); err != nil {
 		return err

@@ -1,7 +1,3 @@
-// Package typed is what the generated code of a typed route calls: to parse its
-// parameters, to list what is wrong with its input, and to send its result.
-//
-// It is not for handlers, and may change in any release.
 package typed
 
 import (

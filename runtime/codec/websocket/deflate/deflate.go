@@ -2,6 +2,18 @@
 //
 // Each message is compressed by itself, in both directions. So a connection keeps
 // nothing between messages, and a broadcast is compressed once for each loop.
+//
+// The first valid offer is accepted, with server_no_context_takeover and
+// client_no_context_takeover. With none, the connection goes on uncompressed.
+//
+// A message is inflated as it arrives, and takes 64 KiB beside its inflated size, within
+// max_buffered. Near that limit, inflating waits as reading does. After about a millisecond
+// of it, the loop's other connections have a turn.
+//
+// A message of 256 bytes or more is compressed, at flate's fastest level, if that makes it
+// shorter. Each loop has one compressor. What is past 1 MiB of messages in one turn of a
+// loop is sent as it is, and so is a message longer than the client's
+// server_max_window_bits below 15 allows.
 package deflate
 
 import (
