@@ -80,8 +80,9 @@ func (p page) files(t *testing.T) []txtar.File {
 			found[0].used = true
 			return indent + strings.ReplaceAll(strings.TrimSuffix(found[0].text, "\n"), "\n", "\n"+indent) + "\n"
 		})
-		// The tutorial's reader has a module of their own.
-		text = strings.ReplaceAll(text, `"counter/`, `"example.com/app/tutorial/`)
+		if module, ok := strings.CutPrefix(strings.TrimSpace(string(archive.Comment)), "module "); ok {
+			text = strings.ReplaceAll(text, `"`+module+`/`, `"example.com/app/`+name+`/`)
+		}
 		archive.Files[i] = txtar.File{Name: name + "/" + f.Name, Data: []byte(text)}
 	}
 	return archive.Files

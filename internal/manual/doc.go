@@ -10,6 +10,9 @@
 // line's indentation. The rest of the archive is what a fragment needs and a
 // reader does not: the package clause, imports, other types, the rest of a spec.
 //
+// A guide's reader has a module of their own. Its archive begins with the line
+// "module NAME", and imports from NAME are then taken from the page's package.
+//
 // Each .yaml file is a spec, and must generate with no warning. The module must
 // then pass go vet and its own tests.
 package manual
