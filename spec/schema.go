@@ -2,6 +2,7 @@ package spec
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 )
 
@@ -100,6 +101,9 @@ func (k keyInfo) description() string {
 		return k.doc
 	case 1:
 		return k.doc + " Not for " + k.notOn[0] + "."
+	}
+	if slices.Contains(k.notOn, tcp) {
+		return k.doc + " Only for unix."
 	}
 	return k.doc + " Only for tcp."
 }
