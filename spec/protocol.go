@@ -139,7 +139,7 @@ var phaseSection = newSection("a phase", []key[Phase]{{
 	value: bind(typeNameForm, func(p *Phase) *Text { return &p.Request }),
 }, {
 	name:  "reply",
-	doc:   "Likewise.",
+	doc:   "As for the protocol.",
 	value: bind(typeNameForm, func(p *Phase) *Text { return &p.Reply }),
 }})
 

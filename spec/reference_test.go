@@ -14,39 +14,56 @@ import (
 
 const referencePath = "../docs/spec.md"
 
-var keyTable = regexp.MustCompile(`(?s)<!-- keys of (.*?) -->\n.*?<!-- end -->`)
+// A marker stands before the table of a section, which runs to the next empty line.
+// With ", beyond OTHER", the keys that are the same in that section are only named.
+var keyTable = regexp.MustCompile(`(?m)^<!-- keys of (.*?)(?:, beyond (.*))? -->\n(?:.+\n)*`)
 
-func table(o *outline) string {
+func row(k keyInfo) string {
+	def := ""
+	if k.required {
+		def = "required"
+	} else if k.def != "" {
+		def = "`" + k.def + "`"
+	}
+	return fmt.Sprintf("| `%s` | %s | %s | %s |\n", k.name, k.kind, def, k.description())
+}
+
+// table has a row for each key of o, and one for all those that other, if any, has too.
+func table(o, other *outline) string {
 	out := "| Key | Value | Default | Meaning |\n|---|---|---|---|\n"
+	var shared []string
 	for _, k := range o.keys {
-		def := ""
-		if k.required {
-			def = "required"
-		} else if k.def != "" {
-			def = "`" + k.def + "`"
+		if other != nil && slices.ContainsFunc(other.keys, func(theirs keyInfo) bool { return row(theirs) == row(k) }) {
+			shared = append(shared, "`"+k.name+"`")
+		} else {
+			out += row(k)
 		}
-		out += fmt.Sprintf("| `%s` | %s | %s | %s |\n", k.name, k.kind, def, k.description())
+	}
+	if len(shared) > 0 {
+		out += fmt.Sprintf("| %s | | | As in %s. |\n", strings.Join(shared, ", "), other.title)
 	}
 	return out
 }
 
 func TestReferenceHasEveryTable(t *testing.T) {
-	missing := map[string]*outline{}
+	all := map[string]*outline{}
 	for _, o := range topLevel.outlines() {
-		missing[o.title] = o
+		all[o.title] = o
 	}
+	missing := maps.Clone(all)
 	page := readFile(t, referencePath)
 	fresh := keyTable.ReplaceAllStringFunc(page, func(old string) string {
-		title := keyTable.FindStringSubmatch(old)[1]
-		o := missing[title]
-		if o == nil {
-			t.Fatalf("%s has a table too many: %s", referencePath, title)
+		m := keyTable.FindStringSubmatch(old)
+		marker, _, _ := strings.Cut(old, "\n")
+		o, other := missing[m[1]], all[m[2]]
+		if o == nil || other == nil && m[2] != "" {
+			t.Fatalf("%s: %s is repeated, or names no section", referencePath, marker)
 		}
-		delete(missing, title)
-		return "<!-- keys of " + title + " -->\n" + table(o) + "<!-- end -->"
+		delete(missing, o.title)
+		return marker + "\n" + table(o, other)
 	})
 	for title := range missing {
-		t.Errorf("%s lacks the lines <!-- keys of %s --> and <!-- end -->", referencePath, title)
+		t.Errorf("%s lacks the line <!-- keys of %s -->", referencePath, title)
 	}
 	if *update {
 		writeFile(t, referencePath, []byte(fresh))
@@ -157,6 +174,10 @@ func TestSchemaDetails(t *testing.T) {
 	group := decodeSchema(t, root.Properties["groups"].Others).Properties
 	checkSame(t, group["select"].Enum, []string{"block", "spin"})
 	checkSame(t, []*int{group["io_ratio"].AnyOf[0].Minimum, group["io_ratio"].AnyOf[0].Maximum}, []*int{new(1), new(100)})
+
+	if mode := root.Properties["listeners"].Items.Properties["options"].Properties["mode"]; !strings.HasSuffix(mode.Description, "Only for unix.") {
+		t.Errorf("mode is described as %q", mode.Description)
+	}
 
 	o := root.Properties["listeners"].Items.Properties["child_options"].Properties
 	checkSame(t, []json.RawMessage{o["tcp_nodelay"].Default, o["read_idle"].Default, o["write_watermarks"].Default},

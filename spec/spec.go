@@ -1,6 +1,3 @@
-// Package spec reads a loopgen.yaml: it applies the defaults, checks all that
-// can be checked without Go types, and keeps positions for later errors.
-// It is for the generator and for tools: a server has no need to import it.
 package spec
 
 import (

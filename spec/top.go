@@ -65,7 +65,7 @@ var blockingSection = newSection("blocking", []key[Blocking]{{
 	value: bind(count(1), func(b *Blocking) *int { return &b.Workers }),
 }, {
 	name: "queue", def: "4096",
-	doc:   "The most that may wait for a worker. Past it an Await is refused, an HTTP route answers 503, and any other holds its connection.",
+	doc:   "The most that may wait for a worker. Past it an Await is refused, an HTTP route answers 503, and any other connection waits.",
 	value: bind(count(1), func(b *Blocking) *int { return &b.Queue }),
 }, {
 	name: "net_http", def: "4096",

@@ -1,5 +1,3 @@
-// Package project starts a new server for loopgen init: it writes a scaffold,
-// makes its module depend on loopgen, and generates it.
 package project
 
 import (

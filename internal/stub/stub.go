@@ -1,8 +1,3 @@
-// Package stub finds the declarations that a spec needs and the code lacks, and
-// writes them into the user's packages. It only ever adds to a file.
-//
-// It learns from a plan.Checker what a handler has. What it cannot add, it leaves
-// for the generator to report.
 package stub
 
 import (

@@ -1,11 +1,3 @@
-// Package vet finds mistakes that compile. It reads syntax and types, and keeps
-// quiet where it cannot tell.
-//
-// What is sure to go wrong is an error: a route or a wildcard that the spec does
-// not have, a loop's state in blocking code, a field that nothing builds, and code
-// that cannot have its requests overlap. What is likely to is a warning: blocking the
-// loop, keeping borrowed bytes, using what belongs to a loop from elsewhere, and leaving
-// a request unanswered or out of turn, or state or a file out.
 package vet
 
 import (

@@ -42,4 +42,21 @@
 // its Await ends, and are never used again. So are those of a pool's reply, after
 // its callback. A handler that keeps them without a copy finds that there every
 // time, and not only under load.
+//
+// In a single handler's messages, the borrowed bytes are the byte slices in structs, arrays
+// and slices, exported or not, and behind the message itself if it is a pointer. Other
+// pointers, maps and interfaces are shared with the test.
+//
+// # The network
+//
+// The address of a server's dial is the text that was given to Dial; no name is looked up.
+// UDP dials, and dials to the server's own listeners, connect at once; after Refuse, a UDP
+// dial's writes draw ECONNREFUSED. DialTo reaches a wildcard listener at any IP.
+//
+// For TLS, wrap a peer's Conn in tls.Client; for STARTTLS, do so after the last plain
+// answer. The clock starts in the year 2000, and certificates must be valid then.
+//
+// Socket options other than linger: 0 and reuse_port have no effect, and nor have select:
+// spin and os_thread. Each direction of a connection holds 64 MiB unread. Past that the
+// server's output waits as for a stalled peer, and Send fails the test.
 package looptest
