@@ -73,7 +73,7 @@ func runtimeMembers(t *testing.T) map[string][]string {
 	if packages.PrintErrors(loaded) > 0 {
 		t.Fatal("the runtime does not compile")
 	}
-	members := map[string][]string{"Config": {"TLS", "TrustedProxies", "TracerProvider"}} // which no server among those has
+	members := map[string][]string{"Config": {"LookupEnv", "TLS", "TrustedProxies", "TracerProvider"}} // which no server among those has
 	for _, pkg := range loaded {
 		scope, public := pkg.Types.Scope(), !strings.Contains(pkg.PkgPath, "/internal/")
 		if public {
