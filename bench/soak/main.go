@@ -1,6 +1,34 @@
 // Command soak runs the examples under mixed traffic on loopback, checks every
 // reply, and fails if a server's memory, descriptors or goroutines grow. It
 // reads /proc, so it needs Linux.
+//
+// By default it runs for ten minutes, with two loops in each server. A seed fixes what
+// each client sends, but not the timing.
+//
+// # Traffic
+//
+//   - echo, proxy, chat, kv, gateway and api get short connections, pipelining, split
+//     writes, large messages, half-closes, resets in mid-message, slow readers, and one
+//     connection that lasts the whole run.
+//   - chat, kv and gateway also pass messages between connections. api gets text, JSON,
+//     uploads, downloads, WebSocket and scrapes of /metrics.
+//   - A second api, on HTTP/2, and grpc get the like on up to 300 streams at once, from
+//     net/http's and grpc-go's clients. grpc gets the four kinds of call, refusals,
+//     messages over the limit, and deadlines that pass.
+//   - statsd gets bursts of datagrams, whose reported sum must be exact.
+//
+// Each client waits 20 ms between steps, and longer to keep near 4 MiB a second. There
+// is no TLS, and no overload.
+//
+// # Verdict
+//
+// The run has 20 rounds, of which five are a warm-up. After each the traffic stops, and
+// each server is sampled after a collection, so the figures are what it retains and not
+// its peak. The build adds a file to each example, with -overlay, that prints them on
+// SIGUSR1. The least of the last three samples may exceed the median of rounds 6 to 10
+// by 8 MiB of resident memory, 1 MiB of live heap (4 MiB on HTTP/2), 2,000 objects, 2
+// goroutines other than idle workers, and no descriptor. Each server must then exit
+// with 0 on SIGTERM, and have logged no panic.
 package main
 
 import (

@@ -1,5 +1,17 @@
 // Package deploy derives a Dockerfile, systemd units and Kubernetes manifests
 // from a spec.
+//
+// A stop is given drain_delay, timeout and 5 seconds. In a container a Unix socket's
+// file moves to /tmp. Under systemd each address stays the spec's. Admin endpoints with
+// no address get the first port from 9100 that no listener has. LimitNICE=, for a
+// negative priority, is left to the user.
+//
+// The tests run the Dockerfile's go build in a vendored module, start the result with
+// the container's arguments moved to loopback, and ask both probes through a SIGTERM.
+// They parse the manifests, and make interop passes the units to systemd-analyze
+// verify. One set of manifests was decoded strictly into the types of k8s.io/api
+// v0.31.0, which the tests do not repeat. No image has been built, and the unit's
+// sandbox is untried.
 package deploy
 
 import (

@@ -2,6 +2,39 @@
 // readiness checks, Prometheus metrics, profiles and the stall detector.
 //
 // Programs use [Stats] and [Registry]. The rest is for generated code.
+//
+// # Endpoints
+//
+// They run on net/http, are bound before the listeners, and close after the last loop
+// has stopped. Under looptest nothing is bound. They take 256 connections and 32
+// scrapes at a time. A request has 16 KiB of header and 10 seconds to arrive, a
+// response has 30 seconds, and an idle connection 2 minutes.
+//
+// The profiles named profile and trace take seconds, up to 600. The others take debug
+// and gc. For the change over a period, fetch two and use go tool pprof -base.
+//
+// # Readiness
+//
+// States are asked side by side, and only when a probe comes between the start and a
+// request to stop. A call has 800 ms, which fits the second that Kubernetes gives a
+// probe by default, and a panic fails it. Probes share its verdict until 250 ms after
+// it has returned. One that never returns is not repeated, and its state stays not
+// ready. The prober gets the state's name, and the log gets the error and the recovery.
+//
+// # Stalls
+//
+// A callback is a task, a timer, an event, a constructor, or the messages of one read.
+// The detector looks four times in each threshold, so it finds a stall up to a quarter
+// late. After a report, of up to ten loops, there is none for ten seconds, and a stall
+// that ends meanwhile is counted as suppressed. A handler that replaces its goroutine's
+// labels with pprof.Do may get the stacks of other such loops too.
+//
+// # Metrics
+//
+// They are in the registry from the start to the stop, whether or not the endpoints are
+// on. To join the default one, pass
+// prometheus.DefaultRegisterer.(*prometheus.Registry). Busy time, lag, tasks, pools and
+// open connections are always current, and the rest can be one turn behind.
 package admin
 
 import (

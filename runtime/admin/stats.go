@@ -29,6 +29,13 @@ type MemoryStats struct{ Used, Limit int64 }
 
 // EndpointStats are those of a listener or a client. A UDP listener has no
 // connections, only bytes and messages.
+//
+// An upgraded connection stays its listener's, and Open includes those that are
+// connecting or closing. Each part of a streamed response is a message. Responses are
+// the final ones, with the codec's own errors.
+//
+// DatagramsDropped is read once a second while there is traffic, and at the close. It
+// includes those with a bad checksum, and for an inherited socket begins at the start.
 type EndpointStats struct {
 	Opened       int64 // connections accepted, or dials begun
 	Open         int
@@ -55,6 +62,9 @@ type GRPCResult struct {
 }
 
 // CallStats are those of a client's pool. Each call that has ended is in one of the first four.
+//
+// A call is timed from the start of its turn to the start of its reply's. A dial is a
+// reconnect if it comes within 10 seconds of the loss.
 type CallStats struct {
 	Answered int64
 	TimedOut int64
@@ -71,6 +81,8 @@ type CallStats struct {
 
 // Discards count input that had arrived and was never handled, and output that was
 // written and never sent.
+//
+// Count includes each stretch of a codec's noise.
 type Discards struct {
 	Count         int64 // connections and datagrams that lost bytes or blocking work
 	Input, Output int64 // bytes
@@ -85,6 +97,8 @@ type Refusals struct {
 }
 
 // Closes count connections by the cause that ended them.
+//
+// Slow includes a client that has filled a codec's read-ahead.
 type Closes struct {
 	Clean     int64 // none
 	Network   int64 // a reset, or another failed read or write
@@ -130,6 +144,8 @@ type Turns struct {
 
 // PoolStats are the load on the blocking pool, or on the net/http routes, which
 // have no queue.
+//
+// Connections that wait for room can take Queued past QueueLimit.
 type PoolStats struct {
 	Running, Limit     int
 	Queued, QueueLimit int

@@ -8,6 +8,22 @@
 //
 // Each is declared in a package of its own, so that generated code imports only
 // those that its spec names. Follow a link for the settings and the methods.
+//
+// # Writing a codec
+//
+// After a Decode has asked for more, the next call has the same bytes and more, perhaps
+// at another address.
+//   - Check a length against your limit before you wait for its bytes. max_read_buffer
+//     is the backstop. It counts a frame's header too, which the tag buffered cannot
+//     know of, so leave room for that.
+//   - A codec that searches should remember how far it got, or a frame that trickles in
+//     takes quadratic time. Keep offsets, not slices of the input.
+//   - atEOF says that nothing follows the input. On UDP it is always true and the same
+//     value decodes the next datagram, so forget any progress.
+//   - Put in the error of a bad message what its answer needs, such as an id, and no
+//     slice of the input. Any error with n == 0 closes the connection.
+//   - To discard a body that is too long, keep in a field how much is left, and return
+//     loop.Drop until none is.
 package codec
 
 import (

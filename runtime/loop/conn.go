@@ -24,6 +24,32 @@ import (
 // On a UDP listener a Conn stands for one sender. The socket is every sender's,
 // so Pause and Await hold them all, Abort and CloseWrite do nothing, and Close and
 // Finish do nothing before OnShutdown.
+//
+// A UDP reply leaves from the address that the sender asked. For a broadcast or a
+// multicast, and on the BSDs for an empty reply, the system picks one. A datagram that
+// cannot be sent, or that a client's peer refuses, goes to OnError. With an OnShutdown,
+// the socket stays open while a reply may still come: while it has sent fewer datagrams
+// than it took, has a timer waiting, or has ever given out a Ref or its Loop. Finish or
+// Close ends that wait, which is otherwise over a second before shutdown.timeout.
+//
+// # How a connection ends
+//
+// Closing a socket with unread input resets it, which destroys the replies on their
+// way. Where that could happen, the socket sends its FIN and discards input until the
+// peer has the output, and for at most 5 seconds more. OnClose does not wait for that.
+//
+// When the server discards input, it resets the connection once the peer has
+// acknowledged the output. These cases differ:
+//   - An unhandled error closes with no reset if an OnError has written to the peer.
+//   - A peer that has never been written to gets a reset for any unhandled error of a
+//     handler, since it has no missing reply to go by.
+//   - Input that cannot be decoded draws a reset only where no replies are expected:
+//     from a Serve or a route with no result, or once messages have passed without one.
+//
+// An idle timeout with no OnIdle waits for a reply that is still streaming. A graceful
+// stop waits for a handler that has paused or is streaming from OnWritable, and for a
+// gap in the input of a peer that is never written to. A paused connection notices a
+// reset, but its OnEOF waits behind its unread messages.
 type Conn[Out any] conn.Handle[Out]
 
 // An AnyConn is a [Conn], whatever it writes.
@@ -48,6 +74,12 @@ var _ = func(s *conn.Scope) {
 // which the server has no room does so with [ErrOverBudget].
 //
 // In HTTP, a Conn that came with a request returns [ErrAnswered] once that has its response.
+//
+// The call is indirect, so whatever msg points to moves to the heap. To avoid an
+// allocation, write a struct by value, and take bytes from a package-level variable, a
+// field of the handler or the message, not from a literal or a local array.
+//
+// A codec's own Conn writes raw bytes, which do not pass through Encode.
 func (c Conn[Out]) Write(msg Out) error {
 	w := conn.Handle[Out](c).Writer()
 	if w == nil {
@@ -107,6 +139,9 @@ func (c Conn[Out]) Held() bool { return !c.s().Closing() && c.s().HeldBy(conn.Ho
 //
 // Await returns [ErrFull] if the pool is saturated, and [ErrAwaiting] if the
 // connection is awaiting already.
+//
+// A stage that awaits gets the same message again once then returns nil. If then
+// returns [Drop], the message is swallowed.
 func (c Conn[Out]) Await(work func(context.Context) error, then func(Conn[Out], error) error) error {
 	return c.s().Await(c.tag(), work, func(err error) error {
 		if then == nil {

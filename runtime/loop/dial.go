@@ -17,4 +17,7 @@ type Dialer[H, Out any] opaque.Box[func(Loop, string, H) Conn[Out]]
 //
 // A dial from a constructor of loop state begins when the server starts. One from
 // the OnClose of a failed dial waits 100 ms once three have failed in a row.
+//
+// Once a shutdown has drained the accepted connections, a dial fails with
+// [ErrShutdown].
 func (d Dialer[H, Out]) Dial(l Loop, addr string, h H) Conn[Out] { return opaque.Open(d)(l, addr, h) }

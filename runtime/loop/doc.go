@@ -13,4 +13,7 @@
 //
 // A [Group] of [Loop] values is also an executor, with or without generated
 // code: see [NewGroup], [Loop.Execute], [Submit] and [Schedule].
+//
+// Neither a handler nor a task may call [runtime.Goexit], which ends the program with a
+// panic. A test's Fatal and Skip call it, so use Error there.
 package loop

@@ -27,6 +27,9 @@ func (e Each[T]) Do(i int, f func(*T)) error { return opaque.Open(e).Do(i, f) }
 //
 // It returns [ErrFull], and runs nothing, if from has 4096 broadcasts under way,
 // and [ErrClosed] if a loop has shut down.
+//
+// It works from OnClose. In a shutdown the loops drain side by side, so the receivers
+// may have closed by then.
 func (e Each[T]) Broadcast(from AnyConn, f func(*T)) error {
 	return opaque.Open(e).Broadcast(conn.ScopeOf(from), f)
 }

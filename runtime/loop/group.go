@@ -60,6 +60,25 @@ const (
 )
 
 // A Group is a fixed set of loops. Its methods may be called from any goroutine.
+//
+// # Sharing a group between servers
+//
+// A generated Config has a field for each group of the spec. A running group that is
+// given there, which may be another server's, replaces the spec's settings for it,
+// Config.Threads and shutdown.quiet_period. Package looptest refuses one, since it has
+// neither the fake clock nor the simulated network.
+//   - A server stops only its listeners, connections and pools, and the tasks that the
+//     constructors of its loop state scheduled. Cancel any other repeating task in the
+//     state's Close, or use [Conn.After]. That Close runs on the loop, and must not
+//     block.
+//   - Stop the group last. Otherwise it drains every server's connections, and their
+//     Run returns [ErrClosed], as New and Start do for a group that is not running.
+//   - On a loop, New, Start and Run return [ErrOnLoop]. They and a stop give up on a
+//     stuck loop after shutdown.timeout.
+//   - A loop stands still while its state is constructed, so keep those constructors
+//     short. What they begin on the loop waits for the server's start.
+//   - A loop's metrics are the whole loop's, under the spec's name for the group. A
+//     stall that another server caused is logged with other_server=true.
 type Group executor.Group
 
 func (g *Group) inner() *executor.Group { return (*executor.Group)(g) }

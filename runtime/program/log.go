@@ -16,6 +16,13 @@ var standard = reflect.TypeOf(slog.Default().Handler())
 
 // Logger returns own, or for nil the default logger, in a form that cannot block a
 // loop. It does the same to the process's default, which handlers may use directly.
+//
+// A line is written before its call returns, unless that takes over 10 ms, or slow
+// writes have taken 20 ms of that second. Then lines are queued, and Main waits half a
+// second for them as it ends. With a handler of the program's own, a line with a value
+// that could change, such as a map, is waited for up to 250 ms. Past that, and until
+// the log has caught up, such values are left out. A reader that has gone raises no
+// SIGPIPE.
 func Logger(own *slog.Logger) *slog.Logger {
 	if current := slog.Default(); reflect.TypeOf(current.Handler()) == standard {
 		log.SetOutput(queuedWriter{log.Writer(), newLogQueue(current)})

@@ -24,7 +24,7 @@ const trials = 10000
 // A trial is a question for testdata/Oracle.java, with loopgen's answer.
 type trial struct {
 	question, answer string
-	// What Netty may answer instead, where docs/codecs.md says that the two differ.
+	// What Netty may answer instead, where LengthField's comment says that the two differ.
 	otherwise string
 }
 

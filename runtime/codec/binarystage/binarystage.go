@@ -21,6 +21,10 @@ type Unmarshaler[T any] interface {
 
 // Binary is codec: binary, a stage that reads frames as In and writes Out as
 // frames. The generator infers the types from the next handler.
+//
+// In is a value, not a pointer. The generator refuses an AppendBinary that only an
+// embedded part of Out has. The stage does not allocate to read, nor to write with
+// AppendBinary while its buffer stays within 8 KiB.
 type Binary[In any, P Unmarshaler[In], Out encoding.BinaryMarshaler] struct {
 	BinaryDecoder[In, P]
 	BinaryEncoder[Out]

@@ -17,6 +17,9 @@ var errNull = errors.New("json: the message is null")
 type Error = jsongen.Error
 
 // Stage is codec: json. The generator infers In and Out from the next handler.
+//
+// A byte order mark is skipped. A []byte is written as base64, so use json_decoder or a
+// json.RawMessage to write text of your own.
 type Stage[In, Out any] struct {
 	Decoder[In]
 	Encoder[Out]

@@ -25,6 +25,18 @@ const (
 //	Offset bytes | the length, in Size bytes | length + Adjust bytes
 //
 // and a message, read or written, is a frame without its first Strip bytes.
+//
+// Do not strip bytes that replies have to carry, since they are written as zeros.
+//
+// Offset, Size, Order, Adjust, Strip and MaxFrame are Netty's lengthFieldOffset,
+// lengthFieldLength, byteOrder, lengthAdjustment, initialBytesToStrip and
+// maxFrameLength. The two accept the same frames, which make interop checks over 10,000
+// random settings and inputs. They differ in these ways:
+//   - Netty strips nothing by default.
+//   - After a bad frame Netty skips bytes and goes on. Here the connection closes.
+//   - A frame shorter than Strip is refused here at its length, and there once it has
+//     arrived.
+//   - An 8-byte length that overflows a signed one is too long here, and corrupt there.
 type LengthField struct {
 	// Offset is the number of bytes before the length.
 	Offset int `loopgen:"min=0,max=64KiB"`

@@ -12,6 +12,9 @@ import (
 
 // Log is codec: log, a stage for any place in any pipeline. It changes nothing, and
 // logs the open, each message in either direction, and the close.
+//
+// A []byte is shown as text, a slog.LogValuer as it chooses, and anything else by %+v.
+// On UDP, the remote of "sent" is the last sender's.
 type Log[In, Out any] struct {
 	// Debug logs at slog.LevelDebug instead of slog.LevelInfo.
 	Debug bool

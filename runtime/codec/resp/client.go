@@ -20,6 +20,11 @@ const (
 
 // ClientCodec is codec: resp_client. It writes commands, and reads whole replies in
 // RESP2 or RESP3.
+//
+// The client's max_read_buffer has the same default as MaxFrame. MaxDepth's allows for
+// the 7,995 levels that a Lua script can make Redis 7.0 send. Without a pool, a push is
+// a message of [KindPush], and every command is sent. With one, a push inside a reply
+// is malformed.
 type ClientCodec struct {
 	// MaxFrame is the longest reply as it is sent; 0 for 1 GiB.
 	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`

@@ -27,6 +27,14 @@ const (
 )
 
 // Codec is codec: resp.
+//
+// A client may write a whole pipeline before it reads. While its replies are backed up,
+// the server reads ahead up to max_read_buffer. A client that is dropped for
+// max_buffered gets -OOM, or a reset if it has unread replies.
+//
+// An inline command counts as HTTP if it has the form of a request line, or begins with
+// POST or Host:. A multibulk command may have any name. The list of arguments is
+// reused, except after a command with about 2,000 or more.
 type Codec struct {
 	// MaxFrame is the longest command as it is sent; 0 for 64 MiB.
 	MaxFrame int `loopgen:"min=1,max=2147483647,buffered"`

@@ -7,6 +7,11 @@ import (
 
 // ErrNotPoolable is the error of a pooled call whose command does not get exactly one
 // reply, or would change what other calls get. Nothing of it is sent.
+//
+// Those are SUBSCRIBE and UNSUBSCRIBE with their P and S forms, MONITOR, CLIENT REPLY,
+// SCRIPT DEBUG, SYNC, PSYNC, REPLCONF, MULTI, RESET and QUIT. For a transaction, use
+// EVAL. AUTH, SELECT and HELLO belong in a stage's OnOpen, which runs for each new
+// connection.
 var ErrNotPoolable = errors.New("resp: the command needs a connection of its own, from a client without pool")
 
 // unpoolables has those commands, by the length of their name.

@@ -11,6 +11,12 @@ import (
 //
 // Each is written in the connection's protocol: a type that RESP2 lacks takes
 // the form that Redis gives it there. The zero Reply is [Null].
+//
+// In RESP2 a set, a push or a map is an array. A double, a verbatim string or a big
+// number is a bulk string, a bulk error has one line, RESP3's null is $-1, and
+// attributes are left out. Only types are converted. Where a reply has another shape in
+// each version, as that of ZRANGE WITHSCORES does, a proxy must ask in its client's
+// version.
 type Reply struct {
 	// With a receiver, these fill the nine registers that amd64 passes arguments in.
 	kind  Kind
@@ -86,6 +92,9 @@ func (r Reply) Then(more ...Reply) Reply {
 
 // Protocol sends nothing, and has later replies written in version 2 or 3, as
 // HELLO asks. A connection begins in version 2.
+//
+// Where requests overlap, answers to earlier commands stay in the old version. An
+// answer is encoded when it is given, so write Protocol before the method returns.
 func Protocol(version int) Reply { return Reply{kind: protocol, n: int64(version)} }
 
 // Clone returns a reply that owns its memory.

@@ -1,5 +1,15 @@
 // Package wire goes with the packages that loopgen writes for a spec's protocols. It
 // has their errors, and reads their messages without a server. It builds on any system.
+//
+// No input makes a generated package panic, allocate by a length that it was only told,
+// or take more than linear time. After a false start, framing: resync looks again from
+// the next byte. Only if it would read the input more than eight times, and 256 KiB
+// besides, does it skip all that a false start claimed.
+//
+// A package's Codec and ClientCodec allocate only for a string, and for lists past the
+// 8 KiB of each type that they keep. They let those go after an error, or an input of
+// over 64 KiB. A case that is by_pointer costs an allocation to make. A message's
+// UnmarshalBinary copies its input.
 package wire
 
 import (

@@ -5,6 +5,12 @@
 // that a handler wants. So the caller opens and frees the address itself, and tells
 // the socket's loop afterwards. A shutdown finds such sockets on their loops, as it
 // does any other.
+//
+// Close accepts what is in the backlog, and puts a blank socket on the descriptor's
+// number. The address is then free at once, and the number stays reserved until the
+// loop has taken it out of its poller. A closed UDP socket still needs its address for
+// its last answers, so a Bind of that address shares the socket and takes over the
+// reading.
 package bind
 
 import (

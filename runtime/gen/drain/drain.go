@@ -1,4 +1,9 @@
 // Package drain is a spec's shutdown.drain_delay. It is for generated code.
+//
+// In the delay, an HTTP response says Connection: close unless a pipelined request is
+// behind it. Idle connections stay open, since to close one could cross a request. The
+// end of Shutdown's context ends the delay and aborts what is left. An error from a
+// state's Run ends it too, and the graceful stop follows.
 package drain
 
 import (

@@ -2,6 +2,21 @@
 // generated code, and may change in any release.
 //
 // It sees a call only through package exchange, and reads and writes no HTTP/2.
+//
+// A service leaves its header, messages and status in the call, under a lock, and the
+// loop writes them. The router's translator turns any other answer into a status. A
+// streaming call has a goroutine, and exchanges pooled buffers of whole messages with
+// the loop, up to 32 KiB at a time in each direction.
+//
+// A unary call is one struct, which is the pool's job, the context and grpc-go's
+// ServerTransportStream. A service may keep that context, so the struct is never reused
+// and has a copy of the request's fields, shared with the connection's last call if
+// they are the same. Metadata and a Done channel are built on demand, and calls get
+// timers only when a loop's earliest deadline comes.
+//
+// Garbage sets the pace of small calls. So where no handler of the user's meets a unary
+// call, its stream and pipeline stay open and serve another call on that loop. This is
+// the one case in which a scope changes peers.
 package grpcgen
 
 import (

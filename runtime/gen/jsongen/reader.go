@@ -3,6 +3,11 @@
 // not Unicode, in allowing a byte order mark, and in its limits on depth and memory.
 //
 // It is not for handlers, and may change in any release.
+//
+// Each type has a generated function that reads it and one that writes it. The reader
+// is quickest with the keys in the order of the fields, and cuts strings from 1 KiB
+// copies of the input. It keeps no path: an error finds its own by scanning again.
+// go-faster/jx under the same code took a third longer, without case folding.
 package jsongen
 
 import (

@@ -1,5 +1,9 @@
 // Package proxy reads the PROXY header of a listener's connections. It is for
 // generated code.
+//
+// A header for UDP or a Unix socket keeps the real addresses. A peer that hangs up
+// without a byte, as a TCP health check does, is neither logged nor counted. At a stop,
+// a header has one more second, or half of shutdown.timeout if that is less.
 package proxy
 
 import (

@@ -2,6 +2,11 @@
 // gets one answer, in its turn and in its time. It is for generated code.
 //
 // It knows no protocol, and leaves contexts, the blocking pool and closing to package conn.
+//
+// Each request has a slot, in the order of arrival, into which an early answer is
+// encoded. One atomic word in the slot decides between an answer, a timeout and a
+// close, from whichever goroutine. Slots are used again, and a serial tells a stale
+// Reply from the current one.
 package reply
 
 import (

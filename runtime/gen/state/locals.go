@@ -1,4 +1,10 @@
 // Package state holds, runs and closes a spec's state of server and loop scope. It is for generated code.
+//
+// The values of a loop state are closed side by side, but not that of a loop while it
+// is stuck. A Close that fails does not stop the others. One that outlasts its time is
+// left running, and the result is loop.ErrShutdownTimeout. Work that ignores its
+// context does not put off Close for ever, so that the state can still save what it
+// has.
 package state
 
 import (

@@ -3,6 +3,8 @@
 //
 // A connection has an Input or an Output only while it has content. Nothing here
 // does I/O, sets a limit or is safe for a second goroutine.
+//
+// A loop keeps at most 4 MiB of spare buffers.
 package buffer
 
 // ReadSize is the most that one connection reads in a turn.

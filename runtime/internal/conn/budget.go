@@ -36,6 +36,10 @@ const (
 // Readers that it holds might all have half a message, so one at a time has the pass:
 // its one message does not count, whatever its size. If the others still cannot go on,
 // the largest holders are dropped; see evict.go.
+//
+// It counts the capacity of buffers, what codecs keep, and the read blocks that
+// blocking work has borrowed. A pool's connections are never held, and are dropped
+// last, since all its callers share them.
 type Budget struct {
 	Limit int64
 

@@ -17,6 +17,9 @@ type Sender = unique.Handle[sys.Route]
 //
 // The serial is in a blank field, which == and maps skip. So all the Conns of a connection
 // are one key, and yet each knows the request that it came with.
+//
+// The language does not promise that a copy keeps a blank field. The compiler does keep
+// it, and internal/e2e/replies would fail if it did not.
 type Tag struct {
 	Sender Sender
 	_      uint32

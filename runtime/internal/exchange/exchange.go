@@ -7,6 +7,10 @@
 // reach the version only through here. All but reading a [Request] is for the loop alone.
 //
 // It reads and writes no wire format, keeps no deadline, and never closes a connection.
+//
+// A group's 404s have a route number too, from a second matcher of the prefixes. A
+// connection has one timer for its routes' timeouts, which finds out when it fires
+// whether it was early.
 package exchange
 
 import (

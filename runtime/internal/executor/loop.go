@@ -4,6 +4,11 @@
 // It knows a socket only as a [Channel], and nothing of connections, buffers or
 // servers. Apart from its atomics and its task queue, a Loop belongs to its own
 // goroutine, so nothing on a message's path takes a lock.
+//
+// A timer of a connection first gives its socket another read if it fires late, in a
+// turn that had more events than one wait returns, or while OnWritable keeps filling
+// the output. One whose output is backed up first tries a write, since the poller
+// reports room only once there is much.
 package executor
 
 import (

@@ -7,6 +7,11 @@
 // A stream writes straight into the socket's output while the windows and the watermarks
 // allow. The rest waits in its own output, and the streams that wait take turns. The
 // socket is always read: a stream that takes no input stops only its own client, by its window.
+//
+// The session takes all the frames of a read before it starts a stream. So a request
+// whose body came with it is whole, and one that was reset at once never gets handlers.
+// Heads never wait, so no stream starts while the socket is backed up. One timer serves
+// the deadlines of the session and of all its streams.
 package h2conn
 
 import (

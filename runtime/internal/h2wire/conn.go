@@ -5,6 +5,9 @@
 // It does no I/O, reads no clock and keeps no body. Whatever it appends must be sent, and
 // in the order in which it was appended. What to send next, and when to give up, are up
 // to package h2conn. It never pushes, and ignores priorities.
+//
+// Requests are decoded by x/net's hpack. Responses have a smaller encoder, which
+// indexes the first few values of each name and never evicts one.
 package h2wire
 
 import (

@@ -2,6 +2,12 @@
 //
 // It defines the Poller, and implements it with epoll on Linux. Package kqueue
 // does so for macOS and FreeBSD, and package sys chooses between them.
+//
+// epoll is level-triggered: edge triggering and io_uring were measured, and gained
+// nothing. With its gate and its eventfd, a loop has three descriptors. One that is
+// locked to a thread blocks in epoll_wait, from which it wakes faster. When busy loops
+// fill every P, each parks once a millisecond, or other goroutines would wait 10 to 20
+// ms for preemption.
 package poll
 
 import "time"

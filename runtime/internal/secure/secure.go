@@ -1,5 +1,9 @@
 // Package secure is TLS as a stream's layer. It does all the I/O and keeps the time,
 // and a [Session], which package looptls supplies, only turns bytes into bytes.
+//
+// A switch that begins TLS hands the stream to a scope with no handlers. So all the
+// output that it has is the old handlers', and leaves first in plain text, and all its
+// input goes to the handshake.
 package secure
 
 import (

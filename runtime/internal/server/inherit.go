@@ -10,6 +10,11 @@ import (
 
 // An inherited socket is one that the process was given, to serve for a while.
 // It outlives the server, so what waits in it at a stop is left for the next.
+//
+// child_options apply to it, but backlog, reuse_address and reuse_port do not. Whoever
+// holds it shares its blocking mode, which systemd and os/exec set as they start a
+// process. So a loop polls it before each accept, and never waits for a datagram. The
+// loop also removes it from its poller, which a close alone would not do.
 
 // locate reads the listener's address: one to bind, or a descriptor as in fd://3.
 func (ln *Listener) locate() (err error) {

@@ -2,6 +2,10 @@
 // gives a server's listeners their sockets, and reports the server's state. Only a
 // generated Main has one: the environment is the process's, and no embedded server
 // may speak for that.
+//
+// By name or address a listener can take several sockets, and its Addr is the first.
+// The start fails for a socket that is of the wrong kind, or is a connection
+// (Accept=yes). The admin endpoints always bind their own. No watchdog pings are sent.
 package supervisor
 
 import (

@@ -2,6 +2,12 @@
 //
 // That code reads a struct with a function of the message's bytes and an offset, which
 // returns the offset of its end. The bytes stop where the innermost size does.
+//
+// Where no size is around a struct, a second version of the function says how many
+// bytes it needs, and is not called again until those have come. If only a search or a
+// walk finds the end, a third skips what it has seen. Writing leaves zeros for a size
+// and fills them in, and checksums come last. A union has a field for each case, since
+// an interface would allocate on each Write.
 package wiregen
 
 import (

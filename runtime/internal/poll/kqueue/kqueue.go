@@ -1,6 +1,10 @@
 // Package kqueue is the poller of macOS and FreeBSD. It reaches the kernel only
 // through a [kevent.Queue], so that on Linux tests can run it on a double. No
 // Linux server imports it.
+//
+// A kqueue descriptor cannot be parked on Go's poller, so a loop blocks in kevent. A
+// FIN behind unread input, which is EPOLLRDHUP on Linux, is EV_EOF on a read filter
+// with EV_CLEAR.
 package kqueue
 
 import (
