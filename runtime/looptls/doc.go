@@ -84,7 +84,9 @@
 // make bench ARGS=tls compares a TLS echo with crypto/tls on net. The load has the same
 // encryption to do as the server, so read the CPU time of a request beside the rate.
 //
-// It gives crypto/tls a net.Conn that is only memory, and whose Read returns a
+// # How it works
+//
+// The package gives crypto/tls a net.Conn that is only memory, and whose Read returns a
 // temporary error when it is empty. An error in a handshake is permanent, so that part
 // runs on a goroutine that alternates with the loop. Handshakes compute on all Ps but
 // one, and give up their place during a user's callback.

@@ -104,6 +104,8 @@
 // make interop tests this with nettest, gorilla/websocket, coder/websocket, ReverseProxy,
 // chi's middleware and otelhttp.
 //
+// # How it works
+//
 // Behind middleware, a route runs on the middleware's goroutine with a request rebuilt
 // from net/http's. Its error takes the ordinary way through the OnErrors, and what
 // those write is diverted back to the middleware.
