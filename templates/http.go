@@ -10,9 +10,8 @@ import (
 	"github.com/loopgen/loopgen/internal/plan"
 )
 
-func (f *file) http1(name string) *jen.Statement    { return f.qual(gotype.HTTP1, name) }
-func (f *file) httpGen(name string) *jen.Statement  { return f.qual(gotype.HTTPGen, name) }
-func (f *file) httpJSON(name string) *jen.Statement { return f.qual(gotype.HTTPJSON, name) }
+func (f *file) http1(name string) *jen.Statement   { return f.qual(gotype.HTTP1, name) }
+func (f *file) httpGen(name string) *jen.Statement { return f.qual(gotype.HTTPGen, name) }
 
 // httpCodec is a pointer to the codec.
 func (p *pipeline) httpCodec() *jen.Statement {

@@ -61,7 +61,7 @@ func (f *file) setRefuse(inJSON bool) jen.Code {
 	if !inJSON {
 		return jen.Null()
 	}
-	return set("Refuse", f.refuseInJSON())
+	return set("Refuse", f.typedGen("Refuse"))
 }
 
 func (p *pipeline) writeMatcher(name, result string, mux *httpplan.Mux) {
@@ -74,8 +74,6 @@ func (p *pipeline) writeMatcher(name, result string, mux *httpplan.Mux) {
 			g.Return(jen.Lit(0))
 		}))
 }
-
-func (f *file) refuseInJSON() jen.Code { return f.httpGen("Refusal").Call(f.httpJSON("RefuseWith")) }
 
 // applies is the condition for trying a tree.
 func (p *pipeline) applies(t *httpplan.Tree) jen.Code {

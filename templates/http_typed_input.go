@@ -29,7 +29,7 @@ func (f *file) readInput(g *jen.Group, input *httpplan.Input) {
 		root.pointer = true
 	}
 	if input.HasJSON {
-		g.List(body, err).Op(":=").Add(f.httpJSON("Open")).Call(f.v("r"), jen.Lit(input.OptionalJSON))
+		g.List(body, err).Op(":=").Add(f.typedGen("Body")).Call(f.v("r"), jen.Lit(input.OptionalJSON))
 		g.Add(failed)
 		g.Add(f.readJSON(input.JSON, jen.Op("&").Add(body), root.operand(), f.absences(input)))
 		g.If(jen.Add(err).Op(":=").Add(body).Dot("End").Call(), jen.Add(err).Op("!=").Nil()).

@@ -27,9 +27,9 @@ func (f *file) fillAnswer(g *jen.Group, r *httpplan.Result) {
 	switch {
 	case !r.HasStatus:
 	case pointer || types.IsInterface(r.Type):
-		g.Add(a).Dot("SetStatus").Call(f.httpJSON("Status").Call(result))
+		g.Add(a).Dot("SetStatus").Call(f.typedGen("Status").Call(result))
 	default:
-		g.Add(a).Dot("SetStatus").Call(jen.Add(result).Dot("HTTPStatus").Call(), jen.Nil())
+		g.Add(a).Dot("SetStatus").Call(jen.Add(result).Dot("HTTPStatus").Call())
 	}
 	var header []jen.Code
 	for _, p := range r.Headers {

@@ -15,7 +15,6 @@ import (
 	"github.com/loopgen/loopgen/examples/api/notes"
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/http2"
 	"github.com/loopgen/loopgen/runtime/codec/requestid"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
@@ -452,24 +451,24 @@ func (p *apiPipeline) toAPI2(msg notes.Request) error {
 var apiRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /{$}"},
 		{Pattern: "GET /plaintext"},
-		{Pattern: "GET /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /json", Refuse: typed.Refuse},
 		{Pattern: "POST /echo"},
 		{Pattern: "GET /download"},
 		{Pattern: "GET /ws"},
-		{Pattern: "GET /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, MaxBody: 64 << 10, Guards: []int{0, 1}},
-		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "DELETE /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
-		{Prefix: "/notes", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /notes", Refuse: typed.Refuse, Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "POST /notes", Refuse: typed.Refuse, Timeout: 5 * time.Second, MaxBody: 64 << 10, Guards: []int{0, 1}},
+		{Pattern: "GET /notes/{id}", Refuse: typed.Refuse, Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "DELETE /notes/{id}", Refuse: typed.Refuse, Timeout: 5 * time.Second, Guards: []int{0, 1}},
+		{Prefix: "/notes", Subtree: 2, Refuse: typed.Refuse, Timeout: 5 * time.Second, Guards: []int{0, 1}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST"},
 	Guarded:    true,
 	Match:      apiMatch,
 	MatchGroup: apiMatchGroup,
-	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:     typed.Refuse,
 }
 
 // apiMatch returns the number of the most specific route in apiRouter, or 0.
@@ -764,7 +763,7 @@ func answerNoteList(result []notes.Note) (a typed.Answer) {
 }
 
 func readDraft(r http1.Request) (in notes.Draft, _ error) {
-	body, err := httpjson.Open(r, false)
+	body, err := typed.Body(r, false)
 	if err != nil {
 		return in, err
 	}
@@ -779,7 +778,7 @@ func readDraft(r http1.Request) (in notes.Draft, _ error) {
 }
 
 func answerCreated(result notes.Created) (a typed.Answer) {
-	a.SetStatus(result.HTTPStatus(), nil)
+	a.SetStatus(result.HTTPStatus())
 	a.Add("Location", result.Location)
 	a.JSON = jsongen.NewWriter()
 	writeCreatedJSON(a.JSON, "", &result)

@@ -15,7 +15,6 @@ import (
 	"github.com/loopgen/loopgen/examples/grpc/stock"
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/http2"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
@@ -366,8 +365,8 @@ func (p *stockPipeline) toAPI(msg auth.Request) error {
 var stockRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "GET /stock/{sku}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Refuse: typed.Refuse},
+		{Pattern: "GET /stock/{sku}", Refuse: typed.Refuse, Guards: []int{0}},
 		{Pattern: "POST /grpc.health.v1.Health/Check", Unseen: true},
 		{Pattern: "POST /grpc.health.v1.Health/List", Unseen: true},
 		{Pattern: "POST /grpc.health.v1.Health/Watch", Unseen: true},
@@ -381,7 +380,7 @@ var stockRouter = httpgen.Router{
 	Methods: []string{"GET", "HEAD", "POST"},
 	Guarded: true,
 	Match:   stockMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 	GRPC:    grpcgen.Translator{},
 }
 

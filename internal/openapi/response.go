@@ -147,7 +147,7 @@ func (d *describer) header(p *httpplan.Param, present bool) parameter {
 	return parameter{Description: about.Description, Deprecated: about.Deprecated, Required: present && neverEmpty && !p.Optional && !p.Repeated, Schema: s}
 }
 
-// errorComponents describe what httpjson.RefuseWith sends. The first is the whole of it.
+// errorComponents describe what typed.Refuse sends. The first is the whole of it.
 func errorComponents() []*component {
 	text := func(description string) schema {
 		return schema{Type: jsonType{name: "string"}, Description: description}

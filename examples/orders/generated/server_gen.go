@@ -19,7 +19,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/codec/compress"
 	"github.com/loopgen/loopgen/runtime/codec/cors"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/http2"
 	"github.com/loopgen/loopgen/runtime/codec/requestid"
 	"github.com/loopgen/loopgen/runtime/gen"
@@ -574,20 +573,20 @@ func (p *ordersPipeline) toDocument(msg http1.Request) error {
 var ordersRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/examples/orders",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10},
+		{Refuse: typed.Refuse, MaxBody: 64 << 10},
 		{Pattern: "GET /openapi.json", MaxBody: 64 << 10},
-		{Pattern: "POST /quotes", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10},
-		{Pattern: "POST /orders", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
-		{Pattern: "GET /orders", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
-		{Pattern: "GET /orders/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
-		{Pattern: "DELETE /orders/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0, 1}},
-		{Prefix: "/orders", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), MaxBody: 64 << 10, Guards: []int{0}},
+		{Pattern: "POST /quotes", Refuse: typed.Refuse, MaxBody: 64 << 10},
+		{Pattern: "POST /orders", Refuse: typed.Refuse, MaxBody: 64 << 10, Guards: []int{0}},
+		{Pattern: "GET /orders", Refuse: typed.Refuse, MaxBody: 64 << 10, Guards: []int{0}},
+		{Pattern: "GET /orders/{id}", Refuse: typed.Refuse, MaxBody: 64 << 10, Guards: []int{0}},
+		{Pattern: "DELETE /orders/{id}", Refuse: typed.Refuse, MaxBody: 64 << 10, Guards: []int{0, 1}},
+		{Prefix: "/orders", Subtree: 2, Refuse: typed.Refuse, MaxBody: 64 << 10, Guards: []int{0}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST"},
 	Guarded:    true,
 	Match:      ordersMatch,
 	MatchGroup: ordersMatchGroup,
-	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:     typed.Refuse,
 }
 
 // ordersMatch returns the number of the most specific route in ordersRouter, or
@@ -729,7 +728,7 @@ func (p *ordersPipeline) codecConn() loop.Conn[http1.Response] {
 }
 
 func readDraft(r http1.Request) (in orders.Draft, _ error) {
-	body, err := httpjson.Open(r, false)
+	body, err := typed.Body(r, false)
 	if err != nil {
 		return in, err
 	}
@@ -750,7 +749,7 @@ func answerQuote(result orders.Quote) (a typed.Answer) {
 }
 
 func answerCreated(result orders.Created) (a typed.Answer) {
-	a.SetStatus(result.HTTPStatus(), nil)
+	a.SetStatus(result.HTTPStatus())
 	a.Add("Location", result.Location)
 	a.JSON = jsongen.NewWriter()
 	writeCreatedJSON(a.JSON, "", &result)

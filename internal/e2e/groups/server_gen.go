@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/await"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
@@ -647,19 +646,19 @@ func (p *shopPipeline) toOrders2(msg Elevated) error {
 var shopRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "/files/{path...}", Subtree: 2},
 		{Pattern: "POST /orders", Timeout: 2 * time.Second, MaxBody: 8, Guards: []int{0, 1}},
 		{Pattern: "PUT /orders", Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "GET /orders/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/{id}", Refuse: typed.Refuse, Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "DELETE /orders/{id}", Timeout: 2 * time.Second, Guards: []int{0, 1, 2, 3}},
 		{Pattern: "GET /orders/conn", Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/reply", Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "GET /orders/blocks", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/blocks", Refuse: typed.Refuse, Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/stream", Timeout: 2 * time.Second, Guards: []int{0, 1}},
-		{Pattern: "GET /orders/patient", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0, 1}},
-		{Pattern: "GET /orders/quick", Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 1 * time.Second, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/patient", Refuse: typed.Refuse, Guards: []int{0, 1}},
+		{Pattern: "GET /orders/quick", Refuse: typed.Refuse, Timeout: 1 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/endless", Guards: []int{0, 1}},
 		{Pattern: "GET /orders/fail", Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Pattern: "GET /orders/plain", Timeout: 2 * time.Second, Guards: []int{0, 1}},
@@ -670,20 +669,20 @@ var shopRouter = httpgen.Router{
 		{Pattern: "GET /inherits/a", Guards: []int{0}},
 		{Pattern: "GET /twice/public"},
 		{Pattern: "GET /twice/private", Guards: []int{0}},
-		{Prefix: "/orders", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 2 * time.Second, Guards: []int{0, 1}},
+		{Prefix: "/orders", Subtree: 2, Refuse: typed.Refuse, Timeout: 2 * time.Second, Guards: []int{0, 1}},
 		{Prefix: "/t/{tenant}", Subtree: 3, Guards: []int{4}},
-		{Prefix: "admin.example.com", Subtree: 1, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
-		{Prefix: "/files/private", Subtree: 3, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
-		{Prefix: "/files/slow", Subtree: 3, Refuse: httpgen.Refusal(httpjson.RefuseWith), Timeout: 1 * time.Second},
-		{Prefix: "/inherits", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
-		{Prefix: "/twice", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Prefix: "admin.example.com", Subtree: 1, Refuse: typed.Refuse, Guards: []int{0}},
+		{Prefix: "/files/private", Subtree: 3, Refuse: typed.Refuse, Guards: []int{0}},
+		{Prefix: "/files/slow", Subtree: 3, Refuse: typed.Refuse, Timeout: 1 * time.Second},
+		{Prefix: "/inherits", Subtree: 2, Refuse: typed.Refuse, Guards: []int{0}},
+		{Prefix: "/twice", Subtree: 2, Refuse: typed.Refuse, Guards: []int{0}},
 	},
 	Methods:    []string{"DELETE", "GET", "HEAD", "POST", "PUT"},
 	ByHost:     true,
 	Guarded:    true,
 	Match:      shopMatch,
 	MatchGroup: shopMatchGroup,
-	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:     typed.Refuse,
 }
 
 // shopMatch returns the number of the most specific route in shopRouter, or 0.
@@ -1201,11 +1200,11 @@ var defaultsRouter = httpgen.Router{
 	Routes: []httpgen.Route{
 		{Guards: []int{0}},
 		{Pattern: "GET /same/a", Guards: []int{0}},
-		{Pattern: "GET /wrapped/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{1}},
+		{Pattern: "GET /wrapped/{id}", Refuse: typed.Refuse, Guards: []int{1}},
 		{Pattern: "GET /files/private/a", Guards: []int{0}},
 		{Pattern: "mirror.example.com/{path...}", Subtree: 1},
 		{Prefix: "/same", Subtree: 2, Guards: []int{0}},
-		{Prefix: "/wrapped", Subtree: 2, Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{1}},
+		{Prefix: "/wrapped", Subtree: 2, Refuse: typed.Refuse, Guards: []int{1}},
 		{Prefix: "/files/private", Subtree: 3, Guards: []int{0}},
 	},
 	Methods:    []string{"GET", "HEAD"},
@@ -1213,7 +1212,7 @@ var defaultsRouter = httpgen.Router{
 	Guarded:    true,
 	Match:      defaultsMatch,
 	MatchGroup: defaultsMatchGroup,
-	Refuse:     httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:     typed.Refuse,
 }
 
 // defaultsMatch returns the number of the most specific route in
@@ -1513,14 +1512,14 @@ func (p *barePipeline) toOrders2(msg Request) error {
 var bareRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
-		{Pattern: "GET /a/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
-		{Pattern: "GET /b/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith), Guards: []int{0}},
+		{Refuse: typed.Refuse, Guards: []int{0}},
+		{Pattern: "GET /a/{id}", Refuse: typed.Refuse, Guards: []int{0}},
+		{Pattern: "GET /b/{id}", Refuse: typed.Refuse, Guards: []int{0}},
 	},
 	Methods: []string{"GET", "HEAD"},
 	Guarded: true,
 	Match:   bareMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // bareMatch returns the number of the most specific route in bareRouter, or 0.

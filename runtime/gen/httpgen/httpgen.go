@@ -29,17 +29,6 @@ func UseRouter(c Codec, r *Router) { exchange.Of(c).Router = r }
 // AnswerThrough makes the codec's own responses pass the stages that have an OnWrite.
 func AnswerThrough(c Codec, stages loop.Conn[http1.Response]) { exchange.Of(c).Stages = stages }
 
-// Refusal adapts refuse to the Refuse field of a [Route] or a [Router].
-// Inlined for each route, it would make the time to compile a router quadratic.
-//
-//go:noinline
-func Refusal(refuse func(status int, message string, fields ...http1.FieldError) http1.Response) exchange.Refusal {
-	return func(status int, message string, fields ...httpmsg.FieldError) httpmsg.Response {
-		r := refuse(status, message, httpmsg.CastError[http1.Error](&httpmsg.Error{Fields: fields}).Fields...)
-		return *httpmsg.CastResponse[httpmsg.Response](&r)
-	}
-}
-
 // Segment returns the first segment of a path, decoded, and what follows it. A
 // final slash is the segment "/".
 func Segment(path []byte) (segment, rest []byte) { return httpmsg.Segment(path) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -23,12 +24,32 @@ type Answer struct {
 }
 
 // SetStatus takes that of the result, which is 0 for the usual one.
-func (a *Answer) SetStatus(status int, err error) {
+func (a *Answer) SetStatus(status int) {
 	a.status = status
-	a.fail(err)
 	if status != 0 && status < 200 {
 		a.fail(fmt.Errorf("the HTTPStatus of a result is %d, which cannot end a request", status))
 	}
+}
+
+// Status returns that of an HTTPStatus() int method of v, or 0 if there is none.
+func Status[T any](v T) int {
+	if s, ok := any(&v).(withStatus); ok {
+		return s.HTTPStatus()
+	}
+	if s, ok := any(v).(withStatus); ok {
+		return statusOf(s)
+	}
+	return 0
+}
+
+type withStatus interface{ HTTPStatus() int }
+
+// statusOf returns 0 for a nil pointer, unless its method is written to take one.
+func statusOf(s withStatus) int {
+	if v := reflect.ValueOf(s); v.Kind() == reflect.Pointer && v.IsNil() {
+		defer func() { _ = recover() }()
+	}
+	return s.HTTPStatus()
 }
 
 func (a *Answer) fail(err error) {
@@ -75,7 +96,7 @@ func (a *Answer) response(body []byte) http1.Response {
 	if a.JSON == nil {
 		return http1.Response{Status: cmp.Or(a.status, 204), Header: a.header}
 	}
-	return http1.Response{Status: a.status, ContentType: "application/json", Header: a.header, Body: body}
+	return http1.Response{Status: a.status, ContentType: jsonType, Header: a.header, Body: body}
 }
 
 // Send writes the answer on the loop, straight from its buffer.

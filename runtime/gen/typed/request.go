@@ -1,12 +1,9 @@
 package typed
 
 import (
-	"errors"
 	"iter"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
-	"github.com/loopgen/loopgen/runtime/gen/jsongen"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
@@ -63,17 +60,4 @@ func CookieValues(r http1.Request, name string) iter.Seq[[]byte] {
 			}
 		}
 	}
-}
-
-// BadJSON returns the 400 for the error of a jsongen.Reader.
-func BadJSON(err error) error {
-	e, ok := errors.AsType[*jsongen.Error](err)
-	if !ok {
-		return err
-	}
-	refusal := &http1.Error{Status: 400, Message: shorten(httpjson.Describe(e))}
-	if e.Path != "" {
-		refusal.Fields = []http1.FieldError{{Name: shorten(e.Path), Message: shorten(e.Detail())}}
-	}
-	return refusal
 }

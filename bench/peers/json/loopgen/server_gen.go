@@ -12,7 +12,6 @@ import (
 
 	"github.com/loopgen/loopgen/bench/peers/json/notes"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
@@ -257,13 +256,13 @@ func (p *notesPipeline) toTyped(msg http1.Request) error {
 var notesRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "GET /notes/{id}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /notes", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
+		{Pattern: "GET /notes/{id}", Refuse: typed.Refuse},
+		{Pattern: "POST /notes", Refuse: typed.Refuse},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   notesMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // notesMatch returns the number of the most specific route in notesRouter, or
@@ -368,7 +367,7 @@ func answerNote(result notes.Note) (a typed.Answer) {
 }
 
 func readDraft(r http1.Request) (in notes.Draft, _ error) {
-	body, err := httpjson.Open(r, false)
+	body, err := typed.Body(r, false)
 	if err != nil {
 		return in, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/loopgen/loopgen/bench/peers/order/orders"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/gen"
 	"github.com/loopgen/loopgen/runtime/gen/bind"
 	"github.com/loopgen/loopgen/runtime/gen/httpgen"
@@ -245,12 +244,12 @@ func (p *ordersPipeline) toAPI(msg http1.Request) error {
 var ordersRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen/bench",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /orders", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
+		{Pattern: "POST /orders", Refuse: typed.Refuse},
 	},
 	Methods: []string{"POST"},
 	Match:   ordersMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // ordersMatch returns the number of the most specific route in ordersRouter, or
@@ -335,7 +334,7 @@ func (p *ordersPipeline) codecConn() loop.Conn[http1.Response] {
 }
 
 func readOrder(r http1.Request) (in orders.Order, _ error) {
-	body, err := httpjson.Open(r, false)
+	body, err := typed.Body(r, false)
 	if err != nil {
 		return in, err
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/lengthfield"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
@@ -617,16 +616,16 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "POST /upload"},
-		{Pattern: "GET /typed", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /typed", Refuse: typed.Refuse},
 		{Pattern: "GET /large"},
 		{Pattern: "GET /small"},
 		{Pattern: "GET /ws"},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // webMatch returns the number of the most specific route in webRouter, or 0.

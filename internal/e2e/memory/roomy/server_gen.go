@@ -13,7 +13,6 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/memory/handler"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
@@ -536,19 +535,19 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /text/{size}", Refuse: typed.Refuse},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /json", Refuse: typed.Refuse},
+		{Pattern: "POST /slow", Refuse: typed.Refuse},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // webMatch returns the number of the most specific route in webRouter, or 0.
@@ -967,19 +966,19 @@ func (p *secureWebPipeline) toWeb(msg http1.Request) error {
 var secureWebRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /text/{size}", Refuse: typed.Refuse},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /json", Refuse: typed.Refuse},
+		{Pattern: "POST /slow", Refuse: typed.Refuse},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   secureWebMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // secureWebMatch returns the number of the most specific route in
@@ -1402,19 +1401,19 @@ func (p *loggedPipeline) toWeb(msg http1.Request) error {
 var loggedRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /text/{size}", Refuse: typed.Refuse},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /json", Refuse: typed.Refuse},
+		{Pattern: "POST /slow", Refuse: typed.Refuse},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   loggedMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // loggedMatch returns the number of the most specific route in loggedRouter, or
@@ -1766,19 +1765,19 @@ func (p *stagedPipeline) toWeb(msg http1.Request) error {
 var stagedRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /text/{size}", Refuse: typed.Refuse},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /json", Refuse: typed.Refuse},
+		{Pattern: "POST /slow", Refuse: typed.Refuse},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   stagedMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // stagedMatch returns the number of the most specific route in stagedRouter, or
@@ -2042,7 +2041,7 @@ func answerValue(result string) (a typed.Answer) {
 }
 
 func readValue(r http1.Request) (in string, _ error) {
-	body, err := httpjson.Open(r, false)
+	body, err := typed.Body(r, false)
 	if err != nil {
 		return in, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/loopgen/loopgen/internal/e2e/memory/handler"
 	"github.com/loopgen/loopgen/runtime/admin"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
-	"github.com/loopgen/loopgen/runtime/codec/http1/httpjson"
 	"github.com/loopgen/loopgen/runtime/codec/resp"
 	"github.com/loopgen/loopgen/runtime/codec/websocket"
 	"github.com/loopgen/loopgen/runtime/gen"
@@ -422,19 +421,19 @@ func (p *webPipeline) toWeb(msg http1.Request) error {
 var webRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /text/{size}", Refuse: typed.Refuse},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /json", Refuse: typed.Refuse},
+		{Pattern: "POST /slow", Refuse: typed.Refuse},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   webMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // webMatch returns the number of the most specific route in webRouter, or 0.
@@ -857,19 +856,19 @@ func (p *hastyPipeline) toWeb(msg http1.Request) error {
 var hastyRouter = httpgen.Router{
 	Module: "github.com/loopgen/loopgen",
 	Routes: []httpgen.Route{
-		{Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Refuse: typed.Refuse},
 		{Pattern: "GET /ping"},
 		{Pattern: "GET /bytes/{size}"},
-		{Pattern: "GET /text/{size}", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "GET /text/{size}", Refuse: typed.Refuse},
 		{Pattern: "POST /length"},
-		{Pattern: "POST /json", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
-		{Pattern: "POST /slow", Refuse: httpgen.Refusal(httpjson.RefuseWith)},
+		{Pattern: "POST /json", Refuse: typed.Refuse},
+		{Pattern: "POST /slow", Refuse: typed.Refuse},
 		{Pattern: "GET /ws"},
 		{Pattern: "/std/", Subtree: 2},
 	},
 	Methods: []string{"GET", "HEAD", "POST"},
 	Match:   hastyMatch,
-	Refuse:  httpgen.Refusal(httpjson.RefuseWith),
+	Refuse:  typed.Refuse,
 }
 
 // hastyMatch returns the number of the most specific route in hastyRouter, or
@@ -1109,7 +1108,7 @@ func answerValue(result string) (a typed.Answer) {
 }
 
 func readValue(r http1.Request) (in string, _ error) {
-	body, err := httpjson.Open(r, false)
+	body, err := typed.Body(r, false)
 	if err != nil {
 		return in, err
 	}
