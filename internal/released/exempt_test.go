@@ -16,8 +16,11 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
-// exemptPackages have nothing for programs.
-var exemptPackages = []string{"runtime/kerneltest", "runtime/nethttp", "runtime/program", "templates", "templates/protocol", "templates/scaffold"}
+// exemptPackages have nothing for programs, and nor have those of runtime/gen.
+var exemptPackages = []string{
+	"runtime/codec/wire/wiregen", "runtime/kerneltest", "runtime/nethttp", "runtime/program",
+	"templates", "templates/protocol", "templates/scaffold",
+}
 
 var notForPrograms = regexp.MustCompile(`for\s+(generated\s+code|package\s)`)
 
@@ -30,6 +33,10 @@ func exemptNames(t *testing.T, root string) []byte {
 	for _, pkg := range loaded {
 		path := strings.TrimPrefix(pkg.PkgPath, gotype.Module+"/")
 		if strings.Contains(path, "/internal/") || slices.Contains(exemptPackages, path) {
+			continue
+		}
+		if strings.HasPrefix(path+"/", "runtime/gen/") {
+			all = append(all, path)
 			continue
 		}
 		documented, err := doc.NewFromFiles(pkg.Fset, pkg.Syntax, pkg.PkgPath)
