@@ -10,6 +10,7 @@ import (
 	"github.com/loopgen/loopgen/internal/jsonplan"
 	"github.com/loopgen/loopgen/internal/plan"
 	"github.com/loopgen/loopgen/internal/shape"
+	"github.com/loopgen/loopgen/internal/stagerule"
 )
 
 // A Place is where in a request a parameter is, and the key of its tag.
@@ -129,16 +130,12 @@ func (at site) checkTag(f declaredField, p *Param) bool {
 			Hintf(`write %s:%q, and put rules in a tag such as loopgen:"required" or loopgen:"default=1"`, p.Place, name)
 	case name == "" || name == "-":
 		at.FieldErrorf(at.pos, f.Var, "the %s tag of %s has no name", p.Place, f.Name()).Hintf("give it one, or remove the tag")
-	case (p.Place == Header || p.Place == Cookie) && strings.ContainsFunc(name, notInToken):
+	case (p.Place == Header || p.Place == Cookie) && !stagerule.IsToken(name):
 		at.FieldErrorf(at.pos, f.Var, "%q cannot be the name of a %s", name, p.Place).Hintf("use letters, digits and hyphens")
 	default:
 		return true
 	}
 	return false
-}
-
-func notInToken(c rune) bool {
-	return c <= ' ' || c > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, c)
 }
 
 // selector returns the shortest way to f, or nil after an error.
