@@ -112,11 +112,25 @@ func (p *pipeline) last() {
 			key = jen.String().Call(key)
 		}
 		body = jen.Switch(key).BlockFunc(func(g *jen.Group) {
-			for _, route := range r.Routes {
-				g.Case(p.literal(route.Key)).Block(p.bindEarly(route.Call), jen.Return(p.invoke(route.Call, msg)))
+			var keys []jen.Code // of neighbours that have one method
+			for i, route := range r.Routes {
+				keys = append(keys, p.literal(route.Key))
+				if i+1 == len(r.Routes) || r.Routes[i+1].Call != route.Call {
+					g.Case(wrapped(keys)...).Block(p.bindEarly(route.Call), jen.Return(p.invoke(route.Call, msg)))
+					keys = nil
+				}
 			}
 			g.Default().Block(jen.Return(fallback))
 		})
 	}
 	p.declare("", p.inboundMethod(h).Block(p.enter(h), p.collectFirst(h), body))
+}
+
+// wrapped breaks a long list into lines.
+func wrapped(list []jen.Code) []jen.Code {
+	const perLine = 8
+	for i := perLine; i < len(list); i += perLine {
+		list[i] = jen.Line().Add(list[i])
+	}
+	return list
 }

@@ -247,9 +247,7 @@ func (p *gt06Pipeline) Read(in []byte) (n int, err error) {
 
 func (p *gt06Pipeline) toGt06(msg gt06.Report) error {
 	switch msg.Body.Case {
-	case gt06.ReportBodyLogin:
-		return p.gt06.Acknowledge(p.codecConn(), msg)
-	case gt06.ReportBodyHeartbeat:
+	case gt06.ReportBodyLogin, gt06.ReportBodyHeartbeat:
 		return p.gt06.Acknowledge(p.codecConn(), msg)
 	default:
 		return p.gt06.Record(p.codecConn(), msg)
@@ -326,9 +324,7 @@ func (p *jt808Pipeline) toJt808(msg jt808.Terminal) error {
 		return p.jt808.Register(p.codecConn(), msg)
 	case jt808.TerminalBodyAuthenticate:
 		return p.jt808.Authenticate(p.codecConn(), msg, msg.Body.Authenticate)
-	case jt808.TerminalBodyHeartbeat:
-		return p.jt808.Accept(p.codecConn(), msg)
-	case jt808.TerminalBodyLocation:
+	case jt808.TerminalBodyHeartbeat, jt808.TerminalBodyLocation:
 		return p.jt808.Accept(p.codecConn(), msg)
 	default:
 		return p.jt808.Other(p.codecConn(), msg)
