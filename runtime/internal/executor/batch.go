@@ -10,17 +10,11 @@ import (
 // A turn could start thousands of jobs before a worker got a processor. Their memory would
 // have left the cache by then, and the collector would mark all of it. So after batchSize
 // jobs the loop lets the workers run and sends their answers, and then serves the other sockets.
-const (
-	batchSize = 64
-	// A yield that takes a time slice has met a goroutine that never waits. The loop then
-	// does without batches for 16 times as long, up to maxBackOff.
-	timeSlice  = 10 * time.Millisecond
-	maxBackOff = 500 * time.Millisecond
-)
+const batchSize = 64
 
 type batch struct {
-	jobs       int // since the last yield
-	backOffEnd time.Duration
+	jobs       int           // since the last yield
+	backOffEnd time.Duration // until which it does without batches
 	unserved   []unserved
 	served     int // of those
 }
@@ -62,7 +56,8 @@ func (l *Loop) yieldToWorkers() {
 	l.jobs, l.Lagging = 0, true
 	begin := l.Clock()
 	runtime.Gosched()
-	if now := l.Clock(); now-begin >= timeSlice {
-		l.backOffEnd = now + min(16*(now-begin), maxBackOff)
+	now := l.Clock()
+	if d := poll.BackOff(now - begin); d > 0 {
+		l.backOffEnd = now + d
 	}
 }

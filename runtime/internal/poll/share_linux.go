@@ -6,13 +6,6 @@ import (
 	"time"
 )
 
-const (
-	// timeSlice is how long Go lets a goroutine run before it preempts it.
-	timeSlice = 10 * time.Millisecond
-	// maxBackOff bounds how long a share does not yield, so that it soon notices a change.
-	maxBackOff = 500 * time.Millisecond
-)
-
 // busyLoops counts the loops of the process that have not slept of late.
 var busyLoops atomic.Int32
 
@@ -36,12 +29,10 @@ func (s *share) due(now time.Time) bool {
 	return spare <= 0 && now.After(s.backOffEnd)
 }
 
-// yielded ends a yield. One that took a whole time slice went to a goroutine that
-// never waits. That gets its half by preemption, but would get nine tenths if
-// it were given a slice for each millisecond of the loop's.
+// yielded ends a yield.
 func (s *share) yielded(now time.Time) {
-	if away := now.Sub(s.since); away >= timeSlice && !s.crowded {
-		s.backOffEnd = now.Add(min(16*away, maxBackOff))
+	if d := BackOff(now.Sub(s.since)); d > 0 && !s.crowded {
+		s.backOffEnd = now.Add(d)
 	}
 	s.since = now
 }
