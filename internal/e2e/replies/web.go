@@ -34,9 +34,14 @@ func (w Web) Keep(c loop.Conn[http1.Response], request http1.Request) error {
 	return nil
 }
 
-// Block answers when the test lets it.
+var parts = map[string]http1.Response{"first": {Part: http1.First}, "last": {Part: http1.Last}, "hints": {Status: 103}}
+
+// Block answers when the test lets it, or at once with one of the parts.
 func (w Web) Block(ctx context.Context, request http1.Request) (http1.Response, error) {
 	name := request.PathValue("name")
+	if part, ok := parts[string(name)]; ok {
+		return part, nil
+	}
 	return http1.Response{Body: name}, w.desk.block(ctx, string(name))
 }
 

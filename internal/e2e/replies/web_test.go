@@ -58,6 +58,15 @@ func TestAnHTTPRouteTakesAReply(t *testing.T) {
 	})
 }
 
+func TestABlockingRoutesResultMustEndItsRequest(t *testing.T) {
+	onWeb(t, func(w world, p *looptest.Peer) {
+		p.Send(get("/block/first", "/block/hints", "/block/last", "/now"))
+		w.statuses(p, "500 500 500 204")
+		w.logged("a response that has a Part cannot be a route's result")
+		w.logged("a 103 cannot be a route's result")
+	})
+}
+
 func TestARoutesConnAnswersOnlyItsOwnRequest(t *testing.T) {
 	onWeb(t, func(w world, p *looptest.Peer) {
 		p.Send(get("/keep/a", "/keep/b", "/keep/c"))

@@ -3,6 +3,7 @@ package http1
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -43,6 +44,18 @@ const (
 // Text returns a plain text response.
 func Text(status int, text string) Response {
 	return Response{Status: status, ContentType: httpmsg.PlainText, Body: []byte(text)}
+}
+
+// CheckFinal returns an error unless r is a whole answer, as the result of a blocking route must be.
+func (r Response) CheckFinal() error {
+	const advice = "return a whole response, or write several from a route that takes a Conn or an http.ResponseWriter"
+	switch {
+	case r.Part != Whole:
+		return errors.New("http1: a response that has a Part cannot be a route's result: " + advice)
+	case r.Status >= 100 && r.Status < 200 && r.Status != 101:
+		return fmt.Errorf("http1: a %d cannot be a route's result: %s", r.Status, advice)
+	}
+	return nil
 }
 
 // String returns the status and the size of the body.

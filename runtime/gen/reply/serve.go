@@ -71,6 +71,10 @@ func (j *job[In, Out]) start(q *Requests, c loop.Conn[Out]) error {
 	return nil
 }
 
+// A partial is a type of answer whose values may be only a part of one. Nothing follows the
+// result of a blocking route, so its client would wait for ever.
+type partial interface{ CheckFinal() error }
+
 // Run implements conn.Job.
 func (j *job[In, Out]) Run(ctx context.Context) (err error) {
 	j.ran = true
@@ -79,6 +83,9 @@ func (j *job[In, Out]) Run(ctx context.Context) (err error) {
 	}
 	if j.oneWay == nil {
 		j.answer, err = j.serve(ctx, j.msg)
+		if r, ok := any(&j.answer).(partial); ok && err == nil {
+			return r.CheckFinal()
+		}
 		return err
 	}
 	if err = j.oneWay(ctx, j.msg); err == nil {
