@@ -44,6 +44,7 @@ func (p *pipeline) repliesConfig() jen.Code {
 		setIf(r.Ordered, "Ordered", jen.True()),
 		k.duration("Timeout", "timeout", r.Timeout),
 		setIf(r.HoldsMessages, "HoldsMessages", jen.True()),
+		setIf(r.Weighs, "Weighs", jen.True()),
 		setIf(p.HTTP != nil, "ShedsLoad", jen.True()),
 	)
 }

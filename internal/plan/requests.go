@@ -23,6 +23,8 @@ type Requests struct {
 	// CopiesInput is set if such a message has no Clone and may point into the
 	// input, so that decoding has to run on a copy.
 	CopiesInput bool
+	// Weighs is set if such a message may take far more memory than its bytes did.
+	Weighs bool
 	// HoldsMessages is set if an early answer waits as a copy, and is encoded in its
 	// turn. Otherwise it waits as bytes.
 	HoldsMessages bool
@@ -59,6 +61,7 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 	if blocks && overlaps {
 		r.Clone = cloning(last.In)
 		r.CopiesInput = r.Clone == CloneNothing && p.borrowsInput()
+		r.Weighs = b.expands(p)
 	}
 	copyable := !slices.ContainsFunc(p.Writers, (*Writer).CannotCopy)
 	r.HoldsMessages = r.Ordered && copyable && slices.ContainsFunc(p.Writers[1:], b.mayKeepState)
@@ -101,6 +104,20 @@ func (b *builder) checkOverlap(p *Pipeline, replies spec.Replies) {
 		b.errs.Errorf(replies.OrderPos, "order is any, but the replies of %s have no id, so a client matches them by their order", codec).
 			Hintf("remove order")
 	}
+}
+
+// expands reports whether the last handler's message is a protocol's, or has come straight from
+// JSON. Any other may point to what the user's code shares, which is not safe to read.
+func (b *builder) expands(p *Pipeline) bool {
+	n := len(p.Handlers)
+	if n < 2 {
+		return false
+	}
+	if p.Handlers[n-2].traits("OnMessage").JSON {
+		return true
+	}
+	decode := gotype.Method(p.Handlers[0].Type, "Decode")
+	return decode != nil && builtin.IsDescribed(b.fset, decode) && types.Identical(p.Handlers[1].In, p.Last().In)
 }
 
 // borrowsInput reports whether the last handler's messages may point into the input.

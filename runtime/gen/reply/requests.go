@@ -26,6 +26,9 @@ type Config struct {
 	// HoldsMessages keeps an early answer as a copy and not as bytes, for encoders that
 	// must see messages in the order in which they are sent.
 	HoldsMessages bool
+	// Weighs counts a blocking route's message by its memory, which is all its own, and
+	// may be many times what arrived.
+	Weighs bool
 	// ShedsLoad fails a blocking route when the pool is full, rather than hold its connection.
 	ShedsLoad bool
 }

@@ -16,7 +16,8 @@ type job[In, Out any] struct {
 	serve  func(context.Context, In) (Out, error)
 	oneWay func(context.Context, In) error
 	msg    In
-	size   int // of msg, for the budget
+	size   int // of msg, as it arrived
+	weight int // and for the budget
 	answer Out
 	ran    bool
 }
@@ -64,8 +65,11 @@ func (j *job[In, Out]) start(q *Requests, c loop.Conn[Out]) error {
 	if pool.Crowded() {
 		q.overlap.crowded = &j.slot
 	}
-	j.size = q.Size
-	q.keep(j.size)
+	j.size, j.weight = q.Size, q.Size
+	if q.config.Weighs {
+		j.weight = max(j.size, weighDecoded(&j.msg))
+	}
+	q.keep(j.weight)
 	q.update()
 	pool.Submit(&j.Request)
 	return nil
@@ -99,7 +103,7 @@ func (j *job[In, Out]) Done(err error) {
 	q, answer := j.requests, j.answer
 	j.msg, j.answer, j.working = *new(In), *new(Out), false // the route may have kept its context
 	if o := q.overlap; o != nil {
-		q.keep(-j.size)
+		q.keep(-j.weight)
 		if !j.ran && q.scope.Closing() {
 			q.scope.Transport().Lose(nil).Input += j.size
 		}
