@@ -49,7 +49,7 @@ func (t *Transport) Abandon(cause error) *Loss {
 	t.scope.SetCause(cause)
 	t.reset = true
 	lost := t.Lose(cause)
-	lost.Output += t.Unsent()
+	lost.Output += t.losable()
 	lost.work = lost.work || t.scope.Unfinished() || t.scope.Working()
 	t.scope.Close(nil)
 	t.End()

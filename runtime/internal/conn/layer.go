@@ -23,6 +23,8 @@ type Layer interface {
 	Flush()
 	// Unsent is what it has taken and not sent, which Discard drops.
 	Unsent() int
+	// Carries reports whether any of that is the stream's output, and not only the layer's own.
+	Carries() bool
 	Discard()
 	Memory() int
 	// MidRecord reports whether it holds input that is not yet whole.

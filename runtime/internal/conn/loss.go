@@ -28,6 +28,14 @@ func (t *Transport) Lose(cause error) *Loss {
 	return r.loss
 }
 
+// losable is Unsent, less what only TLS has to say. Its last word often finds the peer gone.
+func (t *Transport) losable() int {
+	if l := t.Layer(); l != nil && !l.Carries() {
+		return t.Out.Len()
+	}
+	return t.Unsent()
+}
+
 // Discard adds n bytes of input to the loss, for a codec that has told its peer so.
 func (s *Scope) Discard(n int, cause error) {
 	if !s.Closing() {

@@ -83,7 +83,7 @@ func (s *Stream) writeFile(file buffer.File, offset int) (int, syscall.Errno) {
 }
 
 func (s *Stream) discardOutput() {
-	s.Lose(nil).Output += s.Unsent()
+	s.Lose(nil).Output += s.losable()
 	if s.Out != nil {
 		s.Out.Clear()
 	}

@@ -32,6 +32,7 @@ type layer struct {
 	session  Session        // nil until there is something for it to do
 	wire     *buffer.Output // what is encrypted and not sent
 	state    conn.LayerState
+	carries  bool // wire has some of the stream's output
 	plain    bool // the stream's output is from before the handshake, and leaves first, as it is
 
 	// These last as long as the handshake.
@@ -53,6 +54,7 @@ func SessionOf(s *conn.Scope) Session {
 
 func (l *layer) State() conn.LayerState { return l.state }
 func (l *layer) Unsent() int            { return l.wire.Len() }
+func (l *layer) Carries() bool          { return l.carries }
 func (l *layer) MidRecord() bool        { return l.state >= conn.LayerEstablished && l.session.MidRecord() }
 
 func (l *layer) Memory() int {
@@ -62,7 +64,7 @@ func (l *layer) Memory() int {
 
 func (l *layer) Discard() {
 	l.stream.Worker.Buffers.FreeOutput(l.wire)
-	l.wire = nil
+	l.wire, l.carries = nil, false
 }
 
 func (l *layer) Close() {
@@ -173,6 +175,7 @@ func (l *layer) seal(plain []byte, notify bool) {
 	}
 	b, err := l.session.Seal(l.wire.Tail, plain, notify)
 	l.wire.Commit(b)
+	l.carries = l.carries || len(plain) > 0
 	if err != nil {
 		l.stream.Abort(err)
 	}
