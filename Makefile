@@ -1,4 +1,4 @@
-.PHONY: run generate test race compat interop soak lint bench dist
+.PHONY: run generate test slow race compat interop soak lint bench dist
 
 run: ## generate and run the echo server; ARGS='-listen :8000' passes flags
 	cd examples/echo && go tool loopgen generate
@@ -9,9 +9,17 @@ generate: ## write every committed server again
 	cd bench && go generate ./...
 	cd examples/orders && go generate ./...
 
-test:
-	go test -timeout 30m ./...
+# A test that takes many seconds by its nature is named TestName_Slow, and leaves a
+# quick case in make test. Plain go test runs both kinds.
+test: ## all but the slow tests
+	go test -skip '_Slow$$' ./...
 	cd examples/orders && go test ./...
+
+# Only the packages that have such a test are linked.
+SLOW_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^func Test.*_Slow' --exclude-dir=bench --exclude-dir=testdata .)))
+
+slow: ## the rest: every scaffold and way to install, floods, long random runs
+	go test -timeout 30m -run '_Slow$$' $(SLOW_PACKAGES)
 
 # The packages left out test programs in subprocesses, which the detector does not see.
 race:

@@ -29,7 +29,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: stable
-      - run: make test
+      - run: make test slow
 
   # The only run on a BSD kernel: Linux tests kqueue and the sockets against doubles.
   macos:
@@ -40,5 +40,5 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: make test
+      - run: make test slow
       - run: make race

@@ -15,6 +15,8 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
+func init() { testkit.CollectLess() }
+
 var update = flag.Bool("update", false, "rewrite the want files in testdata")
 
 // checkout is found before any test changes directory.

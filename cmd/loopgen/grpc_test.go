@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestCommandsKnowGRPC(t *testing.T) {
+func TestCommandsKnowGRPC_Slow(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t, "explain_grpc.txtar")
 	spec := s.read("loopgen.yaml")

@@ -17,7 +17,7 @@ func (a app) edit(name, old, text string) {
 	a.write(name, strings.ReplaceAll(a.read(name), old, text))
 }
 
-func TestAProtocolFromItsSpecToItsServer(t *testing.T) {
+func TestAProtocolFromItsSpecToItsServer_Slow(t *testing.T) {
 	t.Parallel()
 	const output = "modbus/protocol_gen.go"
 	s := newScenario(t, "protocol.txtar")

@@ -77,7 +77,7 @@ func TestStub(t *testing.T) {
 			s.compare()
 			s.complete()
 			if _, ok := s.files()["app_test.go"]; ok {
-				s.goCommand("test", "-vet=off", "-ldflags=-s -w", ".")
+				s.goCommand("test", "-count=1", "-vet=off", ".")
 			}
 		})
 	}
@@ -126,7 +126,7 @@ func (Tap[In, Out]) OnMessage(_ loop.Conn[Out], msg In) (In, error) { return msg
 `
 
 // Any row of new and old handlers that could work does, once it has its stubs.
-func TestStubRandomPipelines(t *testing.T) {
+func TestStubRandomPipelines_Slow(t *testing.T) {
 	t.Parallel()
 	r, count := rand.New(rand.NewPCG(1, 7)), 0
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }

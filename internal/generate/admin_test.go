@@ -10,7 +10,7 @@ import (
 )
 
 // Not parallel, because it sets the environment.
-func TestPrometheusIsVendoredOnlyWithAdmin(t *testing.T) {
+func TestPrometheusIsVendoredOnlyWithAdmin_Slow(t *testing.T) {
 	dir := testkit.Module(t, echo...)
 	t.Setenv("GOFLAGS", "-mod=vendor")
 	testkit.Go(t, dir, "mod", "vendor")

@@ -17,6 +17,8 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
+func init() { testkit.CollectLess() }
+
 // echo has its output in the handler's package, where a broken one does most harm.
 var echo = txtar.Parse([]byte(`-- loopgen.yaml --
 version: 1

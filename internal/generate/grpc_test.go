@@ -23,7 +23,7 @@ func TestOnlyASpecWithGRPCLinksIt(t *testing.T) {
 }
 
 // Not parallel, because it sets the environment.
-func TestAModuleThatLacksGRPCIsToldWhatToDo(t *testing.T) {
+func TestAModuleThatLacksGRPCIsToldWhatToDo_Slow(t *testing.T) {
 	const spec = "version: 1\nname: app\noutput: ./generated\nlisteners:\n  - {address: 0, handlers: [codec: http, grpc: {health: true, reflection: true}]}\n"
 	dir := testkit.Module(t, txtar.File{Name: "loopgen.yaml", Data: []byte(spec)})
 	t.Setenv("GOFLAGS", "-mod=vendor")
@@ -105,7 +105,7 @@ func (Wraps) OnMessage(_ conn, r http1.Request) (Request, error) { return Reques
 `
 
 // The pipeline of such a call goes on to serve another client.
-func TestACallIsUnseenOnlyIfNoCodeOfTheUsersMeetsItsStream(t *testing.T) {
+func TestACallIsUnseenOnlyIfNoCodeOfTheUsersMeetsItsStream_Slow(t *testing.T) {
 	t.Parallel()
 	const (
 		health = "grpc: {health: true}"

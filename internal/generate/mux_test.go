@@ -71,10 +71,15 @@ func muxModule(t *testing.T, sets ...[]string) string {
 
 func routeMethod(i int) string { return [...]string{"Zero", "One", "Two"}[i%3] }
 
-func TestRouterAgainstServeMux(t *testing.T) {
-	t.Parallel()
-	sets := [][]string{manyRoutes(1000)}
-	for seed := range uint64(60) {
+func TestRouterAgainstServeMux(t *testing.T) { compareRouters(t, randomSets(0, 12)) }
+
+func TestRouterAgainstServeMux_Slow(t *testing.T) {
+	compareRouters(t, append(randomSets(12, 60), manyRoutes(1000)))
+}
+
+// randomSets returns a set of patterns for each seed, from first to before end.
+func randomSets(first, end uint64) (sets [][]string) {
+	for seed := first; seed < end; seed++ {
 		r, mux, set := rand.New(rand.NewPCG(seed, 0)), http.NewServeMux(), []string(nil)
 		for range 1 + r.IntN(30) {
 			if p := randomPattern(r, seed%3 == 0); accepts(mux, p) {
@@ -83,13 +88,18 @@ func TestRouterAgainstServeMux(t *testing.T) {
 		}
 		sets = append(sets, set)
 	}
+	return sets
+}
+
+func compareRouters(t *testing.T, sets [][]string) {
+	t.Parallel()
 	dir := muxModule(t, sets...)
 	mustGenerate(t, dir)
-	testkit.Go(t, dir, "test", "-vet=off", "-ldflags=-s -w", ".")
+	testkit.Go(t, dir, "test", "-count=1", "-vet=off", ".")
 }
 
 // Allocations stand in for time, so this runs alone.
-func TestGenerationIsLinearInRoutes(t *testing.T) {
+func TestGenerationIsLinearInRoutes_Slow(t *testing.T) {
 	cost := func(routes int) (allocations uint64, size int) {
 		dir := muxModule(t, manyRoutes(routes))
 		var before, after runtime.MemStats

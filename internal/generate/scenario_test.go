@@ -23,29 +23,46 @@ var update = flag.Bool("update", false, "rewrite the want files of the scenarios
 // errors, or "ok". In place of "ok" it may be the generated file; to add one,
 // start it with the file's header and run with -update. A success must also pass
 // go vet, and the module's own tests if it has any.
-func TestScenarios(t *testing.T) {
+func TestScenarios(t *testing.T) { runScenarios(t, false) }
+
+func TestScenarios_Slow(t *testing.T) { runScenarios(t, true) }
+
+// isSlow is true of the scenarios that have many specs, and of all but two of those that run a server.
+func isSlow(name string, archive *txtar.Archive) bool {
+	return count(archive, ".yaml") > 5 || count(archive, "_test.go") > 0 && name != "behaviour" && name != "http"
+}
+
+func count(archive *txtar.Archive, suffix string) (files int) {
+	for _, f := range archive.Files {
+		if strings.HasSuffix(f.Name, suffix) {
+			files++
+		}
+	}
+	return files
+}
+
+func runScenarios(t *testing.T, slow bool) {
 	paths, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no scenarios: %v", err)
 	}
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			runScenario(t, path)
-		})
+		archive, err := txtar.ParseFile(path)
+		testkit.Must(t, err)
+		if name := strings.TrimSuffix(filepath.Base(path), ".txtar"); isSlow(name, archive) == slow {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				runScenario(t, path, archive)
+			})
+		}
 	}
 }
 
-func runScenario(t *testing.T, path string) {
-	archive, err := txtar.ParseFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+func runScenario(t *testing.T, path string, archive *txtar.Archive) {
 	inputs := slices.DeleteFunc(slices.Clone(archive.Files), func(f txtar.File) bool { return strings.HasPrefix(f.Name, "want/") })
 	dir := testkit.Module(t, inputs...)
-	got, compile, test := &txtar.Archive{Comment: archive.Comment, Files: slices.Clone(inputs)}, false, false
+	got, compile := &txtar.Archive{Comment: archive.Comment, Files: slices.Clone(inputs)}, false
 	for _, f := range inputs {
-		test = test || strings.HasSuffix(f.Name, "_test.go")
 		if name, isSpec := strings.CutSuffix(f.Name, ".yaml"); isSpec {
 			result, ok := generateIn(t, dir, f.Name)
 			if ok && !slices.ContainsFunc(archive.Files, func(f txtar.File) bool {
@@ -64,8 +81,8 @@ func runScenario(t *testing.T, path string) {
 	if compile {
 		testkit.Go(t, dir, "vet", "./...")
 	}
-	if test {
-		testkit.Go(t, dir, "test", "-vet=off", "-ldflags=-s -w", "./...")
+	if count(archive, "_test.go") > 0 {
+		testkit.Go(t, dir, "test", "-count=1", "-vet=off", "./...")
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
-func TestOnlyABuildWithTheirStagesNeedsTheModulesOfCompressAndTrace(t *testing.T) {
+func TestOnlyABuildWithTheirStagesNeedsTheModulesOfCompressAndTrace_Slow(t *testing.T) {
 	t.Parallel()
 	spec := func(stages string) []byte {
 		return []byte("version: 1\nname: app\nlisteners: [{address: 0, handlers: [codec: http1, " + stages + ", type: H]}]\n")

@@ -21,14 +21,29 @@ var languages = map[string]string{".go": "go", ".yaml": "yaml"}
 
 var directive = regexp.MustCompile(`(?m)^([ \t]*)@block (.+)\n`)
 
-func TestBlocks(t *testing.T) {
-	var files []txtar.File
+func TestEachBlockIsUsed(t *testing.T) {
 	for _, p := range readPages(t) {
-		files = append(files, p.files(t)...)
+		p.files(t)
 		for _, b := range p.blocks {
 			if !b.used && !slices.Contains(uncompiled, b.lang) {
 				t.Errorf("%s:%d: no @block in the page's archive uses this %s block; see doc.go", p.path, b.line, b.lang)
 			}
+		}
+	}
+}
+
+func TestBlocks(t *testing.T) { build(t, isReadme) }
+
+func TestBlocks_Slow(t *testing.T) { build(t, func(p page) bool { return !isReadme(p) }) }
+
+func isReadme(p page) bool { return p.path == root+"/README.md" }
+
+// build generates, vets and tests a module of the wanted pages.
+func build(t *testing.T, wanted func(page) bool) {
+	var files []txtar.File
+	for _, p := range readPages(t) {
+		if wanted(p) {
+			files = append(files, p.files(t)...)
 		}
 	}
 	if t.Failed() {
@@ -54,8 +69,7 @@ func TestBlocks(t *testing.T) {
 	if t.Failed() {
 		return
 	}
-	// With -trimpath the build cache serves a module in a new directory.
-	testkit.Go(t, dir, "test", "-trimpath", "-vet=all", "-ldflags=-s -w", "./...")
+	testkit.Go(t, dir, "test", "-count=1", "-vet=all", "./...")
 }
 
 // files returns the page's part of the module, and marks the blocks that are in it.

@@ -9,6 +9,8 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
+func init() { testkit.CollectLess() }
+
 const root = "../.."
 
 type page struct {

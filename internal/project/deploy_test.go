@@ -27,14 +27,14 @@ func TestEveryTemplateIsDeployable(t *testing.T) {
 }
 
 // With no container engine, this does what the Dockerfile and the kubelet would.
-func TestDeploy(t *testing.T) {
+func TestDeploy_Slow(t *testing.T) {
 	t.Parallel()
 	s := newHome(t).cd("app")
 	o := options(t, s.dir)
 	o.Deploy = true
 	contains(t, create(t, o), "go mod vendor before docker build")
 	s.isTidy(t)
-	s.run(t, "go", "test", ".")
+	s.run(t, "go", "test", "-count=1", ".")
 
 	s.run(t, "go", "mod", "vendor")
 	for _, file := range []string{"go.mod", "vendor/modules.txt"} { // the clone is not in the image

@@ -44,7 +44,7 @@ func TestInModule(t *testing.T) {
 	contains(t, app.read(t, "nested/go.mod"), "module example.com/nested\n")
 }
 
-func TestOlderPatchReleasesAreRuledOut(t *testing.T) {
+func TestOlderPatchReleasesAreRuledOut_Slow(t *testing.T) {
 	t.Parallel()
 	for _, lines := range []string{"", "go 1.26\n", "go 1.26.0\n", "go 1.26.1\n", "go 1.25.0\n\ntoolchain go1.26.1\n"} {
 		app := newHome(t)
@@ -55,7 +55,7 @@ func TestOlderPatchReleasesAreRuledOut(t *testing.T) {
 	}
 }
 
-func TestUnusedRequirementIsKept(t *testing.T) {
+func TestUnusedRequirementIsKept_Slow(t *testing.T) {
 	t.Parallel()
 	app := withLib(t).cd("app")
 	app.write(t, "go.mod", libModule)
@@ -64,7 +64,7 @@ func TestUnusedRequirementIsKept(t *testing.T) {
 	app.works(t)
 }
 
-func TestWorkspace(t *testing.T) {
+func TestWorkspace_Slow(t *testing.T) {
 	t.Parallel()
 	home := withLib(t)
 	home.write(t, "go.work", "go 1.22\n\nuse ./app\n\nuse ./lib\n", "app/go.mod", oldModule, "app/app.go", usesLib)
@@ -75,7 +75,7 @@ func TestWorkspace(t *testing.T) {
 	home.run(t, "go", "build", "./app")
 }
 
-func TestVendor(t *testing.T) {
+func TestVendor_Slow(t *testing.T) {
 	t.Parallel()
 	const patched, patch = "vendor/example.com/lib/lib.go", "package lib // patched\n"
 	for _, word := range []string{"mod", "work"} {
@@ -202,7 +202,7 @@ func TestFailureLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestInModuleWithOutputThatNeedsMoreModules(t *testing.T) {
+func TestInModuleWithOutputThatNeedsMoreModules_Slow(t *testing.T) {
 	t.Parallel()
 	app := newHome(t)
 	app.write(t, "go.mod", oldModule, "app.go", "package app\n")

@@ -26,6 +26,7 @@ var (
 const release = "v0.1.0" // the tag of the clone's commit
 
 func TestMain(m *testing.M) {
+	testkit.CollectLess()
 	if err := inScratch(func() { m.Run() }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -182,10 +183,10 @@ func (s shell) works(t *testing.T) {
 	before := tree(t, s.dir)
 	s.run(t, "go", "generate", "./...")
 	sameTree(t, s.dir, before)
-	if out := s.run(t, "go", "test", "-v", "./..."); !strings.Contains(out, "--- PASS") {
+	if out := s.run(t, "go", "test", "-count=1", "-v", "./..."); !strings.Contains(out, "--- PASS") {
 		t.Errorf("no test ran:\n%s", out)
 	}
-	s.run(t, "go", "build", ".")
+	s.run(t, "go", "build", "-ldflags=-s -w", ".")
 }
 
 func (s shell) isTidy(t *testing.T) {
@@ -222,11 +223,7 @@ func (s shell) read(t *testing.T, name string) string {
 }
 
 // newHome returns a shell in an empty directory, outside any module.
-func newHome(t *testing.T) shell {
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	testkit.Must(t, err)
-	return shell{dir: dir}
-}
+func newHome(t *testing.T) shell { return shell{dir: testkit.Dir(t)} }
 
 // options takes loopgen from the clone.
 func options(t *testing.T, dir string) Options {

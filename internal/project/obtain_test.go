@@ -53,7 +53,7 @@ func (s shell) requires(t *testing.T, want string) {
 }
 
 // These take turns, since each needs modCache.
-func TestPublished(t *testing.T) {
+func TestPublished_Slow(t *testing.T) {
 	t.Parallel()
 	t.Run("proxy", fromProxy)
 	t.Run("git URL", fromGitURL)
@@ -117,7 +117,7 @@ func fromGitURL(t *testing.T) {
 	s.isTidy(t)
 }
 
-func TestFromClone(t *testing.T) { // not parallel, since it makes the clone dirty
+func TestFromClone_Slow(t *testing.T) { // not parallel, since it makes the clone dirty
 	home, source := newHome(t), shell{dir: clone}
 	check := func(dir, out string) {
 		t.Helper()

@@ -13,7 +13,11 @@ import (
 	"github.com/loopgen/loopgen/templates/scaffold"
 )
 
-func TestTemplates(t *testing.T) {
+func TestTemplates(t *testing.T) { testTemplates(t, scaffold.Names[:1]) }
+
+func TestTemplates_Slow(t *testing.T) { testTemplates(t, scaffold.Names[1:]) }
+
+func testTemplates(t *testing.T, names []string) {
 	t.Parallel()
 	cases := map[string]struct{ dir, module, program, send, expect string }{
 		"line":   {"My Größe (2)", "", "my-grosse-2", "hello\n", "hello\n"},
@@ -24,7 +28,7 @@ func TestTemplates(t *testing.T) {
 		"udp":    {"time", "", "time-server", "ping 1", "pong 1"},
 		"proxy":  {".2fa", "", "2fa", "there", "back"},
 	}
-	for _, name := range scaffold.Names {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := cases[name]

@@ -5,7 +5,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/tools/txtar"
@@ -19,16 +21,24 @@ var home, _ = os.Getwd()
 // Root returns the directory of this checkout.
 func Root(t testing.TB) string {
 	t.Helper()
-	return strings.TrimSpace(Go(t, home, "list", "-m", "-f", "{{.Dir}}", module))
+	dir, err := findRoot()
+	Must(t, err)
+	return dir
 }
+
+var findRoot = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command("go", "list", "-C", home, "-m", "-f", "{{.Dir}}", module).Output()
+	if err != nil {
+		return "", fmt.Errorf("go list -m %s in %s: %w", module, home, err)
+	}
+	return strings.TrimSpace(string(out)), nil
+})
 
 // Module writes the files into a new module, example.com/app, that uses this
 // checkout, and returns its directory.
 func Module(t testing.TB, files ...txtar.File) string {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	Must(t, err)
-	dir = filepath.Join(dir, "my app") // a space, as users' paths have
+	dir := filepath.Join(Dir(t), "my app") // a space, as users' paths have
 	root := Root(t)
 	mod := strings.Replace(string(ReadFile(t, filepath.Join(root, "go.mod"))), "module "+module, "module example.com/app", 1)
 	mod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", module, root)
@@ -66,4 +76,12 @@ func WriteFile(t testing.TB, path string, content []byte) {
 	t.Helper()
 	Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
 	Must(t, os.WriteFile(path, content, 0o666))
+}
+
+// CollectLess trades memory for time, in this process and those that it starts. It
+// saves a quarter of the CPU of tests that mostly load and build packages.
+func CollectLess() {
+	const percent = 400
+	debug.SetGCPercent(percent)
+	_ = os.Setenv("GOGC", fmt.Sprint(percent)) // the name is valid
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
+func init() { testkit.CollectLess() }
+
 func warnings(t *testing.T, spec string) []string {
 	t.Helper()
 	file, err := generate.Generate(spec)

@@ -21,8 +21,14 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// TestFloodsStayUnderGOMEMLIMIT offers a process 3 GB that it can never be rid of.
-func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
+const quickFlood = "unread responses"
+
+func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) { flood(t, false) }
+
+func TestFloodsStayUnderGOMEMLIMIT_Slow(t *testing.T) { flood(t, true) }
+
+// flood offers a process 3 GB that it can never be rid of, in the quick way or in the others.
+func flood(t *testing.T, slow bool) {
 	program, zeros := testkit.Build(t, "./flooded"), make([]byte, 60*miB)
 	length := func(n int) string { return string(binary.BigEndian.AppendUint32(nil, uint32(n))) }
 	upload := fmt.Sprintf("POST /upload HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n", 16*miB)
@@ -44,6 +50,9 @@ func TestFloodsStayUnderGOMEMLIMIT(t *testing.T) {
 		"unread bulks":         {"redis", 100, "DUMP\r\n", 0},
 		"unfinished fragments": {"web", 200, fragment, 15 * miB},
 	} {
+		if slow == (name == quickFlood) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			cmd := exec.Command(program)
 			cmd.Env = append(cmd.Environ(), "GOMEMLIMIT=512MiB")

@@ -32,6 +32,8 @@ import (
 	"github.com/loopgen/loopgen/templates/protocol"
 )
 
+func init() { testkit.CollectLess() }
+
 var (
 	seed   = flag.Uint64("seed", 1, "the seed of the first random description")
 	count  = flag.Uint64("descriptions", 25, "how many to make")

@@ -184,7 +184,7 @@ func generateIn(t *testing.T, dir string) {
 	testkit.WriteFile(t, f.Path, f.Content)
 }
 
-func TestRandomTypes(t *testing.T) {
+func TestRandomTypes_Slow(t *testing.T) {
 	types, test := randomTypes(*seed, *typeCount)
 	files := append(txtar.Parse(fmt.Appendf(nil, randomProgram, test)).Files, txtar.File{Name: "zoo/types.go", Data: []byte(types)})
 	for _, name := range []string{"zoo/methods.go", "parity/parity.go", "parity/random.go"} {
@@ -198,7 +198,7 @@ func TestRandomTypes(t *testing.T) {
 		}
 	}()
 	generateIn(t, dir)
-	testkit.Go(t, dir, "test", "-trimpath", "-vet=off", "-timeout=1m", ".")
+	testkit.Go(t, dir, "test", "-count=1", "-vet=off", "-timeout=1m", ".")
 }
 
 func TestNewRefusesCodeForAnOlderType(t *testing.T) {
@@ -213,7 +213,7 @@ func TestNewRefusesCodeForAnOlderType(t *testing.T) {
 		strings.Replace(types, "A int `", "cache bool\nA int `db:\"column\" ", 1): false,
 	} {
 		testkit.WriteFile(t, filepath.Join(dir, "zoo/types.go"), []byte(changed))
-		cmd := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-vet=off", ".")
+		cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", ".")
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()
 		if says := strings.Contains(string(out), "zoo.All has changed since its JSON code was generated: run go generate"); says != stale || (err != nil) != stale {

@@ -46,7 +46,7 @@ func TestNewRefusesCodeForOlderRules(t *testing.T) {
 		types + "func (Out) HTTPStatus() int { return 201 }\n":  "main.Out",
 	} {
 		testkit.WriteFile(t, filepath.Join(dir, "types.go"), []byte(changed))
-		cmd := exec.CommandContext(t.Context(), "go", "run", "-trimpath", ".")
+		cmd := exec.CommandContext(t.Context(), "go", "run", ".")
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()
 		if got, _, _ := strings.Cut(string(out), " has changed since"); err != nil || got != want {

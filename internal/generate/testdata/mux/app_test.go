@@ -97,7 +97,7 @@ func TestAgainstServeMux(t *testing.T) {
 			}
 		}
 		for _, status := range []int{200, 307, 404, 405} {
-			if seen[status] < 1000 {
+			if seen[status] < 16*len(sets(n.Server)) {
 				t.Errorf("too few of status %d: %v", status, seen)
 			}
 		}
