@@ -33,9 +33,10 @@ import (
 //
 // With match: order, a call that times out keeps its place, and its reply is ignored.
 // With per_loop: 1, one loop's calls to one address arrive in order, unless one fails.
-// Ids are set in a copy of the request. They count up from 1, or on UDP from a random
-// start, and skip 0. One that timed out is not used again on that connection until its
-// reply has come.
+// Ids are set in a copy of the request, and the reply has the pool's id, not the caller's.
+// They count up from 1, or on UDP come in a random order, and skip 0. One that timed out
+// is not used again on that connection until its reply has come. A UDP socket keeps its
+// port, so only the id stands between a call and a forged reply.
 //
 // Input that cannot be decoded, or a reply that no call asked for, closes its stream
 // and fails the calls on it. With match: order so does a bad message or noise, which

@@ -3,6 +3,7 @@ package pools
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +89,30 @@ func TestABadDatagramFailsNoCall(t *testing.T) {
 		r[3].fails(context.DeadlineExceeded)
 		peer.Send(requests[2])
 		equal(t, "ignored", w.Server.Stats().Clients["tagged"].Calls.IgnoredReplies, 3)
+	})
+}
+
+func TestUDPIDsAreShuffled(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		r := w.calls(w.tagged, "udp://"+up, numbered(255)...)
+		peer := w.Accept(up)
+		var ids []int
+		steps := map[uint8]bool{}
+		for i, request := range peer.Datagrams() {
+			id, _ := strconv.Atoi(idOf(request))
+			if i > 0 {
+				steps[uint8(id-ids[i-1])] = true
+			}
+			ids = append(ids, id)
+			peer.Send(request)
+			r[i].is(r[i].text)
+		}
+		if len(steps) < 64 { // a random order has about 160
+			t.Errorf("each id gives away the next: %v", ids)
+		}
+		slices.Sort(ids)
+		equal(t, "different ids", len(slices.Compact(ids)), 255)
+		equal(t, "least id", ids[0], 1)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"syscall"
 	"time"
 
@@ -19,9 +18,6 @@ import (
 	"github.com/loopgen/loopgen/runtime/loop"
 )
 
-// firstIDBits keeps a random id exact for a peer that reads numbers as floats.
-const firstIDBits = 48
-
 // A Link is the last handler of a pool's connection. It takes calls until it is retired,
 // and closes once it is retired and they have ended.
 type Link[Req, Rep any] struct {
@@ -33,6 +29,7 @@ type Link[Req, Rep any] struct {
 	waiting queue[Rep]
 	owed    int          // replies to calls that have timed out; with match: order, they come first
 	ids     idTable[Rep] // with match: ID
+	shuffle shuffle      // from those ids to the ones that are sent
 
 	// The output was queued bytes long after the last call, and none of the last fresh calls had left.
 	queued, fresh int
@@ -54,8 +51,8 @@ func newLink[Req, Rep any](u *upstream[Req, Rep]) (*Link[Req, Rep], error) {
 	if u.pool.byID() {
 		k.ids.max = u.pool.maxID()
 	}
-	if u.datagrams { // where anyone who can guess an id can answer
-		k.ids.last = rand.Uint64N(1<<firstIDBits) & k.ids.max
+	if u.datagrams {
+		k.shuffle = newShuffle(k.ids.max)
 	}
 	c, err := u.pool.build(opaque.Wrap[loop.Loop](u.loop), k)
 	scope := gen.ScopeOf(c)
@@ -122,7 +119,7 @@ func (k *Link[Req, Rep]) noteReply() {
 func (k *Link[Req, Rep]) match(reply *Rep) (c *call[Rep], asked bool) {
 	switch p := k.upstream.pool; {
 	case p.byID():
-		return k.ids.take(p.ID(*reply))
+		return k.ids.take(k.shuffle.undo(p.ID(*reply)))
 	case k.owed > 0:
 		return nil, true
 	case k.waiting.len == 0 || k.nothingSent():

@@ -77,7 +77,7 @@ func (k *Link[Req, Rep]) send(req *Req, done func(Rep, error)) error {
 func (k *Link[Req, Rep]) write(req *Req, id uint64) (err error) {
 	defer executor.Catch(&err)
 	if id != 0 {
-		return k.conn.Write(k.upstream.pool.SetID(*req, id))
+		return k.conn.Write(k.upstream.pool.SetID(*req, k.shuffle.apply(id)))
 	}
 	return k.conn.Write(*req)
 }
