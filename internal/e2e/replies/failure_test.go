@@ -150,3 +150,18 @@ func TestManyOpenRequestsKeepTheirParts(t *testing.T) {
 		p.Expect(string(want))
 	})
 }
+
+func TestALateReportNamesItsOwnSender(t *testing.T) {
+	simulate(t, func(w world) {
+		for _, name := range []string{"a", "b"} {
+			w.DialTo(w.Server.DatagramAddr()).Send("later " + name + "\n")
+		}
+		c := w.reply("a").Conn()
+		var sender string
+		w.onLoop(func() {
+			sender = c.RemoteAddr().String()
+			c.Report("upstream failed", loop.ErrClosed)
+		})
+		w.logged("remote=" + sender + " ")
+	})
+}

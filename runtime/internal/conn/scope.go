@@ -239,7 +239,7 @@ func (s *Scope) Report(msg string, err error) { s.ReportFor(Tag{}, msg, err) }
 
 // ReportFor is Report for the request of a tag, or if that has none, of the running callback.
 func (s *Scope) ReportFor(tag Tag, msg string, err error) {
-	attrs := s.transport.Identity(s.Sender)
+	attrs := s.transport.Identity(cmp.Or(tag.Sender, s.Sender))
 	if a := s.arranged; a != nil && a.subject != nil {
 		serial := cmp.Or(tag.Serial(), s.Serial, a.current)
 		if serial == a.latest || serial == 0 && s.Handling {
