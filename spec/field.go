@@ -143,7 +143,7 @@ var fieldSection = newSection("a field", []key[Field]{{
 	name:  "over",
 	doc:   "The fields of the checksum. By default they are all those before it.",
 	value: bind(fieldNameForm, func(f *Field) *Text { return &f.SumsRange }),
-}})
+}}).without("optional", "use if: on an earlier field; or, for one that is there only if bytes remain, a list with max: 1")
 
 // fieldDefinition names the schema of a field's value, which holds itself.
 const fieldDefinition = "field"

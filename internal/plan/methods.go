@@ -60,7 +60,7 @@ func (m *methods) take(name string, pos token.Position, shapes ...shape.Shape) i
 	return -1
 }
 
-func (m *methods) wrongSignature(f *types.Func, pos token.Position, shapes []shape.Shape) {
+func (m *methods) wrongSignature(f *types.Func, pos token.Position, shapes []shape.Shape) *diag.Diagnostic {
 	name := f.Name()
 	var want []string
 	for _, s := range shapes {
@@ -72,7 +72,7 @@ func (m *methods) wrongSignature(f *types.Func, pos token.Position, shapes []sha
 	if shape.TakesReply(f) && !slices.ContainsFunc(shapes, shape.Shape.HasReply) {
 		problem = "takes a loop.Reply, but only the last handler's OnMessage and routes are given one"
 	}
-	m.errs.Errorf(pos, "%s.%s %s", m.label, name, problem).Once().
+	return m.errs.Errorf(pos, "%s.%s %s", m.label, name, problem).Once().
 		Notef(m.position(f.Pos()), "it is %s%s", name, strings.TrimPrefix(gotype.String(f.Signature()), "func")).
 		Hintf("it must be %s", strings.Join(want, ", or "))
 }

@@ -102,8 +102,11 @@ func (d *Draft) readCodec() {
 	m := d.methods
 	switch {
 	case !d.first:
-		m.errs.Errorf(m.pos, "%s is a codec, so it must be the first handler", d.Label).
-			Hintf("a pipeline has one codec; later handlers change messages with OnMessage and OnWrite")
+		hint := "a pipeline has one codec; later handlers change messages with OnMessage and OnWrite"
+		if builtin.IsDescribed(m.fset, m.byName["Decode"]) {
+			hint = "to read its messages from the frames of another codec, write codec: binary here"
+		}
+		m.errs.Errorf(m.pos, "%s is a codec, so it must be the first handler", d.Label).Hintf("%s", hint)
 	case d.last:
 		m.errs.Errorf(m.pos, "nothing takes the messages of %s", d.Label).Hintf("add a handler after it, such as - type: ./handler.Echo")
 	default:

@@ -98,7 +98,8 @@ func (d *Draft) route() {
 	seen := map[string]spec.Route{}
 	for i, r := range d.Entry.Routes {
 		if d.caseParam(i) != nil {
-			m.wrongSignature(d.Method(r.Method.Value), r.Method.Pos, d.routeSignatures())
+			m.wrongSignature(d.Method(r.Method.Value), r.Method.Pos, d.routeSignatures()).
+				Notef(r.Key.Pos, "a route is given the value of a case only if the routes go by a union")
 		}
 		if r.Default {
 			d.DropDefault(r.Key.Pos)
