@@ -23,6 +23,7 @@
 //   - With vtprotobuf, package proto still reads the types that can nest without bound, and
 //     input that is malformed or not UTF-8, so a client meets grpc-go's checks. Strings
 //     that are sent are not checked.
+//   - The error of a loop.Pool gets a status that fits it, and its text is only logged.
 //   - The fields of a stage's refusal become trailers.
 //   - The health service works with or without admin. Watch asks once a second, and ends
 //     when the drain begins. So do the streams of reflection, which is v1 and v1alpha.

@@ -88,6 +88,16 @@ func TestABadRequestFailsAlone(t *testing.T) {
 	})
 }
 
+func TestAPasswordInAnAddressIsNotRepeated(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		for _, addr := range []string{"redis://ann:hunter2@" + up, "tcp://:a@hunter2@" + up, "hunter2@" + up} {
+			w.call(w.ordered, addr, "a").fails(nil, "client ordered: ...@"+up+": an address cannot have a user or a password")
+		}
+		w.Advance(time.Minute)
+		equal(t, "logged", strings.Contains(w.log.String(), "hunter2"), false)
+	})
+}
+
 func TestCallsThatCannotBeMade(t *testing.T) {
 	simulate(t, func(_ *testing.T, w *world) {
 		w.call(w.ordered, "udp://"+up, "a").fails(nil, "a UDP address needs a pool whose match names an id field")

@@ -18,8 +18,8 @@ import (
 // module, the response has that one's status and text, and [loop.ErrNoRoute] is a 404.
 // Text that quotes a wrapped error of another module is logged instead.
 // Any other is logged, and its text stays on the server: the status is 503 for
-// [loop.ErrFull] and [loop.ErrOverBudget], 504 for [context.DeadlineExceeded], and
-// otherwise 500.
+// [loop.ErrFull], [loop.ErrOverBudget] and a [loop.Pool] that has no connection, 504 for
+// [context.DeadlineExceeded], and otherwise 500.
 //
 // The status must be from 300 to 599. The server's own module is the one that holds the
 // generated code, and package main. If an error quotes one of another module, the client

@@ -61,6 +61,8 @@ type call struct {
 	out    *buffer        // whole messages
 	status *status.Status // nil for OK
 	md     *metadataSet   // nil until there is any
+
+	withheld error // what status stands in for, until the loop has logged it; also under mu
 }
 
 // A phase is how far a service has got.
@@ -258,7 +260,11 @@ func (c *call) unpack(m message, v any) error {
 // finish gives the call its status, unless it has ended. It returns err as a status.
 func (c *call) finish(err error) error {
 	var s *status.Status
+	var withheld error
 	if err != nil {
+		if public := poolStatus(err); public != nil {
+			withheld, err = err, public
+		}
 		err = asStatus(err)
 		s = status.Convert(err)
 	}
@@ -271,6 +277,7 @@ func (c *call) finish(err error) error {
 	seals := open && !c.sealed && c.md != nil && len(c.md.header) > 0
 	if open {
 		c.phase, c.status, c.sealed = finished, s, c.sealed || seals
+		c.withheld = withheld
 	}
 	c.mu.Unlock()
 	if !open {

@@ -96,12 +96,16 @@ func (c *call) flush() error {
 		c.mu.Unlock()
 		return nil
 	}
-	c.out = nil
+	withheld := c.withheld
+	c.out, c.withheld = nil, nil
 	if c.stream != nil {
 		c.stream.recount()
 	}
 	c.mu.Unlock()
 	defer out.free()
+	if withheld != nil {
+		c.scope().ReportFor(c.request.Tag, "request failed", withheld)
+	}
 	if out != nil {
 		c.signal()
 	}

@@ -1,7 +1,9 @@
 package grpcgen
 
 import (
+	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,7 +12,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/loopgen/loopgen/runtime/internal/calls"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 const detailsField = "grpc-status-details-bin"
@@ -28,6 +32,26 @@ func asStatus(err error) error {
 		return err
 	}
 	return status.FromContextError(err).Err()
+}
+
+// poolStatus stands in for a pool's error that the service has given no status. It is nil
+// for any other error.
+func poolStatus(err error) error {
+	if _, ok := status.FromError(err); ok || !errors.Is(err, calls.ErrPool) {
+		return nil
+	}
+	code := codes.Internal
+	switch {
+	case errors.Is(err, loop.ErrFull):
+		code = codes.ResourceExhausted
+	case errors.Is(err, context.DeadlineExceeded):
+		code = codes.DeadlineExceeded
+	case errors.Is(err, context.Canceled):
+		code = codes.Canceled
+	case errors.Is(err, calls.ErrUnavailable):
+		code = codes.Unavailable
+	}
+	return status.Error(code, "a call to another server failed")
 }
 
 // appendStatus reports whether s has details.

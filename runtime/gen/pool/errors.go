@@ -3,7 +3,9 @@ package pool
 import (
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/loopgen/loopgen/runtime/internal/calls"
 	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/loop"
 )
@@ -32,11 +34,29 @@ func (e *callError) Error() string {
 	return fmt.Sprintf("%s: %v", text, e.cause)
 }
 
-func (e *callError) Is(target error) bool { return target == e.kind }
-func (e *callError) Unwrap() error        { return e.cause }
+func (e *callError) Is(target error) bool {
+	if target == calls.ErrUnavailable {
+		return errors.Is(e.kind, loop.ErrClosed) || errors.Is(e.kind, loop.ErrShutdown)
+	}
+	return target == e.kind || target == calls.ErrPool
+}
+
+func (e *callError) Unwrap() error { return e.cause }
+
+// hasLogin reports whether addr is a URL with a user or a password, as hosted databases give out.
+func hasLogin(addr string) bool {
+	return strings.Contains(addr, "@") && !strings.HasPrefix(strings.ToLower(addr), "unix:")
+}
+
+func withoutLogin(addr string) string {
+	if hasLogin(addr) {
+		return "..." + addr[strings.LastIndexByte(addr, '@'):]
+	}
+	return addr
+}
 
 func (p *pool[Req, Rep]) failure(addr, what string, kind, cause error) error {
-	return &callError{p.Client.Name, addr, what, kind, cause}
+	return &callError{p.Client.Name, withoutLogin(addr), what, kind, cause}
 }
 
 func (p *pool[Req, Rep]) shuttingDown(addr string) error {

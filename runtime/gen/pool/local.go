@@ -61,6 +61,11 @@ func (o *local[Req, Rep]) call(addr string, req *Req, done func(Rep, error)) {
 		return
 	}
 	u := o.find(addr)
+	if u == nil && hasLogin(addr) {
+		const what = "an address cannot have a user or a password: give host:port, and log in from a stage's OnOpen"
+		o.refuse(withoutLogin(addr), done, o.pool.failure(addr, what, nil, nil))
+		return
+	}
 	if u == nil {
 		o.refuse(addr, done, o.pool.failure(addr, "the loop has too many addresses in use", loop.ErrFull, nil))
 		return
@@ -70,7 +75,8 @@ func (o *local[Req, Rep]) call(addr string, req *Req, done func(Rep, error)) {
 	}
 }
 
-// find returns the upstream at addr, or nil if there is no room for a new one.
+// find returns the upstream at addr, or nil if there is no room for a new one or
+// its dials would log a password.
 func (o *local[Req, Rep]) find(addr string) *upstream[Req, Rep] {
 	for _, u := range &o.recent {
 		if u != nil && u.addr == addr {
@@ -79,7 +85,7 @@ func (o *local[Req, Rep]) find(addr string) *upstream[Req, Rep] {
 	}
 	u := o.upstreams[addr]
 	if u == nil {
-		if len(o.upstreams) >= maxUpstreams {
+		if len(o.upstreams) >= maxUpstreams || hasLogin(addr) {
 			return nil
 		}
 		u = newUpstream(o, strings.Clone(addr))

@@ -1,7 +1,16 @@
-// Package calls is what a pool tells a meter, so that neither has to link the other.
+// Package calls is what a pool tells a meter, HTTP and gRPC, so that none has to link another.
 package calls
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// What a pool's errors match with errors.Is. Their text names the upstream, so it is not for a client.
+var (
+	ErrPool        = errors.New("a pool's call failed") // all of them
+	ErrUnavailable = errors.New("a pool has no connection")
+)
 
 // A Meter counts for one pool on one loop. The conn.Meter of a server with admin is one.
 type Meter interface {

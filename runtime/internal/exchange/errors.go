@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/loopgen/loopgen/runtime/internal/calls"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -101,6 +102,8 @@ func explain[E httpmsg.PublicError[F, B], P errorPointer[E], F httpmsg.PublicFie
 		return httpmsg.Error{Status: 503}, false
 	case errors.Is(err, context.DeadlineExceeded):
 		return httpmsg.Error{Status: 504}, false
+	case errors.Is(err, calls.ErrUnavailable):
+		return httpmsg.Error{Status: 503}, false
 	}
 	return httpmsg.Error{Status: 500}, false
 }
