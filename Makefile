@@ -33,7 +33,7 @@ compat: ## each release's API, specs and handlers, after the changelog's steps
 interop: ## against other clients and servers; .ci/run lists the programs needed
 	cd bench && PATH="$$PATH:/usr/sbin" go test -count=1 -tags interop ./interop/...
 
-soak: ## Linux, ten minutes; ARGS='-duration 1m -seed 7' changes the run
+soak: ## Linux, ten minutes; ARGS='-duration 1m -seed 7 -race' changes the run
 	cd bench && go run ./soak $(ARGS)
 
 lint: ## needs golangci-lint

@@ -42,6 +42,7 @@ var examples = []example{
 // A fleet is all the examples and their clients.
 type fleet struct {
 	dir     string
+	race    bool // the servers have the detector
 	servers []*server
 	workers []*worker
 }
@@ -53,9 +54,16 @@ func (f *fleet) build(ctx context.Context) error {
 	}
 	root, source, overlay := strings.TrimSpace(string(out)), filepath.Join(f.dir, "probe.go"), filepath.Join(f.dir, "overlay.json")
 	args, added := []string{"build", "-C", root, "-buildvcs=false", "-overlay", overlay, "-o", f.dir}, map[string]string{}
+	if f.race {
+		args = append(args, "-race")
+	}
+	programs := []string{siteProgram}
 	for _, e := range examples {
-		args = append(args, "./examples/"+e.name)
-		added[filepath.Join(root, "examples", e.name, "soak_probe.go")] = source
+		programs = append(programs, "examples/"+e.name)
+	}
+	for _, dir := range programs {
+		args = append(args, "./"+dir)
+		added[filepath.Join(root, dir, "soak_probe.go")] = source
 	}
 	text, err := json.Marshal(struct{ Replace map[string]string }{added})
 	if err := errors.Join(err, os.WriteFile(overlay, text, 0o600), os.WriteFile(source, []byte(probe), 0o600)); err != nil {
@@ -103,6 +111,9 @@ func (f *fleet) start() error {
 		if e.aside != nil {
 			add(dialect{}, e.aside)
 		}
+	}
+	if err := f.startSites(); err != nil {
+		return err
 	}
 	for _, w := range f.workers { // any of them could be a device
 		if err := os.WriteFile(filepath.Join(f.dir, strconv.Itoa(w.id)), []byte(token), 0o600); err != nil {

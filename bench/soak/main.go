@@ -36,6 +36,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/signal"
@@ -54,13 +55,14 @@ const (
 func main() {
 	duration := flag.Duration("duration", 10*time.Minute, "send traffic for this long")
 	seed := flag.Uint64("seed", 1, "choose the traffic with this `number`")
+	race := flag.Bool("race", false, "build the servers with the race detector, and do not judge their resident memory")
 	flag.Parse()
 	if flag.NArg() > 0 || *duration < rounds*time.Second {
 		fmt.Fprintf(os.Stderr, "soak takes only flags, and a -duration of at least %ds\n", rounds)
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *duration, *seed)
+	err := run(ctx, *duration, *seed, *race)
 	stop()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "soak failed, with -seed %d:\n%v\n", *seed, err)
@@ -68,12 +70,12 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, duration time.Duration, seed uint64) (err error) {
+func run(ctx context.Context, duration time.Duration, seed uint64, race bool) (err error) {
 	dir, err := os.MkdirTemp("", "loopgen-soak-*")
 	if err != nil {
 		return err
 	}
-	f := &fleet{dir: dir}
+	f := &fleet{dir: dir, race: race}
 	// The standing connections are still open, so each server has some to drain.
 	defer func() { err = errors.Join(err, f.stop(), os.RemoveAll(dir)) }()
 	fmt.Fprintln(os.Stderr, "building the examples")
@@ -82,6 +84,11 @@ func run(ctx context.Context, duration time.Duration, seed uint64) (err error) {
 	}
 	if err := f.start(); err != nil {
 		return err
+	}
+	if race { // whose shadow memory only grows
+		for _, s := range f.servers {
+			s.gauges[rss].slack = math.MaxInt32
+		}
 	}
 	for i, w := range f.workers {
 		w.rand = rand.New(rand.NewPCG(seed, uint64(i)))

@@ -67,9 +67,10 @@ type server struct {
 	mu       sync.Mutex
 	addrs    map[string]string // by listener, and "admin"
 	counters map[string]int    // the sums of what statsd has printed
+	restarts int               // that a site has finished
 	probed   []int             // the probe's answer
 	log      []string          // the last lines
-	alarm    string            // the first line that tells of a panic
+	alarm    string            // the first line that tells of a panic or a race, and the stacks after it
 }
 
 var (
@@ -118,11 +119,16 @@ func (s *server) note(line string) {
 		s.probed = []int{n, objects, goroutines}
 		return
 	}
+	if line == "restarted\n" {
+		s.restarts++
+	}
 	if match := listening.FindStringSubmatch(line); match != nil {
 		s.addrs[match[1]+match[2]] = match[3]
 	}
 	if s.alarm == "" && alarming.MatchString(line) {
 		s.alarm = line
+	} else if s.alarm != "" && len(s.alarm) < 8<<10 {
+		s.alarm += line
 	}
 	s.log = append(s.log[max(0, len(s.log)-40):], line)
 }
@@ -168,8 +174,8 @@ func (s *server) sample() error {
 	if match == nil {
 		return errors.Join(err, io.ErrUnexpectedEOF)
 	}
-	rss, err := strconv.Atoi(string(match[1]))
-	for i, value := range [len(gauges)]int{rss, probed[0], probed[1], len(fds), probed[2]} {
+	kib, err := strconv.Atoi(string(match[1]))
+	for i, value := range [len(gauges)]int{kib, probed[0], probed[1], len(fds), probed[2]} {
 		s.samples[i] = append(s.samples[i], value)
 	}
 	return err

@@ -25,7 +25,7 @@ func main() {
 func run() (err error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR2, syscall.SIGTERM)
-	site, err := together.Open(fixture.Config{Logger: slog.Default()}, map[string]string{"MAX_BUFFERED": "16MiB", "WORKERS": "16", "QUEUE": "16"})
+	site, err := together.Open(fixture.Config{Logger: slog.Default()}, map[string]string{"MAX_BUFFERED": "8MiB", "WORKERS": "16", "QUEUE": "16"})
 	if err != nil {
 		return err
 	}
