@@ -50,7 +50,7 @@ func TestARestartOfTheStoreFailsOnlyWhatItNeverHad(t *testing.T) {
 }
 
 func TestEachCallHearsThatTheStoreHasDied(t *testing.T) {
-	dir, err := os.MkdirTemp("", "") // t.TempDir is too long for a socket
+	dir, err := os.MkdirTemp("", "") //nolint:usetesting // t.TempDir is too long for a socket
 	testkit.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	w := start(t, fixture.Config{StoreAddr: "unix://" + dir + "/store"}, nil)
