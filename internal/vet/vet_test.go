@@ -104,7 +104,7 @@ func TestText(t *testing.T) {
 	}
 }
 
-func TestNoneOnTheExamples(t *testing.T) {
+func TestNoneOnTheExamples_Slow(t *testing.T) {
 	for _, spec := range glob(t, "../../examples/*/loopgen.yaml") {
 		t.Run(filepath.Base(filepath.Dir(spec)), func(t *testing.T) {
 			t.Parallel()
