@@ -97,7 +97,8 @@ func TestRequestsOfAPipeline(t *testing.T) {
 
 		{name: "blocks alone", network: tcp, handlers: "codec: line, type: ToBorrowed, type: Blocks", want: one, origins: true},
 		{name: "blocks on values", network: tcp, replies: eight, handlers: "codec: line, type: ToPlain, type: Blocks", want: ordered, origins: true},
-		{name: "blocks on json", network: tcp, replies: eight, handlers: "codec: line, codec: json_decoder, type: BlocksBorrowed", want: ordered, origins: true},
+		{name: "blocks on json", network: tcp, replies: eight, handlers: "codec: line, codec: json_decoder, type: BlocksBorrowed",
+			want: &plan.Requests{InFlight: 8, Ordered: true, Weighs: true}, origins: true},
 		{name: "blocks on slices", network: tcp, replies: eight, handlers: "codec: line, type: ToBorrowed, type: Blocks",
 			want: &plan.Requests{InFlight: 8, Ordered: true, CopiesInput: true}, origins: true},
 

@@ -88,7 +88,8 @@ func setUp(scratch string) error {
 
 func copySource(to string) error {
 	const format = `{{if and .Module .Module.Main}}{{$p := .ImportPath}}
-		{{range .GoFiles}} {{$p}}/{{.}}{{end}}{{range .IgnoredGoFiles}} {{$p}}/{{.}}{{end}}{{range .EmbedFiles}} {{$p}}/{{.}}{{end}}{{end}}`
+		{{range .GoFiles}} {{$p}}/{{.}}{{end}}{{range .IgnoredGoFiles}} {{$p}}/{{.}}{{end}}{{range .EmbedFiles}} {{$p}}/{{.}}{{end}}
+		{{range .SFiles}} {{$p}}/{{.}}{{end}}{{end}}`
 	list, err := shell{dir: "../.."}.try("go", "list", "-deps", "-tags=vendoring", "-f", format, "./cmd/loopgen", "./runtime/looptest", "./runtime/admin",
 		"./runtime/gen/grpcgen/...",
 		"./runtime/internal/poll/kqueue", "./runtime/internal/sys/bsd") // which only the BSDs import, but go mod tidy wants
