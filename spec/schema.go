@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+
+	"github.com/loopgen/loopgen/internal/builtin"
 )
 
 // Schema returns a JSON Schema (draft-07) of the spec, for editors. It knows
@@ -15,7 +17,19 @@ func Schema() []byte {
 	s.AnyOf = []schema{requiring("listeners"), requiring("clients"), requiring("protocols")}
 	s.Patterns = map[string]schema{extension.String(): {Description: "A key of your own, as for anchors. loopgen ignores it."}}
 	s.Definitions = map[string]schema{routeDefinition: routeSection.schema(), fieldDefinition: fieldSchema()}
+	s.If, s.Else = new(requiring("protocols")), new(onlyBuiltIns())
 	return append(marshal(s), '\n')
+}
+
+// onlyBuiltIns catches a misspelt codec, in a spec where it cannot be a protocol's name.
+func onlyBuiltIns() schema {
+	each := func(key string, value schema) schema {
+		return schema{Items: &schema{Properties: map[string]schema{key: value}}}
+	}
+	handlers := each("codec", schema{Enum: builtin.Names()})
+	owners := each("handlers", handlers)
+	owners.Items.Properties["upgrades"] = each("handlers", handlers)
+	return schema{Properties: map[string]schema{"listeners": owners, "clients": owners}}
 }
 
 type schema struct {
@@ -41,6 +55,8 @@ type schema struct {
 	AnyOf       []schema          `json:"anyOf,omitempty"`
 	OneOf       []schema          `json:"oneOf,omitempty"`
 	Not         *schema           `json:"not,omitempty"`
+	If          *schema           `json:"if,omitempty"`
+	Else        *schema           `json:"else,omitempty"`
 	Definitions map[string]schema `json:"definitions,omitempty"`
 }
 

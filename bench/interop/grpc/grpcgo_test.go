@@ -37,12 +37,19 @@ func TestInteropClient(t *testing.T) {
 		unchanged := start(t, secure, server.Parts{}, loopgrpc.Options{})
 		for _, name := range []string{
 			"empty_unary", "large_unary", "client_streaming", "server_streaming", "ping_pong", "empty_stream",
-			"timeout_on_sleeping_server", "cancel_after_begin", "cancel_after_first_response",
+			"timeout_on_sleeping_server", "cancel_after_first_response",
 			"status_code_and_message", "special_status_message", "custom_metadata",
 			"unimplemented_method", "unimplemented_service", "rpc_soak", "channel_soak",
 		} {
 			run(t, unchanged, name)
 		}
+		// This case cancels and then ends its input, and a quick answer can overtake the cancellation.
+		run(t, start(t, secure, server.Parts{}, loopgrpc.Options{StreamInterceptors: []grpc.StreamServerInterceptor{
+			func(_ any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, _ grpc.StreamHandler) error {
+				<-stream.Context().Done()
+				return stream.Context().Err()
+			},
+		}}), "cancel_after_begin")
 
 		// These three need more than the test service does.
 		recorder := orca.NewServerMetricsRecorder()
