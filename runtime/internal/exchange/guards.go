@@ -20,7 +20,11 @@ func (t *Router) fallback(host, path []byte) int {
 // match is Match, except that a catch-all does not reach into a group below it that has a guard
 // it lacks. It would otherwise serve the group's paths for any method that the group leaves out.
 func (t *Router) match(host []byte, method string, path []byte) int {
-	n := t.Match(host, method, path)
+	return t.withinGuards(t.Match(host, method, path), host, path)
+}
+
+// withinGuards is match, given that Match has returned n.
+func (t *Router) withinGuards(n int, host, path []byte) int {
 	if route := &t.Routes[n]; t.Guarded && route.Subtree > 0 {
 		if group := &t.Routes[t.fallback(host, path)]; group.Subtree > route.Subtree && route.lacksGuardOf(group) && !route.hasHostUnlike(group) {
 			return Unmatched

@@ -65,12 +65,13 @@ func (t *Router) module() string {
 // route returns the number of r's route. If the router has a redirect, a 405 or a 400 for
 // it, that is the complement of the number of its fallback.
 func (x *Exchange) route(r Request) int {
-	if t, p := x.Router, r.EscapedPath(); !r.h.Unclean() && !t.ByHost && len(p) > 0 && p[0] == '/' {
-		if n := t.Match(nil, r.h.Method, p); n != Unmatched && t.Routes[n].Subtree == 0 && (!t.Guarded || !x.evades(r, n)) {
-			return n // as below, with none of the questions that only other requests raise
-		}
+	var n int
+	var redirect []byte
+	if t, p := x.Router, r.EscapedPath(); r.h.Unclean() || t.ByHost || len(p) == 0 || p[0] != '/' {
+		n, redirect = x.lookUp(r)
+	} else if n = t.Match(nil, r.h.Method, p); n == Unmatched || t.Routes[n].Subtree != 0 { // an exact route raises no more questions
+		n, redirect = x.orSubtreeRoot(t.withinGuards(n, nil, p), nil, r.h.Method, p, nil)
 	}
-	n, redirect := x.lookUp(r)
 	if redirect != nil {
 		return ^x.Router.fallback(x.hostName(r), redirect)
 	}
@@ -105,13 +106,18 @@ func (x *Exchange) lookUp(r Request) (n int, redirect []byte) {
 	if len(p) == 0 || p[0] != '/' {
 		return 0, nil
 	}
-	n = t.match(host, h.Method, p)
+	return x.orSubtreeRoot(t.match(host, h.Method, p), host, h.Method, p, redirect)
+}
+
+// orSubtreeRoot returns the route n of path p and its redirect, unless p lacks a final slash.
+func (x *Exchange) orSubtreeRoot(n int, host []byte, method string, p, redirect []byte) (int, []byte) {
+	t := x.Router
 	if p[len(p)-1] == '/' || n > 0 && t.Routes[n].Subtree == 0 {
 		return n, redirect
 	}
 	// The root of a subtree is reached without its final slash too.
 	below := x.withSlash(p)
-	if m := t.match(host, h.Method, below); m > 0 {
+	if m := t.match(host, method, below); m > 0 {
 		if depth := t.Routes[m].Subtree; depth == 0 || depth == bytes.Count(below, []byte("/")) {
 			return 0, below
 		}
