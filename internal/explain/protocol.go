@@ -167,11 +167,7 @@ func (c *chart) protocol(id string, p *generate.Protocol) {
 		}
 		c.printf("    %s[%s]\n", node(s), label(lines...))
 		for _, f := range s.Fields {
-			item := f.Value
-			for item.Item != nil {
-				item = item.Item
-			}
-			arrow(node(s), item.Struct, f.Name)
+			arrow(node(s), f.Element().Struct, f.Name)
 			for _, each := range casesOf(f) {
 				arrow(node(s), each.Struct, f.Tag.Name+" is "+each.Describe(f.Tag.Number))
 			}

@@ -193,6 +193,14 @@ type Value struct {
 	Tag          *Field // of a union or of widths
 }
 
+// Element returns the items of the innermost list that v is, or else v.
+func (v *Value) Element() *Value {
+	for v.Item != nil {
+		v = v.Item
+	}
+	return v
+}
+
 // Flags reports whether v is a list that has eight items to a byte.
 func (v *Value) Flags() bool {
 	return v.Kind == KindList && v.Item.Kind == KindNumber && v.Item.Number.Bits == 1

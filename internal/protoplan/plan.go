@@ -101,11 +101,7 @@ func (c *checker) collect(p spec.Protocol) {
 			c.Structs = append(c.Structs, e.strukt)
 			c.checkMembers(e.strukt)
 			for _, f := range e.strukt.Fields {
-				v := f.Value
-				for v.Item != nil {
-					v = v.Item
-				}
-				if f.Role == Data && v.Kind == KindNumber {
+				if v := f.Element(); f.Role == Data && v.Kind == KindNumber {
 					inGo[v.Number.Enum] = true
 				}
 			}

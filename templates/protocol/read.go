@@ -236,10 +236,7 @@ func (r *reader) trailer(g *jen.Group, in input, end jen.Code) {
 	if want == nil || len(rest) == 0 || r.s.Innermost(last.Index) != nil || slices.ContainsFunc(rest, func(f *protoplan.Field) bool { return !simple(f) }) {
 		return
 	}
-	var size int64
-	for _, f := range rest {
-		size += f.Bytes.Min
-	}
+	size := int64(fixedBytes(rest))
 	at := offset(end, size-int64(len(want)))
 	found := code("b[$:$]", at, offset(end, size))
 	g.If(code("len(b) < $", offset(end, size))).Block(jen.Return(offset(end, size), wiregen("ErrMore")))
