@@ -66,13 +66,14 @@ func (p *pipeline) loopRoute(c httpplan.Call, site routeSite) *jen.Statement {
 	failed := jen.If(jen.Add(err).Op("!=").Nil()).Block(jen.Return(err))
 	p.declare("", p.methodOf(p.typeName, name).Params(jen.Add(msg, p.typ(site.message))).Error().BlockFunc(func(g *jen.Group) {
 		call := p.callRoute(g, c, site, failed)
+		failure := jen.Return(p.httpGen("Failure").Call(err))
 		if c.OneWay {
-			g.Add(p.returnOnError(jen.Add(err).Op(":=").Add(call)))
+			g.If(jen.Add(err).Op(":=").Add(call), jen.Add(err).Op("!=").Nil()).Block(failure)
 			g.Return(jen.Add(site.conn).Dot("Write").Call(p.noContent()))
 			return
 		}
 		g.List(result, err).Op(":=").Add(call)
-		g.Add(failed)
+		g.If(jen.Add(err).Op("!=").Nil()).Block(failure)
 		if c.Result != nil {
 			g.Return(p.answer(c.Result).Dot("Send").Call(site.conn))
 		} else {

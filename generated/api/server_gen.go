@@ -325,7 +325,7 @@ func (p *apiPipeline) toAuth(msg http1.Request) error {
 func (p *apiPipeline) serveJSON(msg http1.Request) error {
 	result, err := p.api.JSON()
 	if err != nil {
-		return err
+		return httpgen.Failure(err)
 	}
 	return answerGreeting(result).Send(p.codecConn())
 }

@@ -50,7 +50,7 @@ func (r Reply[Out]) Send(msg Out) error {
 }
 
 // Fail ends the request as if its method had returned err: what an OnError writes is the answer.
-// [Drop] ends it with none. After an answer, Fail does nothing.
+// [Drop] ends it with none, except over HTTP. After an answer, Fail does nothing.
 func (r Reply[Out]) Fail(err error) {
 	if h := opaque.Open(r); h.To != nil && err != nil {
 		h.To.Fail(h.Conn, err)

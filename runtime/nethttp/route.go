@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/gen/httpgen"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
@@ -45,7 +46,7 @@ func (p *passage) call(r *http.Request) http1.Response {
 		}
 		return response
 	}
-	if response, diverted := p.x.divert(failing(err)); diverted {
+	if response, diverted := p.x.divert(failing(httpgen.Failure(err))); diverted {
 		return response
 	}
 	if conn.IsFailure(err) && !conn.Wraps(err, context.Canceled) && !conn.Wraps(err, context.DeadlineExceeded) {

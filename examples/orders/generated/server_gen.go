@@ -451,7 +451,7 @@ func (p *ordersPipeline) serveQuote(msg http1.Request) error {
 	}
 	result, err := p.api.Quote(in)
 	if err != nil {
-		return err
+		return httpgen.Failure(err)
 	}
 	return answerQuote(result).Send(p.codecConn())
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/e2e/http/fixture"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/loop"
 )
 
 func TestAnOnErrorThatDoesNotAnswerLeavesItToTheCodec(t *testing.T) {
@@ -42,5 +43,30 @@ func TestAnOnErrorMayAnswerLaterOrClose(t *testing.T) {
 		w.Advance(time.Second)
 		c.gets(h.want...)
 		w.logged("")
+	})
+}
+
+func TestABlockingRouteThatDropsIsAnError(t *testing.T) {
+	simulate(t, func(w world) {
+		w.Blocking = func(context.Context, http1.Request) (http1.Response, error) { return http1.Response{}, loop.Drop }
+		w.Typed = func() error { return loop.Drop }
+		c := w.web()
+		c.Send(request("GET /blocking") + request("GET /json") + request("DELETE /json"))
+		c.gets("500", "500", "500")
+		c.goesOn()
+		w.logged("the route ended with no response: loop: drop")
+	})
+}
+
+// Whoever has kept the Conn may yet answer, but not a client that has left.
+func TestAStageThatDropsKeepsNoConnectionForGood(t *testing.T) {
+	simulate(t, func(w world) {
+		w.Stage = func(fixture.Conn, http1.Request) error { return loop.Drop }
+		c := w.web()
+		c.Send(getHook)
+		c.waits()
+		c.CloseWrite()
+		w.Advance(time.Hour)
+		equal(t, "closed", c.Closed() || c.Aborted(), true)
 	})
 }

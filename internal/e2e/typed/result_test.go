@@ -30,3 +30,9 @@ func TestAResultWithOnlyHeaderFieldsHasNoBody(t *testing.T) {
 	c.gets(get("/redirect"), "204")
 	c.gets(get("/redirect?to=/early"), `500 {"error":"Internal Server Error"}`)
 }
+
+func TestARouteThatDropsIsAnError(t *testing.T) {
+	c := start(t)
+	c.gets(get("/shapes/dropped"), `500 {"error":"Internal Server Error"}`)
+	c.gets(request("DELETE /shapes/dropped", ""), `500 {"error":"Internal Server Error"}`)
+}

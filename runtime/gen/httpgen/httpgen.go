@@ -5,7 +5,10 @@
 package httpgen
 
 import (
+	"fmt"
+
 	"github.com/loopgen/loopgen/runtime/codec/http1"
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -54,4 +57,13 @@ func Unanswered(c Codec, cause, left error) error {
 		return cause
 	}
 	return left
+}
+
+// Failure returns the error of a route that has no Conn, as one that will be answered.
+// Nobody else could respond after a [loop.Drop].
+func Failure(err error) error {
+	if conn.IsFailure(err) {
+		return err
+	}
+	return fmt.Errorf("the route ended with no response: %v", err) //nolint:errorlint // it would be ignored
 }

@@ -19,10 +19,19 @@ func (s *slot) fail(err error) {
 
 // setFailure keeps only the text of an ErrAnswered, which is about another request, and would be ignored.
 func (s *slot) setFailure(err error) {
-	s.failure = err
+	s.failure = s.requests.mustAnswer(err)
 	if conn.Wraps(err, loop.ErrAnswered) {
 		s.failure = fmt.Errorf("%v", err) //nolint:errorlint // see above
 	}
+}
+
+// mustAnswer makes a failure of a Drop if the codec has numbered the request, as HTTP's do.
+// Such a codec serves no other until that one has its response.
+func (q *Requests) mustAnswer(err error) error {
+	if q.ownSerials || conn.IsFailure(err) || !conn.IsDrop(err) || q.scope.HeldBy(conn.HoldSwitch) {
+		return err
+	}
+	return fmt.Errorf("the route ended with no response: %v", err) //nolint:errorlint // a Drop would be ignored
 }
 
 // Settle implements executor.Settler.

@@ -45,7 +45,7 @@ func (q *Requests) returned(s *slot, err error) error {
 		fallthrough
 	case s.failure != nil || err != nil && (conn.IsFailure(err) || conn.IsDrop(err)) && s.claim(s.Tag):
 		q.finish(s)
-		return err
+		return q.mustAnswer(err)
 	default:
 		q.update()
 	}

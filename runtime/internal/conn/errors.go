@@ -5,6 +5,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/loopgen/loopgen/runtime/internal/executor"
 	"github.com/loopgen/loopgen/runtime/internal/verdict"
 )
 
@@ -45,7 +46,9 @@ func IsNetworkError(cause error) bool {
 func IsDrop(err error) bool { return err == Drop || Wraps(err, Drop) } //nolint:errorlint // the quick test first
 
 // IsFailure is false for what needs no OnError. An answer that came too late harms nobody.
-func IsFailure(err error) bool { return err != nil && !IsDrop(err) && !Wraps(err, ErrAnswered) }
+func IsFailure(err error) bool {
+	return err != nil && (executor.AsPanic(err) != nil || !IsDrop(err) && !Wraps(err, ErrAnswered))
+}
 
 // Wraps is errors.Is, which calls the error's own methods. Those panic if it is a nil pointer.
 func Wraps(err, target error) bool {

@@ -218,7 +218,7 @@ func (p *ordersPipeline) serveOnLoop(msg http1.Request) error {
 	}
 	result, err := p.api.OnLoop(in)
 	if err != nil {
-		return err
+		return httpgen.Failure(err)
 	}
 	return answerPriced(result).Send(p.codecConn())
 }
