@@ -262,6 +262,7 @@ func TestAFailedDialIsLogged(t *testing.T) {
 		w.call(w.ordered, other, "a")
 		w.Advance(time.Minute)
 		w.log.Await(t, "client=ordered address="+other)
+		equal(t, "warnings", strings.Count(w.log.String(), "level=WARN"), 2)
 	})
 }
 

@@ -115,7 +115,9 @@ func newDial(config *Config, p *conn.Place, scope *conn.Scope, addr string, buil
 		d.err = fmt.Errorf("address %q: %s needs a stream", addr, config.StreamOnly)
 	case !datagrams && config.Unframed != "":
 		d.err = fmt.Errorf("address %q: %s takes whole frames, but a stream arrives in pieces; begin the client's handlers with a codec", addr, config.Unframed)
-		scope.Report("dial failed", d.err)
+		if !p.Site.Pooled { // which logs every failed dial
+			scope.Report("dial failed", d.err)
+		}
 	}
 	return d
 }

@@ -220,6 +220,7 @@ func (k *Link[Req, Rep]) OnClose(_ loop.Conn[Req], cause error) {
 // logUnreached tells the operator, since a caller may keep its error to itself.
 func (k *Link[Req, Rep]) logUnreached(cause error) {
 	if u := k.upstream; !errors.Is(cause, loop.ErrShutdown) {
+		*k.transport.Lose(nil) = conn.Loss{} // the calls fail, so their requests need no report of their own
 		u.place.Worker.Report("cannot connect", cause, u.pool.client.Site.Label, slog.String("address", u.addr))
 	}
 }
