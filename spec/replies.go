@@ -45,7 +45,7 @@ const datagramInFlight = 256
 
 var repliesSection = newSection("replies", []key[Replies]{{
 	name:  "in_flight",
-	doc:   "How many requests of one connection may be open at once, through a `loop.Reply` or a method that blocks. Past it the connection stops reading. By default it is 1, and 256 for the socket of a udp listener.",
+	doc:   "How many requests of one connection may be open at once, through a `loop.Reply` or a method that blocks. Past it the connection stops reading. By default it is 1. The socket of a udp listener has 256, or 65536 if a method takes a `loop.Reply`, of which 256 may block.",
 	value: bind(integer(1, MaxInFlight), func(r *Replies) *int { return &r.InFlight }),
 }, {
 	name:  "order",

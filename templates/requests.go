@@ -41,6 +41,7 @@ func (p *pipeline) repliesConfig() jen.Code {
 	r, k := p.Requests, p.keys(p.Requests.Vars)
 	return p.part("reply", "Config").Values(
 		k.count("InFlight", "in_flight", r.InFlight),
+		setIf(r.Blocking > 0, "Blocking", jen.Lit(r.Blocking)),
 		setIf(r.Ordered, "Ordered", jen.True()),
 		k.duration("Timeout", "timeout", r.Timeout),
 		setIf(r.HoldsMessages, "HoldsMessages", jen.True()),
@@ -88,9 +89,9 @@ func (p *pipeline) blocksSideBySide() bool {
 	return slices.ContainsFunc(p.Last().Calls(), func(c plan.Call) bool { return c.Blocks })
 }
 
-// noteSize tells the budget what such a message takes.
+// noteSize tells the budget what such a message takes, and the metrics what a refused one did.
 func (p *pipeline) noteSize(size jen.Code) jen.Code {
-	if !p.blocksSideBySide() {
+	if p.Requests == nil || !p.Requests.Refuses && !p.blocksSideBySide() {
 		return jen.Null()
 	}
 	return p.m(requestsField).Dot("Size").Op("=").Add(size)

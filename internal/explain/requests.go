@@ -16,6 +16,9 @@ func (s section) replyFacts() []string {
 		return nil
 	}
 	facts := []string{shown(r.Var("in_flight"), r.InFlight) + " in flight"}
+	if r.Blocking > 0 {
+		facts = append(facts, fmt.Sprint(r.Blocking, " of them blocking"))
+	}
 	if r.Ordered {
 		facts = append(facts, "in the order of the requests")
 	} else if r.InFlight > 1 {

@@ -90,9 +90,9 @@ func TestRequestsOfAPipeline(t *testing.T) {
 		{name: "http", network: tcp, handlers: "codec: http1, {type: Web, routes: {GET /: Later}}", want: one, cancels: true},
 		{name: "net http", network: tcp, handlers: "codec: http1, {type: Web, routes: {GET /: Std}}", cancels: true},
 
-		{name: "udp reply", network: udp, handlers: "type: Later", want: &plan.Requests{InFlight: 256, Timeout: 30 * time.Second}},
-		{name: "udp untimed", network: udp, replies: "timeout: 0", handlers: "type: Later", want: &plan.Requests{InFlight: 256}},
-		{name: "udp resp", network: udp, handlers: "codec: resp, type: Later", want: &plan.Requests{InFlight: 256, Timeout: 30 * time.Second}, origins: true},
+		{name: "udp reply", network: udp, handlers: "type: Later", want: &plan.Requests{InFlight: 65536, Refuses: true, Timeout: 30 * time.Second}},
+		{name: "udp untimed", network: udp, replies: "timeout: 0", handlers: "type: Later", want: &plan.Requests{InFlight: 65536, Refuses: true}},
+		{name: "udp resp", network: udp, handlers: "codec: resp, type: Later", want: &plan.Requests{InFlight: 65536, Refuses: true, Timeout: 30 * time.Second}, origins: true},
 		{name: "udp blocks", network: udp, handlers: "type: Blocks", want: &plan.Requests{InFlight: 256, Clone: plan.CloneBytes}},
 
 		{name: "blocks alone", network: tcp, handlers: "codec: line, type: ToBorrowed, type: Blocks", want: one, origins: true},

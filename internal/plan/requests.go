@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -15,6 +16,8 @@ import (
 type Requests struct {
 	spec.Vars
 	InFlight int           // at least 1; for a variable, the most that it can be
+	Blocking int           // how many of those may block, if that is fewer; or 0
+	Refuses  bool          // past InFlight a message is refused, where a stream's would wait
 	Ordered  bool          // several may be open, and their answers keep their order
 	Timeout  time.Duration // 0 for none
 
@@ -29,6 +32,9 @@ type Requests struct {
 	// turn. Otherwise it waits as bytes.
 	HoldsMessages bool
 }
+
+// AtOnce returns how many blocking calls may overlap.
+func (r *Requests) AtOnce() int { return cmp.Or(r.Blocking, r.InFlight) }
 
 // datagramTimeout frees the places of forgotten replies, which on UDP no close would.
 const datagramTimeout = 30 * time.Second
@@ -57,6 +63,13 @@ func (b *builder) planRequests(p *Pipeline, last *Draft, at placement) {
 	r := &Requests{Vars: replies.Vars, InFlight: replies.InFlight, Ordered: overlaps && replies.Order == spec.OrderRequest, Timeout: replies.Timeout}
 	if at.udp && takesReply && !replies.TimeoutPos.IsValid() {
 		r.Timeout = datagramTimeout
+	}
+	r.Refuses = at.udp && takesReply && overlaps
+	if r.Refuses && !replies.InFlightPos.IsValid() { // a Reply costs little, and may be open for seconds
+		r.InFlight = spec.MaxInFlight
+		if blocks {
+			r.Blocking = replies.InFlight
+		}
 	}
 	if blocks && overlaps {
 		r.Clone = cloning(last.In)

@@ -62,10 +62,10 @@ func (c *checker) checkUnaskedOverlap() {
 		if races := c.races(o); len(races) > 0 {
 			r := races[0]
 			d := c.trace(&diag.Diagnostic{Pos: o.pos}, r.chain)
-			d.Message = fmt.Sprintf("this listener serves up to %d datagrams at once, and their calls could race on %s", o.Requests.InFlight, r.name())
+			d.Message = fmt.Sprintf("this listener serves up to %d datagrams at once, and their calls could race on %s", o.Requests.AtOnce(), r.name())
 			d.Notef(c.Position(r.Pos()), "%s is %s here", r.name(), r.verb())
 			c.noteOther(d, r)
-			c.fail(d.Hintf("add replies: {in_flight: 1} to serve one at a time; or guard it with a mutex or an atomic, or if it is safe, add replies: {in_flight: %d}", o.Requests.InFlight))
+			c.fail(d.Hintf("add replies: {in_flight: 1} to serve one at a time; or guard it with a mutex or an atomic, or if it is safe, add replies: {in_flight: %d}", o.Requests.AtOnce()))
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (c *checker) checkAskedOverlap() {
 				continue
 			}
 			c.warn(r.Expr, r.chain, "guard it with a mutex or an atomic, or set in_flight: 1", "%s is %s off the loop while other requests use it", r.name(), r.verb())
-			c.noteOther(c.found[r.Pos()].Notef(o.pos, "up to %d requests are open at once", o.Requests.InFlight), r)
+			c.noteOther(c.found[r.Pos()].Notef(o.pos, "up to %d requests are open at once", o.Requests.AtOnce()), r)
 		}
 	}
 }

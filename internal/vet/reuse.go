@@ -33,7 +33,7 @@ func (c *checker) checkScratchInMessages() {
 		}
 		reuse := s.accesses[i]
 		d := c.trace(&diag.Diagnostic{Pos: o.pos}, reuse.chain)
-		d.Message = fmt.Sprintf("up to %d blocking calls run at once, but their %s may point into memory that is reused for the next message", o.Requests.InFlight, gotype.String(in))
+		d.Message = fmt.Sprintf("up to %d blocking calls run at once, but their %s may point into memory that is reused for the next message", o.Requests.AtOnce(), gotype.String(in))
 		if reuse.Expr == nil {
 			d.Notef(o.Handlers[0].Pos(), "%s reuses the memory of its messages", o.Handlers[0].Label)
 		} else {

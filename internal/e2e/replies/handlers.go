@@ -146,7 +146,7 @@ func (h Handler) OnError(c loop.Conn[[]byte], err error) error {
 		return c.Write([]byte("undecodable"))
 	case errors.Is(err, context.DeadlineExceeded):
 		return c.Write([]byte("timeout"))
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), errors.Is(err, loop.ErrFull):
 		return c.Write([]byte("dropped"))
 	}
 	return err

@@ -1,7 +1,7 @@
 version: 1
 name: replies
-max_buffered: 64MiB
-blocking: {workers: 4, queue: 8}
+max_buffered: ${REPLIES_MAX_BUFFERED:-64MiB}
+blocking: {workers: 4, queue: "${REPLIES_QUEUE:-8}"}
 listeners:
   - name: ordered
     address: 127.0.0.1:0
@@ -52,6 +52,12 @@ listeners:
     address: udp://127.0.0.1:0
     replies: {in_flight: 4, timeout: 2s}
     handlers: [*line, type: Parser, *handler]
+  - name: forwarder
+    address: udp://127.0.0.1:0
+    handlers:
+      - *line
+      - type: Parser
+      - {type: Handler, route_by: Verb, routes: {now: Now, block: Block, hook: Hook}}
   - name: switching
     address: 127.0.0.1:0
     replies: {in_flight: 4, timeout: 2s}

@@ -21,6 +21,7 @@ import (
 	genreply "github.com/loopgen/loopgen/runtime/gen/reply"
 	"github.com/loopgen/loopgen/runtime/gen/udp"
 	"github.com/loopgen/loopgen/runtime/gen/upgrade"
+	"github.com/loopgen/loopgen/runtime/gen/vars"
 	"github.com/loopgen/loopgen/runtime/loop"
 	"github.com/loopgen/loopgen/runtime/looptls"
 	"github.com/loopgen/loopgen/runtime/program"
@@ -46,6 +47,9 @@ type Config struct {
 	NumberedAddr string
 	// DatagramAddr is where listener datagram binds. Empty means udp://127.0.0.1:0.
 	DatagramAddr string
+	// ForwarderAddr is where listener forwarder binds. Empty means
+	// udp://127.0.0.1:0.
+	ForwarderAddr string
 	// SwitchingAddr is where listener switching binds. Empty means
 	// tcp://127.0.0.1:0.
 	SwitchingAddr string
@@ -71,6 +75,9 @@ type Config struct {
 	// MetricsRegistry has the server's metrics while it runs, and is what /metrics
 	// serves. Nil serves them together with Prometheus's default registry.
 	MetricsRegistry admin.Registry
+	// LookupEnv gives New the values of the spec's variables. Nil means
+	// os.LookupEnv.
+	LookupEnv func(name string) (string, bool)
 	// Logger takes the server's log. Nil means slog.Default().
 	Logger *slog.Logger
 	// Desk is given to replies.NewHandler and replies.NewLobby and replies.NewWeb.
@@ -81,6 +88,7 @@ type Config struct {
 type Server struct {
 	core                  *gen.Server
 	config                Config
+	vars                  variables
 	admin                 *admin.Server
 	bossGroup             *loop.Group
 	workerGroup           *loop.Group
@@ -91,6 +99,7 @@ type Server struct {
 	unorderedBinder       loop.Binder
 	numberedBinder        loop.Binder
 	datagramBinder        loop.Binder
+	forwarderBinder       loop.Binder
 	switchingBinder       loop.Binder
 	webBinder             loop.Binder
 	secureBinder          loop.Binder
@@ -101,12 +110,15 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &Server{config: config}
+	if err := s.readVariables(); err != nil {
+		return nil, err
+	}
 	s.core = gen.NewServer(gen.ServerConfig{
 		Name:            "replies",
 		Logger:          config.Logger,
 		BlockingWorkers: 4,
-		BlockingQueue:   8,
-		MaxBuffered:     64 << 20,
+		BlockingQueue:   s.vars.repliesQueue,
+		MaxBuffered:     int64(s.vars.repliesMaxBuffered),
 		ShutdownTimeout: 15 * time.Second,
 	})
 
@@ -136,9 +148,10 @@ func New(config Config) (*Server, error) {
 	s.unorderedBinder = bind.New(s.core, 4)
 	s.numberedBinder = bind.New(s.core, 5)
 	s.datagramBinder = bind.New(s.core, 6)
-	s.switchingBinder = bind.New(s.core, 7)
-	s.webBinder = bind.New(s.core, 8)
-	s.secureBinder = bind.New(s.core, 9)
+	s.forwarderBinder = bind.New(s.core, 7)
+	s.switchingBinder = bind.New(s.core, 8)
+	s.webBinder = bind.New(s.core, 9)
+	s.secureBinder = bind.New(s.core, 10)
 
 	err = s.core.AddListener(gen.ListenerConfig{
 		Name:         "ordered",
@@ -291,6 +304,25 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 
+	err = s.core.AddListener(gen.ListenerConfig{
+		Name:    "forwarder",
+		Address: cmp.Or(config.ForwarderAddr, "udp://127.0.0.1:0"),
+		UDP:     udp.Listener{},
+		Workers: s.workerGroup,
+		ChildOptions: gen.ConnOptions{
+			LowWatermark:      32 << 10,
+			HighWatermark:     64 << 10,
+			PauseOnUnwritable: true,
+			MaxReadBuffer:     64 << 20,
+			MaxWriteBuffer:    32 << 20,
+			CloseTimeout:      2 * time.Minute,
+		},
+		NewPipeline: s.newForwarderPipeline,
+	})
+	if err != nil {
+		return nil, err
+	}
+
 	s.switchingRoomSwitcher = upgrade.New(s.core, upgrade.Config{
 		Listener: "switching",
 		Name:     "room",
@@ -377,6 +409,20 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// variables are the values that the spec takes from the environment.
+type variables struct {
+	repliesMaxBuffered int
+	repliesQueue       int
+}
+
+// readVariables reads and checks them all. Its error has none of their values.
+func (s *Server) readVariables() error {
+	r := vars.NewReader(s.config.LookupEnv)
+	s.vars.repliesMaxBuffered = vars.Read(r, "max_buffered", "${REPLIES_MAX_BUFFERED:-64MiB}", vars.Memory)
+	s.vars.repliesQueue = vars.Read(r, "blocking.queue", "${REPLIES_QUEUE:-8}", vars.Integer(1, 2147483647))
+	return r.Err()
 }
 
 // Run starts the server, and shuts it down gracefully when ctx ends. It returns
@@ -475,10 +521,22 @@ func (s *Server) BindDatagram(addr string) (loop.Binding, error) {
 	return s.datagramBinder.Bind(addr)
 }
 
+// ForwarderAddr returns the address that listener forwarder was bound to at the
+// start. It is nil before that, and for the address none.
+func (s *Server) ForwarderAddr() net.Addr {
+	return s.core.Addr(7)
+}
+
+// BindForwarder binds listener forwarder to one more address while the server
+// runs. Any goroutine may call it.
+func (s *Server) BindForwarder(addr string) (loop.Binding, error) {
+	return s.forwarderBinder.Bind(addr)
+}
+
 // SwitchingAddr returns the address that listener switching was bound to at the
 // start. It is nil before that, and for the address none.
 func (s *Server) SwitchingAddr() net.Addr {
-	return s.core.Addr(7)
+	return s.core.Addr(8)
 }
 
 // BindSwitching binds listener switching to one more address while the server
@@ -490,7 +548,7 @@ func (s *Server) BindSwitching(addr string) (loop.Binding, error) {
 // WebAddr returns the address that listener web was bound to at the start. It
 // is nil before that, and for the address none.
 func (s *Server) WebAddr() net.Addr {
-	return s.core.Addr(8)
+	return s.core.Addr(9)
 }
 
 // BindWeb binds listener web to one more address while the server runs. Any
@@ -502,7 +560,7 @@ func (s *Server) BindWeb(addr string) (loop.Binding, error) {
 // SecureAddr returns the address that listener secure was bound to at the
 // start. It is nil before that, and for the address none.
 func (s *Server) SecureAddr() net.Addr {
-	return s.core.Addr(9)
+	return s.core.Addr(10)
 }
 
 // BindSecure binds listener secure to one more address while the server runs.
@@ -559,12 +617,17 @@ func Main(configure ...func(*Config) error) {
 			{Name: "unordered", Default: "tcp://127.0.0.1:0", Addr: &config.UnorderedAddr},
 			{Name: "numbered", Default: "tcp://127.0.0.1:0", Addr: &config.NumberedAddr},
 			{Name: "datagram", Default: "udp://127.0.0.1:0", Addr: &config.DatagramAddr},
+			{Name: "forwarder", Default: "udp://127.0.0.1:0", Addr: &config.ForwarderAddr},
 			{Name: "switching", Default: "tcp://127.0.0.1:0", Addr: &config.SwitchingAddr},
 			{Name: "web", Default: "tcp://127.0.0.1:0", Addr: &config.WebAddr},
 			{Name: "secure", Default: "tcp://127.0.0.1:0", Addr: &config.SecureAddr},
 		},
 		Threads: &config.Threads,
 		Admin:   program.Listener{Default: "off", Addr: &config.AdminAddr},
+		Variables: []string{
+			"REPLIES_MAX_BUFFERED\tmax_buffered (default \"64MiB\")",
+			"REPLIES_QUEUE\tblocking.queue (default \"8\")",
+		},
 	}
 	program.Main(flags, func() (program.Server, error) {
 		for _, f := range configure {
@@ -1499,6 +1562,111 @@ func (p *datagramLineWriter) Scope() *gen.Scope {
 
 func (p *datagramPipeline) lineConn() loop.Conn[[]byte] {
 	return gen.NewConn(&p.scope, (*datagramLineWriter)(p))
+}
+
+// forwarderPipeline is one connection of forwarder: line, then replies.Parser,
+// then replies.Handler.
+type forwarderPipeline struct {
+	scope    gen.Scope
+	requests genreply.Requests
+	line     line.Line
+	parser   Parser
+	handler  Handler
+}
+
+var forwarderReplies = genreply.Config{InFlight: 65536, Blocking: 256, Timeout: 30 * time.Second}
+
+func (s *Server) newForwarderPipeline(l loop.Loop) (*gen.Scope, error) {
+	p := new(forwarderPipeline)
+	p.requests.Bind(&p.scope, &forwarderReplies)
+	p.line.MaxFrame = 1048576
+	p.handler = NewHandler(s.config.Desk)
+	return p.scope.Bind(p), nil
+}
+
+// Read decodes and handles every whole message in in.
+func (p *forwarderPipeline) Read(in []byte) (n int, err error) {
+	in = p.requests.CopyInput(in)
+	defer func() {
+		p.requests.TookInput(n)
+	}()
+	for p.scope.More(in, n) {
+		msg, size, err := p.line.Decode(in[n:], p.scope.AtEOF())
+		if err != nil {
+			return n + size, p.scope.DecodeFailed(size, err)
+		}
+		if size == 0 {
+			break
+		}
+		n += size
+		admin.CountMessage(&p.scope)
+		p.requests.Size = size
+		if err := p.toParser(msg); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (p *forwarderPipeline) toParser(msg []byte) error {
+	p.scope.Enter(2)
+	next, err := p.parser.OnMessage(p.lineConn(), msg)
+	if p.scope.Interrupted() {
+		return genawait.Replay(&p.scope, p.toParser, msg, err)
+	}
+	if err != nil {
+		return err
+	}
+	return p.toHandler(next)
+}
+
+func (p *forwarderPipeline) toHandler(msg Message) error {
+	p.scope.Enter(gen.LastHandler)
+	switch string(msg.Verb) {
+	case "now":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Now, msg)
+	case "block":
+		return genreply.Serve(&p.requests, p.lineConn(), p.handler.Block, msg)
+	case "hook":
+		return genreply.Call(&p.requests, p.lineConn(), p.handler.Hook, msg)
+	default:
+		return loop.ErrNoRoute
+	}
+}
+
+// Event runs the handlers' methods for e.
+func (p *forwarderPipeline) Event(e gen.Event, cause error) error {
+	switch e {
+	case gen.EventError:
+		if p.scope.Reaches(3) {
+			cause = p.handler.OnError(p.lineConn(), cause)
+		}
+		return cause
+	}
+	return gen.ErrNoHandler
+}
+
+// forwarderLineWriter writes through line.
+type forwarderLineWriter forwarderPipeline
+
+func (p *forwarderLineWriter) Write(msg []byte) error {
+	out, err := p.line.Encode(p.scope.Buffer(), msg)
+	if err != nil {
+		return err
+	}
+	return admin.Commit(&p.scope, out)
+}
+
+func (*forwarderLineWriter) Clone(msg []byte) []byte {
+	return bytes.Clone(msg)
+}
+
+func (p *forwarderLineWriter) Scope() *gen.Scope {
+	return &p.scope
+}
+
+func (p *forwarderPipeline) lineConn() loop.Conn[[]byte] {
+	return gen.NewConn(&p.scope, (*forwarderLineWriter)(p))
 }
 
 // switchingPipeline is one connection of switching: line, then replies.Parser,

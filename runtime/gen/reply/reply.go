@@ -10,6 +10,9 @@ import (
 
 // Call gives msg to a method that takes a Reply.
 func Call[In, Out any](q *Requests, c loop.Conn[Out], method func(loop.Reply[Out], In) error, msg In) (err error) {
+	if err := q.admit(); err != nil {
+		return err
+	}
 	h := conn.Handle[Out](c)
 	h = conn.NewHandle(h.Writer(), q.tagFor(h.Tag()))
 	s := q.newSlot()

@@ -21,6 +21,7 @@ import (
 // Config is a spec's replies.
 type Config struct {
 	InFlight int
+	Blocking int  // how many of those may be work for the pool; 0 for all
 	Ordered  bool // answers leave in the order of their requests, though those overlap
 	Timeout  time.Duration
 	// HoldsMessages keeps an early answer as a copy and not as bytes, for encoders that
@@ -54,6 +55,7 @@ type Requests struct {
 // overlap is what only requests that overlap need.
 type overlap struct {
 	crowded *slot            // has taken the pool past its capacity
+	working int              // the blocking routes that have yet to return
 	writing bool             // an encoder is running, and its place is settled
 	arrived uint64           // counts the slots
 	index   map[uint32]*slot // by serial; nil until a search has been long
@@ -182,7 +184,7 @@ func (q *Requests) finish(s *slot) {
 func (q *Requests) update() {
 	full := int(q.count) >= q.config.InFlight
 	if o := q.overlap; o != nil {
-		full = full || o.crowded != nil || o.ending != nil || q.backedUp()
+		full = q.waitsForPlace(full) || o.crowded != nil || o.ending != nil || q.backedUp()
 		if size := int(q.count) / slotsCounted * slotsCounted * slotSize; size != o.slots {
 			q.keep(size - o.slots)
 			o.slots = size

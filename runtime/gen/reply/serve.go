@@ -48,6 +48,9 @@ func (j *job[In, Out]) start(q *Requests, c loop.Conn[Out]) error {
 	if q.scope.HeldBy(conn.HoldAwait) { // a timer's, which came while the body was read
 		return loop.ErrAwaiting
 	}
+	if err := q.admit(); err != nil {
+		return err
+	}
 	j.conn, j.Deadline = conn.Handle[Out](c), q.deadline()
 	err := q.scope.Reserve(&j.Request, j, q.tagFor(j.conn.Tag()), !q.config.ShedsLoad)
 	if err != nil {
@@ -61,6 +64,7 @@ func (j *job[In, Out]) start(q *Requests, c loop.Conn[Out]) error {
 		return nil
 	}
 	q.scope.UseTurns(q)
+	q.overlap.working++
 	pool := &q.scope.Transport().Site.Pool
 	if pool.Crowded() {
 		q.overlap.crowded = &j.slot
@@ -103,6 +107,7 @@ func (j *job[In, Out]) Done(err error) {
 	q, answer := j.requests, j.answer
 	j.msg, j.answer, j.working = *new(In), *new(Out), false // the route may have kept its context
 	if o := q.overlap; o != nil {
+		o.working--
 		q.keep(-j.weight)
 		if !j.ran && q.scope.Closing() {
 			q.scope.Transport().Lose(nil).Input += j.size

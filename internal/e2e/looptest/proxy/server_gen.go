@@ -373,7 +373,7 @@ type datagramsPipeline struct {
 	proxy    *Proxy
 }
 
-var datagramsReplies = genreply.Config{InFlight: 256, Timeout: 5 * time.Second}
+var datagramsReplies = genreply.Config{InFlight: 65536, Blocking: 256, Timeout: 5 * time.Second}
 
 func (s *Server) newDatagramsPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(datagramsPipeline)

@@ -1143,7 +1143,7 @@ type statsPipeline struct {
 	later    Later
 }
 
-var statsReplies = reply.Config{InFlight: 256, Timeout: 30 * time.Second}
+var statsReplies = reply.Config{InFlight: 65536, Timeout: 30 * time.Second}
 
 func (s *Server) newStatsPipeline(l loop.Loop) (*gen.Scope, error) {
 	p := new(statsPipeline)
@@ -1154,6 +1154,7 @@ func (s *Server) newStatsPipeline(l loop.Loop) (*gen.Scope, error) {
 // Read hands on the bytes as they came, since there is no codec.
 func (p *statsPipeline) Read(in []byte) (n int, err error) {
 	admin.CountMessage(&p.scope)
+	p.requests.Size = len(in)
 	return len(in), reply.Call(&p.requests, p.rawConn(), p.later.OnMessage, in)
 }
 
