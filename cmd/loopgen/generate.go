@@ -31,7 +31,7 @@ loopgen generate -watch
 				return watch(specPath(args), *tags, stderr)
 			}
 			file, err := compile(specPath(args), *tags, stderr)
-			return errors.Join(err, file.Write())
+			return errors.Join(err, write(file, stderr))
 		}
 	},
 }
@@ -79,4 +79,15 @@ func compile(spec string, tags []string, stderr io.Writer) (*generate.File, erro
 		_, _ = io.WriteString(stderr, warning+"\n")
 	}
 	return file, err
+}
+
+// write is the step that generate and its -watch share.
+func write(file *generate.File, stderr io.Writer) error {
+	if err := file.Write(); err != nil {
+		return err
+	}
+	if warning := file.Untidy(); warning != "" {
+		_, _ = io.WriteString(stderr, warning+"\n")
+	}
+	return nil
 }

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/loopgen/loopgen/internal/gofile"
 )
 
 func TestWarningsDoNotFail(t *testing.T) {
@@ -26,5 +30,36 @@ func TestAKeyOfBothAFieldAndAParameterWarns(t *testing.T) {
 	const want = "handler/store.go:5:15: warning: NewStore does not get the dsn of with:, but Config.DSN\n"
 	if _, stderr := a.loopgen(0, "generate", "."); !strings.HasPrefix(stderr, want) {
 		t.Errorf("got\n%s", stderr)
+	}
+}
+
+func TestGenerateSaysWhenToTidy(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, sink...)
+	a.write("go.sum", regexp.MustCompile(`(?m)^github.com/prometheus/client_golang \S+[^d] .*\n`).ReplaceAllString(a.read("go.sum"), ""))
+	if _, said := a.loopgen(0, "generate", "."); said != "" {
+		t.Errorf("without admin, generate said %q", said)
+	}
+	a.write("loopgen.yaml", a.read("loopgen.yaml")+"admin: {}\n")
+	const want = "server_gen.go: warning: this file now needs packages that the module lacks\n  run go mod tidy\n"
+	if _, said := a.loopgen(0, "generate", "."); said != want {
+		t.Errorf("generate said %q, want %q", said, want)
+	}
+}
+
+func TestALargeTreeIsNotSearchedForLeftovers(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, sink...)
+	for i := range 300 {
+		a.write(fmt.Sprintf("many/%d/file", i), "")
+	}
+	for _, dir := range []string{"many/99/imported", "many/99/far"} {
+		a.write(dir+"/protocol_gen.go", gofile.Header("../../../loopgen.yaml")+"\n\npackage old\n")
+	}
+	a.write("near/protocol_gen.go", gofile.Header("../loopgen.yaml")+"\n\npackage old\n")
+	a.write("server_gen.go", gofile.Header("loopgen.yaml")+"\n\npackage app\n\nimport \"example.com/app/many/99/imported\"\n")
+	_, said := a.loopgen(0, "generate", ".")
+	if got := regexp.MustCompile(`\S+/protocol_gen.go`).FindAllString(said, -1); fmt.Sprint(got) != "[many/99/imported/protocol_gen.go near/protocol_gen.go]" {
+		t.Errorf("generate said %q", said)
 	}
 }

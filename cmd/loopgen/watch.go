@@ -30,7 +30,7 @@ func watch(path string, tags []string, stderr io.Writer) error {
 	_, _ = fmt.Fprintf(stderr, "watching %s and its handlers; press Ctrl-C to stop\n", spec)
 	generate.Watch(ctx, spec, tags, func() *generate.File {
 		file, err := compile(spec, tags, stderr)
-		if failure := file.Write(); failure != nil {
+		if failure := write(file, stderr); failure != nil {
 			file, err = nil, errors.Join(err, failure)
 		}
 		switch now := time.Now().Format(time.TimeOnly); {

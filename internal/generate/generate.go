@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/loopgen/loopgen/internal/diag"
 	"github.com/loopgen/loopgen/internal/httpplan"
@@ -31,6 +32,9 @@ type File struct {
 	Protocols []*Protocol
 	// Warnings are likely mistakes in the handlers, each as text for the user.
 	Warnings []string
+
+	shown      string   // Path, as a message has it
+	newImports []string // that the file at Path lacked
 }
 
 // Generate returns the server that the spec at specPath describes. The build
@@ -47,7 +51,8 @@ func Generate(specPath string, tags ...string) (*File, error) {
 		return nil, err
 	}
 	protocols, err := in.describe()
-	file := &File{Protocols: protocols, Warnings: in.leftovers()}
+	oldImports := importsOf(in.paths.Output, nil)
+	file := &File{Protocols: protocols, Warnings: in.leftovers(oldImports)}
 	if err != nil || !in.spec.HasServer() {
 		return file, err
 	}
@@ -60,6 +65,8 @@ func Generate(specPath string, tags ...string) (*File, error) {
 		return file, err
 	}
 	file.Path, file.Content, file.Plan = in.paths.Output, content, p
+	file.shown = in.paths.Shown(file.Path)
+	file.newImports = slices.DeleteFunc(importsOf(file.Path, content), func(path string) bool { return slices.Contains(oldImports, path) })
 	file.Warnings = append(file.Warnings, vet.Warnings(p)...)
 	return file, nil
 }

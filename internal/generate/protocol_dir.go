@@ -1,13 +1,11 @@
 package generate
 
 import (
-	"bufio"
 	"go/ast"
 	"go/build"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,9 +15,7 @@ import (
 
 	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/diag"
-	"github.com/loopgen/loopgen/internal/gofile"
 	"github.com/loopgen/loopgen/internal/gotype"
-	"github.com/loopgen/loopgen/spec"
 )
 
 // checkOtherFiles refuses a file of the user's that could not be compiled with p's.
@@ -119,34 +115,4 @@ func (n *names) clashes(generated *names) (all []clash) {
 		}
 	}
 	return all
-}
-
-// leftovers warns of each file below the spec that was written for a protocol which has since
-// been renamed, moved or removed. It stays, since the user's code may still import it.
-func (in input) leftovers() (warnings []string) {
-	_ = filepath.WalkDir(in.paths.Dir, func(path string, entry fs.DirEntry, err error) error {
-		isOutput := func(p spec.Protocol) bool { return sameDir(filepath.Dir(in.protocolPath(p)), filepath.Dir(path)) }
-		switch {
-		case err != nil:
-		case entry.IsDir() && path != in.paths.Dir && isOutsideModule(path):
-			return fs.SkipDir
-		case entry.Name() == builtin.ProtocolFile && !slices.ContainsFunc(in.spec.Protocols, isOutput) && firstLine(path) == gofile.Header(in.specFrom(path)):
-			d := diag.Diagnostic{Pos: token.Position{Filename: in.paths.Shown(path)}, Message: "this file is left from a protocol that the spec no longer writes here"}
-			warnings = append(warnings, d.Hintf("remove it, and mend any import of its package").Warning(nil))
-		}
-		return nil
-	})
-	return warnings
-}
-
-// firstLine returns "" for a file that cannot be read.
-func firstLine(path string) string {
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = f.Close() }()
-	lines := bufio.NewScanner(f)
-	lines.Scan()
-	return lines.Text()
 }
