@@ -104,6 +104,15 @@ var initialisms = strings.Fields("API DB DNS DSN HTTP ID IP JSON RPC SQL TCP TLS
 
 // Exported makes an exported identifier of any text: my-api is MyAPI.
 func Exported(text string) string {
+	name := Capitalized(text)
+	if first, _ := utf8.DecodeRuneInString(name); !unicode.IsUpper(first) {
+		return "X" + name
+	}
+	return name
+}
+
+// Capitalized is Exported for a part of an identifier, which may be empty or begin with a digit.
+func Capitalized(text string) string {
 	var b strings.Builder
 	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) }) {
 		// In dbName, the initialism is the part before the first capital.
@@ -114,9 +123,6 @@ func Exported(text string) string {
 		}
 		first, size := utf8.DecodeRuneInString(word)
 		b.WriteString(string(unicode.ToUpper(first)) + word[size:])
-	}
-	if first, _ := utf8.DecodeRuneInString(b.String()); !unicode.IsUpper(first) {
-		return "X" + b.String()
 	}
 	return b.String()
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/loopgen/loopgen/internal/gotype"
 )
 
 var (
@@ -11,31 +13,12 @@ var (
 	fieldName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 )
 
-var initialisms = strings.Fields(`acl api ascii cas cpu crc dns gps gsm http iccid id imei imsi ip json lac mac mcc mnc oid
-	rpc sim sql ssl tcp tls ttl udp uid uri url utc uuid`)
-
-// GoName turns client_id into ClientID, and leaves a name that is Go's already.
-func GoName(name string) string {
-	var out strings.Builder
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' }) {
-		switch {
-		case slices.Contains(initialisms, word):
-			out.WriteString(strings.ToUpper(word))
-		case word == "qos":
-			out.WriteString("QoS")
-		default:
-			out.WriteString(strings.ToUpper(word[:1]) + word[1:])
-		}
-	}
-	return out.String()
-}
-
 // CodecName returns the Go type of a phase's codec. The protocol's own phase has no name.
 func CodecName(phase string, client bool) string {
 	if client {
-		return GoName(phase) + "ClientCodec"
+		return gotype.Capitalized(phase) + "ClientCodec"
 	}
-	return GoName(phase) + "Codec"
+	return gotype.Capitalized(phase) + "Codec"
 }
 
 // declare claims a name in the package for what is at pos.

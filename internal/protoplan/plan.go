@@ -75,7 +75,7 @@ func (c *checker) declareTypes(p spec.Protocol) {
 		if !typeName.MatchString(name) {
 			d := c.errs.Errorf(t.Name.Pos, "%q cannot be the name of a type", name).Hintf("use letters and digits, and begin with a capital")
 			if fieldName.MatchString(name) {
-				d.Hintf("it is a Go name, so write %s", GoName(name))
+				d.Hintf("it is a Go name, so write %s", gotype.Capitalized(name))
 			}
 		}
 		c.entries[name] = &entry{Field: t}

@@ -3,6 +3,7 @@ package protoplan
 import (
 	"strings"
 
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -75,7 +76,7 @@ func (b *structBuilder) add(i int) bool {
 	if !b.role(f, src) {
 		return false
 	}
-	at := place{in: b, name: b.Name + GoName(f.Name), lead: b.bit % 8, counter: b.counters[i]}
+	at := place{in: b, name: b.Name + gotype.Capitalized(f.Name), lead: b.bit % 8, counter: b.counters[i]}
 	typ := without(src, fieldKeys...)
 	switch {
 	case f.Role == SizeOf && has(src, "switch"):
@@ -123,7 +124,7 @@ func (b *structBuilder) role(f *Field, src spec.Field) bool {
 	label := f.Name
 	switch {
 	case f.Name != "_" && f.Role == Data:
-		f.GoName = GoName(f.Name)
+		f.GoName = gotype.Capitalized(f.Name)
 	case f.Name != "_":
 	case f.Role == Data:
 		f.Role, label = Padding, "padding"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/loopgen/loopgen/internal/diag"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/spec"
 )
 
@@ -155,7 +156,7 @@ func (c *checker) enum(e *entry, base spec.Field, n *Number) *Enum {
 			c.errs.Errorf(arm.Key.Pos, "%q cannot be the name of a value", arm.Key.Text).Hintf("write the name first, as in {Low: 1}")
 			return nil
 		}
-		value, name := c.literal(arm.Value, n), GoName(arm.Key.Text)
+		value, name := c.literal(arm.Value, n), gotype.Capitalized(arm.Key.Text)
 		if value == nil {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/gofile"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
@@ -68,7 +69,7 @@ func nameOf(f *protoplan.Field) string {
 		return map[protoplan.Role]string{protoplan.SizeOf: "size", protoplan.CountOf: "count", protoplan.Checksum: "sum", protoplan.Const: "magic", protoplan.Padding: "padding"}[f.Role]
 	}
 	first, rest, _ := strings.Cut(f.Name, "_")
-	return strings.ToLower(first[:1]) + first[1:] + protoplan.GoName(rest)
+	return strings.ToLower(first[:1]) + first[1:] + gotype.Capitalized(rest)
 }
 
 // simple reports whether f is read and written along with the simple fields beside it.

@@ -8,6 +8,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/loopgen/loopgen/internal/gofile"
+	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/protoplan"
 )
 
@@ -43,7 +44,7 @@ func arenaName(item *protoplan.Value) (key, name string) {
 		return item.Own.Path + "." + item.Own.Ref.Name, "ownValues"
 	case protoplan.KindList:
 		key, name = arenaName(item.Item)
-		return "[]" + key, "listsOf" + protoplan.GoName(name)
+		return "[]" + key, "listsOf" + gotype.Capitalized(name)
 	default:
 		key = map[bool]string{true: "string", false: "byteSlice"}[item.String]
 	}

@@ -28,20 +28,20 @@ var examples = []struct {
 	body  mqtt.PacketBody
 }{
 	{packet(0x10, "\x00\x04MQTT\x04\xce\x00\x0a", sized("id"), sized("a/b"), sized("\xffgone"), sized("A\xf0\xaa\x9b\x94"), sized("\x00")), mqtt.Connect{
-		Level: 4, HasUser: true, HasPassword: true, WillQoS: 1, HasWill: true, CleanSession: true, KeepAlive: 10,
+		Level: 4, HasUser: true, HasPassword: true, WillQos: 1, HasWill: true, CleanSession: true, KeepAlive: 10,
 		ClientID: []byte("id"), WillTopic: []byte("a/b"), WillMessage: []byte("\xffgone"), User: []byte("A\U0002a6d4"), Password: []byte{0},
 	}.PacketBody()},
 	{"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00", mqtt.Connect{Level: 4, CleanSession: true}.PacketBody()},
 	{"\x20\x02\x01\x00", mqtt.ConnAck{SessionPresent: true}.PacketBody()},
 	{"\x20\x02\x00\x05", mqtt.ConnAck{Code: mqtt.ConnectCodeNotAuthorized}.PacketBody()},
 	{"\x31\x07\x00\x03a/bhi", mqtt.Publish{Retain: true, Topic: []byte("a/b"), Payload: []byte("hi")}.PacketBody()},
-	{"\x3c\x07\x00\x03a/b\x00\x0a", mqtt.Publish{Dup: true, QoS: 2, Topic: []byte("a/b"), ID: 10}.PacketBody()},
+	{"\x3c\x07\x00\x03a/b\x00\x0a", mqtt.Publish{Dup: true, Qos: 2, Topic: []byte("a/b"), ID: 10}.PacketBody()},
 	{"\x40\x02\x01\x02", mqtt.PubAck{ID: 258}.PacketBody()},
 	{"\x50\x02\x01\x02", mqtt.PubRec{ID: 258}.PacketBody()},
 	{"\x62\x02\x01\x02", mqtt.PubRel{ID: 258}.PacketBody()},
 	{"\x70\x02\x01\x02", mqtt.PubComp{ID: 258}.PacketBody()},
 	{"\x82\x0e\x00\x0a\x00\x03a/b\x01\x00\x03c/d\x02", mqtt.Subscribe{
-		ID: 10, Subscriptions: []mqtt.Subscription{{Filter: []byte("a/b"), QoS: 1}, {Filter: []byte("c/d"), QoS: 2}},
+		ID: 10, Subscriptions: []mqtt.Subscription{{Filter: []byte("a/b"), Qos: 1}, {Filter: []byte("c/d"), Qos: 2}},
 	}.PacketBody()},
 	{"\x90\x05\x00\x0a\x00\x02\x80", mqtt.SubAck{ID: 10, Grants: []mqtt.Grant{mqtt.GrantAtMostOnce, mqtt.GrantExactlyOnce, mqtt.GrantFailure}}.PacketBody()},
 	{"\xa2\x0c\x00\x0a\x00\x03a/b\x00\x03c/d", mqtt.Unsubscribe{ID: 10, Filters: [][]byte{[]byte("a/b"), []byte("c/d")}}.PacketBody()},
@@ -118,7 +118,7 @@ func TestValuesThatDoNotFit(t *testing.T) {
 	topic := []byte("t")
 	for field, body := range map[string]mqtt.PacketBody{
 		"Packet.body":             {},
-		"Publish.qos":             mqtt.Publish{Topic: topic, QoS: 3, ID: 1}.PacketBody(),
+		"Publish.qos":             mqtt.Publish{Topic: topic, Qos: 3, ID: 1}.PacketBody(),
 		"Publish.id":              mqtt.Publish{Topic: topic, ID: 1}.PacketBody(),
 		"Publish.topic":           mqtt.Publish{Topic: make([]byte, 65536)}.PacketBody(),
 		"Connect.client_id":       mqtt.Connect{ClientID: []byte{0xff}}.PacketBody(),

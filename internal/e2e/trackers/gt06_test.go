@@ -22,10 +22,10 @@ var (
 	heartbeatFrame = hex("7878 0a 13 44 01 04 0001 0005 0845 0d0a")
 	heartbeatAck   = hex("7878 05 13 0005 afd5 0d0a")
 
-	login    = gt06.Report{Magic: 0x7878, Protocol: 0x01, Serial: 1, Body: gt06.Login{IMEI: 123456789012345}.ReportBody()}
+	login    = gt06.Report{Magic: 0x7878, Protocol: 0x01, Serial: 1, Body: gt06.Login{Imei: 123456789012345}.ReportBody()}
 	location = gt06.Report{Magic: 0x7878, Protocol: 0x12, Serial: 3, Body: gt06.Location{
 		Time:      gt06.Time{Year: 11, Month: 8, Day: 29, Hour: 17, Minute: 46, Second: 16},
-		GPSLength: 12, Satellites: 15, Latitude: 41601003, Longitude: 205936713, Fixed: true, North: true, Course: 143,
+		GpsLength: 12, Satellites: 15, Latitude: 41601003, Longitude: 205936713, Fixed: true, North: true, Course: 143,
 		Cell: gt06.Cell{Country: 460, Area: 0x287d, ID: 0x1fb8},
 	}.ReportBody()}
 	heartbeat = gt06.Report{Magic: 0x7878, Protocol: 0x13, Serial: 5, Body: gt06.Heartbeat{

@@ -52,7 +52,7 @@ func (s *Session) Connect(c conn, _ mqtt.Packet, m *mqtt.Connect) error {
 	switch {
 	case m.Level != level:
 		return refuse(c, mqtt.ConnectCodeBadVersion)
-	case m.HasPassword && !m.HasUser, !m.HasWill && (m.WillRetain || m.WillQoS > 0):
+	case m.HasPassword && !m.HasUser, !m.HasWill && (m.WillRetain || m.WillQos > 0):
 		return errors.New("the flags of CONNECT contradict each other")
 	case m.HasWill && !validTopic(m.WillTopic):
 		return fmt.Errorf("%q cannot be a topic", m.WillTopic)
@@ -70,7 +70,7 @@ func (s *Session) Connect(c conn, _ mqtt.Packet, m *mqtt.Connect) error {
 // Publish passes a message to the subscribers of every loop.
 func (s *Session) Publish(c conn, _ mqtt.Packet, m mqtt.Publish) error {
 	switch {
-	case m.QoS > 0 || m.Dup:
+	case m.Qos > 0 || m.Dup:
 		return errors.New("only QoS 0 is served")
 	case !validTopic(m.Topic):
 		return fmt.Errorf("%q cannot be a topic", m.Topic)

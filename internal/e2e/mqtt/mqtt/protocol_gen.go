@@ -150,7 +150,7 @@ type Connect struct {
 	HasUser      bool
 	HasPassword  bool
 	WillRetain   bool
-	WillQoS      uint8 // u2, 0 to 2
+	WillQos      uint8 // u2, 0 to 2
 	HasWill      bool
 	CleanSession bool
 	// KeepAlive is in seconds. 0 turns it off.
@@ -203,7 +203,7 @@ func (m ConnAck) PacketBody() PacketBody {
 // next is: to keep it, call Clone.
 type Publish struct {
 	Dup     bool
-	QoS     uint8 // u2, 0 to 2
+	Qos     uint8 // u2, 0 to 2
 	Retain  bool
 	Topic   []byte // UTF-8, after its size as a u16, at least 1 byte
 	ID      uint16 // 1 to 65535, if qos > 0
@@ -322,7 +322,7 @@ func (m Subscribe) PacketBody() PacketBody {
 // the next is: to keep it, call Clone.
 type Subscription struct {
 	Filter []byte // UTF-8, after its size as a u16, at least 1 byte
-	QoS    uint8  // u2, 0 to 2
+	Qos    uint8  // u2, 0 to 2
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -816,9 +816,9 @@ func (m *Connect) decode(b []byte, at int) (_ int, err error) {
 	m.HasUser = bits2&0x80 != 0
 	m.HasPassword = bits2&0x40 != 0
 	m.WillRetain = bits2&0x20 != 0
-	m.WillQoS = bits2 >> 3 & 0x3
-	if m.WillQoS > 2 {
-		return end, wiregen.Contained(wiregen.WrongNumber("Connect.will_qos", at+7, "0 to 2", m.WillQoS))
+	m.WillQos = bits2 >> 3 & 0x3
+	if m.WillQos > 2 {
+		return end, wiregen.Contained(wiregen.WrongNumber("Connect.will_qos", at+7, "0 to 2", m.WillQos))
 	}
 	m.HasWill = bits2&0x4 != 0
 	m.CleanSession = bits2&0x2 != 0
@@ -934,10 +934,10 @@ func (m *Connect) write(b []byte) (_ []byte, err error) {
 	b = binary.AppendUvarint(b, uint64(length))
 
 	b = append(b, "\x00\x04MQTT"...)
-	if m.WillQoS > 2 {
-		return nil, wiregen.WrongNumber("Connect.will_qos", wiregen.Writing, "0 to 2", m.WillQoS)
+	if m.WillQos > 2 {
+		return nil, wiregen.WrongNumber("Connect.will_qos", wiregen.Writing, "0 to 2", m.WillQos)
 	}
-	b = append(b, m.Level, wiregen.Bit(m.HasUser)<<7|wiregen.Bit(m.HasPassword)<<6|wiregen.Bit(m.WillRetain)<<5|m.WillQoS<<3|wiregen.Bit(m.HasWill)<<2|wiregen.Bit(m.CleanSession)<<1, byte(m.KeepAlive>>8), byte(m.KeepAlive))
+	b = append(b, m.Level, wiregen.Bit(m.HasUser)<<7|wiregen.Bit(m.HasPassword)<<6|wiregen.Bit(m.WillRetain)<<5|m.WillQos<<3|wiregen.Bit(m.HasWill)<<2|wiregen.Bit(m.CleanSession)<<1, byte(m.KeepAlive>>8), byte(m.KeepAlive))
 
 	if len(m.ClientID) > 65535 {
 		return nil, wiregen.WrongLength("Connect.client_id", wiregen.Writing, len(m.ClientID), 0, 65535)
@@ -1037,9 +1037,9 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 	}
 	bits := b[at]
 	m.Dup = bits&0x8 != 0
-	m.QoS = bits >> 1 & 0x3
-	if m.QoS > 2 {
-		return at, wiregen.WrongNumber("Publish.qos", at, "0 to 2", m.QoS)
+	m.Qos = bits >> 1 & 0x3
+	if m.Qos > 2 {
+		return at, wiregen.WrongNumber("Publish.qos", at, "0 to 2", m.Qos)
 	}
 	m.Retain = bits&0x1 != 0
 	at++
@@ -1076,7 +1076,7 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 	}
 	at = topicEnd
 
-	if m.QoS > 0 {
+	if m.Qos > 0 {
 		if len(body)-at < 2 {
 			return end, wiregen.Contained(wiregen.Cut(body, at, "Publish.id", 2))
 		}
@@ -1093,13 +1093,13 @@ func (m *Publish) decode(b []byte, at int) (_ int, err error) {
 }
 
 func (m *Publish) write(b []byte) (_ []byte, err error) {
-	if m.QoS > 2 {
-		return nil, wiregen.WrongNumber("Publish.qos", wiregen.Writing, "0 to 2", m.QoS)
+	if m.Qos > 2 {
+		return nil, wiregen.WrongNumber("Publish.qos", wiregen.Writing, "0 to 2", m.Qos)
 	}
-	b[len(b)-1] |= wiregen.Bit(m.Dup)<<3 | m.QoS<<1 | wiregen.Bit(m.Retain)
+	b[len(b)-1] |= wiregen.Bit(m.Dup)<<3 | m.Qos<<1 | wiregen.Bit(m.Retain)
 
 	length := 2 + len(m.Topic) + len(m.Payload)
-	if m.QoS > 0 {
+	if m.Qos > 0 {
 		length += 2
 	}
 	if length > 268435455 {
@@ -1116,7 +1116,7 @@ func (m *Publish) write(b []byte) (_ []byte, err error) {
 	}
 	b = append(b, m.Topic...)
 
-	if m.QoS > 0 {
+	if m.Qos > 0 {
 		if m.ID < 1 {
 			return nil, wiregen.WrongNumber("Publish.id", wiregen.Writing, "1 to 65535", m.ID)
 		}
@@ -1349,9 +1349,9 @@ func (m *Subscription) read(b []byte, at int) (_ int, err error) {
 	if v := bits >> 2; v != 0 {
 		return at, wiregen.WrongNumber("Subscription.reserved", at, "0", v)
 	}
-	m.QoS = bits & 0x3
-	if m.QoS > 2 {
-		return at, wiregen.WrongNumber("Subscription.qos", at, "0 to 2", m.QoS)
+	m.Qos = bits & 0x3
+	if m.Qos > 2 {
+		return at, wiregen.WrongNumber("Subscription.qos", at, "0 to 2", m.Qos)
 	}
 	at++
 	return at, nil
@@ -1367,10 +1367,10 @@ func (m *Subscription) write(b []byte) (_ []byte, err error) {
 	}
 	b = append(b, m.Filter...)
 
-	if m.QoS > 2 {
-		return nil, wiregen.WrongNumber("Subscription.qos", wiregen.Writing, "0 to 2", m.QoS)
+	if m.Qos > 2 {
+		return nil, wiregen.WrongNumber("Subscription.qos", wiregen.Writing, "0 to 2", m.Qos)
 	}
-	b = append(b, m.QoS)
+	b = append(b, m.Qos)
 	return b, nil
 }
 

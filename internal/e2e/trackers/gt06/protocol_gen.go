@@ -101,7 +101,7 @@ func (m Ack) String() string { return wiregen.Show(m) }
 
 // Login is a case of ReportBody.
 type Login struct {
-	IMEI uint64 // 16 BCD digits
+	Imei uint64 // 16 BCD digits
 }
 
 // Clone returns a copy that shares no memory with m.
@@ -120,7 +120,7 @@ func (m Login) ReportBody() ReportBody {
 // Location is a case of ReportBody.
 type Location struct {
 	Time       Time
-	GPSLength  uint8 // u4
+	GpsLength  uint8 // u4
 	Satellites uint8 // u4
 	// Latitude is in 30,000ths of a minute, as is Longitude.
 	Latitude     uint32 // 0 to 162000000
@@ -593,16 +593,16 @@ func (m *Login) read(b []byte, at int) (_ int, err error) {
 	if !ok {
 		return at, wiregen.WrongBytes("Login.imei", at, "a number in BCD", b[at:at+8])
 	}
-	m.IMEI = imei
+	m.Imei = imei
 	at += 8
 	return at, nil
 }
 
 func (m *Login) write(b []byte) (_ []byte, err error) {
-	if m.IMEI > 9999999999999999 {
-		return nil, wiregen.WrongNumber("Login.imei", wiregen.Writing, "0 to 9999999999999999", m.IMEI)
+	if m.Imei > 9999999999999999 {
+		return nil, wiregen.WrongNumber("Login.imei", wiregen.Writing, "0 to 9999999999999999", m.Imei)
 	}
-	b = wiregen.AppendBCD(b, m.IMEI, 8)
+	b = wiregen.AppendBCD(b, m.Imei, 8)
 	return b, nil
 }
 
@@ -616,7 +616,7 @@ func (m *Location) read(b []byte, at int) (_ int, err error) {
 	}
 	h := b[at : at+12]
 	bits := h[0]
-	m.GPSLength = bits >> 4
+	m.GpsLength = bits >> 4
 	m.Satellites = bits & 0xf
 	m.Latitude = binary.BigEndian.Uint32(h[1:])
 	if m.Latitude > 162000000 {
@@ -649,8 +649,8 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 		return nil, err
 	}
 
-	if m.GPSLength > 15 {
-		return nil, wiregen.WrongNumber("Location.gps_length", wiregen.Writing, "0 to 15", m.GPSLength)
+	if m.GpsLength > 15 {
+		return nil, wiregen.WrongNumber("Location.gps_length", wiregen.Writing, "0 to 15", m.GpsLength)
 	}
 	if m.Satellites > 15 {
 		return nil, wiregen.WrongNumber("Location.satellites", wiregen.Writing, "0 to 15", m.Satellites)
@@ -658,7 +658,7 @@ func (m *Location) write(b []byte) (_ []byte, err error) {
 	if m.Latitude > 162000000 {
 		return nil, wiregen.WrongNumber("Location.latitude", wiregen.Writing, "0 to 162000000", m.Latitude)
 	}
-	b = append(b, m.GPSLength<<4|m.Satellites)
+	b = append(b, m.GpsLength<<4|m.Satellites)
 	b = binary.BigEndian.AppendUint32(b, m.Latitude)
 	if m.Longitude > 324000000 {
 		return nil, wiregen.WrongNumber("Location.longitude", wiregen.Writing, "0 to 324000000", m.Longitude)
