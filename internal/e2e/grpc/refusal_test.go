@@ -299,3 +299,22 @@ func TestOperatorsSeeTheStatus(t *testing.T) {
 		}
 	})
 }
+
+func TestAServiceThatDropsStillAnswers(t *testing.T) {
+	for want, fail := range map[codes.Code]func() error{
+		codes.Unknown:  func() error { return loop.Drop },
+		codes.Internal: func() error { panic(loop.Drop) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			n := simulate(t, fixture.Config{Hooks: &hooks{
+				Unary:  func(context.Context, *request) (*response, error) { return nil, fail() },
+				Duplex: func(duplex) error { return fail() },
+			}})
+			_, unary := n.plain.UnaryCall(t.Context(), new(request))
+			_, stream := drain(open(t, n.plain))
+			if status.Code(unary) != want || status.Code(stream) != want {
+				t.Errorf("got %v and %v, want %v", unary, stream, want)
+			}
+		})
+	}
+}
