@@ -39,7 +39,7 @@ func glob(t *testing.T, pattern string) []string {
 }
 
 var (
-	headline = regexp.MustCompile(`(?m)^(\S+:\d+):\d+: `)
+	headline = regexp.MustCompile(`(?m)^(\S[^:\n]*:\d+):\d+: `)
 	excerpt  = regexp.MustCompile(`(//|#) want .*`) // of the line, which would always have the text
 )
 
@@ -78,11 +78,20 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
+// alone copies a case into a module of its own. An error about routes has the
+// generator load every other spec of the module, and this one has dozens.
+func alone(t *testing.T, name string) (dir string) {
+	t.Helper()
+	dir = testkit.Module(t)
+	testkit.Must(t, os.CopyFS(dir, os.DirFS("testdata/"+name)))
+	return dir
+}
+
 func TestErrors(t *testing.T) {
 	for _, name := range []string{"routes", "nethttp", "ownmux", "offloop", "streams", "unbuilt", "overlap", "closes"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := "testdata/" + name
+			dir := alone(t, name)
 			testkit.Go(t, dir, "build", "./...")
 			_, err := generate.Generate(dir + "/loopgen.yaml")
 			if err == nil {

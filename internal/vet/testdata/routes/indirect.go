@@ -3,7 +3,7 @@ package routes
 import (
 	"context"
 
-	"github.com/loopgen/loopgen/internal/vet/testdata/routes/policy"
+	"example.com/app/policy"
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 )
 
