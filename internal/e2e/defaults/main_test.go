@@ -111,6 +111,7 @@ func (c child) rest() string {
 }
 
 func TestALogThatNobodyReads(t *testing.T) {
+	t.Parallel()
 	for kind := range logKinds {
 		t.Run(kind, func(t *testing.T) {
 			c := startChild(t, kind)
@@ -140,6 +141,7 @@ func TestAMessageIsOneLogLine(t *testing.T) {
 }
 
 func TestAStopThatDropsWorkFails(t *testing.T) {
+	t.Parallel() // it waits out a timeout
 	c := startChild(t, "standard")
 	testkit.Dial(t, c.addrs["store"]).Send("a\nb\n")
 	equal(t, "the exit code", c.stop(), 1)

@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
@@ -131,7 +132,8 @@ func TestNothingOfAStageReachesAnotherCall(t *testing.T) {
 		for caller := range uint64(8) {
 			callers.Go(func() {
 				random := rand.New(rand.NewPCG(connection, caller))
-				for i := 0; ctx.Err() == nil; i++ {
+				// Once it cannot connect again, calls fail without leaving the client.
+				for i := 0; ctx.Err() == nil && c.conn.GetState() != connectivity.TransientFailure; i++ {
 					if err := callThroughStages(ctx, c, fmt.Sprintf("%d.%d.%d", connection, caller, i), random); err != nil {
 						t.Error(err)
 						return

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -98,10 +99,16 @@ func field(number protowire.Number, value string) string {
 }
 
 func TestUnmarshalVTGetsNothingThatProtobufWouldRefuse(t *testing.T) {
-	deep := ""
+	var backward []byte // from the inside out, so that no level copies those in it
 	for range 10_001 {
-		deep = field(1, field(6, deep))
+		for _, number := range []protowire.Number{6, 1} {
+			head := protowire.AppendVarint(protowire.AppendTag(nil, number, protowire.BytesType), uint64(len(backward)))
+			slices.Reverse(head)
+			backward = append(backward, head...)
+		}
 	}
+	slices.Reverse(backward)
+	deep := string(backward)
 	for name, c := range map[string]struct {
 		read       func(duplex) error
 		wire, want string

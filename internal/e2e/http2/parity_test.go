@@ -208,11 +208,13 @@ func TestBothVersionsAnswerLogAndCountAlike(t *testing.T) {
 			},
 		})
 		w := s.way(name)
-		for i, c := range cases {
+		seen := 0 // bytes of the log
+		for _, c := range cases {
 			result := w.exchange(c.method, c.path, c.body(), c.header)
-			var lines []string
-			testkit.Eventually(t, "the access log", func() bool { lines = accessLine.FindAllString(s.log.String(), -1); return len(lines) > i })
-			results = append(results, result+"\n"+incidental.ReplaceAllString(lines[i], ""))
+			var line string
+			testkit.Eventually(t, "the access log", func() bool { line = accessLine.FindString(s.log.String()[seen:]); return line != "" })
+			seen += strings.Index(s.log.String()[seen:], line) + len(line)
+			results = append(results, result+"\n"+incidental.ReplaceAllString(line, ""))
 		}
 		w.CloseIdleConnections()
 		testkit.Must(t, s.Shutdown(t.Context()))
