@@ -60,9 +60,13 @@ func (a app) complete() {
 	a.goCommand("vet", "./...")
 }
 
-func TestStub(t *testing.T) {
+func TestStub(t *testing.T) { testStub(t, "partial") }
+
+func TestStub_Slow(t *testing.T) { testStub(t, "bare", "groups", "requests") }
+
+func testStub(t *testing.T, scenarios ...string) {
 	t.Parallel()
-	for _, name := range []string{"bare", "groups", "partial", "requests"} {
+	for _, name := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newScenario(t, "stub/"+name+".txtar")

@@ -12,7 +12,8 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
-func TestWatch(t *testing.T) {
+// The quick cases, which need no binary, are in internal/generate.
+func TestWatch_Slow(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, sink...)
 	cmd := exec.Command(testkit.Build(t, checkout+"/cmd/loopgen"), "generate", "-watch")

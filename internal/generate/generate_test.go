@@ -123,6 +123,12 @@ func TestSameOutputAnywhere(t *testing.T) {
 		t.Chdir(link)
 		expectSame(t, mustGenerate(t, "."), want)
 	})
+}
+
+// Not parallel, because it sets the environment.
+func TestSameOutputInAnyKindOfModule_Slow(t *testing.T) {
+	want := mustGenerate(t, testkit.Module(t, echo...))
+
 	t.Run("workspace", func(t *testing.T) {
 		t.Setenv("GOFLAGS", "") // a workspace refuses -mod=mod
 		root, err := filepath.Abs("../..")

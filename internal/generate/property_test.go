@@ -16,12 +16,16 @@ var (
 	seed  = flag.Uint64("seed", 0, "the seed of the first random spec")
 )
 
-// TestRandomSpecs makes valid specs and handlers to match, and has the compiler
+func TestRandomSpecs(t *testing.T) { tryRandomSpecs(t, min(*specs, 2)) }
+
+func TestRandomSpecs_Slow(t *testing.T) { tryRandomSpecs(t, *specs) }
+
+// tryRandomSpecs makes valid specs and handlers to match, and has the compiler
 // judge the output.
-func TestRandomSpecs(t *testing.T) {
+func tryRandomSpecs(t *testing.T, count uint64) {
 	t.Parallel()
 	dir, projects := testkit.Module(t), map[string]string{}
-	for n := *seed; n < *seed+*specs; n++ {
+	for n := *seed; n < *seed+count; n++ {
 		p, home := newProject(n), fmt.Sprint("seed", n)
 		spec := p.spec()
 		testkit.WriteFile(t, filepath.Join(dir, home, "loopgen.yaml"), []byte(spec))

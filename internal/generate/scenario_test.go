@@ -27,9 +27,9 @@ func TestScenarios(t *testing.T) { runScenarios(t, false) }
 
 func TestScenarios_Slow(t *testing.T) { runScenarios(t, true) }
 
-// isSlow is true of the scenarios that have many specs, and of all but two of those that run a server.
+// isSlow is true of the scenarios that have several specs, and of all but two of those that run a server.
 func isSlow(name string, archive *txtar.Archive) bool {
-	return count(archive, ".yaml") > 5 || count(archive, "_test.go") > 0 && name != "behaviour" && name != "http"
+	return count(archive, ".yaml") > 2 || count(archive, "_test.go") > 0 && name != "behaviour" && name != "http"
 }
 
 func count(archive *txtar.Archive, suffix string) (files int) {

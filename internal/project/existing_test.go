@@ -25,7 +25,7 @@ func withLib(t *testing.T) shell {
 	return home
 }
 
-func TestInModule(t *testing.T) {
+func TestInModule_Slow(t *testing.T) {
 	t.Parallel()
 	app := newHome(t)
 	app.write(t, "go.mod", oldModule, "app.go", "package app\n")

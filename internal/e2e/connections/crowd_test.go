@@ -6,7 +6,7 @@ import (
 	"github.com/loopgen/loopgen/internal/testkit"
 )
 
-func TestUnusedConnectionsGiveWay(t *testing.T) {
+func TestUnusedConnectionsGiveWay_Slow(t *testing.T) {
 	child := runChild(t, 40)
 	connect := func() peer { return peer{Client: testkit.Dial(t, child.Addr("plain")), t: t} }
 	used := connect()

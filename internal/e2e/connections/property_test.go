@@ -130,8 +130,12 @@ type record struct {
 	closed  chan error
 }
 
-func TestAgainstTheModel(t *testing.T) {
-	const seeds, atOnce = 240, 3
+func TestAgainstTheModel(t *testing.T) { playSeeds(t, 45) }
+
+func TestAgainstTheModel_Slow(t *testing.T) { playSeeds(t, 240) }
+
+func playSeeds(t *testing.T, seeds uint64) {
+	const atOnce = 3
 	var records sync.Map
 	recordOf := func(c Conn) *record {
 		r, _ := records.LoadOrStore(c, &record{closed: make(chan error, 2)})

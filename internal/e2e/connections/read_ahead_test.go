@@ -40,7 +40,7 @@ func TestReadAheadKeepsWholeCommandsAtABareFIN(t *testing.T) {
 	})
 }
 
-func TestReadAheadCannotPutOffADrain(t *testing.T) {
+func TestReadAheadCannotPutOffADrain_Slow(t *testing.T) {
 	withReadAhead(t, func(t *testing.T, s *server, n network) {
 		p := n.DialTo(s.NarrowAddr())
 		c := <-s.opened

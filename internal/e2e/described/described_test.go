@@ -38,12 +38,14 @@ var (
 	seed   = flag.Uint64("seed", 1, "the seed of the first random description")
 	count  = flag.Uint64("descriptions", 25, "how many to make")
 	rounds = flag.Int("rounds", 30, "how many streams to try for each codec")
-	keep   = flag.String("keep", "", "copy the generated module to this `directory`")
+	keep   = flag.String("keep", "", "copy the generated modules below this `directory`")
 )
 
 const (
 	here = "github.com/loopgen/loopgen/internal/e2e/described"
 	app  = here + "/app" // so that it may import this package
+
+	quickCount = 4 // of descriptions, in the tests that are not slow
 )
 
 // generate returns the package of a spec's protocol, or why that was refused.
@@ -99,15 +101,19 @@ func typeCheck(source []byte) error {
 	return err
 }
 
-func TestRandomDescriptions(t *testing.T) {
+func TestRandomDescriptions(t *testing.T) { tryDescriptions(t, min(*count, quickCount)) }
+
+func TestRandomDescriptions_Slow(t *testing.T) { tryDescriptions(t, *count) }
+
+func tryDescriptions(t *testing.T, count uint64) {
 	dir := testkit.Module(t)
 	mod := filepath.Join(dir, "go.mod")
 	testkit.WriteFile(t, mod, bytes.Replace(testkit.ReadFile(t, mod), []byte("example.com/app"), []byte(app), 1))
 	if *keep != "" {
-		defer func() { testkit.Must(t, os.CopyFS(*keep, os.DirFS(dir))) }()
+		defer func() { testkit.Must(t, os.CopyFS(filepath.Join(*keep, t.Name()), os.DirFS(dir))) }()
 	}
 	accepted, features := map[string]*described.Description{}, map[string]bool{}
-	for i := range *count {
+	for i := range count {
 		d := described.New(*seed + i)
 		source, err := generate(t, d.YAML)
 		if err != nil {
@@ -131,11 +137,14 @@ func TestRandomDescriptions(t *testing.T) {
 		total.Valid, total.Invalid = total.Valid+r.Valid, total.Invalid+r.Invalid
 		total.Contained, total.Survivors = total.Contained+r.Contained, total.Survivors+r.Survivors
 	}
-	t.Logf("%d of %d were accepted: %+v", len(accepted), *count, total)
-	if *count < 25 {
+	t.Logf("%d of %d were accepted: %+v", len(accepted), count, total)
+	if count >= quickCount && total.Valid == 0 {
+		t.Error("nothing was tried")
+	}
+	if count < 25 {
 		return
 	}
-	if streams := len(accepted) * *rounds; len(accepted) < int(*count)*3/4 || min(total.Valid, total.Invalid, total.Survivors) < streams || total.Contained < streams/50 {
+	if streams := len(accepted) * *rounds; len(accepted) < int(count)*3/4 || min(total.Valid, total.Invalid, total.Survivors) < streams || total.Contained < streams/50 {
 		t.Error("too little was tried")
 	}
 	for feature, used := range features {
@@ -212,9 +221,15 @@ func mutate(r *rand.Rand, yaml string) string {
 }
 
 func TestMutatedDescriptionsAreRefusedOrCompile(t *testing.T) {
+	tryMutations(t, min(*count, quickCount))
+}
+
+func TestMutatedDescriptionsAreRefusedOrCompile_Slow(t *testing.T) { tryMutations(t, *count) }
+
+func tryMutations(t *testing.T, count uint64) {
 	r := rand.New(rand.NewPCG(*seed, 0))
 	accepted := 0
-	for i := range *count {
+	for i := range count {
 		yaml := described.New(*seed + i).YAML
 		for range max(*rounds/6, 1) {
 			if _, err := generate(t, mutate(r, yaml)); err == nil {
@@ -222,7 +237,7 @@ func TestMutatedDescriptionsAreRefusedOrCompile(t *testing.T) {
 			}
 		}
 	}
-	if *count >= 25 && accepted == 0 {
+	if count >= quickCount && accepted == 0 {
 		t.Error("no mutation reached the templates")
 	}
 }

@@ -4,7 +4,7 @@
 //
 // To try other descriptions:
 //
-//	go test ./internal/e2e/described -seed 1000 -descriptions 200
+//	go test ./internal/e2e/described -run _Slow -seed 1000 -descriptions 200
 package described
 
 import (

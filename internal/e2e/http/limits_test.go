@@ -17,6 +17,17 @@ func headOf(n int) string {
 	return request("GET /hello", "A: "+xs(n-len(request("GET /hello", "A: "))))
 }
 
+// TestSizeLimits has a body that is refused for being mostly framing. This one is not.
+func TestChunksOfOneByteEach_Slow(t *testing.T) {
+	simulate(t, func(w world) {
+		c := w.web()
+		c.Send(withChunks(strings.Repeat("1\r\nx\r\n", 20000) + chunks()))
+		c.gets("200 " + xs(20000))
+		c.goesOn()
+		w.logged("")
+	})
+}
+
 func TestSizeLimits(t *testing.T) {
 	trailersOf := func(n int) string { return withChunks("0\r\nA: " + xs(n-len("A: \r\n\r\n")) + "\r\n\r\n") }
 	type size struct {
@@ -26,28 +37,27 @@ func TestSizeLimits(t *testing.T) {
 	web, tight := world.web, world.tight
 	cramped := func(w world) client { return client{w.DialTo(w.Server.CrampedAddr()), w.t} }
 	each(t, map[string]size{
-		"head at the limit":       {tight, headOf(256), "200"},
-		"head over":               {tight, headOf(257), "431|close"},
-		"head at the default":     {web, headOf(64 << 10), "200"},
-		"head over the default":   {web, headOf(64<<10 + 1), "431|close"},
-		"head over the buffer":    {cramped, "GET /" + xs(2000), "431|close"},
-		"body over the buffer":    {cramped, request("POST /", sized(3000)) + xs(2000), "413|close"},
-		"endless fields":          {tight, "GET / HTTP/1.1\r\n" + strings.Repeat("A: b\r\n", 40), "431|close"},
-		"endless target":          {tight, "GET /" + xs(251), "414|close"},
-		"body at the limit":       {tight, post("/", xs(1000)), "200 " + xs(1000)},
-		"body over, and skipped":  {tight, post("/", xs(1001)), "413"},
-		"body at the default":     {web, post("/echo", xs(16<<20)), "200 " + xs(16<<20)},
-		"body over the default":   {web, request("POST /echo", sized(16<<20+1)), "413|close"},
-		"body of 10^17":           {web, request("POST /echo", "Content-Length: 100000000000000000"), "413|close"},
-		"body over, with Expect":  {tight, request("POST /", sized(1001), expect100), "413|close"},
-		"chunks at the limit":     {tight, withChunks(chunks(xs(999), "x")), "200 " + xs(1000)},
-		"chunks over":             {tight, withChunks(chunks(xs(999), "xx")), "413|close"},
-		"chunk of 2^62":           {web, withChunks("4000000000000000\r\nx"), "413|close"},
-		"trailers at the limit":   {tight, trailersOf(256), "200"},
-		"trailers over":           {tight, trailersOf(257), "431|close"},
-		"endless extension":       {web, withChunks("1;" + xs(4094)), "400|close"},
-		"mostly extensions":       {web, withChunks(strings.Repeat("1;"+xs(4000)+"\r\nx\r\n", 5)), "400|close"},
-		"chunks of one byte each": {web, withChunks(strings.Repeat("1\r\nx\r\n", 20000) + chunks()), "200 " + xs(20000)},
+		"head at the limit":      {tight, headOf(256), "200"},
+		"head over":              {tight, headOf(257), "431|close"},
+		"head at the default":    {web, headOf(64 << 10), "200"},
+		"head over the default":  {web, headOf(64<<10 + 1), "431|close"},
+		"head over the buffer":   {cramped, "GET /" + xs(2000), "431|close"},
+		"body over the buffer":   {cramped, request("POST /", sized(3000)) + xs(2000), "413|close"},
+		"endless fields":         {tight, "GET / HTTP/1.1\r\n" + strings.Repeat("A: b\r\n", 40), "431|close"},
+		"endless target":         {tight, "GET /" + xs(251), "414|close"},
+		"body at the limit":      {tight, post("/", xs(1000)), "200 " + xs(1000)},
+		"body over, and skipped": {tight, post("/", xs(1001)), "413"},
+		"body at the default":    {web, post("/echo", xs(16<<20)), "200 " + xs(16<<20)},
+		"body over the default":  {web, request("POST /echo", sized(16<<20+1)), "413|close"},
+		"body of 10^17":          {web, request("POST /echo", "Content-Length: 100000000000000000"), "413|close"},
+		"body over, with Expect": {tight, request("POST /", sized(1001), expect100), "413|close"},
+		"chunks at the limit":    {tight, withChunks(chunks(xs(999), "x")), "200 " + xs(1000)},
+		"chunks over":            {tight, withChunks(chunks(xs(999), "xx")), "413|close"},
+		"chunk of 2^62":          {web, withChunks("4000000000000000\r\nx"), "413|close"},
+		"trailers at the limit":  {tight, trailersOf(256), "200"},
+		"trailers over":          {tight, trailersOf(257), "431|close"},
+		"endless extension":      {web, withChunks("1;" + xs(4094)), "400|close"},
+		"mostly extensions":      {web, withChunks(strings.Repeat("1;"+xs(4000)+"\r\nx\r\n", 5)), "400|close"},
 	}, func(w world, s size) {
 		c := s.dial(w)
 		c.Send(s.input)

@@ -201,7 +201,8 @@ func TestRandomTypes_Slow(t *testing.T) {
 	testkit.Go(t, dir, "test", "-count=1", "-vet=off", "-timeout=1m", ".")
 }
 
-func TestNewRefusesCodeForAnOlderType(t *testing.T) {
+// The quick case is TestNewRefusesCodeForOlderRules, in ../typed.
+func TestNewRefusesCodeForAnOlderType_Slow(t *testing.T) {
 	const types = "package zoo\n\ntype All struct{ Items []item }\n\ntype item struct {\nA int `json:\"a\"`\n}\n"
 	files := txtar.Parse([]byte(strings.NewReplacer("%s", "", `"example.com/app/parity"`, "").Replace(randomProgram))).Files
 	dir := testkit.Module(t, append(files, txtar.File{Name: "zoo/types.go", Data: []byte(types)})...)

@@ -18,8 +18,11 @@ var (
 	trees   = parity.Of(readTreeJSON, writeTreeJSON)
 )
 
-func TestTheZoo(t *testing.T) {
-	const rounds = 60
+func TestTheZoo(t *testing.T) { checkTheZoo(t, 10) }
+
+func TestTheZoo_Slow(t *testing.T) { checkTheZoo(t, 60) }
+
+func checkTheZoo(t *testing.T, rounds int) {
 	parity.Of(readOrderJSON, writeOrderJSON).Check(t, *seed, rounds)
 	parity.Of(readTagsJSON, writeTagsJSON).Check(t, *seed, rounds)
 	parity.Of(readHoldersJSON, writeHoldersJSON).Check(t, *seed, rounds)

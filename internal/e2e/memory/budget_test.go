@@ -173,11 +173,15 @@ func TestNearlyCompleteMessagesStayWithinTheBudget(t *testing.T) {
 	}
 }
 
-func TestBurstOfHonestUploadsAllSucceed(t *testing.T) {
+func TestBurstOfHonestUploadsAllSucceed(t *testing.T) { uploadAtOnce(t, 8) } // three times the budget
+
+func TestBurstOfHonestUploadsAllSucceed_Slow(t *testing.T) { uploadAtOnce(t, 48) }
+
+func uploadAtOnce(t *testing.T, uploaders int) {
 	for _, c := range uploads(3 * mib) {
 		simulate(t, c.name, func(r rig, _ *handler.Hooks) {
 			var peers []*looptest.Peer
-			for range 48 { // many times the budget
+			for range uploaders {
 				peers = append(peers, c.dial(r))
 			}
 			const piece = 100 * kib
@@ -393,7 +397,7 @@ func TestBudget(t *testing.T) {
 }
 
 // A client that reads only once it has written all must not meet a reset.
-func TestUploaderReadsItsRefusalOnRealSockets(t *testing.T) {
+func TestUploaderReadsItsRefusalOnRealSockets_Slow(t *testing.T) {
 	log, hooks := testkit.NewLog(t), &handler.Hooks{Gate: make(chan struct{})}
 	s, err := tight.New(tight.Config{Hooks: hooks, Logger: log.Logger()})
 	testkit.Must(t, err)

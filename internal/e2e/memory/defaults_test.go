@@ -20,7 +20,7 @@ func expectLong(t *testing.T, in io.Reader, want string) {
 	}
 }
 
-func TestOneMessageOfAnySizeReachesAPeerThatReads(t *testing.T) {
+func TestOneMessageOfAnySizeReachesAPeerThatReads_Slow(t *testing.T) {
 	s, _ := startRoomy(t, nil)
 	for _, c := range []struct {
 		name       string

@@ -77,7 +77,7 @@ func TestAConstructorsPanicFreesTheLoop(t *testing.T) {
 	build(t, full.New, fullConfig(t, g, script))
 }
 
-func TestAStuckLoopHangsNoOtherServer(t *testing.T) {
+func TestAStuckLoopHangsNoOtherServer_Slow(t *testing.T) {
 	testkit.NoLeaks(t)
 	g, script := newGroup(t, 1), newScript()
 	blocked, release := blocker(t, script)

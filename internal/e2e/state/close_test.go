@@ -281,7 +281,7 @@ func TestLoopStateIsClosedOnASharedLoop(t *testing.T) {
 	s.expect(t, "DB.Run "+allCloses)
 }
 
-func TestALoopThatComesUnstuckClosesItsConnectionsFirst(t *testing.T) {
+func TestALoopThatComesUnstuckClosesItsConnectionsFirst_Slow(t *testing.T) {
 	var srv *fixture.Server
 	open := make(chan int, 2)
 	s := newScript(t, actions{"Shard.Close": func(context.Context) error {

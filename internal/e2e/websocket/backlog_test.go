@@ -13,7 +13,7 @@ import (
 
 // The kernel takes the whole message, so the connection is writable all the while
 // that the ping waits behind it.
-func TestAPeerThatReadsTheKernelsBacklogIsNotDropped(t *testing.T) {
+func TestAPeerThatReadsTheKernelsBacklogIsNotDropped_Slow(t *testing.T) {
 	const piece, pieces = 16 << 10, 48
 	const timeouts = 2 * time.Second // twice the ping's interval and deadline
 	message := repeat("a", piece*pieces)

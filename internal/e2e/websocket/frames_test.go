@@ -98,12 +98,18 @@ func TestControlFrames(t *testing.T) {
 	})
 }
 
+func byteByByte(size int) session {
+	return session{name: "a byte each", in: fragment(data, "") + repeat(fragment(more, "\xff"), size) + frame(more, ""), want: reply(data, repeat("\xff", size))}
+}
+
+func TestFragments_Slow(t *testing.T) { play(t, []session{byteByByte(70_000)}) }
+
 func TestFragments(t *testing.T) {
 	play(t, []session{
 		{name: "two messages", in: repeat(fragment(text, "a")+fragment(more, "bcdef")+frame(more, "g"), 2), want: repeat(reply(text, "abcdefg"), 2)},
 		{name: "empty ones", in: fragment(data, "") + fragment(more, "") + frame(more, ""), want: reply(data, "")},
 		{name: "empty ends", in: fragment(text, "") + fragment(more, "a") + frame(more, ""), want: reply(text, "a")},
-		{name: "a byte each", in: fragment(data, "") + repeat(fragment(more, "\xff"), 70_000) + frame(more, ""), want: reply(data, repeat("\xff", 70_000))},
+		byteByByte(1000),
 		{
 			name: "control frames between", in: fragment(text, "a") + frame(ping, "1") + fragment(more, "b") + frame(pong, "") + frame(ping, "2") + frame(more, "c"),
 			want: reply(pong, "1") + reply(pong, "2") + reply(text, "abc"),

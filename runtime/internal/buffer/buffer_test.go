@@ -20,8 +20,12 @@ func seeded(seed byte) (*rand.Rand, *rand.ChaCha8) {
 	return rand.New(source), source
 }
 
-func TestOutputIsAQueue(t *testing.T) {
-	for seed := range byte(10) {
+func TestOutputIsAQueue(t *testing.T) { queueOutput(t, 2) }
+
+func TestOutputIsAQueue_Slow(t *testing.T) { queueOutput(t, 10) }
+
+func queueOutput(t *testing.T, seeds byte) {
+	for seed := range seeds {
 		var pool Pool
 		var want []byte
 		r, source := seeded(seed)
@@ -90,8 +94,12 @@ func TestFilesKeepTheirPlaceAndAreReleasedOnce(t *testing.T) {
 	}
 }
 
-func TestInputIsAQueue(t *testing.T) {
-	for seed := range byte(10) {
+func TestInputIsAQueue(t *testing.T) { queueInput(t, 2) }
+
+func TestInputIsAQueue_Slow(t *testing.T) { queueInput(t, 10) }
+
+func queueInput(t *testing.T, seeds byte) {
+	for seed := range seeds {
 		var pool Pool
 		var in *Input
 		var want []byte
