@@ -15,11 +15,27 @@ var errUnasked = errors.New("http1: no request is waiting for a response")
 // Encode appends a response, or a part of one. After an error nothing has changed,
 // so another can be written in its place.
 func (c *Codec) Encode(dst []byte, r Response) ([]byte, error) {
-	dst, err := c.encode(dst, httpmsg.CastResponse[httpmsg.Response](&r))
+	return c.respond(dst, httpmsg.CastResponse[httpmsg.Response](&r))
+}
+
+func (c *Codec) respond(dst []byte, r *httpmsg.Response) (out []byte, err error) {
+	x := c.exchange()
+	if c.phase == answering && c.wire.Plain(r) && !c.closing && c.body == nil && !x.Head().Close && !x.Amends() && len(r.Body) <= exchange.MaxEager {
+		if t := x.Scope().Transport(); t.Worker.Phase == executor.Serving {
+			c.since = t.Loop.Wall()
+			if out = httpwire.AppendPlain(dst, r, c.since.Unix()); out != nil {
+				x.Answered(200)
+				x.Sent(len(r.Body))
+				c.finish()
+				return out, nil
+			}
+		}
+	}
+	out, err = c.encode(dst, r)
 	if c.wire.Complete() {
 		c.finish()
 	}
-	return dst, err
+	return out, err
 }
 
 func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
@@ -32,17 +48,6 @@ func (c *Codec) encode(dst []byte, r *httpmsg.Response) ([]byte, error) {
 func (c *Codec) encodeAsIs(dst []byte, r *httpmsg.Response) ([]byte, error) {
 	if c.phase != answering {
 		return nil, errUnasked
-	}
-	x := c.exchange()
-	t := x.Scope().Transport() // which spares two indirect calls of the Conn
-	now := t.Loop.Wall()
-	if !c.closing && c.body == nil && !x.Head().Close && t.Worker.Phase == executor.Serving && len(r.Body) <= exchange.MaxEager {
-		if out := c.wire.AppendPlain(dst, r, now); out != nil {
-			c.since = now
-			x.Answered(200)
-			x.Sent(len(r.Body))
-			return out, nil
-		}
 	}
 	if r.Part >= httpmsg.More {
 		return c.encodePart(dst, r)
@@ -58,7 +63,9 @@ func (c *Codec) encodeAsIs(dst []byte, r *httpmsg.Response) ([]byte, error) {
 		return nil, loop.ErrOverBudget
 	}
 
-	c.since = now
+	x := c.exchange()
+	t := x.Scope().Transport() // which spares two indirect calls of the Conn
+	c.since = t.Loop.Wall()
 	x.Answered(plan.Status)
 	if t.Worker.Phase != executor.Serving {
 		last := c.servedArrivals()

@@ -15,6 +15,7 @@ package exchange
 
 import (
 	"github.com/loopgen/loopgen/runtime/gen"
+	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 	"github.com/loopgen/loopgen/runtime/internal/meter"
 	"github.com/loopgen/loopgen/runtime/loop"
@@ -86,8 +87,8 @@ const (
 )
 
 // Open is called when the connection opens.
-func (x *Exchange) Open(conn loop.Conn[[]byte], accessLog bool) {
-	x.Conn, x.scope = conn, gen.ScopeOf(conn)
+func (x *Exchange) Open(c loop.Conn[[]byte], accessLog bool) {
+	x.Conn, x.scope = c, gen.ScopeOf(c)
 	x.scope.SetSubject((*subject)(x))
 	x.meter = meter.AnswersOf(x.scope)
 	if accessLog {
@@ -108,16 +109,23 @@ func (x *Exchange) Begin(raw []byte) Request {
 	r.h.exchange = x
 	r.h.serial++
 	x.makeCurrent()
-	if x.Router.hasPatterns() {
-		r.h.route = int32(x.route(r))
-		route := &x.Router.Routes[r.h.number()]
+	if t := x.Router; t.hasPatterns() {
+		n := unasked
+		if r.h.Plain() && !t.ByHost {
+			n = t.Match(nil, r.h.Method, r.EscapedPath())
+		}
+		if n <= Unmatched || t.Routes[n].Subtree != 0 { // an exact route raises no more questions
+			n = x.route(r, n)
+		}
+		r.h.route = int32(n)
+		route := &t.Routes[r.h.number()]
 		if route.Timeout > 0 {
 			x.startTimeout(route.Timeout)
 		}
 		if route.Cloned {
 			r = r.Clone()
 		}
-		if x.Router.GRPC != nil {
+		if t.GRPC != nil {
 			x.recognize(r)
 		}
 	}
@@ -129,9 +137,14 @@ func (x *Exchange) Begin(raw []byte) Request {
 
 // Answered is called as the final response begins, and ends a route that was to give it.
 func (x *Exchange) Answered(status int) {
-	x.endRoute()
-	if x.meter != nil && x.call.kind == NoCall {
-		x.count(status)
+	if x.scope.HasRef(conn.RefNew) || x.scope.Owes() {
+		x.endRoute()
+	}
+	if m := x.meter; m != nil && x.call.kind == NoCall {
+		if m.Route != int(x.head.route) || m.Status != status {
+			m = x.findMeter(status)
+		}
+		m.Add()
 	}
 	if x.entry != nil {
 		x.entry.answered(status)

@@ -139,6 +139,6 @@ func (x *Exchange) endCall(cause error) {
 		c.patient = false
 	}
 	if x.meter != nil {
-		x.count(meter.FirstCode + int(c.code))
+		x.findMeter(meter.FirstCode + int(c.code)).Add()
 	}
 }

@@ -47,11 +47,11 @@ func (r *Route) hasHostUnlike(group *Route) bool {
 // evades reports whether the path of r, once it is decoded and tidied, leads past a guard
 // that route n lacks. That is how a file server or a proxy behind route n would read it.
 func (x *Exchange) evades(r Request, n int) bool {
-	t, p := x.Router, r.EscapedPath()
-	if !r.h.Unclean() && bytes.IndexByte(p, '%') < 0 {
+	t := x.Router
+	if r.h.Plain() {
 		return false
 	}
-	plain := bytes.ReplaceAll(httpmsg.UnescapePath(p), []byte(`\`), []byte("/"))
+	plain := bytes.ReplaceAll(httpmsg.UnescapePath(r.EscapedPath()), []byte(`\`), []byte("/"))
 	read := bytes.ReplaceAll([]byte(clean(string(plain))), []byte("%"), []byte("%25")) // Match decodes
 	host := x.hostName(r)
 	other := t.match(host, r.h.Method, read)

@@ -1,14 +1,15 @@
 package exchange
 
-// count adds a response to the metrics. It searches only if the response is of
-// another kind than the one before.
-func (x *Exchange) count(status int) {
-	route := x.head.number()
-	if route != Unmatched && x.head.pattern() == "" { // a group's fallback
+import "github.com/loopgen/loopgen/runtime/internal/meter"
+
+// findMeter returns the counter of a response that may be of another kind than the one before.
+func (x *Exchange) findMeter(status int) *meter.Answers {
+	route, pattern := x.head.number(), x.head.pattern()
+	if pattern == "" { // a group's fallback
 		route = Unmatched
 	}
 	if x.meter.Route != route || x.meter.Status != status {
-		x.meter = x.meter.Site.Find(route, x.head.pattern(), status)
+		x.meter = x.meter.Site.Find(route, pattern, status)
 	}
-	x.meter.Add()
+	return x.meter
 }

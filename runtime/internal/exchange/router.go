@@ -62,15 +62,17 @@ func (t *Router) module() string {
 	return t.Module
 }
 
-// route returns the number of r's route. If the router has a redirect, a 405 or a 400 for
-// it, that is the complement of the number of its fallback.
-func (x *Exchange) route(r Request) int {
-	var n int
+// unasked stands for what Match would return.
+const unasked = -1
+
+// route returns the number of r's route, given what Match has returned for a plain path. If the
+// router has a redirect, a 405 or a 400 for it, that is the complement of the number of its fallback.
+func (x *Exchange) route(r Request, n int) int {
 	var redirect []byte
-	if t, p := x.Router, r.EscapedPath(); r.h.Unclean() || t.ByHost || len(p) == 0 || p[0] != '/' {
+	if p := r.EscapedPath(); n == unasked {
 		n, redirect = x.lookUp(r)
-	} else if n = t.Match(nil, r.h.Method, p); n == Unmatched || t.Routes[n].Subtree != 0 { // an exact route raises no more questions
-		n, redirect = x.orSubtreeRoot(t.withinGuards(n, nil, p), nil, r.h.Method, p, nil)
+	} else {
+		n, redirect = x.orSubtreeRoot(x.Router.withinGuards(n, nil, p), nil, r.h.Method, p, nil)
 	}
 	if redirect != nil {
 		return ^x.Router.fallback(x.hostName(r), redirect)
@@ -97,7 +99,7 @@ func (r Request) isAboutServer() bool { return string(r.Target()) == "*" }
 // lookUp returns the route, or the path that the client should have asked for.
 func (x *Exchange) lookUp(r Request) (n int, redirect []byte) {
 	t, h, host, p := x.Router, r.h, x.hostName(r), r.EscapedPath()
-	if h.Unclean() && h.Method != "CONNECT" {
+	if !h.Plain() && h.Method != "CONNECT" {
 		if tidy := clean(string(p)); tidy != string(p) {
 			p = []byte(tidy)
 			redirect = p

@@ -32,7 +32,7 @@ type Head struct {
 	Close    bool // the client wants no further request on the connection
 	Continue bool // the client waits for 100 Continue before it sends the body
 
-	unclean   bool
+	plain     bool
 	pathEnd   int32
 	names     Names
 	target    Span

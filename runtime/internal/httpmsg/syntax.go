@@ -5,7 +5,8 @@ const (
 	TokenByte      = 1 << iota // of a method or a field's name
 	LowerTokenByte             // of a name in HTTP/2
 	HostByte
-	pathByte // that net/url leaves as it is in a path; not the slash or the percent sign
+	PathByte // that net/url leaves as it is in a path; not the slash or the percent sign
+	SlashByte
 )
 
 var classes = func() (table [256]uint8) {
@@ -13,12 +14,13 @@ var classes = func() (table [256]uint8) {
 	for class, members := range map[uint8]string{
 		TokenByte: "!#$%&'*+-.^_`|~",
 		HostByte:  "!$%&'()*+,-.:;=[]_~",
-		pathByte:  "!$&'()*+,-.:;=@[]_~",
+		PathByte:  "!$&'()*+,-.:;=@[]_~",
 	} {
 		for _, b := range []byte(alphanumeric + members) {
 			table[b] |= class
 		}
 	}
+	table['/'] = SlashByte
 	for b, class := range table {
 		if class&TokenByte != 0 && (b < 'A' || b > 'Z') {
 			table[b] |= LowerTokenByte

@@ -2,50 +2,48 @@ package httpmsg
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"net/url"
 )
 
 // rewritten is the parts of a target that was not a plain path.
 type rewritten struct{ host, path []byte }
 
-// A Path is the bytes at the start of a target that net/url would leave as they are.
-type Path struct {
-	End     int
-	unclean bool
-}
-
-// ScanPath finds the Path that begins at raw[i].
-func ScanPath(raw []byte, i int) (p Path) {
+// ScanPath returns the end of the bytes from raw[i] on that net/url would leave as they are
+// in a path. They are plain if they have no escape, and no segment that could be empty or dots.
+func ScanPath(raw []byte, i int) (end int, plain bool) {
+	plain = true
 	for ; uint(i) < uint(len(raw)); i++ {
-		b := raw[i]
-		if classes[b]&pathByte != 0 {
-			continue
-		}
-		if b != '/' && (b != '%' || !isEscape(raw[i:])) {
-			break
-		}
-		if b == '/' && i+1 < len(raw) && (raw[i+1] == '/' || raw[i+1] == '.') {
-			p.unclean = true
+		switch b := raw[i]; {
+		case classes[b]&PathByte != 0:
+		case b == '/':
+			plain = plain && (i+1 == len(raw) || raw[i+1] != '/' && raw[i+1] != '.')
+		case b == '%' && isEscape(raw[i:]):
+			plain = false
+		default:
+			return i, plain
 		}
 	}
-	p.End = i
-	return p
+	return i, plain
 }
 
-// SetPath sets a target that is a Path with a leading slash, and perhaps a query with no blank.
-func (h *Head) SetPath(target Span, p Path) {
-	h.target, h.pathEnd, h.unclean = target, int32(p.End), p.unclean
+// SetPlainTarget sets one that is a plain path with a leading slash, and perhaps a query with no blank.
+func (h *Head) SetPlainTarget(target Span, pathEnd int32) {
+	h.target, h.pathEnd, h.plain = target, pathEnd, true
 }
 
 // SetTarget reads the target at s, which is not empty, and reports whether it is
 // valid for h.Method. It takes an ordinary path in place, and leaves the rest to net/url.
 func (h *Head) SetTarget(raw []byte, s Span) bool {
-	target, path := s.Of(raw), ScanPath(raw[:s.End], int(s.Begin))
-	h.SetPath(s, path)
-	switch rest := raw[path.End:s.End]; {
+	target := s.Of(raw)
+	pathEnd, plain := ScanPath(raw[:s.End], int(s.Begin))
+	h.target, h.pathEnd = s, int32(pathEnd)
+	switch rest := raw[pathEnd:s.End]; {
 	case len(rest) > 0 && (bytes.IndexByte(rest, ' ') >= 0 || bytes.IndexByte(rest, '\t') >= 0):
 		return false
 	case target[0] == '/' && (len(rest) == 0 || rest[0] == '?'):
+		h.plain = plain
 		return true
 	case string(target) == "*" && h.Method == "OPTIONS":
 		return true
@@ -65,7 +63,6 @@ func (h *Head) rewriteTarget(target string) bool {
 		return false
 	}
 	h.rewritten = &rewritten{[]byte(u.Host), []byte(u.EscapedPath())}
-	h.unclean = true
 	return true
 }
 
@@ -88,8 +85,8 @@ func (h *Head) EscapedPath(raw []byte) []byte {
 	return raw[h.target.Begin:h.pathEnd:h.pathEnd]
 }
 
-// Unclean reports whether the path may have empty or dot segments.
-func (h *Head) Unclean() bool { return h.unclean }
+// Plain reports whether the target is a plain path, in the sense of [ScanPath], and perhaps a query.
+func (h *Head) Plain() bool { return h.plain }
 
 // UnescapePath decodes a path or a part of one. It allocates only if there is an escape.
 func UnescapePath(b []byte) []byte {
@@ -107,15 +104,18 @@ func Segment(path []byte) (segment, rest []byte) {
 		return path, nil
 	}
 	end, escaped := 1, false
-	for {
-		for uint(end) < uint(len(path)) && path[end] > '/' {
-			end++
-		}
-		if end >= len(path) || path[end] == '/' {
+	for ; end <= len(path)-8; end += 8 {
+		const ones = 0x0101010101010101
+		word := binary.LittleEndian.Uint64(path[end : end+8])
+		if below := (word - '0'*ones) &^ word & (0x80 * ones); below != 0 { // as a slash and a percent sign are
+			end += bits.TrailingZeros64(below) >> 3
 			break
 		}
-		escaped = escaped || path[end] == '%'
-		end++
+	}
+	for ; uint(end) < uint(len(path)) && path[end] != '/'; end++ {
+		if path[end] == '%' {
+			escaped = true
+		}
 	}
 	segment = path[1:end:end]
 	if escaped {

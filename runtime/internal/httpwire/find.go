@@ -1,24 +1,28 @@
 package httpwire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 
 	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
 )
 
-// found is what a search of some fields has come to.
+// found is what a search of a head has come to. It goes on while the lines are whole and
+// ordinary, as nearly all are, and stops after a field that [Conn.named] may act on.
 type found struct {
-	next  int32 // the line at which it begins, and then that at which it stopped
-	n     int32
-	names httpmsg.Names
-	lines [maxFound]fieldLine // the n whose names may be ones that [Conn.named] acts on
+	next   int32 // the line at which it begins, and then that at which it stopped
+	traits traits
+	names  httpmsg.Names
+
+	// A search from 0 is given where the target begins. The rest is for a request line
+	// of HTTP/1.1 whose path needs no decoding or tidying.
+	target  httpmsg.Span
+	pathEnd int32
+
+	host         httpmsg.Span // zero unless it took that field
+	field, colon int32        // of the field after which it stopped, or 0
 }
-
-const maxFound = 4
-
-// A fieldLine is the offsets of a field, of its colon and of its CRLF.
-type fieldLine struct{ begin, colon, end int32 }
 
 // initials has the first letter of each name that [Conn.named] acts on, by its length.
 var initials = [32]byte{
@@ -26,11 +30,12 @@ var initials = [32]byte{
 	len("content-length"): 'c', len("transfer-encoding"): 't',
 }
 
-// findFieldsByWord goes on until f is full, or a line is not a whole and ordinary field: a
-// name of letters, digits and hyphens, and a value with no control character. It finds none
-// in an input of under 16 bytes.
-func findFieldsByWord(in []byte, f *found) {
-	for f.n < maxFound && len(in) >= 16 {
+// findByWord searches an input of at least 16 bytes.
+func findByWord(in []byte, f *found) {
+	if f.next == 0 && !findRequestLine(in, f) {
+		return
+	}
+	for {
 		begin := int(f.next)
 		colon := begin
 		others := notInName(wordAt(in, colon))
@@ -49,10 +54,30 @@ func findFieldsByWord(in []byte, f *found) {
 		size := colon - begin
 		f.next, f.names = int32(end+2), f.names.With(size, in[begin])
 		if initials[size%len(initials)] == in[begin]|0x20 {
-			f.lines[f.n] = fieldLine{int32(begin), int32(colon), int32(end)}
-			f.n++
+			f.field, f.colon = int32(begin), int32(colon)
+			return
+		}
+		f.traits |= foldable
+	}
+}
+
+const lineEnding = " HTTP/1.1\r\n"
+
+func findRequestLine(in []byte, f *found) bool {
+	pathEnd, plain := httpmsg.ScanPath(in, int(f.target.Begin))
+	end := pathEnd
+	if end < len(in) && in[end] == '?' {
+		end = NextControl(in, end) - len(" HTTP/1.1")
+		if end <= pathEnd || bytes.IndexByte(in[pathEnd:end], ' ') >= 0 {
+			return false
 		}
 	}
+	next := end + len(lineEnding)
+	if !plain || next > len(in) || string(in[end:next]) != lineEnding {
+		return false
+	}
+	f.next, f.target.End, f.pathEnd = int32(next), int32(end), int32(pathEnd)
+	return true
 }
 
 const crlf = '\r' | '\n'<<8

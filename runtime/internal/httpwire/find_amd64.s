@@ -1,153 +1,238 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define SIXTEEN(name, eight) \
-	DATA  name<>+0(SB)/8, $eight \
-	DATA  name<>+8(SB)/8, $eight \
-	GLOBL name<>(SB), RODATA|NOPTR, $16
+#define THIRTY_TWO(name, eight) \
+	DATA  name<>+0(SB)/8, $eight  \
+	DATA  name<>+8(SB)/8, $eight  \
+	DATA  name<>+16(SB)/8, $eight \
+	DATA  name<>+24(SB)/8, $eight \
+	GLOBL name<>(SB), RODATA|NOPTR, $32
 
-// Adding takes the first of a range to -128, so that one signed comparison tests the range.
-SIXTEEN(lowerCase, 0x2020202020202020)
-SIXTEEN(fromA, 0x1f1f1f1f1f1f1f1f)
-SIXTEEN(lastLetter, 0x9999999999999999)
-SIXTEEN(fromZero, 0x5050505050505050)
-SIXTEEN(lastDigit, 0x8989898989898989)
-SIXTEEN(hyphen, 0x2d2d2d2d2d2d2d2d)
-SIXTEEN(delete, 0x7f7f7f7f7f7f7f7f)
+THIRTY_TWO(ones, 0x0101010101010101)
+THIRTY_TWO(nibbles, 0x0f0f0f0f0f0f0f0f)
+THIRTY_TWO(afterSpace, 0x2121212121212121)
+THIRTY_TWO(slashes, 0x2f2f2f2f2f2f2f2f)
 
-// CONTROLS sets a bit of BX for each control character among the 16 bytes at an offset.
-#define CONTROLS(at) \
-	MOVOU    (SI)(at*1), X0 \
-	MOVO     X0, X1         \
-	PMINUB   X9, X1         \
-	PCMPEQB  X0, X1         \
-	PCMPEQB  X14, X0        \
-	POR      X1, X0         \
-	PMOVMSKB X0, BX
+DATA  keepAlive<>+0(SB)/32, $"connection: keep-alive\r\n"
+GLOBL keepAlive<>(SB), RODATA|NOPTR, $32
 
-// NOT_IN_NAME does so for all but letters, digits and hyphens.
-#define NOT_IN_NAME(at) \
-	MOVOU    (SI)(at*1), X0 \
-	MOVO     X0, X1         \
-	MOVO     X0, X2         \
-	POR      X8, X0         \
-	PADDB    X9, X0         \
-	PCMPGTB  X10, X0        \
-	PADDB    X11, X1        \
-	PCMPGTB  X12, X1        \
-	PCMPEQB  X13, X2        \
-	PAND     X1, X0         \
-	PANDN    X0, X2         \
-	PMOVMSKB X2, BX
+#define IN    SI
+#define END   DX  // one past the input
+#define LAST  R9  // at which 32 bytes may be loaded
+#define LINE  R10
+#define AT    R11
+#define NAMES R12
+#define TRAIT R8
 
-// SI is the input, and R9 the last offset at which it has 16 bytes. A search that gets past
-// that reads those 16, and shifts out what it has seen. R10, R8 and R12 are f's next, n and names.
-TEXT ·findFields(SB), NOSPLIT, $0-32
-	MOVQ in_base+0(FP), SI
-	MOVQ in_len+8(FP), DX
-	MOVQ f+24(FP), DI
-	MOVL found_next(DI), R10
-	MOVL found_n(DI), R8
-	MOVQ found_names(DI), R12
-	LEAQ ·initials(SB), R13
-	MOVQ DX, R9
-	SUBQ $16, R9
-	JLT  done
-	DECQ DX                     // where a CR has no room for its LF
+#define ZERO        Y7
+#define ONES        Y8
+#define NIBBLES     Y9
+#define AFTER_SPACE Y10
+#define ROWS        Y11
+#define TOKEN       Y12
 
-	MOVOU lowerCase<>(SB), X8
-	MOVOU fromA<>(SB), X9       // which is also the last control character
-	MOVOU lastLetter<>(SB), X10
-	MOVOU fromZero<>(SB), X11
-	MOVOU lastDigit<>(SB), X12
-	MOVOU hyphen<>(SB), X13
-	MOVOU delete<>(SB), X14
+// OUTSIDE sets Y1 to ones for each byte of Y0 that is not in a set: see byteSets.
+#define OUTSIDE(set) \
+	VPSRLW   $4, Y0, Y1      \
+	VPAND    NIBBLES, Y1, Y1 \
+	VPSHUFB  Y1, ROWS, Y1    \
+	VPSHUFB  Y0, set, Y2     \
+	VPAND    Y2, Y1, Y1      \
+	VPCMPEQB ZERO, Y1, Y1
+
+// UNPRINTABLE sets a bit of BX for each control character, and each byte past ASCII. Adding 1
+// makes DEL and all but one of the latter negative, and that one 0.
+#define UNPRINTABLE(bytes) \
+	VPADDB    bytes, ONES, Y2     \
+	VPCMPGTB  Y2, AFTER_SPACE, Y2 \
+	VPMOVMSKB Y2, BX
+
+// A load may reach past the input, though never into the next page. Nothing is taken
+// before its CRLF has been found inside the input, so those bytes decide nothing.
+TEXT ·findByVector(SB), NOSPLIT, $0-32
+	MOVQ    in_base+0(FP), IN
+	MOVQ    in_len+8(FP), END
+	MOVQ    f+24(FP), DI
+	ADDQ    IN, END
+	LEAQ    -1(END), AX
+	MOVQ    AX, LAST
+	ORQ     $4095, LAST
+	SUBQ    $31, LAST
+	CMPQ    AX, LAST
+	CMOVQLT AX, LAST
+
+	MOVL    found_next(DI), LINE
+	ADDQ    IN, LINE
+	MOVWLZX found_traits(DI), TRAIT
+	MOVQ    found_names(DI), NAMES
+	LEAQ    ·initials(SB), R13
+
+	VPXOR          ZERO, ZERO, ZERO
+	VMOVDQU        ones<>(SB), ONES
+	VMOVDQU        nibbles<>(SB), NIBBLES
+	VMOVDQU        afterSpace<>(SB), AFTER_SPACE
+	VBROADCASTI128 ·sets+byteSets_rows(SB), ROWS
+	VBROADCASTI128 ·sets+byteSets_token(SB), TOKEN
+
+	CMPQ LINE, IN
+	JNE  line
+
+	MOVL           found_target+0(DI), AT
+	ADDQ           IN, AT
+	VBROADCASTI128 ·sets+byteSets_path(SB), Y3
+	VMOVDQU        slashes<>(SB), Y4
+
+path:
+	// It also stops at a slash or a dot that follows a slash.
+	CMPQ      AT, LAST
+	JGT       done
+	VMOVDQU   (AT), Y0
+	OUTSIDE(Y3)
+	VPOR      ONES, Y0, Y0
+	VPCMPEQB  Y4, Y0, Y0
+	VPCMPEQB  -1(AT), Y4, Y2
+	VPAND     Y2, Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, BX
+	TZCNTL    BX, BX
+	LEAQ      (AT)(BX*1), AT
+	JCS       path
+
+	MOVQ AT, AX
+	SUBQ IN, AX
+	MOVL AX, found_pathEnd(DI)
+	CMPB (AT), $'?'
+	JEQ  query
+
+version:
+	LEAQ 11(AT), CX
+	CMPQ CX, END
+	JGT  done
+	MOVQ $0x2e312f5054544820, BX // " HTTP/1."
+	CMPQ (AT), BX
+	JNE  done
+	CMPL 7(AT), $0x0a0d312e      // ".1\r\n"
+	JNE  done
+	MOVL AX, found_target+4(DI)
+	MOVQ CX, LINE
 
 line:
-	MOVQ R10, AX
+	CMPQ      LINE, LAST
+	JGT       done
+	VMOVDQU   (LINE), Y0
+	UNPRINTABLE(Y0)
+	OUTSIDE(TOKEN)
+	VPMOVMSKB Y1, AX
+	TZCNTL    AX, AX
+	TESTB     $31, AX            // no name, or a very long one
+	JEQ       done
+	CMPB      (LINE)(AX*1), $':'
+	JNE       done
+	TZCNTL    BX, BX
+	LEAQ      2(LINE)(BX*1), AT
+	JCS       value
 
-name:
-	CMPQ AX, R9
-	JGT  nameAtEnd
-	NOT_IN_NAME(AX)
-	TESTL BX, BX
-	JNZ   colon
-	ADDQ  $16, AX
-	JMP   name
-
-colon:
-	BSFL BX, BX
-	ADDQ BX, AX
-	CMPB (SI)(AX*1), $':'
-	JNE  done
-	CMPQ AX, R10
-	JEQ  done
-
-	// The name is searched again, so that the next line need not wait for the colon.
-	MOVQ R10, R11
-
-value:
-	CMPQ R11, R9
-	JGT  valueAtEnd
-	CONTROLS(R11)
-	TESTL BX, BX
-	JNZ   end
-	ADDQ  $16, R11
-	JMP   value
-
-end:
-	BSFL BX, BX
-	ADDQ BX, R11
-	CMPQ R11, DX
-	JGE  done
-	CMPW (SI)(R11*1), $0x0a0d
+ended:
+	// AT is the next line, if this one ends in CRLF.
+	CMPQ AT, END
+	JGT  done
+	CMPW -2(AT), $0x0a0d
 	JNE  done
 
-	// Names.With, of the size in BX and the initial in CX.
-	MOVQ    AX, BX
-	SUBQ    R10, BX
-	MOVBLZX (SI)(R10*1), CX
+	// Names.With, of the size in AX and the initial in CX.
+	MOVBLZX (LINE), CX
 	ORL     $0x20, CX
-	LEAL    (CX)(BX*8), R15
-	SUBL    BX, R15
-	BTSQ    R15, R12
+	LEAL    (CX)(AX*8), BX
+	SUBL    AX, BX
+	BTSQ    BX, NAMES
 
-	ANDL $31, BX
-	CMPB CX, (R13)(BX*1)
+	CMPB CX, (R13)(AX*1)
 	JEQ  wanted
-	LEAQ 2(R11), R10
+	ORL  $const_foldable, TRAIT
+	MOVQ AT, LINE
 	JMP  line
 
+value:
+	LEAQ   -2(AT), CX
+	CMPQ   CX, LAST
+	JGT    done
+	UNPRINTABLE((CX))
+	TZCNTL BX, BX
+	LEAQ   (AT)(BX*1), AT
+	JCS    value
+	JMP    ended
+
 wanted:
-	IMUL3Q $fieldLine__size, R8, BX
-	MOVL   R10, (found_lines+fieldLine_begin)(DI)(BX*1)
-	MOVL   AX, (found_lines+fieldLine_colon)(DI)(BX*1)
-	MOVL   R11, (found_lines+fieldLine_end)(DI)(BX*1)
-	LEAQ   2(R11), R10
-	INCL   R8
-	CMPL   R8, $const_maxFound
-	JLT    line
+	CMPL AX, $4
+	JEQ  host
+
+	VPCMPEQB  keepAlive<>(SB), Y0, Y0
+	VPMOVMSKB Y0, BX
+	NOTL      BX
+	TESTL     $0xfffffe, BX           // the initial may have either case
+	JNE       stop
+	ANDL      $~const_foldable, TRAIT
+	ORL       $const_wantsKeepAlive, TRAIT
+	MOVQ      AT, LINE
+	JMP       line
+
+host:
+	CMPL           2(LINE), $0x203a7473 // "st: "
+	JNE            stop
+	CMPB           1(LINE), $'o'
+	JNE            stop
+	TESTL          $const_hasHost, TRAIT
+	JNE            stop
+	LEAQ           6(LINE), CX
+	VBROADCASTI128 ·sets+byteSets_host(SB), Y3
+
+hostValue:
+	CMPQ      CX, LAST
+	JGT       stop
+	VMOVDQU   (CX), Y0
+	OUTSIDE(Y3)
+	VPMOVMSKB Y1, BX
+	TZCNTL    BX, BX
+	LEAQ      (CX)(BX*1), CX
+	JCS       hostValue
+
+	CMPB (CX), $'\r'
+	JNE  stop
+	SUBQ IN, CX
+	SUBQ IN, LINE
+	ADDL $6, LINE
+	MOVL LINE, found_host+0(DI)
+	MOVL CX, found_host+4(DI)
+	ANDL $~const_foldable, TRAIT
+	ORL  $const_hasHost, TRAIT
+	MOVQ AT, LINE
+	JMP  line
+
+query:
+	CMPQ      AT, LAST
+	JGT       done
+	VPADDB    (AT), ONES, Y0
+	VPCMPGTB  AFTER_SPACE, Y0, Y0
+	VPMOVMSKB Y0, BX
+	NOTL      BX
+	TZCNTL    BX, BX
+	LEAQ      (AT)(BX*1), AT
+	JCS       query
+	MOVQ      AT, AX
+	SUBQ      IN, AX
+	JMP       version
+
+stop:
+	SUBQ IN, LINE
+	ADDL LINE, AX
+	MOVL LINE, found_field(DI)
+	MOVL AX, found_colon(DI)
+	MOVQ AT, LINE
 
 done:
-	MOVL R10, found_next(DI)
-	MOVL R8, found_n(DI)
-	MOVQ R12, found_names(DI)
+	SUBQ IN, LINE
+	MOVL LINE, found_next(DI)
+	MOVW TRAIT, found_traits(DI)
+	MOVQ NAMES, found_names(DI)
+	VZEROUPPER
 	RET
-
-nameAtEnd:
-	NOT_IN_NAME(R9)
-	MOVQ  AX, CX
-	SUBQ  R9, CX
-	SHRL  CX, BX
-	TESTL BX, BX
-	JNZ   colon
-	JMP   done
-
-valueAtEnd:
-	CONTROLS(R9)
-	MOVQ  R11, CX
-	SUBQ  R9, CX
-	SHRL  CX, BX
-	TESTL BX, BX
-	JNZ   end
-	JMP   done

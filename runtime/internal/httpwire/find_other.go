@@ -2,4 +2,6 @@
 
 package httpwire
 
-func findFields(in []byte, f *found) { findFieldsByWord(in, f) }
+var hasVectors = false
+
+func findByVector(in []byte, f *found) { findByWord(in, f) }

@@ -32,18 +32,10 @@ func (c *Conn) NextHead() { c.lines, c.traits, c.lengthDigits = lineScanner{}, 0
 // empty line in place of the request line is a whole head with no method.
 func (c *Conn) ReadHead(h *httpmsg.Head, in []byte) (whole bool, err error) {
 	s := &c.lines
-	if s.scanned == 0 {
-		c.skimRequestLine(h, in)
-	}
 	for {
-		if s.begin > 0 && s.scanned == s.begin {
-			err := c.skim(h, in)
-			if err != nil {
-				return false, err
-			}
-			if uint16(wordAt(in, int(s.begin))) == crlf {
-				h.Fields.End = s.begin + 2
-				return true, c.check(h)
+		if s.scanned == s.begin {
+			if whole, err := c.skim(h, in); whole || err != nil {
+				return whole, err
 			}
 		}
 		begin := s.begin
@@ -213,10 +205,16 @@ func (c *Conn) setExpect(value []byte) error {
 
 // check applies the rules that span several fields.
 func (c *Conn) check(h *httpmsg.Head) error {
-	if c.traits&^(foldable|wantsKeepAlive|headMethod) == hasHost || h.Method == "" {
+	if c.traits&^(foldable|wantsKeepAlive|headMethod) == hasHost {
 		return nil
 	}
+	return c.checkUnusual(h)
+}
+
+func (c *Conn) checkUnusual(h *httpmsg.Head) error {
 	switch {
+	case h.Method == "":
+		return nil
 	case !c.is(hasHost | http10):
 		return ErrHost
 	case c.is(chunked) && (c.lengthDigits > 0 || c.is(http10|badTrailers)):

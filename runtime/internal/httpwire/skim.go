@@ -1,67 +1,66 @@
 package httpwire
 
-import (
-	"bytes"
+import "github.com/loopgen/loopgen/runtime/internal/httpmsg"
 
-	"github.com/loopgen/loopgen/runtime/internal/httpmsg"
-)
-
-// The functions here take the lines that are whole and ordinary, as nearly all are. They
-// leave any other to the scanner, which would come to the same result for these too.
-
-// skimRequestLine takes one of HTTP/1.1 with a common method and a plain path.
-func (c *Conn) skimRequestLine(h *httpmsg.Head, in []byte) {
-	const ending = " HTTP/1.1\r\n"
-	if len(in) < len("GET /"+ending) {
-		return
+// skim takes the lines that a search finds, and reports whether the head ends after them. It
+// leaves any other to the scanner, which would come to the same result for these too.
+func (c *Conn) skim(h *httpmsg.Head, in []byte) (whole bool, err error) {
+	if len(in) < len("GET /"+lineEnding) {
+		return false, nil
 	}
+	f := found{next: c.lines.begin}
 	var method string
-	switch {
-	case string(in[:5]) == "GET /":
-		method = "GET"
-	case string(in[:6]) == "POST /":
-		method = "POST"
-	default:
-		return
-	}
-	begin := len(method) + 1
-	path := httpmsg.ScanPath(in, begin)
-	end := path.End
-	if end < len(in) && in[end] == '?' {
-		end = NextControl(in, end) - len(" HTTP/1.1")
-		if end <= path.End || bytes.IndexByte(in[path.End:end], ' ') >= 0 {
-			return
+	if f.next == 0 {
+		if method = commonMethod(in); method == "" {
+			return false, nil
 		}
+		f.target.Begin = int32(len(method) + 1)
 	}
-	next := end + len(ending)
-	if next > len(in) || string(in[end:next]) != ending {
-		return
+	for {
+		f.traits = c.traits
+		if hasVectors {
+			findByVector(in, &f)
+		} else {
+			findByWord(in, &f)
+		}
+		c.traits = f.traits
+		if f.field == 0 {
+			break
+		}
+		if err = c.named(h, in[f.field:f.colon], in[f.colon+1:f.next-2], f.colon+1); err != nil {
+			break
+		}
+		f.field = 0
 	}
-	h.Method, h.Version, h.Fields.Begin = method, &version11, int32(next)
-	h.SetPath(httpmsg.Span{Begin: int32(begin), End: int32(end)}, path)
-	c.lines = lineScanner{int32(next), int32(next)}
+	if f.target.End > 0 {
+		h.Method, h.Version, h.Fields.Begin = method, &version11, f.target.End+int32(len(lineEnding))
+		h.SetPlainTarget(f.target, f.pathEnd)
+	}
+	if f.host.End > 0 {
+		h.Host = f.host
+	}
+	h.NoteNames(f.names)
+	c.lines = lineScanner{f.next, f.next}
+	if end := int(f.next) + 2; err == nil && end <= len(in) && string(in[f.next:end]) == "\r\n" {
+		h.Fields.End = int32(end)
+		return true, c.check(h)
+	}
+	return false, err
 }
 
-// skim takes fields, which come after a request line.
-func (c *Conn) skim(h *httpmsg.Head, in []byte) error {
-	for {
-		begin := c.lines.begin
-		f := found{next: begin}
-		findFields(in, &f)
-		c.lines = lineScanner{f.next, f.next}
-		h.NoteNames(f.names)
-		for i := range f.n {
-			line := &f.lines[i]
-			if err := c.named(h, in[line.begin:line.colon], in[line.colon+1:line.end], line.colon+1); err != nil {
-				return err
-			}
-			begin = line.end + 2
-		}
-		if begin < f.next {
-			c.traits |= foldable
-		}
-		if f.n < maxFound {
-			return nil
-		}
+// commonMethod returns that of a request line with a path, or "" if it is a rare one.
+func commonMethod(line []byte) string {
+	switch line := line[:8]; {
+	case string(line[:5]) == "GET /":
+		return "GET"
+	case string(line[:6]) == "POST /":
+		return "POST"
+	case string(line[:5]) == "PUT /":
+		return "PUT"
+	case string(line[:7]) == "PATCH /":
+		return "PATCH"
+	case string(line) == "DELETE /":
+		return "DELETE"
 	}
+	return ""
 }
