@@ -10,11 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/loopgen/loopgen/internal/builtin"
 	"github.com/loopgen/loopgen/internal/generate"
 	"github.com/loopgen/loopgen/internal/gotype"
 	"github.com/loopgen/loopgen/internal/testkit"
@@ -26,7 +28,12 @@ var freeze = flag.String("freeze", "", "record the checkout in testdata as the r
 // no example has; their tests reach into the runtime, so they stay behind.
 var (
 	examples = []string{"examples", "generated", "internal/testkit"}
-	fixtures = []string{"internal/e2e/listeners", "internal/e2e/deployment", "internal/e2e/tls/fixture"}
+	fixtures = []string{"internal/e2e"}
+	leftOut  = []string{
+		"examples/orders",        // a module of its own, which needs PostgreSQL
+		"internal/e2e/described", // makes its specs at random
+		"internal/e2e/json",      // calls what is for generated code
+	}
 )
 
 func TestFreeze(t *testing.T) {
@@ -47,19 +54,29 @@ func TestFreeze(t *testing.T) {
 
 // copyOut returns the files below dirs as those of a user's module.
 func copyOut(t *testing.T, dirs []string, withTests bool) (files []txtar.File) {
-	imports := regexp.MustCompile(regexp.QuoteMeta(gotype.Module) + "/(" + strings.Join(dirs, "|") + ")")
+	imports := regexp.MustCompile(regexp.QuoteMeta(gotype.Module) + "/(" + strings.Join(slices.Concat(examples, fixtures), "|") + ")")
 	root := os.DirFS(testkit.Root(t))
 	for _, dir := range dirs {
 		testkit.Must(t, fs.WalkDir(root, dir, func(name string, e fs.DirEntry, err error) error {
-			if err != nil || e.IsDir() || e.Name() == generate.FileName || !withTests && strings.HasSuffix(name, "_test.go") {
+			if slices.Contains(leftOut, name) {
+				return fs.SkipDir
+			}
+			if err != nil || e.IsDir() || isGenerated(e.Name()) || !withTests && strings.HasSuffix(name, "_test.go") {
 				return err
 			}
 			content, err := fs.ReadFile(root, name)
-			files = append(files, txtar.File{Name: name, Data: imports.ReplaceAll(content, []byte("example.com/app/$1"))})
+			if !strings.HasSuffix(name, ".pb.go") { // whose descriptor has its package's path, after a length
+				content = imports.ReplaceAll(content, []byte("example.com/app/$1"))
+			}
+			files = append(files, txtar.File{Name: name, Data: content})
 			return err
 		}))
 	}
 	return files
+}
+
+func isGenerated(name string) bool {
+	return name == generate.FileName || name == builtin.ProtocolFile || name == "openapi.json"
 }
 
 // publicAPI leaves out the packages that no program should import, so that those
