@@ -68,10 +68,17 @@ func (s *Stream) Ready(r poll.Ready) {
 			s.checkError()
 		}
 	}
-	if !due {
+	switch {
+	case due:
+	case s.Out != nil && s.Out.Len() <= smallOutput && !s.scope.Held():
+		s.Loop.SettleSoon(s)
+	default:
 		s.Settle()
 	}
 }
+
+// smallOutput is the most that stays in the cache while other sockets are served.
+const smallOutput = 4 << 10
 
 // Settle does all that the stream's state calls for.
 func (s *Stream) Settle() {

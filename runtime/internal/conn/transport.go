@@ -219,8 +219,8 @@ func (t *Transport) Adopt(fd int) {
 func (t *Transport) Watching() (int, poll.Ready) { return t.FD(), t.watched }
 
 // Notice begins the handling of an event, and reports whether a Settle is coming
-// anyway. If not, the caller settles straight away rather than at the end of the
-// turn, so that one output buffer, hot in the cache, serves all.
+// anyway. If not, the caller sees to one before the end of the turn, so that a few
+// output buffers, hot in the cache, serve all.
 func (t *Transport) Notice(r poll.Ready) (due bool) {
 	due, t.due = t.due, true
 	if r&(poll.Writable|poll.Failed) != 0 && t.Flow == Blocked {

@@ -36,6 +36,7 @@ type Loop struct {
 	registry
 	lag
 	batch
+	soon
 	Timers  Timers
 	Now     time.Duration // when this turn began, on the group's clock
 	Journal               // for lines that are no server's
@@ -181,6 +182,7 @@ func (l *Loop) serveSockets(timeout time.Duration) (busy bool) {
 	} else {
 		busy = l.dispatch(l.wait(timeout))
 	}
+	l.settleWaiting()
 	if l.batchIsFull() {
 		l.yieldToWorkers()
 	}
