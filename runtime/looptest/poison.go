@@ -117,8 +117,8 @@ func (b borrower) Done(err error) {
 }
 
 func spoil(b []byte) {
-	for i := range b {
-		b[i] = 0xDB
+	for n := copy(b, "\xdb"); n < len(b); {
+		n += copy(b[n:], b[:n])
 	}
 }
 

@@ -41,7 +41,7 @@ func AppendPlain(dst []byte, r *httpmsg.Response, second int64) []byte {
 	}
 	dst = append(dst, head.text...)
 	const zero = '0'
-	switch n := uint32(len(r.Body)); { // a tenth of strconv's work
+	switch n := uint32(len(r.Body)); { // which is quicker than strconv
 	case len(r.Body) >= 1000:
 		dst = append(strconv.AppendInt(dst, int64(len(r.Body)), 10), "\r\n\r\n"...)
 	case n >= 100:
