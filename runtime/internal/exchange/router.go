@@ -99,7 +99,7 @@ func (r Request) isAboutServer() bool { return string(r.Target()) == "*" }
 // lookUp returns the route, or the path that the client should have asked for.
 func (x *Exchange) lookUp(r Request) (n int, redirect []byte) {
 	t, h, host, p := x.Router, r.h, x.hostName(r), r.EscapedPath()
-	if !h.Plain() && h.Method != "CONNECT" {
+	if !h.Plain() && h.Method != "CONNECT" && !r.isAboutServer() {
 		if tidy := clean(string(p)); tidy != string(p) {
 			p = []byte(tidy)
 			redirect = p
