@@ -45,6 +45,9 @@ func (l *Loop) resume() {
 		if u.channel != nil && u.channel == l.Channels[u.Token] {
 			u.channel.Ready(u.Ready)
 		}
+		if len(l.waiting) > 0 {
+			l.limitWait()
+		}
 	}
 	if l.served == len(l.unserved) {
 		clear(l.unserved)

@@ -199,6 +199,9 @@ func (l *Loop) dispatch(events []poll.Event) (busy bool) {
 			c.Ready(e.Ready)
 			busy = true
 		}
+		if len(l.waiting) > 0 {
+			l.limitWait()
+		}
 	}
 	return busy
 }

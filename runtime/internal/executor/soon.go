@@ -14,10 +14,11 @@ type soon struct {
 	settled time.Duration // when the last of them were
 }
 
-// SettleSoon has s, which is being served, settled with the next few. Where handlers are
-// slow that is at once, so that no reply waits for them.
-func (l *Loop) SettleSoon(s Settler) {
-	l.waiting = append(l.waiting, s)
+// SettleSoon has s, which is being served, settled with the next few.
+func (l *Loop) SettleSoon(s Settler) { l.waiting = append(l.waiting, s) }
+
+// limitWait follows each socket while any wait, since one that leaves no reply may be slow too.
+func (l *Loop) limitWait() {
 	if len(l.waiting) == maxWaiting || l.Clock()-max(l.settled, l.Now) > maxWait {
 		l.settleWaiting()
 		l.settled = l.Clock()

@@ -51,3 +51,29 @@ func TestRepliesWaitForFewOthersAndNotForLong(t *testing.T) {
 		})
 	}
 }
+
+// A quiet is a socket whose handler is slow, and leaves nothing that waits.
+type quiet struct{ member }
+
+func (q *quiet) Ready(poll.Ready) {
+	time.Sleep(2 * maxWait)
+	q.crowd.served = append(q.crowd.served, q.number)
+}
+
+func TestAReplyDoesNotWaitBehindSocketsThatLeaveNone(t *testing.T) {
+	for _, postponed := range []bool{false, true} {
+		withCrowd(t, func(t *testing.T, c *crowd) {
+			var got []int
+			c.poller.events = []poll.Event{{Token: c.loop.Register(&replier{member{crowd: c}, 0, &got})}}
+			for range 10 {
+				c.poller.events = append(c.poller.events, poll.Event{Token: c.loop.Register(&quiet{member{crowd: c}})})
+			}
+			if postponed {
+				c.loop.postpone(c.poller.events)
+			}
+			if c.turns(1); !slices.Equal(got, []int{2}) {
+				t.Errorf("it was sent after %v sockets; postponed: %t", got, postponed)
+			}
+		})
+	}
+}
