@@ -5,8 +5,6 @@
 package httpgen
 
 import (
-	"fmt"
-
 	"github.com/loopgen/loopgen/runtime/codec/http1"
 	"github.com/loopgen/loopgen/runtime/internal/conn"
 	"github.com/loopgen/loopgen/runtime/internal/exchange"
@@ -65,5 +63,5 @@ func Failure(err error) error {
 	if conn.IsFailure(err) {
 		return err
 	}
-	return fmt.Errorf("the route ended with no response: %v", err) //nolint:errorlint // it would be ignored
+	return conn.NoResponse(err)
 }

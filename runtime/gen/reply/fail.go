@@ -31,7 +31,7 @@ func (q *Requests) mustAnswer(err error) error {
 	if q.ownSerials || conn.IsFailure(err) || !conn.IsDrop(err) || q.scope.HeldBy(conn.HoldSwitch) {
 		return err
 	}
-	return fmt.Errorf("the route ended with no response: %v", err) //nolint:errorlint // a Drop would be ignored
+	return conn.NoResponse(err)
 }
 
 // Settle implements executor.Settler.

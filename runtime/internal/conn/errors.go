@@ -2,6 +2,7 @@ package conn
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"syscall"
 
@@ -48,6 +49,11 @@ func IsDrop(err error) bool { return err == Drop || Wraps(err, Drop) } //nolint:
 // IsFailure is false for what needs no OnError. An answer that came too late harms nobody.
 func IsFailure(err error) bool {
 	return err != nil && (executor.AsPanic(err) != nil || !IsDrop(err) && !Wraps(err, ErrAnswered))
+}
+
+// NoResponse makes a failure of an error that is none, for a request that has to be answered.
+func NoResponse(err error) error {
+	return fmt.Errorf("the route ended with no response: %v", err) //nolint:errorlint // wrapped, it would be ignored
 }
 
 // Wraps is errors.Is, which calls the error's own methods. Those panic if it is a nil pointer.
