@@ -10,8 +10,9 @@
 // scrapes at a time. A request has 16 KiB of header and 10 seconds to arrive, a
 // response has 30 seconds, and an idle connection 2 minutes.
 //
-// The profiles named profile and trace take seconds, up to 600. The others take debug
-// and gc. For the change over a period, fetch two and use go tool pprof -base.
+// The profiles named profile and trace take the query parameter seconds, up to 600. The
+// others take the parameters debug and gc. For the change over a period, fetch two and
+// use go tool pprof -base.
 //
 // # Readiness
 //

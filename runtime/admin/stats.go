@@ -142,8 +142,8 @@ type Turns struct {
 	Within map[time.Duration]int64 // how many took at most 100µs, 1ms, 10ms, 100ms and 1s
 }
 
-// PoolStats are the load on the blocking pool, or on the net/http routes, which
-// have no queue.
+// PoolStats are the load on the blocking pool, or on the net/http routes or the streaming
+// gRPC calls, which have no queue.
 //
 // Connections that wait for room can take Queued past QueueLimit.
 type PoolStats struct {

@@ -14,8 +14,8 @@ import (
 
 // A Conn is a handler's handle on a connection, to which it writes values of
 // type Out. Use it on the connection's loop, from any callback there; other
-// loops and goroutines use its [Conn.Ref]. A use from those is a data race, and
-// panics where it is noticed.
+// loops and goroutines use its [Conn.Ref]. Using the Conn itself from those is a data
+// race, which panics if the runtime detects it.
 //
 // A Conn is comparable and can be stored. After the close its methods do
 // nothing, or return [ErrClosed], and its accessors still work. None of them
@@ -25,12 +25,13 @@ import (
 // so Pause and Await hold them all, Abort and CloseWrite do nothing, and Close and
 // Finish do nothing before OnShutdown.
 //
-// A UDP reply leaves from the address that the sender asked. For a broadcast or a
+// A UDP reply leaves from the address that the request was sent to. For a broadcast or a
 // multicast, and on the BSDs for an empty reply, the system picks one. A datagram that
 // cannot be sent, or that a client's peer refuses, goes to OnError. With an OnShutdown,
 // the socket stays open while a reply may still come: while it has sent fewer datagrams
 // than it took, has a timer waiting, or has ever given out a Ref or its Loop. Finish or
-// Close ends that wait, which is otherwise over a second before shutdown.timeout.
+// Close ends that wait, which otherwise ends one second before shutdown.timeout, or at
+// half of a timeout under two seconds.
 //
 // # How a connection ends
 //
@@ -42,7 +43,7 @@ import (
 // acknowledged the output. These cases differ:
 //   - An unhandled error closes with no reset if an OnError has written to the peer.
 //   - A peer that has never been written to gets a reset for any unhandled error of a
-//     handler, since it has no missing reply to go by.
+//     handler, since it could not otherwise tell the failure from a clean close.
 //   - Input that cannot be decoded draws a reset only where no replies are expected:
 //     from a Serve or a route with no result, or once messages have passed without one.
 //
@@ -113,7 +114,8 @@ func (c Conn[Out]) Unsent() int {
 // anywhere. A codec's pause and those of the other handlers cannot end each other.
 func (c Conn[Out]) Pause() { c.s().Pause(c.pause()) }
 
-// Resume undoes Pause. Messages come again unless another hold is left.
+// Resume undoes Pause. Messages come again unless something else keeps them back: see
+// [Conn.Held].
 func (c Conn[Out]) Resume() { c.s().Resume(c.pause()) }
 
 // pause returns the hold that c owns. Only a codec's writer has the method.
@@ -175,8 +177,9 @@ func (c Conn[Out]) CloseWrite() error {
 }
 
 // Finish closes the connection once the messages that have arrived are handled,
-// no hold or owed answer is left, and OnWritable has no more to write. A shutdown does that for
-// a pipeline that has no OnShutdown, and the peer's FIN for one with no OnEOF.
+// nothing keeps messages back, every request is answered, and OnWritable has no more to
+// write. A shutdown does that for a pipeline that has no OnShutdown, and the peer's FIN
+// for one with no OnEOF.
 func (c Conn[Out]) Finish() { c.s().Ask(conn.Finish, c.tag(), nil) }
 
 // Close sends what was written and closes; OnClose is given cause. It gives up
@@ -207,7 +210,7 @@ func (c Conn[Out]) Now() time.Time { return c.s().Transport().Loop.Wall() }
 func (c Conn[Out]) RemoteAddr() net.Addr { return c.s().Transport().RemoteAddr(c.peer()) }
 
 // LocalAddr returns this end's address. It is nil until a dial has connected. On a
-// UDP listener it is the address that the sender asked, from which replies leave.
+// UDP listener it is the address that the datagram was sent to, from which replies leave.
 func (c Conn[Out]) LocalAddr() net.Addr {
 	local := c.s().Transport().Local
 	if c.peer() == (conn.Sender{}) || !c.peer().Value().Local.IsValid() {

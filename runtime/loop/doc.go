@@ -6,8 +6,9 @@
 // A handler is given a [Conn], which it uses on the connection's loop. Other
 // goroutines reach the connection through a [Ref], and the state of every loop
 // through an [Each]. A [Dialer] makes outbound connections, and a [Switcher]
-// changes a connection's protocol. A decoder or a stage returns [Drop] to pass
-// nothing on.
+// changes a connection's protocol. A [Reply] answers a request later, and a [Pool] calls
+// other servers. A decoder or a stage returns [Drop] to pass nothing on. A turn is one
+// round of a loop's events, timers and tasks.
 //
 // # For any program
 //

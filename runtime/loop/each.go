@@ -25,7 +25,7 @@ func (e Each[T]) Do(i int, f func(*T)) error { return opaque.Open(e).Do(i, f) }
 // gets no next message until every loop has run f, so a fast sender is slowed
 // down and nothing is lost, however full the loops' queues are.
 //
-// It returns [ErrFull], and runs nothing, if from has 4096 broadcasts under way,
+// It returns [ErrFull], and runs nothing, if 4096 of from's broadcasts are pending,
 // and [ErrClosed] if a loop has shut down.
 //
 // It works from OnClose. In a shutdown the loops drain side by side, so the receivers

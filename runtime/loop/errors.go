@@ -15,7 +15,8 @@ var Drop = conn.Drop
 var (
 	// ErrClosed means that the connection is closed or the loop has shut down.
 	ErrClosed = executor.ErrClosed
-	// ErrFull means that a task queue, the blocking pool or a connection's timers are at their limit.
+	// ErrFull means that a task queue, the blocking pool, a [Pool] or a count such as a
+	// connection's timers is at its limit.
 	ErrFull = executor.ErrFull
 	// ErrAwaiting is the result of an Await while another is under way.
 	ErrAwaiting = conn.ErrAwaiting
@@ -38,7 +39,8 @@ var (
 	ErrWriteOverflow = conn.ErrWriteOverflow
 	// ErrReadOverflow is the decode error of a message that passes max_read_buffer.
 	ErrReadOverflow = conn.ErrReadOverflow
-	// ErrOverBudget drops a connection that holds much, when the server is at max_buffered.
+	// ErrOverBudget drops the connections that buffer most, when the server is near
+	// max_buffered.
 	ErrOverBudget = conn.ErrOverBudget
 	// ErrCloseTimeout aborts a closing connection whose peer has stopped reading.
 	ErrCloseTimeout = conn.ErrCloseTimeout

@@ -13,8 +13,8 @@ import (
 // and its methods may be called from any goroutine.
 type Loop opaque.Box[*executor.Loop]
 
-// Name returns group-pool-index, as in logs, profiles and thread names. The
-// pool numbers the groups of the process.
+// Name returns group-pool-index, as in logs, profiles and thread names. The middle part,
+// as in worker-2-0, is the group's number within the process.
 func (l Loop) Name() string { return opaque.Open(l).Name }
 
 // Group returns the group that the loop belongs to.

@@ -17,13 +17,13 @@ import (
 // call a UDP address.
 //
 // After 3 failed dials in a row, or 10 connections that ended without a reply, the pool
-// pauses before each dial: 20 ms, doubling to 500 ms, less up to half at random. Calls
-// then fail at once, with the last cause.
+// pauses before each dial: 20 ms, doubling to 500 ms, and shortened at random by up to
+// half. During a pause calls fail at once, with the last cause.
 //
 // A connection is replaced once a call has timed out and no reply has come for timeout,
-// or for twice that with ids. So it is once max_pending calls, or half the ids, have
-// timed out unanswered. It closes after its last call, and where calls keep their
-// order, the next dial waits for that. The server's own stalls do not count towards
+// or for twice that with ids. It is also replaced once max_pending calls, or half the
+// ids, have timed out unanswered. It closes after its last call, and where calls keep
+// their order, the next dial waits for that. The server's own stalls do not count towards
 // timeout.
 //
 // In a shutdown, a pool works until the accepted connections have drained. Each of its
@@ -36,7 +36,7 @@ import (
 // Ids are set in a copy of the request, and the reply has the pool's id, not the caller's.
 // They count up from 1, or on UDP come in a random order, and skip 0. One that timed out
 // is not used again on that connection until its reply has come. A UDP socket keeps its
-// port, so only the id stands between a call and a forged reply.
+// port, so a forged reply needs only the right id.
 //
 // Input that cannot be decoded, or a reply that no call asked for, closes its stream
 // and fails the calls on it. With match: order so does a bad message or noise, which

@@ -50,8 +50,7 @@ func (in *inside[Out]) Cause() error {
 // A Harness is one handler on a connection of its own, with the test in the
 // place of the handlers before it. It takes In and writes Out.
 //
-// A message counts towards the watermarks with the length of its byte slices,
-// and one more.
+// For the watermarks, a message's size is the length of its byte slices plus one.
 type Harness[In, Out any] struct {
 	link
 	inside[Out]

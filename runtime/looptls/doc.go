@@ -3,9 +3,9 @@
 //
 // # Files and the tls.Config
 //
-// A new handshake reads the files again if the last look is a second old, so an idle server
-// does nothing. A bad set is logged once. Open connections are not affected, and session
-// tickets from before a reload no longer resume.
+// A new handshake reads the files again if they were last read over a second ago, so an
+// idle server reads nothing. Bad files are logged once. Open connections are not
+// affected, and session tickets from before a reload no longer resume.
 //
 // The server takes a copy of the tls.Config when it starts. Certificates, GetCertificate or
 // GetClientCertificate replaces cert and key, which are then not read. ClientCAs, RootCAs,
@@ -13,9 +13,9 @@
 // alpn, min_version and server_name. A listener with no certificate from either does not
 // start.
 //
-// What GetConfigForClient returns is filled in the same way, from the result of those two.
-// To let some clients in without the certificate that the spec requires, return ClientAuth:
-// tls.VerifyClientCertIfGiven for them.
+// What GetConfigForClient returns is filled in the same way, from the tls.Config merged
+// with the spec. To let some clients in without the certificate that the spec requires,
+// return ClientAuth: tls.VerifyClientCertIfGiven for them.
 //
 // A key that is the program's own crypto.Signer runs off the loops, as the callbacks do. A
 // panic in one is logged, and loses only that connection. Rand, Time and KeyLogWriter count
@@ -27,8 +27,8 @@
 //
 //   - Each protocol that the spec's alpn lists
 //   - acme-tls/1, to a client that asks for it
-//   - On the codecs http, http1 and websocket, http/1.1 and http/1.0, and on the first also
-//     h2
+//   - On the codecs http, http1 and websocket, http/1.1 and http/1.0, and on the codec
+//     http also h2
 //   - On other codecs any protocol, except h2 and http/1.1 in a list that has acme-tls/1
 //
 // If that leaves none, it offers the spec's alpn. With those three codecs, another protocol
@@ -36,9 +36,10 @@
 //
 // # Handshakes
 //
-// Handshakes queue to compute, with those that have begun first. One that is waiting for
-// its peer or is in a callback does not count as computing. After the handshake, records
-// are decrypted and encrypted on the loop, and the connection has no goroutine.
+// Handshakes queue for the CPU, and those that have already begun go first. One that is
+// waiting for its peer or is in a callback does not count as computing. After the
+// handshake, records are decrypted and encrypted on the loop, and the connection has no
+// goroutine.
 //
 //   - A peer that hangs up, as a health check does, is not logged.
 //   - Plain HTTP to an HTTP listener with tls: gets a 400 that says the port serves HTTPS.
@@ -88,6 +89,6 @@
 //
 // The package gives crypto/tls a net.Conn that is only memory, and whose Read returns a
 // temporary error when it is empty. An error in a handshake is permanent, so that part
-// runs on a goroutine that alternates with the loop. Handshakes compute on all Ps but
-// one, and give up their place during a user's callback.
+// runs on a goroutine that alternates with the loop. At most GOMAXPROCS - 1 handshakes,
+// and at least one, compute at once, and give up their place during a user's callback.
 package looptls

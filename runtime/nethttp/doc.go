@@ -1,9 +1,9 @@
 // Package nethttp runs the routes that are plain net/http handlers, each on a
-// goroutine of its own, with the bodies streamed both ways. So it does the routes of any
-// kind that have middleware. Only generated code imports it.
+// goroutine of its own, with the bodies streamed both ways. It also runs the routes that
+// have middleware. Only generated code imports it.
 //
 // It sees a request only through package exchange, and so works with any version of
-// HTTP. Hijack switches the connection to a pipeline of this package: see tunnel.go.
+// HTTP. Hijack switches the connection to a pipeline of this package.
 //
 // # Routes
 //
@@ -62,9 +62,10 @@
 //
 //   - The route gets the context, method, URL, header, path values and body that middleware
 //     passes on. The route itself is already chosen.
-//   - The body is not invited or read until middleware or the route reads it. Around a
-//     route that takes a context, max_body (or else the codec's) limits what middleware
-//     reads too. Middleware that decompresses it must delete Content-Encoding.
+//   - No 100 Continue is sent, and no pending body is read, until middleware or the route
+//     reads the body. Around a route that takes a context, max_body (or else the codec's)
+//     limits what middleware reads too. Middleware that decompresses it must delete
+//     Content-Encoding.
 //   - A form that middleware has parsed is encoded again for a route that takes a context,
 //     unless middleware has put the whole body back. That route gets nothing that the
 //     parser left unread.

@@ -17,8 +17,8 @@
 //   - One of another type or none, or with Content-Encoding, Cache-Control: no-transform or
 //     a digest, is left alone. Such a file still goes out by sendfile.
 //
-// A response that could be compressed gets Vary: Accept-Encoding. One that is loses
-// Accept-Ranges, and its ETag becomes weak, so compare If-None-Match weakly, as
+// A response that could be compressed gets Vary: Accept-Encoding. One that is compressed
+// loses Accept-Ranges, and its ETag becomes weak, so compare If-None-Match weakly, as
 // http.ServeContent does.
 //
 // A connection that has compressed 64 KiB waits for the loop's next turn, and is not

@@ -104,7 +104,7 @@ func newList(texts ...string) list {
 }
 
 // OnMessage answers a preflight, and passes on any other request. Whatever response that
-// gets has the fields that its origin has earned.
+// gets has the CORS fields, if its origin is allowed.
 func (s *CORS) OnMessage(c loop.Conn[http1.Response], r http1.Request) (http1.Request, error) {
 	if !s.prepared { // it is embedded in a handler of the user's
 		if err := s.Prepare(); err != nil {

@@ -36,14 +36,14 @@
 //
 // # Bodies
 //
-// A pending body (see [Request.BodyPending]) is neither invited nor read until the stages
-// have let the request pass, even if they await. The last handler has the whole body,
-// unless it is a net/http route, and so does a stage whose result no longer holds the
-// request.
+// A pending body (see [Request.BodyPending]) is not read, and no 100 Continue is sent,
+// until the stages have let the request pass, even if they await. The last handler has
+// the whole body, unless it is a net/http route, and so does a stage whose result no
+// longer holds the request.
 //
 // A pending body that nobody reads is skipped if its length is known and up to 256 KiB.
-// Otherwise, or if it was never invited, the connection closes. It first discards input for
-// a second, so that no reset destroys the response.
+// Otherwise, or if the client is still waiting for 100 Continue, the connection closes.
+// It first discards input for a second, so that no reset destroys the response.
 //
 // A chunk's size line may be 4 KiB, and chunk extensions may outweigh their data by 16 KiB;
 // more is a 400. The time that a route takes, or that an upload waits for room in

@@ -86,8 +86,8 @@ func (r Request) Headers() iter.Seq2[[]byte, []byte] { return r.data().Headers()
 // Trailers iterates over the fields that followed a chunked body.
 func (r Request) Trailers() iter.Seq2[[]byte, []byte] { return r.data().Trailers() }
 
-// ContentLength returns the length that the request gave for its body, or -1 if
-// that is chunked.
+// ContentLength returns the length that the request gave for its body, or -1 for a body
+// whose length is not given, such as a chunked one.
 func (r Request) ContentLength() int64 { return r.data().Head().Length }
 
 // Body returns the body. A route always has all of it; a stage has none of it
