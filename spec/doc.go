@@ -175,7 +175,7 @@
 //	Nesting, where an alias is a level        64 levels
 //	What all aliases together stand for       100,000 values and 4 MiB of text
 //	A list outside with                       10,000 items
-//	A size or a count outside with            2,147,483,647
+//	A size or a count outside with            2,147,483,647; max_buffered 1024 GiB
 //	N in N*cpu                                1 to 1024
 //	The text of a number or a duration        100 bytes
 package spec

@@ -23,7 +23,9 @@ var (
 	modCache  string // an empty module cache, for one test at a time
 )
 
-const release = "v0.1.0" // the tag of the clone's commit
+// release is the tag of the clone's commit. No real release has it, since the go command
+// leaves a note of it in the user's module cache.
+const release = "v0.0.1"
 
 func TestMain(m *testing.M) {
 	testkit.CollectLess()

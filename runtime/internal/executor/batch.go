@@ -40,13 +40,11 @@ func (l *Loop) postpone(events []poll.Event) {
 func (l *Loop) resume() {
 	l.jobs = 0 // or those that tasks start could fill every batch, and no socket would be served
 	for l.served < len(l.unserved) && !l.batchIsFull() {
+		l.limitWait()
 		u := l.unserved[l.served]
 		l.served++
 		if u.channel != nil && u.channel == l.Channels[u.Token] {
 			u.channel.Ready(u.Ready)
-		}
-		if len(l.waiting) > 0 {
-			l.limitWait()
 		}
 	}
 	if l.served == len(l.unserved) {

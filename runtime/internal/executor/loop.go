@@ -195,12 +195,10 @@ func (l *Loop) dispatch(events []poll.Event) (busy bool) {
 			l.postpone(events[i:])
 			return true
 		}
+		l.limitWait()
 		if c := l.Channels[e.Token]; c != nil {
 			c.Ready(e.Ready)
 			busy = true
-		}
-		if len(l.waiting) > 0 {
-			l.limitWait()
 		}
 	}
 	return busy

@@ -17,9 +17,9 @@ type soon struct {
 // SettleSoon has s, which is being served, settled with the next few.
 func (l *Loop) SettleSoon(s Settler) { l.waiting = append(l.waiting, s) }
 
-// limitWait follows each socket while any wait, since one that leaves no reply may be slow too.
+// limitWait comes before each socket, since the last may have been slow even if it left no reply.
 func (l *Loop) limitWait() {
-	if len(l.waiting) == maxWaiting || l.Clock()-max(l.settled, l.Now) > maxWait {
+	if n := len(l.waiting); n == maxWaiting || n > 0 && l.Clock()-max(l.settled, l.Now) > maxWait {
 		l.settleWaiting()
 		l.settled = l.Clock()
 	}
