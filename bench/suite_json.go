@@ -25,7 +25,7 @@ var jsonSuite = suite{
 	name: "json",
 	contestants: []*contestant{
 		goServer("loopgen", "peers/json/loopgen"),
-		goServer("bridge", "peers/json/bridge"),
+		goServer("loopgen-bridge", "peers/json/bridge"),
 		goServer("nethttp", "peers/json/nethttp"),
 	},
 	trials: []trial{

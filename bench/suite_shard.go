@@ -39,13 +39,13 @@ var shardSuite = suite{
 	upstream: cannedCeiling(kvSet),
 	trials: []trial{
 		throughput{
-			title:    "256 connections, SET of 16 bytes through a proxy of two servers, 1 in flight",
+			title:    "256 connections, SET through a proxy of two servers, 1 in flight",
 			baseline: "twemproxy",
 			unit:     "req",
 			workload: duel.Pipelined{Exchange: kvSet, Requests: shardSets, Conns: 256, Depth: 1},
 		},
 		throughput{
-			title:    "256 connections, SET of 16 bytes through a proxy of two servers, 16 in flight",
+			title:    "256 connections, SET through a proxy of two servers, 16 in flight",
 			baseline: "twemproxy",
 			unit:     "req",
 			workload: duel.Pipelined{Exchange: kvSet, Requests: shardSets, Conns: 256, Depth: 16},
