@@ -12,12 +12,14 @@ var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1
 // an entry of the set, and its high four the entry of rows that has its bit.
 type byteSets struct{ rows, token, host, path [16]byte }
 
-var sets = byteSets{ //nolint:unused // the assembly reads it
+var sets = byteSets{
 	rows:  [16]byte{1, 2, 4, 8, 16, 32, 64, 128},
 	token: setOf(httpmsg.TokenByte),
 	host:  setOf(httpmsg.HostByte),
 	path:  setOf(httpmsg.PathByte | httpmsg.SlashByte),
 }
+
+var _ = &sets // only the assembly reads it, which the linter cannot see
 
 func setOf(class uint8) (set [16]byte) {
 	for b := range byte(128) {
