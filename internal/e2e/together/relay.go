@@ -86,6 +86,7 @@ func (l *line) expect(text string) error {
 	case strings.Contains(answer.Err().Error(), fixture.Failed):
 		return because(ErrUpstream, answer.Err())
 	case strings.Contains(answer.Err().Error(), "OOM"):
+		l.end(answer.Err()) // the server closes after it, which no later command may be there to notice
 		return because(ErrRefused, answer.Err())
 	}
 	return answer.Err()
