@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopgen/loopgen/internal/testkit"
 	"github.com/loopgen/loopgen/runtime/looptest"
 )
 
@@ -68,6 +69,28 @@ func TestTheLargestGoFirst(t *testing.T) {
 		equal(t, "the one that stalled with the pass is closed", withPass.Closed(), true)
 		waiting.Send("x")
 		waiting.Expect(frame(strconv.Itoa(3 * miB)))
+	})
+}
+
+// The loops list their holders in turn, so a busy one makes the others' lists old.
+func TestOneThatHasLetGoIsNotDropped(t *testing.T) {
+	simulate(t, func(t *testing.T, n network) {
+		large, withPass := n.begin(1500*kiB), n.begin(5*miB)
+		n.Dial() // on the busy loop
+		waiting, busy := n.begin(3*miB), make(chan struct{})
+		testkit.Must(t, n.Server.WorkerGroup().Loop(2).Execute(func() { <-busy }))
+		n.Advance(time.Second)
+		withPass.Send("x")
+		waiting.Send("x")
+		large.Send("x")
+		n.Advance(100 * time.Millisecond)
+		large.Expect(frame(strconv.Itoa(1500 * kiB)))
+
+		close(busy)
+		n.Advance(time.Second)
+		equal(t, "drops", n.dropped("frames"), 0)
+		large.Send(frame("hello"))
+		large.Expect(frame("hello"))
 	})
 }
 

@@ -74,10 +74,7 @@ func (w *Worker) holders() (all []holder) {
 		if s.Flow == Blocked && s.stuck() && s.behind() {
 			s.catchUp() // a slow reader may have made room that the poller has yet to report
 		}
-		h := holder{transport: s, size: s.held}
-		if r := s.extras; r != nil {
-			h.size, h.hasPass = s.held-r.excused+w.Buffers.Share(r.loan), r.excused > 0
-		}
+		h := holder{transport: s, size: s.againstBudget(), hasPass: s.hasPass()}
 		switch {
 		case s.Ended():
 			h.rank = leaving
@@ -100,6 +97,13 @@ func (w *Worker) holders() (all []holder) {
 	return all
 }
 
+func (t *Transport) againstBudget() int {
+	if r := t.extras; r != nil {
+		return t.held - r.excused + t.Worker.Buffers.Share(r.loan)
+	}
+	return t.held
+}
+
 // dropLargest drops no more of the active holders than lets large messages be read again.
 func (r *Resources) dropLargest(holders []holder) {
 	slices.SortFunc(holders, func(a, b holder) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.size, a.size)) })
@@ -119,7 +123,7 @@ func (r *Resources) dropLargest(holders []holder) {
 		}
 		if drop {
 			freed += int64(h.size)
-			h.transport.Loop.Tell(h.transport.evict)
+			h.transport.Loop.Tell(h.evict)
 		}
 	}
 	time.AfterFunc(retryEvery, b.trim) // by when the loops have let go
@@ -136,8 +140,9 @@ func (b *Budget) trim() {
 	}
 }
 
-func (t *Transport) evict() {
-	if t.life == live {
+// evict spares one that has let go of most of its memory since it was listed.
+func (h holder) evict() {
+	if t := h.transport; t.life == live && (t.hasPass() || t.againstBudget() > h.size/2) {
 		t.ReportEviction()
 		t.channel.(evictable).Evict()
 	}
