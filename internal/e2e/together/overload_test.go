@@ -108,7 +108,7 @@ func TestAFloodIsShedAndThenServiceResumes(t *testing.T) {
 			if stopped != nil {
 				testkit.Must(t, testkit.Receive(t, "the front to stop", stopped))
 			}
-			w.Callers.relay.close()          // which alone cannot tell that an idle connection has been closed
+			w.relay.close()                  // which alone cannot tell that an idle connection has been closed
 			w.recovers(270_000, files, heap) // more than a short budget would read
 		})
 	}
