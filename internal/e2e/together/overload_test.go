@@ -107,8 +107,8 @@ func TestAFloodIsShedAndThenServiceResumes(t *testing.T) {
 			w.judge(shed)
 			if stopped != nil {
 				testkit.Must(t, testkit.Receive(t, "the front to stop", stopped))
+				w.relay.close() // which alone cannot tell that the drain has closed an idle connection
 			}
-			w.relay.close()                  // which alone cannot tell that an idle connection has been closed
 			w.recovers(270_000, files, heap) // more than a short budget would read
 		})
 	}
